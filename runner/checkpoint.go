@@ -1,0 +1,199 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/moby/sys/atomicwriter"
+)
+
+// Folder is the one folder tfhatch writes, inside the project root.
+const Folder = ".tfhatch"
+
+const checkpointVersion = 1
+
+// Scope says whose checkpoint it is. Scopes that differ share nothing.
+type Scope struct {
+	Root      string // the project root's folder
+	Backend   string // where its state lives; only a hash of it is stored
+	Workspace string
+	// Shown turns a path into the form that the user should see.
+	Shown func(path string) string
+}
+
+func (s Scope) dir() string {
+	sum := sha256.Sum256([]byte(s.Backend + "\x00" + s.Workspace))
+	name := unsafeInFileName.ReplaceAllString(s.Workspace, "-")
+	return filepath.Join(s.Root, Folder, fmt.Sprintf("%.40s-%x", name, sum[:4]))
+}
+
+// Checkpoint is what earlier runs in this checkout noted. It is a hint: steps
+// check it against the real thing, so losing it costs only time.
+type Checkpoint struct {
+	dir  string
+	lock *flock.Flock
+
+	mu   sync.Mutex
+	file checkpointFile
+}
+
+type checkpointFile struct {
+	Version    int                   `json:"version"`
+	Workspace  string                `json:"workspace"`
+	Unfinished bool                  `json:"unfinished"`
+	Steps      map[string]stepRecord `json:"steps"`
+}
+
+type stepRecord struct {
+	Status Status          `json:"status,omitempty"`
+	Ended  time.Time       `json:"ended,omitzero"`
+	Note   json.RawMessage `json:"note,omitempty"`
+}
+
+func openCheckpoint(scope Scope, warn func(string, ...any)) (*Checkpoint, error) {
+	c := &Checkpoint{dir: scope.dir()}
+	top := filepath.Dir(c.dir)
+	if err := errors.Join(
+		os.MkdirAll(c.dir, 0o700),
+		os.WriteFile(filepath.Join(top, ".gitignore"), []byte("*\n"), 0o600),
+	); err != nil {
+		return nil, &Failure{
+			Summary: "tfhatch cannot write its checkpoint.", Where: scope.Shown(top), Detail: err.Error(),
+			Fix: "Make that folder writable, or free some disk space.",
+		}
+	}
+
+	c.lock = flock.New(filepath.Join(c.dir, "lock"))
+	if locked, err := c.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the checkpoint: %w", err)
+	} else if !locked {
+		return nil, &Failure{
+			ID: "already-running", Summary: "Another tfhatch is at work on this project.", Where: scope.Shown(c.dir),
+			Fix: "Wait for it to end, or stop it with Ctrl-C, then run again.",
+		}
+	}
+
+	err := c.load(scope, warn)
+	if err == nil {
+		err = c.sweep()
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Checkpoint) path() string { return filepath.Join(c.dir, "checkpoint.json") }
+
+func (c *Checkpoint) load(scope Scope, warn func(string, ...any)) error {
+	c.file = checkpointFile{Version: checkpointVersion, Workspace: scope.Workspace, Steps: map[string]stepRecord{}}
+	data, err := os.ReadFile(c.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("reading the checkpoint: %w", err)
+	}
+
+	// The version is read even if a newer format makes the rest fail.
+	var stored checkpointFile
+	err = json.Unmarshal(data, &stored)
+	switch {
+	case stored.Version > checkpointVersion:
+		return &Failure{
+			ID: "checkpoint-newer", Where: scope.Shown(c.path()), NeedsInput: true,
+			Summary: fmt.Sprintf("The checkpoint has format %d, and this tfhatch reads up to %d.", stored.Version, checkpointVersion),
+			Fix:     "Upgrade tfhatch. The file was left as it is.",
+		}
+	case err != nil || stored.Version < 1 || stored.Steps == nil:
+		warn("The checkpoint %s is damaged. It was set aside, and each step is looked at afresh.", scope.Shown(c.path()))
+		return os.Rename(c.path(), c.path()+".damaged")
+	}
+	c.file = stored
+	return nil
+}
+
+// sweep removes the secrets that a killed run may have left.
+func (c *Checkpoint) sweep() error {
+	if err := os.RemoveAll(c.Scratch()); err != nil {
+		return err
+	}
+	return os.Mkdir(c.Scratch(), 0o700)
+}
+
+func (c *Checkpoint) close() {
+	_ = os.RemoveAll(c.Scratch()) // the next run sweeps again
+	_ = c.lock.Unlock()           // ending the process unlocks too
+}
+
+// Dir is the scope's own folder, for files that should outlast the run.
+func (c *Checkpoint) Dir() string { return c.dir }
+
+// Scratch is a private folder that is emptied before and after each run.
+func (c *Checkpoint) Scratch() string { return filepath.Join(c.dir, "tmp") }
+
+// Unfinished reports whether a run began changing things and none has ended well since.
+func (c *Checkpoint) Unfinished() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.file.Unfinished
+}
+
+// SetUnfinished is called with true before a change, and with false once all is verified.
+func (c *Checkpoint) SetUnfinished(unfinished bool) error {
+	return c.update(func(file *checkpointFile) { file.Unfinished = unfinished })
+}
+
+// Remember stores a step's note for later runs. It must hold no secret.
+func Remember[T any](c *Checkpoint, step string, note T) error {
+	raw, err := json.Marshal(note)
+	if err != nil {
+		return err
+	}
+	return c.update(func(file *checkpointFile) {
+		record := file.Steps[step]
+		record.Note = raw
+		file.Steps[step] = record
+	})
+}
+
+// Recall returns a step's note, or the zero value if there is no usable one.
+func Recall[T any](c *Checkpoint, step string) T {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var note, none T
+	if json.Unmarshal(c.file.Steps[step].Note, &note) != nil {
+		return none
+	}
+	return note
+}
+
+func (c *Checkpoint) recordStatus(step string, status Status) error {
+	return c.update(func(file *checkpointFile) {
+		record := file.Steps[step]
+		record.Status, record.Ended = status, time.Now().UTC().Truncate(time.Second)
+		file.Steps[step] = record
+	})
+}
+
+func (c *Checkpoint) update(change func(*checkpointFile)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.file)
+	data, err := json.MarshalIndent(c.file, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := atomicwriter.WriteFile(c.path(), append(data, '\n'), 0o600); err != nil {
+		return fmt.Errorf("saving the checkpoint: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package runner
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// EventType says which of an Event's fields are set.
+type EventType string
+
+// The types of event, each with the fields it sets beside Step.
+const (
+	StepAdded   EventType = "step_added"   // Title, Needs, Before
+	StepStarted EventType = "step_started" // Attempt
+	Found       EventType = "found"        // Facts
+	Logged      EventType = "log"          // Text
+	Warned      EventType = "warning"      // Text
+	Progressed  EventType = "progress"     // Progress
+	Proposed    EventType = "proposal"     // Proposal
+	Retrying    EventType = "retry"        // Failure, WaitSeconds, Attempt (the next one)
+	StepEnded   EventType = "step_ended"   // Report, Failure
+	LogsOpened  EventType = "logs_opened"  // Text, the folder
+	RunEnded    EventType = "run_ended"    // Summary
+)
+
+// Event is one thing that happened. Every view is drawn from events alone.
+type Event struct {
+	Time        time.Time   `json:"time"`
+	Type        EventType   `json:"type"`
+	Step        string      `json:"step,omitempty"`
+	Title       string      `json:"title,omitempty"`
+	Needs       []string    `json:"needs,omitempty"`
+	Before      []string    `json:"before,omitempty"`
+	Attempt     int         `json:"attempt,omitempty"`
+	Text        string      `json:"text,omitempty"`
+	Facts       []Fact      `json:"facts,omitempty"`
+	Progress    *Progress   `json:"progress,omitempty"`
+	Proposal    *Proposal   `json:"proposal,omitempty"`
+	WaitSeconds float64     `json:"wait_seconds,omitempty"`
+	Failure     *Failure    `json:"failure,omitempty"`
+	Report      *StepReport `json:"report,omitempty"`
+	Summary     *Summary    `json:"summary,omitempty"`
+}
+
+// Status is the state of a step, of an item within one, or of a whole run.
+type Status string
+
+// The statuses. A run ends Done, Failed, InputNeeded or Interrupted.
+const (
+	Pending     Status = "pending"
+	Running     Status = "running"
+	Done        Status = "done"
+	AlreadyDone Status = "already_done"
+	Skipped     Status = "skipped"
+	Failed      Status = "failed"
+	InputNeeded Status = "input_needed"
+	Interrupted Status = "interrupted"
+)
+
+// Succeeded reports whether what waits for this may go on.
+func (s Status) Succeeded() bool { return s == Done || s == AlreadyDone || s == Skipped }
+
+// Outcome is how a step ended well: Done, AlreadyDone or Skipped.
+type Outcome struct {
+	Status Status
+	Detail string
+}
+
+// Fact is something found out, and where it came from.
+type Fact struct {
+	Label  string `json:"label"`
+	Value  string `json:"value"`
+	Source string `json:"source,omitempty"`
+}
+
+// Progress is the state of one item of a step: a resource, a build stage or a layer.
+type Progress struct {
+	Item       string `json:"item"`
+	Status     Status `json:"status"`
+	Bytes      int64  `json:"bytes,omitempty"`
+	TotalBytes int64  `json:"total_bytes,omitempty"`
+}
+
+// StepReport is how far a step came.
+type StepReport struct {
+	ID       string  `json:"id"`
+	Title    string  `json:"title"`
+	Status   Status  `json:"status"`
+	Detail   string  `json:"detail,omitempty"`
+	Attempts int     `json:"attempts"`
+	Seconds  float64 `json:"seconds"` // without the time spent waiting for an answer
+}
+
+// Summary is how a run ended.
+type Summary struct {
+	Status  Status       `json:"status"`
+	Seconds float64      `json:"seconds"`
+	Steps   []StepReport `json:"steps"`
+	Failure *Failure     `json:"failure,omitempty"`
+	LogDir  string       `json:"log_dir,omitempty"`
+	Result
+}
+
+// Result is what a finished run leaves the user with.
+type Result struct {
+	Workloads []Workload `json:"workloads,omitempty"`
+	Outputs   []Output   `json:"outputs,omitempty"`
+	Notes     []string   `json:"notes,omitempty"`
+}
+
+// Workload is a verified service or job.
+type Workload struct {
+	Name   string   `json:"name"`
+	URL    *string  `json:"url"`    // nil for one that has none, such as a job
+	Images []string `json:"images"` // with digests where they are known
+	Public *bool    `json:"public"` // nil when it could not be found out
+	Usage  string   `json:"usage,omitempty"`
+}
+
+// Output is an output of the project. A sensitive one has no value.
+type Output struct {
+	Name      string          `json:"name"`
+	Value     json.RawMessage `json:"value"`
+	Sensitive bool            `json:"sensitive"`
+}

@@ -1,0 +1,36 @@
+package runner
+
+import (
+	"errors"
+	"strings"
+	"time"
+)
+
+// Failure is an error made ready for a person: what happened, the tool's own
+// words, and what to do about it.
+type Failure struct {
+	ID      string `json:"id,omitempty"` // the kind, when it is a known one
+	Summary string `json:"summary"`
+	Where   string `json:"where,omitempty"` // file:line
+	Detail  string `json:"detail,omitempty"`
+	Fix     string `json:"fix,omitempty"`
+
+	// NeedsInput marks bad or missing input. Trying again cannot help.
+	NeedsInput bool `json:"needs_input,omitempty"`
+	// Patience is how long the cause may take to pass by itself. Zero means
+	// that the failure is permanent.
+	Patience time.Duration `json:"-"`
+
+	declined bool // the user said no, so there is nothing to offer them
+}
+
+func (f *Failure) Error() string { return f.Summary }
+
+// asFailure shows an error that nobody explained whole, and as permanent.
+func asFailure(err error) *Failure {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
+	}
+	summary, detail, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n")
+	return &Failure{Summary: summary, Detail: detail}
+}

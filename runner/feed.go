@@ -1,0 +1,91 @@
+package runner
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// feed is the one way out of a run: it removes secrets, writes the logs and
+// hands events to the view in order.
+type feed struct {
+	secrets *secrets
+
+	mu   sync.Mutex
+	emit func(Event)
+	logs logs
+}
+
+func newFeed(emit func(Event)) *feed { return &feed{emit: emit, secrets: &secrets{}} }
+
+func (f *feed) send(event Event) {
+	event = redact(f.secrets, event)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	event.Time = time.Now().UTC()
+	f.emit(event)
+	if text, ok := event.logText(); ok {
+		f.write(event.Step, text)
+	}
+}
+
+// record adds text to a step's log without an event.
+func (f *feed) record(step, text string) {
+	text = f.secrets.mask(text)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.write(step, text)
+}
+
+func (f *feed) write(step, text string) {
+	if err := f.logs.write(step, text); err != nil {
+		warning := "The logs on disk are incomplete: " + f.secrets.mask(err.Error())
+		f.emit(Event{Time: time.Now().UTC(), Type: Warned, Step: step, Text: warning})
+	}
+}
+
+func (f *feed) openLogs(parent string, shown func(string) string) error {
+	f.mu.Lock()
+	err := f.logs.open(parent, shown)
+	dir := f.logs.shownDir
+	f.mu.Unlock()
+	if err == nil {
+		f.send(Event{Type: LogsOpened, Text: dir})
+	}
+	return err
+}
+
+// logText is what an event leaves in its step's log file.
+func (e Event) logText() (string, bool) {
+	var lines []string
+	switch e.Type {
+	case Logged:
+		return e.Text, true
+	case Warned:
+		return "Warning: " + e.Text, true
+	case StepStarted:
+		return fmt.Sprintf("--- attempt %d, %s", e.Attempt, e.Time.Format(time.RFC3339)), true
+	case Found:
+		for _, fact := range e.Facts {
+			lines = append(lines, fact.Label+": "+fact.Value)
+		}
+	case Proposed:
+		lines = append(lines, e.Proposal.Title)
+		for _, change := range e.Proposal.Changes {
+			lines = append(lines, "  "+change.Action+" "+change.Subject)
+		}
+	case Retrying:
+		lines = append(lines, e.Failure.logText(), fmt.Sprintf("--- retry in %.1f s", e.WaitSeconds))
+	case StepEnded:
+		if e.Failure != nil {
+			lines = append(lines, e.Failure.logText())
+		}
+		lines = append(lines, fmt.Sprintf("--- %s after %.1f s: %s", e.Report.Status, e.Report.Seconds, e.Report.Detail))
+	}
+	return strings.Join(lines, "\n"), len(lines) > 0
+}
+
+func (f *Failure) logText() string {
+	return strings.TrimSpace(fmt.Sprintf("Failed: %s %s\n%s\n%s", f.Summary, f.Where, f.Detail, f.Fix))
+}

@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"context"
+	"time"
+)
+
+// Asker puts questions to a person, one at a time. Each method returns early
+// with an error when ctx ends.
+type Asker interface {
+	// Fill returns one valid answer for each field.
+	Fill(ctx context.Context, step string, form Form) ([]string, error)
+	Decide(ctx context.Context, step string, proposal Proposal) (Decision, error)
+	// Retry reports whether a failed step should be tried again.
+	Retry(ctx context.Context, step string, failure Failure) (bool, error)
+}
+
+// Consent is what the user approved ahead of a run in which nobody is asked.
+type Consent struct {
+	Changes     bool // creating, updating and repairs that lose nothing
+	Destruction bool // with Changes: destroying and replacing
+	LiveChanges bool // with Changes: changing a project that is already serving
+}
+
+// Form asks for values that could not be found.
+type Form struct {
+	Title  string
+	Fields []Field
+	// Unanswered is the failure to end with when there is nobody to ask.
+	Unanswered Failure
+}
+
+// Field is one value of a Form.
+type Field struct {
+	Label   string
+	Help    string
+	Default string
+	Choices []string // when set, the answer is one of these
+	Secret  bool
+	Check   func(answer string) error // may be nil
+}
+
+// Proposal is a set of changes that needs approval.
+type Proposal struct {
+	Title    string   `json:"title"`
+	Changes  []Change `json:"changes"`
+	HeldBack []Change `json:"held_back,omitempty"`
+	// Destructive marks the separate approval that destroying or replacing needs.
+	Destructive bool `json:"destructive,omitempty"`
+	// Live marks changes to a project that is already serving.
+	Live bool `json:"live,omitempty"`
+	// Editable names what the user may change instead of approving, if anything.
+	Editable string `json:"-"`
+	// LogHoldsDetail says that the step's log shows these changes in full.
+	LogHoldsDetail bool `json:"-"`
+}
+
+// Change is one line of a Proposal.
+type Change struct {
+	Action  string `json:"action,omitempty"` // a verb, such as create or replace
+	Subject string `json:"subject"`
+	Note    string `json:"note,omitempty"`
+}
+
+// Decision is the answer to a Proposal.
+type Decision int
+
+// The decisions. Edit is only given for a Proposal that is Editable.
+const (
+	Decline Decision = iota
+	Approve
+	Edit
+)
+
+// Ask returns the answers to a form, in the order of its fields.
+func (t *Task) Ask(ctx context.Context, form Form) ([]string, error) {
+	if t.run.opts.Asker == nil {
+		form.Unanswered.NeedsInput = true
+		return nil, &form.Unanswered
+	}
+	answers, err := inTurn(ctx, t, func(asker Asker) ([]string, error) { return asker.Fill(ctx, t.step, form) })
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range form.Fields {
+		if field.Secret {
+			t.Hide(answers[i])
+		}
+	}
+	return answers, nil
+}
+
+// Propose shows changes and returns Approve or Edit. Any other end is an error.
+func (t *Task) Propose(ctx context.Context, proposal Proposal) (Decision, error) {
+	t.emit(Event{Type: Proposed, Proposal: &proposal})
+	if t.run.opts.Asker == nil {
+		if refusal := t.run.opts.Consent.refusal(proposal); refusal != nil {
+			return Decline, refusal
+		}
+		return Approve, nil
+	}
+	decision, err := inTurn(ctx, t, func(asker Asker) (Decision, error) {
+		return asker.Decide(ctx, t.step, redact(t.run.feed.secrets, proposal))
+	})
+	if err == nil && decision == Decline {
+		err = &Failure{
+			ID: "declined", Summary: "You declined, so these changes were not made.",
+			Fix: "Run the same command again to carry on from here.", declined: true,
+		}
+	}
+	return decision, err
+}
+
+func (c Consent) refusal(p Proposal) *Failure {
+	refuse := func(summary, flags string) *Failure {
+		return &Failure{
+			ID: "approval-needed", Summary: summary, NeedsInput: true,
+			Fix: "Review the changes, then run again with " + flags + ", or in a terminal to be asked.",
+		}
+	}
+	switch {
+	case p.Live && (!c.Changes || !c.LiveChanges):
+		return refuse("This project is already live and the plan is not empty, so it was not applied.", "--yes --apply-changes")
+	case p.Destructive && (!c.Changes || !c.Destruction):
+		return refuse("The plan destroys or replaces resources, so it was not applied.", "--yes --allow-destroy")
+	case !c.Changes:
+		return refuse("These changes need approval, and there is nobody to ask.", "--yes")
+	}
+	return nil
+}
+
+// inTurn asks once no other question is open.
+func inTurn[T any](ctx context.Context, t *Task, ask func(Asker) (T, error)) (T, error) {
+	defer func(since time.Time) { t.waitedForUser += time.Since(since) }(time.Now())
+	select {
+	case t.run.asking <- struct{}{}:
+		defer func() { <-t.run.asking }()
+		return ask(t.run.opts.Asker)
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}

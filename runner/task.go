@@ -1,0 +1,76 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Task is a running step's handle on the run.
+type Task struct {
+	run           *run
+	step          string
+	attempt       int
+	waitedForUser time.Duration
+}
+
+func (t *Task) emit(event Event) {
+	event.Step = t.step
+	t.run.feed.send(event)
+}
+
+// Log adds one or more lines to the step's log.
+func (t *Task) Log(text string) {
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\r\n"), "\n") {
+		t.emit(Event{Type: Logged, Text: strings.TrimSuffix(line, "\r")})
+	}
+}
+
+// Warn tells the user something they should not miss.
+func (t *Task) Warn(format string, args ...any) {
+	t.emit(Event{Type: Warned, Text: fmt.Sprintf(format, args...)})
+}
+
+// Found reports what the step has found out.
+func (t *Task) Found(facts ...Fact) { t.emit(Event{Type: Found, Facts: facts}) }
+
+// Progress reports the state of one item of the step's work.
+func (t *Task) Progress(p Progress) { t.emit(Event{Type: Progressed, Progress: &p}) }
+
+// Hide keeps a secret out of every later event and log line of the run.
+func (t *Task) Hide(secret string) { t.run.feed.secrets.add(secret) }
+
+// Add puts more steps into the graph.
+func (t *Task) Add(steps ...Step) { t.run.add(steps) }
+
+// Deliver sets what the run's summary hands to the user.
+func (t *Task) Deliver(result Result) {
+	t.run.mu.Lock()
+	defer t.run.mu.Unlock()
+	t.run.result = result
+}
+
+// UntilInterrupt returns a context that only the user can end. It is for work
+// that is safer finished than cut short when another step fails.
+func (t *Task) UntilInterrupt() context.Context { return t.run.interrupt }
+
+// OpenCheckpoint takes the checkpoint of a scope for the rest of the run and
+// starts the logs on disk. Until it is called, a run writes nothing.
+func (t *Task) OpenCheckpoint(scope Scope) (*Checkpoint, error) {
+	t.run.mu.Lock()
+	defer t.run.mu.Unlock()
+	if t.run.checkpoint != nil {
+		return t.run.checkpoint, nil
+	}
+	checkpoint, err := openCheckpoint(scope, t.Warn)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.run.feed.openLogs(checkpoint.dir, scope.Shown); err != nil {
+		checkpoint.close()
+		return nil, err
+	}
+	t.run.checkpoint = checkpoint
+	return checkpoint, nil
+}
