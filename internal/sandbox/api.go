@@ -1,0 +1,247 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// api is one of Google's REST services.
+type api struct {
+	// title is the name in SERVICE_DISABLED errors. The sign-in endpoints have
+	// none: they cannot be disabled and belong to no project.
+	title  string
+	routes []route
+}
+
+func modelledAPIs() map[string]*api {
+	return map[string]*api{
+		storageHost:          {"Cloud Storage API", storageRoutes()},
+		serviceUsageHost:     {"Service Usage API", serviceUsageRoutes()},
+		resourceManagerHost:  {"Cloud Resource Manager API", resourceManagerRoutes()},
+		billingHost:          {"Cloud Billing API", billingRoutes()},
+		iamHost:              {"Identity and Access Management (IAM) API", iamRoutes()},
+		iamCredentialsHost:   {"IAM Service Account Credentials API", iamCredentialsRoutes()},
+		artifactRegistryHost: {"Artifact Registry API", repositoryRoutes()},
+		runHost:              {"Cloud Run Admin API", append(serviceRoutes(), jobRoutes()...)},
+		oauthHost:            {routes: oauthRoutes()},
+		openIDHost:           {routes: userInfoRoutes("/v1/userinfo")},
+		legacyHost:           {routes: userInfoRoutes("/oauth2/{version}/userinfo")},
+	}
+}
+
+// A handler runs with the cloud locked. Its result is sent as JSON, unless it
+// is nil (204), an http.Handler or an unlocked.
+type handler func(*call) (any, error)
+
+// unlocked is the slow end of a handler. It runs after the lock is released.
+type unlocked func() json.RawMessage
+
+type route struct {
+	pattern *regexp.Regexp
+	handle  handler
+}
+
+// on routes "METHOD /path". {name} is a path segment and {name...} the rest.
+// http.ServeMux cannot do this: Google puts verbs inside segments ("{id}:enable").
+func on(pattern string, handle handler) route {
+	expr := regexp.MustCompile(`\{(\w+)\.\.\.\}`).ReplaceAllString(pattern, `(?P<$1>.+)`)
+	expr = regexp.MustCompile(`\{(\w+)\}`).ReplaceAllString(expr, `(?P<$1>[^/:]+)`)
+	return route{regexp.MustCompile("^" + expr + "$"), handle}
+}
+
+// find returns the request's handler, if any, and sets its path values.
+func (a *api) find(r *http.Request) handler {
+	for _, route := range a.routes {
+		match := route.pattern.FindStringSubmatch(r.Method + " " + r.URL.EscapedPath())
+		if match == nil {
+			continue
+		}
+		for i, name := range route.pattern.SubexpNames() {
+			if name != "" {
+				r.SetPathValue(name, unescaped(match[i]))
+			}
+		}
+		return route.handle
+	}
+	return nil
+}
+
+// call is one authenticated request to an API.
+type call struct {
+	*http.Request
+	cloud   *Cloud
+	project *Project // the caller's
+	email   string   // the caller's
+	host    string
+	query   url.Values
+	body    []byte
+	log     *recorder
+}
+
+// decode reads the JSON body. Storage ignores unknown fields; the rest refuse them.
+func (c *call) decode(into any) error {
+	if len(bytes.TrimSpace(c.body)) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(c.body))
+	if c.host != storageHost {
+		decoder.DisallowUnknownFields()
+	}
+	err := decoder.Decode(into)
+	if err == nil {
+		return nil
+	}
+	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return invalid("Invalid JSON payload received. Unknown name %s: Cannot find field.", field)
+	}
+	return invalid("Invalid JSON payload received. %s", err)
+}
+
+func (c *call) flag(name string) bool {
+	return c.query.Get(name) == "true"
+}
+
+// changesNothing keeps a POST, PATCH or DELETE out of Project.Changes.
+func (c *call) changesNothing() {
+	c.log.unchanged = true
+}
+
+// resourceName is the full name of id in the location that the path names.
+func (c *call) resourceName(collection, id string) string {
+	return c.project.resourceName(c.PathValue("location"), collection, id)
+}
+
+func (c *Cloud) apiHandler(host string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			writeAPIError(w, r, host, invalid("The request body is incomplete."))
+			return
+		}
+		request := &call{Request: r, cloud: c, host: host, query: r.URL.Query(), body: body}
+		caller := c.identify(request)
+		request.log = newRecorder(w, r, host, caller)
+		if caller != nil {
+			request.project, request.email = caller.project, caller.email
+		}
+
+		result, err := request.answer()
+		if err != nil {
+			writeAPIError(request.log, r, host, asAPIError(err))
+			return
+		}
+		switch result := result.(type) {
+		case nil:
+			request.log.WriteHeader(http.StatusNoContent)
+		case http.Handler:
+			result.ServeHTTP(request.log, r)
+		case unlocked:
+			writeJSON(request.log, http.StatusOK, result())
+		default:
+			writeJSON(request.log, http.StatusOK, result)
+		}
+	})
+}
+
+// answer runs the handler and returns a result that shares nothing with the cloud.
+func (c *call) answer() (any, error) {
+	if err := applyFaults(c.log, c.Request); err != nil {
+		return nil, err
+	}
+	service := c.cloud.apis[c.host]
+	if service == nil {
+		return nil, notModelled(c.host, c.Request)
+	}
+	handle := service.find(c.Request)
+	if handle == nil {
+		return nil, notModelled(c.host, c.Request)
+	}
+
+	c.cloud.mu.Lock()
+	defer c.cloud.mu.Unlock()
+	if err := c.admit(service); err != nil {
+		return nil, err
+	}
+	result, err := handle(c)
+	if err != nil {
+		return nil, err
+	}
+	switch result.(type) {
+	case nil, http.Handler, unlocked:
+		return result, nil
+	default:
+		return encode(result), nil
+	}
+}
+
+// admit makes the checks that Google makes before any service sees a request.
+func (c *call) admit(service *api) error {
+	if c.cloud.ctx.Err() != nil {
+		return closedError()
+	}
+	if c.project == nil {
+		return c.unauthenticated()
+	}
+	if service.title == "" {
+		return nil
+	}
+	if quota := c.Header.Get("X-Goog-User-Project"); quota != "" && !c.project.isNamed(quota) {
+		return denied("Caller does not have required permission to use project %s. Grant the caller the "+
+			"roles/serviceusage.serviceUsageConsumer role, or a custom role with the serviceusage.services.use permission.", quota).
+			withInfo("USER_PROJECT_DENIED", map[string]string{"consumer": "projects/" + quota, "service": c.host})
+	}
+	if err := c.checkProject(); err != nil {
+		return err
+	}
+	if location := c.PathValue("location"); location != "" && !c.servesLocation(location) {
+		return denied("Location %s is not found or access is unauthorized.", location)
+	}
+	return c.project.checkActive(c.host)
+}
+
+// checkProject refuses foreign and unknown projects alike, as Google does.
+func (c *call) checkProject() error {
+	named := c.PathValue("project")
+	wildcard := named == "-" && (c.host == iamHost || c.host == iamCredentialsHost)
+	switch {
+	case named == "" || wildcard || c.project.isNamed(named):
+		return nil
+	case c.host == resourceManagerHost:
+		return denied("The caller does not have permission")
+	default:
+		return denied("Permission denied on resource project %s.", named).
+			withInfo("CONSUMER_INVALID", map[string]string{"consumer": "projects/" + named, "service": c.host})
+	}
+}
+
+func (c *call) servesLocation(location string) bool {
+	switch location {
+	case "us", "europe", "asia":
+		return c.host == artifactRegistryHost
+	case "-":
+		return c.Method == http.MethodGet
+	default:
+		return isRegion(location)
+	}
+}
+
+// isRegion goes by shape, so that the sandbox needs no list to keep up to date.
+func isRegion(location string) bool {
+	return matches(`(africa|asia|australia|europe|me|northamerica|southamerica|us)-(central|east|west|(north|south)(east|west)?)\d+`, location)
+}
+
+// with makes a handler for the resource that the path names, if it exists.
+func with[T any](find func(*call) (T, error), handle func(*call, T) (any, error)) handler {
+	return func(c *call) (any, error) {
+		resource, err := find(c)
+		if err != nil {
+			return nil, err
+		}
+		return handle(c, resource)
+	}
+}

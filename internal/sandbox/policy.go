@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	crm "google.golang.org/api/cloudresourcemanager/v1"
+)
+
+// emptyPolicyEtag is the etag of a policy that was never set.
+const emptyPolicyEtag = "ACAB"
+
+// policy is an IAM policy. Every API gives it the same JSON, so Resource
+// Manager's type serves them all. The zero value is an empty policy.
+type policy struct {
+	stored crm.Policy
+}
+
+type policyHolder interface {
+	iamPolicy() *policy
+}
+
+// policyRoutes serves the policy of a resource. APIs differ in how it is read.
+func policyRoutes[T policyHolder](readMethod, path string, find func(*call) (T, error)) []route {
+	return []route{
+		on(readMethod+" "+path+":getIamPolicy", with(find, func(c *call, holder T) (any, error) {
+			c.changesNothing()
+			return holder.iamPolicy().view(), nil
+		})),
+		on("POST "+path+":setIamPolicy", with(find, func(c *call, holder T) (any, error) {
+			request := crm.SetIamPolicyRequest{}
+			if err := c.decode(&request); err != nil {
+				return nil, err
+			}
+			if request.Policy == nil {
+				return nil, invalid("Request contains an invalid argument.")
+			}
+			return holder.iamPolicy().replace(c, *request.Policy)
+		})),
+	}
+}
+
+func (p *policy) view() crm.Policy {
+	view := p.stored
+	view.Etag = cmp.Or(view.Etag, emptyPolicyEtag)
+	return view
+}
+
+func (p *policy) grant(role, member string) {
+	p.stored.Bindings = append(p.stored.Bindings, &crm.Binding{Role: role, Members: []string{member}})
+	p.stored.Version, p.stored.Etag = 1, newEtag()
+}
+
+func (p *policy) grants(role, member string) bool {
+	return slices.ContainsFunc(p.stored.Bindings, func(b *crm.Binding) bool {
+		return b.Role == role && slices.Contains(b.Members, member)
+	})
+}
+
+func (p *policy) replace(c *call, next crm.Policy) (any, error) {
+	if next.Etag != "" && next.Etag != p.view().Etag {
+		return nil, conflict("There were concurrent policy changes. Please retry the whole read-modify-write with exponential backoff.").
+			withCode("ABORTED").withReason("aborted")
+	}
+	next.Bindings = slices.DeleteFunc(next.Bindings, func(b *crm.Binding) bool { return b == nil || len(b.Members) == 0 })
+	next.Version = 1
+	for _, binding := range next.Bindings {
+		if !matches(`((projects|organizations)/[^/]+/)?roles/[\w.]+`, binding.Role) {
+			return nil, invalid("Role %s is not supported for this resource.", binding.Role)
+		}
+		for _, member := range binding.Members {
+			// A member that is already bound must not block every later change.
+			if p.grants(binding.Role, member) {
+				continue
+			}
+			if err := c.cloud.checkMember(member); err != nil {
+				return nil, err
+			}
+		}
+		if binding.Condition != nil {
+			next.Version = 3
+		}
+	}
+	next.Etag = newEtag()
+	p.stored = next
+	return p.view(), nil
+}
+
+func (c *Cloud) checkMember(member string) error {
+	if !matches(`allUsers|allAuthenticatedUsers|(user|group|domain|serviceAccount|deleted|principal(Set)?|project(Owner|Editor|Viewer)):.+`, member) {
+		return invalid("The member %s is of an unknown type. Please set a valid type prefix for the member.", member)
+	}
+	email, ok := strings.CutPrefix(member, "serviceAccount:")
+	if !ok {
+		return nil
+	}
+	for _, p := range c.projects {
+		if p.hasAccount(email) {
+			return nil
+		}
+	}
+	return invalid("Service account %s does not exist.", email)
+}

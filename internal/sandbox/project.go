@@ -1,0 +1,138 @@
+package sandbox
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	run "google.golang.org/api/run/v2"
+	storage "google.golang.org/api/storage/v1"
+)
+
+// ProjectOptions configure a Project.
+type ProjectOptions struct {
+	// ID is the project ID. An empty one is made up.
+	ID string
+	// ActivationDelay is how long an API still refuses after it was enabled.
+	ActivationDelay time.Duration
+}
+
+// Project is one Google Cloud project and the user who owns it.
+type Project struct {
+	ID     string
+	Number string
+	Email  string // the owner
+	Token  string // the owner's access token
+
+	cloud           *Cloud
+	number          int64
+	created         string
+	activationDelay time.Duration
+	refreshToken    string
+
+	// Guarded by cloud.mu.
+	activeFrom   map[string]time.Time // by name, for every enabled API
+	policy       policy
+	accounts     map[string]*serviceAccount // by email
+	repositories map[string]*repository     // this and the rest by full resource name
+	services     map[string]*service
+	jobs         map[string]*job
+	operations   map[string]*operation
+	faults       []*Injected
+	requests     []Request
+	changes      []Request
+}
+
+// AddProject creates an empty project. It panics if the ID is taken.
+func (c *Cloud) AddProject(options ProjectOptions) *Project {
+	if options.ID == "" {
+		options.ID = "sandbox-" + randomHex(4)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.projects[options.ID] != nil {
+		panic(fmt.Sprintf("sandbox: project %q already exists", options.ID))
+	}
+	number := int64(481_516_234_201 + len(c.projects))
+	p := &Project{
+		ID:              options.ID,
+		Number:          fmt.Sprint(number),
+		Email:           "owner-" + options.ID + "@example.com",
+		cloud:           c,
+		number:          number,
+		created:         timestamp(),
+		activationDelay: options.ActivationDelay,
+		refreshToken:    "1//" + randomHex(24),
+		activeFrom: map[string]time.Time{
+			storageHost: {}, serviceUsageHost: {}, resourceManagerHost: {}, iamCredentialsHost: {},
+		},
+		accounts:     map[string]*serviceAccount{},
+		repositories: map[string]*repository{},
+		services:     map[string]*service{},
+		jobs:         map[string]*job{},
+		operations:   map[string]*operation{},
+	}
+	p.Token = c.issueToken(p.owner())
+	p.policy.grant("roles/owner", "user:"+p.Email)
+	c.projects[p.ID] = p
+	return p
+}
+
+func (p *Project) isNamed(idOrNumber string) bool {
+	return idOrNumber == p.ID || idOrNumber == p.Number
+}
+
+func (p *Project) resourceName(location, collection, id string) string {
+	return "projects/" + p.ID + "/locations/" + location + "/" + collection + "/" + id
+}
+
+// Bucket returns a copy of one of the project's buckets.
+func (p *Project) Bucket(name string) (*storage.Bucket, bool) {
+	p.cloud.mu.Lock()
+	defer p.cloud.mu.Unlock()
+	b := p.cloud.buckets[name]
+	if b == nil || b.project != p {
+		return nil, false
+	}
+	return clone(b.resource), true
+}
+
+// Objects returns the sorted names of a bucket's live objects.
+func (p *Project) Objects(bucket string) []string {
+	p.cloud.mu.Lock()
+	defer p.cloud.mu.Unlock()
+	b := p.cloud.buckets[bucket]
+	if b == nil || b.project != p {
+		return nil
+	}
+	var names []string
+	for _, o := range b.objects {
+		if o.live() {
+			names = append(names, o.resource.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Service returns a copy of a Cloud Run service.
+func (p *Project) Service(location, name string) (*run.GoogleCloudRunV2Service, bool) {
+	p.cloud.mu.Lock()
+	defer p.cloud.mu.Unlock()
+	s := p.services[p.resourceName(location, "services", name)]
+	if s == nil {
+		return nil, false
+	}
+	return clone(s.resource), true
+}
+
+// ImageDigest returns the digest ("sha256:…") that a tag points at.
+func (p *Project) ImageDigest(repository, image, tag string) (string, bool) {
+	p.cloud.mu.Lock()
+	repo := p.findRepository("", repository)
+	p.cloud.mu.Unlock()
+	if repo == nil {
+		return "", false
+	}
+	return repo.images.digest(p.ID+"/"+repository+"/"+image, tag)
+}

@@ -1,0 +1,197 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+const registryTokenPath = "/v2/token"
+
+// registryCall is one request in the Docker registry protocol.
+type registryCall struct {
+	*http.Request
+	cloud    *Cloud
+	location string     // from the host name; empty on loopback
+	token    string     // as sent
+	caller   *principal // nil unless the token is valid
+}
+
+// serveRegistry puts Artifact Registry's rules in front of the image stores.
+func (c *Cloud) serveRegistry(w http.ResponseWriter, r *http.Request, location string) {
+	call := &registryCall{Request: r, cloud: c, location: location, token: registryToken(r)}
+	c.mu.Lock()
+	call.caller = c.tokens[call.token]
+	rec := newRecorder(w, r, r.Host, call.caller)
+	if rec.project == nil {
+		named, _, _ := splitImagePath(strings.TrimPrefix(r.URL.Path, "/v2/"))
+		rec.project = c.projects[named]
+	}
+	c.mu.Unlock()
+
+	w.Header().Set("Docker-Distribution-Api-Version", "registry/2.0")
+	err := applyFaults(rec, r)
+	if err == nil {
+		err = call.answer(rec)
+	}
+	if err != nil {
+		writeRegistryError(rec, r, asAPIError(err))
+	}
+}
+
+// registryToken returns the access token, sent as a password or as a bearer.
+func registryToken(r *http.Request) string {
+	if user, password, ok := r.BasicAuth(); ok && (user == "oauth2accesstoken" || user == "_dcgcloud_token") {
+		return password
+	}
+	return bearerToken(r)
+}
+
+func splitImagePath(path string) (project, repository, image string) {
+	project, rest, _ := strings.Cut(path, "/")
+	repository, image, _ = strings.Cut(rest, "/")
+	return project, repository, image
+}
+
+func (c *registryCall) answer(w *recorder) error {
+	if c.URL.Path == registryTokenPath {
+		w.unchanged = true
+		return c.grantToken(w)
+	}
+	if c.caller == nil {
+		return failure(http.StatusUnauthorized, "not authenticated: No valid credential was supplied.")
+	}
+	if strings.TrimSuffix(c.URL.Path, "/") == "/v2" {
+		w.WriteHeader(http.StatusOK)
+		return nil
+	}
+	match := regexp.MustCompile(`^/v2/(.+)/(manifests|tags|blobs/uploads|blobs|referrers)/([^/]*)$`).FindStringSubmatch(c.URL.Path)
+	if match == nil {
+		return notModelled(c.Host, c.Request)
+	}
+	path, kind, reference := match[1], match[2], match[3]
+	writing := c.Method != http.MethodGet && c.Method != http.MethodHead
+	if err := c.authorize(path, writing); err != nil {
+		return err
+	}
+	images, immutableTags, err := c.open(path)
+	if err != nil {
+		return err
+	}
+
+	if kind == "manifests" && c.Method == http.MethodPut {
+		return c.putManifest(w, images, path, reference, immutableTags)
+	}
+	if kind == "manifests" {
+		// The store would say NAME_UNKNOWN, which here means a missing repository.
+		if _, ok := images.digest(path, reference); !ok {
+			return notFound("Failed to fetch %q", reference).withCode("MANIFEST_UNKNOWN")
+		}
+	}
+	images.registry.ServeHTTP(w, c.Request)
+	return nil
+}
+
+func (c *registryCall) grantToken(w http.ResponseWriter) error {
+	if c.Method != http.MethodGet {
+		// Clients that try the OAuth form first fall back to GET on this.
+		return notFound("Use GET to ask for a token.")
+	}
+	if c.caller == nil && c.Header.Get("Authorization") != "" {
+		return failure(http.StatusUnauthorized, "authentication failed")
+	}
+	// Only the first scope counts. Any others name places to mount layers from.
+	scope, _, _ := strings.Cut(c.URL.Query().Get("scope"), " ")
+	if parts := strings.Split(scope, ":"); len(parts) == 3 && parts[0] == "repository" {
+		if err := c.authorize(parts[1], strings.Contains(parts[2], "push")); err != nil {
+			return err
+		}
+	}
+	writeJSON(w, http.StatusOK, struct {
+		Token     string `json:"token"`
+		ExpiresIn int    `json:"expires_in"`
+	}{cmp.Or(c.token, "anonymous"), int(tokenLifetime.Seconds())})
+	return nil
+}
+
+func (c *registryCall) authorize(path string, writing bool) error {
+	project, repository, _ := splitImagePath(path)
+	permission := "artifactregistry.repositories.downloadArtifacts"
+	if writing {
+		permission = "artifactregistry.repositories.uploadArtifacts"
+	}
+	resource := "projects/" + project + "/locations/" + cmp.Or(c.location, "-") + "/repositories/" + repository
+	switch {
+	case c.caller == nil:
+		return denied("Unauthenticated request. Unauthenticated requests do not have permission %q on resource %q (or it may not exist)", permission, resource)
+	case c.caller.project.ID != project:
+		return denied("Permission %q denied on resource %q (or it may not exist)", permission, resource)
+	}
+	c.cloud.mu.Lock()
+	defer c.cloud.mu.Unlock()
+	return c.caller.project.checkActive(artifactRegistryHost)
+}
+
+func (c *registryCall) open(path string) (images *imageStore, immutableTags bool, err error) {
+	_, id, image := splitImagePath(path)
+	if image == "" {
+		return nil, false, invalid("Missing image name. Pushes should be of the form docker push HOST-NAME/PROJECT-ID/REPOSITORY/IMAGE").
+			withCode("NAME_INVALID")
+	}
+	c.cloud.mu.Lock()
+	defer c.cloud.mu.Unlock()
+	r := c.caller.project.findRepository(c.location, id)
+	if r == nil {
+		return nil, false, notFound("Repository %q not found", id)
+	}
+	return r.images, r.resource.DockerConfig != nil && r.resource.DockerConfig.ImmutableTags, nil
+}
+
+func (c *registryCall) putManifest(w *recorder, images *imageStore, path, reference string, immutableTags bool) error {
+	manifest, err := io.ReadAll(c.Body)
+	if err != nil {
+		return invalid("The request body is incomplete.")
+	}
+	c.Body = io.NopCloser(bytes.NewReader(manifest))
+
+	images.tagging.Lock()
+	defer images.tagging.Unlock()
+	current, exists := images.digest(path, reference)
+	w.unchanged = current == fmt.Sprintf("sha256:%x", sha256.Sum256(manifest))
+	if exists && immutableTags && !w.unchanged {
+		return invalid("cannot update tag %s. The repository has enabled tag immutability", reference)
+	}
+	images.registry.ServeHTTP(w, c.Request)
+	return nil
+}
+
+func writeRegistryError(w http.ResponseWriter, r *http.Request, e *apiError) {
+	code := "UNKNOWN"
+	switch e.status {
+	case http.StatusBadRequest:
+		code = "MANIFEST_INVALID"
+	case http.StatusUnauthorized:
+		code = "UNAUTHORIZED"
+		w.Header().Set("Www-Authenticate", fmt.Sprintf("Bearer realm=%q", origin(r)+registryTokenPath))
+	case http.StatusForbidden:
+		code = "DENIED"
+	case http.StatusNotFound:
+		code = "NAME_UNKNOWN"
+	case http.StatusTooManyRequests:
+		code = "TOOMANYREQUESTS"
+	case http.StatusNotImplemented:
+		code = "UNSUPPORTED"
+	case http.StatusServiceUnavailable:
+		code = "UNAVAILABLE"
+	}
+	type item struct {
+		Code    string `json:"code"`
+		Message string `json:"message"`
+	}
+	writeJSON(w, e.status, map[string][]item{"errors": {{cmp.Or(e.code, code), e.message}}})
+}

@@ -1,0 +1,76 @@
+package sandbox
+
+import (
+	"net/http"
+	"slices"
+)
+
+// Request is one answered call to an API or the registry.
+type Request struct {
+	Method string
+	Host   string // an API's real name, even when it was called through loopback
+	Path   string // as at Google, without percent-encoding
+	Status int
+	Caller string // email; empty without valid credentials
+	Query  string // without percent-encoding
+}
+
+// Requests returns the project's requests in the order of their answers.
+func (p *Project) Requests() []Request {
+	p.cloud.mu.Lock()
+	defer p.cloud.mu.Unlock()
+	return slices.Clone(p.requests)
+}
+
+// Changes returns the successful requests that changed something. State locks
+// do not count, nor do POSTs that only read or hand out a token.
+func (p *Project) Changes() []Request {
+	p.cloud.mu.Lock()
+	defer p.cloud.mu.Unlock()
+	return slices.Clone(p.changes)
+}
+
+// recorder logs a request just before its status is sent, so a client that has
+// seen the answer always finds the entry.
+type recorder struct {
+	http.ResponseWriter
+	project   *Project // nil when the request belongs to none
+	request   Request
+	unchanged bool // keeps the request out of Changes
+}
+
+func newRecorder(w http.ResponseWriter, r *http.Request, host string, caller *principal) *recorder {
+	rec := &recorder{
+		ResponseWriter: w,
+		request:        Request{Method: r.Method, Host: host, Path: r.URL.Path, Query: unescaped(r.URL.RawQuery)},
+		unchanged:      r.Method == http.MethodGet || r.Method == http.MethodHead,
+	}
+	if caller != nil {
+		rec.project, rec.request.Caller = caller.project, caller.email
+	}
+	return rec
+}
+
+func (r *recorder) WriteHeader(status int) {
+	r.record(status)
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *recorder) Write(data []byte) (int, error) {
+	r.record(http.StatusOK)
+	return r.ResponseWriter.Write(data)
+}
+
+func (r *recorder) record(status int) {
+	p := r.project
+	if p == nil || r.request.Status != 0 {
+		return
+	}
+	r.request.Status = status
+	p.cloud.mu.Lock()
+	defer p.cloud.mu.Unlock()
+	p.requests = append(p.requests, r.request)
+	if !r.unchanged && status < http.StatusMultipleChoices {
+		p.changes = append(p.changes, r.request)
+	}
+}
