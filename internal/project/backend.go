@@ -1,0 +1,113 @@
+package project
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Backend is where the root keeps its state.
+type Backend struct {
+	Type  string // "local" when the root has no backend block
+	Place Place
+	// Identity differs between two backends that hold different state.
+	Identity string
+	// ExtraConfig holds the --backend-config values as a file's contents, or nil.
+	ExtraConfig []byte
+
+	// For a gcs backend:
+	Bucket, Prefix string
+	Login          Login
+	Endpoint       string
+}
+
+func (r *Root) readBackend(s *scope, in Inputs) error {
+	b := s.tree.backend
+	if b == nil {
+		b = &block{labels: []string{"local"}}
+	}
+	r.Backend = Backend{Type: cmp.Or(strings.Join(b.labels, ""), b.kind), Place: b.place}
+
+	values := bindings{}
+	for name, expr := range b.attrs {
+		if !in.Tofu && len(expr.Variables()) > 0 {
+			return &Error{
+				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables in a backend block.",
+				Fix: fmt.Sprintf("Write the value out, or remove the line and pass --backend-config %s=VALUE.", name),
+			}
+		}
+		values[name] = s.eval(expr, nil)
+	}
+	extra, err := extraBackendConfig(in.BackendConfig)
+	if err != nil {
+		return err
+	}
+	maps.Copy(values, extra)
+	if len(extra) > 0 {
+		r.Backend.ExtraConfig = asHCL(extra)
+	}
+
+	config := cty.ObjectVal(values)
+	for _, attr := range []string{"encryption_key", "password", "secret_key", "token", "conn_str"} {
+		r.Secrets = append(r.Secrets, digString(config, attr))
+	}
+	if r.Backend.Type != "gcs" {
+		r.Backend.Identity = fmt.Sprintf("%s:%x", r.Backend.Type, sha256.Sum256(asHCL(values)))
+		return nil
+	}
+	r.Backend.Bucket, r.Backend.Prefix = digString(config, "bucket"), strings.Trim(digString(config, "prefix"), "/")
+	r.Backend.Identity = strings.TrimSuffix("gs://"+r.Backend.Bucket+"/"+r.Backend.Prefix, "/")
+	r.Backend.Endpoint = cmp.Or(digString(config, "storage_custom_endpoint"),
+		in.env("GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"))
+	r.Backend.Login = backendLogin(config, in)
+	return nil
+}
+
+// backendLogin differs from the provider's: here a token in the environment
+// beats even a key named in the block.
+func backendLogin(config cty.Value, in Inputs) Login {
+	login := loginFrom(config, "the backend block")
+	login.Impersonate = cmp.Or(login.Impersonate,
+		in.env("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
+	if token, source := in.firstEnv("GOOGLE_OAUTH_ACCESS_TOKEN"); token != "" && login.AccessToken == "" {
+		login.AccessToken, login.Credentials, login.Source = token, "", source
+	}
+	if login.Source == "" {
+		login.Credentials, login.Source = in.firstEnv("GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS")
+	}
+	return login
+}
+
+func extraBackendConfig(args []VarArg) (bindings, error) {
+	extra := bindings{}
+	for _, arg := range args {
+		if arg.File == "" {
+			extra[arg.Name] = cty.StringVal(arg.Value)
+			continue
+		}
+		values, err := readValues(arg.File)
+		if err != nil {
+			return nil, err
+		}
+		for name, entry := range values {
+			extra[name] = entry.value
+		}
+	}
+	return extra, nil
+}
+
+func asHCL(values bindings) []byte {
+	file := hclwrite.NewEmptyFile()
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if values[name].IsWhollyKnown() {
+			file.Body().SetAttributeValue(name, values[name])
+		}
+	}
+	return file.Bytes()
+}

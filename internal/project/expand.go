@@ -1,0 +1,142 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/gocty"
+)
+
+// instance is one of the copies that count or for_each makes of a block.
+type instance struct {
+	key    string // for for_each
+	suffix string // "", [0] or ["key"]
+	bound  bindings
+}
+
+type repetition int
+
+const (
+	unknownRepetition repetition = iota // one item stands for however many there will be
+	single
+	counted
+	keyed
+)
+
+// expansion holds one item for each instance of a block.
+type expansion[T any] struct {
+	repetition repetition
+	instances  []instance
+	items      []T
+}
+
+func (s *scope) expand(b *block) expansion[instance] {
+	how, instances := s.instancesOf(b)
+	if how == unknownRepetition {
+		instances = []instance{{bound: bindings{"each": cty.DynamicVal, "count": cty.DynamicVal}}}
+	}
+	return expansion[instance]{how, instances, instances}
+}
+
+func (s *scope) instancesOf(b *block) (repetition, []instance) {
+	var instances []instance
+	if expr, ok := b.attrs["count"]; ok {
+		var count int
+		value, err := convert.Convert(s.eval(expr, nil), cty.Number)
+		if err != nil || gocty.FromCtyValue(value, &count) != nil || count > maxInstances {
+			return unknownRepetition, nil
+		}
+		for i := range count {
+			index := cty.ObjectVal(bindings{"index": cty.NumberIntVal(int64(i))})
+			instances = append(instances, instance{suffix: fmt.Sprintf("[%d]", i), bound: bindings{"count": index}})
+		}
+		return counted, instances
+	}
+
+	expr, ok := b.attrs["for_each"]
+	if !ok {
+		return single, []instance{{}}
+	}
+	collection := s.eval(expr, nil)
+	if !isCountable(collection) {
+		return unknownRepetition, nil
+	}
+	for key, value := range collection.Elements() {
+		name, known := asString(key)
+		if !known {
+			return unknownRepetition, nil
+		}
+		instances = append(instances, instance{
+			key: name, suffix: fmt.Sprintf("[%s]", hclwrite.TokensForValue(cty.StringVal(name)).Bytes()),
+			bound: bindings{"each": cty.ObjectVal(bindings{"key": key, "value": value})},
+		})
+	}
+	return keyed, instances
+}
+
+func isCountable(collection cty.Value) bool {
+	return collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() && collection.LengthInt() <= maxInstances
+}
+
+func mapExpansion[T any](from expansion[instance], build func(instance) T) expansion[T] {
+	to := expansion[T]{repetition: from.repetition, instances: from.instances}
+	for _, i := range from.instances {
+		to.items = append(to.items, build(i))
+	}
+	return to
+}
+
+// value is what a reference to the block gives: one object, a list or a map.
+func (e expansion[T]) value(of func(T) cty.Value) cty.Value {
+	if e.repetition == unknownRepetition {
+		return cty.DynamicVal
+	}
+	list, byKey := []cty.Value{}, bindings{}
+	for i, item := range e.items {
+		list = append(list, of(item))
+		byKey[e.instances[i].key] = list[i]
+	}
+	switch e.repetition {
+	case counted:
+		return cty.TupleVal(list)
+	case keyed:
+		return cty.ObjectVal(byKey)
+	default:
+		return list[0]
+	}
+}
+
+// resourceInstance is one instance of a resource in one instance of a module.
+type resourceInstance struct {
+	scope *scope
+	block *block
+	key   string // type.name
+	instance
+}
+
+func (r resourceInstance) address() string       { return r.scope.address + r.key + r.suffix }
+func (r resourceInstance) configAddress() string { return r.scope.tree.prefix + r.key }
+func (r resourceInstance) value() cty.Value      { return r.scope.body(r.block, r.bound) }
+
+// resources lists the instances of managed resources of the wanted types, in
+// this module and below it.
+func (s *scope) resources(wanted func(resourceType string) bool) []resourceInstance {
+	var found []resourceInstance
+	for _, key := range slices.Sorted(maps.Keys(s.tree.resources)) {
+		if b := s.tree.resources[key]; b.kind == "resource" && wanted(b.labels[0]) {
+			for _, i := range s.expand(b).items {
+				found = append(found, resourceInstance{s, b, key, i})
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.tree.children)) {
+		for _, child := range s.children(name).items {
+			found = append(found, child.resources(wanted)...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,149 @@
+package project
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// graph holds who depends on whom. Nodes are addresses without instance keys:
+// resources, variables, locals, outputs and providers, and for each module
+// call its start (count, for_each, depends_on) and its whole.
+type graph struct {
+	dependents map[string][]string
+}
+
+func startOf(t *tree) string { return t.prefix + "(start)" }
+
+func newGraph(root *tree) graph {
+	g := graph{dependents: map[string][]string{}}
+	root.walk(g.addModule)
+	return g
+}
+
+func (g graph) link(dependency, dependent string) {
+	g.dependents[dependency] = append(g.dependents[dependency], dependent)
+}
+
+func (g graph) addModule(t *tree) {
+	whole := strings.TrimSuffix(t.prefix, ".")
+	member := func(name string, references []hcl.Traversal) {
+		g.linkReferences(t, references, t.prefix+name)
+		if t.parent != nil {
+			g.link(startOf(t), t.prefix+name)
+			g.link(t.prefix+name, whole)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.resources)) {
+		member(key, t.resources[key].references())
+		g.linkProvider(t, providerKey(t.resources[key]), t.prefix+key)
+	}
+	for name, expr := range t.locals {
+		member("local."+name, expr.Variables())
+	}
+	for name, output := range t.outputs {
+		member("output."+name, output.references())
+	}
+	for name, variable := range t.variables {
+		member("var."+name, variable.references())
+	}
+	for key, provider := range t.providers {
+		g.linkReferences(t, provider.references(), t.prefix+"provider."+key)
+	}
+	for name, call := range t.calls {
+		child, isRead := t.children[name]
+		if !isRead {
+			member("module."+name, call.references())
+			continue
+		}
+		member("module."+name, nil)
+		if t.parent != nil {
+			g.link(startOf(t), startOf(child))
+		}
+		g.link(startOf(child), t.prefix+"module."+name)
+		for attr, expr := range call.attrs {
+			switch attr {
+			case "count", "for_each", "depends_on":
+				g.linkReferences(t, referencesOf(attr, expr), startOf(child))
+			case "source", "version", "providers":
+			default:
+				g.linkReferences(t, expr.Variables(), child.prefix+"var."+attr)
+			}
+		}
+	}
+}
+
+func (g graph) linkReferences(t *tree, references []hcl.Traversal, dependent string) {
+	for _, reference := range references {
+		if node := nodeFor(t, names(reference)); node != "" && node != dependent {
+			g.link(node, dependent)
+		}
+	}
+}
+
+// nodeFor may name a node that does not exist, such as each.key. That edge is never followed.
+func nodeFor(t *tree, path []string) string {
+	length := 2
+	switch path[0] {
+	case "resource":
+		path = path[1:]
+	case "data", "ephemeral":
+		length = 3
+	case "module":
+		if len(path) > 2 && t.children[path[1]] != nil && t.children[path[1]].outputs[path[2]] != nil {
+			return t.children[path[1]].prefix + "output." + path[2]
+		}
+	}
+	if len(path) < length {
+		return ""
+	}
+	return t.prefix + strings.Join(path[:length], ".")
+}
+
+func (g graph) linkProvider(t *tree, key, dependent string) {
+	if owner, key := t.findProvider(key); owner != nil {
+		g.link(owner.prefix+"provider."+key, dependent)
+	}
+}
+
+// findProvider follows a provider's name up through the module calls to the
+// module that configures it, or nil, and returns its key there.
+func (t *tree) findProvider(key string) (*tree, string) {
+	for ; t != nil; t = t.parent {
+		if b := t.providers[key]; b != nil && (t.parent == nil || len(b.attrs) > 0) {
+			return t, key
+		}
+		if t.call == nil || t.call.attrs["providers"] == nil {
+			continue
+		}
+		passed, _ := hcl.ExprMap(t.call.attrs["providers"])
+		for _, pair := range passed {
+			inner, _ := hcl.AbsTraversalForExpr(pair.Key)
+			if outer, _ := hcl.AbsTraversalForExpr(pair.Value); strings.Join(names(inner), ".") == key {
+				key = strings.Join(names(outer), ".")
+				break
+			}
+		}
+	}
+	return nil, key
+}
+
+// reach returns every node that depends on one of the seeds, each with the
+// node through which it was first reached. Seeds map to "".
+func (g graph) reach(seeds []string) map[string]string {
+	through := map[string]string{}
+	for _, seed := range seeds {
+		through[seed] = ""
+	}
+	for queue := slices.Clone(seeds); len(queue) > 0; queue = queue[1:] {
+		for _, dependent := range slices.Sorted(slices.Values(g.dependents[queue[0]])) {
+			if _, seen := through[dependent]; !seen {
+				through[dependent] = queue[0]
+				queue = append(queue, dependent)
+			}
+		}
+	}
+	return through
+}

@@ -1,0 +1,196 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Login is how a provider or a backend is told to sign in. Its zero value means
+// application default credentials.
+type Login struct {
+	AccessToken string
+	Credentials string // a key's path or its contents
+	Source      string // where the token or key was named
+	Impersonate string
+	Delegates   []string
+}
+
+// Endpoints are custom API endpoints, each with its version, or "".
+type Endpoints struct {
+	Storage, CloudRun, ArtifactRegistry, ServiceUsage, ResourceManager string
+}
+
+// Provider is the root's Google provider, with what it takes from the environment.
+type Provider struct {
+	Place         Place
+	Project       string
+	ProjectSource string
+	Region        string
+	QuotaProject  string
+	Login         Login
+	Endpoints     Endpoints
+}
+
+// blockSource is the Source of a value that is written in the configuration.
+const blockSource = "the provider block"
+
+// firstEnv returns the first of the variables that is set, and its name.
+func (in Inputs) firstEnv(variables ...string) (value, name string) {
+	for _, name := range variables {
+		if value, _ := in.LookupEnv(name); value != "" {
+			return value, name
+		}
+	}
+	return "", ""
+}
+
+func (in Inputs) env(variables ...string) string {
+	value, _ := in.firstEnv(variables...)
+	return value
+}
+
+func (in Inputs) defaultProject() (project, source string) {
+	if in.Project != "" {
+		return in.Project, "your choice"
+	}
+	return in.firstEnv("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT")
+}
+
+func (in Inputs) defaultRegion() string {
+	return in.env("GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION")
+}
+
+// providerDefault is the value that a resource takes from its provider.
+func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
+	owner, key := s.tree.findProvider(key)
+	for ; owner != nil && s != nil; s = s.caller {
+		if s.tree != owner {
+			continue
+		}
+		if expr, ok := owner.providers[key].attrs[attr]; ok {
+			if value := s.eval(expr, nil); !value.IsNull() {
+				return value
+			}
+		}
+	}
+	return stringOrUnknown(fromEnv)
+}
+
+// mainProvider picks the unaliased google block, else google-beta, else the first alias.
+func mainProvider(m *module) *block {
+	for _, key := range append([]string{"google", "google-beta"}, slices.Sorted(maps.Keys(m.providers))...) {
+		if b := m.providers[key]; b != nil && (b.labels[0] == "google" || b.labels[0] == "google-beta") {
+			return b
+		}
+	}
+	return &block{}
+}
+
+func readProvider(s *scope, in Inputs) (Provider, error) {
+	b := mainProvider(s.tree.module)
+	config := s.body(b, nil)
+	setting := func(attr string, variables ...string) string {
+		return cmp.Or(digString(config, attr), in.env(variables...))
+	}
+	endpoint := func(api string) string {
+		return setting(api+"_custom_endpoint", "GOOGLE_"+strings.ToUpper(api)+"_CUSTOM_ENDPOINT")
+	}
+	p := Provider{
+		Place: b.place, Project: digString(config, "project"), ProjectSource: blockSource,
+		Region: cmp.Or(digString(config, "region"), in.defaultRegion()),
+		Endpoints: Endpoints{
+			Storage: endpoint("storage"), CloudRun: endpoint("cloud_run_v2"), ArtifactRegistry: endpoint("artifact_registry"),
+			ServiceUsage: endpoint("service_usage"), ResourceManager: endpoint("resource_manager"),
+		},
+	}
+	switch {
+	case p.Project == "":
+		p.Project, p.ProjectSource = in.defaultProject()
+	case in.Project != "" && in.Project != p.Project:
+		return p, &Error{
+			Place: b.place, Fix: "Leave out --project, or change the value that the provider uses.",
+			Summary: fmt.Sprintf("--project is %s, but the provider names %s.", in.Project, p.Project),
+		}
+	}
+	if zone := setting("zone", "GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE"); p.Region == "" {
+		p.Region = zone[:max(0, strings.LastIndex(zone, "-"))]
+	}
+	if setting("user_project_override", "USER_PROJECT_OVERRIDE") == "true" {
+		p.QuotaProject = setting("billing_project", "GOOGLE_BILLING_PROJECT")
+	}
+	var err error
+	p.Login, err = providerLogin(s, b, in)
+	return p, err
+}
+
+// providerLogin fails rather than fall back to an identity that Terraform would not use.
+func providerLogin(s *scope, b *block, in Inputs) (Login, error) {
+	if source := tokenDataSource(s.tree.module, b); source != nil {
+		base := cmp.Or(s.tree.providers[providerKey(source)], &block{})
+		config := s.body(source, nil)
+		if target := digString(config, "target_service_account"); target != "" && tokenDataSource(s.tree.module, base) == nil {
+			login, err := providerLogin(s, base, in)
+			login.Impersonate, login.Delegates = target, stringsWithin(digOr(cty.EmptyTupleVal, config, "delegates"))
+			return login, err
+		}
+	}
+
+	if external := b.child("external_credentials"); external != nil {
+		return Login{}, unknownLogin(s, external.place, "external_credentials")
+	}
+	values := bindings{}
+	for _, attr := range []string{"access_token", "credentials", "impersonate_service_account", "impersonate_service_account_delegates"} {
+		if expr, ok := b.attrs[attr]; ok {
+			s.lastProblem = nil
+			if values[attr] = s.eval(expr, nil); !values[attr].IsWhollyKnown() {
+				return Login{}, unknownLogin(s, placeOf(expr.Range()), attr)
+			}
+		}
+	}
+	login := loginFrom(cty.ObjectVal(values), blockSource)
+	login.Impersonate = cmp.Or(login.Impersonate, in.env("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
+	if login.Source == "" {
+		if login.AccessToken, login.Source = in.firstEnv("GOOGLE_OAUTH_ACCESS_TOKEN"); login.Source == "" {
+			login.Credentials, login.Source = in.firstEnv("GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON")
+		}
+	}
+	return login, nil
+}
+
+func loginFrom(config cty.Value, source string) Login {
+	login := Login{
+		AccessToken: digString(config, "access_token"), Credentials: digString(config, "credentials"),
+		Impersonate: digString(config, "impersonate_service_account"),
+		Delegates:   stringsWithin(digOr(cty.EmptyTupleVal, config, "impersonate_service_account_delegates")),
+	}
+	if login.AccessToken != "" || login.Credentials != "" {
+		login.Source = source
+	}
+	return login
+}
+
+// tokenDataSource recognises impersonation done by feeding one provider's token to another.
+func tokenDataSource(m *module, provider *block) *block {
+	path := provider.staticNames("access_token")
+	if len(path) != 4 || path[1] != "google_service_account_access_token" {
+		return nil
+	}
+	return m.resources[strings.Join(path[:3], ".")]
+}
+
+func unknownLogin(s *scope, place Place, attr string) error {
+	err := &Error{
+		Place:   place,
+		Summary: fmt.Sprintf("tfhatch cannot work out the provider's %s, so it cannot act as Terraform will.", attr),
+		Fix:     "Make it a value that is known before the plan, or remove it and sign in through the environment.",
+	}
+	if len(s.lastProblem) > 0 {
+		err.Detail, err.Fix = s.lastProblem[0].Detail, "Mend that cause, or remove the setting and sign in through the environment."
+	}
+	return err
+}

@@ -1,0 +1,227 @@
+package project
+
+import (
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// evaluator works out values without Terraform. Whatever it cannot be sure of
+// is unknown, never a guess.
+type evaluator struct {
+	root      *scope
+	variables map[string]cty.Value
+	workspace string
+	functions map[string]function.Function
+	// The provider's defaults, where its block leaves them to the environment.
+	project, region string
+	// registryHost stands in for the host of a repository's registry_uri.
+	registryHost func(location string) string
+	// lastProblem says why an expression was unknown, if an error was the reason.
+	lastProblem hcl.Diagnostics
+}
+
+// scope is one instance of a module.
+type scope struct {
+	*evaluator
+	tree     *tree
+	address  string // "" for the root, else such as `module.a["x"].`
+	caller   *scope
+	instance instance
+	memo     map[string]cty.Value
+	called   map[string]expansion[*scope]
+}
+
+// bindings are the names that count, for_each and dynamic blocks bring in.
+type bindings map[string]cty.Value
+
+func newScope(e *evaluator, t *tree) *scope {
+	return &scope{evaluator: e, tree: t, memo: map[string]cty.Value{}, called: map[string]expansion[*scope]{}}
+}
+
+func (s *scope) eval(expr hcl.Expression, bound bindings) cty.Value {
+	wanted := selection{}
+	for _, traversal := range expr.Variables() {
+		if _, isBound := bound[traversal.RootName()]; !isBound {
+			wanted.add(names(traversal))
+		}
+	}
+	variables := map[string]cty.Value{}
+	for root, members := range wanted {
+		variables[root] = s.lookUp(root, members)
+	}
+	maps.Copy(variables, bound)
+
+	ctx := &hcl.EvalContext{Variables: variables, Functions: s.functions}
+	if native, ok := expr.(hclsyntax.Expression); ok {
+		ctx = withUnknownFunctions(ctx, native)
+	}
+	value, diags := expr.Value(ctx)
+	if diags.HasErrors() {
+		s.lastProblem = diags
+		return cty.DynamicVal
+	}
+	return value
+}
+
+// selection is the tree of names that an expression uses, so that only those
+// are evaluated. The name "" marks a use of the whole.
+type selection map[string]selection
+
+func (sel selection) add(path []string) {
+	for _, name := range append(path, "") {
+		if sel[name] == nil {
+			sel[name] = selection{}
+		}
+		sel = sel[name]
+	}
+}
+
+func (s *scope) lookUp(root string, members selection) cty.Value {
+	var member func(name string) cty.Value
+	switch root {
+	case "var":
+		member = s.variable
+	case "local":
+		member = s.local
+	case "module":
+		member = func(name string) cty.Value { return s.moduleOutputs(name, members[name]) }
+	case repositoryType:
+		member = s.repositoryValue
+	case "terraform":
+		return cty.ObjectVal(bindings{"workspace": cty.StringVal(s.workspace)})
+	case "path":
+		relative, _ := filepath.Rel(s.root.tree.dir, s.tree.dir)
+		return cty.ObjectVal(bindings{
+			"module": cty.StringVal(filepath.ToSlash(relative)), "root": cty.StringVal("."), "cwd": cty.StringVal(s.root.tree.dir),
+		})
+	default:
+		return cty.DynamicVal
+	}
+	if members[""] != nil {
+		return cty.DynamicVal // such as var["name"]
+	}
+	values := bindings{}
+	for name := range members {
+		values[name] = member(name)
+	}
+	return cty.ObjectVal(values)
+}
+
+// once computes a value one time. A circular use of it is unknown.
+func (s *scope) once(key string, compute func() cty.Value) cty.Value {
+	if _, seen := s.memo[key]; !seen {
+		s.memo[key] = cty.DynamicVal
+		s.memo[key] = compute()
+	}
+	return s.memo[key]
+}
+
+func (s *scope) variable(name string) cty.Value {
+	declared, ok := s.tree.variables[name]
+	switch {
+	case !ok:
+		return cty.DynamicVal
+	case s.caller == nil:
+		return s.variables[name]
+	}
+	return s.once("var."+name, func() cty.Value {
+		v := newVariable(declared)
+		value, _ := v.defaultValue()
+		if expr, ok := s.tree.call.attrs[name]; ok {
+			value, _ = v.conform(s.caller.eval(expr, s.instance.bound))
+		}
+		return value
+	})
+}
+
+func (s *scope) local(name string) cty.Value {
+	expr, ok := s.tree.locals[name]
+	if !ok {
+		return cty.DynamicVal
+	}
+	return s.once("local."+name, func() cty.Value { return s.eval(expr, nil) })
+}
+
+func (s *scope) moduleOutputs(name string, wanted selection) cty.Value {
+	return s.children(name).value(func(child *scope) cty.Value {
+		outputs := bindings{}
+		// A name that is no output is an instance key, as in module.a.blue.url.
+		all := false
+		for output := range wanted {
+			all = all || child.tree.outputs[output] == nil
+		}
+		for output, declared := range child.tree.outputs {
+			if expr, ok := declared.attrs["value"]; ok && (all || wanted[output] != nil) {
+				outputs[output] = child.once("output."+output, func() cty.Value { return child.eval(expr, nil) })
+			}
+		}
+		return cty.ObjectVal(outputs)
+	})
+}
+
+// children returns the instances of a module call.
+func (s *scope) children(name string) expansion[*scope] {
+	if known, seen := s.called[name]; seen {
+		return known
+	}
+	s.called[name] = expansion[*scope]{} // unknown to a circular use
+	if t, ok := s.tree.children[name]; ok {
+		s.called[name] = mapExpansion(s.expand(t.call), func(i instance) *scope {
+			child := newScope(s.evaluator, t)
+			child.address, child.caller, child.instance = s.address+"module."+name+i.suffix+".", s, i
+			return child
+		})
+	}
+	return s.called[name]
+}
+
+// body evaluates a block as an object in which nested blocks are lists.
+func (s *scope) body(b *block, bound bindings) cty.Value {
+	values := bindings{}
+	for name, expr := range b.attrs {
+		if name != "depends_on" && name != "provider" {
+			values[name] = s.eval(expr, bound)
+		}
+	}
+	lists := map[string][]cty.Value{}
+	for _, child := range b.nested {
+		if child.kind == "dynamic" {
+			lists[child.name()] = append(lists[child.name()], s.dynamicBlocks(child, bound)...)
+		} else if child.kind != "lifecycle" {
+			lists[child.kind] = append(lists[child.kind], s.body(child, bound))
+		}
+	}
+	for name, list := range lists {
+		values[name] = cty.TupleVal(list)
+	}
+	return cty.ObjectVal(values)
+}
+
+func (s *scope) dynamicBlocks(b *block, outer bindings) []cty.Value {
+	over, content := b.attrs["for_each"], b.child("content")
+	if over == nil || content == nil {
+		return nil
+	}
+	collection := s.eval(over, outer)
+	if !isCountable(collection) {
+		return []cty.Value{cty.DynamicVal}
+	}
+	iterator := b.name()
+	if chosen := b.staticNames("iterator"); len(chosen) > 0 {
+		iterator = strings.Join(chosen, "")
+	}
+	var blocks []cty.Value
+	for key, value := range collection.Elements() {
+		bound := bindings{}
+		maps.Copy(bound, outer)
+		bound[iterator] = cty.ObjectVal(bindings{"key": key, "value": value})
+		blocks = append(blocks, s.body(content, bound))
+	}
+	return blocks
+}

@@ -1,0 +1,71 @@
+package project
+
+import (
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// asString returns "" for null, and false for a value that is unknown or no string.
+func asString(value cty.Value) (string, bool) {
+	value, err := convert.Convert(value, cty.String)
+	switch {
+	case err != nil || !value.IsKnown():
+		return "", false
+	case value.IsNull():
+		return "", true
+	}
+	return value.AsString(), true
+}
+
+// stringsWithin lists the known strings of a value, at any depth.
+func stringsWithin(value cty.Value) []string {
+	var found []string
+	for _, item := range cty.DeepValues(value) {
+		if item.Type() == cty.String && item.IsKnown() && !item.IsNull() {
+			found = append(found, item.AsString())
+		}
+	}
+	return found
+}
+
+// dig follows attribute names through objects and through the lists that
+// nested blocks become. An unknown value on the way is returned as found.
+func dig(value cty.Value, path ...string) []cty.Value {
+	kind := value.Type()
+	switch {
+	case value.IsNull():
+		return nil
+	case !value.IsKnown() || len(path) == 0:
+		return []cty.Value{value}
+	case kind.IsObjectType() && kind.HasAttribute(path[0]):
+		return dig(value.GetAttr(path[0]), path[1:]...)
+	case kind.IsTupleType() || kind.IsListType():
+		var found []cty.Value
+		for _, item := range value.AsValueSlice() {
+			found = append(found, dig(item, path...)...)
+		}
+		return found
+	}
+	return nil
+}
+
+// digOr returns the first value at path, or fallback if there is none.
+func digOr(fallback, value cty.Value, path ...string) cty.Value {
+	if found := dig(value, path...); len(found) > 0 {
+		return found[0]
+	}
+	return fallback
+}
+
+// digString is "" for a value that is absent or unknown.
+func digString(value cty.Value, path ...string) string {
+	text, _ := asString(digOr(cty.DynamicVal, value, path...))
+	return text
+}
+
+func stringOrUnknown(text string) cty.Value {
+	if text == "" {
+		return cty.UnknownVal(cty.String)
+	}
+	return cty.StringVal(text)
+}
