@@ -30,7 +30,7 @@ func Hosts(regions ...string) []string {
 	hosts := []string{
 		storageHost, serviceUsageHost, resourceManagerHost, billingHost, iamHost, iamCredentialsHost,
 		artifactRegistryHost, runHost, oauthHost, openIDHost, legacyHost,
-		// Not modelled, but the provider asks it whose an imported bucket is.
+		// Not modelled, but the provider calls it for a bucket that names no project.
 		"compute" + apiSuffix,
 	}
 	for _, region := range regions {
