@@ -1,0 +1,106 @@
+// Package diagnose recognises an error's kind from its text, by the catalogue in assets.
+package diagnose
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/assets"
+)
+
+// Diagnosis is a known kind of failure, worded with the user's own values.
+type Diagnosis struct {
+	ID         string        `yaml:"id"`
+	Summary    string        `yaml:"summary"`
+	Fix        string        `yaml:"fix"`
+	Patience   time.Duration `yaml:"patience"` // zero for a permanent failure
+	NeedsInput bool          `yaml:"needs_input"`
+}
+
+// Situation is what is known besides the text.
+type Situation struct {
+	// Building keeps a build's output, which may say anything, from passing for the cloud's.
+	Building  bool
+	Project   string
+	Bucket    string
+	Terraform string // the command's name
+	// APIEnabled reports whether an API is switched on in a project. It may be nil.
+	APIEnabled func(project, api string) bool
+	// NewAccounts is set when the run has lately created a service account.
+	NewAccounts bool
+}
+
+type entry struct {
+	Diagnosis `yaml:",inline"`
+	Match     string `yaml:"match"`
+	When      string `yaml:"when"`
+
+	pattern *regexp.Regexp
+}
+
+// catalogue panics on a broken file, which is embedded and which the tests read.
+var catalogue = sync.OnceValue(func() []entry {
+	data, _ := fs.ReadFile(assets.Files(), "failures.yaml")
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	var entries []entry
+	if err := decoder.Decode(&entries); err != nil {
+		panic(fmt.Sprintf("failures.yaml: %v", err))
+	}
+	for i := range entries {
+		entries[i].pattern = regexp.MustCompile("(?i)" + entries[i].Match)
+	}
+	return entries
+})
+
+// Diagnose returns the first kind that fits, or false for an unknown error.
+func Diagnose(text string, situation Situation) (Diagnosis, bool) {
+	text = strings.Join(strings.Fields(text), " ") // tools wrap their lines anywhere
+	for _, e := range catalogue() {
+		match := e.pattern.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+		value := func(name string) string {
+			if i := e.pattern.SubexpIndex(name); i > 0 && match[i] != "" {
+				return match[i]
+			}
+			return situation.value(name)
+		}
+		if situation.meets(e.When, value) {
+			found := e.Diagnosis
+			found.Summary, found.Fix = os.Expand(found.Summary, value), os.Expand(found.Fix, value)
+			return found, true
+		}
+	}
+	return Diagnosis{}, false
+}
+
+func (s Situation) meets(condition string, value func(string) string) bool {
+	if s.Building {
+		return condition == "building" || condition == "always"
+	}
+	switch condition {
+	case "api-enabled":
+		return s.APIEnabled != nil && s.APIEnabled(value("project"), value("api"))
+	case "new-accounts":
+		return s.NewAccounts
+	}
+	return condition != "building"
+}
+
+// value falls back to the name in capitals, for the user to fill in.
+func (s Situation) value(name string) string {
+	if known := map[string]string{"project": s.Project, "bucket": s.Bucket, "terraform": s.Terraform}[name]; known != "" {
+		return known
+	}
+	return strings.ToUpper(name)
+}

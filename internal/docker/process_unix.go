@@ -1,0 +1,15 @@
+//go:build unix
+
+package docker
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// stopWithChildren gives cmd a process group of its own. The terminal's Ctrl-C
+// then reaches only tfhatch, which passes it to docker and its buildx plugin alike.
+func stopWithChildren(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
+}

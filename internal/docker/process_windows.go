@@ -1,0 +1,6 @@
+package docker
+
+import "os/exec"
+
+// stopWithChildren leaves cmd to be killed, as Windows cannot interrupt one process.
+func stopWithChildren(*exec.Cmd) {}

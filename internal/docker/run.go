@@ -1,0 +1,65 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/client"
+	"github.com/docker/go-connections/nat"
+)
+
+// Run loads an image from an archive and starts it, with port published on
+// loopback at addr. stop removes the container.
+func (e *Engine) Run(ctx context.Context, archive io.Reader, imageID string, env []string, port int) (addr string, stop func(), err error) {
+	loaded, err := e.api.ImageLoad(ctx, archive, client.ImageLoadWithQuiet(true))
+	if err != nil {
+		return "", nil, err
+	}
+	defer loaded.Body.Close()
+	// An engine with the containerd store gives the image an ID of its own.
+	if err := readMessages(loaded.Body, func(m message) {
+		if _, name, ok := strings.Cut(strings.TrimSpace(m.Stream), ": "); ok && strings.HasPrefix(m.Stream, "Loaded image") {
+			imageID = name
+		}
+	}); err != nil {
+		return "", nil, err
+	}
+
+	exposed := nat.Port(fmt.Sprintf("%d/tcp", port))
+	created, err := e.api.ContainerCreate(ctx,
+		&container.Config{Image: imageID, Env: env, ExposedPorts: nat.PortSet{exposed: {}}},
+		&container.HostConfig{PortBindings: nat.PortMap{exposed: {{HostIP: "127.0.0.1"}}}},
+		nil, nil, "")
+	if err != nil {
+		return "", nil, err
+	}
+	stop = func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTimeout)
+		defer cancel()
+		_ = e.api.ContainerRemove(ctx, created.ID, container.RemoveOptions{Force: true}) // nothing more can be done for it
+	}
+	if addr, err = e.start(ctx, created.ID, exposed); err != nil {
+		stop()
+		return "", nil, err
+	}
+	return addr, stop, nil
+}
+
+func (e *Engine) start(ctx context.Context, id string, port nat.Port) (string, error) {
+	if err := e.api.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
+		return "", err
+	}
+	started, err := e.api.ContainerInspect(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	published := started.NetworkSettings.Ports[port]
+	if len(published) == 0 {
+		return "", fmt.Errorf("the container exited with code %d", started.State.ExitCode)
+	}
+	return net.JoinHostPort("127.0.0.1", published[0].HostPort), nil
+}

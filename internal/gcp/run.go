@@ -1,0 +1,145 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"google.golang.org/api/run/v2"
+)
+
+// RunName identifies a Cloud Run service, job or worker pool. The v2 API also
+// serves those that were made through v1.
+type RunName struct{ Project, Location, Name string }
+
+func (n RunName) in(collection string) string {
+	return fmt.Sprintf("projects/%s/locations/%s/%s/%s", n.Project, n.Location, collection, n.Name)
+}
+
+// RunStatus is how a workload is doing.
+type RunStatus struct {
+	Settled bool // Cloud Run has finished with the latest change
+	Ready   bool
+	Served  bool   // it has been ready at some time
+	Problem string // why it is not ready
+	URL     string
+	// Digests are those of the containers of the latest ready revision, if Cloud Run names them.
+	Digests []string
+	// Internal is set when only traffic from inside the project's network is let in.
+	Internal bool
+}
+
+func newRunStatus(condition *run.GoogleCloudRunV2Condition, reconciling bool) RunStatus {
+	if condition == nil {
+		return RunStatus{}
+	}
+	ready := condition.State == "CONDITION_SUCCEEDED"
+	return RunStatus{
+		Settled: !reconciling && (ready || condition.State == "CONDITION_FAILED"),
+		Ready:   ready, Served: ready, Problem: condition.Message,
+	}
+}
+
+func (a *Account) cloudRun(ctx context.Context) (*run.ProjectsLocationsService, error) {
+	api, err := run.NewService(ctx, a.options(a.config.Endpoints.CloudRun)...)
+	if err != nil {
+		return nil, err
+	}
+	return api.Projects.Locations, nil
+}
+
+// ServiceStatus reads a service and its latest ready revision.
+func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, error) {
+	api, err := a.cloudRun(ctx)
+	if err != nil {
+		return RunStatus{}, err
+	}
+	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
+	if err != nil {
+		return RunStatus{}, err
+	}
+	status := newRunStatus(service.TerminalCondition, service.Reconciling)
+	status.URL, status.Served = service.Uri, service.LatestReadyRevision != ""
+	status.Internal = strings.HasPrefix(service.Ingress, "INGRESS_TRAFFIC_INTERNAL")
+	if !status.Served {
+		return status, nil
+	}
+
+	revision, err := api.Services.Revisions.Get(name.in("services") + "/revisions/" + path.Base(service.LatestReadyRevision)).Context(ctx).Do()
+	if IsDenied(err) {
+		return status, nil
+	} else if err != nil {
+		return RunStatus{}, err
+	}
+	for _, container := range revision.ContainerStatuses {
+		// The digest comes bare or after the image's name.
+		if digest := container.ImageDigest[strings.LastIndex(container.ImageDigest, "@")+1:]; digest != "" {
+			status.Digests = append(status.Digests, digest)
+		}
+	}
+	return status, nil
+}
+
+// JobStatus reads a job.
+func (a *Account) JobStatus(ctx context.Context, name RunName) (RunStatus, error) {
+	api, err := a.cloudRun(ctx)
+	if err != nil {
+		return RunStatus{}, err
+	}
+	job, err := api.Jobs.Get(name.in("jobs")).Context(ctx).Do()
+	if err != nil {
+		return RunStatus{}, err
+	}
+	return newRunStatus(job.TerminalCondition, job.Reconciling), nil
+}
+
+// WorkerPoolStatus reads a worker pool.
+func (a *Account) WorkerPoolStatus(ctx context.Context, name RunName) (RunStatus, error) {
+	api, err := a.cloudRun(ctx)
+	if err != nil {
+		return RunStatus{}, err
+	}
+	pool, err := api.WorkerPools.Get(name.in("workerPools")).Context(ctx).Do()
+	if err != nil {
+		return RunStatus{}, err
+	}
+	status := newRunStatus(pool.TerminalCondition, pool.Reconciling)
+	status.Served = pool.LatestReadyRevision != ""
+	return status, nil
+}
+
+// NewRevision has a service resolve its images again. Its settings stay as
+// they are, so Terraform sees no drift.
+func (a *Account) NewRevision(ctx context.Context, name RunName) error {
+	api, err := a.cloudRun(ctx)
+	if err != nil {
+		return err
+	}
+	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
+	if err != nil {
+		return err
+	}
+	_, err = api.Services.Patch(name.in("services"), service).ForceNewRevision(true).Context(ctx).Do()
+	return err
+}
+
+// IsPublic reports whether anyone may call a service without signing in.
+func (a *Account) IsPublic(ctx context.Context, name RunName) (bool, error) {
+	api, err := a.cloudRun(ctx)
+	if err != nil {
+		return false, err
+	}
+	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
+	if err != nil || service.InvokerIamDisabled {
+		return err == nil, err
+	}
+	policy, err := api.Services.GetIamPolicy(name.in("services")).Context(ctx).Do()
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(policy.Bindings, func(binding *run.GoogleIamV1Binding) bool {
+		return (binding.Role == "roles/run.invoker" || binding.Role == "roles/run.servicesInvoker") && slices.Contains(binding.Members, "allUsers")
+	}), nil
+}

@@ -1,0 +1,148 @@
+// Package registry speaks to an image registry without the Docker engine.
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+)
+
+// Login is a user and password, held in memory only.
+type Login struct{ User, Password string }
+
+func (l Login) options(ctx context.Context) []remote.Option {
+	return []remote.Option{
+		remote.WithContext(ctx),
+		remote.WithAuth(&authn.Basic{Username: l.User, Password: l.Password}),
+		// Retries are the runner's, where the user sees them.
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
+		remote.WithRetryStatusCodes(),
+	}
+}
+
+// Normalise checks a reference and adds :latest to one that has no tag.
+func Normalise(ref string) (string, error) {
+	parsed, err := name.ParseReference(ref)
+	if err != nil {
+		return "", err
+	}
+	return parsed.Name(), nil
+}
+
+// OnLoopback reports whether ref's registry is on this machine.
+func OnLoopback(ref string) bool {
+	host, _, _ := strings.Cut(ref, "/")
+	if bare, _, err := net.SplitHostPort(host); err == nil {
+		host = bare
+	}
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}
+
+// Digests returns the digest that ref stands for and, for an index, those of
+// its children. It returns none only when the registry says that ref is absent;
+// a denial is an error.
+func Digests(ctx context.Context, ref string, login Login) ([]string, error) {
+	parsed, err := name.ParseReference(ref)
+	if err != nil {
+		return nil, err
+	}
+	found, err := remote.Get(parsed, login.options(ctx)...)
+	if answer, ok := errors.AsType[*transport.Error](err); ok && answer.StatusCode == http.StatusNotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, withStatus(err)
+	}
+
+	digests := []string{found.Digest.String()}
+	if found.MediaType.IsIndex() {
+		index, err := v1.ParseIndexManifest(strings.NewReader(string(found.Manifest)))
+		if err != nil {
+			return nil, err
+		}
+		for _, child := range index.Manifests {
+			digests = append(digests, child.Digest.String())
+		}
+	}
+	return digests, nil
+}
+
+// Layer is how much of one layer has been sent.
+type Layer struct {
+	ID                string
+	Done              bool
+	Bytes, TotalBytes int64
+}
+
+// PushArchive pushes the image in a docker save file as ref, and returns its digest.
+func PushArchive(ctx context.Context, path, ref string, login Login, progress func(Layer)) (string, error) {
+	tag, err := name.NewTag(ref)
+	if err != nil {
+		return "", err
+	}
+	image, err := tarball.ImageFromPath(path, nil)
+	if err != nil {
+		return "", err
+	}
+	layers, err := image.Layers()
+	if err != nil {
+		return "", err
+	}
+	for _, layer := range layers {
+		if err := pushLayer(ctx, tag.Repository, layer, login, progress); err != nil {
+			return "", withStatus(err)
+		}
+	}
+	if err := remote.Write(tag, image, login.options(ctx)...); err != nil {
+		return "", withStatus(err)
+	}
+	digest, err := image.Digest()
+	return digest.String(), err
+}
+
+func pushLayer(ctx context.Context, repository name.Repository, layer v1.Layer, login Login, progress func(Layer)) error {
+	digest, err := layer.Digest()
+	if err != nil {
+		return err
+	}
+	state := Layer{ID: digest.Hex[:12]}
+	progress(state)
+
+	updates, ended := make(chan v1.Update), make(chan error, 1)
+	go func() {
+		ended <- remote.WriteLayer(repository, layer, append(login.options(ctx), remote.WithProgress(updates))...)
+	}()
+	for {
+		select {
+		case update, open := <-updates:
+			if !open {
+				updates = nil
+			} else if step := update.Total / 100; update.Complete > state.Bytes+step {
+				state.Bytes, state.TotalBytes = update.Complete, update.Total
+				progress(state)
+			}
+		case err := <-ended:
+			if state.Done = err == nil; state.Done {
+				progress(state)
+			}
+			return err
+		}
+	}
+}
+
+// withStatus adds the HTTP status, which says whether trying again may help.
+func withStatus(err error) error {
+	if answer, ok := errors.AsType[*transport.Error](err); ok {
+		return fmt.Errorf("%w (HTTP status: %d)", err, answer.StatusCode)
+	}
+	return err
+}

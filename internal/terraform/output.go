@@ -1,0 +1,83 @@
+package terraform
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Log receives what a command prints, a line at a time.
+type Log func(line string)
+
+// Write relies on terraform-exec, which writes whole lines.
+func (l Log) Write(line []byte) (int, error) {
+	l(strings.TrimRight(string(line), "\r\n"))
+	return len(line), nil
+}
+
+func silent(string) {}
+
+// commandLog shows each command that terraform-exec starts.
+type commandLog struct {
+	log    Log
+	binary Binary
+}
+
+func (c commandLog) Printf(format string, args ...any) {
+	if _, arguments, ok := strings.Cut(fmt.Sprintf(format, args...), c.binary.Path); ok {
+		c.log("$ " + c.binary.Command() + arguments)
+	}
+}
+
+// run sets the writers anew for every command. terraform-exec keeps the last
+// ones, and would copy state, secrets and all, into them.
+func (c *Client) run(log, stdout Log, command func() error) error {
+	c.tf.SetLogger(commandLog{log, c.binary})
+	c.tf.SetStdout(stdout)
+	c.tf.SetStderr(log)
+	err := command()
+	if err == nil {
+		return nil
+	}
+	if diagnostics := parseDiagnostics(err.Error()); len(diagnostics) > 0 {
+		return &Error{diagnostics}
+	}
+	return err
+}
+
+// Error is a failed command, with the errors that Terraform reported.
+type Error struct{ Diagnostics []Diagnostic }
+
+// Diagnostic is one of Terraform's errors.
+type Diagnostic struct {
+	Text string // as Terraform words it, without the leading "Error: "
+	File string // relative to the root, or ""
+	Line int
+}
+
+func (e *Error) Error() string {
+	var texts []string
+	for _, diagnostic := range e.Diagnostics {
+		texts = append(texts, "Error: "+diagnostic.Text)
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+var (
+	errorStart = regexp.MustCompile(`(?m)^Error: `)
+	errorPlace = regexp.MustCompile(`(?m)^  on (.+?) line (\d+)`)
+)
+
+func parseDiagnostics(stderr string) []Diagnostic {
+	var diagnostics []Diagnostic
+	for _, text := range errorStart.Split(stderr, -1)[1:] {
+		diagnostic := Diagnostic{Text: strings.TrimSpace(text)}
+		if place := errorPlace.FindStringSubmatch(text); place != nil {
+			diagnostic.File = place[1]
+			diagnostic.Line, _ = strconv.Atoi(place[2])
+		}
+		diagnostics = append(diagnostics, diagnostic)
+	}
+	return diagnostics
+}

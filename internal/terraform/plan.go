@@ -1,0 +1,195 @@
+package terraform
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// Action is what a plan does to one resource.
+type Action string
+
+// The actions.
+const (
+	Create  Action = "create"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Destroy Action = "destroy"
+	Read    Action = "read"
+	Import  Action = "import"
+	Move    Action = "move"
+	Forget  Action = "forget"
+)
+
+// Change is what a plan does to one resource instance.
+type Change struct {
+	Address string
+	Type    string
+	Action  Action
+	Tainted bool // replaced because an earlier apply failed on it
+	// Before and After may hold secrets. After lacks what is not known yet.
+	Before, After json.RawMessage
+
+	change *tfjson.Change
+}
+
+// Destroys reports whether the change loses the present object.
+func (c Change) Destroys() bool { return c.Action == Destroy || c.Action == Replace }
+
+var instanceKey = regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`)
+
+// ConfigAddress removes the instance keys from an address.
+func ConfigAddress(address string) string { return instanceKey.ReplaceAllString(address, "") }
+
+// Plan is a saved plan. It holds secrets, so Discard it after use.
+type Plan struct {
+	Empty   bool // nothing would change, not even an output
+	Changes []Change
+	Prior   State
+
+	path string
+}
+
+// Discard removes the saved plan from disk.
+func (p *Plan) Discard() { discard(p.path) }
+
+// PlanAll plans the whole root.
+func (c *Client) PlanAll(ctx context.Context, log Log) (*Plan, error) { return c.plan(ctx, log, nil) }
+
+// PlanOnly plans the targets and what they depend on.
+func (c *Client) PlanOnly(ctx context.Context, log Log, targets []string) (*Plan, error) {
+	if len(targets) == 0 {
+		return nil, errors.New("a plan with no targets would cover everything")
+	}
+	return c.plan(ctx, log, targets)
+}
+
+func (c *Client) plan(ctx context.Context, log Log, targets []string) (_ *Plan, err error) {
+	// Terraform keeps the mode of a file that is already there.
+	path, err := c.secretFile("plan.tfplan", nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			discard(path)
+		}
+	}()
+
+	options := []tfexec.PlanOption{tfexec.Out(path), tfexec.LockTimeout(c.config.LockTimeout.String())}
+	for _, target := range targets {
+		options = append(options, tfexec.Target(target))
+	}
+	for _, file := range c.config.VarFiles {
+		options = append(options, tfexec.VarFile(file))
+	}
+	if c.config.ArgVars != nil {
+		file, err := c.secretFile("values.tfvars.json", c.config.ArgVars)
+		if err != nil {
+			return nil, err
+		}
+		defer discard(file)
+		options = append(options, tfexec.VarFile(file))
+	}
+
+	var hasChanges bool
+	if err := c.run(log, log, func() (err error) { hasChanges, err = c.tf.Plan(ctx, options...); return err }); err != nil {
+		return nil, err
+	}
+	var saved *tfjson.Plan
+	if err := c.run(log, silent, func() (err error) { saved, err = c.tf.ShowPlanFile(ctx, path); return err }); err != nil {
+		return nil, err
+	}
+	return &Plan{Empty: !hasChanges, Changes: changesOf(saved), Prior: stateOf(saved.PriorState), path: path}, nil
+}
+
+func changesOf(plan *tfjson.Plan) []Change {
+	var changes []Change
+	for _, resource := range plan.ResourceChanges {
+		if action := actionOf(resource); action != "" {
+			changes = append(changes, Change{
+				Address: resource.Address, Type: resource.Type, Action: action,
+				Tainted: resource.ActionReason == tfjson.ActionReasonReplaceBecauseTainted,
+				Before:  asJSON(resource.Change.Before), After: asJSON(resource.Change.After), change: resource.Change,
+			})
+		}
+	}
+	return changes
+}
+
+func actionOf(resource *tfjson.ResourceChange) Action {
+	actions := resource.Change.Actions
+	creates, deletes := slices.Contains(actions, tfjson.ActionCreate), slices.Contains(actions, tfjson.ActionDelete)
+	switch {
+	case creates && deletes:
+		return Replace
+	case deletes:
+		return Destroy
+	case creates:
+		return Create
+	case actions.Read():
+		return Read
+	case actions.Forget():
+		return Forget
+	case !actions.NoOp():
+		return Update
+	case resource.Change.Importing != nil:
+		return Import
+	case resource.PreviousAddress != "":
+		return Move
+	}
+	return ""
+}
+
+// Within reports whether the plan does nothing that approved did not: the same
+// actions, and the same values wherever approved knew them.
+func (p *Plan) Within(approved *Plan) bool {
+	before := map[string]Change{}
+	for _, change := range approved.Changes {
+		before[change.Address] = change
+	}
+	return !slices.ContainsFunc(p.Changes, func(now Change) bool {
+		then, ok := before[now.Address]
+		return now.Action != Read &&
+			(!ok || then.Action != now.Action || !agrees(then.change.After, then.change.AfterUnknown, now.change.After))
+	})
+}
+
+// agrees compares decoded JSON. unknown mirrors then, with true at each value that was not known.
+func agrees(then, unknown, now any) bool {
+	if unknown == true {
+		return true
+	}
+	switch then := then.(type) {
+	case map[string]any:
+		now, ok := now.(map[string]any)
+		unknown, _ := unknown.(map[string]any)
+		for _, side := range []map[string]any{then, now} {
+			for key := range side {
+				ok = ok && agrees(then[key], unknown[key], now[key])
+			}
+		}
+		return ok
+	case []any:
+		now, ok := now.([]any)
+		unknown, _ := unknown.([]any)
+		unknown = append(slices.Clip(unknown), make([]any, len(then))...)
+		ok = ok && len(now) == len(then)
+		for i := range then {
+			ok = ok && agrees(then[i], unknown[i], now[i])
+		}
+		return ok
+	}
+	return then == now
+}
+
+// asJSON cannot fail on a value that was decoded from JSON.
+func asJSON(decoded any) json.RawMessage {
+	data, _ := json.Marshal(decoded)
+	return data
+}

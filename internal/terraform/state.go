@@ -1,0 +1,60 @@
+package terraform
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// State is what Terraform has recorded.
+type State struct {
+	Resources []Resource
+	Outputs   []Output
+}
+
+// Resource is one managed resource instance. Its values may hold secrets.
+type Resource struct {
+	Address string
+	Type    string
+	Values  json.RawMessage
+}
+
+// Output is one output of the root. A sensitive one has no value here.
+type Output struct {
+	Name      string
+	Value     json.RawMessage
+	Sensitive bool
+}
+
+// State reads the present state.
+func (c *Client) State(ctx context.Context, log Log) (State, error) {
+	var state *tfjson.State
+	err := c.run(log, silent, func() (err error) { state, err = c.tf.Show(ctx); return err })
+	return stateOf(state), err
+}
+
+func stateOf(source *tfjson.State) State {
+	var state State
+	if source == nil || source.Values == nil {
+		return state
+	}
+	for _, name := range slices.Sorted(maps.Keys(source.Values.Outputs)) {
+		output := Output{Name: name, Sensitive: source.Values.Outputs[name].Sensitive}
+		if !output.Sensitive {
+			output.Value = asJSON(source.Values.Outputs[name].Value)
+		}
+		state.Outputs = append(state.Outputs, output)
+	}
+	for queue := []*tfjson.StateModule{source.Values.RootModule}; len(queue) > 0 && queue[0] != nil; queue = queue[1:] {
+		queue = append(queue, queue[0].ChildModules...)
+		for _, resource := range queue[0].Resources {
+			if resource.Mode == tfjson.ManagedResourceMode && resource.DeposedKey == "" {
+				state.Resources = append(state.Resources, Resource{resource.Address, resource.Type, asJSON(resource.AttributeValues)})
+			}
+		}
+	}
+	return state
+}

@@ -1,0 +1,193 @@
+// Package terraform drives Terraform or OpenTofu through terraform-exec.
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+)
+
+// Binary is an installed Terraform or OpenTofu.
+type Binary struct{ Path string }
+
+// Find looks for the chosen program or, if that is "", for either on PATH.
+func Find(chosen string, preferTofu bool) (Binary, error) {
+	names := []string{"terraform", "tofu"}
+	if preferTofu {
+		slices.Reverse(names)
+	}
+	if chosen != "" {
+		names = []string{chosen}
+	}
+	var errs error
+	for _, name := range names {
+		path, err := exec.LookPath(name)
+		if err == nil {
+			path, err = filepath.Abs(path) // commands run in the root's folder
+			return Binary{path}, err
+		}
+		errs = errors.Join(errs, err)
+	}
+	return Binary{}, errs
+}
+
+// Command is the program's name as a user would type it.
+func (b Binary) Command() string { return strings.TrimSuffix(filepath.Base(b.Path), ".exe") }
+
+// IsTofu tells OpenTofu by its file name.
+func (b Binary) IsTofu() bool { return strings.Contains(b.Command(), "tofu") }
+
+// Client runs commands in one root, one at a time.
+type Client struct {
+	Version string
+	binary  Binary
+	tf      *tfexec.Terraform
+	config  Config
+}
+
+// Config is what all of a root's commands share.
+type Config struct {
+	Scratch       string // a private folder for files that hold secrets
+	DataDir       string // "" leaves it to Terraform
+	Workspace     string
+	Project       string // the provider's default project, or ""
+	VarFiles      []string
+	ArgVars       []byte // contents of a .tfvars.json file that beats the others
+	BackendConfig []byte // contents of a .tfbackend file
+	LockTimeout   time.Duration
+}
+
+// New checks that the binary runs and is recent enough.
+func New(ctx context.Context, binary Binary, dir string) (*Client, error) {
+	tf, err := tfexec.NewTerraform(dir, binary.Path)
+	if err != nil {
+		return nil, err
+	}
+	if runtime.GOOS != "windows" {
+		// After an interrupt, wait for as long as it takes: a kill would leave the lock.
+		if err := tf.SetWaitDelay(0); err != nil {
+			return nil, err
+		}
+	}
+	version, _, err := tf.Version(ctx, false)
+	if err != nil {
+		return nil, fmt.Errorf("asking %s for its version: %w", binary.Path, err)
+	}
+	if version.Segments()[0] < 1 {
+		return nil, fmt.Errorf("%s is version %s, and 1.0 or later is needed", binary.Path, version)
+	}
+	return &Client{Version: version.String(), binary: binary, tf: tf}, nil
+}
+
+// Configure must be called before the first command.
+func (c *Client) Configure(config Config) error {
+	c.config = config
+	inherited := map[string]string{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		inherited[name] = value
+	}
+	env := tfexec.CleanEnv(maps.Clone(inherited))
+	if config.DataDir != "" {
+		env["TF_DATA_DIR"] = config.DataDir
+	}
+	if config.Project != "" {
+		env["GOOGLE_PROJECT"] = config.Project
+	}
+	if err := c.tf.SetEnv(env); err != nil {
+		return err
+	}
+	// SetEnv refuses TF_VAR_*, but keeps the map it was given. A var file is no
+	// substitute: it would beat terraform.tfvars, which the environment does not.
+	for name, value := range inherited {
+		if strings.HasPrefix(name, "TF_VAR_") {
+			env[name] = value
+		}
+	}
+	return nil
+}
+
+// IgnoredEnv lists the variables that are set and that Terraform will not see,
+// because they could change a command behind the wizard's back.
+func IgnoredEnv() []string {
+	var names []string
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TF_CLI_ARGS") && value != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// DefaultDataDir is where a plain init in dir keeps its files.
+func DefaultDataDir(dir string) string {
+	chosen := os.Getenv("TF_DATA_DIR")
+	switch {
+	case chosen == "":
+		return filepath.Join(dir, ".terraform")
+	case filepath.IsAbs(chosen):
+		return chosen
+	}
+	return filepath.Join(dir, chosen)
+}
+
+// SelectedWorkspace is the workspace that the user last selected in dir.
+func SelectedWorkspace(dir string) string {
+	data, _ := os.ReadFile(filepath.Join(DefaultDataDir(dir), "environment"))
+	if name := strings.TrimSpace(string(data)); name != "" {
+		return name
+	}
+	return "default"
+}
+
+// Init initialises the root, and selects or creates the workspace.
+func (c *Client) Init(ctx context.Context, log Log) error {
+	var options []tfexec.InitOption
+	if c.config.BackendConfig != nil {
+		path, err := c.secretFile("config.tfbackend", c.config.BackendConfig)
+		if err != nil {
+			return err
+		}
+		defer discard(path)
+		options = append(options, tfexec.BackendConfig(path))
+	}
+	return c.run(log, log, func() error {
+		if err := c.tf.Init(ctx, options...); err != nil || c.config.DataDir == "" {
+			return err
+		}
+		workspaces, current, err := c.tf.WorkspaceList(ctx)
+		switch {
+		case err != nil || current == c.config.Workspace:
+			return err
+		case slices.Contains(workspaces, c.config.Workspace):
+			return c.tf.WorkspaceSelect(ctx, c.config.Workspace)
+		}
+		return c.tf.WorkspaceNew(ctx, c.config.Workspace)
+	})
+}
+
+// Untaint keeps a resource that Terraform would otherwise replace.
+func (c *Client) Untaint(ctx context.Context, log Log, address string) error {
+	return c.run(log, log, func() error {
+		return c.tf.Untaint(ctx, address, tfexec.LockTimeout(c.config.LockTimeout.String()))
+	})
+}
+
+// secretFile keeps values out of process arguments, where other users could read them.
+func (c *Client) secretFile(name string, contents []byte) (string, error) {
+	path := filepath.Join(c.config.Scratch, name)
+	return path, os.WriteFile(path, contents, 0o600)
+}
+
+// discard ignores failure: the scratch folder is swept when the run ends, and again at the next start.
+func discard(path string) { _ = os.Remove(path) }
