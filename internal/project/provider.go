@@ -36,8 +36,11 @@ type Provider struct {
 	Endpoints     Endpoints
 }
 
-// blockSource is the Source of a value that is written in the configuration.
-const blockSource = "the provider block"
+// Where a value came from, if not from a variable of the environment.
+const (
+	ChosenSource = "your choice"
+	blockSource  = "the provider block"
+)
 
 // firstEnv returns the first of the variables that is set, and its name.
 func (in Inputs) firstEnv(variables ...string) (value, name string) {
@@ -56,7 +59,7 @@ func (in Inputs) env(variables ...string) string {
 
 func (in Inputs) defaultProject() (project, source string) {
 	if in.Project != "" {
-		return in.Project, "your choice"
+		return in.Project, ChosenSource
 	}
 	return in.firstEnv("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT")
 }

@@ -47,6 +47,14 @@ func (b Binary) Command() string { return strings.TrimSuffix(filepath.Base(b.Pat
 // IsTofu tells OpenTofu by its file name.
 func (b Binary) IsTofu() bool { return strings.Contains(b.Command(), "tofu") }
 
+// Product is the program's name in a sentence.
+func (b Binary) Product() string {
+	if b.IsTofu() {
+		return "OpenTofu"
+	}
+	return "Terraform"
+}
+
 // Client runs commands in one root, one at a time.
 type Client struct {
 	Version string

@@ -1,0 +1,177 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// applyPlan has a saved plan approved and applies that very plan.
+func (u *up) applyPlan(ctx context.Context, t *runner.Task, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
+	if err := u.protectStateBucket(plan); err != nil {
+		return failed(err)
+	}
+	if earlier := u.approved[step]; earlier != nil && plan.Within(earlier) {
+		t.Log("This plan is a part of the one that was approved.")
+	} else if err := u.approvePlan(ctx, t, plan, proposal); err != nil {
+		return failed(err)
+	} else {
+		u.approved[step] = plan
+	}
+	if err := ctx.Err(); err != nil {
+		return failed(err)
+	}
+	if err := u.checkpoint.SetUnfinished(true); err != nil {
+		return failed(err)
+	}
+
+	statuses := map[terraform.Phase]runner.Status{
+		terraform.Started: runner.Running, terraform.Completed: runner.Done, terraform.Errored: runner.Failed,
+	}
+	for _, change := range plan.Changes {
+		// Terraform reports no progress for what only changes in the state.
+		if change.Action != terraform.Move && change.Action != terraform.Import && change.Action != terraform.Forget {
+			t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending})
+		}
+		if change.Type == "google_service_account" && change.Action == terraform.Create {
+			u.newAccounts.Store(true)
+		}
+	}
+	// A failed build is no reason to cut an apply short: the resource in flight could be lost.
+	if err := u.tf.Apply(t.UntilInterrupt(), t.Log, plan, func(address string, phase terraform.Phase) {
+		t.Progress(runner.Progress{Item: address, Status: statuses[phase]})
+	}); err != nil {
+		return failed(err)
+	}
+	return done(tally(u.approved[step]))
+}
+
+func (u *up) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Plan, proposal runner.Proposal) error {
+	var err error
+	if proposal.Live, err = u.isLive(ctx, plan.Prior); err != nil {
+		return err
+	}
+	proposal.LogHoldsDetail = true
+	losses := runner.Proposal{Title: "Destroy these? What they hold is lost.", Destructive: true, LogHoldsDetail: true}
+	for _, change := range plan.Changes {
+		line := runner.Change{Action: string(change.Action), Subject: change.Address, Note: noteOn(change)}
+		proposal.Changes = append(proposal.Changes, line)
+		if change.Destroys() {
+			losses.Changes = append(losses.Changes, line)
+		}
+	}
+	if len(proposal.Changes) == 0 {
+		proposal.Changes = []runner.Change{{Action: string(terraform.Update), Subject: "the outputs"}}
+	}
+	if _, err = t.Propose(ctx, proposal); err == nil && len(losses.Changes) > 0 {
+		_, err = t.Propose(ctx, losses)
+	}
+	return err
+}
+
+func noteOn(change terraform.Change) string {
+	switch {
+	case change.Tainted:
+		return "an earlier apply failed on it"
+	case strings.Contains(change.Type, "_iam_") && strings.Contains(string(change.After), "allUsers"):
+		return "grants access to everyone"
+	}
+	return ""
+}
+
+func (u *up) protectStateBucket(plan *terraform.Plan) error {
+	for _, change := range plan.Changes {
+		var before struct{ Name string }
+		if change.Type == "google_storage_bucket" && change.Destroys() &&
+			json.Unmarshal(change.Before, &before) == nil && before.Name == u.backend.Bucket {
+			return &runner.Failure{
+				ID: "state-bucket-destroyed", Detail: fmt.Sprintf("%s %s", change.Action, change.Address),
+				Summary: "The plan would destroy the bucket that holds the state, so it was not applied.",
+				Fix:     "Undo the change to that resource, or let go of it with: " + u.binary.Command() + " state rm " + change.Address,
+			}
+		}
+	}
+	return nil
+}
+
+// isLive reports whether the project is past its first deploy: every workload
+// has served, and no run in this checkout is unfinished.
+func (u *up) isLive(ctx context.Context, state terraform.State) (bool, error) {
+	if u.checkpoint.Unfinished() || len(state.Resources) == 0 {
+		return false, nil
+	}
+	deployed, err := workloadsIn(state)
+	if err != nil {
+		return false, err
+	}
+	// Counted, not matched by address, so that renaming a service does not end its protection.
+	if len(deployed) < len(u.root.Workloads) {
+		return false, nil
+	}
+	for _, w := range deployed {
+		if status, err := u.cloud.status(ctx, w); err != nil || !status.Served {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func tally(plan *terraform.Plan) string {
+	var parts []string
+	for _, kind := range []struct {
+		action terraform.Action
+		word   string
+	}{
+		{terraform.Create, "created"}, {terraform.Update, "updated"}, {terraform.Replace, "replaced"}, {terraform.Destroy, "destroyed"},
+		{terraform.Import, "imported"}, {terraform.Move, "moved"}, {terraform.Forget, "forgotten"},
+	} {
+		others := slices.DeleteFunc(slices.Clone(plan.Changes), func(c terraform.Change) bool { return c.Action == kind.action })
+		if n := len(plan.Changes) - len(others); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, kind.word))
+		}
+	}
+	if len(parts) == 0 {
+		return "outputs updated"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func workloadsIn(state terraform.State) ([]project.Workload, error) {
+	var workloads []project.Workload
+	for _, resource := range state.Resources {
+		if project.IsWorkload(resource.Type) {
+			w, err := project.WorkloadFrom(resource.Type, resource.Address, resource.Values)
+			if err != nil {
+				return nil, err
+			}
+			workloads = append(workloads, w)
+		}
+	}
+	return workloads, nil
+}
+
+// plannedWorkloads returns the workloads as they will be after the plan.
+func plannedWorkloads(plan *terraform.Plan) ([]project.Workload, error) {
+	var after terraform.State
+	for _, resource := range plan.Prior.Resources {
+		if !changes(plan, resource.Address) {
+			after.Resources = append(after.Resources, resource)
+		}
+	}
+	for _, change := range plan.Changes {
+		if change.Action != terraform.Destroy && change.Action != terraform.Forget && change.Action != terraform.Read {
+			after.Resources = append(after.Resources, terraform.Resource{Address: change.Address, Type: change.Type, Values: change.After})
+		}
+	}
+	return workloadsIn(after)
+}
+
+func changes(plan *terraform.Plan, address string) bool {
+	return slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool { return change.Address == address })
+}

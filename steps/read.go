@@ -1,0 +1,183 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// read finds the root, reads it, and asks for what it cannot find.
+func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	var err error
+	if u.rootDir, err = u.chooseRoot(ctx, t); err != nil {
+		return failed(err)
+	}
+	// A missing program is for the check to report, beside whatever else is missing.
+	u.binary, u.binaryErr = terraform.Find(u.opts.TerraformBin, project.MadeForTofu(u.rootDir))
+	u.inputs = project.Inputs{
+		Vars: varArgs(u.opts.Vars), BackendConfig: varArgs(u.opts.BackendConfig), Project: u.opts.Project,
+		Workspace: cmp.Or(u.opts.Workspace, os.Getenv("TF_WORKSPACE"), terraform.SelectedWorkspace(u.rootDir)),
+		Tofu:      u.binary.IsTofu() || u.binaryErr != nil, LookupEnv: os.LookupEnv,
+	}
+
+	for complete := false; !complete; {
+		if err := u.readRoot(t); err != nil {
+			return failed(err)
+		}
+		switch {
+		case len(u.root.Missing) > 0:
+			err = u.askVariables(ctx, t)
+		case u.root.Backend.Type == "gcs" && u.root.Backend.Bucket == "":
+			err = u.askBucket(ctx, t)
+		case u.root.Provider.Project == "":
+			err = u.askProject(ctx, t)
+		default:
+			complete = true
+		}
+		if err != nil {
+			return failed(err)
+		}
+	}
+	u.provider, u.backend = u.root.Provider, u.root.Backend
+
+	t.Found(u.projectFacts()...)
+	t.Add(u.laterSteps()...)
+	return done(u.shown(u.rootDir) + ", " + count(len(u.root.Workloads), "Cloud Run workload"))
+}
+
+func (u *up) readRoot(t *runner.Task) error {
+	root, err := project.Read(u.rootDir, u.inputs)
+	if err != nil {
+		return err
+	}
+	for _, secret := range root.Secrets {
+		t.Hide(secret)
+	}
+	u.root = root
+	return nil
+}
+
+func varArgs(settings []Setting) []project.VarArg {
+	var args []project.VarArg
+	for _, setting := range settings {
+		args = append(args, project.VarArg(setting))
+	}
+	return args
+}
+
+func (u *up) chooseRoot(ctx context.Context, t *runner.Task) (string, error) {
+	if u.opts.Root != "" {
+		dir := u.resolve(u.opts.Root)
+		if !project.HasConfig(dir) {
+			return "", &runner.Failure{
+				ID: "no-terraform-files", Summary: "There are no Terraform files in " + u.shown(dir) + ".",
+				Fix: "Give --root the folder that holds the .tf files, relative to the project's folder.", NeedsInput: true,
+			}
+		}
+		return dir, nil
+	}
+
+	roots := project.FindRoots(u.opts.Dir)
+	if len(roots) == 0 {
+		return "", &runner.Failure{
+			ID: "no-terraform-files", Summary: "No Terraform files were found in " + u.opts.Dir + ".",
+			Fix: "Run tfhatch in your project, or name its folder: tfhatch DIR\nTo try it without a project: tfhatch demo", NeedsInput: true,
+		}
+	}
+	if len(roots) == 1 {
+		return roots[0], nil
+	}
+	choices := u.shownAll(roots)
+	answers, err := t.Ask(ctx, runner.Form{
+		Title:  "There are several Terraform roots",
+		Fields: []runner.Field{{Label: "Which one should be deployed?", Choices: choices}},
+		Unanswered: runner.Failure{
+			ID: "several-roots", Summary: "There are several Terraform roots.", Detail: strings.Join(choices, "\n"),
+			Fix: "Choose one with --root, such as --root " + choices[0],
+		},
+	})
+	if err != nil {
+		return "", err
+	}
+	return u.resolve(answers[0]), nil
+}
+
+func (u *up) askVariables(ctx context.Context, t *runner.Task) error {
+	missing := u.root.Missing
+	form := runner.Form{Title: "These variables have no value"}
+	var names, lines []string
+	for _, v := range missing {
+		form.Fields = append(form.Fields, runner.Field{
+			Label: fmt.Sprintf("%s (%s)", v.Name, v.Type), Help: v.Description, Secret: v.Sensitive, Check: v.Check,
+		})
+		names = append(names, v.Name)
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s: %s (%s): %s", u.where(v.Place), v.Name, v.Type, v.Description), ": "))
+	}
+	form.Unanswered = runner.Failure{
+		ID: "missing-variables", Where: u.where(missing[0].Place), Detail: strings.Join(lines, "\n"),
+		Summary: fmt.Sprintf("No value was given for %s: %s.", count(len(missing), "required variable"), strings.Join(names, ", ")),
+		Fix:     fmt.Sprintf("Pass --var %[1]s=VALUE or --var-file FILE, set TF_VAR_%[1]s, or run tfhatch in a terminal to be asked.", names[0]),
+	}
+	answers, err := t.Ask(ctx, form)
+	for i, answer := range answers {
+		u.inputs.Vars = append(u.inputs.Vars, project.VarArg{Name: names[i], Value: answer})
+	}
+	return err
+}
+
+func (u *up) askBucket(ctx context.Context, t *runner.Task) error {
+	answers, err := t.Ask(ctx, runner.Form{
+		Title:  "The gcs backend names no bucket",
+		Fields: []runner.Field{{Label: "State bucket", Help: "It is created if it does not exist.", Check: oneWord}},
+		Unanswered: runner.Failure{
+			ID: "missing-bucket", Summary: "The gcs backend names no bucket.", Where: u.where(u.root.Backend.Place),
+			Fix: "Pass --backend-config bucket=NAME, or --backend-config FILE.",
+		},
+	})
+	if err == nil {
+		u.inputs.BackendConfig = append(u.inputs.BackendConfig, project.VarArg{Name: "bucket", Value: strings.TrimSpace(answers[0])})
+	}
+	return err
+}
+
+func (u *up) askProject(ctx context.Context, t *runner.Task) error {
+	field := runner.Field{Label: "Project ID", Help: "The ID, not the name: see https://console.cloud.google.com/projectselector2", Check: oneWord}
+	if i := slices.IndexFunc(u.root.Workloads, func(w project.Workload) bool { return w.Project != "" }); i >= 0 {
+		field.Default = u.root.Workloads[i].Project
+	}
+	answers, err := t.Ask(ctx, runner.Form{
+		Title: "The Google provider names no project", Fields: []runner.Field{field},
+		Unanswered: runner.Failure{
+			ID: "missing-project", Summary: "The Google provider names no project.", Where: u.where(u.root.Provider.Place),
+			Fix: "Pass --project " + cmp.Or(field.Default, "ID") + ", or set project in the provider block.",
+		},
+	})
+	if err == nil {
+		u.inputs.Project = strings.TrimSpace(answers[0])
+	}
+	return err
+}
+
+func (u *up) projectFacts() []runner.Fact {
+	facts := []runner.Fact{{Label: "Root", Value: u.shown(u.rootDir)}}
+	if u.inputs.Workspace != "default" {
+		facts = append(facts, runner.Fact{Label: "Workspace", Value: u.inputs.Workspace})
+	}
+	state := runner.Fact{Label: "State", Value: u.backend.Type + " backend", Source: u.where(u.backend.Place)}
+	if u.backend.Type == "gcs" {
+		state.Value = u.backend.Identity
+	}
+	facts = append(facts, state)
+	for _, w := range u.root.Workloads {
+		label := strings.ToUpper(string(w.Kind[:1])) + string(w.Kind[1:])
+		facts = append(facts, runner.Fact{Label: label, Value: strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in ")})
+	}
+	return facts
+}

@@ -1,0 +1,115 @@
+package steps
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// keepTainted untaints the services on which an earlier apply failed or was
+// interrupted. Terraform would replace them, which deletion protection forbids,
+// and a new revision is all they need.
+func (u *up) keepTainted(ctx context.Context, t *runner.Task, plan *terraform.Plan) (bool, error) {
+	workloads, err := workloadsIn(plan.Prior)
+	if err != nil {
+		return false, err
+	}
+	proposal := runner.Proposal{Title: "Repair what an earlier apply left?"}
+	for _, w := range workloads {
+		tainted := slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Address == w.Address && c.Tainted })
+		if tainted && w.Kind == project.Service {
+			proposal.Changes = append(proposal.Changes, runner.Change{
+				Action: "untaint", Subject: w.Address, Note: "keeps the service, which Terraform would destroy and create again",
+			})
+		}
+	}
+	if len(proposal.Changes) == 0 {
+		return false, nil
+	}
+	if proposal.Live, err = u.isLive(ctx, plan.Prior); err != nil {
+		return false, err
+	}
+	if _, err := t.Propose(ctx, proposal); err != nil {
+		return false, err
+	}
+	if err := u.checkpoint.SetUnfinished(true); err != nil {
+		return false, err
+	}
+	for _, change := range proposal.Changes {
+		if err := u.tf.Untaint(ctx, t.Log, change.Subject); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (u *up) rollOutUnplanned(ctx context.Context, t *runner.Task, plan *terraform.Plan) (bool, error) {
+	return u.rollOut(ctx, t, plan.Prior, func(address string) bool { return !changes(plan, address) })
+}
+
+// rollOut gives a new revision to each chosen service that needs one. Terraform
+// cannot: its plan is empty after a failed revision, and after a push under the same tag.
+func (u *up) rollOut(ctx context.Context, t *runner.Task, state terraform.State, chosen func(address string) bool) (bool, error) {
+	workloads, err := workloadsIn(state)
+	if err != nil {
+		return false, err
+	}
+	var stale []project.Workload
+	served := map[string]bool{}
+	proposal := runner.Proposal{Title: "Start a new revision?"}
+	for _, w := range workloads {
+		if w.Kind != project.Service || !chosen(w.Address) {
+			continue
+		}
+		status, err := u.settledStatus(ctx, t, w)
+		if err != nil {
+			return false, err
+		}
+		if reason := u.whyNewRevision(w, status); reason != "" {
+			stale, served[w.Address] = append(stale, w), status.Served
+			proposal.Changes = append(proposal.Changes, runner.Change{Action: "redeploy", Subject: w.Address, Note: reason})
+		}
+	}
+	if len(stale) == 0 {
+		return false, nil
+	}
+
+	if _, err := t.Propose(ctx, proposal); err != nil {
+		return false, err
+	}
+	for _, w := range stale {
+		// Rolling a rebuilt image out to a live project must not open it to unasked applies.
+		if !served[w.Address] {
+			if err := u.checkpoint.SetUnfinished(true); err != nil {
+				return false, err
+			}
+		}
+		t.Log("Starting a new revision of " + w.Name)
+		if err := u.cloud.redeploy(ctx, w); err != nil {
+			return false, err
+		}
+		if _, err := u.readyStatus(ctx, t, w); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// whyNewRevision is "" for a service that should be left alone. That includes a
+// live one on which somebody else's revision failed.
+func (u *up) whyNewRevision(w project.Workload, status workloadStatus) string {
+	if !status.Ready && (!status.Served || u.checkpoint.Unfinished() || u.runsNewImage(w)) {
+		return "its latest revision failed"
+	}
+	if slices.ContainsFunc(u.imagesOf(w), func(img *image) bool { return u.awaitsRollout(img) && runsOther(status, img) }) {
+		return "it does not run the image that was just pushed"
+	}
+	return ""
+}
+
+func (u *up) runsNewImage(w project.Workload) bool {
+	return slices.ContainsFunc(u.imagesOf(w), u.awaitsRollout)
+}

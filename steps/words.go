@@ -1,0 +1,37 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+)
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// shortDigest keeps as much of a digest as Docker shows.
+func shortDigest(digest string) string { return fmt.Sprintf("%.19s", digest) }
+
+func oneWord(answer string) error {
+	if len(strings.Fields(answer)) != 1 {
+		return errors.New("a name without spaces is required")
+	}
+	return nil
+}
+
+// where is file:line, or as much of it as is known.
+func (u *up) where(place project.Place) string {
+	switch {
+	case place.File == "":
+		return ""
+	case place.Line == 0:
+		return u.shown(place.File)
+	}
+	return fmt.Sprintf("%s:%d", u.shown(place.File), place.Line)
+}
