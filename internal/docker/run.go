@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/client"
 	"github.com/docker/go-connections/nat"
 )
@@ -62,4 +63,10 @@ func (e *Engine) start(ctx context.Context, id string, port nat.Port) (string, e
 		return "", fmt.Errorf("the container exited with code %d", started.State.ExitCode)
 	}
 	return net.JoinHostPort("127.0.0.1", published[0].HostPort), nil
+}
+
+// RemoveImage removes a local image with all its names.
+func (e *Engine) RemoveImage(ctx context.Context, id string) error {
+	_, err := e.api.ImageRemove(ctx, id, image.RemoveOptions{Force: true, PruneChildren: true})
+	return err
 }

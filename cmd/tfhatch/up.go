@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfhatch/tfhatch/steps"
+)
+
+const defaultRetryFor = 10 * time.Minute
+
+func newUpCommand(io streams) *cobra.Command {
+	var opts steps.Options
+	session := session{io: io}
+	command := &cobra.Command{
+		Use:   "up [DIR]",
+		Short: "Deploy the project in DIR, or carry on where it stopped",
+		Long: `Creates the state bucket, applies everything except Cloud Run, builds and pushes
+the image, then applies the rest. Run it again at any time to carry on.
+
+Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			err := applyEnvironment(command.Flags())
+			if err == nil {
+				opts.Dir, err = existingDir(command, args)
+			}
+			if err == nil {
+				err = errors.Join(locateFiles(opts.Vars, opts.Dir, opts.Root), locateFiles(opts.BackendConfig, opts.Dir, opts.Root))
+			}
+			if err != nil {
+				return err
+			}
+			interrupts := watchSignals(io)
+			defer interrupts.release()
+			return exitFor(session.run(interrupts, steps.Up(opts)).Status)
+		},
+	}
+
+	flags := command.Flags()
+	flags.SortFlags = false
+	session.addViewFlags(flags)
+	flags.BoolVar(&session.consent.Destruction, "allow-destroy", false, "with --yes, also approve destroying and replacing")
+	flags.BoolVar(&session.consent.LiveChanges, "apply-changes", false, "with --yes, also change a project that is already live")
+	flags.BoolVar(&opts.Rebuild, "rebuild", false, "build, push and roll out an image that is already in the registry")
+	flags.StringVar(&opts.Root, "root", "", "the Terraform root's `FOLDER`, relative to DIR")
+	flags.Var(settingsFlag{valueSetting, &opts.Vars}, "var", "set a Terraform variable")
+	flags.Var(settingsFlag{fileSetting, &opts.Vars}, "var-file", "read Terraform variables from a file")
+	flags.Var(settingsFlag{eitherSetting, &opts.BackendConfig}, "backend-config", "complete the backend's configuration")
+	flags.StringVar(&opts.Workspace, "workspace", "", "the `NAME` of the workspace, created if it is missing")
+	flags.StringVar(&opts.Project, "project", "", "the Google Cloud project `ID`, if the provider names none")
+	flags.StringVar(&opts.BucketProject, "bucket-project", "", "create the state bucket in this project `ID`")
+	flags.StringVar(&opts.BucketLocation, "bucket-location", "", "create the state bucket in this `REGION`")
+	flags.StringArrayVar(&opts.Dockerfiles, "dockerfile", nil, "the Dockerfile, as `[IMAGE=]PATH` relative to DIR")
+	flags.StringArrayVar(&opts.Contexts, "context", nil, "the build context, as `[IMAGE=]PATH` relative to DIR")
+	flags.StringVar(&opts.TerraformBin, "tf-bin", "", "the `PROGRAM` to run (default terraform, else tofu)")
+	flags.DurationVar(&opts.LockTimeout, "lock-timeout", 0, "how long to wait for someone else's lock on the state")
+	flags.DurationVar(&session.retryFor, "retry-for", defaultRetryFor, "the longest that one step waits out passing failures")
+	return command
+}

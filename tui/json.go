@@ -1,0 +1,27 @@
+package tui
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+const eventSchema = 1
+
+// JSON returns a view that writes one event a line to out, and a failed run's
+// cause, for people, to errOut.
+func JSON(out, errOut io.Writer) func(runner.Event) {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return func(event runner.Event) {
+		// A reader that has gone away is no reason to stop half-way.
+		_ = encoder.Encode(struct {
+			Schema int `json:"schema"`
+			runner.Event
+		}{eventSchema, event})
+		if event.Type == runner.RunEnded {
+			writeLines(errOut, endingLines(*event.Summary, styles{}))
+		}
+	}
+}
