@@ -63,6 +63,9 @@ func (u *up) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workl
 		verified.URL = &status.URL
 	}
 	verified.Public, verified.Usage = u.cloud.access(ctx, w, status)
+	if err := ctx.Err(); err != nil {
+		return runner.Workload{}, err
+	}
 
 	if len(u.imagesOf(w)) == 0 {
 		t.Warn("%s runs %s, which tfhatch did not build from this project.", w.Name, strings.Join(w.Images, " and "))

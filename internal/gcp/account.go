@@ -48,9 +48,6 @@ type Account struct {
 
 // SignIn finds the credentials. Whether they work shows at their first use.
 func SignIn(ctx context.Context, config Config) (*Account, error) {
-	if strings.Contains(config.Login.Credentials, "{") {
-		config.Hide(strings.Join(strings.Fields(config.Login.Credentials), " "))
-	}
 	config.Hide(config.Login.AccessToken)
 	base, err := config.Login.base(ctx, config.Dir)
 	if err != nil {
@@ -58,9 +55,8 @@ func SignIn(ctx context.Context, config Config) (*Account, error) {
 	}
 	var key keyFile
 	_ = json.Unmarshal(base.JSON(), &key) // a bare token has no file
-	for _, secret := range []string{key.PrivateKey, key.RefreshToken, key.ClientSecret} {
-		config.Hide(secret)
-	}
+	config.Hide(key.PrivateKey)
+	config.Hide(key.RefreshToken)
 
 	a := &Account{Source: config.Login.describe(), config: config, email: cmp.Or(config.Login.Impersonate, key.ClientEmail)}
 	a.client = &http.Client{Transport: authorised{a}, Timeout: requestTimeout}

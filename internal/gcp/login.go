@@ -15,7 +15,11 @@ import (
 	"cloud.google.com/go/auth/credentials/impersonate"
 )
 
-const adcVariable = "GOOGLE_APPLICATION_CREDENTIALS"
+const (
+	adcVariable = "GOOGLE_APPLICATION_CREDENTIALS"
+	// Anything longer is more likely a mangled key, which an error must not repeat.
+	longestPath = 300
+)
 
 // ErrNoCredentials means that none are configured, as against ones that do not work.
 var ErrNoCredentials = errors.New("no Google Cloud credentials were found")
@@ -46,7 +50,6 @@ type keyFile struct {
 	ClientEmail  string               `json:"client_email"`
 	PrivateKey   string               `json:"private_key"`
 	RefreshToken string               `json:"refresh_token"`
-	ClientSecret string               `json:"client_secret"`
 }
 
 // base returns the credentials before any impersonation. Relative paths start
@@ -69,6 +72,9 @@ func (l Login) base(ctx context.Context, dir string) (*auth.Credentials, error) 
 		if !strings.Contains(l.Credentials, "{") {
 			var err error
 			if contents, err = os.ReadFile(locate(dir, l.Credentials)); err != nil {
+				if len(l.Credentials) > longestPath {
+					err = errors.New("it is too long for a path; a key must be given as JSON, not encoded")
+				}
 				return nil, fmt.Errorf("the key file named by %s cannot be read: %w", l.Source, err)
 			}
 		}

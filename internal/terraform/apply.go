@@ -44,10 +44,7 @@ func (s *applyStream) read(line string) {
 		Text       string `json:"@message"`
 		Type       Phase
 		Hook       struct{ Resource struct{ Addr string } }
-		Diagnostic *struct {
-			tfjson.Diagnostic
-			Address string
-		}
+		Diagnostic *tfjson.Diagnostic
 	}
 	if json.Unmarshal([]byte(line), &message) != nil {
 		// A broken message may hold an output's value; anything else is plain text.

@@ -1,0 +1,137 @@
+//go:build linux
+
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+func TestWhatEntersTheImage(t *testing.T) {
+	parallel(t)
+	for _, builder := range []string{"BuildKit", "the engine's builder"} {
+		t.Run(builder, func(t *testing.T) {
+			p := newQuickProject(t)
+			if builder != "BuildKit" {
+				p.uninstall("bin/docker")
+			}
+			p.write(".dockerignore", ".env\r\nprivate/*\r\n!private/shared.txt\r\nDockerfile")
+			for _, name := range []string{".env", "private/notes.txt", "private/shared.txt", "old/terraform.tfstate", ".env.production", "infra/.terraform/left-over"} {
+				p.write(name, "text")
+			}
+			p.write("deploy-key.json", `{"type":"service_account","private_key":"-----BEGIN PRIVATE KEY-----"}`)
+
+			run := p.up(0)
+
+			for file, want := range map[string]int{
+				"private/shared.txt": 200, "infra/main.tf": 200,
+				".env": 404, "private/notes.txt": 404, "Dockerfile": 404, ".tfhatch.dockerfile": 404, "infra/.tfhatch/": 404, "infra/.terraform/": 404,
+			} {
+				if got, _ := p.served(file); got != want {
+					t.Errorf("%s in the image: status %d, want %d", file, got, want)
+				}
+			}
+			wantContains(t, run.warnings(), "context: .env.production, deploy-key.json, old/terraform.tfstate. List them in .dockerignore.")
+			if said := strings.Contains(run.warnings(), "buildx is not installed"); said == (builder == "BuildKit") {
+				t.Errorf("with %s, the warnings are: %s", builder, run.warnings())
+			}
+		})
+	}
+}
+
+func TestImageThatArrivesDuringTheBuildIsKept(t *testing.T) {
+	p := newQuickProject(t)
+	p.remove("infra/registry.tf")
+	p.createRepository()
+	held := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `^/storage/v1/b\?`, Hold: true, Times: 1})
+	run := p.start("--yes", "--json")
+	run.awaitHit(held.Hit())
+
+	teammate := checkOut(t, p.cloud)
+	teammate.write("greeting.txt", "from a teammate")
+	teammate.pushByHand()
+	held.Release()
+
+	run.wantExit(0).wantSteps(runner.Done, build).wantSteps(runner.AlreadyDone, push)
+	p.wantGreeting("from a teammate")
+}
+
+func (p *project) pushByHand() {
+	ref := p.own("us-central1-docker.pkg.dev/PROJECT_ID/api/sample_app:latest")
+	p.mustRun("docker", "build", "--tag", ref, ".")
+	p.mustRun("docker", "login", "--username", "oauth2accesstoken", "--password", p.cloud.Token, "us-central1-docker.pkg.dev")
+	p.mustRun("docker", "push", ref)
+}
+
+func TestNothingIsPushedWhenTheRegistryWillNotSay(t *testing.T) {
+	p := newQuickProject(t)
+	p.cloud.Inject(sandbox.Fault{
+		Method: "GET", Path: "/manifests/", Status: 403,
+		Message: `Permission "artifactregistry.repositories.downloadArtifacts" denied on resource (or it may not exist)`,
+	})
+
+	run := p.up(1).wantSteps(runner.Failed, push)
+
+	run.wantFailure("ar-denied")
+	if n := p.changesTo(http.MethodPost, "/blobs/"); n > 0 || run.report(push).Attempts != 1 {
+		t.Errorf("%d uploads in %d attempts", n, run.report(push).Attempts)
+	}
+}
+
+func TestEngineThatCannotReachLoopback(t *testing.T) {
+	p := newQuickProject(t)
+	p.replace("infra/service.tf", "${var.region}-docker.pkg.dev/${var.project}/api", "${google_artifact_registry_repository.api.registry_uri}")
+	p.env = append(p.env, shared.cloud.LoopbackEnv()...)
+	p.setenv("DOCKER_HOST", shared.engineHost(farEngine))
+
+	run := p.up(0)
+
+	p.wantLive()
+	digest, _ := p.cloud.ImageDigest("api", "sample_app", "latest")
+	wantContains(t, run.stdout.String(), "tfhatch pushes the saved image itself", `"item":"layer `)
+	wantContains(t, run.summary().Workloads[0].Images[0], "127.0.0.1:", digest)
+	p.wantTidy()
+	p.unchanged(func() { p.up(0).wantSteps(runner.AlreadyDone, build, push) })
+}
+
+func TestContainerThatFailsIsMendedByARebuild(t *testing.T) {
+	p := newQuickProject(t)
+	p.remove("greeting.txt") // the app exits without it
+
+	run := p.up(1)
+
+	failure := run.wantFailure("run-container-failed")
+	wantContains(t, failure.Where+failure.Detail+failure.Fix, "infra/service.tf:1", "failed to start", "--rebuild")
+	if len(run.events(runner.Retrying)) > 0 {
+		t.Error("a permanent failure was retried")
+	}
+	p.write("greeting.txt", "mended")
+	p.up(0, "--rebuild")
+	p.wantGreeting("mended")
+	p.wantEmptyPlan("terraform")
+}
+
+func TestFailedBuildLetsTheApplyFinish(t *testing.T) {
+	p := newQuickProject(t)
+	p.replace("Dockerfile", "ENTRYPOINT", "RUN [\"/app\", \"sleep\", \"9m\"]\nENTRYPOINT")
+	held := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/repositories\?`, Hold: true})
+	run := p.start("--yes", "--json")
+	run.awaitHit(held.Hit())
+	run.awaitOutput("sleeping")
+
+	run.killBuilder()
+	run.await("the build to fail", func() bool { return run.position(runner.StepEnded, build) >= 0 })
+	held.Release()
+
+	run.wantExit(1).wantSteps(runner.Done, "infrastructure").wantSteps(runner.Pending, push, "apply").wantFailure("build-failed")
+	p.wantTidy()
+
+	p.replace("Dockerfile", `RUN ["/app", "sleep", "9m"]`, "COPYY x /x")
+	if failure := p.up(1).wantFailure("build-failed"); failure.Where != "Dockerfile:4" {
+		t.Errorf("the failure is at %q:\n%s", failure.Where, failure.Detail)
+	}
+}

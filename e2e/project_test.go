@@ -1,0 +1,281 @@
+//go:build linux
+
+package e2e
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+)
+
+// project is one user's checkout and machine, and their project in the sandbox.
+type project struct {
+	t     *testing.T
+	cloud *sandbox.Project
+	dir   string
+	home  string
+	env   []string
+	user  uint32
+}
+
+func parallel(t *testing.T) {
+	t.Helper()
+	if skipReason != "" {
+		t.Skip(skipReason)
+	}
+	t.Parallel()
+}
+
+// newProject is the sample project, whole, in an empty cloud project.
+func newProject(t *testing.T, activationDelay time.Duration) *project {
+	t.Helper()
+	parallel(t)
+	return checkOut(t, shared.cloud.AddProject(sandbox.ProjectOptions{ActivationDelay: activationDelay}))
+}
+
+// newQuickProject is the sample project without its APIs and IAM member, on
+// which the provider spends fixed waits. The APIs are on, and the service is private.
+func newQuickProject(t *testing.T) *project {
+	t.Helper()
+	p := newProject(t, 0)
+	p.remove("infra/apis.tf", "infra/iam.tf")
+	p.post("https://serviceusage.googleapis.com/v1/projects/PROJECT_ID/services:batchEnable",
+		`{"serviceIds":["run.googleapis.com","artifactregistry.googleapis.com","iam.googleapis.com"]}`)
+	return p
+}
+
+// checkOut gives a new user the sample project. They have no gcloud, and have never run docker login.
+func checkOut(t *testing.T, cloud *sandbox.Project) *project {
+	t.Helper()
+	home, err := os.MkdirTemp("", "home-")
+	must(t, err)
+	p := &project{t: t, cloud: cloud, home: home, dir: filepath.Join(home, "my app")}
+	p.env = []string{
+		"HOME=" + home, "TMPDIR=" + home, "PATH=" + filepath.Join(home, "bin"), "DOCKER_HOST=" + shared.engineHost(nearEngine),
+		"SSL_CERT_FILE=" + shared.path("ca.pem"), "TF_CLI_CONFIG_FILE=" + shared.path("mirror.tfrc"),
+		"GOOGLE_OAUTH_ACCESS_TOKEN=" + cloud.Token, "GCE_METADATA_HOST=127.0.0.1:1", "CHECKPOINT_DISABLE=1", "GIT_CONFIG_NOSYSTEM=1",
+	}
+	for _, link := range []string{"bin/terraform", "bin/docker", "bin/git", ".docker/cli-plugins/docker-buildx"} {
+		p.install(link)
+	}
+
+	sample := os.DirFS("testdata/sample")
+	must(t, fs.WalkDir(sample, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		contents, err := fs.ReadFile(sample, name)
+		p.write(name, string(contents))
+		return err
+	}))
+	app, err := os.ReadFile(filepath.Join(shared.found, "app"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(p.dir, "app"), app, 0o755))
+	return p
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (p *project) install(link string) {
+	path := filepath.Join(p.home, link)
+	must(p.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(p.t, os.Symlink(shared.path("bin/"+filepath.Base(link)), path))
+}
+
+func (p *project) uninstall(link string) { must(p.t, os.Remove(filepath.Join(p.home, link))) }
+
+// own puts the project's ID in place of PROJECT_ID.
+func (p *project) own(text string) string { return strings.ReplaceAll(text, "PROJECT_ID", p.cloud.ID) }
+
+func (p *project) bucket() string { return p.own("PROJECT_ID-tfstate") }
+
+func (p *project) setenv(name, value string) {
+	p.env = slices.DeleteFunc(p.env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	if value != "" {
+		p.env = append(p.env, name+"="+p.own(value))
+	}
+}
+
+func (p *project) write(name, contents string) {
+	path := filepath.Join(p.dir, name)
+	must(p.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(p.t, os.WriteFile(path, []byte(p.own(contents)), 0o644))
+}
+
+func (p *project) read(name string) string {
+	contents, err := os.ReadFile(filepath.Join(p.dir, name))
+	must(p.t, err)
+	return string(contents)
+}
+
+func (p *project) replace(name, old, with string) {
+	p.t.Helper()
+	contents := p.read(name)
+	if !strings.Contains(contents, p.own(old)) {
+		p.t.Fatalf("%s does not contain %q", name, old)
+	}
+	p.write(name, strings.Replace(contents, p.own(old), with, 1))
+}
+
+func (p *project) remove(names ...string) {
+	for _, name := range names {
+		must(p.t, os.RemoveAll(filepath.Join(p.dir, name)))
+	}
+}
+
+// tool runs one of the user's tools in the checkout.
+func (p *project) tool(name string, args ...string) (string, error) {
+	cmd := exec.CommandContext(p.t.Context(), shared.path("bin/"+name), args...)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func (p *project) mustRun(name string, args ...string) string {
+	p.t.Helper()
+	out, err := p.tool(name, args...)
+	if err != nil {
+		p.t.Fatalf("%s %v: %v\n%s", name, args, err, out)
+	}
+	return out
+}
+
+func (p *project) commit() {
+	p.mustRun("git", "init", "--quiet")
+	p.mustRun("git", "add", ".")
+	p.mustRun("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Start")
+}
+
+func (p *project) wantEmptyPlan(program string, args ...string) {
+	p.t.Helper()
+	p.mustRun(program, append([]string{"-chdir=infra", "plan", "-no-color", "-input=false", "-detailed-exitcode"}, args...)...)
+}
+
+// request calls the sandbox, or a service in it, and returns the status and body.
+func (p *project) request(method, url, token, body string) (int, string) {
+	p.t.Helper()
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(shared.cloud.CACert())
+	client := http.Client{Timeout: time.Minute, Transport: &http.Transport{
+		TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
+			_, port, _ := net.SplitHostPort(addr)
+			return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
+		},
+	}}
+	request, err := http.NewRequestWithContext(p.t.Context(), method, p.own(url), strings.NewReader(p.own(body)))
+	must(p.t, err)
+	request.Header.Set("Content-Type", "application/json")
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := client.Do(request)
+	must(p.t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	must(p.t, err)
+	return response.StatusCode, string(answer)
+}
+
+func (p *project) post(url, body string) {
+	p.t.Helper()
+	if status, answer := p.request(http.MethodPost, url, p.cloud.Token, body); status != http.StatusOK {
+		p.t.Fatalf("POST %s: %d %s", url, status, answer)
+	}
+}
+
+func (p *project) createBucket() {
+	p.post("https://storage.googleapis.com/storage/v1/b?project=PROJECT_ID", `{"name":"PROJECT_ID-tfstate","location":"EU"}`)
+}
+
+func (p *project) createRepository() {
+	p.post("https://artifactregistry.googleapis.com/v1/projects/PROJECT_ID/locations/us-central1/repositories?repositoryId=api", `{"format":"DOCKER"}`)
+}
+
+// served returns the status and body with which the sample service answers for a file.
+func (p *project) served(file string) (int, string) {
+	p.t.Helper()
+	service, ok := p.cloud.Service(region, "sample-app")
+	if !ok || service.TerminalCondition.State != "CONDITION_SUCCEEDED" {
+		p.t.Fatalf("the service is not Ready: %+v", service)
+	}
+	return p.request(http.MethodGet, service.Uri+"/"+file, p.cloud.Token, "")
+}
+
+func (p *project) wantGreeting(want string) {
+	p.t.Helper()
+	if status, got := p.served("greeting.txt"); strings.TrimSpace(got) != p.own(want) {
+		p.t.Errorf("the service answers %d %q, want %q", status, got, p.own(want))
+	}
+}
+
+func (p *project) wantLive() {
+	p.t.Helper()
+	p.wantGreeting("hello from PROJECT_ID")
+}
+
+// unchanged fails the test if anything in the cloud changes while action runs.
+func (p *project) unchanged(action func()) {
+	p.t.Helper()
+	before := len(p.cloud.Changes())
+	action()
+	if changes := p.cloud.Changes()[before:]; len(changes) > 0 {
+		p.t.Errorf("the cloud was changed: %+v", changes)
+	}
+}
+
+// changesTo counts the changes made with a method to paths that contain part.
+func (p *project) changesTo(method, part string) (n int) {
+	for _, change := range p.cloud.Changes() {
+		if change.Method == method && strings.Contains(change.Path, part) {
+			n++
+		}
+	}
+	return n
+}
+
+// ownFiles returns the contents of everything that tfhatch keeps, by path below .tfhatch.
+func (p *project) ownFiles() map[string]string {
+	files, own := map[string]string{}, os.DirFS(filepath.Join(p.dir, "infra", ".tfhatch"))
+	_ = fs.WalkDir(own, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			contents, _ := fs.ReadFile(own, name)
+			files[name] = string(contents)
+		}
+		return nil
+	})
+	return files
+}
+
+// wantTidy checks that no lock and no file with secrets is left.
+func (p *project) wantTidy() {
+	p.t.Helper()
+	for _, object := range p.cloud.Objects(p.bucket()) {
+		if strings.HasSuffix(object, ".tflock") {
+			p.t.Errorf("the lock %s is left", object)
+		}
+	}
+	for name := range p.ownFiles() {
+		if strings.Contains(name, "/tmp/") {
+			p.t.Errorf("%s is left", name)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+//go:build linux
+
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+func TestLiveProjectIsChangedOnlyOnRequest(t *testing.T) {
+	p := newQuickProject(t)
+	p.write("infra/extra.tf", `resource "terraform_data" "extra" {}`)
+	p.up(0)
+
+	teammate := checkOut(t, p.cloud)
+	teammate.remove("infra/apis.tf", "infra/iam.tf")
+	teammate.write("infra/extra.tf", p.read("infra/extra.tf"))
+	teammate.write("greeting.txt", "work in progress")
+	teammate.unchanged(func() { teammate.up(0).wantSteps(runner.AlreadyDone, "bucket", build, push, "apply") })
+	p.wantLive()
+
+	teammate.up(0, "--rebuild").wantSteps(runner.Done, build, push, "apply")
+	p.wantGreeting("work in progress")
+	p.wantEmptyPlan("terraform")
+
+	p.remove("infra/extra.tf")
+	p.unchanged(func() {
+		for range 2 { // a refusal must not count as an unfinished run
+			wantContains(t, p.up(2).wantFailure("approval-needed").Fix, "--apply-changes")
+		}
+		wantContains(t, p.up(2, "--apply-changes").wantFailure("approval-needed").Fix, "--allow-destroy")
+	})
+	wantList(t, p.up(0, "--apply-changes", "--allow-destroy").proposed("apply"), "destroy terraform_data.extra")
+}
+
+func TestSecretsStaySecret(t *testing.T) {
+	p := newQuickProject(t)
+	const fromFlag, fromEnv, fromFile = `hunter2 "${flag}"`, "hunter2-from-env", "hunter2-from-file"
+	p.write("infra/secrets.tf", `
+variable "a" { sensitive = true }
+variable "b" { sensitive = true }
+variable "c" { sensitive = true }
+
+resource "terraform_data" "careless" {
+  input = nonsensitive(join(",", [var.a, var.b, var.c]))
+}
+output "careless" { value = terraform_data.careless.output }
+`)
+	p.write("c.tfvars.json", `{"c": "`+fromFile+`"}`)
+	p.setenv("TF_VAR_b", fromEnv)
+	p.setenv("TF_VAR_c", "loses to the file")
+	applying := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `/services/sample-app\?`, Hold: true})
+
+	run := p.start("--yes", "--json", "--var", "a="+fromFlag, "--var-file", "c.tfvars.json", "--var", "region=us-central1")
+
+	var commandLines strings.Builder
+	run.await("the apply", func() bool {
+		for _, commandLine := range run.children() {
+			if !strings.Contains(commandLine, "bin/tfhatch") { // between fork and exec
+				commandLines.WriteString(commandLine + "\n")
+			}
+		}
+		return isClosed(applying.Hit())
+	})
+	plans, _ := filepath.Glob(filepath.Join(p.dir, "infra/.tfhatch/*/tmp/*.tfplan"))
+	if info, err := os.Stat(strings.Join(plans, "")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the saved plan %v: %v, %v", plans, info, err)
+	}
+	applying.Release()
+	run.wantExit(0)
+
+	wantContains(t, commandLines.String(), "-var-file=")
+	places := p.ownFiles()
+	places["output"], places["process arguments"] = run.stdout.String()+run.stderr.String(), commandLines.String()
+	for place, text := range places {
+		if strings.Contains(text, "hunter2") || strings.Contains(text, p.cloud.Token) {
+			t.Errorf("a secret is in %s", place)
+		}
+	}
+	p.wantTidy()
+	if got := p.mustRun("terraform", "-chdir=infra", "output", "-raw", "careless"); got != fromFlag+","+fromEnv+","+fromFile {
+		t.Errorf("Terraform was given %s", got)
+	}
+}
+
+func TestActsAsTerraformDoes(t *testing.T) {
+	p := newQuickProject(t)
+	p.post("https://iam.googleapis.com/v1/projects/PROJECT_ID/serviceAccounts", `{"accountId":"deployer"}`)
+	deployer := p.own("deployer@PROJECT_ID.iam.gserviceaccount.com")
+	p.replace("infra/main.tf", "project = var.project", "project = var.project\n  impersonate_service_account = \""+deployer+`"`)
+	p.setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "")
+	p.write("../.config/gcloud/application_default_credentials.json", string(p.cloud.UserCredentials()))
+	setUp := len(p.cloud.Changes())
+
+	run := p.up(0)
+
+	p.wantLive()
+	wantContains(t, run.stdout.String(),
+		`{"label":"Acting as","value":"`+deployer+`","source":"impersonated through application default credentials"}`,
+		`{"label":"State as","value":"`+p.cloud.Email+`"`)
+	for _, change := range p.cloud.Changes()[setUp:] {
+		want := deployer
+		if strings.Contains(change.Path, "/b/"+p.bucket()) {
+			want = p.cloud.Email
+		}
+		if change.Caller != want {
+			t.Errorf("%s %s was done by %s, want %s", change.Method, change.Path, change.Caller, want)
+		}
+	}
+}
+
+func TestTransientFailuresAreRetriedWithinALimit(t *testing.T) {
+	p := newQuickProject(t)
+	outage := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `^/storage/v1/b\?`, Status: 503})
+
+	run := p.up(1, "--retry-for", "3s")
+
+	wantContains(t, run.wantFailure("gcp-unavailable").Summary, "Gave up after")
+	var waited float64
+	for _, retry := range run.events(runner.Retrying) {
+		waited += retry.WaitSeconds
+	}
+	if waited < 2.99 || waited > 3.01 {
+		t.Errorf("waited %.2f s in all, want 3", waited)
+	}
+
+	outage.Release()
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/repositories\?`, Times: 1, Status: 409, Message: "There were concurrent policy changes."})
+	p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `/manifests/`, Times: 2, Status: 503})
+	run = p.up(0)
+
+	p.wantLive()
+	log := p.read(run.summary().LogDir + "/infrastructure.log")
+	if plans := strings.Count(log, "$ terraform plan"); plans != 2 || run.report(push).Attempts != 2 || run.report(build).Attempts != 1 {
+		t.Errorf("%d plans for two attempts; steps %+v", plans, run.summary().Steps)
+	}
+}
+
+func TestAPIThatNothingEnablesStopsAtOnce(t *testing.T) {
+	p := newProject(t, 0)
+	p.remove("infra/apis.tf")
+
+	run := p.up(1)
+
+	failure := run.wantFailure("gcp-api-not-enabled")
+	wantContains(t, failure.Fix, "gcloud services enable artifactregistry.googleapis.com --project "+p.cloud.Number)
+	wantContains(t, failure.Where+failure.Detail, "infra/registry.tf:2", "Error 403")
+	if run.report("infrastructure").Attempts != 1 || p.changesTo(http.MethodPost, "/repositories") > 0 {
+		t.Errorf("the steps are %+v", run.summary().Steps)
+	}
+	p.wantTidy()
+}

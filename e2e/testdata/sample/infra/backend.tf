@@ -1,0 +1,6 @@
+terraform {
+  backend "gcs" {
+    bucket = "PROJECT_ID-tfstate"
+    prefix = "app"
+  }
+}

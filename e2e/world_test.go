@@ -1,0 +1,143 @@
+//go:build linux
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+)
+
+const (
+	region = "us-central1"
+	nobody = 65534
+)
+
+// world is the machine as the tests see it: the sandbox under Google's names,
+// two engines, and the tools. All its files are in memory and vanish with it.
+type world struct {
+	found   string // links to the tools
+	dir     string
+	cloud   *sandbox.Cloud
+	engines []*exec.Cmd
+	// runtime runs the sandbox's containers, on the engine that was started last.
+	runtime struct{ *docker.Engine }
+}
+
+func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
+
+func newWorld(work string) (*world, error) {
+	w := &world{found: filepath.Join(work, "found"), dir: filepath.Join(work, "mem")}
+	if err := syscall.Mount("tmpfs", w.dir, "tmpfs", 0, "mode=1777"); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{w.placeTools, w.startCloud, w.startEngines} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return w, os.Setenv("TMPDIR", w.dir)
+}
+
+// placeTools mounts the tools where any user can run them, wherever the checkout is.
+func (w *world) placeTools() error {
+	err := errors.Join(os.Mkdir(w.path("providers"), 0o755), os.Mkdir(w.path("bin"), 0o755))
+	err = errors.Join(err, syscall.Mount(filepath.Join(w.found, "providers"), w.path("providers"), "", syscall.MS_BIND, ""))
+	for _, name := range []string{"tfhatch", "terraform", "tofu", "docker", "docker-buildx", "git"} {
+		target := w.path("bin/" + name)
+		err = errors.Join(err, os.WriteFile(target, nil, 0o755), syscall.Mount(filepath.Join(w.found, name), target, "", syscall.MS_BIND, ""))
+	}
+	mirror := fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", w.path("providers"))
+	return errors.Join(err, os.WriteFile(w.path("mirror.tfrc"), []byte(mirror), 0o644))
+}
+
+func (w *world) startCloud() error {
+	if out, err := exec.CommandContext(context.Background(), filepath.Join(w.found, "ip"), "link", "set", "lo", "up").CombinedOutput(); err != nil {
+		return fmt.Errorf("bringing up loopback: %w: %s", err, out)
+	}
+	var err error
+	if w.cloud, err = sandbox.New(sandbox.Options{Runtime: &w.runtime, StartTimeout: 15 * time.Second}); err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:443")
+	if err != nil {
+		return err
+	}
+	w.cloud.ServeTLS(listener)
+
+	hosts := "127.0.0.1 localhost\n127.0.0.1 " + strings.Join(sandbox.Hosts(region), "\n127.0.0.1 ") + "\n"
+	return errors.Join(
+		os.WriteFile(w.path("ca.pem"), w.cloud.CACert(), 0o644),
+		os.WriteFile(w.path("hosts"), []byte(hosts), 0o644),
+		syscall.Mount(w.path("hosts"), "/etc/hosts", "", syscall.MS_BIND, ""),
+	)
+}
+
+// The far engine has a network of its own, so it cannot reach our loopback,
+// just as Docker Desktop's cannot.
+const nearEngine, farEngine = "near", "far"
+
+func (w *world) engineHost(name string) string { return "unix://" + w.path(name+".sock") }
+
+func (w *world) startEngines() error {
+	// Keep the engines away from one that the machine may be running.
+	for _, dir := range []string{"/run/containerd", "/run/docker", "/etc/docker"} {
+		if _, err := os.Stat(dir); err == nil {
+			if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, ""); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range []string{farEngine, nearEngine} {
+		if err := w.startEngine(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) startEngine(name string) error {
+	log, err := os.Create(w.path(name + ".log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	engine := exec.CommandContext(context.Background(), filepath.Join(w.found, "dockerd"),
+		"--host", w.engineHost(name), "--group", fmt.Sprint(nobody), "--data-root", w.path(name+"/data"),
+		"--exec-root", w.path(name+"/exec"), "--pidfile", w.path(name+".pid"), "--iptables=false", "--ip-forward=false")
+	engine.Env = append(os.Environ(), "SSL_CERT_FILE="+w.path("ca.pem"))
+	engine.Stdout, engine.Stderr = log, log
+	if name == farEngine {
+		engine.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
+	}
+	if err := errors.Join(engine.Start(), os.Setenv("DOCKER_HOST", w.engineHost(name))); err != nil {
+		return err
+	}
+	w.engines = append(w.engines, engine)
+
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if w.runtime.Engine, err = docker.Connect(context.Background()); err == nil {
+			return nil
+		}
+	}
+	output, _ := os.ReadFile(log.Name())
+	return fmt.Errorf("the %s engine did not start: %w\n%s", name, err, output)
+}
+
+func (w *world) close() {
+	_ = w.cloud.Close()
+	for _, engine := range w.engines {
+		_ = engine.Process.Signal(syscall.SIGTERM)
+		_ = engine.Wait()
+	}
+}

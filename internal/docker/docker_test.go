@@ -1,0 +1,89 @@
+package docker
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func write(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	for name, contents := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(contents), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func newSource(t *testing.T, files map[string]string) Source {
+	dir := t.TempDir()
+	write(t, dir, map[string]string{"Dockerfile": "FROM scratch"})
+	write(t, dir, files)
+	return Source{Dockerfile: filepath.Join(dir, "Dockerfile"), Context: dir, Exclude: []string{"**/.tfhatch"}}
+}
+
+func scan(t *testing.T, source Source) Contents {
+	t.Helper()
+	contents, err := source.Scan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return contents
+}
+
+func TestSecretsThatWouldEnterTheContext(t *testing.T) {
+	const key = "-----BEGIN RSA PRIVATE KEY-----"
+	source := newSource(t, map[string]string{
+		".dockerignore": "\uFEFFignored/\r\n!ignored/.env\r\n# comment", "ignored/.env": "", "ignored/a.tfstate": "",
+		".env": "", "prod.env": "", ".env.local": "", ".env.example": "", "infra/terraform.tfstate.backup": "",
+		"tls.key": key, "id_rsa": key, "sa.json": `{"private_key":"` + key + `"}`, "adc.json": `{"type":"authorized_user"}`,
+		"ca.pem": "-----BEGIN CERTIFICATE-----", "id_rsa.pub": "ssh-rsa", "package.json": "{}", "node_modules/x/test.pem": key,
+	})
+	want := []string{".env", ".env.local", "adc.json", "id_rsa", "ignored/.env", "infra/terraform.tfstate.backup", "prod.env", "sa.json", "tls.key"}
+	if got := scan(t, source).Secrets; !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+
+	write(t, source.Context, map[string]string{"Dockerfile.dockerignore": "*\n!prod.env"})
+	if got := scan(t, source).Secrets; !slices.Equal(got, []string{"prod.env"}) {
+		t.Errorf("with the Dockerfile's own ignore file: %q", got)
+	}
+	if source.Includes(filepath.Join(source.Context, "later.tfstate")) || !source.Includes(filepath.Join(source.Context, "prod.env")) {
+		t.Error("Includes disagrees with the ignore file")
+	}
+}
+
+func TestFingerprintFollowsWhatIsBuilt(t *testing.T) {
+	for name, changes := range map[string]bool{
+		"main.go": true, "new.go": true, "Dockerfile": true,
+		"notes.txt": false, "infra/.tfhatch/log": false, "infra/.terraform.lock.hcl": false,
+	} {
+		source := newSource(t, map[string]string{".dockerignore": "*.txt\nDockerfile", "main.go": ""})
+		before := scan(t, source).Fingerprint
+		write(t, source.Context, map[string]string{name: "changed"})
+		if changed := scan(t, source).Fingerprint != before; changed != changes {
+			t.Errorf("writing %s changes it: %v", name, changed)
+		}
+	}
+}
+
+func TestPushStream(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	const layers = `{"status":"Pushing","id":"1","progressDetail":{"current":12,"total":10}}{"status":"Layer already exists","id":"2"}`
+	var progress []Progress
+	watch := Watcher{Log: func(string) {}, Progress: func(p Progress) { progress = append(progress, p) }}
+
+	got, err := followPush(strings.NewReader(layers+`{"status":"latest: digest: `+digest+` size: 7"}`), watch)
+	if got != digest || err != nil || !slices.Equal(progress, []Progress{{"layer 1", false, 10, 10}, {"layer 2", true, 0, 0}}) {
+		t.Errorf("got %s, %v, %+v", got, err, progress)
+	}
+	for ending, want := range map[string]string{`{"errorDetail":{"message":"denied: no"}}`: "denied: no", "": "without a digest"} {
+		if _, err := followPush(strings.NewReader(layers+ending), watch); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package registry
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	server "github.com/google/go-containerregistry/pkg/registry"
+	"github.com/google/go-containerregistry/pkg/v1/random"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+)
+
+func TestALookHasThreeAnswers(t *testing.T) {
+	store := server.New(server.Logger(log.New(io.Discard, "", 0)))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/closed/") {
+			http.Error(w, "no", http.StatusForbidden)
+			return
+		}
+		store.ServeHTTP(w, r)
+	}))
+	defer site.Close()
+	host := strings.TrimPrefix(site.URL, "http://")
+	index, _ := random.Index(64, 1, 2)
+	tag, _ := name.NewTag(host + "/app:v1")
+	if err := remote.WriteIndex(tag, index); err != nil {
+		t.Fatal(err)
+	}
+
+	own, _ := index.Digest()
+	if got, err := Digests(t.Context(), host+"/app:v1", Login{}); len(got) != 3 || got[0] != own.String() {
+		t.Errorf("an index with two children gives %v, %v", got, err)
+	}
+	if got, err := Digests(t.Context(), host+"/app:v2", Login{}); got != nil || err != nil {
+		t.Errorf("an absent tag gives %v, %v", got, err)
+	}
+	if _, err := Digests(t.Context(), host+"/closed/app:v1", Login{}); err == nil {
+		t.Error("a denial was taken for absence")
+	}
+}
+
+func TestOnLoopback(t *testing.T) {
+	for ref, want := range map[string]bool{
+		"127.0.0.1:5000/a/b": true, "localhost/a": true, "[::1]:80/a": true,
+		"us-docker.pkg.dev/p/localhost/a": false, "localhost.example.com/a": false,
+	} {
+		if OnLoopback(ref) != want {
+			t.Errorf("%s: want %v", ref, want)
+		}
+	}
+}

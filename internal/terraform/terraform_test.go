@@ -1,0 +1,121 @@
+package terraform
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// planOf makes a plan of changes written as "address actions after after_unknown".
+func planOf(t *testing.T, changes ...string) *Plan {
+	t.Helper()
+	var saved tfjson.Plan
+	for _, change := range changes {
+		parts := strings.Fields(change)
+		resource := &tfjson.ResourceChange{Address: parts[0]}
+		text := `{"actions":["` + strings.ReplaceAll(parts[1], ",", `","`) + `"],"after":` + parts[2] + `,"after_unknown":` + parts[3] + `}`
+		if err := json.Unmarshal([]byte(text), &resource.Change); err != nil {
+			t.Fatal(err)
+		}
+		saved.ResourceChanges = append(saved.ResourceChanges, resource)
+	}
+	return &Plan{Changes: changesOf(&saved)}
+}
+
+func TestWithin(t *testing.T) {
+	approved := planOf(t, `a create {"n":1} {}`, `b create {"env":[{"name":"x"}]} {"id":true,"env":[{"value":true}]}`)
+	for change, want := range map[string]bool{
+		`a create {"n":1} {}`: true,
+		`c no-op {} {}`:       true,
+		`data.d read {} {}`:   true,
+		`b create {"id":"7","env":[{"name":"x","value":"now-known"}]} {}`: true,
+
+		`a create {"n":2} {}`:                                false,
+		`a create {"n":1,"public":true} {}`:                  false,
+		`a create {} {"n":true}`:                             false,
+		`a delete,create {"n":1} {}`:                         false,
+		`c create {} {}`:                                     false,
+		`b create {"env":[{"name":"y"}]} {}`:                 false,
+		`b create {"env":[{"name":"x"},{"name":"more"}]} {}`: false,
+	} {
+		if got := planOf(t, change).Within(approved); got != want {
+			t.Errorf("%s: within is %v, want %v", change, got, want)
+		}
+	}
+}
+
+func TestWhatDestroys(t *testing.T) {
+	for actions, want := range map[string]bool{"delete": true, "delete,create": true, "create,delete": true, "create": false, "update": false, "forget": false} {
+		if got := planOf(t, "a "+actions+" {} {}").Changes[0].Destroys(); got != want {
+			t.Errorf("%s destroys: %v", actions, got)
+		}
+	}
+}
+
+func TestConfigAddress(t *testing.T) {
+	if got := ConfigAddress(`module.a["x].\"y"].module.b[10].kind.name["k"]`); got != "module.a.module.b.kind.name" {
+		t.Error(got)
+	}
+}
+
+func TestNoTargetsIsNeverAFullPlan(t *testing.T) {
+	if _, err := new(Client).PlanOnly(t.Context(), silent, []string{}); err == nil {
+		t.Error("it was planned")
+	}
+}
+
+func TestDiagnosticsOfATextCommand(t *testing.T) {
+	got := parseDiagnostics("exit status 1\n\nError: First\n\n  on my dir/main.tf line 7, in resource:\n\nWhy: Error: inner\n\nError: Second\n")
+	want := []Diagnostic{{"First\n\n  on my dir/main.tf line 7, in resource:\n\nWhy: Error: inner", "my dir/main.tf", 7}, {Text: "Second"}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestApplyStream(t *testing.T) {
+	var logged, progress []string
+	stream := applyStream{
+		log:      func(line string) { logged = append(logged, line) },
+		progress: func(address string, phase Phase) { progress = append(progress, address+" "+string(phase)) },
+	}
+	for _, line := range []string{
+		`{"@message":"a.b: Creating...","type":"apply_start","hook":{"resource":{"addr":"a.b"}}}`,
+		`{"@message":"Warning: W","type":"diagnostic","diagnostic":{"severity":"warning","summary":"W"}}`,
+		`{"@message":"Error: E","type":"diagnostic","diagnostic":{"severity":"error","summary":"E","detail":"D","address":"a.b","range":{"filename":"m.tf","start":{"line":3}}}}`,
+		`{"@message":"Outputs: 1","type":"outputs","outputs":{"key":{"sensitive":true,"value":"secret"}}}`,
+		`{"@message":"Outputs: 1","outputs":{"key":{"value":"secret`,
+		`panic: plain text`,
+	} {
+		stream.read(line)
+	}
+	if !slices.Equal(logged, []string{"a.b: Creating...", "Warning: W", "Error: E", "D", "Outputs: 1", "panic: plain text"}) ||
+		!slices.Equal(progress, []string{"a.b apply_start"}) || !slices.Equal(stream.errors, []Diagnostic{{"E\nD\n  with a.b", "m.tf", 3}}) {
+		t.Errorf("logged %q, progress %q, errors %+v", logged, progress, stream.errors)
+	}
+}
+
+func TestFind(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	if _, err := Find("", false); err == nil {
+		t.Error("found one on an empty PATH")
+	}
+	for _, c := range []struct {
+		install, chosen string
+		preferTofu      bool
+		want            string
+	}{{"tofu", "", false, "tofu"}, {"terraform", "", false, "terraform"}, {"terraform", "", true, "tofu"}, {"tf-1.9", "tf-1.9", true, "tf-1.9"}} {
+		if err := os.WriteFile(filepath.Join(dir, c.install), nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Find(c.chosen, c.preferTofu); got.Command() != c.want {
+			t.Errorf("%+v: found %s, %v", c, got.Path, err)
+		}
+	}
+}
