@@ -2,6 +2,10 @@ package project
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,14 +22,21 @@ func FindDockerfiles(dir string) []string {
 		found = search(top, isDockerfileName)
 	}
 	return preferring(found, func(path string) bool {
-		return !containsAny(words(top, path), "dev", "development", "local", "debug", "test", "tests", "testdata", "e2e", "examples")
+		// A folder counts only by its whole name: dev-portal is a service like any other.
+		folders, _ := filepath.Rel(top, filepath.Dir(path))
+		hints := append(strings.Split(strings.ToLower(filepath.ToSlash(folders)), "/"), words(filepath.Dir(path), path)...)
+		return !containsAny(hints, "dev", "development", "local", "debug", "test", "tests", "testdata", "e2e", "examples")
 	})
 }
 
 func isDockerfileName(name string) bool {
-	parts := strings.Split(strings.ToLower(name), ".")
-	return (containsAny(parts[:1], "dockerfile", "containerfile") || parts[len(parts)-1] == "dockerfile") &&
-		!containsAny(parts[len(parts)-1:], "dockerignore", "md", "bak", "orig", "go", "py", "js", "ts")
+	parts := words("", name)
+	if len(parts) == 0 || strings.HasPrefix(name, ".") {
+		return false
+	}
+	extension := strings.ToLower(filepath.Ext(name))
+	return (containsAny(parts[:1], "dockerfile", "containerfile") || extension == ".dockerfile") &&
+		!containsAny([]string{extension}, ".dockerignore", ".md", ".txt", ".bak", ".orig", ".go", ".py", ".js", ".ts", ".sh", ".yml", ".yaml")
 }
 
 // MatchDockerfile picks an image's Dockerfile by the name of the image or of a
@@ -36,9 +47,12 @@ func MatchDockerfile(image Image, candidates []string, onlyImage bool) string {
 	}
 	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "-")) }
 	for _, name := range append([]string{image.Name()}, image.Users...) {
+		if name == "" {
+			continue
+		}
 		named := slices.DeleteFunc(slices.Clone(candidates), func(path string) bool {
 			return plain(filepath.Base(filepath.Dir(path))) != plain(name) &&
-				!slices.Contains(strings.Split(plain(filepath.Base(path)), "."), plain(name))
+				!containsAny(strings.Split(plain(filepath.Base(path)), "."), plain(name), "dockerfile-"+plain(name))
 		})
 		if len(named) == 1 {
 			return named[0]
@@ -47,26 +61,52 @@ func MatchDockerfile(image Image, candidates []string, onlyImage bool) string {
 	return ""
 }
 
-// ContextFor returns the nearest folder, from the Dockerfile's own up to the
-// top of the project in dir, that holds everything the Dockerfile copies.
+// ContextFor returns the folder, from the Dockerfile's own up to the top of the
+// project in dir, that holds most of what the Dockerfile copies. The nearest wins a tie.
 func ContextFor(dockerfile, dir string) (string, error) {
 	sources, err := copiedPaths(dockerfile)
 	if err != nil {
 		return "", err
 	}
-	own, top := filepath.Dir(dockerfile), repositoryTop(dir)
-	for at := own; strings.HasPrefix(at, top); at = filepath.Dir(at) {
-		if !slices.ContainsFunc(sources, func(source string) bool { return !exists(filepath.Join(at, source)) }) {
-			return at, nil
+	top := repositoryTop(dir)
+	best, mostHeld := filepath.Dir(dockerfile), 0
+	for at := best; isWithin(top, at); at = filepath.Dir(at) {
+		held := 0
+		for _, source := range sources {
+			if holds(at, source) {
+				held++
+			}
 		}
-		if at == top {
+		if held > mostHeld {
+			best, mostHeld = at, held
+		}
+		if at == filepath.Dir(at) {
 			break
 		}
 	}
-	return own, nil
+	return best, nil
 }
 
-// copiedPaths lists the plain paths that COPY and ADD take from the context.
+func isWithin(top, dir string) bool {
+	relative, err := filepath.Rel(top, dir)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// holds reports whether a source of COPY, which may be a pattern, finds anything in dir.
+func holds(dir, source string) bool {
+	// As in Docker, a path cannot leave the context.
+	if pattern := path.Clean("/" + source)[1:]; pattern != "" {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern)
+		return len(matches) > 0
+	}
+	// Nobody copies a whole folder for its Dockerfiles alone.
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return !isDockerfileName(entry.Name()) && !strings.HasSuffix(entry.Name(), ".dockerignore")
+	})
+}
+
+// copiedPaths lists the paths and patterns that COPY and ADD take from the context.
 func copiedPaths(dockerfile string) ([]string, error) {
 	data, err := readFile(dockerfile)
 	if err != nil {
@@ -74,7 +114,11 @@ func copiedPaths(dockerfile string) ([]string, error) {
 	}
 	parsed, err := parser.Parse(bytes.NewReader(data))
 	if err != nil {
-		return nil, &Error{Place: Place{File: dockerfile}, Summary: "This Dockerfile cannot be read.", Detail: err.Error(), Fix: "Correct it, then run again."}
+		place := Place{File: dockerfile}
+		if located, ok := errors.AsType[*parser.LocationError](err); ok && len(located.Locations) > 0 && len(located.Locations[0]) > 0 {
+			place.Line = located.Locations[0][0].Start.Line
+		}
+		return nil, &Error{Place: place, Summary: "This Dockerfile cannot be read.", Detail: err.Error(), Fix: "Correct it, then run again."}
 	}
 	var sources []string
 	for _, line := range parsed.AST.Children {
@@ -83,7 +127,7 @@ func copiedPaths(dockerfile string) ([]string, error) {
 			continue
 		}
 		for word := line.Next; word != nil && word.Next != nil; word = word.Next {
-			if !strings.ContainsAny(word.Value, `*?[$<:"`) {
+			if !strings.ContainsAny(word.Value, `$<:"`) {
 				sources = append(sources, word.Value)
 			}
 		}
