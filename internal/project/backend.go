@@ -35,14 +35,21 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 	r.Backend = Backend{Type: cmp.Or(strings.Join(b.labels, ""), b.kind), Place: b.place}
 
 	values := bindings{}
-	for name, expr := range b.attrs {
-		if !in.Tofu && len(expr.Variables()) > 0 {
+	for _, name := range slices.Sorted(maps.Keys(b.attrs)) {
+		expr := b.attrs[name]
+		value, diags := expr.Value(nil)
+		if in.Tofu {
+			value = s.eval(expr, nil)
+		} else if diags.HasErrors() {
 			return &Error{
-				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables in a backend block.",
+				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables or functions in a backend block.",
 				Fix: fmt.Sprintf("Write the value out, or remove the line and pass --backend-config %s=VALUE.", name),
 			}
 		}
-		values[name] = s.eval(expr, nil)
+		values[name] = value
+	}
+	for _, child := range b.nested {
+		values[child.kind] = s.body(child, nil) // such as workspaces, which chooses the state
 	}
 	extra, err := extraBackendConfig(in.BackendConfig)
 	if err != nil {
@@ -54,8 +61,8 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 	}
 
 	config := cty.ObjectVal(values)
-	for _, attr := range []string{"encryption_key", "password", "secret_key", "token", "conn_str"} {
-		r.Secrets = append(r.Secrets, digString(config, attr))
+	for _, attr := range []string{"access_token", "encryption_key", "password", "secret_key", "token", "conn_str"} {
+		r.addSecrets(digOr(cty.DynamicVal, config, attr))
 	}
 	if r.Backend.Type != "gcs" {
 		r.Backend.Identity = fmt.Sprintf("%s:%x", r.Backend.Type, sha256.Sum256(asHCL(values)))

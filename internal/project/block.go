@@ -48,13 +48,19 @@ func (b *block) child(kind string) *block {
 	return nil
 }
 
+// has reports whether the block sets a name, as an attribute or as a nested block.
+func (b *block) has(name string) bool {
+	return b.attrs[name] != nil || slices.ContainsFunc(b.nested, func(c *block) bool { return c.name() == name })
+}
+
 // override merges in a block of an override file: attributes one by one,
 // nested blocks by whole type.
 func (b *block) override(with *block) {
+	for _, child := range with.nested {
+		delete(b.attrs, child.name())
+	}
 	maps.Copy(b.attrs, with.attrs)
-	b.nested = slices.DeleteFunc(b.nested, func(own *block) bool {
-		return slices.ContainsFunc(with.nested, func(other *block) bool { return other.name() == own.name() })
-	})
+	b.nested = slices.DeleteFunc(b.nested, func(own *block) bool { return with.has(own.name()) })
 	b.nested = append(b.nested, with.nested...)
 }
 

@@ -5,12 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-const imageDataSource = "google_artifact_registry_docker_image"
+const (
+	imageDataSource = "google_artifact_registry_docker_image"
+	longestChain    = 4 // links that an explanation spells out
+)
 
 // Deferred is a resource that has to wait for the push.
 type Deferred struct {
@@ -36,10 +36,15 @@ func (r *Root) holdBack(root *scope, waiting []configuredWorkload) error {
 	for _, w := range waiting {
 		reasons[w.configAddress] = "runs an image that must be pushed first"
 	}
+	// A reference explains better than a name, so names count only for the rest.
+	dependencies := newGraph(root.tree)
+	referring := dependencies.reach(slices.Sorted(maps.Keys(reasons)))
 	for address, name := range namersOf(root, waiting) {
-		reasons[address] = "names " + name
+		if _, refers := referring[address]; !refers {
+			reasons[address] = "names " + name
+		}
 	}
-	held := newGraph(root.tree).reach(slices.Sorted(maps.Keys(reasons)))
+	held := dependencies.reach(slices.Sorted(maps.Keys(reasons)))
 
 	var err error
 	root.tree.walk(func(t *tree) {
@@ -60,8 +65,6 @@ func (r *Root) holdBack(root *scope, waiting []configuredWorkload) error {
 		}
 	})
 	r.Targets = targets(root, held)
-	slices.Sort(r.Targets)
-	r.Targets = slices.Compact(r.Targets)
 	return err
 }
 
@@ -72,6 +75,9 @@ func explain(address string, through, reasons map[string]string) string {
 	}
 	if len(chain) == 0 {
 		return reasons[address]
+	}
+	if len(chain) > longestChain {
+		return "needs " + chain[0] + ", which in the end needs " + chain[len(chain)-1]
 	}
 	return "needs " + strings.Join(chain, ", which needs ")
 }
@@ -87,6 +93,12 @@ func workloadNamePath(resourceType string) []string {
 		return []string{"spec", "route_name"}
 	case resourceType == "google_compute_region_network_endpoint_group":
 		return []string{"cloud_run", "service"}
+	case resourceType == "google_eventarc_trigger":
+		return []string{"destination", "cloud_run_service", "service"}
+	case resourceType == "google_firebase_hosting_version":
+		return []string{"config", "rewrites", "run", "service_id"}
+	case strings.HasPrefix(resourceType, "google_iap_web_cloud_run_service_iam_"):
+		return []string{"cloud_run_service_name"}
 	}
 	return nil
 }
@@ -94,50 +106,22 @@ func workloadNamePath(resourceType string) []string {
 // namersOf finds the resources that name a waiting workload by a string.
 // Terraform's own graph has no edge for those.
 func namersOf(root *scope, waiting []configuredWorkload) map[string]string {
+	awaited := map[string]bool{}
+	for _, w := range waiting {
+		awaited[w.Name] = true
+	}
 	namers := map[string]string{}
 	for _, resource := range root.resources(func(kind string) bool { return workloadNamePath(kind) != nil }) {
+		address := resource.configAddress()
 		for _, value := range dig(resource.value(), workloadNamePath(resource.block.labels[0])...) {
-			name, known := asString(value)
-			for _, w := range waiting {
+			switch name, known := asString(value); {
+			case known && awaited[path.Base(name)]:
+				namers[address] = "the workload " + path.Base(name)
+			case namers[address] == "" && len(waiting) > 0 && (!known || awaited[""]):
 				// A name that is not known yet may be the workload's. Waiting does no harm.
-				if known && path.Base(name) == w.Name {
-					namers[resource.configAddress()] = "the workload " + w.Name
-				} else if _, found := namers[resource.configAddress()]; !found && (!known || w.Name == "") {
-					namers[resource.configAddress()] = "a workload that is not there yet"
-				}
+				namers[address] = "a workload that is not there yet"
 			}
 		}
 	}
 	return namers
-}
-
-// targets lists the addresses that cover everything that is not held.
-func targets(s *scope, held map[string]string) []string {
-	isHeld := func(node string) bool { _, found := held[s.tree.prefix+node]; return found }
-	var list []string
-	for key, b := range s.tree.resources {
-		if b.kind == "resource" && !isHeld(key) {
-			list = append(list, s.address+key)
-		}
-	}
-	for name := range s.tree.calls {
-		if !isHeld("module." + name) {
-			list = append(list, s.address+"module."+name)
-		} else if children := s.children(name); children.repetition != unknownRepetition {
-			// A target inside a module needs the instance's key. Without known
-			// keys the whole module is left to the full apply.
-			for _, child := range children.items {
-				list = append(list, targets(child, held)...)
-			}
-		}
-	}
-	// Terraform refuses a targeted plan that covers only one end of a move.
-	for _, move := range s.tree.moves {
-		if move.attrs["from"] != nil && !isHeld(strings.Join(move.staticNames("to"), ".")) {
-			if from, diags := hcl.AbsTraversalForExpr(move.attrs["from"]); !diags.HasErrors() {
-				list = append(list, s.address+string(hclwrite.TokensForTraversal(from).Bytes()))
-			}
-		}
-	}
-	return list
 }

@@ -1,7 +1,9 @@
 package project
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -23,8 +25,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	if e.Place.File == "" {
+	switch {
+	case e.Place.File == "":
 		return e.Summary
+	case e.Place.Line == 0:
+		return e.Place.File + ": " + e.Summary
 	}
 	return fmt.Sprintf("%s:%d: %s", e.Place.File, e.Place.Line, e.Summary)
 }
@@ -42,4 +47,14 @@ func firstError(diags hcl.Diagnostics) error {
 		return err
 	}
 	return nil
+}
+
+// withoutSecrets masks an error whose caller gets no Root, and so no secrets to hide.
+func withoutSecrets(err error, secrets []string) error {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		for _, secret := range secrets {
+			fault.Detail = strings.ReplaceAll(fault.Detail, secret, "(sensitive)")
+		}
+	}
+	return err
 }

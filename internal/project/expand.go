@@ -47,7 +47,7 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 	if expr, ok := b.attrs["count"]; ok {
 		var count int
 		value, err := convert.Convert(s.eval(expr, nil), cty.Number)
-		if err != nil || gocty.FromCtyValue(value, &count) != nil || count > maxInstances {
+		if err != nil || gocty.FromCtyValue(value, &count) != nil || !s.affords(count) {
 			return unknownRepetition, nil
 		}
 		for i := range count {
@@ -62,7 +62,7 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 		return single, []instance{{}}
 	}
 	collection := s.eval(expr, nil)
-	if !isCountable(collection) {
+	if !s.isCountable(collection) {
 		return unknownRepetition, nil
 	}
 	for key, value := range collection.Elements() {
@@ -78,8 +78,17 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 	return keyed, instances
 }
 
-func isCountable(collection cty.Value) bool {
-	return collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() && collection.LengthInt() <= maxInstances
+func (e *evaluator) isCountable(collection cty.Value) bool {
+	return collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() && e.affords(collection.LengthInt())
+}
+
+// affords books count instances. There is a total as well, because nested repetitions multiply.
+func (e *evaluator) affords(count int) bool {
+	if count < 0 || count > maxInstances || e.instanceCount+count > maxAllInstances {
+		return false
+	}
+	e.instanceCount += count
+	return true
 }
 
 func mapExpansion[T any](from expansion[instance], build func(instance) T) expansion[T] {

@@ -16,12 +16,13 @@ import (
 
 // Limits on input, far above any real project.
 const (
-	maxFileBytes   = 16 << 20
-	maxNesting     = 500
-	maxModuleDepth = 32
-	maxModules     = 10_000
-	maxInstances   = 10_000
-	maxSearchDepth = 8
+	maxFileBytes    = 16 << 20
+	maxNesting      = 500
+	maxModuleDepth  = 32
+	maxModules      = 10_000
+	maxInstances    = 10_000 // of one block
+	maxAllInstances = 50_000
+	maxSearchDepth  = 8
 )
 
 func readFile(path string) ([]byte, error) {
@@ -92,7 +93,7 @@ func nestsTooDeep(data []byte) bool {
 	depth := 0
 	for _, token := range tokens {
 		switch token.Type {
-		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp:
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
 			if depth++; depth > maxNesting {
 				return true
 			}

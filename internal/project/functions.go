@@ -38,8 +38,15 @@ func terraformFunctions(rootDir string) map[string]function.Function {
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 
 		"coalesce": variadic(1, coalesce), "length": variadic(1, length), "lookup": variadic(2, lookup), "replace": variadic(3, replace),
-		"nonsensitive": variadic(1, first), "sensitive": variadic(1, first),
+		"nonsensitive": variadic(1, first), "sensitive": variadic(1, first), "one": variadic(1, one),
 
+		"startswith": stringTest(strings.HasPrefix), "endswith": stringTest(strings.HasSuffix), "strcontains": stringTest(strings.Contains),
+
+		"abspath": onString(func(path string) (string, error) {
+			return filepath.ToSlash(filepath.Clean(resolve(rootDir, path))), nil
+		}),
+		"basename":   onString(func(path string) (string, error) { return filepath.Base(path), nil }),
+		"dirname":    onString(func(path string) (string, error) { return filepath.Dir(path), nil }),
 		"pathexpand": onString(func(path string) (string, error) { return expandHome(path), nil }),
 		"base64decode": onString(func(text string) (string, error) {
 			data, err := base64.StdEncoding.DecodeString(text)
@@ -47,28 +54,59 @@ func terraformFunctions(rootDir string) map[string]function.Function {
 		}),
 		"file": onString(func(path string) (string, error) {
 			data, err := readFile(resolve(rootDir, expandHome(path)))
-			if err != nil {
-				return "", errors.New("the file " + path + " cannot be read")
+			switch {
+			case err == nil:
+				return string(data), nil
+			case strings.ContainsAny(path, "{\n"): // may be a key, so it is not repeated
+				return "", errors.New("it was given a file's contents instead of its path")
 			}
-			return string(data), nil
+			return "", errors.New("the file " + path + " cannot be read")
+		}),
+		"fileexists": function.New(&function.Spec{
+			Params: []function.Parameter{{Type: cty.String}},
+			Type:   function.StaticReturnType(cty.Bool),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				info, err := os.Stat(resolve(rootDir, expandHome(args[0].AsString())))
+				if err == nil && !info.Mode().IsRegular() {
+					return cty.NilVal, errors.New("this is not an ordinary file")
+				}
+				return cty.BoolVal(err == nil), nil
+			},
 		}),
 	}
 }
 
 // withUnknownFunctions makes every other function give an unknown value. As an
 // error it would send try() to a fallback that Terraform does not take.
-func withUnknownFunctions(ctx *hcl.EvalContext, expr hclsyntax.Expression) *hcl.EvalContext {
+func withUnknownFunctions(ctx *hcl.EvalContext, expr hcl.Expression) *hcl.EvalContext {
 	child := ctx.NewChild()
 	child.Functions = map[string]function.Function{}
-	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-			if _, known := ctx.Functions[call.Name]; !known {
-				child.Functions[call.Name] = variadic(0, func([]cty.Value) (cty.Value, error) { return cty.DynamicVal, nil })
+	for _, native := range nativeExpressions(expr) {
+		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+				if _, known := ctx.Functions[call.Name]; !known {
+					child.Functions[call.Name] = variadic(0, func([]cty.Value) (cty.Value, error) { return cty.DynamicVal, nil })
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
+	}
 	return child
+}
+
+// nativeExpressions returns expr itself or, if it is JSON, the templates in its strings.
+func nativeExpressions(expr hcl.Expression) []hclsyntax.Expression {
+	if native, ok := expr.(hclsyntax.Expression); ok {
+		return []hclsyntax.Expression{native}
+	}
+	var templates []hclsyntax.Expression
+	raw, _ := expr.Value(nil)
+	for _, text := range stringsWithin(raw) {
+		if template, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
+			templates = append(templates, template)
+		}
+	}
+	return templates
 }
 
 func variadic(fewest int, impl func([]cty.Value) (cty.Value, error)) function.Function {
@@ -93,6 +131,29 @@ func onString(impl func(string) (string, error)) function.Function {
 			return cty.StringVal(text), err
 		},
 	})
+}
+
+func stringTest(test func(text, part string) bool) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Type: cty.String}, {Type: cty.String}},
+		Type:   function.StaticReturnType(cty.Bool),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
+		},
+	})
+}
+
+func one(args []cty.Value) (cty.Value, error) {
+	switch list := args[0]; {
+	case !list.IsKnown() || (list.Type().IsSetType() && !list.IsWhollyKnown()):
+		return cty.DynamicVal, nil
+	case list.IsNull() || !list.CanIterateElements() || list.Type().IsMapType() || list.Type().IsObjectType() || list.LengthInt() > 1:
+		return cty.NilVal, errors.New("a list of at most one element is required")
+	case list.LengthInt() == 0:
+		return cty.NullVal(cty.DynamicPseudoType), nil
+	default:
+		return list.AsValueSlice()[0], nil
+	}
 }
 
 func first(args []cty.Value) (cty.Value, error) { return args[0], nil }

@@ -112,7 +112,7 @@ func (g graph) linkProvider(t *tree, key, dependent string) {
 // module that configures it, or nil, and returns its key there.
 func (t *tree) findProvider(key string) (*tree, string) {
 	for ; t != nil; t = t.parent {
-		if b := t.providers[key]; b != nil && (t.parent == nil || len(b.attrs) > 0) {
+		if b := t.providers[key]; b != nil && (t.parent == nil || !isProxy(b)) {
 			return t, key
 		}
 		if t.call == nil || t.call.attrs["providers"] == nil {
@@ -128,6 +128,16 @@ func (t *tree) findProvider(key string) (*tree, string) {
 		}
 	}
 	return nil, key
+}
+
+// isProxy reports whether a module's provider block only stands for one that the caller passes in.
+func isProxy(provider *block) bool {
+	for name := range provider.attrs {
+		if name != "alias" && name != "version" {
+			return false
+		}
+	}
+	return len(provider.nested) == 0
 }
 
 // reach returns every node that depends on one of the seeds, each with the

@@ -14,7 +14,7 @@ const repositoryType = "google_artifact_registry_repository"
 
 var (
 	artifactRegistryRef  = regexp.MustCompile(`^([a-z0-9-]+)-docker\.pkg\.dev/((?:[^/]+\.[^/]+/)?[^/]+)/([^/:@]+)`)
-	containerRegistryRef = regexp.MustCompile(`^(?:[a-z]+\.)?gcr\.io/([^/]+)/`)
+	containerRegistryRef = regexp.MustCompile(`^(?:[a-z]+\.)?gcr\.io/((?:[^/]+\.[^/]+/)?[^/]+)/`)
 )
 
 // Repository is an Artifact Registry repository.
@@ -28,6 +28,9 @@ func (r Repository) URI() string { return r.uriAt(artifactRegistryHost(r.Locatio
 func (r Repository) uriAt(host string) string {
 	return host + "/" + strings.Replace(r.Project, ":", "/", 1) + "/" + r.ID
 }
+
+// projectFromPath undoes the spelling of example.com:shop as example.com/shop.
+func projectFromPath(path string) string { return strings.Replace(path, "/", ":", 1) }
 
 func artifactRegistryHost(location string) string { return location + "-docker.pkg.dev" }
 
@@ -69,13 +72,13 @@ func (r *Root) ImageFor(ref string) (Image, bool) {
 		return Image{}, false
 	}
 	if match := containerRegistryRef.FindStringSubmatch(ref); match != nil {
-		return Image{Ref: ref}, match[1] == r.Provider.Project
+		return Image{Ref: ref}, projectFromPath(match[1]) == r.Provider.Project
 	}
 	match := artifactRegistryRef.FindStringSubmatch(ref)
 	if match == nil {
 		return Image{}, false
 	}
-	image := Image{Ref: ref, Repository: Repository{Location: match[1], Project: strings.Replace(match[2], "/", ":", 1), ID: match[3]}}
+	image := Image{Ref: ref, Repository: Repository{Location: match[1], Project: projectFromPath(match[2]), ID: match[3]}}
 	image.Undeclared = len(r.UnreadModules) == 0
 	for _, declared := range r.repositories {
 		if declared.Repository == image.Repository {
@@ -118,9 +121,11 @@ func (r *Root) findImages(root, probe *scope) []configuredWorkload {
 		})
 	}
 
-	var probed []string
+	probed := map[string]bool{}
 	for _, w := range probe.workloads() {
-		probed = append(probed, w.Images...)
+		for _, ref := range w.Images {
+			probed[ref] = true
+		}
 	}
 	var waiting []configuredWorkload
 	for _, w := range root.workloads() {
@@ -131,7 +136,7 @@ func (r *Root) findImages(root, probe *scope) []configuredWorkload {
 		}
 		for _, ref := range w.Images {
 			if image, supplied := r.ImageFor(ref); supplied {
-				image.FromRegistryURI, image.Place = !slices.Contains(probed, ref), w.place
+				image.FromRegistryURI, image.Place = !probed[ref], w.place
 				r.addImage(image, w.Name)
 				waits = true
 			}
@@ -151,7 +156,9 @@ func (r *Root) addImage(image Image, user string) {
 	if i < 0 {
 		i, r.Images = len(r.Images), append(r.Images, image)
 	}
-	r.Images[i].Users = append(r.Images[i].Users, user)
+	if users := r.Images[i].Users; len(users) == 0 || users[len(users)-1] != user {
+		r.Images[i].Users = append(users, user)
+	}
 }
 
 func (r resourceInstance) repository(value cty.Value) Repository {
@@ -186,11 +193,16 @@ func (s *scope) repositoryValue(name string) cty.Value {
 				id = fmt.Sprintf("projects/%s/locations/%s/repositories/%s", repo.Project, repo.Location, repo.ID)
 				uri = repo.uriAt(s.registryHost(repo.Location))
 			}
-			return cty.ObjectVal(bindings{
+			attrs := bindings{
 				"project": stringOrUnknown(repo.Project), "location": stringOrUnknown(repo.Location),
 				"repository_id": stringOrUnknown(repo.ID), "name": stringOrUnknown(repo.ID),
 				"format": digOr(cty.DynamicVal, value, "format"), "id": stringOrUnknown(id), "registry_uri": stringOrUnknown(uri),
-			})
+			}
+			// Left out, these would be errors that spoil a whole map or send try() to its fallback.
+			for _, other := range []string{"create_time", "description", "effective_labels", "kms_key_name", "labels", "mode", "update_time"} {
+				attrs[other] = cty.DynamicVal
+			}
+			return cty.ObjectVal(attrs)
 		})
 	})
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -114,10 +115,13 @@ func (m *module) addBackend(terraform hcl.Body) error {
 	return firstError(diags)
 }
 
-// isLocalSource tells a folder from a module that init has to download.
-func isLocalSource(source string) bool {
-	source = strings.ReplaceAll(source, `\`, "/")
-	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+// calledDir is the folder that a module call names, or "" for a module that init has to download.
+func (m *module) calledDir(call *block) string {
+	source := strings.ReplaceAll(call.literal("source"), `\`, "/")
+	if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") {
+		return ""
+	}
+	return filepath.Join(m.dir, source)
 }
 
 // providerKey names the provider configuration that a resource uses.

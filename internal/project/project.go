@@ -3,7 +3,11 @@
 // no network and runs no command.
 package project
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"cmp"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // Inputs is everything besides the files that decides what a root means.
 type Inputs struct {
@@ -63,7 +67,7 @@ func Read(dir string, in Inputs) (*Root, error) {
 		return nil, err
 	}
 	if r.Provider, err = readProvider(root, in); err != nil {
-		return nil, err
+		return nil, withoutSecrets(err, r.Secrets)
 	}
 	probe := rootScope(modules, variables, in, func(string) string { return "registry.invalid" })
 	return r, r.holdBack(root, r.findImages(root, probe))
@@ -71,7 +75,7 @@ func Read(dir string, in Inputs) (*Root, error) {
 
 func rootScope(modules *tree, variables map[string]cty.Value, in Inputs, registryHost func(string) string) *scope {
 	e := &evaluator{
-		variables: variables, workspace: in.Workspace, functions: terraformFunctions(modules.dir),
+		variables: variables, workspace: cmp.Or(in.Workspace, "default"), functions: terraformFunctions(modules.dir),
 		region: in.defaultRegion(), registryHost: registryHost,
 	}
 	e.project, _ = in.defaultProject()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -65,7 +66,11 @@ func (in Inputs) defaultProject() (project, source string) {
 }
 
 func (in Inputs) defaultRegion() string {
-	return in.env("GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION")
+	return in.env(regionVariables()...)
+}
+
+func regionVariables() []string {
+	return []string{"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"}
 }
 
 // providerDefault is the value that a resource takes from its provider.
@@ -76,7 +81,7 @@ func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
 			continue
 		}
 		if expr, ok := owner.providers[key].attrs[attr]; ok {
-			if value := s.eval(expr, nil); !value.IsNull() {
+			if value := s.eval(expr, nil); !value.IsNull() && !value.RawEquals(cty.StringVal("")) {
 				return value
 			}
 		}
@@ -98,6 +103,9 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 	b := mainProvider(s.tree.module)
 	config := s.body(b, nil)
 	setting := func(attr string, variables ...string) string {
+		if isUnknown(config, attr) {
+			return "" // the block sets it, so the environment does not count
+		}
 		return cmp.Or(digString(config, attr), in.env(variables...))
 	}
 	endpoint := func(api string) string {
@@ -105,13 +113,15 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 	}
 	p := Provider{
 		Place: b.place, Project: digString(config, "project"), ProjectSource: blockSource,
-		Region: cmp.Or(digString(config, "region"), in.defaultRegion()),
+		Region: setting("region", regionVariables()...),
 		Endpoints: Endpoints{
 			Storage: endpoint("storage"), CloudRun: endpoint("cloud_run_v2"), ArtifactRegistry: endpoint("artifact_registry"),
 			ServiceUsage: endpoint("service_usage"), ResourceManager: endpoint("resource_manager"),
 		},
 	}
 	switch {
+	case isUnknown(config, "project") && in.Project == "":
+		p.ProjectSource = "" // only the user can tell
 	case p.Project == "":
 		p.Project, p.ProjectSource = in.defaultProject()
 	case in.Project != "" && in.Project != p.Project:
@@ -120,10 +130,10 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 			Summary: fmt.Sprintf("--project is %s, but the provider names %s.", in.Project, p.Project),
 		}
 	}
-	if zone := setting("zone", "GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE"); p.Region == "" {
+	if zone := setting("zone", "GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE"); p.Region == "" && !isUnknown(config, "region") {
 		p.Region = zone[:max(0, strings.LastIndex(zone, "-"))]
 	}
-	if setting("user_project_override", "USER_PROJECT_OVERRIDE") == "true" {
+	if override, _ := strconv.ParseBool(setting("user_project_override", "USER_PROJECT_OVERRIDE")); override {
 		p.QuotaProject = setting("billing_project", "GOOGLE_BILLING_PROJECT")
 	}
 	var err error
@@ -133,22 +143,17 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 
 // providerLogin fails rather than fall back to an identity that Terraform would not use.
 func providerLogin(s *scope, b *block, in Inputs) (Login, error) {
-	if source := tokenDataSource(s.tree.module, b); source != nil {
-		base := cmp.Or(s.tree.providers[providerKey(source)], &block{})
-		config := s.body(source, nil)
-		if target := digString(config, "target_service_account"); target != "" && tokenDataSource(s.tree.module, base) == nil {
-			login, err := providerLogin(s, base, in)
-			login.Impersonate, login.Delegates = target, stringsWithin(digOr(cty.EmptyTupleVal, config, "delegates"))
-			return login, err
-		}
+	if b.has("external_credentials") {
+		s.lastProblem = nil
+		return Login{}, unknownLogin(s, b.place, "external_credentials")
 	}
-
-	if external := b.child("external_credentials"); external != nil {
-		return Login{}, unknownLogin(s, external.place, "external_credentials")
+	minted, err := mintedLogin(s, b, in)
+	if err != nil {
+		return Login{}, err
 	}
 	values := bindings{}
 	for _, attr := range []string{"access_token", "credentials", "impersonate_service_account", "impersonate_service_account_delegates"} {
-		if expr, ok := b.attrs[attr]; ok {
+		if expr, ok := b.attrs[attr]; ok && (attr != "access_token" || minted == nil) {
 			s.lastProblem = nil
 			if values[attr] = s.eval(expr, nil); !values[attr].IsWhollyKnown() {
 				return Login{}, unknownLogin(s, placeOf(expr.Range()), attr)
@@ -157,12 +162,44 @@ func providerLogin(s *scope, b *block, in Inputs) (Login, error) {
 	}
 	login := loginFrom(cty.ObjectVal(values), blockSource)
 	login.Impersonate = cmp.Or(login.Impersonate, in.env("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
+	if minted != nil {
+		return minted.thenAs(login.Impersonate, login.Delegates), nil
+	}
 	if login.Source == "" {
 		if login.AccessToken, login.Source = in.firstEnv("GOOGLE_OAUTH_ACCESS_TOKEN"); login.Source == "" {
 			login.Credentials, login.Source = in.firstEnv("GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON")
 		}
 	}
 	return login, nil
+}
+
+// mintedLogin is the login behind an access_token that another provider mints, or nil.
+func mintedLogin(s *scope, b *block, in Inputs) (*Login, error) {
+	source := tokenDataSource(s.tree.module, b)
+	if source == nil {
+		return nil, nil
+	}
+	minter := cmp.Or(s.tree.providers[providerKey(source)], &block{})
+	config := s.body(source, nil)
+	target, delegates := digString(config, "target_service_account"), digOr(cty.EmptyTupleVal, config, "delegates")
+	if target == "" || !delegates.IsWhollyKnown() || tokenDataSource(s.tree.module, minter) != nil {
+		return nil, nil
+	}
+	login, err := providerLogin(s, minter, in)
+	login = login.thenAs(target, stringsWithin(delegates))
+	return &login, err
+}
+
+// thenAs adds one more impersonation. The account so far becomes a link in the chain.
+func (l Login) thenAs(target string, delegates []string) Login {
+	if target == "" {
+		return l
+	}
+	if l.Impersonate != "" {
+		delegates = slices.Concat(l.Delegates, []string{l.Impersonate}, delegates)
+	}
+	l.Impersonate, l.Delegates = target, delegates
+	return l
 }
 
 func loginFrom(config cty.Value, source string) Login {

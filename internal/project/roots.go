@@ -34,9 +34,7 @@ func rootsUnder(top string) []string {
 		m, err := loadModule(dir, true)
 		configured[dir] = err != nil || m.backend != nil || len(m.providers) > 0
 		for _, call := range m.calls {
-			if source := call.literal("source"); isLocalSource(source) {
-				called[filepath.Join(dir, source)] = true
-			}
+			called[m.calledDir(call)] = true
 		}
 	}
 	dirs = preferring(dirs, func(dir string) bool { return !called[dir] })

@@ -3,10 +3,10 @@ package project
 import (
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 )
@@ -21,7 +21,8 @@ type evaluator struct {
 	// The provider's defaults, where its block leaves them to the environment.
 	project, region string
 	// registryHost stands in for the host of a repository's registry_uri.
-	registryHost func(location string) string
+	registryHost  func(location string) string
+	instanceCount int
 	// lastProblem says why an expression was unknown, if an error was the reason.
 	lastProblem hcl.Diagnostics
 }
@@ -57,11 +58,7 @@ func (s *scope) eval(expr hcl.Expression, bound bindings) cty.Value {
 	}
 	maps.Copy(variables, bound)
 
-	ctx := &hcl.EvalContext{Variables: variables, Functions: s.functions}
-	if native, ok := expr.(hclsyntax.Expression); ok {
-		ctx = withUnknownFunctions(ctx, native)
-	}
-	value, diags := expr.Value(ctx)
+	value, diags := expr.Value(withUnknownFunctions(&hcl.EvalContext{Variables: variables, Functions: s.functions}, expr))
 	if diags.HasErrors() {
 		s.lastProblem = diags
 		return cty.DynamicVal
@@ -90,9 +87,14 @@ func (s *scope) lookUp(root string, members selection) cty.Value {
 	case "local":
 		member = s.local
 	case "module":
-		member = func(name string) cty.Value { return s.moduleOutputs(name, members[name]) }
+		member = func(name string) cty.Value {
+			key := "module." + name + "." + strings.Join(slices.Sorted(maps.Keys(members[name])), ",")
+			return s.once(key, func() cty.Value { return s.moduleOutputs(name, members[name]) })
+		}
 	case repositoryType:
 		member = s.repositoryValue
+	case "resource": // the long spelling of a resource's address
+		member = func(resourceType string) cty.Value { return s.lookUp(resourceType, members[resourceType]) }
 	case "terraform":
 		return cty.ObjectVal(bindings{"workspace": cty.StringVal(s.workspace)})
 	case "path":
@@ -185,7 +187,7 @@ func (s *scope) children(name string) expansion[*scope] {
 func (s *scope) body(b *block, bound bindings) cty.Value {
 	values := bindings{}
 	for name, expr := range b.attrs {
-		if name != "depends_on" && name != "provider" {
+		if name != "depends_on" && name != "provider" && name != "count" && name != "for_each" {
 			values[name] = s.eval(expr, bound)
 		}
 	}
@@ -209,7 +211,7 @@ func (s *scope) dynamicBlocks(b *block, outer bindings) []cty.Value {
 		return nil
 	}
 	collection := s.eval(over, outer)
-	if !isCountable(collection) {
+	if !s.isCountable(collection) {
 		return []cty.Value{cty.DynamicVal}
 	}
 	iterator := b.name()

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -66,10 +67,7 @@ func (l *treeLoader) load(t *tree, dir string) error {
 		if t.key != "" {
 			child.key = t.key + "." + name
 		}
-		childDir := l.installed[child.key]
-		if source := child.call.literal("source"); isLocalSource(source) {
-			childDir = filepath.Join(dir, source)
-		}
+		childDir := cmp.Or(t.calledDir(child.call), l.installed[child.key])
 		if childDir == "" {
 			l.unread = append(l.unread, t.prefix+"module."+name)
 			continue

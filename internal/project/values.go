@@ -63,6 +63,11 @@ func digString(value cty.Value, path ...string) string {
 	return text
 }
 
+// isUnknown reports whether an attribute is set to a value that is not known.
+func isUnknown(value cty.Value, attr string) bool {
+	return !digOr(cty.False, value, attr).IsKnown()
+}
+
 func stringOrUnknown(text string) cty.Value {
 	if text == "" {
 		return cty.UnknownVal(cty.String)

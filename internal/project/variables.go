@@ -2,6 +2,7 @@ package project
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -70,10 +71,18 @@ func (v Variable) parse(text string) (cty.Value, error) {
 			value, diags = expr.Value(nil)
 		}
 		if diags.HasErrors() {
-			return cty.DynamicVal, fmt.Errorf(`a %s is required, written as in a .tfvars file, such as ["a"] or {a = "b"}`, v.Type)
+			return cty.DynamicVal, fmt.Errorf(`a value of type %s is required, written as in a .tfvars file, such as ["a"] or {a = "b"}`, v.Type)
 		}
 	}
-	return v.conform(value)
+	value, err := v.conform(value)
+	if err != nil {
+		return value, err
+	}
+	// The value travels to Terraform as JSON.
+	if _, err := json.Marshal(ctyjson.SimpleJSONValue{Value: value}); err != nil {
+		return cty.DynamicVal, errors.New("a finite number is required")
+	}
+	return value, nil
 }
 
 func (v Variable) conform(value cty.Value) (cty.Value, error) {
@@ -217,7 +226,7 @@ func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error)
 			r.Missing = append(r.Missing, v)
 		}
 		if v.Sensitive {
-			r.Secrets = append(r.Secrets, stringsWithin(value)...)
+			r.addSecrets(value)
 		}
 		values[name] = value
 	}
@@ -225,4 +234,12 @@ func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error)
 		r.ArgVars, err = json.Marshal(fromArgs)
 	}
 	return values, err
+}
+
+func (r *Root) addSecrets(value cty.Value) {
+	for _, secret := range stringsWithin(value) {
+		if secret != "" {
+			r.Secrets = append(r.Secrets, secret)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -34,17 +35,17 @@ type configuredWorkload struct {
 	place         Place
 }
 
-// shapeOf returns a resource type's kind and where it keeps its images, or "" for no workload.
+// shapeOf returns a resource type's kind and where it keeps its containers, or "" for no workload.
 func shapeOf(resourceType string) (Kind, []string) {
 	switch resourceType {
 	case "google_cloud_run_v2_service":
-		return Service, []string{"template", "containers", "image"}
+		return Service, []string{"template", "containers"}
 	case "google_cloud_run_service":
-		return Service, []string{"template", "spec", "containers", "image"}
+		return Service, []string{"template", "spec", "containers"}
 	case "google_cloud_run_v2_job":
-		return Job, []string{"template", "template", "containers", "image"}
+		return Job, []string{"template", "template", "containers"}
 	case "google_cloud_run_v2_worker_pool":
-		return WorkerPool, []string{"template", "containers", "image"}
+		return WorkerPool, []string{"template", "containers"}
 	}
 	return "", nil
 }
@@ -56,12 +57,11 @@ func IsWorkload(resourceType string) bool {
 }
 
 func newWorkload(resourceType, address string, value cty.Value) Workload {
-	kind, imagePath := shapeOf(resourceType)
+	kind, containerPath := shapeOf(resourceType)
 	w := Workload{
 		Address: address, Kind: kind,
 		Name: digString(value, "name"), Project: digString(value, "project"), Location: digString(value, "location"),
 	}
-	containerPath := imagePath[:len(imagePath)-1]
 	for _, containers := range dig(value, containerPath...) {
 		list := []cty.Value{containers}
 		if t := containers.Type(); containers.IsKnown() && (t.IsTupleType() || t.IsListType()) {
@@ -69,6 +69,12 @@ func newWorkload(resourceType, address string, value cty.Value) Workload {
 		}
 		for _, container := range list {
 			w.Images = append(w.Images, digString(container, "image"))
+		}
+	}
+	// A dynamic block in a JSON file is not expanded, so its images are unknown.
+	for i, name := range containerPath {
+		if len(dig(value, slices.Concat(containerPath[:i], []string{"dynamic", name})...)) > 0 && !slices.Contains(w.Images, "") {
+			w.Images = append(w.Images, "")
 		}
 	}
 	return w
