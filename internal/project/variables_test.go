@@ -1,0 +1,125 @@
+package project
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestVariablePrecedence(t *testing.T) {
+	files := `variable "v" { default = "default" }` + service("api", "var.v") + "-- given.tfvars --\nv = \"--var-file\"\nundeclared = 1\n"
+	env := environment{}
+	value := func(args ...VarArg) string {
+		dir := write(t, files)
+		for i, arg := range args {
+			if arg.File != "" {
+				args[i].File = filepath.Join(dir, arg.File)
+			}
+		}
+		return mustRead(t, dir, env.inputs(args...)).Workloads[0].Images[0]
+	}
+
+	expect(t, "with nothing else", value(), "default")
+	env["TF_VAR_v"] = "environment"
+	expect(t, "over the default", value(), "environment")
+	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json", "a.auto.tfvars.json", "b.auto.tfvars"} {
+		format := `v = "` + name + `"`
+		if filepath.Ext(name) == ".json" {
+			format = `{"v": "` + name + `"}`
+		}
+		files += "-- " + name + " --\n" + format + "\n"
+		expect(t, "over all before it", value(), name)
+	}
+	flag, file := VarArg{Name: "v", Value: "--var"}, VarArg{File: "given.tfvars"}
+	expect(t, "the later argument", value(file, flag), "--var")
+	expect(t, "the later argument", value(flag, file), "--var-file")
+}
+
+func TestMissingVariables(t *testing.T) {
+	dir := write(t, `variable "zones" {
+  type        = list(string)
+  description = "Where to run"
+}
+variable "password" { sensitive = true }
+variable "optional" { default = null }
+variable "empty" {}
+`)
+	missing := mustRead(t, dir, environment{"TF_VAR_empty": ""}.inputs()).Missing
+	expect(t, "missing", each(missing, func(v Variable) string { return v.Name + " " + v.Type + " " + v.Description }),
+		[]string{"password string ", "zones list(string) Where to run"})
+	expect(t, "sensitive", []bool{missing[0].Sensitive, missing[1].Sensitive}, []bool{true, false})
+	expect(t, "place", missing[0].Place, Place{filepath.Join(dir, "main.tf"), 5})
+}
+
+func TestTypedText(t *testing.T) {
+	const refused = ""
+	tests := []struct{ declaration, text, want string }{
+		{``, `["a"]`, `"[\"a\"]"`},
+		{`type = string`, `007`, `"007"`},
+		{`type = number`, `12345678901234567890`, `12345678901234567890`},
+		{`type = bool`, `true`, `true`},
+		{`type = set(string)`, `["b", "a", "b"]`, `["a","b"]`},
+		{`type = any`, `{ a = [1] }`, `{"a":[1]}`},
+		{`type = list`, `["a"]`, `["a"]`},
+		{`type = object({ a = optional(number, 3) })`, `{}`, `{"a":3}`},
+		{`type = map(string)`, `null`, `null`},
+		{`type = number`, `many`, refused},
+		{`type = number`, `inf`, refused},
+		{`type = bool`, `yes`, refused},
+		{`type = list(string)`, `a,b`, refused},
+		{`type = list(string)`, `[var.other]`, refused},
+		{`type = list(number)`, `["a"]`, refused},
+	}
+	for _, test := range tests {
+		t.Run(test.declaration+" "+test.text, func(t *testing.T) {
+			dir := write(t, `variable "v" { `+test.declaration+` }`)
+			expect(t, "Check refuses", mustRead(t, dir, noInputs()).Missing[0].Check(test.text) != nil, test.want == refused)
+
+			in := environment{}.inputs(VarArg{Name: "v", Value: test.text})
+			if test.want == refused {
+				_ = mustFail(t, dir, in)
+				return
+			}
+			expect(t, "ArgVars", string(mustRead(t, dir, in).ArgVars), `{"v":`+test.want+`}`)
+		})
+	}
+}
+
+func TestArgVarsKeepAwkwardText(t *testing.T) {
+	for _, text := range []string{"${x}", "$${x}", "%{ if true }", `say "hi" \ 'there'`, "two\r\nlines\t", "<a&b> = ü 🚀", " "} {
+		dir := write(t, `variable "v" {}`+service("api", "var.v"))
+		written := mustRead(t, dir, environment{}.inputs(VarArg{Name: "v", Value: text})).ArgVars
+
+		var decoded map[string]string
+		expect(t, "error", json.Unmarshal(written, &decoded), nil)
+		expect(t, "as JSON", decoded["v"], text)
+
+		expect(t, "error", os.WriteFile(filepath.Join(dir, "terraform.tfvars.json"), written, 0o600), nil)
+		again := mustRead(t, dir, noInputs())
+		expect(t, "as a var file", again.Workloads[0].Images[0], text)
+		expect(t, "ArgVars without --var", again.ArgVars, nil)
+	}
+}
+
+func TestWrongArguments(t *testing.T) {
+	dir := write(t, `variable "region" {}`)
+	expect(t, "fix", mustFail(t, dir, environment{}.inputs(VarArg{Name: "regoin"})).Fix, "Use one of its variables: region.")
+	for _, file := range []string{filepath.Join(dir, "gone.tfvars"), dir} {
+		expect(t, "place", mustFail(t, dir, environment{}.inputs(VarArg{File: file})).Place, Place{File: file})
+	}
+}
+
+func TestSecrets(t *testing.T) {
+	dir := write(t, `
+variable "database" {
+  sensitive = true
+  default   = { password = "first", replicas = ["second", "", null] }
+}
+variable "open" { default = "public" }
+variable "token" { ephemeral = true }
+variable "unanswered" { sensitive = true }
+`)
+	r := mustRead(t, dir, environment{"TF_VAR_token": "third"}.inputs())
+	expect(t, "secrets, while a variable is missing", r.Secrets, []string{"first", "second", "third"})
+}
