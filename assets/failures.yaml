@@ -92,6 +92,16 @@
   summary: This project asks for another version of ${terraform}.
   fix: Install a version that meets required_version, and name it with --tf-bin.
 
+- id: tf-moved-held-back
+  match: 'Moved resource instances excluded by targeting'
+  summary: A moved block renames something that has to wait for the image, so Terraform refuses a partial plan.
+  fix: "Record the move first, then run again. In the root: ${terraform} apply -refresh-only"
+
+- id: tf-image-data-source
+  match: 'data.{1,3}google_artifact_registry_docker_image.*(Error 404|image was not found)|(Error 404|image was not found).*data.{1,3}google_artifact_registry_docker_image'
+  summary: A data source looks up an image that is not in the registry, and tfhatch cannot build an image that is named that way.
+  fix: Push that image once yourself, or write its reference out in the service, then run again.
+
 # Cloud Run. These come before the general codes, which often wrap them.
 
 - id: run-image-missing

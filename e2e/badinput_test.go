@@ -27,6 +27,9 @@ func TestBadInput(t *testing.T) {
 			func(p *project) { p.write("worker/Dockerfile", "FROM scratch") },
 			[]string{"worker/Dockerfile", "--dockerfile sample_app=Dockerfile"},
 		},
+		"a mistyped image name": {
+			func(p *project) { p.setenv("TFHATCH_DOCKERFILE", "sample-app=Dockerfile") }, []string{"its images' names: sample_app"},
+		},
 		"no credentials": {
 			func(p *project) { p.setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "") },
 			[]string{"No Google Cloud credentials", "Install gcloud", "gcloud auth application-default login", "GOOGLE_APPLICATION_CREDENTIALS"},

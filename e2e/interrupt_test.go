@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -62,6 +63,26 @@ func TestInterruptInEachStepResumes(t *testing.T) {
 			wantResumed(t, p)
 		})
 	}
+
+	// The provider gives up at once on its own checks after a create, and Terraform taints the resource.
+	t.Run("while an enabled API is read back", func(t *testing.T) {
+		p := newProject(t, 0)
+		enabling := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `[eE]nable\?`, Hold: true})
+		run := p.start("--yes", "--json")
+		run.awaitHit(enabling.Hit())
+		enabling.Release()
+		time.Sleep(time.Second)
+		reading := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `^/v1/projects/[^/]+/services\?`, Hold: true})
+		run.awaitHit(reading.Hit())
+
+		run.signal(syscall.SIGINT)
+		time.Sleep(2 * time.Second)
+		reading.Release()
+
+		run.wantExit(130)
+		wantContains(t, strings.Join(p.up(0).proposed("infrastructure"), "\n"), "untaint google_project_service.api")
+		wantResumed(t, p)
+	})
 
 	t.Run("build", func(t *testing.T) {
 		p := newQuickProject(t)

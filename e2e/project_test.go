@@ -164,9 +164,9 @@ func (p *project) commit() {
 	p.mustRun("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Start")
 }
 
-func (p *project) wantEmptyPlan(program string, args ...string) {
+func (p *project) wantEmptyPlan(program string) {
 	p.t.Helper()
-	p.mustRun(program, append([]string{"-chdir=infra", "plan", "-no-color", "-input=false", "-detailed-exitcode"}, args...)...)
+	p.mustRun(program, "-chdir=infra", "plan", "-no-color", "-input=false", "-detailed-exitcode")
 }
 
 // request calls the sandbox, or a service in it, and returns the status and body.

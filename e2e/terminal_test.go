@@ -3,10 +3,13 @@
 package e2e
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
@@ -26,8 +29,13 @@ func (p *project) inTerminal(args ...string) *terminal {
 	keyboard, device, err := pty.Open()
 	must(p.t, err)
 	defer device.Close()
+	must(p.t, pty.Setsize(device, &pty.Winsize{Cols: 80, Rows: 24}))
+	// Opened again as non-blocking, so that closing it hangs up even during a read.
+	fd, err := syscall.Dup(int(keyboard.Fd()))
+	syscall.CloseOnExec(fd)
+	must(p.t, errors.Join(err, keyboard.Close(), syscall.SetNonblock(fd, true)))
+	keyboard = os.NewFile(uintptr(fd), "keyboard")
 	p.t.Cleanup(func() { _ = keyboard.Close() })
-	must(p.t, pty.Setsize(keyboard, &pty.Winsize{Cols: 80, Rows: 24}))
 
 	term := &terminal{process: p.command(args...), keyboard: keyboard, screen: vt.NewSafeEmulator(80, 24)}
 	term.cmd.Env = append(term.cmd.Env, "TERM=xterm-256color")
@@ -116,6 +124,23 @@ func TestWizardAsksAndRecovers(t *testing.T) {
 	}
 	p.up(0, "--project", p.cloud.ID, "--var", "password=hunter2")
 	p.wantLive()
+}
+
+func TestClosingTheTerminalLosesNothing(t *testing.T) {
+	p := newQuickProject(t)
+	creating := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/repositories\?`, Hold: true})
+	term := p.inTerminal()
+	term.see("y approve").press("y")
+	term.see("Apply the infrastructure?").press("y")
+	term.awaitHit(creating.Hit())
+
+	must(t, term.keyboard.Close())
+	time.Sleep(2 * time.Second)
+	creating.Release()
+
+	term.wantExit(130)
+	p.wantTidy()
+	wantContains(t, p.mustRun("terraform", "-chdir=infra", "state", "list"), "google_artifact_registry_repository.api")
 }
 
 func TestPlainPrompts(t *testing.T) {

@@ -51,8 +51,8 @@ type Proposal struct {
 	Live bool `json:"live,omitempty"`
 	// Editable names what the user may change instead of approving, if anything.
 	Editable string `json:"-"`
-	// LogHoldsDetail says that the step's log shows these changes in full.
-	LogHoldsDetail bool `json:"-"`
+	// DetailInLog is a part of the line at which the step's log shows these changes in full, if it does.
+	DetailInLog string `json:"-"`
 }
 
 // Change is one line of a Proposal.

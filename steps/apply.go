@@ -9,23 +9,22 @@ import (
 
 // applyAll applies the whole root, now that its images are there.
 func (u *up) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	plan, err := u.tf.PlanAll(ctx, t.Log)
+	planAll := func() (*terraform.Plan, error) { return u.tf.PlanAll(ctx, t.Log) }
+	plan, err := u.planWithoutTaint(ctx, t, planAll)
 	if err != nil {
 		return failed(err)
 	}
 	defer plan.Discard() // every plan is saved under the same name
 
-	// Each repair changes the state or the cloud, so the plan is made again after it.
+	// A service that never served has no URL yet, and the plan may need it.
 	outcome, _ := alreadyDone("no changes")
-	for _, repair := range []func(context.Context, *runner.Task, *terraform.Plan) (bool, error){u.keepTainted, u.rollOutUnplanned} {
-		repaired, err := repair(ctx, t, plan)
-		if err == nil && repaired {
-			outcome, _ = done("brought the service up to date")
-			plan, err = u.tf.PlanAll(ctx, t.Log)
-		}
-		if err != nil {
-			return failed(err)
-		}
+	rolledOut, err := u.rollOut(ctx, t, plan.Prior, func(address string) bool { return !changes(plan, address) })
+	if err == nil && rolledOut {
+		outcome, _ = done("started a new revision")
+		plan, err = planAll()
+	}
+	if err != nil {
+		return failed(err)
 	}
 	if plan.Empty {
 		u.state = plan.Prior

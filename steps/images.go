@@ -62,6 +62,10 @@ func (u *up) adoptImages(ctx context.Context, t *runner.Task, found []project.Im
 		all = append(all, img)
 	}
 
+	if err := u.checkNamedImages(all); err != nil {
+		return nil, err
+	}
+
 	added := all[len(u.images):]
 	for _, img := range added {
 		// Before its API is on, a registry denies everything. Building on unknown

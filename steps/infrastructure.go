@@ -34,7 +34,7 @@ func (u *up) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Ou
 }
 
 func (u *up) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	plan, err := u.tf.PlanOnly(ctx, t.Log, u.root.Targets)
+	plan, err := u.planWithoutTaint(ctx, t, func() (*terraform.Plan, error) { return u.tf.PlanOnly(ctx, t.Log, u.root.Targets) })
 	if err != nil {
 		return failed(err)
 	}

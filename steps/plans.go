@@ -57,8 +57,8 @@ func (u *up) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Pl
 	if proposal.Live, err = u.isLive(ctx, plan.Prior); err != nil {
 		return err
 	}
-	proposal.LogHoldsDetail = true
-	losses := runner.Proposal{Title: "Destroy these? What they hold is lost.", Destructive: true, LogHoldsDetail: true}
+	proposal.DetailInLog = terraform.PlanHeading
+	losses := runner.Proposal{Title: "Destroy these? What they hold is lost.", Destructive: true, DetailInLog: terraform.PlanHeading}
 	for _, change := range plan.Changes {
 		line := runner.Change{Action: string(change.Action), Subject: change.Address, Note: noteOn(change)}
 		proposal.Changes = append(proposal.Changes, line)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,9 +23,16 @@ func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	// A missing program is for the check to report, beside whatever else is missing.
 	u.binary, u.binaryErr = terraform.Find(u.opts.TerraformBin, project.MadeForTofu(u.rootDir))
 	u.inputs = project.Inputs{
-		Vars: varArgs(u.opts.Vars), BackendConfig: varArgs(u.opts.BackendConfig), Project: u.opts.Project,
+		Project:   u.opts.Project,
 		Workspace: cmp.Or(u.opts.Workspace, os.Getenv("TF_WORKSPACE"), terraform.SelectedWorkspace(u.rootDir)),
 		Tofu:      u.binary.IsTofu() || u.binaryErr != nil, LookupEnv: os.LookupEnv,
+	}
+
+	if u.inputs.Vars, err = u.locate(u.opts.Vars); err != nil {
+		return failed(err)
+	}
+	if u.inputs.BackendConfig, err = u.locate(u.opts.BackendConfig); err != nil {
+		return failed(err)
 	}
 
 	for complete := false; !complete; {
@@ -64,12 +72,27 @@ func (u *up) readRoot(t *runner.Task) error {
 	return nil
 }
 
-func varArgs(settings []Setting) []project.VarArg {
+// locate makes the files among settings absolute. One that is not in the
+// working folder may be in the root, where Terraform would look, or in DIR.
+func (u *up) locate(settings []Setting) ([]project.VarArg, error) {
 	var args []project.VarArg
 	for _, setting := range settings {
-		args = append(args, project.VarArg(setting))
+		arg := project.VarArg(setting)
+		if setting.File != "" {
+			typed, _ := filepath.Abs(setting.File)
+			places := []string{typed, filepath.Join(u.rootDir, setting.File), u.resolve(setting.File)}
+			i := slices.IndexFunc(places, func(path string) bool { _, err := os.Stat(path); return err == nil })
+			if i < 0 {
+				return nil, &runner.Failure{
+					ID: "bad-path", Summary: fmt.Sprintf("There is no file %q.", setting.File), NeedsInput: true,
+					Fix: "Give its path from the working folder, or from the root, " + u.shown(u.rootDir) + ".",
+				}
+			}
+			arg.File = places[i]
+		}
+		args = append(args, arg)
 	}
-	return args
+	return args, nil
 }
 
 func (u *up) chooseRoot(ctx context.Context, t *runner.Task) (string, error) {
@@ -152,10 +175,14 @@ func (u *up) askProject(ctx context.Context, t *runner.Task) error {
 	if i := slices.IndexFunc(u.root.Workloads, func(w project.Workload) bool { return w.Project != "" }); i >= 0 {
 		field.Default = u.root.Workloads[i].Project
 	}
+	problem := "The Google provider names no project"
+	if u.root.Provider.ProjectComputed {
+		problem = "The Google provider's project is not known before the plan"
+	}
 	answers, err := t.Ask(ctx, runner.Form{
-		Title: "The Google provider names no project", Fields: []runner.Field{field},
+		Title: problem, Fields: []runner.Field{field},
 		Unanswered: runner.Failure{
-			ID: "missing-project", Summary: "The Google provider names no project.", Where: u.where(u.root.Provider.Place),
+			ID: "missing-project", Summary: problem + ".", Where: u.where(u.root.Provider.Place),
 			Fix: "Pass --project " + cmp.Or(field.Default, "ID") + ", or set project in the provider block.",
 		},
 	})

@@ -3,51 +3,61 @@ package steps
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// keepTainted untaints the services on which an earlier apply failed or was
-// interrupted. Terraform would replace them, which deletion protection forbids,
-// and a new revision is all they need.
-func (u *up) keepTainted(ctx context.Context, t *runner.Task, plan *terraform.Plan) (bool, error) {
-	workloads, err := workloadsIn(plan.Prior)
+// planWithoutTaint makes a plan, and makes it again if resources that an earlier
+// apply left tainted can be kept. Terraform would destroy and recreate them,
+// which for a service deletion protection forbids.
+func (u *up) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan func() (*terraform.Plan, error)) (*terraform.Plan, error) {
+	plan, err := makePlan()
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	proposal := runner.Proposal{Title: "Repair what an earlier apply left?"}
-	for _, w := range workloads {
-		tainted := slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Address == w.Address && c.Tainted })
-		if tainted && w.Kind == project.Service {
+	for _, change := range plan.Changes {
+		if change.Tainted && canKeep(change) {
 			proposal.Changes = append(proposal.Changes, runner.Change{
-				Action: "untaint", Subject: w.Address, Note: "keeps the service, which Terraform would destroy and create again",
+				Action: "untaint", Subject: change.Address, Note: "keeps it; Terraform would destroy it and create it again",
 			})
 		}
 	}
 	if len(proposal.Changes) == 0 {
-		return false, nil
+		return plan, nil
 	}
+	plan.Discard()
+
 	if proposal.Live, err = u.isLive(ctx, plan.Prior); err != nil {
-		return false, err
+		return nil, err
 	}
 	if _, err := t.Propose(ctx, proposal); err != nil {
-		return false, err
+		return nil, err
 	}
 	if err := u.checkpoint.SetUnfinished(true); err != nil {
-		return false, err
+		return nil, err
 	}
 	for _, change := range proposal.Changes {
 		if err := u.tf.Untaint(ctx, t.Log, change.Subject); err != nil {
-			return false, err
+			return nil, err
 		}
 	}
-	return true, nil
+	return makePlan()
 }
 
-func (u *up) rollOutUnplanned(ctx context.Context, t *runner.Task, plan *terraform.Plan) (bool, error) {
-	return u.rollOut(ctx, t, plan.Prior, func(address string) bool { return !changes(plan, address) })
+// canKeep holds for the resources that are whole if they exist at all, and for
+// services, which a new revision mends. Anything else may be half made.
+func canKeep(change terraform.Change) bool {
+	switch change.Type {
+	case "google_cloud_run_v2_service", "google_cloud_run_service",
+		"google_project_service", "google_service_account", "google_artifact_registry_repository":
+		return !change.Provisioned
+	}
+	isGrant := strings.HasSuffix(change.Type, "_iam_member") || strings.HasSuffix(change.Type, "_iam_binding")
+	return isGrant && strings.HasPrefix(change.Type, "google_") && !change.Provisioned
 }
 
 // rollOut gives a new revision to each chosen service that needs one. Terraform

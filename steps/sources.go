@@ -1,10 +1,12 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
@@ -61,6 +63,27 @@ func (u *up) chosenPath(flag string, values []string, img *image, wantFolder boo
 		}
 	}
 	return u.resolve(chosen), nil
+}
+
+// checkNamedImages catches a mistyped name in --dockerfile or --context, which
+// would otherwise be passed over in favour of a guess.
+func (u *up) checkNamedImages(images []*image) error {
+	if len(u.root.Unresolved) > 0 || len(u.root.UnreadModules) > 0 {
+		return nil // more images may yet show
+	}
+	var keys []string
+	for _, img := range images {
+		keys = append(keys, img.key)
+	}
+	for _, value := range slices.Concat(u.opts.Dockerfiles, u.opts.Contexts) {
+		if name, _, named := strings.Cut(value, "="); named && !slices.Contains(keys, name) {
+			return &runner.Failure{
+				ID: "unknown-image", Summary: fmt.Sprintf("%s names an image that this project does not supply.", value), NeedsInput: true,
+				Fix: "Use one of its images' names: " + cmp.Or(strings.Join(keys, ", "), "it has none") + ".",
+			}
+		}
+	}
+	return nil
 }
 
 func (u *up) dockerfileCandidates() []string { return project.FindDockerfiles(u.opts.Dir) }

@@ -43,6 +43,17 @@ func TestTheStateBucketIsNeverDestroyed(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatIsWholeIsUntainted(t *testing.T) {
+	for kind, want := range map[string]bool{
+		"google_project_service": true, "google_project_iam_member": true, "google_cloud_run_v2_service": true,
+		"google_sql_database_instance": false, "terraform_data": false,
+	} {
+		if canKeep(terraform.Change{Type: kind}) != want || canKeep(terraform.Change{Type: kind, Provisioned: true}) {
+			t.Errorf("%s should be kept: %v, and never with a provisioner that may not have run", kind, want)
+		}
+	}
+}
+
 func TestOnePermanentErrorStopsTheRetries(t *testing.T) {
 	u := &up{opts: Options{Dir: "/repo"}, rootDir: "/repo/infra"}
 	transient := terraform.Diagnostic{Text: "googleapi: Error 503: try later"}

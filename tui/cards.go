@@ -39,7 +39,7 @@ func proposalLines(p runner.Proposal, s styles) []string {
 		title = s.bad
 	}
 	lines := []string{title.Render(printable(p.Title))}
-	if p.LogHoldsDetail {
+	if p.DetailInLog != "" {
 		lines[0] += "  " + s.faint.Render(countActions(p.Changes))
 	}
 	if p.Live {

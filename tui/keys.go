@@ -51,7 +51,7 @@ func (m *model) keys() keymap {
 	}
 	if proposing {
 		k.edit.SetHelp("e", "change the "+m.question.proposal.Editable)
-		if m.question.proposal.LogHoldsDetail {
+		if m.question.proposal.DetailInLog != "" {
 			k.logs.SetHelp("l", "full plan")
 		}
 	}

@@ -2,11 +2,13 @@ package tui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/viewport"
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -38,6 +40,7 @@ type model struct {
 
 	question *question
 	answered *question // the last one, which the inbox may still hold for a moment
+	askedAt  time.Time
 	form     *form
 	card     viewport.Model
 
@@ -51,7 +54,6 @@ func newModel(opts WizardOptions, inbox *inbox) *model {
 	m := &model{opts: opts, inbox: inbox, styles: colouredStyles(), width: 80, height: 24, card: viewport.New(), log: viewport.New()}
 	m.started = time.Now()
 	m.now = m.started
-	m.log.SoftWrap = true
 	return m
 }
 
@@ -106,7 +108,7 @@ func (m *model) catchUp(now time.Time) tea.Cmd {
 	if open == m.question || (open != nil && open == m.answered) {
 		return next
 	}
-	m.question, m.form = open, nil
+	m.question, m.form, m.askedAt = open, nil, now
 	m.card.SetYOffset(0)
 	if open != nil && open.form != nil {
 		m.form = newForm(*open.form)
@@ -166,6 +168,8 @@ func (m *model) forward(msg tea.Msg) (cmd tea.Cmd) {
 }
 
 func (m *model) reply(a answer) {
+	step := m.board.steps[m.focus()]
+	step.started = step.started.Add(m.now.Sub(m.askedAt)) // its clock stands still while the user thinks
 	m.question.answered <- a
 	m.answered, m.question, m.form, m.chosen = m.question, nil, nil, ""
 }
@@ -201,16 +205,7 @@ func (m *model) layOut() {
 	width, height := m.bodySize()
 	switch m.screen() {
 	case logScreen:
-		following := m.log.AtBottom() || m.logShown < 0
-		m.log.SetWidth(width)
-		m.log.SetHeight(height - 1)
-		if step := m.board.steps[m.board.index(m.logStep)]; step.logged != m.logShown {
-			m.logShown = step.logged
-			m.log.SetContentLines(slices.Clone(step.log))
-		}
-		if following {
-			m.log.GotoBottom()
-		}
+		m.layOutLog(width, height-1)
 	case proposalScreen, failureScreen:
 		m.card.SetWidth(width)
 		m.card.SetHeight(height - 1)
@@ -218,6 +213,34 @@ func (m *model) layOut() {
 	case formScreen:
 		m.form.resize(width, height-1)
 	case stepsScreen:
+	}
+}
+
+// layOutLog follows the log's end, except that the log of a proposal opens at its detail.
+func (m *model) layOutLog(width, height int) {
+	step, justOpened := m.board.steps[m.board.index(m.logStep)], m.logShown < 0
+	following, rewrap := m.log.AtBottom() || justOpened, width != m.log.Width()
+	m.log.SetWidth(width)
+	m.log.SetHeight(height)
+	detail, detailAt := "", -1
+	if justOpened && m.question != nil && m.question.step == step.ID && m.question.proposal != nil {
+		detail = m.question.proposal.DetailInLog
+	}
+	if step.logged != m.logShown || rewrap {
+		var lines []string
+		for _, line := range step.log {
+			if detail != "" && strings.Contains(line, detail) {
+				detailAt = len(lines)
+			}
+			lines = append(lines, strings.Split(ansi.Hardwrap(line, width, true), "\n")...)
+		}
+		m.log.SetContentLines(lines)
+		m.logShown = step.logged
+	}
+	if detailAt >= 0 {
+		m.log.SetYOffset(detailAt)
+	} else if following {
+		m.log.GotoBottom()
 	}
 }
 

@@ -114,6 +114,21 @@ func TestLogFollowsUntilScrolled(t *testing.T) {
 	}
 }
 
+func TestTheFullPlanOpensAtItsStart(t *testing.T) {
+	s := newStage(t)
+	for _, attempt := range []string{"first", "second"} {
+		s.play(logged("It will do this: " + attempt))
+		for range 50 {
+			s.play(logged("a change"))
+		}
+	}
+	s.ask(question{proposal: &runner.Proposal{DetailInLog: "will do this"}})
+	s.see("l full plan")
+	s.keys("l")
+	s.pass(time.Second)
+	s.see("It will do this: second")
+}
+
 func TestDestroyingHasAKeyOfItsOwn(t *testing.T) {
 	s := newStage(t)
 	answered := s.ask(question{proposal: &runner.Proposal{Destructive: true, Changes: []runner.Change{{Action: "destroy", Subject: "a.b"}}}})

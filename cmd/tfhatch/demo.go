@@ -95,6 +95,11 @@ func (d *demoRun) start(interrupts *interrupts) error {
 		return err
 	}
 	summary := d.run(interrupts, steps.Up(steps.Options{Dir: project, TerraformBin: binary.Path}))
+	if summary.Status == runner.Failed && summary.LogDir != "" {
+		if kept := work + "-logs"; os.Rename(filepath.Join(project, summary.LogDir), kept) == nil {
+			d.io.note("The sandbox is now removed. Its logs are kept in %s", kept)
+		}
+	}
 	if summary.Status != runner.Done {
 		return exitFor(summary.Status)
 	}

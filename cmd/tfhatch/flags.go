@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -40,28 +39,6 @@ func (f settingsFlag) Set(text string) error {
 		return errors.New("it must be " + string(f.kind))
 	default:
 		*f.list = append(*f.list, steps.Setting{File: text})
-	}
-	return nil
-}
-
-// locateFiles makes the files of settings absolute. One that is not in the
-// working folder may be in the root, where Terraform would look, or in DIR.
-func locateFiles(settings []steps.Setting, dir, root string) error {
-	for i, setting := range settings {
-		if setting.File == "" {
-			continue
-		}
-		var err error
-		for _, base := range []string{"", filepath.Join(dir, root), dir} {
-			// A link keeps its own name: that decides whether the file is JSON.
-			settings[i].File, _ = filepath.Abs(filepath.Join(base, setting.File))
-			if _, err = os.Stat(settings[i].File); err == nil {
-				break
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("there is no file %q", setting.File)
-		}
 	}
 	return nil
 }

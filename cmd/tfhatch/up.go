@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,9 +25,6 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 			err := applyEnvironment(command.Flags())
 			if err == nil {
 				opts.Dir, err = existingDir(command, args)
-			}
-			if err == nil {
-				err = errors.Join(locateFiles(opts.Vars, opts.Dir, opts.Root), locateFiles(opts.BackendConfig, opts.Dir, opts.Root))
 			}
 			if err != nil {
 				return err

@@ -33,6 +33,8 @@ func TestEveryKindIsRecognised(t *testing.T) {
 		{"Error acquiring the state lock\nconditionNotMet\nLock Info:\n  ID: 17\n  Who: me@host", Situation{}, "tf-lock-held", false},
 		{"Failed to save state\nError 503: backend error", Situation{}, "tf-errored-state", false},
 		{"Backend configuration changed", Situation{}, "tf-backend-changed", false},
+		{"Moved resource instances excluded by targeting", Situation{}, "tf-moved-held-back", false},
+		{"Requested image was not found.\n  with data.google_artifact_registry_docker_image.app,", Situation{}, "tf-image-data-source", false},
 		{"Saved plan is stale", Situation{}, "tf-stale-plan", true},
 		{"Unsupported OpenTofu Core version", Situation{}, "tf-version", false},
 		{"Error code 13, message: Image 'r/app:1' not found.", Situation{}, "run-image-missing", false},

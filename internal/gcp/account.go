@@ -5,12 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	"cloud.google.com/go/auth"
+	"golang.org/x/net/http/httpproxy"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 )
@@ -59,7 +62,7 @@ func SignIn(ctx context.Context, config Config) (*Account, error) {
 	config.Hide(key.RefreshToken)
 
 	a := &Account{Source: config.Login.describe(), config: config, email: cmp.Or(config.Login.Impersonate, key.ClientEmail)}
-	a.client = &http.Client{Transport: authorised{a}, Timeout: requestTimeout}
+	a.client = &http.Client{Transport: authorised{a, newTransport()}, Timeout: requestTimeout}
 	a.credentials, err = config.Login.impersonating(base)
 	return a, err
 }
@@ -76,7 +79,21 @@ func (a *Account) Token(ctx context.Context) (string, error) {
 
 // authorised signs requests itself. Google's transport would also send the
 // quota project of the default credentials, which the provider does not.
-type authorised struct{ account *Account }
+type authorised struct {
+	account *Account
+	base    http.RoundTripper
+}
+
+// newTransport takes the proxy from the environment as it is now, as Terraform
+// will. net/http's own choice is made once, at the first request of the process.
+func newTransport() http.RoundTripper {
+	proxyFor := httpproxy.FromEnvironment().ProxyFunc()
+	return &http.Transport{
+		Proxy:               func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) },
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 10 * time.Second, IdleConnTimeout: time.Minute,
+	}
+}
 
 func (t authorised) RoundTrip(request *http.Request) (*http.Response, error) {
 	token, err := t.account.Token(request.Context())
@@ -88,7 +105,7 @@ func (t authorised) RoundTrip(request *http.Request) (*http.Response, error) {
 	if project := t.account.config.QuotaProject; project != "" {
 		request.Header.Set("X-Goog-User-Project", project)
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	return t.base.RoundTrip(request)
 }
 
 // Email returns whose account this is, or "" if Google does not say. A token

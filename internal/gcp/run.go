@@ -3,6 +3,7 @@ package gcp
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -42,6 +43,14 @@ func newRunStatus(condition *run.GoogleCloudRunV2Condition, reconciling bool) Ru
 	}
 }
 
+// unread is the status of a workload that could not be read. One that is gone is simply not ready.
+func unread(err error) (RunStatus, error) {
+	if hasStatus(err, http.StatusNotFound) {
+		return RunStatus{Settled: true, Problem: "Cloud Run has no such resource."}, nil
+	}
+	return RunStatus{}, err
+}
+
 func (a *Account) cloudRun(ctx context.Context) (*run.ProjectsLocationsService, error) {
 	api, err := run.NewService(ctx, a.options(a.config.Endpoints.CloudRun)...)
 	if err != nil {
@@ -58,9 +67,12 @@ func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, e
 	}
 	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
 	if err != nil {
-		return RunStatus{}, err
+		return unread(err)
 	}
+	// Just after a change, the condition may still be the last generation's.
+	lagging := service.ObservedGeneration > 0 && service.ObservedGeneration < service.Generation
 	status := newRunStatus(service.TerminalCondition, service.Reconciling)
+	status.Settled = status.Settled && (!status.Ready || !lagging)
 	status.URL, status.Served = service.Uri, service.LatestReadyRevision != ""
 	status.Internal = strings.HasPrefix(service.Ingress, "INGRESS_TRAFFIC_INTERNAL")
 	if !status.Served {
@@ -68,7 +80,7 @@ func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, e
 	}
 
 	revision, err := api.Services.Revisions.Get(name.in("services") + "/revisions/" + path.Base(service.LatestReadyRevision)).Context(ctx).Do()
-	if IsDenied(err) {
+	if IsDenied(err) || hasStatus(err, http.StatusNotFound) {
 		return status, nil
 	} else if err != nil {
 		return RunStatus{}, err
@@ -90,7 +102,7 @@ func (a *Account) JobStatus(ctx context.Context, name RunName) (RunStatus, error
 	}
 	job, err := api.Jobs.Get(name.in("jobs")).Context(ctx).Do()
 	if err != nil {
-		return RunStatus{}, err
+		return unread(err)
 	}
 	return newRunStatus(job.TerminalCondition, job.Reconciling), nil
 }
@@ -103,7 +115,7 @@ func (a *Account) WorkerPoolStatus(ctx context.Context, name RunName) (RunStatus
 	}
 	pool, err := api.WorkerPools.Get(name.in("workerPools")).Context(ctx).Do()
 	if err != nil {
-		return RunStatus{}, err
+		return unread(err)
 	}
 	status := newRunStatus(pool.TerminalCondition, pool.Reconciling)
 	status.Served = pool.LatestReadyRevision != ""

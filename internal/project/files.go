@@ -147,7 +147,7 @@ func search(top string, matches func(name string) bool) []string {
 	var found []string
 	_ = fs.WalkDir(os.DirFS(top), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || path == ".": // an unreadable folder is passed over
+		case err != nil || path == ".":
 		case !entry.IsDir():
 			if matches(entry.Name()) {
 				found = append(found, filepath.Join(top, path))
@@ -156,7 +156,7 @@ func search(top string, matches func(name string) bool) []string {
 			slices.Contains([]string{"node_modules", "vendor", "venv"}, entry.Name()):
 			return fs.SkipDir
 		}
-		return nil
+		return nil //nolint:nilerr // the search goes on past an unreadable folder
 	})
 	return found
 }

@@ -157,7 +157,7 @@ func (r *Root) addImage(image Image, user string) {
 		i, r.Images = len(r.Images), append(r.Images, image)
 	}
 	if users := r.Images[i].Users; len(users) == 0 || users[len(users)-1] != user {
-		r.Images[i].Users = append(users, user)
+		r.Images[i].Users = append(r.Images[i].Users, user)
 	}
 }
 

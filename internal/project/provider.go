@@ -31,10 +31,12 @@ type Provider struct {
 	Place         Place
 	Project       string
 	ProjectSource string
-	Region        string
-	QuotaProject  string
-	Login         Login
-	Endpoints     Endpoints
+	// ProjectComputed is set when the block names a project that only the user can tell in advance.
+	ProjectComputed bool
+	Region          string
+	QuotaProject    string
+	Login           Login
+	Endpoints       Endpoints
 }
 
 // Where a value came from, if not from a variable of the environment.
@@ -121,7 +123,7 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 	}
 	switch {
 	case isUnknown(config, "project") && in.Project == "":
-		p.ProjectSource = "" // only the user can tell
+		p.ProjectSource, p.ProjectComputed = "", true
 	case p.Project == "":
 		p.Project, p.ProjectSource = in.defaultProject()
 	case in.Project != "" && in.Project != p.Project:

@@ -99,7 +99,7 @@ func TestProviderSettings(t *testing.T) {
 		{name: "block", files: googleProvider, env: env, want: Provider{Project: "shop", ProjectSource: blockSource, Region: "europe-west1"}},
 		{name: "environment", files: providerWith(), env: env, want: Provider{Project: "from-env", ProjectSource: "GOOGLE_CLOUD_PROJECT", Region: "us-east1"}},
 		{name: "chosen", files: providerWith(), env: env, chosen: "mine", want: Provider{Project: "mine", ProjectSource: ChosenSource, Region: "us-east1"}},
-		{name: "unknown is not taken from the environment", files: providerWith(`project = data.x.y.id`, `region = data.x.y.region`), env: env},
+		{name: "unknown is not taken from the environment", files: providerWith(`project = data.x.y.id`, `region = data.x.y.region`), env: env, want: Provider{ProjectComputed: true}},
 		{name: "unknown can be chosen", files: providerWith(`project = data.x.y.id`), chosen: "mine", want: Provider{Project: "mine", ProjectSource: ChosenSource}},
 		{name: "google-beta and a zone", files: `provider "google-beta" { zone = "us-west1-b" }`, want: Provider{Region: "us-west1"}},
 		{name: "billing project alone", files: providerWith(`billing_project = "payer"`)},

@@ -31,7 +31,9 @@ type Change struct {
 	Address string
 	Type    string
 	Action  Action
-	Tainted bool // replaced because an earlier apply failed on it
+	Tainted bool // replaced because an earlier apply failed on it, or was interrupted
+	// Provisioned is set when creating it also runs provisioners.
+	Provisioned bool
 	// Before and After may hold secrets. After lacks what is not known yet.
 	Before, After json.RawMessage
 
@@ -45,6 +47,9 @@ var instanceKey = regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`)
 
 // ConfigAddress removes the instance keys from an address.
 func ConfigAddress(address string) string { return instanceKey.ReplaceAllString(address, "") }
+
+// PlanHeading is in the line with which a plan's changes start in the log.
+const PlanHeading = "will perform the following actions"
 
 // Plan is a saved plan. It holds secrets, so Discard it after use.
 type Plan struct {
@@ -110,16 +115,33 @@ func (c *Client) plan(ctx context.Context, log Log, targets []string) (_ *Plan, 
 
 func changesOf(plan *tfjson.Plan) []Change {
 	var changes []Change
+	provisioned := map[string]bool{}
+	if plan.Config != nil {
+		findProvisioned(plan.Config.RootModule, "", provisioned)
+	}
 	for _, resource := range plan.ResourceChanges {
 		if action := actionOf(resource); action != "" {
 			changes = append(changes, Change{
 				Address: resource.Address, Type: resource.Type, Action: action,
-				Tainted: resource.ActionReason == tfjson.ActionReasonReplaceBecauseTainted,
-				Before:  asJSON(resource.Change.Before), After: asJSON(resource.Change.After), change: resource.Change,
+				Tainted:     resource.ActionReason == tfjson.ActionReasonReplaceBecauseTainted,
+				Provisioned: provisioned[ConfigAddress(resource.Address)],
+				Before:      asJSON(resource.Change.Before), After: asJSON(resource.Change.After), change: resource.Change,
 			})
 		}
 	}
 	return changes
+}
+
+func findProvisioned(module *tfjson.ConfigModule, prefix string, found map[string]bool) {
+	if module == nil {
+		return
+	}
+	for _, resource := range module.Resources {
+		found[prefix+resource.Address] = len(resource.Provisioners) > 0
+	}
+	for name, call := range module.ModuleCalls {
+		findProvisioned(call.Module, prefix+"module."+name+".", found)
+	}
 }
 
 func actionOf(resource *tfjson.ResourceChange) Action {

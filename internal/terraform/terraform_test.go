@@ -58,6 +58,19 @@ func TestWhatDestroys(t *testing.T) {
 	}
 }
 
+func TestProvisionersAreFoundInModules(t *testing.T) {
+	var saved tfjson.Plan
+	if err := json.Unmarshal([]byte(`{"format_version":"1.2",
+		"resource_changes":[{"address":"a.b","change":{"actions":["create"]}},{"address":"module.m[0].a.b","change":{"actions":["create"]}}],
+		"configuration":{"root_module":{"resources":[{"address":"a.b"}],
+			"module_calls":{"m":{"module":{"resources":[{"address":"a.b","provisioners":[{"type":"local-exec"}]}]}}}}}}`), &saved); err != nil {
+		t.Fatal(err)
+	}
+	if got := changesOf(&saved); got[0].Provisioned || !got[1].Provisioned {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestConfigAddress(t *testing.T) {
 	if got := ConfigAddress(`module.a["x].\"y"].module.b[10].kind.name["k"]`); got != "module.a.module.b.kind.name" {
 		t.Error(got)
