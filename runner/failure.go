@@ -20,9 +20,10 @@ type Failure struct {
 	// Patience is how long the cause may take to pass by itself. Zero means
 	// that the failure is permanent.
 	Patience time.Duration `json:"-"`
-
-	declined bool // the user said no, so there is nothing to offer them
 }
+
+// Declined is the ID of the failure that ends a run because the user said no.
+const Declined = "declined"
 
 func (f *Failure) Error() string { return f.Summary }
 

@@ -103,10 +103,7 @@ func (t *Task) Propose(ctx context.Context, proposal Proposal) (Decision, error)
 		return asker.Decide(ctx, t.step, redact(t.run.feed.secrets, proposal))
 	})
 	if err == nil && decision == Decline {
-		err = &Failure{
-			ID: "declined", Summary: "You declined, so these changes were not made.",
-			Fix: "Run the same command again to carry on from here.", declined: true,
-		}
+		err = &Failure{ID: Declined, Summary: "You declined, so these changes were not made."}
 	}
 	return decision, err
 }

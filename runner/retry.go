@@ -85,7 +85,7 @@ func (t *Task) attemptOnce(ctx context.Context, step stepFunc) (outcome Outcome,
 }
 
 func (t *Task) userRetries(ctx context.Context, failure Failure) bool {
-	if t.run.opts.Asker == nil || failure.NeedsInput || failure.declined {
+	if t.run.opts.Asker == nil || failure.NeedsInput || failure.ID == Declined {
 		return false
 	}
 	t.run.feed.record(t.step, failure.logText())

@@ -150,7 +150,9 @@ func (r *run) execute(ctx context.Context, n *node, stopOthers func()) *Failure 
 	case err != nil:
 		stopOthers()
 		failure = asFailure(err)
-		outcome = Outcome{Status: Failed, Detail: failure.Summary}
+		if outcome = (Outcome{Status: Failed, Detail: failure.Summary}); failure.ID == Declined {
+			outcome.Status = Interrupted
+		}
 	}
 
 	r.mu.Lock()

@@ -133,7 +133,9 @@ func (u *up) chooseRoot(ctx context.Context, t *runner.Task) (string, error) {
 }
 
 func (u *up) askVariables(ctx context.Context, t *runner.Task) error {
-	missing := u.root.Missing
+	missing := slices.SortedStableFunc(slices.Values(u.root.Missing), func(a, b project.Variable) int {
+		return cmp.Or(cmp.Compare(a.Place.File, b.Place.File), a.Place.Line-b.Place.Line)
+	})
 	form := runner.Form{Title: "These variables have no value"}
 	var names, lines []string
 	for _, v := range missing {

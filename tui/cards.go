@@ -196,11 +196,14 @@ func workloadLines(workloads []runner.Workload, s styles) []string {
 
 // endingLines says why a run did not end well.
 func endingLines(summary runner.Summary, s styles) []string {
+	const again = " Run the same command again to carry on."
 	switch {
+	case summary.Failure != nil && summary.Failure.ID == runner.Declined:
+		return []string{s.warn.Render(printable(summary.Failure.Summary)) + again}
 	case summary.Failure != nil:
 		return failureLines(*summary.Failure, s)
 	case summary.Status == runner.Interrupted:
-		return []string{s.warn.Render("Stopped.") + " Run the same command again to carry on from here."}
+		return []string{s.warn.Render("Stopped.") + again}
 	}
 	return nil
 }

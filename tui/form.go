@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"errors"
-
 	"charm.land/huh/v2"
 	"charm.land/lipgloss/v2"
 
@@ -23,7 +21,9 @@ func newForm(asked runner.Form) *form {
 		f.answers[i] = field.Default
 		fields = append(fields, newField(field, &f.answers[i]))
 	}
-	f.Form = huh.NewForm(huh.NewGroup(fields...).Title(printable(asked.Title) + "\n")).WithShowHelp(false).WithTheme(huh.ThemeFunc(formTheme))
+	f.Form = huh.NewForm(huh.NewGroup(fields...).Title(printable(asked.Title) + "\n")).
+		WithShowHelp(false).WithShowErrors(false). // the wizard's footer shows both
+		WithTheme(huh.ThemeFunc(formTheme))
 	return f
 }
 
@@ -36,12 +36,7 @@ func newField(field runner.Field, answer *string) huh.Field {
 		}
 		return huh.NewSelect[string]().Title(label).Description(help).Options(options...).Value(answer)
 	}
-	input := huh.NewInput().Title(label).Description(help).Value(answer).Validate(func(typed string) error {
-		if err := check(field, typed); err != nil {
-			return errors.New(printable(err.Error()))
-		}
-		return nil
-	})
+	input := huh.NewInput().Title(label).Description(help).Value(answer).Validate(func(typed string) error { return check(field, typed) })
 	if field.Secret {
 		input = input.EchoMode(huh.EchoModePassword)
 	}
@@ -54,7 +49,6 @@ func formTheme(dark bool) *huh.Styles {
 	theme.Focused.Base = theme.Focused.Base.BorderForeground(lipgloss.Cyan)
 	theme.Focused.Title, theme.Focused.SelectedOption = s.accent, s.accent
 	theme.Focused.Description, theme.Blurred.Description = s.faint, s.faint
-	theme.Focused.ErrorMessage = s.bad
 	return theme
 }
 

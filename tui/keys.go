@@ -51,6 +51,9 @@ func (m *model) keys() keymap {
 	}
 	if proposing {
 		k.edit.SetHelp("e", "change the "+m.question.proposal.Editable)
+		if m.question.proposal.Live {
+			k.approve.SetKeys("y") // a stray Enter must not change what is serving
+		}
 		if m.question.proposal.DetailInLog != "" {
 			k.logs.SetHelp("l", "full plan")
 		}

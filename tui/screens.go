@@ -71,6 +71,8 @@ func (m *model) footer(width int) string {
 		return m.styles.bad.Render("Ctrl-C once more quits at once, and may leave the state locked.")
 	case m.stopping():
 		return m.styles.warn.Render("Stopping. Running tools get the time to save their state and unlock.")
+	case m.screen() == formScreen && len(m.form.Errors()) > 0:
+		return m.styles.bad.Render("✗ " + printable(m.form.Errors()[0].Error()))
 	}
 	keys := m.keys()
 	shown := keys.shown()

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -143,6 +144,27 @@ func TestDestroyingHasAKeyOfItsOwn(t *testing.T) {
 	}
 	if s.pass(0); s.screen() != stepsScreen {
 		t.Error("the answered question came back")
+	}
+}
+
+func TestEnterDoesNotChangeALiveProject(t *testing.T) {
+	for live, wantAnswers := range map[bool]int{false: 1, true: 0} {
+		s := newStage(t)
+		answered := s.ask(question{proposal: &runner.Proposal{Live: live}})
+		if s.Update(tea.KeyPressMsg{Code: tea.KeyEnter}); len(answered) != wantAnswers {
+			t.Errorf("live %v: %d answers", live, len(answered))
+		}
+	}
+}
+
+func TestAWrongAnswerSaysWhy(t *testing.T) {
+	s := newStage(t)
+	refuse := func(string) error { return errors.New("a number is required") }
+	answered := s.ask(question{form: &runner.Form{Fields: []runner.Field{{Label: "replicas", Check: refuse}}}})
+	s.keys("many")
+	s.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+	if s.see("> many", "a number is required"); len(answered) > 0 {
+		t.Error("it was accepted")
 	}
 }
 
