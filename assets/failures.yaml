@@ -3,6 +3,7 @@
 #   match        a regular expression; case and line breaks do not matter
 #   when         api-enabled: Service Usage says that ${api} is on in ${project}
 #                new-accounts: this run has created a service account
+#                new-grants: this run has granted a role
 #                building: only in a build's output; always: there and elsewhere
 #   patience     how long to keep retrying; without it the failure is permanent
 #   needs_input  exit with 2, as for bad input
@@ -37,6 +38,16 @@
   patience: 10m
   summary: ${api} is enabled, but not active yet.
   fix: Activation can take a few minutes. Run again when they have passed.
+
+- id: gcp-quota-project
+  match: 'has not been used in project 764086051850|requires a quota project|USER_PROJECT_DENIED'
+  summary: The request was counted against a project that this account may not use for it.
+  fix: "Set user_project_override = true and billing_project in the provider, and ask for roles/serviceusage.serviceUsageConsumer on that project."
+
+- id: gcp-base-api-not-enabled
+  match: 'has not been used in project (?P<project>\S+) before or it is disabled.*?/apis/api/(?P<api>(serviceusage|cloudresourcemanager)\.googleapis\.com)'
+  summary: ${api} is not enabled in project ${project}, and Terraform needs it to enable the others.
+  fix: Enable it at https://console.cloud.google.com/apis/library/${api}?project=${project}
 
 - id: gcp-api-not-enabled
   match: 'has not been used in project (?P<project>\S+) before or it is disabled.*?/apis/api/(?P<api>[a-z0-9.-]+)'
@@ -89,13 +100,13 @@
 - id: tf-version
   match: 'Unsupported (Terraform|OpenTofu) Core version'
   needs_input: true
-  summary: This project asks for another version of ${terraform}.
+  summary: This project asks for another version of Terraform or OpenTofu.
   fix: Install a version that meets required_version, and name it with --tf-bin.
 
 - id: tf-moved-held-back
   match: 'Moved resource instances excluded by targeting'
   summary: A moved block renames something that has to wait for the image, so Terraform refuses a partial plan.
-  fix: "Record the move first, then run again. In the root: ${terraform} apply -refresh-only"
+  fix: "Record the move first, then run again. In the root, with your variables: ${terraform} apply -refresh-only"
 
 - id: tf-image-data-source
   match: 'data.{1,3}google_artifact_registry_docker_image.*(Error 404|image was not found)|(Error 404|image was not found).*data.{1,3}google_artifact_registry_docker_image'
@@ -118,6 +129,30 @@
   match: 'container failed to start and listen|failed the configured startup probe'
   summary: The container did not start, or does not listen on the port that Cloud Run gives it in PORT.
   fix: Read its log at https://console.cloud.google.com/run?project=${project}, mend the cause, then run again with --rebuild.
+
+- id: run-secret-grant-propagating
+  match: 'Permission denied on secret'
+  when: new-grants
+  patience: 8m
+  summary: The service may not read its secret yet. A new grant takes a few minutes.
+  fix: If it lasts, check that roles/secretmanager.secretAccessor went to the service account that the error names.
+
+- id: run-secret-denied
+  match: 'Permission denied on secret: projects/[^/]+/secrets/(?P<secret>[^/ ]+)'
+  summary: The service may not read the secret ${secret}.
+  fix: Grant roles/secretmanager.secretAccessor on it to the service account that the error names, then run again.
+
+- id: run-secret-no-version
+  match: 'Secret projects/(?P<project>[^/]+)/secrets/(?P<secret>[^/ ]+)/versions/\S+ was not found'
+  summary: The secret ${secret} has no value yet.
+  fix: "Add one, then run again: gcloud secrets versions add ${secret} --project ${project} --data-file=-"
+
+# A resource that names its service by a string is applied beside it, not after it.
+- id: run-named-too-early
+  match: 'Error 404: Resource ''(?P<name>[^'']+)'' of kind ''\w+''.{0,200}does not exist'
+  patience: 5s
+  summary: Something refers to the Cloud Run workload ${name}, which was not there.
+  fix: Check that name and its region.
 
 - id: run-public-forbidden
   match: 'do not belong to a permitted customer'
@@ -172,7 +207,7 @@
   fix: Give the image a new tag in the Terraform files or variables.
 
 - id: ar-denied
-  match: 'Permission \\?[''"]artifactregistry\.repositories\.(upload|download)Artifacts'
+  match: 'Permission \\?[''"]artifactregistry\.repositories\.(upload|download)Artifacts|failed to authorize.*403 Forbidden'
   summary: This account may not read and write the image's repository.
   fix: Ask for roles/artifactregistry.writer on it. A new grant can take 7 minutes.
 
@@ -221,7 +256,7 @@
 - id: gcp-already-exists
   match: 'Error 409: .*(already exists|already own)'
   summary: Something that Terraform wants to create exists already, and is not in its state.
-  fix: "If it belongs to this project, adopt it and run again: ${terraform} import ADDRESS ID. If not, choose another name."
+  fix: "If it belongs to this project, adopt it and run again. In the root, with your variables: ${terraform} import ADDRESS ID. If not, choose another name."
 
 - id: gcp-rate-limit
   match: '(Error|status:) 429.*(per (minute|second|100 seconds)|rate ?limit|too many requests)|(status:|HTTP) 429|toomanyrequests|rateLimitExceeded'
@@ -239,7 +274,7 @@
   fix: Ask an administrator of project ${project} for a role with the permission that the error names.
 
 - id: gcp-unavailable
-  match: '(Error|status:|status code|response code) (500|502|503|504)\b|Error code 14,'
+  match: '(Error|status:|status code|response code) (500|502|503|504)\b|Error code 14,|unexpected status.{0,400}: 50[0234]\b'
   patience: 2m
   summary: The server had a passing fault.
 
@@ -255,7 +290,7 @@
   fix: Check any custom endpoint or proxy that you have set.
 
 - id: network-interrupted
-  match: 'connection reset|broken pipe|i/o timeout|handshake timeout|Client\.Timeout|unexpected EOF|": EOF|cannot assign requested address|server misbehaving'
+  match: 'connection reset|broken pipe|i/o timeout|handshake timeout|Client\.Timeout|unexpected EOF|": EOF|cannot assign requested address|server misbehaving|use of closed network connection|(Get|Put|Post|Head|Patch) "[^"]+": context deadline exceeded'
   patience: 2m
   summary: The connection broke off.
   fix: Check your connection, then run again.

@@ -30,6 +30,22 @@ func TestBadInput(t *testing.T) {
 		"a mistyped image name": {
 			func(p *project) { p.setenv("TFHATCH_DOCKERFILE", "sample-app=Dockerfile") }, []string{"its images' names: sample_app"},
 		},
+		"a sidecar with no Dockerfile of its own": {
+			func(p *project) {
+				p.write("sample-app/Dockerfile", "FROM scratch")
+				p.replace("infra/service.tf", "containers {", "containers { image = \"us-central1-docker.pkg.dev/PROJECT_ID/api/collector\" }\n    containers {")
+			},
+			[]string{"which Dockerfile builds collector"},
+		},
+		"an OpenTofu backend that init would see otherwise": {
+			func(p *project) {
+				p.uninstall("bin/terraform")
+				p.install("bin/tofu")
+				p.replace("infra/backend.tf", `"app"`, "var.region")
+				p.setenv("TFHATCH_VAR", "region=europe-west1")
+			},
+			[]string{"infra/backend.tf:4", "TF_VAR_"},
+		},
 		"no credentials": {
 			func(p *project) { p.setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "") },
 			[]string{"No Google Cloud credentials", "Install gcloud", "gcloud auth application-default login", "GOOGLE_APPLICATION_CREDENTIALS"},

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfhatch/tfhatch/internal/sandbox"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -156,6 +157,26 @@ func TestPlainViewOfAPrivateService(t *testing.T) {
 	}
 }
 
+// Terraform has no edge from this IAM member to the service, so even the full apply races them.
+func TestIAMThatNamesTheServiceByAString(t *testing.T) {
+	p := newQuickProject(t)
+	p.write("infra/iam.tf", `
+resource "google_cloud_run_service_iam_member" "public" {
+  service  = "sample-app"
+  location = var.region
+  role     = "roles/run.invoker"
+  member   = "allUsers"
+}`)
+	creating := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Hold: true})
+	run := p.start("--yes", "--json")
+	run.awaitOutput(`"item":"google_cloud_run_service_iam_member.public","status":"failed"`)
+	creating.Release()
+
+	run.wantExit(0)
+	wantList(t, run.proposed("infrastructure"), "create google_artifact_registry_repository.api")
+	wantResult(t, p, run)
+}
+
 func TestEmptyInfrastructureIsSkipped(t *testing.T) {
 	p := newQuickProject(t)
 	p.remove("infra/registry.tf")
@@ -197,6 +218,10 @@ func TestEnvironmentsShareNothing(t *testing.T) {
 		t.Error("the user's own init was touched")
 	}
 	wantContains(t, strings.Join(second.summary().Notes, "\n"), "export GOOGLE_PROJECT="+p.cloud.ID, "export TF_DATA_DIR=")
+
+	p.write("infra/errored.tfstate", "{}")
+	scope := filepath.Base(filepath.Dir(filepath.Dir(second.summary().LogDir)))
+	wantContains(t, p.up(1, flags...).wantFailure("tf-errored-state").Fix, "TF_DATA_DIR=", scope+"/terraform' terraform state push")
 }
 
 // The service is in a module that only init brings, and the job's image is known only from a plan.

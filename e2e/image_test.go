@@ -25,6 +25,10 @@ func TestWhatEntersTheImage(t *testing.T) {
 			}
 			p.write("deploy-key.json", `{"type":"service_account","private_key":"-----BEGIN PRIVATE KEY-----"}`)
 
+			p.write("infra/password.tf", `variable "password" { sensitive = true }`)
+			p.write("infra/terraform.tfvars", `password = "hunter2"`)
+			p.write("infra/harmless.auto.tfvars", `region = "us-central1"`)
+
 			run := p.up(0)
 
 			for file, want := range map[string]int{
@@ -35,7 +39,7 @@ func TestWhatEntersTheImage(t *testing.T) {
 					t.Errorf("%s in the image: status %d, want %d", file, got, want)
 				}
 			}
-			wantContains(t, run.warnings(), "context: .env.production, deploy-key.json, old/terraform.tfstate. List them in .dockerignore.")
+			wantContains(t, run.warnings(), "context: .env.production, deploy-key.json, old/terraform.tfstate, infra/terraform.tfvars. List them in .dockerignore.")
 			if said := strings.Contains(run.warnings(), "buildx is not installed"); said == (builder == "BuildKit") {
 				t.Errorf("with %s, the warnings are: %s", builder, run.warnings())
 			}
@@ -109,6 +113,23 @@ func TestContainerThatFailsIsMendedByARebuild(t *testing.T) {
 	if len(run.events(runner.Retrying)) > 0 {
 		t.Error("a permanent failure was retried")
 	}
+	// What the container lacks may be a resource, so the plan must not wait for a good revision.
+	p.write("infra/grant.tf", `resource "terraform_data" "grant" {}`)
+	p.up(1).wantFailure("run-container-failed")
+	wantContains(t, p.mustRun("terraform", "-chdir=infra", "state", "list"), "terraform_data.grant")
+
+	// And a resource may need the URL, which a service has only once it has served.
+	p.write("infra/caller.tf", `
+resource "terraform_data" "caller" {
+  lifecycle {
+    precondition {
+      condition     = terraform_data.url.output != ""
+      error_message = "There is no URL."
+    }
+  }
+}
+resource "terraform_data" "url" { input = google_cloud_run_v2_service.app.uri }
+`)
 	p.write("greeting.txt", "mended")
 	p.up(0, "--rebuild")
 	p.wantGreeting("mended")

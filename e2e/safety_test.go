@@ -25,6 +25,15 @@ func TestLiveProjectIsChangedOnlyOnRequest(t *testing.T) {
 	teammate.unchanged(func() { teammate.up(0).wantSteps(runner.AlreadyDone, "bucket", build, push, "apply") })
 	p.wantLive()
 
+	lostTag := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: "/manifests/latest", Status: 404})
+	teammate.unchanged(func() { wantContains(t, teammate.up(2).wantFailure("approval-needed").Fix, "--apply-changes") })
+	lostTag.Release()
+
+	teammate.write("infra/more.tf", `resource "terraform_data" "more" {}`)
+	teammate.up(2, "--rebuild")
+	p.wantLive() // the new image is not rolled out ahead of a plan that is refused
+	teammate.remove("infra/more.tf")
+
 	teammate.up(0, "--rebuild").wantSteps(runner.Done, build, push, "apply")
 	p.wantGreeting("work in progress")
 	p.wantEmptyPlan("terraform")
@@ -46,6 +55,7 @@ func TestSecretsStaySecret(t *testing.T) {
 variable "a" { sensitive = true }
 variable "b" { sensitive = true }
 variable "c" { sensitive = true }
+variable "d" { ephemeral = true }
 
 resource "terraform_data" "careless" {
   input = nonsensitive(join(",", [var.a, var.b, var.c]))
@@ -57,7 +67,7 @@ output "careless" { value = terraform_data.careless.output }
 	p.setenv("TF_VAR_c", "loses to the file")
 	applying := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `/services/sample-app\?`, Hold: true})
 
-	run := p.start("--yes", "--json", "--var", "a="+fromFlag, "--var-file", "c.tfvars.json", "--var", "region=us-central1")
+	run := p.start("--yes", "--json", "--var", "a="+fromFlag, "--var-file", "c.tfvars.json", "--var", "d=hunter2-for-apply-too")
 
 	var commandLines strings.Builder
 	run.await("the apply", func() bool {

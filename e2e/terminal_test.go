@@ -109,7 +109,9 @@ func TestWizardAsksAndRecovers(t *testing.T) {
 	term.see("Google Cloud denied the request", "Fix: ", "artifactregistry.repositories.create", "r retry", "l logs", "q quit")
 	denied.Release()
 	creating := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Hold: true})
+	p.write("infra/added.tf", `resource "terraform_data" "added" {}`) // a retry reads the files again, and asks for what is new
 	term.press("r")
+	term.see("Apply the infrastructure?", "terraform_data.added").press("y")
 	term.see("Apply the full plan?").press("y")
 	term.awaitHit(creating.Hit())
 	term.press("\x03")

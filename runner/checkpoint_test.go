@@ -52,7 +52,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	c := open(t, scope)
 
 	want(t, c.Unfinished(), true)
-	want(t, Recall[struct{ Ref string }](c, "push:app").Ref, "us-central1-docker.pkg.dev/acme/api/app:latest")
+	want(t, Recall[struct{ Digest string }](c, "push:app").Digest[:11], "sha256:1e11")
 	want(t, c.SetUnfinished(true), nil)
 	want(t, contents(t, path), sample)
 }
@@ -162,4 +162,15 @@ func TestSecretsLeaveByNoWay(t *testing.T) {
 		}
 		want(t, facts[0].Value, key)
 	})
+}
+
+func TestASecretThatIsAlsoANameSparesIDsAndTheURL(t *testing.T) {
+	r := record(t.Context(), Options{}, step("build:sample", func(_ context.Context, task *Task) error {
+		task.Hide("sample")
+		task.Show("https://sample.example")
+		task.Log("user sample at https://sample.example")
+		return nil
+	}))
+	want(t, r.of(Logged)[0].Text, "user (sensitive) at https://sample.example")
+	want(t, r.of(Logged)[0].Step+" "+r.Steps[0].ID, "build:sample build:sample")
 }

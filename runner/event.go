@@ -27,10 +27,10 @@ const (
 type Event struct {
 	Time        time.Time   `json:"time"`
 	Type        EventType   `json:"type"`
-	Step        string      `json:"step,omitempty"`
+	Step        string      `json:"step,omitempty" mask:"no"`
 	Title       string      `json:"title,omitempty"`
-	Needs       []string    `json:"needs,omitempty"`
-	Before      []string    `json:"before,omitempty"`
+	Needs       []string    `json:"needs,omitempty" mask:"no"`
+	Before      []string    `json:"before,omitempty" mask:"no"`
 	Attempt     int         `json:"attempt,omitempty"`
 	Text        string      `json:"text,omitempty"`
 	Facts       []Fact      `json:"facts,omitempty"`
@@ -83,7 +83,7 @@ type Progress struct {
 
 // StepReport is how far a step came.
 type StepReport struct {
-	ID       string  `json:"id"`
+	ID       string  `json:"id" mask:"no"`
 	Title    string  `json:"title"`
 	Status   Status  `json:"status"`
 	Detail   string  `json:"detail,omitempty"`

@@ -9,7 +9,7 @@ import (
 // Failure is an error made ready for a person: what happened, the tool's own
 // words, and what to do about it.
 type Failure struct {
-	ID      string `json:"id,omitempty"` // the kind, when it is a known one
+	ID      string `json:"id,omitempty" mask:"no"` // the kind, when it is a known one
 	Summary string `json:"summary"`
 	Where   string `json:"where,omitempty"` // file:line
 	Detail  string `json:"detail,omitempty"`

@@ -117,7 +117,7 @@ func (c Consent) refusal(p Proposal) *Failure {
 	}
 	switch {
 	case p.Live && (!c.Changes || !c.LiveChanges):
-		return refuse("This project is already live and the plan is not empty, so it was not applied.", "--yes --apply-changes")
+		return refuse("This project is already live, so these changes were not made.", "--yes --apply-changes")
 	case p.Destructive && (!c.Changes || !c.Destruction):
 		return refuse("The plan destroys or replaces resources, so it was not applied.", "--yes --allow-destroy")
 	case !c.Changes:

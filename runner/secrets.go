@@ -19,6 +19,7 @@ const (
 type secrets struct {
 	mu       sync.RWMutex
 	values   []string
+	shown    []string // texts that stay whole even if a secret happens to be a part of them
 	replacer *strings.Replacer
 }
 
@@ -36,12 +37,27 @@ func (s *secrets) add(secret string) {
 			s.values = append(s.values, form)
 		}
 	}
-	if len(s.values) == known {
-		return
+	if len(s.values) > known {
+		s.rebuild()
+	}
+}
+
+func (s *secrets) show(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.values, text) {
+		s.shown = append(s.shown, text)
+		s.rebuild()
+	}
+}
+
+func (s *secrets) rebuild() {
+	var pairs []string
+	for _, text := range s.shown {
+		pairs = append(pairs, text, text)
 	}
 	// Longest first, so that a secret that starts with another goes whole.
 	slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
 	for _, value := range s.values {
 		pairs = append(pairs, value, maskText)
 	}
@@ -87,7 +103,9 @@ func (s *secrets) maskWithin(v reflect.Value) {
 		}
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
-			s.maskWithin(v.Field(i))
+			if v.Type().Field(i).Tag.Get("mask") != "no" { // IDs, which views and programs match on
+				s.maskWithin(v.Field(i))
+			}
 		}
 	}
 }

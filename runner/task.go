@@ -20,6 +20,9 @@ func (t *Task) emit(event Event) {
 	t.run.feed.send(event)
 }
 
+// IsRetry reports whether the step has failed before in this run.
+func (t *Task) IsRetry() bool { return t.attempt > 1 }
+
 // Log adds one or more lines to the step's log.
 func (t *Task) Log(text string) {
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\r\n"), "\n") {
@@ -40,6 +43,9 @@ func (t *Task) Progress(p Progress) { t.emit(Event{Type: Progressed, Progress: &
 
 // Hide keeps a secret out of every later event and log line of the run.
 func (t *Task) Hide(secret string) { t.run.feed.secrets.add(secret) }
+
+// Show keeps a public text, such as a URL, whole even if a secret happens to be a part of it.
+func (t *Task) Show(text string) { t.run.feed.secrets.show(text) }
 
 // Add puts more steps into the graph.
 func (t *Task) Add(steps ...Step) { t.run.add(steps) }

@@ -2,42 +2,58 @@ package steps
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// applyAll applies the whole root, now that its images are there.
+// applyAll applies the whole root, now that its images are there, and then
+// gives a new revision to the services that need one. The plan goes first: it
+// may hold what a failed revision lacked, and it may yet be refused.
 func (u *up) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	planAll := func() (*terraform.Plan, error) { return u.tf.PlanAll(ctx, t.Log) }
-	plan, err := u.planWithoutTaint(ctx, t, planAll)
-	if err != nil {
+	plan, outcome, err := u.planAndApplyAll(ctx, t)
+	_, applyFailed := errors.AsType[*terraform.Error](err)
+	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil) {
 		return failed(err)
-	}
-	defer plan.Discard() // every plan is saved under the same name
-
-	// A service that never served has no URL yet, and the plan may need it.
-	outcome, _ := alreadyDone("no changes")
-	rolledOut, err := u.rollOut(ctx, t, plan.Prior, func(address string) bool { return !changes(plan, address) })
-	if err == nil && rolledOut {
-		outcome, _ = done("started a new revision")
-		plan, err = planAll()
-	}
-	if err != nil {
-		return failed(err)
-	}
-	if plan.Empty {
-		u.state = plan.Prior
-		return outcome, nil
 	}
 
-	if outcome, err = u.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err != nil {
+	// An apply can fail for want of the URL of a service that never served. One
+	// that the apply itself has just failed on is not tried again.
+	rolledOut, rollOutErr := u.rollOut(ctx, t, func(address string, status workloadStatus) bool {
+		return !applyFailed || (!status.Served && !changes(plan, address))
+	})
+	switch {
+	case applyFailed && !rolledOut:
+		return failed(err)
+	case !rolledOut:
+		return outcome, rollOutErr
+	}
+
+	// The new revision changes what the state knows of the service, such as its URL.
+	if _, _, err := u.planAndApplyAll(ctx, t); err != nil {
 		return failed(err)
 	}
-	if u.state, err = u.tf.State(ctx, t.Log); err != nil {
-		return failed(err)
+	if outcome.Status == runner.Done {
+		return done(outcome.Detail + ", and a new revision")
 	}
-	// An update that leaves the template alone makes no new revision.
-	_, err = u.rollOut(ctx, t, u.state, func(address string) bool { return changes(plan, address) })
-	return outcome, err
+	return done("started a new revision")
+}
+
+// planAndApplyAll leaves the latest state it has seen in u.state. The plan is nil if none could be made.
+func (u *up) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform.Plan, runner.Outcome, error) {
+	plan, err := u.planWithoutTaint(ctx, t, func() (*terraform.Plan, error) { return u.tf.PlanAll(ctx, t.Log) })
+	if err != nil {
+		return nil, runner.Outcome{}, err
+	}
+	defer plan.Discard()
+
+	u.state = plan.Prior
+	outcome, err := alreadyDone("no changes")
+	if !plan.Empty {
+		if outcome, err = u.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
+			u.state, err = u.tf.State(ctx, t.Log)
+		}
+	}
+	return plan, outcome, err
 }

@@ -184,7 +184,7 @@ func (u *up) openCheckpoint(t *runner.Task) error {
 	}
 	config := terraform.Config{
 		Scratch: u.checkpoint.Scratch(), DataDir: u.dataDir, Workspace: u.inputs.Workspace, Project: u.inputs.Project,
-		ArgVars: u.root.ArgVars, BackendConfig: u.backend.ExtraConfig, LockTimeout: u.opts.LockTimeout,
+		ArgVars: u.root.ArgVars, HasEphemeral: u.root.HasEphemeral, BackendConfig: u.backend.ExtraConfig, LockTimeout: u.opts.LockTimeout,
 	}
 	for _, arg := range u.inputs.Vars {
 		if arg.File != "" {

@@ -61,7 +61,7 @@ func (u *up) explainTerraform(ctx context.Context, fault *terraform.Error) *runn
 func (u *up) diagnose(ctx context.Context, text string, building bool) *runner.Failure {
 	situation := diagnose.Situation{
 		Building: building, Project: u.provider.Project, Bucket: u.backend.Bucket,
-		Terraform: u.binary.Command(), NewAccounts: u.newAccounts.Load(),
+		Terraform: u.terraformCommand(), NewAccounts: u.newAccounts.Load(), NewGrants: u.newGrants.Load(),
 	}
 	if u.cloud != nil {
 		situation.APIEnabled = func(project, api string) bool { return u.cloud.apiEnabled(ctx, project, api) }

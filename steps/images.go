@@ -77,7 +77,7 @@ func (u *up) adoptImages(ctx context.Context, t *runner.Task, found []project.Im
 		img.foundAtStart = img.digests != nil
 		t.Found(runner.Fact{Label: "Image", Value: img.shownRef(), Source: u.where(img.Place)})
 		if u.needsBuild(img) {
-			if err := u.chooseSource(ctx, t, img, len(all) == 1); err != nil {
+			if err := u.chooseSource(ctx, t, img, all); err != nil {
 				return nil, err
 			}
 		}

@@ -12,6 +12,11 @@ import (
 
 // applyInfrastructure applies everything that does not wait for an image.
 func (u *up) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	if t.IsRetry() {
+		if err := u.addLateImages(ctx, t, u.root.Images); err != nil {
+			return failed(err)
+		}
+	}
 	if len(u.root.Unresolved) == 0 {
 		if len(u.images) == 0 {
 			return skipped("nothing waits for an image")
@@ -30,7 +35,28 @@ func (u *up) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Ou
 	if err == nil && len(u.root.Unresolved) > 0 {
 		err = u.resolveImages(ctx, t)
 	}
+	if err == nil {
+		err = u.protectLiveImages(ctx, t)
+	}
 	return outcome, err
+}
+
+// protectLiveImages stands before the pushes. A live project may have lost a tag,
+// to a clean-up policy for instance, and this working tree must not take its place unasked.
+func (u *up) protectLiveImages(ctx context.Context, t *runner.Task) error {
+	pushes := u.imageChanges(u.images)
+	if len(pushes) == 0 || u.opts.Rebuild || u.checkpoint.Unfinished() {
+		return nil
+	}
+	state, err := u.tf.State(ctx, t.Log)
+	if err != nil {
+		return err
+	}
+	if live, err := u.isLive(ctx, state); err != nil || !live {
+		return err
+	}
+	_, err = t.Propose(ctx, runner.Proposal{Title: "Push this working tree and roll it out?", Changes: pushes, Live: true})
+	return err
 }
 
 func (u *up) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, error) {

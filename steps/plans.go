@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -41,6 +43,9 @@ func (u *up) applyPlan(ctx context.Context, t *runner.Task, step string, plan *t
 		}
 		if change.Type == "google_service_account" && change.Action == terraform.Create {
 			u.newAccounts.Store(true)
+		}
+		if strings.Contains(change.Type, "_iam_") && change.Action != terraform.Destroy {
+			u.newGrants.Store(true)
 		}
 	}
 	// A failed build is no reason to cut an apply short: the resource in flight could be lost.
@@ -93,7 +98,7 @@ func (u *up) protectStateBucket(plan *terraform.Plan) error {
 			return &runner.Failure{
 				ID: "state-bucket-destroyed", Detail: fmt.Sprintf("%s %s", change.Action, change.Address),
 				Summary: "The plan would destroy the bucket that holds the state, so it was not applied.",
-				Fix:     "Undo the change to that resource, or let go of it with: " + u.binary.Command() + " state rm " + change.Address,
+				Fix:     "Undo the change to that resource, or let go of it with: " + u.terraformCommand() + " state rm " + shellescape.Quote(change.Address),
 			}
 		}
 	}

@@ -12,7 +12,6 @@ import (
 
 // pushNote is what the checkpoint keeps of a push.
 type pushNote struct {
-	Ref    string `json:"ref"`
 	Digest string `json:"digest"`
 	// Verified is false until the workloads have been seen running this digest.
 	Verified bool `json:"verified"`
@@ -37,7 +36,7 @@ func (u *up) push(ctx context.Context, t *runner.Task, img *image) (runner.Outco
 		return failed(err)
 	}
 	t.Log("Pushed " + img.ref + "@" + digest)
-	if err := runner.Remember(u.checkpoint, img.pushID(), pushNote{Ref: img.ref, Digest: digest}); err != nil {
+	if err := runner.Remember(u.checkpoint, img.pushID(), pushNote{Digest: digest}); err != nil {
 		return failed(err)
 	}
 

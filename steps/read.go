@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -70,6 +71,34 @@ func (u *up) readRoot(t *runner.Task) error {
 	}
 	u.root = root
 	return nil
+}
+
+// readAgain is for a retry, before which the user may have followed a fix, and
+// for after init. What the checks and the checkpoint rest on must not have changed.
+func (u *up) readAgain(t *runner.Task) error {
+	if err := u.readRoot(t); err != nil {
+		return err
+	}
+	if len(u.root.Missing) > 0 || u.root.Backend.Identity != u.backend.Identity ||
+		u.root.Provider.Project != u.provider.Project || !reflect.DeepEqual(u.root.Provider.Login, u.provider.Login) {
+		return &runner.Failure{
+			ID: "project-changed", Summary: "The variables, the backend or the provider have changed since this run began.",
+			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,
+		}
+	}
+	return nil
+}
+
+// rereading makes a step read the files again when it is retried.
+func (u *up) rereading(run stepFunc) stepFunc {
+	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		if t.IsRetry() {
+			if err := u.readAgain(t); err != nil {
+				return failed(err)
+			}
+		}
+		return run(ctx, t)
+	}
 }
 
 // locate makes the files among settings absolute. One that is not in the

@@ -62,24 +62,23 @@ func canKeep(change terraform.Change) bool {
 
 // rollOut gives a new revision to each chosen service that needs one. Terraform
 // cannot: its plan is empty after a failed revision, and after a push under the same tag.
-func (u *up) rollOut(ctx context.Context, t *runner.Task, state terraform.State, chosen func(address string) bool) (bool, error) {
-	workloads, err := workloadsIn(state)
+func (u *up) rollOut(ctx context.Context, t *runner.Task, chosen func(address string, status workloadStatus) bool) (bool, error) {
+	workloads, err := workloadsIn(u.state)
 	if err != nil {
 		return false, err
 	}
 	var stale []project.Workload
-	served := map[string]bool{}
 	proposal := runner.Proposal{Title: "Start a new revision?"}
 	for _, w := range workloads {
-		if w.Kind != project.Service || !chosen(w.Address) {
+		if w.Kind != project.Service {
 			continue
 		}
 		status, err := u.settledStatus(ctx, t, w)
 		if err != nil {
 			return false, err
 		}
-		if reason := u.whyNewRevision(w, status); reason != "" {
-			stale, served[w.Address] = append(stale, w), status.Served
+		if reason := u.whyNewRevision(w, status); reason != "" && chosen(w.Address, status) {
+			stale = append(stale, w)
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "redeploy", Subject: w.Address, Note: reason})
 		}
 	}
@@ -87,16 +86,18 @@ func (u *up) rollOut(ctx context.Context, t *runner.Task, state terraform.State,
 		return false, nil
 	}
 
-	if _, err := t.Propose(ctx, proposal); err != nil {
+	if slices.ContainsFunc(stale, func(w project.Workload) bool { return !slices.Contains(u.mayRedeploy, w.Address) }) {
+		if _, err := t.Propose(ctx, proposal); err != nil {
+			return false, err
+		}
+		for _, w := range stale {
+			u.mayRedeploy = append(u.mayRedeploy, w.Address)
+		}
+	}
+	if err := u.checkpoint.SetUnfinished(true); err != nil {
 		return false, err
 	}
 	for _, w := range stale {
-		// Rolling a rebuilt image out to a live project must not open it to unasked applies.
-		if !served[w.Address] {
-			if err := u.checkpoint.SetUnfinished(true); err != nil {
-				return false, err
-			}
-		}
 		t.Log("Starting a new revision of " + w.Name)
 		if err := u.cloud.redeploy(ctx, w); err != nil {
 			return false, err

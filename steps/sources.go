@@ -17,10 +17,10 @@ import (
 const listedSecrets = 5
 
 // chooseSource settles an image's Dockerfile and context, and warns of secrets in it.
-func (u *up) chooseSource(ctx context.Context, t *runner.Task, img *image, onlyImage bool) error {
+func (u *up) chooseSource(ctx context.Context, t *runner.Task, img *image, all []*image) error {
 	dockerfile, err := u.chosenPath("--dockerfile", u.opts.Dockerfiles, img, false)
 	if err == nil && dockerfile == "" {
-		dockerfile, err = u.findDockerfile(ctx, t, img, onlyImage)
+		dockerfile, err = u.findDockerfile(ctx, t, img, all)
 	}
 	if err != nil {
 		return err
@@ -88,12 +88,17 @@ func (u *up) checkNamedImages(images []*image) error {
 
 func (u *up) dockerfileCandidates() []string { return project.FindDockerfiles(u.opts.Dir) }
 
-func (u *up) findDockerfile(ctx context.Context, t *runner.Task, img *image, onlyImage bool) (string, error) {
+func (u *up) findDockerfile(ctx context.Context, t *runner.Task, img *image, all []*image) (string, error) {
 	candidates := u.dockerfileCandidates()
 	if len(candidates) == 0 {
 		return "", u.noDockerfile(img.Image)
 	}
-	if match := project.MatchDockerfile(img.Image, candidates, onlyImage); match != "" {
+	// A workload's name says nothing of which of its several images a Dockerfile builds.
+	spec := img.Image
+	spec.Users = slices.DeleteFunc(slices.Clone(spec.Users), func(user string) bool {
+		return slices.ContainsFunc(all, func(other *image) bool { return other != img && slices.Contains(other.Users, user) })
+	})
+	if match := project.MatchDockerfile(spec, candidates, len(all) == 1); match != "" {
 		return match, nil
 	}
 	choices := u.shownAll(candidates)
@@ -130,8 +135,16 @@ func (u *up) warnOfSecrets(t *runner.Task, source docker.Source) error {
 	for _, name := range contents.Secrets {
 		secrets = append(secrets, u.shown(filepath.Join(source.Context, name)))
 	}
+	for _, name := range contents.VarFiles {
+		if path := filepath.Join(source.Context, name); u.root.SetsSensitive(path) {
+			secrets = append(secrets, u.shown(path))
+		}
+	}
 	// Local state is about to be written, while the build runs.
 	state := filepath.Join(u.rootDir, "terraform.tfstate")
+	if u.inputs.Workspace != "default" {
+		state = filepath.Join(u.rootDir, "terraform.tfstate.d", u.inputs.Workspace, "terraform.tfstate")
+	}
 	if _, err := os.Stat(state); err != nil && u.backend.Type == "local" && source.Includes(state) {
 		secrets = append(secrets, u.shown(state))
 	}

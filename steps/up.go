@@ -63,7 +63,7 @@ type up struct {
 	opts Options
 
 	inputs    project.Inputs // read
-	root      *project.Root  // read; init reads it again for remote modules
+	root      *project.Root  // read; check to infrastructure may read it again
 	rootDir   string         // read
 	provider  project.Provider
 	backend   project.Backend
@@ -79,10 +79,12 @@ type up struct {
 	bucket     bucketSpec
 	images     []*image // init and infrastructure add those that show late
 
-	approved map[string]*terraform.Plan // the Terraform steps, by ID
-	state    terraform.State            // apply
+	approved    map[string]*terraform.Plan // the Terraform steps, by ID
+	state       terraform.State            // apply
+	mayRedeploy []string                   // apply: the services whose new revision is approved
 
-	newAccounts atomic.Bool
+	// What the run has created that Google takes minutes to spread.
+	newAccounts, newGrants atomic.Bool
 }
 
 // Up returns the first step of a deploy. It adds the others as it reads the project.
@@ -93,10 +95,10 @@ func Up(opts Options) runner.Step {
 
 func (u *up) laterSteps() []runner.Step {
 	return []runner.Step{
-		u.step(checkID, "Check tools and access", u.check, readID),
-		u.step(bucketID, "State bucket", u.createBucket, checkID),
-		u.step(initID, "Initialise", u.initialise, bucketID),
-		u.step(infraID, "Infrastructure", u.applyInfrastructure, initID),
+		u.step(checkID, "Check tools and access", u.rereading(u.check), readID),
+		u.step(bucketID, "State bucket", u.rereading(u.createBucket), checkID),
+		u.step(initID, "Initialise", u.rereading(u.initialise), bucketID),
+		u.step(infraID, "Infrastructure", u.rereading(u.applyInfrastructure), initID),
 		u.step(applyID, "Full apply", u.applyAll, infraID),
 		u.step(verifyID, "Verify", u.verify, applyID),
 	}

@@ -38,7 +38,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 
 	for _, img := range u.images {
 		if u.awaitsRollout(img) {
-			if err := runner.Remember(u.checkpoint, img.pushID(), pushNote{Ref: img.ref, Digest: img.digests[0], Verified: true}); err != nil {
+			if err := runner.Remember(u.checkpoint, img.pushID(), pushNote{Digest: img.digests[0], Verified: true}); err != nil {
 				return failed(err)
 			}
 		}
@@ -60,6 +60,7 @@ func (u *up) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workl
 	}
 	verified := runner.Workload{Name: w.Name}
 	if status.URL != "" {
+		t.Show(status.URL)
 		verified.URL = &status.URL
 	}
 	verified.Public, verified.Usage = u.cloud.access(ctx, w, status)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/tfhatch/tfhatch/internal/project"
 )
 
@@ -34,4 +36,13 @@ func (u *up) where(place project.Place) string {
 		return u.shown(place.File)
 	}
 	return fmt.Sprintf("%s:%d", u.shown(place.File), place.Line)
+}
+
+// terraformCommand is how the user reaches this run's state from the root. Without
+// the data folder, a repair would act on another environment.
+func (u *up) terraformCommand() string {
+	if u.dataDir == "" {
+		return u.binary.Command()
+	}
+	return "TF_DATA_DIR=" + shellescape.Quote(u.dataDir) + " " + u.binary.Command()
 }

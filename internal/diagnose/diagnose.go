@@ -31,11 +31,11 @@ type Situation struct {
 	Building  bool
 	Project   string
 	Bucket    string
-	Terraform string // the command's name
+	Terraform string // the command that reaches this run's state
 	// APIEnabled reports whether an API is switched on in a project. It may be nil.
 	APIEnabled func(project, api string) bool
-	// NewAccounts is set when the run has lately created a service account.
-	NewAccounts bool
+	// These are set when the run has created a service account, or granted a role.
+	NewAccounts, NewGrants bool
 }
 
 type entry struct {
@@ -93,6 +93,8 @@ func (s Situation) meets(condition string, value func(string) string) bool {
 		return s.APIEnabled != nil && s.APIEnabled(value("project"), value("api"))
 	case "new-accounts":
 		return s.NewAccounts
+	case "new-grants":
+		return s.NewGrants
 	}
 	return condition != "building"
 }

@@ -70,6 +70,8 @@ type Contents struct {
 	Fingerprint string
 	// Secrets lists the files that look like secrets, relative to the context.
 	Secrets []string
+	// VarFiles lists Terraform's files of values, which may or may not hold secrets.
+	VarFiles []string
 }
 
 // Scan goes through the context as a build would.
@@ -108,6 +110,8 @@ func (s Source) Scan() (Contents, error) {
 		_, _ = fmt.Fprintln(hash, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
 		if info.Mode().IsRegular() && looksSecret(s.Context, name, info.Size()) {
 			contents.Secrets = append(contents.Secrets, name)
+		} else if info.Mode().IsRegular() && path.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars" {
+			contents.VarFiles = append(contents.VarFiles, name)
 		}
 		return nil
 	})

@@ -43,6 +43,9 @@ func Connect(ctx context.Context) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(api.DaemonHost(), "ssh://") {
+		return nil, fmt.Errorf("%s is an ssh address, which tfhatch cannot use; choose a local engine with docker context use", api.DaemonHost())
+	}
 	server, err := api.ServerVersion(ctx)
 	if err != nil {
 		return nil, err

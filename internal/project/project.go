@@ -30,6 +30,8 @@ type Root struct {
 	Secrets []string
 	// ArgVars holds the values that came from --var as a .tfvars.json file, or nil.
 	ArgVars []byte
+	// HasEphemeral is set when a variable is one that a saved plan does not keep.
+	HasEphemeral bool
 
 	Backend  Backend
 	Provider Provider
@@ -45,6 +47,7 @@ type Root struct {
 	// Targets covers every resource that is not deferred. It may be empty.
 	Targets []string
 
+	sensitive    []string // names of variables
 	repositories []declaredRepository
 }
 

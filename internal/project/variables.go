@@ -202,6 +202,12 @@ func automaticVarFiles(dir string) []string {
 	return append(plain, auto...)
 }
 
+// SetsSensitive reports whether a file of values sets one of the root's sensitive variables.
+func (r *Root) SetsSensitive(path string) bool {
+	values, _ := readValues(path) // a broken file that Terraform does not load is no error
+	return slices.ContainsFunc(r.sensitive, func(name string) bool { _, sets := values[name]; return sets })
+}
+
 // readVariables fills in Missing, Secrets and ArgVars, and returns each variable's value.
 func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error) {
 	given, err := gatherSettings(m, in)
@@ -227,7 +233,9 @@ func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error)
 		}
 		if v.Sensitive {
 			r.addSecrets(value)
+			r.sensitive = append(r.sensitive, name)
 		}
+		r.HasEphemeral = r.HasEphemeral || v.block.literal("ephemeral") == "true"
 		values[name] = value
 	}
 	if len(fromArgs) > 0 {

@@ -23,10 +23,19 @@ const (
 // Apply applies a saved plan. When ctx ends it interrupts Terraform once and
 // waits for it to save its state and release its lock.
 func (c *Client) Apply(ctx context.Context, log Log, plan *Plan, progress func(address string, phase Phase)) error {
+	options := []tfexec.ApplyOption{tfexec.DirOrPlan(plan.path), tfexec.LockTimeout(c.config.LockTimeout.String())}
+	if c.config.HasEphemeral {
+		files, cleanUp, err := c.varFiles()
+		if err != nil {
+			return err
+		}
+		defer cleanUp()
+		for _, file := range files {
+			options = append(options, file)
+		}
+	}
 	stream := &applyStream{log: log, progress: progress}
-	err := c.run(log, silent, func() error {
-		return c.tf.ApplyJSON(ctx, Log(stream.read), tfexec.DirOrPlan(plan.path), tfexec.LockTimeout(c.config.LockTimeout.String()))
-	})
+	err := c.run(log, silent, func() error { return c.tf.ApplyJSON(ctx, Log(stream.read), options...) })
 	if err != nil && len(stream.errors) > 0 {
 		return &Error{stream.errors} // the error itself is only an exit status
 	}

@@ -90,16 +90,13 @@ func (c *Client) plan(ctx context.Context, log Log, targets []string) (_ *Plan, 
 	for _, target := range targets {
 		options = append(options, tfexec.Target(target))
 	}
-	for _, file := range c.config.VarFiles {
-		options = append(options, tfexec.VarFile(file))
+	files, cleanUp, err := c.varFiles()
+	if err != nil {
+		return nil, err
 	}
-	if c.config.ArgVars != nil {
-		file, err := c.secretFile("values.tfvars.json", c.config.ArgVars)
-		if err != nil {
-			return nil, err
-		}
-		defer discard(file)
-		options = append(options, tfexec.VarFile(file))
+	defer cleanUp()
+	for _, file := range files {
+		options = append(options, file)
 	}
 
 	var hasChanges bool

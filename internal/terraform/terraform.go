@@ -71,6 +71,7 @@ type Config struct {
 	Project       string // the provider's default project, or ""
 	VarFiles      []string
 	ArgVars       []byte // contents of a .tfvars.json file that beats the others
+	HasEphemeral  bool   // an apply needs the values again; older versions refuse them
 	BackendConfig []byte // contents of a .tfbackend file
 	LockTimeout   time.Duration
 }
@@ -189,6 +190,18 @@ func (c *Client) Untaint(ctx context.Context, log Log, address string) error {
 	return c.run(log, log, func() error {
 		return c.tf.Untaint(ctx, address, tfexec.LockTimeout(c.config.LockTimeout.String()))
 	})
+}
+
+// varFiles returns the options that give a command the user's values.
+func (c *Client) varFiles() (options []*tfexec.VarFileOption, cleanUp func(), err error) {
+	for _, file := range c.config.VarFiles {
+		options = append(options, tfexec.VarFile(file))
+	}
+	if c.config.ArgVars == nil {
+		return options, func() {}, nil
+	}
+	file, err := c.secretFile("values.tfvars.json", c.config.ArgVars)
+	return append(options, tfexec.VarFile(file)), func() { discard(file) }, err
 }
 
 // secretFile keeps values out of process arguments, where other users could read them.
