@@ -38,15 +38,16 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 	for _, name := range slices.Sorted(maps.Keys(b.attrs)) {
 		expr := b.attrs[name]
 		value, diags := expr.Value(nil)
-		if in.Tofu && len(in.Vars) > 0 && len(expr.Variables()) > 0 {
+		switch {
+		case in.Tofu && len(in.Vars) > 0 && len(expr.Variables()) > 0:
 			// init would fall back on the defaults, and so on another environment's state.
 			return &Error{
 				Place: placeOf(expr.Range()), Summary: "The backend uses variables, and tfhatch cannot pass --var, --var-file or answers to init.",
 				Fix: "Give all values as TF_VAR_* or in terraform.tfvars.",
 			}
-		} else if in.Tofu {
+		case in.Tofu:
 			value = s.eval(expr, nil)
-		} else if diags.HasErrors() {
+		case diags.HasErrors():
 			return &Error{
 				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables or functions in a backend block.",
 				Fix: fmt.Sprintf("Write the value out, or remove the line and pass --backend-config %s=VALUE.", name),
