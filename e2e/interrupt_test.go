@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,11 +68,13 @@ func TestInterruptInEachStepResumes(t *testing.T) {
 	// The provider gives up at once on its own checks after a create, and Terraform taints the resource.
 	t.Run("while an enabled API is read back", func(t *testing.T) {
 		p := newProject(t, 0)
-		enabling := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `[eE]nable\?`, Hold: true})
 		run := p.start("--yes", "--json")
-		run.awaitHit(enabling.Hit())
-		enabling.Release()
-		time.Sleep(time.Second)
+		// The first list after enabling is a part of the create. The next, seconds later, is the read.
+		run.await("the APIs to be enabled", func() bool {
+			requests := p.cloud.Requests()
+			enabled := slices.IndexFunc(requests, func(r sandbox.Request) bool { return strings.HasSuffix(r.Path, "nable") })
+			return enabled >= 0 && slices.ContainsFunc(requests[enabled:], func(r sandbox.Request) bool { return strings.HasSuffix(r.Path, "/services") })
+		})
 		reading := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `^/v1/projects/[^/]+/services\?`, Hold: true})
 		run.awaitHit(reading.Hit())
 

@@ -71,7 +71,7 @@ func (t *terminal) press(keys string) {
 }
 
 func TestWizardWithNoFlags(t *testing.T) {
-	p := newProject(t, 0)
+	p := newProject(t, 20*time.Second)
 	term := p.inTerminal()
 
 	term.see("gs://"+p.bucket(), p.cloud.Email, "built from Dockerfile", "y approve").press("y")

@@ -70,8 +70,8 @@ func (u *up) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		return failed(&runner.Failure{
 			ID: "deferred-in-plan", Detail: strings.Join(slipped, "\n"),
 			Summary: "The first plan takes in resources that must wait for the image, so it was not applied.",
-			Fix: "Something depends on them in a way that tfhatch cannot see, often through an older dependency that is still in the state. " +
-				"Push the image yourself and run again, and please report this project's shape.",
+			Fix: "Something depends on them in a way that tfhatch does not see, such as an import block. " +
+				"Give that resource a depends_on that names them, then run again.",
 		})
 	}
 	if len(plan.Changes) == 0 {

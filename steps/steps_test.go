@@ -54,6 +54,19 @@ func TestOnlyWhatIsWholeIsUntainted(t *testing.T) {
 	}
 }
 
+func TestHowToSignInFitsTheMachine(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	without := howToSignIn()
+	if err := os.WriteFile(filepath.Join(dir, "gcloud"), nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if with := howToSignIn(); !strings.HasPrefix(with, "Sign in with: gcloud auth application-default login") ||
+		!strings.HasPrefix(without, "Install gcloud") || !strings.Contains(without, "Without gcloud") {
+		t.Errorf("with gcloud: %s\nwithout: %s", with, without)
+	}
+}
+
 func TestOnePermanentErrorStopsTheRetries(t *testing.T) {
 	u := &up{opts: Options{Dir: "/repo"}, rootDir: "/repo/infra"}
 	transient := terraform.Diagnostic{Text: "googleapi: Error 503: try later"}
