@@ -25,13 +25,13 @@ import (
 const demoBanner = "SANDBOX: a pretend Google Cloud on this machine. No real account is reached."
 
 type demoRun struct {
-	session
+	frontend
 	terraformBin string
 	keep         bool
 }
 
 func newDemoCommand(io streams) *cobra.Command {
-	d := demoRun{session: session{io: io, banner: demoBanner, retryFor: defaultRetryFor}}
+	d := demoRun{frontend: frontend{io: io, banner: demoBanner, retryFor: defaultRetryFor}}
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Try the wizard on a bundled app, against a sandbox cloud on this machine",

@@ -12,7 +12,7 @@ const defaultRetryFor = 10 * time.Minute
 
 func newUpCommand(io streams) *cobra.Command {
 	var opts steps.Options
-	session := session{io: io}
+	frontend := frontend{io: io}
 	command := &cobra.Command{
 		Use:   "up [DIR]",
 		Short: "Deploy the project in DIR, or carry on where it stopped",
@@ -31,15 +31,15 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 			}
 			interrupts := watchSignals(io)
 			defer interrupts.release()
-			return exitFor(session.run(interrupts, steps.Up(opts)).Status)
+			return exitFor(frontend.run(interrupts, steps.Up(opts)).Status)
 		},
 	}
 
 	flags := command.Flags()
 	flags.SortFlags = false
-	session.addViewFlags(flags)
-	flags.BoolVar(&session.consent.Destruction, "allow-destroy", false, "with --yes, also approve destroying and replacing")
-	flags.BoolVar(&session.consent.LiveChanges, "apply-changes", false, "with --yes, also change a project that is already live")
+	frontend.addViewFlags(flags)
+	flags.BoolVar(&frontend.consent.Destruction, "allow-destroy", false, "with --yes, also approve destroying and replacing")
+	flags.BoolVar(&frontend.consent.LiveChanges, "apply-changes", false, "with --yes, also change a project that is already live")
 	flags.BoolVar(&opts.Rebuild, "rebuild", false, "build, push and roll out an image that is already in the registry")
 	flags.StringVar(&opts.Root, "root", "", "the Terraform root's `FOLDER`, relative to DIR")
 	flags.Var(settingsFlag{valueSetting, &opts.Vars}, "var", "set a Terraform variable")
@@ -53,6 +53,6 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 	flags.StringArrayVar(&opts.Contexts, "context", nil, "the build context, as `[IMAGE=]PATH` relative to DIR")
 	flags.StringVar(&opts.TerraformBin, "tf-bin", "", "the `PROGRAM` to run (default terraform, else tofu)")
 	flags.DurationVar(&opts.LockTimeout, "lock-timeout", 0, "how long to wait for someone else's lock on the state")
-	flags.DurationVar(&session.retryFor, "retry-for", defaultRetryFor, "the longest that one step waits out passing failures")
+	flags.DurationVar(&frontend.retryFor, "retry-for", defaultRetryFor, "the longest that one step waits out passing failures")
 	return command
 }

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/tui"
+)
+
+// frontend joins a run to the view that suits the flags and the terminal.
+type frontend struct {
+	io          streams
+	plain, json bool
+	consent     runner.Consent
+	retryFor    time.Duration
+	banner      string
+}
+
+func (f *frontend) addViewFlags(flags *pflag.FlagSet) {
+	flags.BoolVarP(&f.consent.Changes, "yes", "y", false, "ask nothing, and approve creating, updating and repairs")
+	flags.BoolVar(&f.plain, "plain", false, "show lines of text instead of the full screen")
+	flags.BoolVar(&f.json, "json", false, "print one JSON event a line, and ask nothing")
+}
+
+func (f *frontend) asks() bool { return f.io.isTerminal() && !f.consent.Changes && !f.json }
+
+func (f *frontend) run(interrupts *interrupts, first runner.Step) runner.Summary {
+	opts := runner.Options{Consent: f.consent, RetryFor: f.retryFor}
+	var wizard *tui.Wizard
+	switch {
+	case f.json:
+		opts.Emit = tui.JSON(f.io.out, f.io.err)
+	case f.asks() && !f.plain && os.Getenv("TERM") != "dumb":
+		wizard = tui.NewWizard(tui.WizardOptions{
+			In: f.io.in, Out: f.io.out, ErrOut: f.io.err, Banner: f.banner,
+			Interrupt: interrupts.press, Stopping: interrupts.stop.Done(),
+		})
+		opts.Emit, opts.Asker = wizard.Emit, wizard
+		interrupts.quiet.Store(true)
+	default:
+		view := tui.NewPlain(f.io.out, f.io.err)
+		if opts.Emit = view.Emit; f.asks() {
+			opts.Asker = view.Prompts(f.io.in)
+		}
+	}
+
+	ended := make(chan runner.Summary, 1)
+	go func() { ended <- runner.Run(interrupts.stop, opts, first) }()
+	if wizard != nil {
+		// Without its screen the run cannot be answered, but it can still end cleanly.
+		if err := wizard.Show(interrupts.abandon); err != nil && interrupts.abandon.Err() == nil {
+			f.io.note("The screen failed, so the run is stopping: %v", err)
+			interrupts.requestStop()
+		}
+	}
+	select {
+	case summary := <-ended:
+		return summary
+	case <-interrupts.abandon.Done():
+		f.io.note("Quit without waiting for Terraform. The state may be left locked.")
+		return runner.Summary{Status: runner.Interrupted}
+	}
+}
