@@ -37,7 +37,7 @@ func newDemoCommand(io streams) *cobra.Command {
 		Short: "Try the wizard on a bundled app, against a sandbox cloud on this machine",
 		Long: `Runs the wizard on a bundled app, against a pretend Google Cloud on this machine.
 Terraform, its Google provider and Docker are real. No account is needed, and
-none is reached. Everything is removed when the demo ends.`,
+none is reached. The sandbox is removed when the demo ends.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := applyEnvironment(command.Flags()); err != nil {
@@ -95,7 +95,7 @@ func (d *demoRun) start(interrupts *interrupts) error {
 		return err
 	}
 	summary := d.run(interrupts, steps.Up(steps.Options{Dir: project, TerraformBin: binary.Path}))
-	if summary.Status == runner.Failed && summary.LogDir != "" {
+	if summary.Status == runner.Failed && summary.Failure.ID != runner.Declined && summary.LogDir != "" {
 		if kept := work + "-logs"; os.Rename(filepath.Join(project, summary.LogDir), kept) == nil {
 			d.io.note("The sandbox is now removed. Its logs are kept in %s", kept)
 		}
