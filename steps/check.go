@@ -138,8 +138,7 @@ func (u *up) checkProject(ctx context.Context, t *runner.Task, g *google) error 
 	case gcp.IsAPIDisabled(err):
 		t.Log("The project was not checked, because the Resource Manager API is off.")
 	case err != nil && ctx.Err() == nil:
-		summary, _, _ := strings.Cut(err.Error(), "\n")
-		t.Warn("The project %s could not be checked: %s", u.provider.Project, summary)
+		t.Warn("The project %s could not be checked: %s", u.provider.Project, firstLine(err.Error()))
 	}
 	return ctx.Err()
 }

@@ -40,8 +40,7 @@ func (u *up) explainTerraform(ctx context.Context, fault *terraform.Error) *runn
 	for _, diagnostic := range fault.Diagnostics {
 		failure := u.diagnose(ctx, diagnostic.Text, false)
 		if failure.ID == "" {
-			headline, _, _ := strings.Cut(diagnostic.Text, "\n")
-			failure.Summary = u.binary.Product() + " stopped: " + headline
+			failure.Summary = u.binary.Product() + " stopped: " + firstLine(diagnostic.Text)
 		}
 		if diagnostic.File != "" {
 			failure.Where = u.where(project.Place{File: filepath.Join(u.rootDir, diagnostic.File), Line: diagnostic.Line})

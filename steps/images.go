@@ -50,9 +50,7 @@ func (u *up) adoptImages(ctx context.Context, t *runner.Task, found []project.Im
 				Fix: "Write it as REGION-docker.pkg.dev/PROJECT/REPOSITORY/IMAGE:TAG, with the path in lower case.", NeedsInput: true,
 			}
 		}
-		if slices.ContainsFunc(all, func(img *image) bool {
-			return strings.TrimSuffix(img.Ref, ":latest") == strings.TrimSuffix(spec.Ref, ":latest")
-		}) {
+		if slices.ContainsFunc(all, func(img *image) bool { return img.SameAs(spec) }) {
 			continue
 		}
 		img := &image{Image: spec, ref: ref, key: spec.Name()}
@@ -71,8 +69,7 @@ func (u *up) adoptImages(ctx context.Context, t *runner.Task, found []project.Im
 		// Before its API is on, a registry denies everything. Building on unknown
 		// harms nothing, and the push looks again.
 		if err := u.lookInRegistry(ctx, img); err != nil {
-			summary, _, _ := strings.Cut(err.Error(), "\n")
-			t.Log("The registry cannot say yet whether it has " + img.ref + ": " + summary)
+			t.Log("The registry cannot say yet whether it has " + img.ref + ": " + firstLine(err.Error()))
 		}
 		img.foundAtStart = img.digests != nil
 		t.Found(runner.Fact{Label: "Image", Value: img.shownRef(), Source: u.where(img.Place)})

@@ -128,6 +128,10 @@ func (u *up) isLive(ctx context.Context, state terraform.State) (bool, error) {
 }
 
 func tally(plan *terraform.Plan) string {
+	counts := map[terraform.Action]int{}
+	for _, change := range plan.Changes {
+		counts[change.Action]++
+	}
 	var parts []string
 	for _, kind := range []struct {
 		action terraform.Action
@@ -136,8 +140,7 @@ func tally(plan *terraform.Plan) string {
 		{terraform.Create, "created"}, {terraform.Update, "updated"}, {terraform.Replace, "replaced"}, {terraform.Destroy, "destroyed"},
 		{terraform.Import, "imported"}, {terraform.Move, "moved"}, {terraform.Forget, "forgotten"},
 	} {
-		others := slices.DeleteFunc(slices.Clone(plan.Changes), func(c terraform.Change) bool { return c.Action == kind.action })
-		if n := len(plan.Changes) - len(others); n > 0 {
+		if n := counts[kind.action]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, kind.word))
 		}
 	}

@@ -152,7 +152,7 @@ func (u *up) readyStatus(ctx context.Context, t *runner.Task, w project.Workload
 func (u *up) plainTerraformNotes() []string {
 	var notes []string
 	command := u.binary.Command()
-	if u.inputs.Project != "" && u.provider.ProjectSource == project.ChosenSource {
+	if u.provider.ProjectSource == project.ChosenSource {
 		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export GOOGLE_PROJECT=%s", command, shellescape.Quote(u.inputs.Project)))
 	}
 	if len(u.inputs.Vars) > len(u.opts.Vars) {

@@ -17,6 +17,11 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
 // shortDigest keeps as much of a digest as Docker shows.
 func shortDigest(digest string) string { return fmt.Sprintf("%.19s", digest) }
 

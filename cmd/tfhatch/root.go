@@ -17,7 +17,6 @@ import (
 type exitCode int
 
 const (
-	exitDone        exitCode = 0
 	exitFailed      exitCode = 1
 	exitUsage       exitCode = 2
 	exitInterrupted exitCode = 130

@@ -60,6 +60,11 @@ func (i Image) Name() string {
 	return name
 }
 
+// SameAs reports whether two references name one image. One without a tag means :latest.
+func (i Image) SameAs(other Image) bool {
+	return strings.TrimSuffix(i.Ref, ":latest") == strings.TrimSuffix(other.Ref, ":latest")
+}
+
 // RefAt is the image's reference, given its repository's real registry_uri.
 func (i Image) RefAt(registryURI string) string {
 	return strings.Replace(i.Ref, i.Repository.URI(), registryURI, 1)
@@ -149,10 +154,7 @@ func (r *Root) findImages(root, probe *scope) []configuredWorkload {
 }
 
 func (r *Root) addImage(image Image, user string) {
-	// A reference without a tag means :latest.
-	i := slices.IndexFunc(r.Images, func(known Image) bool {
-		return strings.TrimSuffix(known.Ref, ":latest") == strings.TrimSuffix(image.Ref, ":latest")
-	})
+	i := slices.IndexFunc(r.Images, image.SameAs)
 	if i < 0 {
 		i, r.Images = len(r.Images), append(r.Images, image)
 	}
