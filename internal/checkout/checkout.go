@@ -1,0 +1,41 @@
+// Package checkout finds files in the user's repository.
+package checkout
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Top is the top of the git checkout around dir, or dir if there is none.
+func Top(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
+			return at
+		}
+		if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+// Within reports whether path is top or lies below it.
+func Within(top, path string) bool {
+	relative, err := filepath.Rel(top, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Words splits a path below top into its lower-case words.
+func Words(top, path string) []string {
+	relative, _ := filepath.Rel(top, path)
+	return strings.FieldsFunc(strings.ToLower(relative), func(r rune) bool { return strings.ContainsRune(`/\._- `, r) })
+}
+
+// Preferring narrows items to those that pass, unless none does.
+func Preferring[T any](items []T, passes func(T) bool) []T {
+	if kept := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !passes(item) }); len(kept) > 0 {
+		return kept
+	}
+	return items
+}
