@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,6 +37,9 @@ var dockerfileLine = regexp.MustCompile(`(?im)^\S*(?:docker|container)file\S*:(\
 // Build builds for linux/amd64, names the image tag and returns its ID.
 // scratch is a folder for temporary files.
 func (e *Engine) Build(ctx context.Context, source Source, tag, scratch string, watch Watcher) (string, error) {
+	if err := source.checkOptions(e.Buildx); err != nil {
+		return "", err
+	}
 	var tail []string
 	log := watch.Log
 	watch.Log = func(line string) {
@@ -78,8 +82,8 @@ func buildWithBuildKit(ctx context.Context, source Source, tag, scratch string, 
 		return err
 	}
 
-	cmd := exec.CommandContext(ctx, "docker", "buildx", "build", "--platform", platform, "--load",
-		"--progress", "plain", "--file", dockerfile, "--tag", tag, source.Context)
+	args := []string{"buildx", "build", "--platform", platform, "--load", "--progress", "plain", "--file", dockerfile, "--tag", tag}
+	cmd := exec.CommandContext(ctx, "docker", slices.Concat(args, source.buildxFlags(), []string{source.Context})...)
 	// As a variable, because older versions have no --provenance flag.
 	cmd.Env = append(os.Environ(), "BUILDX_NO_DEFAULT_ATTESTATIONS=1")
 	cmd.WaitDelay = stopTimeout

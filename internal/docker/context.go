@@ -22,6 +22,10 @@ type Source struct {
 	Context    string
 	// Exclude adds to the patterns of the .dockerignore.
 	Exclude []string
+	// Target is the stage to build, or "" for the last.
+	Target  string
+	Args    []Arg
+	Secrets []Secret
 }
 
 // IgnoreFile is the .dockerignore that applies, or would if it existed.
@@ -38,7 +42,7 @@ func (s Source) ignorePatterns() ([]string, error) {
 		return nil, err
 	}
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(data))
-	return append(patterns, s.Exclude...), err
+	return slices.Concat(patterns, s.Exclude, s.secretPatterns()), err
 }
 
 func (s Source) matcher() (*patternmatcher.PatternMatcher, error) {
@@ -66,7 +70,8 @@ func (s Source) Includes(file string) bool {
 
 // Contents describes the files that enter a build.
 type Contents struct {
-	// Fingerprint changes when the Dockerfile or a file of the context does.
+	// Fingerprint changes when the Dockerfile, a file of the context, the target,
+	// an argument or the ID of a secret does.
 	Fingerprint string
 	// Secrets lists the files that look like secrets, relative to the context.
 	Secrets []string
@@ -86,6 +91,7 @@ func (s Source) Scan() (Contents, error) {
 	}
 	hash := sha256.New()
 	hash.Write(dockerfile)
+	s.describeOptions(hash)
 
 	var contents Contents
 	err = fs.WalkDir(os.DirFS(s.Context), ".", func(name string, entry fs.DirEntry, err error) error {
