@@ -3,6 +3,9 @@ package gcp
 import (
 	"context"
 	"net/http"
+	"path"
+	"slices"
+	"strings"
 
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/storage/v1"
@@ -14,20 +17,105 @@ const (
 	keptVersions = 10
 )
 
+// statesUnder lists what lies directly under a gcs backend's prefix, which it reads as the backend does.
+func statesUnder(api *storage.Service, bucket, prefix string) *storage.ObjectsListCall {
+	if prefix = strings.TrimLeft(prefix, "/"); prefix != "" && !strings.HasSuffix(prefix, "/") {
+		prefix += "/"
+	}
+	return api.Objects.List(bucket).Prefix(prefix).Delimiter("/")
+}
+
 // BucketExists lists objects as the backend does, so it needs no more rights than Terraform.
 func (a *Account) BucketExists(ctx context.Context, name, prefix string) (bool, error) {
 	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
 	if err != nil {
 		return false, err
 	}
-	if prefix != "" {
-		prefix += "/"
-	}
-	_, err = api.Objects.List(name).Prefix(prefix).Delimiter("/").MaxResults(1).Context(ctx).Do()
+	_, err = statesUnder(api, name, prefix).MaxResults(1).Context(ctx).Do()
 	if hasStatus(err, http.StatusNotFound) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Workspaces returns, sorted, the workspaces that have a state object under a gcs
+// backend's prefix. The state may be empty: a mere init writes one. An absent bucket has none.
+func (a *Account) Workspaces(ctx context.Context, bucket, prefix string) ([]string, error) {
+	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
+	if err != nil {
+		return nil, err
+	}
+	var workspaces []string
+	err = statesUnder(api, bucket, prefix).Pages(ctx, func(page *storage.Objects) error {
+		for _, object := range page.Items {
+			if name, ok := strings.CutSuffix(path.Base(object.Name), ".tfstate"); ok {
+				workspaces = append(workspaces, name)
+			}
+		}
+		return nil
+	})
+	if hasStatus(err, http.StatusNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	slices.Sort(workspaces)
+	return workspaces, nil
+}
+
+// BucketSettings are a google_storage_bucket's. They include each one whose
+// change would make the provider replace the bucket. "" leaves a setting to Google.
+type BucketSettings struct {
+	Name, Project, Location, StorageClass, PublicAccessPrevention, KMSKey        string
+	Versioning, UniformAccess, HierarchicalNamespace, ObjectRetention, Autoclass bool
+	DataLocations                                                                []string
+	Labels                                                                       map[string]string
+}
+
+// CreateBucket creates a bucket as the provider would, so that it can be imported and kept.
+func (a *Account) CreateBucket(ctx context.Context, settings BucketSettings) error {
+	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
+	if err != nil {
+		return err
+	}
+	insert := api.Buckets.Insert(settings.Project, settings.bucket())
+	if settings.ObjectRetention {
+		insert.EnableObjectRetention(true)
+	}
+	_, err = insert.Context(ctx).Do()
+	return err
+}
+
+// bucket leaves out what is off: the provider would read it back as a block that the resource lacks.
+func (s BucketSettings) bucket() *storage.Bucket {
+	bucket := &storage.Bucket{
+		Name: s.Name, Location: s.Location, StorageClass: s.StorageClass, Labels: s.Labels,
+		IamConfiguration: &storage.BucketIamConfiguration{
+			UniformBucketLevelAccess: &storage.BucketIamConfigurationUniformBucketLevelAccess{
+				Enabled: s.UniformAccess, ForceSendFields: []string{"Enabled"},
+			},
+			PublicAccessPrevention: s.PublicAccessPrevention,
+		},
+	}
+	if s.KMSKey != "" {
+		bucket.Encryption = &storage.BucketEncryption{DefaultKmsKeyName: s.KMSKey}
+	}
+	if s.Versioning {
+		bucket.Versioning = &storage.BucketVersioning{Enabled: true}
+	}
+	if s.HierarchicalNamespace {
+		bucket.HierarchicalNamespace = &storage.BucketHierarchicalNamespace{Enabled: true}
+	}
+	if s.Autoclass {
+		bucket.Autoclass = &storage.BucketAutoclass{Enabled: true}
+	}
+	if len(s.DataLocations) > 0 {
+		bucket.CustomPlacementConfig = &storage.BucketCustomPlacementConfig{}
+		for _, location := range s.DataLocations {
+			bucket.CustomPlacementConfig.DataLocations = append(bucket.CustomPlacementConfig.DataLocations, strings.ToUpper(location))
+		}
+	}
+	return bucket
 }
 
 // CreateStateBucket creates a bucket fit for state: versioned and never public.

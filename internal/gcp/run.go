@@ -32,13 +32,16 @@ type RunStatus struct {
 	Internal bool
 }
 
-func newRunStatus(condition *run.GoogleCloudRunV2Condition, reconciling bool) RunStatus {
+func newRunStatus(condition *run.GoogleCloudRunV2Condition, reconciling bool, generation, observed int64) RunStatus {
 	if condition == nil {
 		return RunStatus{}
 	}
 	ready := condition.State == "CONDITION_SUCCEEDED"
+	// Just after a change, a success may still be the last generation's. A
+	// failure cannot be dated so: it leaves the observed generation behind for good.
+	lagging := observed > 0 && observed < generation
 	return RunStatus{
-		Settled: !reconciling && (ready || condition.State == "CONDITION_FAILED"),
+		Settled: !reconciling && (ready && !lagging || condition.State == "CONDITION_FAILED"),
 		Ready:   ready, Served: ready, Problem: condition.Message,
 	}
 }
@@ -69,10 +72,7 @@ func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, e
 	if err != nil {
 		return unread(err)
 	}
-	// Just after a change, the condition may still be the last generation's.
-	lagging := service.ObservedGeneration > 0 && service.ObservedGeneration < service.Generation
-	status := newRunStatus(service.TerminalCondition, service.Reconciling)
-	status.Settled = status.Settled && (!status.Ready || !lagging)
+	status := newRunStatus(service.TerminalCondition, service.Reconciling, service.Generation, service.ObservedGeneration)
 	status.URL, status.Served = service.Uri, service.LatestReadyRevision != ""
 	status.Internal = strings.HasPrefix(service.Ingress, "INGRESS_TRAFFIC_INTERNAL")
 	if !status.Served {
@@ -104,7 +104,7 @@ func (a *Account) JobStatus(ctx context.Context, name RunName) (RunStatus, error
 	if err != nil {
 		return unread(err)
 	}
-	return newRunStatus(job.TerminalCondition, job.Reconciling), nil
+	return newRunStatus(job.TerminalCondition, job.Reconciling, job.Generation, job.ObservedGeneration), nil
 }
 
 // WorkerPoolStatus reads a worker pool.
@@ -117,24 +117,9 @@ func (a *Account) WorkerPoolStatus(ctx context.Context, name RunName) (RunStatus
 	if err != nil {
 		return unread(err)
 	}
-	status := newRunStatus(pool.TerminalCondition, pool.Reconciling)
+	status := newRunStatus(pool.TerminalCondition, pool.Reconciling, pool.Generation, pool.ObservedGeneration)
 	status.Served = pool.LatestReadyRevision != ""
 	return status, nil
-}
-
-// NewRevision has a service resolve its images again. Its settings stay as
-// they are, so Terraform sees no drift.
-func (a *Account) NewRevision(ctx context.Context, name RunName) error {
-	api, err := a.cloudRun(ctx)
-	if err != nil {
-		return err
-	}
-	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
-	if err != nil {
-		return err
-	}
-	_, err = api.Services.Patch(name.in("services"), service).ForceNewRevision(true).Context(ctx).Do()
-	return err
 }
 
 // IsPublic reports whether anyone may call a service without signing in.

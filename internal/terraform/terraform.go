@@ -126,6 +126,9 @@ func (c *Client) Configure(config Config) error {
 	return nil
 }
 
+// SetArgVars replaces Config.ArgVars for later commands.
+func (c *Client) SetArgVars(contents []byte) { c.config.ArgVars = contents }
+
 // IgnoredEnv lists the variables that are set and that Terraform will not see,
 // because they could change a command behind the wizard's back.
 func IgnoredEnv() []string {
@@ -160,8 +163,9 @@ func SelectedWorkspace(dir string) string {
 }
 
 // Init initialises the root, and selects or creates the workspace.
-func (c *Client) Init(ctx context.Context, log Log) error {
-	var options []tfexec.InitOption
+func (c *Client) Init(ctx context.Context, log Log) error { return c.initialise(ctx, log) }
+
+func (c *Client) initialise(ctx context.Context, log Log, options ...tfexec.InitOption) error {
 	if c.config.BackendConfig != nil {
 		path, err := c.secretFile("config.tfbackend", c.config.BackendConfig)
 		if err != nil {
