@@ -1,0 +1,50 @@
+// Package config reads and writes tfhatch.yaml, the optional file in which a
+// team keeps its answers so that the next person is asked nothing.
+package config
+
+// Name is what the file is called.
+const Name = "tfhatch.yaml"
+
+// format is the newest version of the file that this package understands.
+const format = 1
+
+// File is one tfhatch.yaml. Every path in it is absolute.
+type File struct {
+	Path   string
+	Root   Text // the root to deploy
+	Roots  []Root
+	Images map[string]Image
+}
+
+// Text is a value and the line it was read from, or 0 if it came from
+// elsewhere. An empty Value is unset.
+type Text struct {
+	Value string
+	Line  int
+}
+
+// Root holds the settings of one root in one workspace.
+type Root struct {
+	Path, Workspace, Project                      Text
+	VarFiles, BackendFiles                        []Text
+	Bucket, Prefix, BucketProject, BucketLocation Text
+}
+
+// Image says how to build one image. Args and Secrets are in the file's order.
+type Image struct {
+	Line                             int
+	Ref, Dockerfile, Context, Target Text
+	Args                             []Arg
+	Secrets                          []Secret
+}
+
+// Arg is a build argument.
+type Arg struct{ Name, Value string }
+
+// Secret says where a build secret is found: in File or in Env, never both.
+type Secret struct{ ID, File, Env string }
+
+// identity tells one entry of roots from the others.
+func (r Root) identity() string {
+	return r.Path.Value + "\x00" + r.Workspace.Value
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agext/levenshtein"
+)
+
+// section is a level of the file whose keys are fixed.
+type section struct {
+	where   string
+	keys    []string
+	example string
+	advice  string // for a key that resembles none
+}
+
+var (
+	topSection = section{
+		where: "at the top level", example: "root: infra/prod",
+		keys: []string{"version", "root", "roots", "images"},
+	}
+	rootSection = section{
+		where: "in an entry of roots", example: "- path: infra/prod",
+		keys: []string{"path", "workspace", "project", "var_files", "backend_files", "backend", "bucket_project", "bucket_location"},
+	}
+	backendSection = section{
+		where: "under a root's backend", example: "backend: {bucket: acme-tfstate, prefix: prod}",
+		keys:   []string{"bucket", "prefix"},
+		advice: " Put other backend settings in a file, and name it in backend_files.",
+	}
+	imageSection = section{
+		where: "under an image's name", example: "images: {api: {dockerfile: api/Dockerfile}}",
+		keys: []string{"ref", "dockerfile", "context", "target", "args", "secrets"},
+	}
+	secretSection = section{
+		where: "under a secret's name", example: "secrets: {npmrc: {file: .npmrc}, token: {env: NPM_TOKEN}}",
+		keys: []string{"file", "env"},
+	}
+	sections = []section{topSection, rootSection, backendSection, imageSection, secretSection}
+)
+
+// fixFor says what to do about a key that s does not have.
+func (s section) fixFor(key string) string {
+	nearest, distance := s.nearest(key)
+	if distance > 0 {
+		for _, other := range sections {
+			if valid, d := other.nearest(key); d == 0 {
+				return fmt.Sprintf("Move it: %s belongs %s.", valid, other.where)
+			}
+		}
+	}
+	// Two edits cover swapped letters, but turn a very short key into any other.
+	if distance <= max(2, len(nearest)/3) && distance < len(key)-1 {
+		return fmt.Sprintf("Did you mean %s?", nearest)
+	}
+	return fmt.Sprintf("The keys here are %s.%s", strings.Join(s.keys, ", "), s.advice)
+}
+
+func (s section) nearest(key string) (string, int) {
+	key = letters(key)
+	distance := func(valid string) int { return levenshtein.Distance(key, letters(valid), nil) }
+	nearest := slices.MinFunc(s.keys, func(a, b string) int { return distance(a) - distance(b) })
+	return nearest, distance(nearest)
+}
+
+// letters makes var-files, varFiles and var_files alike.
+func letters(key string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, key)
+}

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load reads the file at path. It does not check that the paths in it exist.
+func Load(path string) (*File, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return nil, accessError(path, "read", err)
+	}
+	src, fault := open(abs)
+	if fault != nil {
+		return nil, fault
+	}
+	return src.file, nil
+}
+
+// source is a file that loaded, with what Save needs to edit it.
+type source struct {
+	file     *File
+	text     string // UTF-8, with LF line ends
+	crlf     bool
+	document *yaml.Node
+}
+
+func open(path string) (*source, *Error) {
+	data, err := readLimited(path)
+	if err != nil {
+		return nil, accessError(path, "read", err)
+	}
+	src, fault := parse(path, data)
+	if fault != nil {
+		fault.File = path
+	}
+	return src, fault
+}
+
+// readLimited reads just enough to tell that a file is too large.
+func readLimited(path string) ([]byte, error) {
+	// Opening a pipe would wait for ever.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, maxBytes+1))
+}
+
+func parse(path string, data []byte) (*source, *Error) {
+	if len(data) > maxBytes {
+		return nil, &Error{Summary: "The file is larger than 1 MiB.", Fix: "Check that this is the right file, and remove what tfhatch does not need."}
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, &Error{Summary: "The file is not readable text.", Fix: saveAsUTF8}
+	}
+	// The YAML library misplaces comments that end in CRLF.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	documents, err := parseYAML(text)
+	if err != nil {
+		return nil, syntaxError(text)
+	}
+	top := documents[0].Content[0]
+	if fault := checkVersionFirst(top); fault != nil {
+		return nil, fault
+	}
+	if len(documents) > 1 {
+		return nil, &Error{
+			Line: documents[1].Line, Summary: "A second YAML document starts here.",
+			Fix: "Remove the --- line and keep one document. Each environment is an entry under roots.",
+		}
+	}
+	if fault := checkExpansion(top); fault != nil {
+		return nil, fault
+	}
+	r := reader{dir: folder(filepath.Dir(path))}
+	file := r.file(top)
+	if r.fault != nil {
+		return nil, r.fault
+	}
+	file.Path = path
+	return &source{file: file, text: text, crlf: strings.Contains(string(data), "\r\n"), document: documents[0]}, nil
+}
+
+// parseYAML returns the first document, which is null if the text has none,
+// and the second if there is one.
+func parseYAML(text string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); len(documents) < 2; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, &document)
+	}
+	if len(documents) == 0 {
+		documents = append(documents, &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{null()}})
+	}
+	return documents, nil
+}

@@ -1,0 +1,36 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// checkVersionFirst looks at the version before anything else is judged, since
+// what is a mistake in this format may be right in a newer one.
+func checkVersionFirst(top *yaml.Node) *Error {
+	if top.Kind != yaml.MappingNode {
+		return nil
+	}
+	for _, e := range written(top) {
+		if e.name() == "version" {
+			return checkVersion(e.value)
+		}
+	}
+	return nil
+}
+
+func checkVersion(n *yaml.Node) *Error {
+	version, err := strconv.ParseFloat(resolve(n).Value, 64)
+	switch {
+	case isUnset(n), version == format:
+		return nil
+	case err == nil && version > format:
+		return &Error{
+			Line: n.Line, Summary: fmt.Sprintf("The file is in format %v, and this tfhatch reads only format %d.", version, format),
+			Fix: "To use this file, upgrade tfhatch.",
+		}
+	}
+	return &Error{Line: n.Line, Summary: "The version is not the number of a format.", Fix: fmt.Sprintf("Write version: %d", format)}
+}
