@@ -72,6 +72,7 @@ func (src *source) rewrite(dir folder, want outline) (string, error) {
 		return commentsOf(src.text) + text, err
 	}
 	document, old := *src.document, src.document.Content[0]
+	restoreBracketComments(old, strings.Split(src.text, "\n"))
 	top := edit(old, dir.outline(src.file), want)
 	if len(old.Content) > 0 && !slices.Contains(top.Content, old.Content[0]) {
 		// The comment above the first key is usually about the whole file.
@@ -79,18 +80,6 @@ func (src *source) rewrite(dir folder, want outline) (string, error) {
 	}
 	document.Content = []*yaml.Node{top}
 	return printYAML(&document)
-}
-
-// commentsOf returns the comments of a text without values, which the YAML
-// library drops.
-func commentsOf(text string) string {
-	var comments strings.Builder
-	for line := range strings.Lines(text) {
-		if _, comment, found := strings.Cut(line, "#"); found {
-			comments.WriteString("#" + strings.TrimSuffix(comment, "\n") + "\n")
-		}
-	}
-	return comments.String()
 }
 
 // followLinks returns the file that path leads to, which need not exist yet.

@@ -27,7 +27,11 @@ var syntaxHints = []struct {
 	{regexp.MustCompile(`expected key|expected '[-:]'|not allowed in this context`), "This line does not fit the lines above it.", alignKeys},
 }
 
-var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var (
+	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	crampedKey    = regexp.MustCompile(`^[ -]*\w+:\S`)
+	wideSpace     = regexp.MustCompile(`^[^#]*[\x{a0}\x{3000}]`) // outside a comment
+)
 
 // syntaxError explains why text is not YAML.
 func syntaxError(text string) *Error {
@@ -36,6 +40,10 @@ func syntaxError(text string) *Error {
 	// line to mend is the first by which the same complaint arises.
 	whole := complaint(lines)
 	index := sort.Search(len(lines)-1, func(i int) bool { return complaint(lines[:i+1]) == whole })
+	// A block's first key reads as text without its space, and trips the next line.
+	if index > 0 && strings.Contains(whole, "mapping values") && crampedKey.MatchString(lines[index-1]) {
+		index--
+	}
 	line, problem := index+1, libraryPrefix.ReplaceAllString(whole, "")
 
 	indent := strings.TrimSuffix(lines[index], strings.TrimLeft(lines[index], " \t-"))
@@ -46,6 +54,10 @@ func syntaxError(text string) *Error {
 		return &Error{Line: line, Summary: "This line is indented with a tab, which YAML does not allow.", Fix: "Indent with spaces."}
 	case strings.HasPrefix(lines[index], "<<<<<<<"):
 		return &Error{Line: line, Summary: "A merge conflict is not resolved.", Fix: "Keep one side and remove the conflict markers."}
+	case strings.HasPrefix(lines[index], "```"):
+		return &Error{Line: line, Summary: "This line is a Markdown code fence.", Fix: "Remove the lines that start with ```."}
+	case wideSpace.MatchString(lines[index]):
+		return &Error{Line: line, Summary: "This line holds a no-break or full-width space.", Fix: "Replace it with an ordinary space."}
 	}
 	for _, hint := range syntaxHints {
 		if hint.complaint.MatchString(problem) {
