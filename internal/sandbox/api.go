@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -27,7 +28,7 @@ func modelledAPIs() map[string]*api {
 		iamHost:              {"Identity and Access Management (IAM) API", iamRoutes()},
 		iamCredentialsHost:   {"IAM Service Account Credentials API", iamCredentialsRoutes()},
 		artifactRegistryHost: {"Artifact Registry API", repositoryRoutes()},
-		runHost:              {"Cloud Run Admin API", append(serviceRoutes(), jobRoutes()...)},
+		runHost:              {"Cloud Run Admin API", slices.Concat(serviceRoutes(), jobRoutes(), workerPoolRoutes())},
 		oauthHost:            {routes: oauthRoutes()},
 		openIDHost:           {routes: userInfoRoutes("/v1/userinfo")},
 		legacyHost:           {routes: userInfoRoutes("/oauth2/{version}/userinfo")},

@@ -115,19 +115,31 @@ func insertBucket(c *call) (any, error) {
 		return nil, conflict("The requested bucket name is not available. The bucket namespace is shared by all users of the system. " +
 			"Please select a different name and try again.")
 	}
-	b := &bucket{project: c.project, resource: &storage.Bucket{Name: resource.Name, Location: resource.Location, TimeCreated: timestamp()}}
+	b := &bucket{project: c.project, resource: &storage.Bucket{
+		Name: resource.Name, Location: resource.Location, TimeCreated: timestamp(),
+		CustomPlacementConfig: resource.CustomPlacementConfig, HierarchicalNamespace: resource.HierarchicalNamespace,
+	}}
+	if c.flag("enableObjectRetention") {
+		b.resource.ObjectRetention = &storage.BucketObjectRetention{Mode: "Enabled"}
+	}
 	b.store(resource)
 	c.cloud.buckets[resource.Name] = b
 	return b.resource, nil
 }
 
-// store takes a client's version of the bucket and sets what the server owns.
+// store takes a client's version of the bucket and sets what the server owns
+// or what is fixed at creation.
 func (b *bucket) store(next *storage.Bucket) {
 	previous := b.resource
 	next.Kind, next.Id, next.Name = "storage#bucket", previous.Name, previous.Name
 	next.SelfLink = "https://" + legacyHost + "/storage/v1/b/" + next.Name
 	next.ProjectNumber = uint64(b.project.number)
 	next.Location, next.LocationType = previous.Location, locationType(previous.Location)
+	next.CustomPlacementConfig, next.HierarchicalNamespace = previous.CustomPlacementConfig, previous.HierarchicalNamespace
+	next.ObjectRetention = previous.ObjectRetention
+	if next.CustomPlacementConfig != nil {
+		next.LocationType = "dual-region"
+	}
 	next.TimeCreated, next.Updated = previous.TimeCreated, timestamp()
 	next.Metageneration, next.Etag = previous.Metageneration+1, newEtag()
 	next.StorageClass = cmp.Or(next.StorageClass, "STANDARD")

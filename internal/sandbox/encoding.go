@@ -49,6 +49,15 @@ func membersOf(data json.RawMessage) (members, bool) {
 	return fields, true
 }
 
+// hasField tells a zero from an absent field, which the generated types cannot.
+func hasField(data json.RawMessage, path ...string) bool {
+	for _, name := range path {
+		fields, _ := membersOf(data)
+		data = fields[name]
+	}
+	return data != nil && string(data) != "null"
+}
+
 // mergePatch applies a JSON merge patch (RFC 7386), which is how Storage patches.
 func mergePatch(target, patch json.RawMessage) json.RawMessage {
 	changes, ok := membersOf(patch)

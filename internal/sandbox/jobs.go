@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	jobType  = "google.cloud.run.v2.Job"
-	maxJobID = 63
+	jobType           = "google.cloud.run.v2.Job"
+	maxJobID          = 63
+	defaultMaxRetries = 3
 )
 
 type job struct {
@@ -110,6 +111,11 @@ func readJob(c *call) (*run.GoogleCloudRunV2Job, error) {
 	}
 	spec.LaunchStage = cmp.Or(spec.LaunchStage, "GA")
 	spec.Template.TaskCount = cmp.Or(spec.Template.TaskCount, 1)
+	// Zero retries is a choice; only an absent field means the default.
+	if !hasField(c.body, "template", "template", "maxRetries") {
+		task.MaxRetries = defaultMaxRetries
+	}
+	task.ForceSendFields = []string{"MaxRetries"}
 	task.ServiceAccount = cmp.Or(task.ServiceAccount, c.project.defaultAccount())
 	task.Timeout = cmp.Or(task.Timeout, "600s")
 	task.ExecutionEnvironment = cmp.Or(task.ExecutionEnvironment, "EXECUTION_ENVIRONMENT_GEN2")

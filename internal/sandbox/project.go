@@ -37,6 +37,7 @@ type Project struct {
 	repositories map[string]*repository     // this and the rest by full resource name
 	services     map[string]*service
 	jobs         map[string]*job
+	workerPools  map[string]*workerPool
 	operations   map[string]*operation
 	faults       []*Injected
 	requests     []Request
@@ -70,6 +71,7 @@ func (c *Cloud) AddProject(options ProjectOptions) *Project {
 		repositories: map[string]*repository{},
 		services:     map[string]*service{},
 		jobs:         map[string]*job{},
+		workerPools:  map[string]*workerPool{},
 		operations:   map[string]*operation{},
 	}
 	p.Token = c.issueToken(p.owner())

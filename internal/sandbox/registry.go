@@ -162,11 +162,13 @@ func (c *registryCall) putManifest(w *recorder, images *imageStore, path, refere
 	images.tagging.Lock()
 	defer images.tagging.Unlock()
 	current, exists := images.digest(path, reference)
-	w.unchanged = current == fmt.Sprintf("sha256:%x", sha256.Sum256(manifest))
+	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(manifest))
+	w.unchanged = current == digest
 	if exists && immutableTags && !w.unchanged {
 		return invalid("cannot update tag %s. The repository has enabled tag immutability", reference)
 	}
 	images.registry.ServeHTTP(w, c.Request)
+	images.notePush(path, reference, digest, c.Header.Get("Content-Type"))
 	return nil
 }
 

@@ -25,21 +25,26 @@ func repositoryRoutes() []route {
 		on("GET "+repository, with(findRepository, getRepository)),
 		on("PATCH "+repository, with(findRepository, patchRepository)),
 		on("DELETE "+repository, with(findRepository, deleteRepository)),
+		on("GET "+repository+"/dockerImages", with(findRepository, listDockerImages)),
+		on("GET "+repository+"/dockerImages/{image...}", with(findRepository, getDockerImage)),
 		on("GET /v1"+operationPath, getOperation),
 	}, policyRoutes("GET", repository, findRepository)...)
 }
 
 func (r *repository) iamPolicy() *policy { return &r.policy }
 
-// view points registryUri at the kind of address that the caller came in by.
+// host is the registry's, at the kind of address that the caller came in by.
+func (r *repository) host(c *call) string {
+	if viaLoopback(c.Request) {
+		return c.cloud.addr
+	}
+	return r.location + registrySuffix
+}
+
 func (r *repository) view(c *call) *artifactregistry.Repository {
 	view := clone(r.resource)
 	if view.Format == "DOCKER" {
-		host := r.location + registrySuffix
-		if viaLoopback(c.Request) {
-			host = c.cloud.addr
-		}
-		view.RegistryUri = host + "/" + c.project.ID + "/" + r.id
+		view.RegistryUri = r.host(c) + "/" + c.project.ID + "/" + r.id
 	}
 	return view
 }

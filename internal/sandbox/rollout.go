@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"path"
 
 	run "google.golang.org/api/run/v2"
@@ -57,7 +55,7 @@ func (s *service) rollOut(c *call) unlocked {
 
 func (s *service) addRevision(c *call) *run.GoogleCloudRunV2Revision {
 	template := clone(s.resource.Template)
-	id := cmp.Or(template.Revision, fmt.Sprintf("%s-%05d-%s", s.id, len(s.revisions)+1, randomHex(2)[:3]))
+	id := revisionID(template.Revision, s.id, len(s.revisions)+1)
 	revision := &run.GoogleCloudRunV2Revision{
 		Name:        s.resource.Name + "/revisions/" + id,
 		Service:     s.id,
@@ -95,7 +93,7 @@ func (s *service) finishRollout(c *call, revision *run.GoogleCloudRunV2Revision,
 	revision.Reconciling, revision.ObservedGeneration = false, revision.Generation
 	revision.Conditions = []*run.GoogleCloudRunV2Condition{condition("Ready", failed)}
 	if s.project.services[s.resource.Name] != s || s.resource.LatestCreatedRevision != revision.Name {
-		return c.failedOperation(&run.GoogleRpcStatus{Code: codeAborted, Message: "The operation was superseded by a later change."}), started
+		return c.failedOperation(superseded()), started
 	}
 
 	var replaced *instance
@@ -103,11 +101,7 @@ func (s *service) finishRollout(c *call, revision *run.GoogleCloudRunV2Revision,
 		replaced, s.serving = s.serving, started
 		s.resource.LatestReadyRevision = revision.Name
 	} else {
-		s.failure = &deployFailure{code: failed.code, reason: "REVISION_FAILED", message: fmt.Sprintf(
-			"Revision '%s' is not ready and cannot serve traffic. %s", path.Base(revision.Name), failed.message)}
-		if failed.code == codeNotFound {
-			s.failure.code = codeInternal // a service reports even this as an internal error
-		}
+		s.failure = failed.ofRevision(path.Base(revision.Name))
 	}
 	s.settle()
 	return s.outcome(c), replaced

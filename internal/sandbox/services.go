@@ -130,7 +130,7 @@ func patchService(c *call, s *service) (any, error) {
 	// A tag that now names another image is no change: the template reads the same.
 	newRevision := c.flag("forceNewRevision") || !bytes.Equal(encode(spec.Template), encode(s.resource.Template))
 	if id := spec.Template.Revision; newRevision && s.revision(id) != nil {
-		return nil, conflict("Revision named '%s' with different configuration already exists.", id)
+		return nil, revisionTaken(id)
 	}
 	if c.flag("validateOnly") {
 		return c.validated(serviceType, spec), nil

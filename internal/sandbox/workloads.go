@@ -9,7 +9,7 @@ import (
 	run "google.golang.org/api/run/v2"
 )
 
-// This file holds the rules that Cloud Run's services and jobs share.
+// This file holds the rules that Cloud Run's services, jobs and worker pools share.
 
 const (
 	conditionSucceeded   = "CONDITION_SUCCEEDED"
@@ -17,7 +17,7 @@ const (
 	conditionReconciling = "CONDITION_RECONCILING"
 )
 
-// deployFailure is why an accepted service or job does not become ready.
+// deployFailure is why an accepted workload does not become ready.
 type deployFailure struct {
 	code    int64
 	reason  string
@@ -26,6 +26,15 @@ type deployFailure struct {
 
 func (f *deployFailure) status() *run.GoogleRpcStatus {
 	return &run.GoogleRpcStatus{Code: f.code, Message: f.message}
+}
+
+// ofRevision is how a revision's failure shows on the workload that owns it.
+func (f *deployFailure) ofRevision(id string) *deployFailure {
+	failure := &deployFailure{f.code, "REVISION_FAILED", fmt.Sprintf("Revision '%s' is not ready and cannot serve traffic. %s", id, f.message)}
+	if f.code == codeNotFound {
+		failure.code = codeInternal // a service reports even this as an internal error
+	}
+	return failure
 }
 
 // condition reports success for a nil failure.
@@ -43,6 +52,19 @@ func reconciling() *run.GoogleCloudRunV2Condition {
 
 func workloadNotFound(c *call, kind, id string) error {
 	return notFound("Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", id, kind, c.PathValue("location"), c.project.ID)
+}
+
+func superseded() *run.GoogleRpcStatus {
+	return &run.GoogleRpcStatus{Code: codeAborted, Message: "The operation was superseded by a later change."}
+}
+
+func revisionTaken(id string) error {
+	return conflict("Revision named '%s' with different configuration already exists.", id)
+}
+
+// revisionID returns the name that a template gives, or makes one up for the nth revision.
+func revisionID(given, workload string, n int) string {
+	return cmp.Or(given, fmt.Sprintf("%s-%05d-%s", workload, n, randomHex(2)[:3]))
 }
 
 func checkWorkloadID(field, id string, maxLength int) error {
