@@ -2,12 +2,39 @@ package terraform
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
 // Import records an object that already exists as the resource at address.
+//
+// Terraform's import evaluates the whole root without planning it, so on a new
+// project it fails on a data source that has nothing to read yet, or on a count
+// or for_each that refers to a resource. The object is then imported apart from
+// the root, by a provider that has only the environment for its settings.
 func (c *Client) Import(ctx context.Context, log Log, address, id string) error {
+	return c.ImportAs(ctx, log, address, id, "")
+}
+
+// ImportAs is Import with a Google access token for the provider that works
+// apart from the root, and so does not see the credentials in its provider block.
+func (c *Client) ImportAs(ctx context.Context, log Log, address, id, token string) error {
+	err := c.importInRoot(ctx, log, address, id)
+	if !blamesConfiguration(err) {
+		return err
+	}
+	log("The rest of the configuration cannot be evaluated yet, so " + address + " is imported apart from it.")
+	return c.importApart(ctx, log, address, id, token)
+}
+
+func (c *Client) importInRoot(ctx context.Context, log Log, address, id string) error {
 	options := []tfexec.ImportOption{tfexec.LockTimeout(c.config.LockTimeout.String())}
 	files, cleanUp, err := c.varFiles()
 	if err != nil {
@@ -18,4 +45,107 @@ func (c *Client) Import(ctx context.Context, log Log, address, id string) error 
 		options = append(options, file)
 	}
 	return c.run(log, log, func() error { return c.tf.Import(ctx, address, id, options...) })
+}
+
+// blamesConfiguration is false for a held lock, an undeclared address and an
+// absent or already imported object: their errors name no line.
+func blamesConfiguration(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && !slices.ContainsFunc(failed.Diagnostics, func(d Diagnostic) bool { return d.File == "" })
+}
+
+// importApart imports into a root of one resource, moves that into a copy of
+// the state and pushes the copy. Terraform refuses the push if the state's serial has caught up.
+func (c *Client) importApart(ctx context.Context, log Log, address, id, token string) error {
+	dir, err := os.MkdirTemp(c.config.Scratch, "import")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+
+	// Terraform has accepted the address, so it ends in a type and a name.
+	names := strings.Split(ConfigAddress(address), ".")
+	resourceType := names[len(names)-2]
+	apart, err := c.rootOfOne(ctx, log, dir, resourceType, token)
+	if err != nil {
+		return err
+	}
+	standIn := resourceType + ".imported"
+	if err := apart.importInRoot(ctx, log, standIn, id); err != nil {
+		return err
+	}
+
+	var state string
+	if err := c.run(log, silent, func() (err error) { state, err = c.tf.StatePull(ctx); return err }); err != nil {
+		return err
+	}
+	merged := filepath.Join(dir, "merged.tfstate")
+	if err := os.WriteFile(merged, []byte(state), 0o600); err != nil {
+		return err
+	}
+	if err := apart.run(log, log, func() error {
+		return apart.tf.StateMv(ctx, standIn, address, tfexec.StateOut(merged))
+	}); err != nil {
+		return err
+	}
+	return c.run(log, log, func() error {
+		return c.tf.StatePush(ctx, merged, tfexec.Lock(true), tfexec.LockTimeout(c.config.LockTimeout.String()))
+	})
+}
+
+// rootOfOne initialises dir with one empty resource, local state and the provider that c has installed.
+func (c *Client) rootOfOne(ctx context.Context, log Log, dir, resourceType, token string) (*Client, error) {
+	provider, _, _ := strings.Cut(resourceType, "_")
+	source, version, err := c.installedProvider(ctx, log, provider)
+	if err != nil {
+		return nil, err
+	}
+	configuration := fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q, version = %q }\n  }\n}\n\nresource %q \"imported\" {}\n",
+		provider, source, version, resourceType)
+	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(configuration), 0o600); err != nil {
+		return nil, err
+	}
+	apart, err := New(ctx, c.binary, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := apart.Configure(Config{DataDir: filepath.Join(dir, ".terraform"), Workspace: "default", Project: c.config.Project}); err != nil {
+		return nil, err
+	}
+	// The installed provider may be a link into the user's cache, which init would try to install over itself.
+	apart.env["TF_PLUGIN_CACHE_DIR"] = dir
+	if token != "" {
+		for _, name := range []string{"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"} {
+			delete(apart.env, name)
+		}
+		apart.env["GOOGLE_OAUTH_ACCESS_TOKEN"] = token
+	}
+	installed, err := filepath.Abs(filepath.Join(c.dataDir(), "providers"))
+	if err != nil {
+		return nil, err
+	}
+	return apart, apart.run(log, silent, func() error { return apart.tf.Init(ctx, tfexec.PluginDir(installed)) })
+}
+
+// installedProvider finds a provider in the root's lock file, or else its beta, which has the same resources.
+func (c *Client) installedProvider(ctx context.Context, log Log, name string) (source, version string, err error) {
+	err = c.run(log, silent, func() error {
+		_, installed, err := c.tf.Version(ctx, true)
+		if err != nil {
+			return err
+		}
+		for _, wanted := range []string{name, name + "-beta"} {
+			for address, selected := range installed {
+				if path.Base(address) == wanted {
+					source, version = address, selected.String()
+					return nil
+				}
+			}
+		}
+		return fmt.Errorf("the provider %s is not installed", name)
+	})
+	return source, version, err
 }

@@ -61,6 +61,7 @@ type Client struct {
 	binary  Binary
 	tf      *tfexec.Terraform
 	config  Config
+	env     map[string]string // the very map that tf gives to each command
 }
 
 // Config is what all of a root's commands share.
@@ -123,6 +124,7 @@ func (c *Client) Configure(config Config) error {
 			env[name] = value
 		}
 	}
+	c.env = env
 	return nil
 }
 
@@ -153,9 +155,29 @@ func DefaultDataDir(dir string) string {
 	return filepath.Join(dir, chosen)
 }
 
+func (c *Client) dataDir() string {
+	if c.config.DataDir == "" {
+		return DefaultDataDir(c.tf.WorkingDir())
+	}
+	return c.inRoot(c.config.DataDir)
+}
+
+// inRoot resolves a path as Terraform does, which runs in the root's folder.
+func (c *Client) inRoot(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.tf.WorkingDir(), path)
+}
+
+// selectionFile, in the data folder, names the selected workspace.
+const selectionFile = "environment"
+
 // SelectedWorkspace is the workspace that the user last selected in dir.
-func SelectedWorkspace(dir string) string {
-	data, _ := os.ReadFile(filepath.Join(DefaultDataDir(dir), "environment"))
+func SelectedWorkspace(dir string) string { return selectedIn(DefaultDataDir(dir)) }
+
+func selectedIn(dataDir string) string {
+	data, _ := os.ReadFile(filepath.Join(dataDir, selectionFile))
 	if name := strings.TrimSpace(string(data)); name != "" {
 		return name
 	}
@@ -178,15 +200,20 @@ func (c *Client) initialise(ctx context.Context, log Log, options ...tfexec.Init
 		if err := c.tf.Init(ctx, options...); err != nil || c.config.DataDir == "" {
 			return err
 		}
-		workspaces, current, err := c.tf.WorkspaceList(ctx)
-		switch {
-		case err != nil || current == c.config.Workspace:
-			return err
-		case slices.Contains(workspaces, c.config.Workspace):
-			return c.tf.WorkspaceSelect(ctx, c.config.Workspace)
-		}
-		return c.tf.WorkspaceNew(ctx, c.config.Workspace)
+		return c.enterWorkspace(ctx, c.config.Workspace)
 	})
+}
+
+// enterWorkspace selects a workspace, or creates it.
+func (c *Client) enterWorkspace(ctx context.Context, name string) error {
+	workspaces, current, err := c.tf.WorkspaceList(ctx)
+	switch {
+	case err != nil || current == name:
+		return err
+	case slices.Contains(workspaces, name):
+		return c.tf.WorkspaceSelect(ctx, name)
+	}
+	return c.tf.WorkspaceNew(ctx, name)
 }
 
 // Untaint keeps a resource that Terraform would otherwise replace.
