@@ -1,0 +1,87 @@
+package docker
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestBuildxFlagsKeepValuesAsText(t *testing.T) {
+	source := Source{
+		Target:  "--push",
+		Args:    []Arg{{"LIST", `-a,"b" c=d`}, {"EMPTY", ""}},
+		Secrets: []Secret{{ID: "npm", File: `/keys/a,env="b"`}, {ID: "token", Env: "TOKEN"}},
+	}
+	want := []string{
+		"--target=--push", `--build-arg=LIST=-a,"b" c=d`, "--build-arg=EMPTY=",
+		`--secret=id=npm,type=file,"src=/keys/a,env=""b"""`, "--secret=id=token,type=env,env=TOKEN",
+	}
+	if got := source.buildxFlags(); !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestOptionsThatCannotWork(t *testing.T) {
+	dir := t.TempDir()
+	for want, source := range map[string]Source{
+		"name of a build argument": {Args: []Arg{{"A=B", "c"}}},
+		"either a file or":         {Secrets: []Secret{{ID: "a", File: "b", Env: "C"}}},
+		"TFHATCH_UNSET is not set": {Secrets: []Secret{{ID: "a", Env: "TFHATCH_UNSET"}}},
+		"is a folder":              {Secrets: []Secret{{ID: "a", File: dir}}},
+		"gone":                     {Secrets: []Secret{{ID: "a", File: filepath.Join(dir, "gone")}}},
+	} {
+		if _, err := (&Engine{Buildx: true}).Build(t.Context(), source, "tag", dir, Watcher{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	source := Source{Secrets: []Secret{{ID: "a", Env: "PATH"}}}
+	if _, err := (&Engine{}).Build(t.Context(), source, "tag", dir, Watcher{}); !errors.Is(err, ErrSecretsNeedBuildx) {
+		t.Errorf("without buildx: %v", err)
+	}
+}
+
+func TestFingerprintFollowsOptions(t *testing.T) {
+	plain := newSource(t, map[string]string{".dockerignore": "*"})
+	fingerprint := func(target string, args []Arg, secrets ...Secret) string {
+		source := plain
+		source.Target, source.Args, source.Secrets = target, args, secrets
+		return scan(t, source).Fingerprint
+	}
+	if fingerprint("", nil) != fmt.Sprintf("%x", sha256.Sum256([]byte("FROM scratch"))) {
+		t.Error("without options, more than the files enters it: every checkpoint would ask for a rebuild")
+	}
+	all := []string{
+		fingerprint("", nil), fingerprint("a", nil), fingerprint("", []Arg{{"a", ""}}), fingerprint("", []Arg{{"a", "1"}}),
+		fingerprint("", nil, Secret{ID: "a", Env: "A"}),
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) {
+		t.Errorf("different options share one: %q", all)
+	}
+	if fingerprint("", []Arg{{"a", "1"}, {"b", "2"}}) != fingerprint("", []Arg{{"b", "2"}, {"a", "1"}}) {
+		t.Error("the order of the arguments changes it")
+	}
+}
+
+func TestSecretFilesStayOutOfTheContext(t *testing.T) {
+	for _, name := range []string{".env", "keys/a [1].env", "!a.env", "#a.env", "clé+(1).env"} {
+		source := newSource(t, map[string]string{".dockerignore": "!**/*.env", name: "", "other.env": ""})
+		source.Secrets = []Secret{{ID: "a", File: filepath.Join(source.Context, name)}}
+		if got := scan(t, source).Secrets; !slices.Equal(got, []string{"other.env"}) {
+			t.Errorf("with %s as the secret, the context has %q", name, got)
+		}
+	}
+
+	source, link := newSource(t, map[string]string{".env": ""}), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(filepath.Join(source.Context, ".env"), link); err != nil {
+		t.Skip("no symbolic links here:", err)
+	}
+	source.Secrets = []Secret{{ID: "a", File: link}}
+	if got := scan(t, source).Secrets; len(got) > 0 {
+		t.Errorf("named through a link, the context has %q", got)
+	}
+}
