@@ -37,6 +37,10 @@ type Recipe struct {
 	Absent []string
 	// Args names the build arguments that have no default, other than the automatic ones.
 	Args []string
+	// ArgValues has the build arguments that make it this image and no other, when a file
+	// builds several from the one Dockerfile. Without them the build would be of another program.
+	ArgValues     map[string]string
+	ArgValuesFrom Origin
 	// Secrets lists the IDs of the secrets that the build mounts.
 	Secrets []string
 	// Stages lists the stages that have a name.

@@ -1,40 +1,123 @@
 package builds
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
-// Catalog holds the Dockerfiles of a project.
-type Catalog struct{ dockerfiles []string }
-
-// Scan looks below dir or, if there is no Dockerfile, in its git checkout.
-func Scan(dir string) *Catalog {
-	matches := func(name string) bool { return strings.HasPrefix(name, "Dockerfile") }
-	found := checkout.Search(dir, matches)
-	if len(found) == 0 {
-		found = checkout.Search(checkout.Top(dir), matches)
-	}
-	return &Catalog{found}
+// Catalog holds a project's Dockerfiles and what its other files say about them.
+// It is safe for use by several goroutines.
+type Catalog struct {
+	top, dir string
+	// home is the folder of the project: the nearest from dir upwards that has a Dockerfile
+	// and is more than the place of its Terraform.
+	home string
+	near *survey
+	// whole surveys the checkout, the first time that home is not enough.
+	whole func() *survey
 }
 
-// Dockerfiles lists the candidates.
-func (c *Catalog) Dockerfiles() []string { return c.dockerfiles }
+// survey is what one walk found.
+type survey struct {
+	candidates []*candidate
+	mentions   []*mention
+}
 
-// Match returns a recipe for each image.
-func (c *Catalog) Match(wanted []Wanted) ([]Recipe, error) {
-	recipes := make([]Recipe, len(wanted))
-	for i, image := range wanted {
-		if image.Dockerfile == "" && len(wanted) == 1 && len(c.dockerfiles) == 1 {
-			image.Dockerfile = c.dockerfiles[0]
+// Scan looks below dir and, if that has no Dockerfile or is a folder such as infra/, around it in its git checkout.
+func Scan(dir string) *Catalog {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	c := &Catalog{top: checkout.Top(dir), dir: dir}
+	below := checkout.Search(dir, isOfInterest)
+	own := sync.OnceValue(func() *survey { return c.survey(below) })
+	c.whole = own
+	if dir != c.top {
+		c.whole = sync.OnceValue(func() *survey { return c.survey(append(checkout.Search(c.top, isOfInterest), below...)) })
+	}
+
+	for _, c.home = range upTo(c.top, dir) {
+		if containsAny(foldersBetween(c.top, c.home), infrastructureFolders) {
+			continue
 		}
-		if recipes[i].Dockerfile = image.Dockerfile; image.Dockerfile == "" {
-			recipes[i].Candidates = c.dockerfiles
+		if c.home == dir && slices.ContainsFunc(below, func(file string) bool { return isDockerfileName(filepath.Base(file)) }) {
+			c.near = own()
 		} else {
-			recipes[i].Context = filepath.Dir(image.Dockerfile)
+			c.near = c.whole()
+		}
+		if slices.ContainsFunc(c.near.below(c.home), (*candidate).isReal) {
+			break
 		}
 	}
-	return recipes, nil
+	return c
+}
+
+// Dockerfiles lists the project's Dockerfiles. Those for development or tests count only if they are all there is.
+func (c *Catalog) Dockerfiles() []string {
+	return pathsOf(checkout.Preferring(c.near.below(c.home), (*candidate).isReal))
+}
+
+func (s *survey) below(dir string) []*candidate {
+	return filter(s.candidates, func(c *candidate) bool { return checkout.Within(dir, c.path) })
+}
+
+func (s *survey) mentionsOf(dockerfile string) []*mention {
+	return filter(s.mentions, func(m *mention) bool { return m.builds(dockerfile) })
+}
+
+func (c *Catalog) survey(files []string) *survey {
+	files = slices.Concat(files, c.filesAround())
+	slices.Sort(files)
+	s := &survey{}
+	var dockerfiles []string
+	for _, file := range slices.Compact(files) {
+		if isDockerfileName(filepath.Base(file)) {
+			dockerfiles = append(dockerfiles, file)
+			continue
+		}
+		isForDevelopment := containsAny(foldersBetween(c.dir, filepath.Dir(file)), developmentFolders)
+		for _, m := range mentionsIn(c.top, file) {
+			if isForDevelopment {
+				m.purpose = forDevelopment
+			}
+			s.mentions = append(s.mentions, m)
+			// What is shipped is a Dockerfile, whatever its name and however hidden.
+			if m.purpose >= forShippingByHand && isKnown(m.dockerfile) && !strings.Contains(m.dockerfile, ".devcontainer") {
+				dockerfiles = append(dockerfiles, m.dockerfile)
+			}
+		}
+	}
+	slices.Sort(dockerfiles)
+	for _, path := range slices.Compact(dockerfiles) {
+		s.candidates = append(s.candidates, c.newCandidate(path, s.mentionsOf(path)))
+	}
+	return s
+}
+
+// filesAround lists what a search below dir misses: the build files in the folders above it, and the hidden folders that matter.
+func (c *Catalog) filesAround() []string {
+	var files []string
+	for _, dir := range upTo(c.top, c.dir) {
+		entries, _ := os.ReadDir(dir) // a folder that cannot be read has no files
+		for _, entry := range entries {
+			switch name, path := entry.Name(), filepath.Join(dir, entry.Name()); {
+			case ciFolders[name] != nil:
+				files = append(files, checkout.Search(path, func(name string) bool { return isYAMLName(name) || strings.HasSuffix(name, ".sh") })...)
+			case name[0] == '.' && slices.Contains(packagingFolders, name):
+				files = append(files, checkout.Search(path, isOfInterest)...)
+			case formatOf(strings.ToLower(name)) != nil:
+				files = append(files, path)
+			}
+		}
+	}
+	return files
+}
+
+func isOfInterest(name string) bool {
+	return isDockerfileName(name) || formatOf(strings.ToLower(name)) != nil
 }

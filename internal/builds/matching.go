@@ -1,0 +1,223 @@
+package builds
+
+import (
+	"path/filepath"
+	"slices"
+)
+
+const reasonOnlyOne = "the only Dockerfile"
+
+// matching pairs images with programs, from the strongest evidence to the weakest.
+// Each round is played for all images at once, so their order does not matter.
+type matching struct {
+	images   []*image
+	programs []*program
+	// projectWords name the whole project, such as shop in shop-api and shop-web.
+	projectWords []string
+}
+
+func newMatching(wanted []Wanted, programs []*program, repositoryWords []string) *matching {
+	m := &matching{programs: programs, projectWords: repositoryWords}
+	for _, w := range wanted {
+		img := &image{names: []name{properName(w.Image)}, environment: environmentOf(wordsOf(w.Environment)), options: programs}
+		for _, hint := range w.Hints {
+			if n := nameOf(hint); len(without(n.words, vagueWords)) > 0 {
+				img.names = append(img.names, n)
+			}
+		}
+		if w.Dockerfile != "" {
+			img.chosen = &program{}
+			for _, p := range programs {
+				if slices.Contains(pathsOf(p.variants), filepath.Clean(w.Dockerfile)) {
+					img.take(p, Origin{})
+				}
+			}
+		}
+		m.images = append(m.images, img)
+	}
+	if len(m.images) > 1 {
+		m.dropWhatIsShared()
+	}
+	return m
+}
+
+// dropWhatIsShared sets aside the hints and words that cannot tell the images apart.
+func (m *matching) dropWhatIsShared() {
+	hintUsers, wordUsers := map[string]int{}, map[string]int{}
+	for _, img := range m.images {
+		var names, words []string
+		for _, n := range img.names {
+			names, words = append(names, n.joined), append(words, n.words...)
+		}
+		for _, joined := range unique(names) {
+			hintUsers[joined]++
+		}
+		for _, word := range unique(words) {
+			if wordUsers[word]++; wordUsers[word] == len(m.images) {
+				m.projectWords = append(m.projectWords, word)
+			}
+		}
+	}
+	for _, img := range m.images {
+		img.names = append(img.names[:1], filter(img.names[1:], func(n name) bool { return hintUsers[n.joined] == 1 })...)
+	}
+}
+
+func (img *image) take(p *program, from Origin) {
+	img.chosen, img.from, p.takenBy = p, from, append(p.takenBy, img)
+}
+
+func (m *matching) undecided() []*image {
+	return filter(m.images, func(img *image) bool { return img.chosen == nil })
+}
+
+func (m *matching) decide() {
+	ranks := 0
+	for _, img := range m.images {
+		ranks = max(ranks, len(img.names))
+	}
+	for rank := range ranks {
+		for _, clue := range []clue{taggedSo, namedSo, labelledSo, m.namedInPart} {
+			m.play(rank, clue)
+		}
+	}
+	for rank := range ranks {
+		m.play(rank, m.namedBySynonym)
+	}
+	m.shareByStages()
+	m.eliminate()
+}
+
+// play lets each image follow one kind of clue with its name of the given rank.
+func (m *matching) play(rank int, clue clue) {
+	type claim struct {
+		img *image
+		evidence
+	}
+	claims := map[*program][]claim{}
+	for _, img := range m.undecided() {
+		if rank >= len(img.names) || img.names[rank].isEmpty() {
+			continue
+		}
+		n := img.names[rank]
+		best, score := highest(img.options, func(p *program) int {
+			if e := clue(n, p); p.isDefault || (e.isExact && p.answersTo(n)) {
+				return e.score
+			}
+			return 0
+		})
+		if score == 0 {
+			continue
+		}
+		e := clue(n, best[0])
+		mayShare := e.from.File != "" || (e.isExact && rank == 0)
+		free := filter(best, func(p *program) bool { return mayShare || len(p.takenBy) == 0 })
+		switch {
+		case len(free) > 1:
+			img.options = free
+		case len(free) == 1 && (e.isExact || m.isConvincing(img, n, free[0])):
+			claims[free[0]] = append(claims[free[0]], claim{img, clue(n, free[0])})
+		}
+		img.suspects = append(img.suspects, best...)
+	}
+	for p, rivals := range claims {
+		for _, c := range rivals {
+			// Several images come from one Dockerfile only where a file names each of them.
+			if !slices.ContainsFunc(rivals, func(other claim) bool {
+				return other.img != c.img && (c.from.File == "" || other.img.names[rank].equals(c.img.names[rank]))
+			}) {
+				if c.from.File == "" && rank > 0 {
+					c.from.Reason = "named like the image's variable or workload"
+				}
+				c.img.take(p, c.from)
+			}
+		}
+	}
+}
+
+// isConvincing weighs a name that fits a program only in part against the other programs.
+func (m *matching) isConvincing(img *image, n name, winner *program) bool {
+	rivals := filter(img.options, func(p *program) bool { return p != winner && p.isDefault && len(p.takenBy) == 0 })
+	own := rolesOf(n)
+	// billing-ui is not billing/ when there is a frontend/.
+	if len(own) > 0 && !containsAny(rolesOf(winner.names...), own) &&
+		slices.ContainsFunc(rivals, func(p *program) bool { return containsAny(rolesOf(p.names...), own) }) {
+		return false
+	}
+	specific := without(distinctive(n.words), m.projectWords)
+	if len(specific) == 0 || slices.ContainsFunc(winner.allNames(), func(other name) bool { return containsAny(other.words, specific) }) {
+		return true
+	}
+	// admin-api may be api/ or office/, but it is not frontend/, and hardly app/.
+	return !slices.ContainsFunc(rivals, func(p *program) bool {
+		return !contradicts(own, p) && len(without(p.names[0].words, vagueWords)) > 0
+	})
+}
+
+// contradicts reports whether a program is known to be of another kind than an image.
+func contradicts(imageRoles []string, p *program) bool {
+	programRoles := rolesOf(p.names...)
+	return len(imageRoles) > 0 && len(programRoles) > 0 && !containsAny(programRoles, imageRoles)
+}
+
+// shareByStages finds the Dockerfile that has a stage for each of several images.
+func (m *matching) shareByStages() {
+	users := map[*program][]*image{}
+	for _, img := range m.undecided() {
+		fitting := filter(img.options, func(p *program) bool {
+			return p.isDefault && stageNamedLike(p.variantsFor(img.environment)[0].parsed, img) != ""
+		})
+		if len(fitting) == 1 {
+			users[fitting[0]] = append(users[fitting[0]], img)
+			img.suspects = append(img.suspects, fitting[0])
+		}
+	}
+	for p, images := range users {
+		if len(images)+len(p.takenBy) > 1 {
+			for _, img := range images {
+				img.take(p, Origin{Reason: "has a stage named like the image"})
+			}
+		}
+	}
+}
+
+// eliminate settles the last image when one program is left for it.
+func (m *matching) eliminate() {
+	left := m.undecided()
+	if len(left) == 0 {
+		return
+	}
+	img := left[0]
+	defaults := filter(m.programs, func(p *program) bool { return p.isDefault })
+	isAnother := func(other *image) bool { return other != img && !other.names[0].equals(img.names[0]) }
+	if len(defaults) == 1 && !slices.ContainsFunc(m.images, isAnother) && !livesBeside(img, defaults[0]) {
+		for _, img := range left {
+			img.take(defaults[0], Origin{Reason: reasonOnlyOne})
+		}
+		return
+	}
+	if len(left) > 1 {
+		return
+	}
+	free := filter(defaults, func(p *program) bool { return len(p.takenBy) == 0 })
+	from := Origin{Reason: "the only Dockerfile left"}
+	if len(free) > 1 {
+		// A build under another name than the image's is of another image.
+		isIts := func(m *mention) bool {
+			return m.purpose == forShippingFromCI && (len(m.images) == 0 || img.names[0].isEmpty())
+		}
+		if free = filter(free, func(p *program) bool { return slices.ContainsFunc(p.mentions, isIts) }); len(free) == 1 {
+			from = filter(free[0].mentions, isIts)[0].origin("the only one that CI builds")
+		}
+	}
+	if len(free) == 1 && !contradicts(rolesOf(img.names...), free[0]) && (len(img.suspects) == 0 || slices.Contains(img.suspects, free[0])) {
+		img.take(free[0], from)
+	}
+}
+
+// livesBeside reports whether an image has a folder of its own next to a program of another
+// kind, as server/ may stand without a Dockerfile next to client/.
+func livesBeside(img *image, p *program) bool {
+	parent := filepath.Dir(filepath.Dir(p.variants[0].path))
+	return contradicts(rolesOf(img.names[0]), p) && isFolder(filepath.Join(parent, img.names[0].joined))
+}

@@ -1,0 +1,75 @@
+package builds
+
+import (
+	"maps"
+	"strings"
+)
+
+// matrixJobs lists the matrix.* values of each job that a GitHub matrix makes.
+// Where a run computes part of the matrix, "matrix" itself is unknown.
+func matrixJobs(matrix node) []variables {
+	if matrix.isText() || matrix.get("include").isText() {
+		return []variables{{"matrix": unknown}}
+	}
+	jobs := []variables{{}}
+	axes := map[string]bool{}
+	for axis, choices := range matrix.fields() {
+		if axis == "include" || axis == "exclude" {
+			continue
+		}
+		axes["matrix."+axis] = true
+		var product []variables
+		for _, job := range jobs {
+			for _, choice := range choices.items() {
+				if len(product) < maxMatrixJobs && len(axes) < maxMatrixJobs {
+					next := maps.Clone(job)
+					setMatrixValue(next, "matrix."+axis, choice)
+					product = append(product, next)
+				}
+			}
+		}
+		jobs = product
+	}
+
+	combinations := len(jobs)
+	includes := matrix.get("include").items()
+	if len(axes) == 0 && len(includes) > 0 {
+		jobs, combinations = nil, 0
+	}
+	for _, include := range includes[:min(len(includes), maxMatrixJobs)] {
+		extra, extended := variables{}, false
+		setMatrixValue(extra, "matrix", include)
+		for _, job := range jobs[:combinations] {
+			if agreesOnAxes(job, extra, axes) {
+				maps.Copy(job, extra)
+				extended = true
+			}
+		}
+		if !extended {
+			jobs = append(jobs, extra)
+		}
+	}
+	return jobs
+}
+
+func setMatrixValue(job variables, key string, value node) {
+	if strings.Contains(value.Value, "${{") {
+		job[key], job["matrix"] = unknown, unknown
+	} else if value.isText() {
+		job.set(key, value.Value)
+	}
+	for field, inner := range value.fields() {
+		if len(job) < maxMatrixJobs {
+			setMatrixValue(job, key+"."+field, inner)
+		}
+	}
+}
+
+func agreesOnAxes(job, extra variables, axes map[string]bool) bool {
+	for key, value := range extra {
+		if axes[key] && job[key] != value {
+			return false
+		}
+	}
+	return true
+}

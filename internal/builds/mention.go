@@ -1,0 +1,95 @@
+package builds
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+)
+
+// A mention is a build that a compose, Make, CI or script file spells out.
+type mention struct {
+	file string
+	line int
+	// dockerfile and context are absolute. Parts of them are unknown in a loop over
+	// services, and context is "" when all of it is.
+	dockerfile, context string
+	target              string
+	args                variables
+	images              []name // of its tags
+	labels              []name // of its service, rule, job or file
+	environment         string
+	purpose             purpose
+}
+
+// purpose ranks mentions by how much they say about what is deployed.
+type purpose int
+
+const (
+	forDevelopment purpose = iota
+	forRunningLocally
+	forShippingByHand
+	forShippingFromCI
+)
+
+func (m *mention) origin(reason string) Origin {
+	return Origin{File: m.file, Line: m.line, Reason: reason}
+}
+
+// builds reports whether this is a build of the given Dockerfile.
+func (m *mention) builds(dockerfile string) bool { return fits(m.dockerfile, dockerfile) }
+
+// contextFor is the context for one of the Dockerfiles that it builds, or "".
+func (m *mention) contextFor(top, dockerfile string) string {
+	folders := []string{m.context}
+	if !isKnown(m.context) {
+		folders = upTo(top, filepath.Dir(dockerfile))
+	}
+	for _, folder := range folders {
+		if fits(m.context, folder) && checkout.Within(top, folder) && isFolder(folder) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// fits reports whether a path with unknown parts can be the given one.
+func fits(pattern, path string) bool {
+	if isKnown(pattern) {
+		return pattern == path
+	}
+	const separator = string(filepath.Separator)
+	return slices.EqualFunc(strings.Split(pattern, separator), strings.Split(path, separator), func(part, actual string) bool {
+		first, last := strings.Index(part, unknown), strings.LastIndex(part, unknown)
+		if first < 0 {
+			return part == actual
+		}
+		rest, starts := strings.CutPrefix(actual, part[:first])
+		return starts && strings.HasSuffix(rest, part[last+1:])
+	})
+}
+
+// bestMentions keeps those that say most about an image: of its environment if there
+// are any, then by purpose.
+func bestMentions(mentions []*mention, environment string) []*mention {
+	mentions = checkout.Preferring(mentions, func(m *mention) bool { return m.purpose > forDevelopment })
+	mentions = checkout.Preferring(mentions, func(m *mention) bool { return m.environment == "" || m.environment == environment })
+	mentions = checkout.Preferring(mentions, func(m *mention) bool { return m.environment != "dev" || environment == "dev" })
+	mentions, _ = highest(mentions, func(m *mention) int { return int(m.purpose) })
+	return checkout.Preferring(mentions, func(m *mention) bool { return m.environment == environment })
+}
+
+// naming keeps the mentions that call their build by the best of an image's names that any does.
+func naming(mentions []*mention, names []name) []*mention {
+	for _, n := range names {
+		tagged := filter(mentions, func(m *mention) bool { return slices.ContainsFunc(m.images, n.equals) })
+		if len(tagged) > 0 {
+			return tagged
+		}
+		if labelled := filter(mentions, func(m *mention) bool { return slices.ContainsFunc(m.labels, n.equals) }); len(labelled) > 0 {
+			return labelled
+		}
+	}
+	return nil
+}

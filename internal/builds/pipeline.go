@@ -1,0 +1,94 @@
+package builds
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"slices"
+)
+
+const maxExtends = 4
+
+// scriptKeys hold commands, and say nothing of what those are for.
+var scriptKeys = []string{"before_script", "script", "scripts", "steps", "step", "run", "command", "commands", "cmd", "cmds", "options", "jobs", "tasks", "targets"}
+
+// readPipeline reads GitLab CI, and others of its kind as far as they list shell commands.
+func (r *reader) readPipeline(text string, at place) {
+	at.purpose = forShippingFromCI
+	r.readTasks(text, at)
+}
+
+// readTasks finds the commands in any YAML or JSON file, labelled by the keys above them.
+func (r *reader) readTasks(text string, at place) {
+	if !mayBuild(text) {
+		return
+	}
+	at.labels = nil
+	document := parseYAML(text)
+	pipeline{r, document}.job(document, at, variables{"CI_PROJECT_DIR": r.top})
+}
+
+type pipeline struct {
+	*reader
+	document node
+}
+
+func (p pipeline) job(job node, at place, vars variables) {
+	if !p.spend(16 * (len(vars) + len(at.labels))) {
+		return
+	}
+	vars = maps.Clone(vars)
+	layers := p.withTemplates(job, 0)
+	for _, layer := range layers {
+		for variable, value := range layer.get("variables").fields() {
+			vars.set(variable, os.Expand(cmp.Or(value.Value, value.get("value").Value), vars.lookUp))
+		}
+		if dir := cmp.Or(layer.get("working_directory").Value, layer.get("dir").Value, layer.get("cwd").Value); dir != "" && dir[0] != '~' {
+			at = at.in(dir)
+		}
+	}
+	// GitLab runs before_script and script in one shell, and a job's own replace those of its templates.
+	sh := p.newShell(at, vars)
+	for _, key := range []string{"before_script", "script"} {
+		for _, layer := range slices.Backward(layers) {
+			if commands := layer.get(key); commands.Kind != 0 {
+				p.commands(commands, sh)
+				break
+			}
+		}
+	}
+	for key, value := range job.fields() {
+		switch {
+		case key == "before_script" || key == "script" || key == "variables" || key == "" || key[0] == '.':
+		case slices.Contains(scriptKeys, key):
+			p.commands(value, p.newShell(at, vars))
+		default:
+			p.commands(value, p.newShell(at.labelled(key), vars))
+		}
+	}
+}
+
+func (p pipeline) commands(commands node, sh *shell) {
+	for _, item := range commands.items() {
+		switch {
+		case item.isText():
+			sh.at.line = item.firstLine()
+			sh.run(item.Value)
+		case item.Node != commands.Node:
+			p.commands(item, sh)
+		default:
+			p.job(item, sh.at, sh.vars)
+		}
+	}
+}
+
+// withTemplates lists what a GitLab job extends, and then the job.
+func (p pipeline) withTemplates(job node, depth int) []node {
+	var layers []node
+	for _, template := range job.get("extends").items() {
+		if depth < maxExtends && p.spend(16*len(p.document.Content)) {
+			layers = append(layers, p.withTemplates(p.document.get(template.Value), depth+1)...)
+		}
+	}
+	return append(layers, job)
+}

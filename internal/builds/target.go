@@ -1,0 +1,52 @@
+package builds
+
+import "slices"
+
+// chooseTarget returns the stage to build, or "" for the last.
+func chooseTarget(parsed *dockerfile, img *image, mentions []*mention, isShared bool) (string, Origin) {
+	stages := parsed.stageNames()
+	shipped := filter(mentions, func(m *mention) bool {
+		// A compose file for a laptop counts only where it builds what production does.
+		return m.purpose >= forShippingByHand || (m.purpose == forRunningLocally && isFinal(m.target))
+	})
+	own := naming(shipped, img.names)
+	if len(own) == 0 && !isShared {
+		own = filter(shipped, func(m *mention) bool { return m.target == "" || isFinal(m.target) })
+	}
+	if own = bestMentions(own, img.environment); len(own) > 0 {
+		first := own[0]
+		if slices.Contains(stages, first.target) && !slices.ContainsFunc(own, func(m *mention) bool { return m.target != first.target }) {
+			return first.target, first.origin("built with this target")
+		}
+	}
+	if stage := stageNamedLike(parsed, img); isShared && stage != "" {
+		return stage, Origin{Reason: "the stage named like the image"}
+	}
+	return "", Origin{}
+}
+
+func isFinal(stage string) bool {
+	words := wordsOf(stage)
+	return len(words) > 0 && len(without(words, finalStages)) == 0
+}
+
+// stageNamedLike is the one stage that has the best of an image's names, or "".
+func stageNamedLike(parsed *dockerfile, img *image) string {
+	products := parsed.products()
+	for _, n := range img.names {
+		best, score := highest(products, func(stage string) int {
+			own := nameFrom(without(nameOf(stage).words, finalStages))
+			switch {
+			case own.equals(n):
+				return len(n.words) + 1
+			case len(without(own.words, n.words)) == 0:
+				return len(without(own.words, vagueWords))
+			}
+			return 0
+		})
+		if score > 0 && len(best) == 1 {
+			return best[0]
+		}
+	}
+	return ""
+}
