@@ -8,7 +8,6 @@ import (
 // chooseArgs returns the arguments by which an image's build differs from that of another
 // image from the same Dockerfile, as far as they are spelled out.
 func chooseArgs(img *image, mentions []*mention) (map[string]string, Origin) {
-	mentions = filter(mentions, func(m *mention) bool { return m.purpose > forDevelopment })
 	all := naming(mentions, img.names)
 	own := bestMentions(all, img.environment)
 	if len(own) == 0 {

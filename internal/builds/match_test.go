@@ -39,6 +39,7 @@ func TestMatchByNames(t *testing.T) {
 		{name: "by folder", images: "web_app", files: "api/Dockerfile Web-App/Dockerfile", want: "Web-App/Dockerfile"},
 		{name: "by extension", images: "api", files: "Dockerfile Dockerfile.api", want: "Dockerfile.api"},
 		{name: "by suffix", images: "api", files: "Dockerfile Dockerfile_api", want: "Dockerfile_api"},
+		{name: "written as one word", images: "mail-service", files: "mailservice/Dockerfile payservice/Dockerfile", want: "mailservice/Dockerfile"},
 		{name: "by two folders", images: "mail-api", files: "mail/api/Dockerfile mail/ui/Dockerfile pay/api/Dockerfile", want: "mail/api/Dockerfile"},
 		{name: "by the checkout's folder", images: "shop", files: "Dockerfile mail/Dockerfile", want: "Dockerfile"},
 		{name: "by workload", images: "app,job", files: "api/Dockerfile job/Dockerfile", want: "job/Dockerfile"},
@@ -118,6 +119,7 @@ func TestTarget(t *testing.T) {
 		{name: "production, under any name", images: "x", files: stages + "-- a.sh --\ndocker build --target dev .\ndocker build --target production -t $IMAGE .", want: "Dockerfile as production"},
 		{name: "not a stage that is gone", images: "x", files: stages + "-- a.sh --\ndocker build --target gone -t x .", want: "Dockerfile"},
 		{name: "not a laptop's", images: "x", files: stages + "-- compose.yaml --\nservices: {x: {build: {target: mail}}}", want: "Dockerfile"},
+		{name: "unless it tells images apart", images: "x y", files: stages + "-- compose.yaml --\nservices: {x: {build: {target: mail}}, y: {build: .}}", want: "Dockerfile as mail | Dockerfile"},
 		{name: "from production's compose file", images: "x", files: stages + "-- compose.prod.yaml --\nservices: {x: {build: {target: mail}}}", want: "Dockerfile as mail"},
 	})
 }

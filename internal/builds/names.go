@@ -12,6 +12,8 @@ type name struct {
 	words []string
 	// joined has the words in their order, so that web-app equals webapp.
 	joined string
+	// spelled has the filler words too, so that mail-service equals mailservice.
+	spelled string
 }
 
 var humps = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
@@ -24,7 +26,10 @@ func wordsOf(text string) []string {
 }
 
 func nameOf(text string) name {
-	return nameFrom(withoutEnvironments(without(wordsOf(text), fillerWords)))
+	words := withoutEnvironments(wordsOf(text))
+	n := nameFrom(without(words, fillerWords))
+	n.spelled = strings.Join(words, "")
+	return n
 }
 
 // properName is for an image or a folder, which may well be called just "service".
@@ -36,13 +41,14 @@ func properName(text string) name {
 }
 
 func nameFrom(words []string) name {
-	return name{words: slices.Compact(slices.Sorted(slices.Values(words))), joined: strings.Join(words, "")}
+	joined := strings.Join(words, "")
+	return name{words: slices.Compact(slices.Sorted(slices.Values(words))), joined: joined, spelled: joined}
 }
 
 func (n name) isEmpty() bool { return len(n.words) == 0 }
 
 func (n name) equals(other name) bool {
-	return !n.isEmpty() && (n.joined == other.joined || slices.Equal(n.words, other.words))
+	return !n.isEmpty() && (n.joined == other.joined || n.spelled == other.spelled || slices.Equal(n.words, other.words))
 }
 
 // overlap is the shorter name's words if the longer has them all.

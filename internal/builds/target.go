@@ -6,8 +6,8 @@ import "slices"
 func chooseTarget(parsed *dockerfile, img *image, mentions []*mention, isShared bool) (string, Origin) {
 	stages := parsed.stageNames()
 	shipped := filter(mentions, func(m *mention) bool {
-		// A compose file for a laptop counts only where it builds what production does.
-		return m.purpose >= forShippingByHand || (m.purpose == forRunningLocally && isFinal(m.target))
+		// A compose file for a laptop counts only where it builds what production does, or tells several images apart.
+		return m.purpose >= forShippingByHand || (m.purpose == forRunningLocally && (isFinal(m.target) || (isShared && m.target != "")))
 	})
 	own := naming(shipped, img.names)
 	if len(own) == 0 && !isShared {
