@@ -39,6 +39,8 @@ linters:
             - { pkg: github.com/tfhatch/tfhatch/tui, desc: imports go one way }
         adapters-apart:
           files: ["**/internal/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/tfhatch/tfhatch/internal/checkout]
           deny:
             - { pkg: github.com/tfhatch/tfhatch/internal, desc: only steps and cmd join the adapters }
         charm:

@@ -101,10 +101,11 @@ func TestWizardAsksAndRecovers(t *testing.T) {
 
 	term.see("password (string)", "For the database").press("hunter2\r")
 	term.see("names no project").press(p.cloud.ID + "\r")
-	term.see("change the bucket").press("e")
-	term.see("Where should gs://").press("\r")
-	term.see("┃ Location").press("\x15EU\r")
+	term.see("change the settings").press("e")
+	term.see("What should change?", "Bucket location: us-central1  (the provider's region)").press("\x1b[B\r")
+	term.see("┃ Bucket location").press("\x15EU\r")
 	term.see(", EU; versioned").press("y")
+	term.see("Save your answers", "n skip").press("n")
 	term.see("Apply the infrastructure?").press("y")
 	term.see("Google Cloud denied the request", "Fix: ", "artifactregistry.repositories.create", "r retry", "l logs", "q quit")
 	denied.Release()
@@ -152,6 +153,7 @@ func TestPlainPrompts(t *testing.T) {
 
 	term.see("Which Dockerfile builds sample_app?", "1. Dockerfile", "2. worker/Dockerfile").press("1\r")
 	term.see("Approve? [y/N, or e").press("y\r")
+	term.see("Save your answers", "how to build sample_app").press("n\r")
 	term.see("Held back", "Approve? [y/N]").press("n\r")
 
 	term.wantExit(1)

@@ -35,6 +35,13 @@ func (s Scope) dir() string {
 	return filepath.Join(s.Root, Folder, fmt.Sprintf("%.40s-%x", name, sum[:4]))
 }
 
+// Unfinished is Checkpoint.Unfinished, without taking the checkpoint or writing anything.
+func (s Scope) Unfinished() bool {
+	var stored checkpointFile
+	data, err := os.ReadFile((&Checkpoint{dir: s.dir()}).path())
+	return err == nil && json.Unmarshal(data, &stored) == nil && stored.Unfinished
+}
+
 // Checkpoint is what earlier runs in this checkout noted. It is a hint: steps
 // check it against the real thing, so losing it costs only time.
 type Checkpoint struct {

@@ -20,6 +20,7 @@ const (
 	Retrying    EventType = "retry"        // Failure, WaitSeconds, Attempt (the next one)
 	StepEnded   EventType = "step_ended"   // Report, Failure
 	LogsOpened  EventType = "logs_opened"  // Text, the folder
+	StartedOver EventType = "started_over" // none; only where a person is asked
 	RunEnded    EventType = "run_ended"    // Summary
 )
 
@@ -73,6 +74,14 @@ type Fact struct {
 	Source string `json:"source,omitempty"`
 }
 
+// Section is a part of a report that is shown at once, not as a run.
+type Section struct {
+	Title    string
+	Facts    []Fact
+	Items    []Change
+	Problems []Failure
+}
+
 // Progress is the state of one item of a step: a resource, a build stage or a layer.
 type Progress struct {
 	Item       string `json:"item"`
@@ -115,6 +124,8 @@ type Workload struct {
 	Images []string `json:"images"` // with digests where they are known
 	Public *bool    `json:"public"` // nil when it could not be found out
 	Usage  string   `json:"usage,omitempty"`
+	// Placeholder is set while it runs a sample image instead of the project's own.
+	Placeholder bool `json:"placeholder,omitempty"`
 }
 
 // Output is an output of the project. A sensitive one has no value.

@@ -56,6 +56,13 @@ func (f *feed) openLogs(parent string, shown func(string) string) error {
 	return err
 }
 
+func (f *feed) closeLogs() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.logs.close()
+	f.logs = logs{}
+}
+
 // logText is what an event leaves in its step's log file.
 func (e Event) logText() (string, bool) {
 	var lines []string

@@ -49,6 +49,8 @@ type Proposal struct {
 	Destructive bool `json:"destructive,omitempty"`
 	// Live marks changes to a project that is already serving.
 	Live bool `json:"live,omitempty"`
+	// Optional marks an offer. Without approval the run goes on.
+	Optional bool `json:"optional,omitempty"`
 	// Editable names what the user may change instead of approving, if anything.
 	Editable string `json:"-"`
 	// DetailInLog is a part of the line at which the step's log shows these changes in full, if it does.
@@ -90,19 +92,24 @@ func (t *Task) Ask(ctx context.Context, form Form) ([]string, error) {
 	return answers, nil
 }
 
-// Propose shows changes and returns Approve or Edit. Any other end is an error.
+// Propose shows changes and returns Approve or Edit, or Decline for an optional
+// proposal. Any other end is an error.
 func (t *Task) Propose(ctx context.Context, proposal Proposal) (Decision, error) {
 	t.emit(Event{Type: Proposed, Proposal: &proposal})
 	if t.run.opts.Asker == nil {
-		if refusal := t.run.opts.Consent.refusal(proposal); refusal != nil {
+		switch refusal := t.run.opts.Consent.refusal(proposal); {
+		case refusal == nil:
+			return Approve, nil
+		case proposal.Optional:
+			return Decline, nil
+		default:
 			return Decline, refusal
 		}
-		return Approve, nil
 	}
 	decision, err := inTurn(ctx, t, func(asker Asker) (Decision, error) {
 		return asker.Decide(ctx, t.step, redact(t.run.feed.secrets, proposal))
 	})
-	if err == nil && decision == Decline {
+	if err == nil && decision == Decline && !proposal.Optional {
 		err = &Failure{ID: Declined, Summary: "You declined, so these changes were not made."}
 	}
 	return decision, err

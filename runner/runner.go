@@ -46,10 +46,10 @@ type run struct {
 	feed      *feed
 	asking    chan struct{} // holds a token while a question is open
 
-	mu         sync.Mutex
-	nodes      []*node
-	checkpoint *Checkpoint
-	result     Result
+	mu          sync.Mutex
+	nodes       []*node
+	checkpoints []*Checkpoint // the first holds the logs and the steps' statuses
+	result      Result
 }
 
 // Run runs each step once those it needs have ended well, independent ones
@@ -65,11 +65,18 @@ func Run(ctx context.Context, opts Options, steps ...Step) Summary {
 	summary.Seconds = time.Since(started).Seconds()
 	summary = redact(r.feed.secrets, summary)
 	r.feed.send(Event{Type: RunEnded, Summary: &summary})
-	r.feed.logs.close()
-	if r.checkpoint != nil {
-		r.checkpoint.close()
-	}
+	r.release()
 	return summary
+}
+
+func (r *run) release() {
+	r.feed.closeLogs()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, checkpoint := range r.checkpoints {
+		checkpoint.close()
+	}
+	r.checkpoints = nil
 }
 
 // walk returns the failure that stopped the run, if any.
@@ -159,11 +166,11 @@ func (r *run) execute(ctx context.Context, n *node, stopOthers func()) *Failure 
 	n.report.Status, n.report.Detail = outcome.Status, outcome.Detail
 	n.report.Attempts = task.attempt
 	n.report.Seconds = (time.Since(started) - task.waitedForUser).Seconds()
-	report, checkpoint := n.report, r.checkpoint
+	report, checkpoints := n.report, r.checkpoints
 	r.mu.Unlock()
 
-	if checkpoint != nil {
-		if err := checkpoint.recordStatus(n.ID, outcome.Status); err != nil {
+	if len(checkpoints) > 0 {
+		if err := checkpoints[0].recordStatus(n.ID, outcome.Status); err != nil {
 			task.Warn("The checkpoint could not be saved, so a resume may repeat work: %v", err)
 		}
 	}

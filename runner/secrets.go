@@ -73,6 +73,15 @@ func (s *secrets) mask(text string) string {
 	return s.replacer.Replace(text)
 }
 
+// Masked returns a copy of value without the secrets, for output that does not pass through a run.
+func Masked[T any](value T, hidden []string) T {
+	s := &secrets{}
+	for _, secret := range hidden {
+		s.add(secret)
+	}
+	return redact(s, value)
+}
+
 // redact returns a copy of value with every secret masked. It goes by
 // reflection so that a field added later cannot be forgotten.
 func redact[T any](s *secrets, value T) T {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -61,22 +62,34 @@ func (t *Task) Deliver(result Result) {
 // that is safer finished than cut short when another step fails.
 func (t *Task) UntilInterrupt() context.Context { return t.run.interrupt }
 
-// OpenCheckpoint takes the checkpoint of a scope for the rest of the run and
-// starts the logs on disk. Until it is called, a run writes nothing.
+// CanAsk reports whether there is a person to answer questions.
+func (t *Task) CanAsk() bool { return t.run.opts.Asker != nil }
+
+// OpenCheckpoint takes the checkpoint of a scope for the rest of the run. The
+// first one starts the logs on disk. Until then, a run writes nothing.
 func (t *Task) OpenCheckpoint(scope Scope) (*Checkpoint, error) {
 	t.run.mu.Lock()
 	defer t.run.mu.Unlock()
-	if t.run.checkpoint != nil {
-		return t.run.checkpoint, nil
+	if i := slices.IndexFunc(t.run.checkpoints, func(c *Checkpoint) bool { return c.dir == scope.dir() }); i >= 0 {
+		return t.run.checkpoints[i], nil
 	}
 	checkpoint, err := openCheckpoint(scope, t.Warn)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.run.feed.openLogs(checkpoint.dir, scope.Shown); err != nil {
-		checkpoint.close()
-		return nil, err
+	if len(t.run.checkpoints) == 0 {
+		if err := t.run.feed.openLogs(checkpoint.dir, scope.Shown); err != nil {
+			checkpoint.close()
+			return nil, err
+		}
 	}
-	t.run.checkpoint = checkpoint
+	t.run.checkpoints = append(t.run.checkpoints, checkpoint)
 	return checkpoint, nil
+}
+
+// StartOver takes back the facts and warnings so far, and lets go of the
+// checkpoints. It is for a step that runs alone, when the user changes what the run is about.
+func (t *Task) StartOver() {
+	t.run.release()
+	t.emit(Event{Type: StartedOver})
 }

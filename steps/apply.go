@@ -11,8 +11,8 @@ import (
 // applyAll applies the whole root, now that its images are there, and then
 // gives a new revision to the services that need one. The plan goes first: it
 // may hold what a failed revision lacked, and it may yet be refused.
-func (u *up) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	plan, outcome, err := u.planAndApplyAll(ctx, t)
+func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	plan, outcome, err := s.planAndApplyAll(ctx, t)
 	_, applyFailed := errors.AsType[*terraform.Error](err)
 	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil) {
 		return failed(err)
@@ -20,7 +20,7 @@ func (u *up) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 
 	// An apply can fail for want of the URL of a service that never served. One
 	// that the apply itself has just failed on is not tried again.
-	rolledOut, rollOutErr := u.rollOut(ctx, t, func(address string, status workloadStatus) bool {
+	rolledOut, rollOutErr := s.rollOut(ctx, t, func(address string, status workloadStatus) bool {
 		return !applyFailed || (!status.Served && !changes(plan, address))
 	})
 	switch {
@@ -31,7 +31,7 @@ func (u *up) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	}
 
 	// The new revision changes what the state knows of the service, such as its URL.
-	if _, _, err := u.planAndApplyAll(ctx, t); err != nil {
+	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
 		return failed(err)
 	}
 	if outcome.Status == runner.Done {
@@ -40,19 +40,22 @@ func (u *up) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	return done("started a new revision")
 }
 
-// planAndApplyAll leaves the latest state it has seen in u.state. The plan is nil if none could be made.
-func (u *up) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform.Plan, runner.Outcome, error) {
-	plan, err := u.planWithoutTaint(ctx, t, func() (*terraform.Plan, error) { return u.tf.PlanAll(ctx, t.Log) })
+// planAndApplyAll leaves the latest state it has seen in s.state. The plan is nil if none could be made.
+func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform.Plan, runner.Outcome, error) {
+	if err := s.passVariables(); err != nil {
+		return nil, runner.Outcome{}, err
+	}
+	plan, err := s.planWithoutTaint(ctx, t, func() (*terraform.Plan, error) { return s.tf.PlanAll(ctx, t.Log) })
 	if err != nil {
 		return nil, runner.Outcome{}, err
 	}
 	defer plan.Discard()
 
-	u.state = plan.Prior
+	s.state = plan.Prior
 	outcome, err := alreadyDone("no changes")
 	if !plan.Empty {
-		if outcome, err = u.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
-			u.state, err = u.tf.State(ctx, t.Log)
+		if outcome, err = s.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
+			s.state, err = s.tf.State(ctx, t.Log)
 		}
 	}
 	return plan, outcome, err

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -18,44 +19,44 @@ type buildNote struct {
 }
 
 // build builds an image under a local name, since its registry may not exist yet.
-func (u *up) build(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
-	if !u.needsBuild(img) {
+func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
+	if !s.needsBuild(img.artifact) {
 		return alreadyDone("in the registry; --rebuild builds it again")
 	}
-	contents, err := img.source.Scan()
+	contents, err := img.recipe.source().Scan()
 	if err != nil {
 		return failed(err)
 	}
-	owner := sha256.Sum256([]byte(u.checkpoint.Dir() + img.Ref))
-	tag := fmt.Sprintf("tfhatch/%s:%x", img.Name(), owner[:6])
+	owner := sha256.Sum256([]byte(s.checkpoint.Dir() + img.Ref))
+	tag := fmt.Sprintf("tfhatch/%s:%x", path.Base(withoutTag(img.Ref)), owner[:6])
 
-	earlier := runner.Recall[buildNote](u.checkpoint, img.buildID())
-	if !u.opts.Rebuild && earlier.Fingerprint == contents.Fingerprint {
-		if id, _ := u.engine.ImageID(ctx, tag); id != "" && id == earlier.ImageID {
+	earlier := runner.Recall[buildNote](s.checkpoint, img.buildID())
+	if !s.opts.Rebuild && earlier.Fingerprint == contents.Fingerprint {
+		if id, _ := s.engine.ImageID(ctx, tag); id != "" && id == earlier.ImageID {
 			img.localID = id
 			return alreadyDone("built earlier from the same files")
 		}
 	}
 
-	if !u.engine.Buildx {
+	if !s.engine.Buildx {
 		t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 	}
-	if img.localID, err = u.engine.Build(ctx, img.source, tag, u.checkpoint.Scratch(), watcher(t)); err != nil {
-		return failed(u.explainBuild(ctx, img, err))
+	if img.localID, err = s.engine.Build(ctx, img.recipe.source(), tag, s.checkpoint.Scratch(), watcher(t)); err != nil {
+		return failed(s.explainBuild(ctx, img, err))
 	}
-	if err := runner.Remember(u.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
+	if err := runner.Remember(s.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
 		return failed(err)
 	}
-	return done("linux/amd64 from " + u.shown(img.source.Dockerfile))
+	return done("linux/amd64 from " + s.shown(img.recipe.dockerfile.value))
 }
 
-func (u *up) explainBuild(ctx context.Context, img *image, err error) error {
+func (s *stack) explainBuild(ctx context.Context, img *image, err error) error {
 	broken, ok := errors.AsType[*docker.BuildError](err)
 	if !ok {
 		return err
 	}
-	failure := u.diagnose(ctx, broken.Output, true)
-	failure.Where = u.where(project.Place{File: img.source.Dockerfile, Line: broken.Line})
+	failure := s.diagnose(ctx, broken.Output, true)
+	failure.Where = s.where(project.Place{File: img.recipe.dockerfile.value, Line: broken.Line})
 	if failure.ID == "" {
 		failure.ID, failure.Summary = "build-failed", "The image "+img.key+" does not build."
 		failure.Fix = "Mend the cause above, then try again."

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/gcp"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -19,66 +20,121 @@ import (
 // check makes sure that the run can succeed, shows what tfhatch itself is
 // about to do, and has that approved. Nothing is created before it ends.
 func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	g, err := u.checkMachine(ctx, t)
-	if err != nil {
-		return failed(err)
+	// Before a retry, the user may have followed a fix.
+	for again := t.IsRetry(); ; again = true {
+		if again {
+			if t.CanAsk() {
+				t.StartOver()
+			}
+			if err := u.settle(ctx, t); err != nil {
+				return failed(err)
+			}
+		}
+		identity, err := u.lookAround(ctx, t)
+		if err != nil {
+			return failed(err)
+		}
+		switch decision, err := u.approveStart(ctx, t); {
+		case err != nil:
+			return failed(err)
+		case decision == runner.Edit:
+			if err := u.editSettings(ctx, t); err != nil {
+				return failed(err)
+			}
+			continue
+		}
+		if err := u.offerToSave(ctx, t, u.answers.unsaved); err != nil {
+			return failed(err)
+		}
+		t.Add(u.laterSteps(u.main.offersMove(t.CanAsk()))...)
+		return done(identity + " on " + u.main.provider.Project)
 	}
-	u.cloud = g
-	if g.backend != nil {
-		u.store = g
-	}
-
-	identities, err := u.identities(ctx, g)
-	if err != nil {
-		return failed(err)
-	}
-	t.Found(append(identities, runner.Fact{Label: "Project", Value: u.provider.Project, Source: u.provider.ProjectSource})...)
-
-	u.images = nil
-	images, err := u.adoptImages(ctx, t, u.root.Images)
-	if err != nil {
-		return failed(err)
-	}
-	if err := u.lookAtBucket(ctx); err != nil {
-		return failed(err)
-	}
-	if err := u.checkProject(ctx, t, g); err != nil {
-		return failed(err)
-	}
-	if err := u.checkRepositories(ctx, images); err != nil {
-		return failed(err)
-	}
-	if err := u.openCheckpoint(t); err != nil {
-		return failed(err)
-	}
-	if err := u.approveStart(ctx, t, images); err != nil {
-		return failed(err)
-	}
-	u.addImageSteps(t, images)
-	return done(identities[0].Value + " on " + u.provider.Project)
 }
 
-// checkMachine looks for everything side by side, so that a newcomer learns at once all that is missing.
-func (u *up) checkMachine(ctx context.Context, t *runner.Task) (*google, error) {
-	var g *google
-	problems := make([]error, 3)
+// lookAround makes every check, and returns who the chosen root acts as.
+func (u *up) lookAround(ctx context.Context, t *runner.Task) (string, error) {
+	accounts, err := u.checkMachine(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	var identity string
+	var facts []runner.Fact
+	for i, s := range u.stacks {
+		s.cloud = accounts[i]
+		if s.backend.Type == "gcs" {
+			s.store = accounts[i].at(s.backend)
+		}
+		identities, err := s.identities(ctx, accounts[i])
+		if err != nil {
+			return "", err
+		} else if s.isMain {
+			identity = identities[0].Value
+		}
+		for _, fact := range append(identities, s.projectFact()) {
+			if !slices.Contains(facts, fact) {
+				facts = append(facts, fact)
+			}
+		}
+	}
+	t.Found(facts...)
+
+	u.artifacts = nil
+	for _, s := range u.stacks {
+		if _, err := s.adoptImages(ctx, t, s.root.Images); err != nil {
+			return "", err
+		}
+	}
+	if err := u.chooseSources(ctx, t); err != nil {
+		return "", err
+	}
+	for i, s := range u.stacks {
+		err := s.lookAtBucket(ctx, t)
+		if err == nil {
+			err = cmp.Or(s.checkProject(ctx, t, accounts[i]), s.checkRepositories(ctx, accounts[i]))
+		}
+		if err != nil {
+			return "", s.explain(ctx, "The check", err)
+		}
+	}
+	// The chosen root's comes first, to hold the logs.
+	for _, s := range append([]*stack{u.main}, u.stacks...) {
+		if err := s.openCheckpoint(t); err != nil {
+			return "", err
+		}
+	}
+	if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.checkpoint.Unfinished() }) {
+		t.Found(runner.Fact{Label: "Resuming", Value: "an earlier run here did not finish"})
+	}
+	return identity, nil
+}
+
+// checkMachine looks for everything side by side, so that a newcomer learns at
+// once all that is missing. It returns each root's way into the cloud.
+func (u *up) checkMachine(ctx context.Context, t *runner.Task) ([]*google, error) {
+	n := len(u.stacks)
+	accounts, problems := make([]*google, n), make([]error, 2*n+1)
 	var checks sync.WaitGroup
-	checks.Go(func() { problems[0] = u.checkTerraform(ctx) })
-	checks.Go(func() { g, problems[1] = u.signInToGoogle(ctx, t) })
-	if len(u.root.Images) > 0 || len(u.root.Unresolved) > 0 {
-		checks.Go(func() { problems[2] = u.connectEngine(ctx) })
+	var images []project.Image
+	for i, s := range u.stacks {
+		checks.Go(func() { problems[i] = s.checkTerraform(ctx) })
+		checks.Go(func() { accounts[i], problems[n+i] = s.signInToGoogle(ctx, t) })
+		// A placeholder may have been replaced long ago, so the engine is looked for once that is known.
+		images = append(images, slices.DeleteFunc(slices.Clone(s.root.Images), func(img project.Image) bool { return img.Placeholder != "" || img.Foreign })...)
+	}
+	if len(images) > 0 {
+		checks.Go(func() { problems[2*n] = u.connectEngine(ctx) })
 	}
 	checks.Wait()
 
 	if problems = slices.DeleteFunc(problems, func(err error) bool { return err == nil }); len(problems) > 0 {
 		// The registry cannot be asked now, so an image must be taken to need building.
-		if len(u.root.Images) > 0 && len(u.dockerfileCandidates()) == 0 && len(u.opts.Dockerfiles) == 0 {
-			problems = append(problems, u.noDockerfile(u.root.Images[0]))
+		if len(images) > 0 && images[0].Ref != "" && !u.canBuild() {
+			problems = append(problems, u.noDockerfile(images[0]))
 		}
 		return nil, together(problems)
 	}
 
-	tools := u.binary.Product() + " " + u.tf.Version
+	tools := u.main.binary.Product() + " " + u.main.tf.Version
 	if u.engine != nil {
 		tools += ", Docker " + u.engine.Version
 	}
@@ -86,22 +142,22 @@ func (u *up) checkMachine(ctx context.Context, t *runner.Task) (*google, error) 
 	if ignored := terraform.IgnoredEnv(); len(ignored) > 0 {
 		t.Warn("%s is not passed on to Terraform. Use --var, --var-file or --backend-config.", strings.Join(ignored, ", "))
 	}
-	return g, nil
+	return accounts, nil
 }
 
-func (u *up) checkTerraform(ctx context.Context) error {
+func (s *stack) checkTerraform(ctx context.Context) error {
 	const install = "Install Terraform (https://developer.hashicorp.com/terraform/install) or OpenTofu " +
 		"(https://opentofu.org/docs/intro/install/), or name the program with --tf-bin."
 	failure := &runner.Failure{ID: "no-terraform", Summary: "Neither terraform nor tofu was found on PATH.", Fix: install, NeedsInput: true}
-	err := u.binaryErr
+	err := s.binaryErr
 	if err == nil {
-		u.tf, err = terraform.New(ctx, u.binary, u.rootDir)
+		s.tf, err = terraform.New(ctx, s.binary, s.dir)
 	}
 	switch {
 	case err == nil:
 		return nil
-	case u.binaryErr == nil || u.opts.TerraformBin != "":
-		failure.Summary, failure.Detail = cmp.Or(u.opts.TerraformBin, u.binary.Command())+" cannot be run.", err.Error()
+	case s.binaryErr == nil || s.opts.TerraformBin != "":
+		failure.Summary, failure.Detail = cmp.Or(s.opts.TerraformBin, s.binary.Command())+" cannot be run.", err.Error()
 	}
 	return failure
 }
@@ -115,7 +171,7 @@ func (u *up) connectEngine(ctx context.Context) error {
 		u.engine = engine
 		return nil
 	}
-	failure := u.diagnose(ctx, err.Error(), false)
+	failure := u.main.diagnose(ctx, err.Error(), false)
 	if !failure.NeedsInput {
 		failure = &runner.Failure{
 			ID: "docker-not-running", Summary: "The Docker engine does not answer.", Detail: err.Error(), NeedsInput: true,
@@ -127,91 +183,84 @@ func (u *up) connectEngine(ctx context.Context) error {
 
 // checkProject stops only when the project is needed for the bucket: an account
 // may deploy without the right to read the project itself.
-func (u *up) checkProject(ctx context.Context, t *runner.Task, g *google) error {
-	switch err := g.provider.CheckProject(ctx, u.provider.Project); {
-	case errors.Is(err, gcp.ErrNoProject) && u.bucket.missing && u.bucket.project == u.provider.Project:
+func (s *stack) checkProject(ctx context.Context, t *runner.Task, g *google) error {
+	switch err := g.provider.CheckProject(ctx, s.provider.Project); {
+	case errors.Is(err, gcp.ErrNoProject) && s.bucket.missing && s.bucket.project.value == s.provider.Project:
 		return &runner.Failure{
-			ID: "gcp-project-wrong", Where: u.where(u.provider.Place), Detail: err.Error(), NeedsInput: true,
-			Summary: fmt.Sprintf("The project %s does not exist, or this account may not use it.", u.provider.Project),
+			ID: "gcp-project-wrong", Where: s.where(s.provider.Place), Detail: err.Error(), NeedsInput: true,
+			Summary: fmt.Sprintf("The project %s does not exist, or this account may not use it.", s.provider.Project),
 			Fix:     "Check that this is the project's ID and not its name, or create it at https://console.cloud.google.com/projectcreate",
 		}
 	case gcp.IsAPIDisabled(err):
 		t.Log("The project was not checked, because the Resource Manager API is off.")
 	case err != nil && ctx.Err() == nil:
-		t.Warn("The project %s could not be checked: %s", u.provider.Project, firstLine(err.Error()))
+		t.Warn("The project %s could not be checked: %s", s.provider.Project, firstLine(err.Error()))
 	}
 	return ctx.Err()
 }
 
 // checkRepositories catches an image whose repository neither exists nor will.
-func (u *up) checkRepositories(ctx context.Context, images []*image) error {
-	for _, img := range images {
+func (s *stack) checkRepositories(ctx context.Context, g *google) error {
+	for _, img := range s.images {
 		if !img.Undeclared || img.digests != nil {
 			continue
 		}
-		if _, exists, err := u.cloud.locate(ctx, img.Image); !exists && (err == nil || gcp.IsAPIDisabled(err)) {
-			failure := &runner.Failure{
-				ID: "ar-repo-missing", Where: u.where(img.Place), NeedsInput: true,
-				Summary: fmt.Sprintf("The image is to go into %s, which is not there and which this root does not create.", img.Repository.URI()),
-				Fix:     "Make the image's region, project and repository match a google_artifact_registry_repository, or create that repository first.",
-			}
-			if declared := u.root.RepositoryURIs(); len(declared) > 0 {
-				failure.Detail = "This root creates: " + strings.Join(declared, ", ")
-			}
-			return failure
+		if absent, _ := g.lacksRepository(ctx, img.Repository); absent {
+			return s.noRepository(img.Image, "which is not there and which this project does not create")
 		}
 	}
 	return nil
 }
 
-func (u *up) openCheckpoint(t *runner.Task) error {
+func (s *stack) noRepository(spec project.Image, which string) *runner.Failure {
+	failure := &runner.Failure{
+		ID: "ar-repo-missing", Where: s.where(spec.Place), NeedsInput: true,
+		Summary: fmt.Sprintf("The image is to go into %s, %s.", spec.RepositoryPattern(), which),
+		Fix:     "Make the image's region, project and repository match a google_artifact_registry_repository, or create that repository first.",
+	}
+	if declared := s.root.RepositoryURIs(); len(declared) > 0 {
+		failure.Detail = "This project creates: " + strings.Join(declared, ", ")
+	}
+	return failure
+}
+
+func (s *stack) openCheckpoint(t *runner.Task) error {
 	var err error
-	u.checkpoint, err = t.OpenCheckpoint(runner.Scope{
-		Root: u.rootDir, Backend: u.backend.Identity, Workspace: u.inputs.Workspace, Shown: u.shown,
-	})
-	if err != nil {
+	if s.checkpoint, err = t.OpenCheckpoint(s.scope()); err != nil {
 		return err
 	}
-	if u.checkpoint.Unfinished() {
-		t.Found(runner.Fact{Label: "Resuming", Value: "an earlier run here did not finish"})
-	}
-
 	// An environment chosen by flags gets an init of its own, so that it never
-	// meets another's backend or moves the user's selected workspace.
-	if u.backend.ExtraConfig != nil || u.inputs.Workspace != terraform.SelectedWorkspace(u.rootDir) {
-		u.dataDir = filepath.Join(u.checkpoint.Dir(), "terraform")
+	// meets another's backend or moves the user's selected workspace. So does each
+	// further root where TF_DATA_DIR would give them all the same.
+	sharesDataDir := !s.isMain && terraform.DefaultDataDir(s.dir) == terraform.DefaultDataDir(s.main.dir)
+	if s.backend.ExtraConfig != nil || s.workspace.value != terraform.SelectedWorkspace(s.dir) || sharesDataDir {
+		s.dataDir = filepath.Join(s.checkpoint.Dir(), "terraform")
 	}
-	config := terraform.Config{
-		Scratch: u.checkpoint.Scratch(), DataDir: u.dataDir, Workspace: u.inputs.Workspace, Project: u.inputs.Project,
-		ArgVars: u.root.ArgVars, HasEphemeral: u.root.HasEphemeral, BackendConfig: u.backend.ExtraConfig, LockTimeout: u.opts.LockTimeout,
+	if err := s.tf.Configure(terraform.Config{
+		Scratch: s.checkpoint.Scratch(), DataDir: s.dataDir, Workspace: s.workspace.value, Project: s.inputs.Project,
+		VarFiles: s.varFiles(), HasEphemeral: s.root.HasEphemeral, BackendConfig: s.backend.ExtraConfig, LockTimeout: s.opts.LockTimeout,
+		StateInPlace: s.root.KeepsStateInPlace(),
+	}); err != nil {
+		return err
 	}
-	for _, arg := range u.inputs.Vars {
-		if arg.File != "" {
-			config.VarFiles = append(config.VarFiles, arg.File)
-		}
-	}
-	return u.tf.Configure(config)
+	return s.passVariables()
 }
 
 // approveStart covers what tfhatch does outside Terraform. Plans have approvals of their own.
-func (u *up) approveStart(ctx context.Context, t *runner.Task, images []*image) error {
-	for mustAsk := u.bucket.missing && u.bucket.location == ""; ; {
-		if mustAsk {
-			if err := u.askBucketPlace(ctx, t); err != nil {
-				return err
-			}
-		}
-		proposal := runner.Proposal{Title: "Start? Each Terraform plan is shown before it is applied."}
-		if u.bucket.missing {
-			proposal.Changes, proposal.Editable = append(proposal.Changes, u.bucketChange()), "bucket"
-		}
-		proposal.Changes = append(proposal.Changes, u.imageChanges(images)...)
-		if len(proposal.Changes) == 0 {
-			return nil
-		}
-		decision, err := t.Propose(ctx, proposal)
-		if mustAsk = decision == runner.Edit; err != nil || !mustAsk {
-			return err
+func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision, error) {
+	proposal := runner.Proposal{Title: "Start? Each Terraform plan is shown before it is applied.", Editable: "settings"}
+	for _, s := range u.stacks {
+		if s.bucket.missing && s.bucket.madeBy == "" {
+			proposal.Changes = append(proposal.Changes, s.bucketChange())
 		}
 	}
+	for _, s := range u.stacks {
+		proposal.Changes = append(proposal.Changes, s.imageChanges(s.images)...)
+	}
+	// A person is shown what was found, unless the project has evidently been through this before.
+	hasImages := slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.root.Images) > 0 && len(s.root.Unresolved) == 0 })
+	if len(proposal.Changes) == 0 && (!t.CanAsk() || (hasImages && !u.answers.unsaved)) {
+		return runner.Approve, nil
+	}
+	return t.Propose(ctx, proposal)
 }

@@ -13,6 +13,8 @@ import (
 type stateStore interface {
 	exists(ctx context.Context) (bool, error)
 	create(ctx context.Context, spec bucketSpec) error
+	// workspaces lists those that have state there.
+	workspaces(ctx context.Context) ([]string, error)
 }
 
 type imageRegistry interface {
@@ -23,6 +25,10 @@ type imageRegistry interface {
 
 type workloadHost interface {
 	status(ctx context.Context, w project.Workload) (workloadStatus, error)
+	// images lists the images of a workload's containers. One that is not there has none.
+	images(ctx context.Context, w project.Workload) ([]string, error)
+	// setImage replaces one container's image, unless that is no longer the one in w.
+	setImage(ctx context.Context, w project.Workload, container int, ref string) error
 	// redeploy has a service fetch its images again, with no change to its settings.
 	redeploy(ctx context.Context, w project.Workload) error
 	// access says whether anyone may use a workload, if that is known, and else how to.
@@ -32,6 +38,7 @@ type workloadHost interface {
 type cloud interface {
 	imageRegistry
 	workloadHost
+	token(ctx context.Context) (string, error)
 	apiEnabled(ctx context.Context, project, api string) bool
 }
 

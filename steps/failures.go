@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -14,36 +16,48 @@ import (
 )
 
 // explain turns any error of a step into a failure with a cause and a fix.
-func (u *up) explain(ctx context.Context, step string, err error) error {
+func (s *stack) explain(ctx context.Context, step string, err error) error {
 	if _, ok := errors.AsType[*runner.Failure](err); ok {
 		return err
 	}
 	if fault, ok := errors.AsType[*project.Error](err); ok {
+		return s.badProject(fault)
+	}
+	if fault, ok := errors.AsType[*builds.Error](err); ok {
+		return s.badProject(&project.Error{Place: project.Place{File: fault.File, Line: fault.Line}, Summary: fault.Summary, Detail: fault.Detail, Fix: fault.Fix})
+	}
+	if fault, ok := errors.AsType[*config.Error](err); ok {
 		return &runner.Failure{
-			ID: "bad-project", Summary: fault.Summary, Where: u.where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true,
+			ID: "bad-config", Summary: fault.Summary, Where: s.where(project.Place{File: fault.File, Line: fault.Line}), Fix: fault.Fix, NeedsInput: true,
 		}
 	}
 	if fault, ok := errors.AsType[*terraform.Error](err); ok {
-		return u.explainTerraform(ctx, fault)
+		return s.explainTerraform(ctx, fault)
 	}
-	failure := u.diagnose(ctx, err.Error(), false)
+	failure := s.diagnose(ctx, err.Error(), false)
 	if failure.ID == "" {
 		failure.Summary = step + " failed."
 	}
 	return failure
 }
 
+func (u *up) badProject(fault *project.Error) *runner.Failure {
+	return &runner.Failure{
+		ID: "bad-project", Summary: fault.Summary, Where: u.where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true,
+	}
+}
+
 // explainTerraform leads with the error that waiting will not cure, if there is
 // one: a run is only retried when all of its errors are transient.
-func (u *up) explainTerraform(ctx context.Context, fault *terraform.Error) *runner.Failure {
+func (s *stack) explainTerraform(ctx context.Context, fault *terraform.Error) *runner.Failure {
 	var failures []*runner.Failure
 	for _, diagnostic := range fault.Diagnostics {
-		failure := u.diagnose(ctx, diagnostic.Text, false)
+		failure := s.diagnose(ctx, diagnostic.Text, false)
 		if failure.ID == "" {
-			failure.Summary = u.binary.Product() + " stopped: " + firstLine(diagnostic.Text)
+			failure.Summary = s.binary.Product() + " stopped: " + firstLine(diagnostic.Text)
 		}
 		if diagnostic.File != "" {
-			failure.Where = u.where(project.Place{File: filepath.Join(u.rootDir, diagnostic.File), Line: diagnostic.Line})
+			failure.Where = s.where(project.Place{File: filepath.Join(s.dir, diagnostic.File), Line: diagnostic.Line})
 		}
 		failures = append(failures, failure)
 	}
@@ -57,13 +71,13 @@ func (u *up) explainTerraform(ctx context.Context, fault *terraform.Error) *runn
 
 // diagnose looks a text up in the catalogue. An unknown one has no ID and no
 // summary, and is permanent.
-func (u *up) diagnose(ctx context.Context, text string, building bool) *runner.Failure {
+func (s *stack) diagnose(ctx context.Context, text string, building bool) *runner.Failure {
 	situation := diagnose.Situation{
-		Building: building, Project: u.provider.Project, Bucket: u.backend.Bucket,
-		Terraform: u.terraformCommand(), NewAccounts: u.newAccounts.Load(), NewGrants: u.newGrants.Load(),
+		Building: building, Project: s.provider.Project, Bucket: s.backend.Bucket,
+		Terraform: s.terraformCommand(), NewAccounts: s.newAccounts.Load(), NewGrants: s.newGrants.Load(),
 	}
-	if u.cloud != nil {
-		situation.APIEnabled = func(project, api string) bool { return u.cloud.apiEnabled(ctx, project, api) }
+	if s.cloud != nil {
+		situation.APIEnabled = func(project, api string) bool { return s.cloud.apiEnabled(ctx, project, api) }
 	}
 	failure := &runner.Failure{Detail: text, Fix: "Mend the cause above, then run again: finished steps are not repeated."}
 	if found, ok := diagnose.Diagnose(text, situation); ok {
@@ -83,7 +97,9 @@ func together(problems []error) error {
 		if !ok {
 			return problem
 		}
-		failures = append(failures, failure)
+		if !slices.ContainsFunc(failures, func(known *runner.Failure) bool { return *known == *failure }) {
+			failures = append(failures, failure)
+		}
 	}
 	first := *failures[0]
 	for _, failure := range failures[1:] {

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,23 +20,25 @@ import (
 type google struct {
 	provider *gcp.Account
 	backend  *gcp.Account // nil unless the backend is gcs
-	bucket   string
-	prefix   string
 }
 
-func (u *up) signInToGoogle(ctx context.Context, t *runner.Task) (*google, error) {
-	g := &google{bucket: u.backend.Bucket, prefix: u.backend.Prefix}
+func (s *stack) signInToGoogle(ctx context.Context, t *runner.Task) (*google, error) {
+	return s.signInWith(ctx, t, s.backend)
+}
+
+func (s *stack) signInWith(ctx context.Context, t *runner.Task, backend project.Backend) (*google, error) {
+	g := &google{}
 	config := gcp.Config{
-		Login: gcp.Login(u.provider.Login), Endpoints: gcp.Endpoints(u.provider.Endpoints),
-		QuotaProject: u.provider.QuotaProject, Dir: u.rootDir, Hide: t.Hide,
+		Login: gcp.Login(s.provider.Login), Endpoints: gcp.Endpoints(s.provider.Endpoints),
+		QuotaProject: s.provider.QuotaProject, Dir: s.dir, Hide: t.Hide,
 	}
 	if config.Endpoints.Storage == "" {
-		config.Endpoints.Storage = u.backend.Endpoint // the bucket is made where the backend will look
+		config.Endpoints.Storage = backend.Endpoint // the bucket is made where the backend will look
 	}
 	var err error
-	if g.provider, err = gcp.SignIn(ctx, config); err == nil && u.backend.Type == "gcs" {
+	if g.provider, err = gcp.SignIn(ctx, config); err == nil && backend.Type == "gcs" {
 		g.backend, err = gcp.SignIn(ctx, gcp.Config{
-			Login: gcp.Login(u.backend.Login), Endpoints: gcp.Endpoints{Storage: u.backend.Endpoint}, Dir: u.rootDir, Hide: t.Hide,
+			Login: gcp.Login(backend.Login), Endpoints: gcp.Endpoints{Storage: backend.Endpoint}, Dir: s.dir, Hide: t.Hide,
 		})
 	}
 	switch {
@@ -60,7 +63,7 @@ func howToSignIn() string {
 }
 
 // identities says who the provider acts as, and who the backend does if that differs.
-func (u *up) identities(ctx context.Context, g *google) ([]runner.Fact, error) {
+func (s *stack) identities(ctx context.Context, g *google) ([]runner.Fact, error) {
 	var facts []runner.Fact
 	add := func(label string, account *gcp.Account) error {
 		if _, err := account.Token(ctx); err != nil {
@@ -74,20 +77,51 @@ func (u *up) identities(ctx context.Context, g *google) ([]runner.Fact, error) {
 		return nil
 	}
 	err := add("Acting as", g.provider)
-	if err == nil && g.backend != nil && !reflect.DeepEqual(u.provider.Login, u.backend.Login) {
+	if err == nil && g.backend != nil && !reflect.DeepEqual(s.provider.Login, s.backend.Login) {
 		err = add("State as", g.backend)
 	}
 	return facts, err
 }
 
-func (g *google) exists(ctx context.Context) (bool, error) {
-	return g.backend.BucketExists(ctx, g.bucket, g.prefix)
+// bucket is a gcs backend's place.
+type bucket struct {
+	*google
+	name, prefix string
+}
+
+func (g *google) at(backend project.Backend) bucket { return bucket{g, backend.Bucket, backend.Prefix} }
+
+// reader is the backend's identity, where there is one.
+func (b bucket) reader() *gcp.Account { return cmp.Or(b.backend, b.provider) }
+
+func (b bucket) exists(ctx context.Context) (bool, error) {
+	return b.reader().BucketExists(ctx, b.name, b.prefix)
+}
+
+func (b bucket) workspaces(ctx context.Context) ([]string, error) {
+	return b.reader().Workspaces(ctx, b.name, b.prefix)
 }
 
 // create acts as the provider: the backend's identity often has rights on objects only.
-func (g *google) create(ctx context.Context, spec bucketSpec) error {
-	return g.provider.CreateStateBucket(ctx, g.bucket, spec.project, spec.location)
+func (b bucket) create(ctx context.Context, spec bucketSpec) error {
+	if spec.declared == nil {
+		return b.provider.CreateStateBucket(ctx, b.name, spec.project.value, spec.location.value)
+	}
+	settings := gcp.BucketSettings(spec.declared.Settings)
+	settings.Project, settings.Location = spec.project.value, spec.location.value
+	return b.provider.CreateBucket(ctx, settings)
 }
+
+// lacksRepository is true only when it is certain. Without its API, a project has no repository in use.
+func (g *google) lacksRepository(ctx context.Context, repository project.Repository) (bool, error) {
+	_, exists, err := g.provider.RegistryURI(ctx, repository.Project, repository.Location, repository.ID)
+	if gcp.IsAPIDisabled(err) {
+		return true, nil
+	}
+	return !exists && err == nil, err
+}
+
+func (g *google) token(ctx context.Context) (string, error) { return g.provider.Token(ctx) }
 
 func (g *google) locate(ctx context.Context, image project.Image) (string, bool, error) {
 	repository := image.Repository
@@ -120,6 +154,18 @@ func (g *google) status(ctx context.Context, w project.Workload) (workloadStatus
 	}
 	status, err := read(ctx, runName(w))
 	return workloadStatus(status), err
+}
+
+func (g *google) images(ctx context.Context, w project.Workload) ([]string, error) {
+	images, err := g.provider.Images(ctx, gcp.RunKind(w.Kind), runName(w))
+	if gcp.IsAPIDisabled(err) {
+		return nil, nil
+	}
+	return images, err
+}
+
+func (g *google) setImage(ctx context.Context, w project.Workload, container int, ref string) error {
+	return g.provider.SetImage(ctx, gcp.RunKind(w.Kind), runName(w), container, w.Images[container], ref)
 }
 
 func (g *google) redeploy(ctx context.Context, w project.Workload) error {

@@ -6,119 +6,184 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// image is one image on its way from the Dockerfile to the registry.
-type image struct {
-	project.Image
+// artifact is one image on its way from the Dockerfile to the registry.
+type artifact struct {
+	spec         project.Image
+	owner        *stack // the first root that runs it, which builds and pushes it
 	key          string // unique in the run, and part of its steps' IDs
 	foundAtStart bool   // it was in the registry when it was first looked for
-	source       docker.Source
+	recipe       recipe
 
 	localID string   // build
 	ref     string   // with its tag, and the registry's real host once that is known
 	digests []string // what ref stands for in the registry; nil when absent or unknown
 }
 
-func (img *image) buildID() string { return "build:" + img.key }
-func (img *image) pushID() string  { return "push:" + img.key }
+// image is an artifact as one root uses it.
+type image struct {
+	project.Image
+	*artifact
+	// takesOver is set once its variable is to name it, and no longer the placeholder.
+	takesOver bool
+}
 
-func (u *up) needsBuild(img *image) bool { return u.opts.Rebuild || !img.foundAtStart }
+func (a *artifact) buildID() string { return "build:" + a.key }
+func (a *artifact) pushID() string  { return "push:" + a.key }
 
-// imageOf returns the image of this run that a workload's reference names, or nil.
-func (u *up) imageOf(ref string) *image {
+func (u *up) needsBuild(a *artifact) bool { return u.opts.Rebuild || !a.foundAtStart }
+
+// isAt reports whether a workload's reference names the artifact, by its tag or by its digest.
+func (a *artifact) isAt(ref string) bool {
+	if name, digest, pinned := strings.Cut(ref, "@"); pinned {
+		return withoutTag(name) == withoutTag(a.ref) && slices.Contains(a.digests, digest)
+	}
 	ref, _ = registry.Normalise(ref)
-	if i := slices.IndexFunc(u.images, func(img *image) bool { return img.ref == ref }); i >= 0 {
-		return u.images[i]
+	return ref == a.ref
+}
+
+func withoutTag(ref string) string {
+	if colon := strings.LastIndex(ref, ":"); colon > strings.LastIndex(ref, "/") {
+		return ref[:colon]
+	}
+	return ref
+}
+
+// imageOf returns the image of this root that a workload's reference names, or nil.
+func (s *stack) imageOf(ref string) *image {
+	if i := slices.IndexFunc(s.images, func(img *image) bool { return img.isAt(ref) }); i >= 0 {
+		return s.images[i]
 	}
 	return nil
 }
 
-// adoptImages looks for the images in the registry and finds the sources of
-// those that need building. It returns the ones that are new to this run.
-func (u *up) adoptImages(ctx context.Context, t *runner.Task, found []project.Image) ([]*image, error) {
-	all := slices.Clone(u.images)
+// uniqueKey is an image's name, with a number if another image of the run has it too.
+func uniqueKey(name string, taken []string) string {
+	key := name
+	for n := 2; slices.Contains(taken, key); n++ {
+		key = fmt.Sprintf("%s-%d", name, n)
+	}
+	return key
+}
+
+func (u *up) imageKeys() (keys []string) {
+	for _, a := range u.artifacts {
+		keys = append(keys, a.key)
+	}
+	return keys
+}
+
+// adoptImages looks for the images in the registry and at the workloads. It
+// returns those that are new to this root and that tfhatch has to see to.
+func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project.Image) ([]*image, error) {
+	var added []*image
 	for _, spec := range found {
-		ref, err := registry.Normalise(spec.Ref)
-		if err != nil || spec.Ref == spec.Repository.URI() || strings.HasPrefix(spec.Ref, spec.Repository.URI()+":") {
-			return nil, &runner.Failure{
-				ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: u.where(spec.Place),
-				Fix: "Write it as REGION-docker.pkg.dev/PROJECT/REPOSITORY/IMAGE:TAG, with the path in lower case.", NeedsInput: true,
-			}
-		}
-		if slices.ContainsFunc(all, func(img *image) bool { return img.SameAs(spec) }) {
+		if i := slices.IndexFunc(s.images, func(img *image) bool { return img.SameAs(spec) }); i >= 0 {
+			s.images[i].Slots = spec.Slots // after init, they are those inside a remote module
 			continue
 		}
-		img := &image{Image: spec, ref: ref, key: spec.Name()}
-		for n := 2; slices.ContainsFunc(all, func(other *image) bool { return other.key == img.key }); n++ {
-			img.key = fmt.Sprintf("%s-%d", spec.Name(), n)
+		if spec.Ref == "" || (spec.Placeholder != "" && !s.canBuild()) {
+			continue // a plan will tell, or verify will say that the placeholder stays
 		}
-		all = append(all, img)
+		img, err := s.newImage(ctx, t, spec, added)
+		if err != nil {
+			return nil, err
+		} else if img != nil {
+			added = append(added, img)
+		}
 	}
-
-	if err := u.checkNamedImages(all); err != nil {
+	added, err := s.withoutRunning(ctx, t, added)
+	if err != nil {
 		return nil, err
 	}
 
-	added := all[len(u.images):]
 	for _, img := range added {
-		// Before its API is on, a registry denies everything. Building on unknown
-		// harms nothing, and the push looks again.
-		if err := u.lookInRegistry(ctx, img); err != nil {
-			t.Log("The registry cannot say yet whether it has " + img.ref + ": " + firstLine(err.Error()))
+		if i := slices.IndexFunc(s.artifacts, func(a *artifact) bool { return a.ref == img.ref }); i >= 0 {
+			img.artifact = s.artifacts[i]
+			continue
 		}
-		img.foundAtStart = img.digests != nil
-		t.Found(runner.Fact{Label: "Image", Value: img.shownRef(), Source: u.where(img.Place)})
-		if u.needsBuild(img) {
-			if err := u.chooseSource(ctx, t, img, all); err != nil {
-				return nil, err
-			}
-		}
+		img.key = uniqueKey(img.Name, s.imageKeys())
+		s.artifacts = append(s.artifacts, img.artifact)
 	}
-	u.images = all
+	for _, spec := range s.root.SelfPushed {
+		t.Found(runner.Fact{Label: "Image", Value: spec.Pattern(), Source: "pushed by " + spec.PushedBy})
+	}
+	s.images = append(s.images, added...)
 	return added, ctx.Err()
 }
 
-// shownRef does not pass an expected reference off as the real one.
-func (img *image) shownRef() string {
-	if img.FromRegistryURI && img.digests == nil {
-		return img.RefAt("(registry_uri of " + img.Repository.ID + ")")
+// newImage is nil for an image that is not this project's after all, or that is among the others.
+func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image, others []*image) (*image, error) {
+	ref, err := registry.Normalise(spec.Ref)
+	if err != nil || withoutTag(spec.Ref) == spec.Repository.URI() {
+		return nil, &runner.Failure{
+			ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: s.where(spec.Place),
+			Fix: "Write it as REGION-docker.pkg.dev/PROJECT/REPOSITORY/IMAGE:TAG, with the path in lower case.", NeedsInput: true,
+		}
 	}
-	return img.ref
+	if slices.ContainsFunc(others, func(img *image) bool { return img.SameAs(spec) }) {
+		return nil, nil
+	}
+	img := &image{Image: spec, artifact: &artifact{spec: spec, owner: s, ref: ref}}
+	// Before its API is on, a registry denies everything. Building on unknown
+	// harms nothing, and the push looks again.
+	err = s.lookInRegistry(ctx, img.artifact)
+	if err != nil {
+		t.Log("The registry cannot say yet whether it has " + img.ref + ": " + firstLine(err.Error()))
+	}
+	img.foundAtStart = img.digests != nil
+
+	switch {
+	case !spec.Foreign:
+		return img, nil
+	case img.foundAtStart || s.runsAlready(ctx, spec):
+		return nil, nil
+	case err != nil && !registry.IsDenied(err):
+		return nil, err
+	}
+	return nil, s.noRepository(spec, "which lies in another project and shows no such image")
+}
+
+// shownRef does not pass an expected reference off as the real one.
+func (a *artifact) shownRef() string {
+	if a.spec.FromRegistryURI && !a.spec.Chosen && a.digests == nil {
+		return a.spec.RefAt("(registry_uri of " + a.spec.Repository.ID + ")")
+	}
+	return a.ref
 }
 
 // lookInRegistry sets ref and digests. An error means that the answer is unknown.
-func (u *up) lookInRegistry(ctx context.Context, img *image) error {
-	img.digests = nil
-	if img.FromRegistryURI {
-		ref, exists, err := u.cloud.locate(ctx, img.Image)
+func (s *stack) lookInRegistry(ctx context.Context, a *artifact) error {
+	a.digests = nil
+	if a.spec.FromRegistryURI {
+		ref, exists, err := s.cloud.locate(ctx, a.spec)
 		if err != nil {
 			return err
 		} else if !exists {
-			return fmt.Errorf("Repository %q not found", img.Repository.ID) //nolint:staticcheck // the registry's own words
+			return fmt.Errorf("Repository %q not found", a.spec.Repository.ID) //nolint:staticcheck // the registry's own words
 		}
-		if img.ref, err = registry.Normalise(ref); err != nil {
+		if a.ref, err = registry.Normalise(ref); err != nil {
 			return err
 		}
 	}
-	login, err := u.cloud.login(ctx)
+	login, err := s.cloud.login(ctx)
 	if err == nil {
-		img.digests, err = registry.Digests(ctx, img.ref, login)
+		a.digests, err = registry.Digests(ctx, a.ref, login)
 	}
 	return err
 }
 
-func (u *up) imageChanges(images []*image) []runner.Change {
+func (s *stack) imageChanges(images []*image) []runner.Change {
 	var list []runner.Change
 	for _, img := range images {
-		if u.needsBuild(img) {
+		if img.owner == s && s.needsBuild(img.artifact) {
 			change := runner.Change{
 				Action: "push", Subject: img.shownRef(),
-				Note: fmt.Sprintf("built from %s, context %s", u.shown(img.source.Dockerfile), u.shown(img.source.Context)),
+				Note: fmt.Sprintf("built from %s, context %s", s.shown(img.recipe.dockerfile.value), s.shown(img.recipe.context.value)),
 			}
 			if img.foundAtStart {
 				change.Note += "; overwrites the image that is there"
@@ -129,36 +194,20 @@ func (u *up) imageChanges(images []*image) []runner.Change {
 	return list
 }
 
-func (u *up) addImageSteps(t *runner.Task, images []*image) {
-	for _, img := range images {
-		build := u.step(img.buildID(), "Build "+img.key, func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-			return u.build(ctx, t, img)
-		}, checkID)
-		push := u.step(img.pushID(), "Push "+img.key, func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-			return u.push(ctx, t, img)
-		}, img.buildID(), infraID)
-		build.Before, push.Before = []string{applyID}, []string{applyID}
-		t.Add(build, push)
-	}
-}
-
 // addLateImages takes on the images that show only after init or in a plan.
-func (u *up) addLateImages(ctx context.Context, t *runner.Task, found []project.Image) error {
-	if len(found) == 0 {
-		return nil
+func (s *stack) addLateImages(ctx context.Context, t *runner.Task, found []project.Image) error {
+	known, knownInRun := len(s.images), len(s.artifacts)
+	_, err := s.adoptImages(ctx, t, found)
+	if err == nil && len(s.images) > known {
+		err = s.chooseSources(ctx, t)
 	}
-	if err := u.connectEngine(ctx); err != nil {
-		return err
+	if list := s.imageChanges(s.images[known:]); err == nil && len(list) > 0 {
+		_, err = t.Propose(ctx, runner.Proposal{Title: "Build and push these too?", Changes: list})
 	}
-	images, err := u.adoptImages(ctx, t, found)
 	if err != nil {
+		s.images, s.artifacts = s.images[:known], s.artifacts[:knownInRun] // so that a retry takes them on again
 		return err
 	}
-	if list := u.imageChanges(images); len(list) > 0 {
-		if _, err := t.Propose(ctx, runner.Proposal{Title: "Build and push these too?", Changes: list}); err != nil {
-			return err
-		}
-	}
-	u.addImageSteps(t, images)
-	return nil
+	t.Add(s.imageSteps(s.images[known:])...)
+	return s.passVariables()
 }

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,63 +11,93 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 )
 
+// targetBytes keeps a plan within the 32,767 characters of a Windows command line, with room for the rest of it.
+const targetBytes = 24_000
+
 // applyInfrastructure applies everything that does not wait for an image.
-func (u *up) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if t.IsRetry() {
-		if err := u.addLateImages(ctx, t, u.root.Images); err != nil {
+		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
 			return failed(err)
 		}
 	}
-	if len(u.root.Unresolved) == 0 {
-		if len(u.images) == 0 {
+	waitsForOwnPush := len(s.root.SelfPushed) > 0 && len(s.root.Deferred) > 0
+	if len(s.root.Unresolved) == 0 && !waitsForOwnPush {
+		if len(s.images) == 0 {
 			return skipped("nothing waits for an image")
 		}
 		// Holding back is only for getting the images in. What else may be
 		// missing is then the full apply's.
-		if !slices.ContainsFunc(u.images, func(img *image) bool { return !img.foundAtStart }) {
+		if !slices.ContainsFunc(s.images, func(img *image) bool { return !img.foundAtStart }) {
 			return alreadyDone("the registry is there and holds every image")
 		}
 	}
 
 	outcome, err := skipped("everything waits for the image")
-	if len(u.root.Targets) > 0 {
-		outcome, err = u.applyTargets(ctx, t)
+	if len(s.root.Targets) > 0 {
+		outcome, err = s.applyTargets(ctx, t)
 	}
-	if err == nil && len(u.root.Unresolved) > 0 {
-		err = u.resolveImages(ctx, t)
+	if err == nil && len(s.root.Unresolved) > 0 {
+		err = s.resolveImages(ctx, t)
 	}
 	if err == nil {
-		err = u.protectLiveImages(ctx, t)
+		err = s.protectLiveImages(ctx, t)
 	}
 	return outcome, err
 }
 
 // protectLiveImages stands before the pushes. A live project may have lost a tag,
 // to a clean-up policy for instance, and this working tree must not take its place unasked.
-func (u *up) protectLiveImages(ctx context.Context, t *runner.Task) error {
-	pushes := u.imageChanges(u.images)
-	if len(pushes) == 0 || u.opts.Rebuild || u.checkpoint.Unfinished() {
+func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
+	// Nothing runs a placeholder's replacement until its own step.
+	pushes := s.imageChanges(slices.DeleteFunc(slices.Clone(s.images), func(img *image) bool { return img.Placeholder != "" && !img.takesOver }))
+	if len(pushes) == 0 || s.opts.Rebuild || s.checkpoint.Unfinished() {
 		return nil
 	}
-	state, err := u.tf.State(ctx, t.Log)
+	state, err := s.tf.State(ctx, t.Log)
 	if err != nil {
 		return err
 	}
-	if live, err := u.isLive(ctx, state); err != nil || !live {
+	if live, err := s.isLive(ctx, state); err != nil || !live {
 		return err
 	}
 	_, err = t.Propose(ctx, runner.Proposal{Title: "Push this working tree and roll it out?", Changes: pushes, Live: true})
 	return err
 }
 
-func (u *up) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	plan, err := u.planWithoutTaint(ctx, t, func() (*terraform.Plan, error) { return u.tf.PlanOnly(ctx, t.Log, u.root.Targets) })
+// applyTargets takes several plans where one command line cannot name all the targets.
+func (s *stack) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	if len(s.root.Deferred) == 0 {
+		return s.applyPart(ctx, t, "", func() (*terraform.Plan, error) { return s.tf.PlanAll(ctx, t.Log) })
+	}
+	var details []string
+	batches := s.root.TargetBatches(targetBytes)
+	for i, batch := range batches {
+		part := ""
+		if len(batches) > 1 {
+			part = fmt.Sprintf(", part %d of %d", i+1, len(batches))
+		}
+		outcome, err := s.applyPart(ctx, t, part, func() (*terraform.Plan, error) { return s.tf.PlanOnly(ctx, t.Log, batch) })
+		if err != nil {
+			return failed(err)
+		} else if outcome.Status == runner.Done {
+			details = append(details, outcome.Detail)
+		}
+	}
+	if len(details) == 0 {
+		return alreadyDone("no changes")
+	}
+	return done(strings.Join(details, ", then "))
+}
+
+func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, makePlan func() (*terraform.Plan, error)) (runner.Outcome, error) {
+	plan, err := s.planWithoutTaint(ctx, t, makePlan)
 	if err != nil {
 		return failed(err)
 	}
 	defer plan.Discard()
 
-	if slipped := deferredIn(plan, u.root); len(slipped) > 0 {
+	if slipped := deferredIn(plan, s.root); len(slipped) > 0 {
 		return failed(&runner.Failure{
 			ID: "deferred-in-plan", Detail: strings.Join(slipped, "\n"),
 			Summary: "The first plan takes in resources that must wait for the image, so it was not applied.",
@@ -78,11 +109,11 @@ func (u *up) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		return alreadyDone("no changes")
 	}
 
-	proposal := runner.Proposal{Title: "Apply the infrastructure?"}
-	for _, deferred := range u.root.Deferred {
+	proposal := runner.Proposal{Title: "Apply the infrastructure" + part + "?"}
+	for _, deferred := range s.root.Deferred {
 		proposal.HeldBack = append(proposal.HeldBack, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
-	return u.applyPlan(ctx, t, infraID, plan, proposal)
+	return s.applyPlan(ctx, t, infraID+part, plan, proposal)
 }
 
 // deferredIn lists the plan's changes to what has to wait. A target pulls in
@@ -101,9 +132,9 @@ func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 }
 
 // resolveImages takes from a plan the images that the files alone could not tell.
-func (u *up) resolveImages(ctx context.Context, t *runner.Task) error {
-	t.Log("Planning to learn the images of " + strings.Join(u.root.Unresolved, ", ") + ". This plan is not applied.")
-	plan, err := u.tf.PlanAll(ctx, t.Log)
+func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
+	t.Log("Planning to learn the images of " + strings.Join(s.root.Unresolved, ", ") + ". This plan is not applied.")
+	plan, err := s.tf.PlanAll(ctx, t.Log)
 	if err != nil {
 		return err
 	}
@@ -112,11 +143,10 @@ func (u *up) resolveImages(ctx context.Context, t *runner.Task) error {
 	workloads, err := plannedWorkloads(plan)
 	var images []project.Image
 	for _, w := range workloads {
-		for _, ref := range w.Images {
-			if found, supplied := u.root.ImageFor(ref); supplied {
-				found.Users = []string{w.Name}
+		for i, ref := range w.Images {
+			if found, supplied := s.root.ImageFor(w, i); supplied {
 				images = append(images, found)
-			} else if ref == "" {
+			} else if ref == "" && slices.Contains(s.root.Unresolved, w.Address) {
 				t.Warn("The image of %s is known only during the apply, so tfhatch cannot build it.", w.Address)
 			}
 		}
@@ -124,5 +154,5 @@ func (u *up) resolveImages(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
-	return u.addLateImages(ctx, t, images)
+	return s.addLateImages(ctx, t, images)
 }

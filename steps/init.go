@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -15,22 +16,36 @@ const unsavedState = "errored.tfstate"
 
 // initialise runs init, which itself keeps what is already there, and then
 // reads the modules that init has downloaded.
-func (u *up) initialise(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	if err := u.tf.Init(ctx, t.Log); err != nil {
+func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	// init leaves an empty state behind, which a later run must not take for an applied root.
+	if supplied, looked := s.supplied[s.dir]; looked && !supplied && s.stateIsNew(ctx) {
+		if err := s.checkpoint.SetUnfinished(true); err != nil {
+			return failed(err)
+		}
+	}
+	if err := s.tf.Init(ctx, t.Log); err != nil {
 		return failed(err)
 	}
 	// A plan made without that file would fork the state.
-	if _, err := os.Stat(filepath.Join(u.rootDir, unsavedState)); err == nil {
-		return failed(u.diagnose(ctx, "An earlier apply left "+u.shown(filepath.Join(u.rootDir, unsavedState))+".", false))
+	if _, err := os.Stat(filepath.Join(s.dir, unsavedState)); err == nil {
+		return failed(s.diagnose(ctx, "An earlier apply left "+s.shown(filepath.Join(s.dir, unsavedState))+".", false))
 	}
-	if len(u.root.UnreadModules) > 0 || u.inputs.DataDir != "" {
-		u.inputs.DataDir = cmp.Or(u.dataDir, terraform.DefaultDataDir(u.rootDir))
-		if err := u.readAgain(t); err != nil {
+	if len(s.root.UnreadModules) > 0 || s.inputs.DataDir != "" {
+		s.inputs.DataDir = cmp.Or(s.dataDir, terraform.DefaultDataDir(s.dir))
+		if err := s.readAgain(t); err != nil {
 			return failed(err)
 		}
-		if err := u.addLateImages(ctx, t, u.root.Images); err != nil {
+		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
 			return failed(err)
 		}
 	}
-	return done("workspace " + u.inputs.Workspace)
+	return done("workspace " + s.inputs.Workspace)
+}
+
+func (s *stack) stateIsNew(ctx context.Context) bool {
+	if s.store == nil {
+		return false
+	}
+	workspaces, err := s.store.workspaces(ctx)
+	return err == nil && !slices.Contains(workspaces, s.workspace.value)
 }

@@ -15,21 +15,21 @@ import (
 )
 
 // applyPlan has a saved plan approved and applies that very plan.
-func (u *up) applyPlan(ctx context.Context, t *runner.Task, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
-	if err := u.protectStateBucket(plan); err != nil {
+func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
+	if err := s.protectStateBucket(plan); err != nil {
 		return failed(err)
 	}
-	if earlier := u.approved[step]; earlier != nil && plan.Within(earlier) {
+	if earlier := s.approved[step]; earlier != nil && plan.Within(earlier) {
 		t.Log("This plan is a part of the one that was approved.")
-	} else if err := u.approvePlan(ctx, t, plan, proposal); err != nil {
+	} else if err := s.approvePlan(ctx, t, plan, proposal); err != nil {
 		return failed(err)
 	} else {
-		u.approved[step] = plan
+		s.approved[step] = plan
 	}
 	if err := ctx.Err(); err != nil {
 		return failed(err)
 	}
-	if err := u.checkpoint.SetUnfinished(true); err != nil {
+	if err := s.checkpoint.SetUnfinished(true); err != nil {
 		return failed(err)
 	}
 
@@ -42,28 +42,28 @@ func (u *up) applyPlan(ctx context.Context, t *runner.Task, step string, plan *t
 			t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending})
 		}
 		if change.Type == "google_service_account" && change.Action == terraform.Create {
-			u.newAccounts.Store(true)
+			s.newAccounts.Store(true)
 		}
 		if strings.Contains(change.Type, "_iam_") && change.Action != terraform.Destroy {
-			u.newGrants.Store(true)
+			s.newGrants.Store(true)
 		}
 	}
 	// A failed build is no reason to cut an apply short: the resource in flight could be lost.
-	if err := u.tf.Apply(t.UntilInterrupt(), t.Log, plan, func(address string, phase terraform.Phase) {
+	if err := s.tf.Apply(t.UntilInterrupt(), t.Log, plan, func(address string, phase terraform.Phase) {
 		t.Progress(runner.Progress{Item: address, Status: statuses[phase]})
 	}); err != nil {
 		return failed(err)
 	}
-	return done(tally(u.approved[step]))
+	return done(tally(s.approved[step]))
 }
 
-func (u *up) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Plan, proposal runner.Proposal) error {
+func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Plan, proposal runner.Proposal) error {
 	var err error
-	if proposal.Live, err = u.isLive(ctx, plan.Prior); err != nil {
+	if proposal.Live, err = s.isLive(ctx, plan.Prior); err != nil {
 		return err
 	}
-	proposal.DetailInLog = terraform.PlanHeading
-	losses := runner.Proposal{Title: "Destroy these? What they hold is lost.", Destructive: true, DetailInLog: terraform.PlanHeading}
+	proposal.Title, proposal.DetailInLog = s.titled(proposal.Title), terraform.PlanHeading
+	losses := runner.Proposal{Title: s.titled("Destroy these? What they hold is lost."), Destructive: true, DetailInLog: terraform.PlanHeading}
 	for _, change := range plan.Changes {
 		line := runner.Change{Action: string(change.Action), Subject: change.Address, Note: noteOn(change)}
 		proposal.Changes = append(proposal.Changes, line)
@@ -86,19 +86,25 @@ func noteOn(change terraform.Change) string {
 		return "an earlier apply failed on it"
 	case strings.Contains(change.Type, "_iam_") && strings.Contains(string(change.After), "allUsers"):
 		return "grants access to everyone"
+	case project.IsWorkload(change.Type) && change.Action != terraform.Create && !runsPlaceholder(change.Type, change.Before) && runsPlaceholder(change.Type, change.After):
+		return "puts the placeholder back in place of the real image"
 	}
 	return ""
 }
 
-func (u *up) protectStateBucket(plan *terraform.Plan) error {
+func runsPlaceholder(resourceType string, values json.RawMessage) bool {
+	w, _ := project.WorkloadFrom(resourceType, "", values) // values that cannot be read name no image
+	return slices.ContainsFunc(w.Images, project.IsPlaceholder)
+}
+
+func (s *stack) protectStateBucket(plan *terraform.Plan) error {
 	for _, change := range plan.Changes {
-		var before struct{ Name string }
-		if change.Type == "google_storage_bucket" && change.Destroys() &&
-			json.Unmarshal(change.Before, &before) == nil && before.Name == u.backend.Bucket {
+		name := bucketName(change.Type, change.Before)
+		if change.Destroys() && name != "" && slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.backend.Bucket == name }) {
 			return &runner.Failure{
 				ID: "state-bucket-destroyed", Detail: fmt.Sprintf("%s %s", change.Action, change.Address),
 				Summary: "The plan would destroy the bucket that holds the state, so it was not applied.",
-				Fix:     "Undo the change to that resource, or let go of it with: " + u.terraformCommand() + " state rm " + shellescape.Quote(change.Address),
+				Fix:     "Undo the change to that resource, or let go of it with: " + s.terraformCommand() + " state rm " + shellescape.Quote(change.Address),
 			}
 		}
 	}
@@ -107,8 +113,8 @@ func (u *up) protectStateBucket(plan *terraform.Plan) error {
 
 // isLive reports whether the project is past its first deploy: every workload
 // has served, and no run in this checkout is unfinished.
-func (u *up) isLive(ctx context.Context, state terraform.State) (bool, error) {
-	if u.checkpoint.Unfinished() || len(state.Resources) == 0 {
+func (s *stack) isLive(ctx context.Context, state terraform.State) (bool, error) {
+	if s.checkpoint.Unfinished() || len(state.Resources) == 0 {
 		return false, nil
 	}
 	deployed, err := workloadsIn(state)
@@ -116,11 +122,11 @@ func (u *up) isLive(ctx context.Context, state terraform.State) (bool, error) {
 		return false, err
 	}
 	// Counted, not matched by address, so that renaming a service does not end its protection.
-	if len(deployed) < len(u.root.Workloads) {
+	if len(deployed) < len(s.root.Workloads) {
 		return false, nil
 	}
 	for _, w := range deployed {
-		if status, err := u.cloud.status(ctx, w); err != nil || !status.Served {
+		if status, err := s.cloud.status(ctx, w); err != nil || !status.Served {
 			return false, err
 		}
 	}

@@ -18,30 +18,30 @@ type pushNote struct {
 }
 
 // push puts a built image into the registry, unless one has arrived there since the check.
-func (u *up) push(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
-	if !u.needsBuild(img) {
+func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
+	if !s.needsBuild(img.artifact) {
 		return alreadyDone("in the registry as " + shortDigest(img.digests[0]))
 	}
-	if err := u.lookInRegistry(ctx, img); err != nil {
+	if err := s.lookInRegistry(ctx, img.artifact); err != nil {
 		return failed(err)
 	}
-	if img.digests != nil && !u.opts.Rebuild {
+	if img.digests != nil && !s.opts.Rebuild {
 		t.Warn("%s turned out to be in the registry already, and was left as it is. --rebuild overwrites it.", img.ref)
 		return alreadyDone("in the registry as " + shortDigest(img.digests[0]))
 	}
 
 	t.Log("Pushing " + img.ref)
-	digest, err := u.send(ctx, t, img)
+	digest, err := s.send(ctx, t, img)
 	if err != nil {
 		return failed(err)
 	}
 	t.Log("Pushed " + img.ref + "@" + digest)
-	if err := runner.Remember(u.checkpoint, img.pushID(), pushNote{Digest: digest}); err != nil {
+	if err := runner.Remember(s.checkpoint, img.pushID(), pushNote{Digest: digest}); err != nil {
 		return failed(err)
 	}
 
 	// What runs is the linux/amd64 child if the engine pushed an index.
-	login, err := u.cloud.login(ctx)
+	login, err := s.cloud.login(ctx)
 	if err == nil {
 		img.digests, err = registry.Digests(ctx, img.ref+"@"+digest, login)
 	}
@@ -53,14 +53,14 @@ func (u *up) push(ctx context.Context, t *runner.Task, img *image) (runner.Outco
 
 // send has the engine push. An engine in a virtual machine, as Docker Desktop's
 // is, cannot reach a registry on this machine's loopback; tfhatch then pushes itself.
-func (u *up) send(ctx context.Context, t *runner.Task, img *image) (string, error) {
-	login, err := u.cloud.login(ctx)
+func (s *stack) send(ctx context.Context, t *runner.Task, img *image) (string, error) {
+	login, err := s.cloud.login(ctx)
 	if err != nil {
 		return "", err
 	}
 	watch, onLoopback := watcher(t), registry.OnLoopback(img.ref)
-	if !onLoopback || !u.engine.Desktop {
-		digest, err := u.engine.Push(ctx, img.localID, img.ref, login.User, login.Password, watch)
+	if !onLoopback || !s.engine.Desktop {
+		digest, err := s.engine.Push(ctx, img.localID, img.ref, login.User, login.Password, watch)
 		if err == nil || !onLoopback || ctx.Err() != nil {
 			return digest, err
 		}
@@ -68,9 +68,9 @@ func (u *up) send(ctx context.Context, t *runner.Task, img *image) (string, erro
 	}
 
 	t.Log("The engine cannot push to this machine's loopback, so tfhatch pushes the saved image itself.")
-	archive := filepath.Join(u.checkpoint.Scratch(), img.key+".tar")
+	archive := filepath.Join(s.checkpoint.Scratch(), img.key+".tar")
 	defer func() { _ = os.Remove(archive) }() // the scratch folder is swept anyway
-	if err := u.engine.Save(ctx, img.localID, archive); err != nil {
+	if err := s.engine.Save(ctx, img.localID, archive); err != nil {
 		return "", err
 	}
 	return registry.PushArchive(ctx, archive, img.ref, login, func(layer registry.Layer) {
@@ -80,7 +80,7 @@ func (u *up) send(ctx context.Context, t *runner.Task, img *image) (string, erro
 
 // awaitsRollout reports whether the registry's image is one that this checkout
 // pushed and has not seen running yet.
-func (u *up) awaitsRollout(img *image) bool {
-	note := runner.Recall[pushNote](u.checkpoint, img.pushID())
+func (img *image) awaitsRollout() bool {
+	note := runner.Recall[pushNote](img.owner.checkpoint, img.pushID())
 	return !note.Verified && len(img.digests) > 0 && note.Digest == img.digests[0]
 }

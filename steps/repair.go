@@ -13,7 +13,7 @@ import (
 // planWithoutTaint makes a plan, and makes it again if resources that an earlier
 // apply left tainted can be kept. Terraform would destroy and recreate them,
 // which for a service deletion protection forbids.
-func (u *up) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan func() (*terraform.Plan, error)) (*terraform.Plan, error) {
+func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan func() (*terraform.Plan, error)) (*terraform.Plan, error) {
 	plan, err := makePlan()
 	if err != nil {
 		return nil, err
@@ -31,17 +31,17 @@ func (u *up) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan func
 	}
 	plan.Discard()
 
-	if proposal.Live, err = u.isLive(ctx, plan.Prior); err != nil {
+	if proposal.Live, err = s.isLive(ctx, plan.Prior); err != nil {
 		return nil, err
 	}
 	if _, err := t.Propose(ctx, proposal); err != nil {
 		return nil, err
 	}
-	if err := u.checkpoint.SetUnfinished(true); err != nil {
+	if err := s.checkpoint.SetUnfinished(true); err != nil {
 		return nil, err
 	}
 	for _, change := range proposal.Changes {
-		if err := u.tf.Untaint(ctx, t.Log, change.Subject); err != nil {
+		if err := s.tf.Untaint(ctx, t.Log, change.Subject); err != nil {
 			return nil, err
 		}
 	}
@@ -62,8 +62,8 @@ func canKeep(change terraform.Change) bool {
 
 // rollOut gives a new revision to each chosen service that needs one. Terraform
 // cannot: its plan is empty after a failed revision, and after a push under the same tag.
-func (u *up) rollOut(ctx context.Context, t *runner.Task, chosen func(address string, status workloadStatus) bool) (bool, error) {
-	workloads, err := workloadsIn(u.state)
+func (s *stack) rollOut(ctx context.Context, t *runner.Task, chosen func(address string, status workloadStatus) bool) (bool, error) {
+	workloads, err := workloadsIn(s.state)
 	if err != nil {
 		return false, err
 	}
@@ -73,11 +73,11 @@ func (u *up) rollOut(ctx context.Context, t *runner.Task, chosen func(address st
 		if w.Kind != project.Service {
 			continue
 		}
-		status, err := u.settledStatus(ctx, t, w)
+		status, err := s.settledStatus(ctx, t, w)
 		if err != nil {
 			return false, err
 		}
-		if reason := u.whyNewRevision(w, status); reason != "" && chosen(w.Address, status) {
+		if reason := s.whyNewRevision(w, status); reason != "" && chosen(w.Address, status) {
 			stale = append(stale, w)
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "redeploy", Subject: w.Address, Note: reason})
 		}
@@ -86,23 +86,23 @@ func (u *up) rollOut(ctx context.Context, t *runner.Task, chosen func(address st
 		return false, nil
 	}
 
-	if slices.ContainsFunc(stale, func(w project.Workload) bool { return !slices.Contains(u.mayRedeploy, w.Address) }) {
+	if slices.ContainsFunc(stale, func(w project.Workload) bool { return !slices.Contains(s.mayRedeploy, w.Address) }) {
 		if _, err := t.Propose(ctx, proposal); err != nil {
 			return false, err
 		}
 		for _, w := range stale {
-			u.mayRedeploy = append(u.mayRedeploy, w.Address)
+			s.mayRedeploy = append(s.mayRedeploy, w.Address)
 		}
 	}
-	if err := u.checkpoint.SetUnfinished(true); err != nil {
+	if err := s.checkpoint.SetUnfinished(true); err != nil {
 		return false, err
 	}
 	for _, w := range stale {
 		t.Log("Starting a new revision of " + w.Name)
-		if err := u.cloud.redeploy(ctx, w); err != nil {
+		if err := s.cloud.redeploy(ctx, w); err != nil {
 			return false, err
 		}
-		if _, err := u.readyStatus(ctx, t, w); err != nil {
+		if _, err := s.readyStatus(ctx, t, w); err != nil {
 			return false, err
 		}
 	}
@@ -111,16 +111,16 @@ func (u *up) rollOut(ctx context.Context, t *runner.Task, chosen func(address st
 
 // whyNewRevision is "" for a service that should be left alone. That includes a
 // live one on which somebody else's revision failed.
-func (u *up) whyNewRevision(w project.Workload, status workloadStatus) string {
-	if !status.Ready && (!status.Served || u.checkpoint.Unfinished() || u.runsNewImage(w)) {
+func (s *stack) whyNewRevision(w project.Workload, status workloadStatus) string {
+	if !status.Ready && (!status.Served || s.checkpoint.Unfinished() || s.runsNewImage(w)) {
 		return "its latest revision failed"
 	}
-	if slices.ContainsFunc(u.imagesOf(w), func(img *image) bool { return u.awaitsRollout(img) && runsOther(status, img) }) {
+	if slices.ContainsFunc(s.imagesOf(w), func(img *image) bool { return img.awaitsRollout() && runsOther(status, img) }) {
 		return "it does not run the image that was just pushed"
 	}
 	return ""
 }
 
-func (u *up) runsNewImage(w project.Workload) bool {
-	return slices.ContainsFunc(u.imagesOf(w), u.awaitsRollout)
+func (s *stack) runsNewImage(w project.Workload) bool {
+	return slices.ContainsFunc(s.imagesOf(w), (*image).awaitsRollout)
 }

@@ -30,14 +30,14 @@ func TestDeferredResourcesThatSlipIntoThePlanAreCaught(t *testing.T) {
 }
 
 func TestTheStateBucketIsNeverDestroyed(t *testing.T) {
-	u := &up{backend: project.Backend{Bucket: "state"}}
+	s := &stack{up: &up{stacks: []*stack{{backend: project.Backend{Bucket: "state"}}}}}
 	for _, c := range []struct {
 		name    string
 		action  terraform.Action
 		refused bool
 	}{{"state", terraform.Destroy, true}, {"state", terraform.Replace, true}, {"state", terraform.Update, false}, {"assets", terraform.Destroy, false}} {
 		plan := &terraform.Plan{Changes: []terraform.Change{{Type: "google_storage_bucket", Action: c.action, Before: []byte(`{"name":"` + c.name + `"}`)}}}
-		if err := u.protectStateBucket(plan); (err != nil) != c.refused {
+		if err := s.protectStateBucket(plan); (err != nil) != c.refused {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -68,14 +68,14 @@ func TestHowToSignInFitsTheMachine(t *testing.T) {
 }
 
 func TestOnePermanentErrorStopsTheRetries(t *testing.T) {
-	u := &up{opts: Options{Dir: "/repo"}, rootDir: "/repo/infra"}
+	s := &stack{up: &up{opts: Options{Dir: "/repo"}}, dir: "/repo/infra"}
 	transient := terraform.Diagnostic{Text: "googleapi: Error 503: try later"}
 	unknown := terraform.Diagnostic{Text: "Something new\nand its detail", File: "main.tf", Line: 4}
 
-	if got := u.explainTerraform(t.Context(), &terraform.Error{Diagnostics: []terraform.Diagnostic{transient, transient}}); got.Patience == 0 {
+	if got := s.explainTerraform(t.Context(), &terraform.Error{Diagnostics: []terraform.Diagnostic{transient, transient}}); got.Patience == 0 {
 		t.Errorf("transient errors alone give %+v", got)
 	}
-	got := u.explainTerraform(t.Context(), &terraform.Error{Diagnostics: []terraform.Diagnostic{transient, unknown}})
+	got := s.explainTerraform(t.Context(), &terraform.Error{Diagnostics: []terraform.Diagnostic{transient, unknown}})
 	if got.Patience != 0 || got.Summary != "Terraform stopped: Something new" || got.Where != "infra/main.tf:4" ||
 		!strings.Contains(got.Detail, transient.Text) || !strings.Contains(got.Detail, unknown.Text) {
 		t.Errorf("got %+v", got)
@@ -96,12 +96,12 @@ func TestNotesOfFormatOneAreRead(t *testing.T) {
 	}
 
 	withCheckpoint(t, scope, func(c *runner.Checkpoint) {
-		u, img := &up{checkpoint: c}, &image{key: "app"}
+		img := &image{artifact: &artifact{key: "app", owner: &stack{checkpoint: c}}}
 		if note := runner.Recall[buildNote](c, img.buildID()); !strings.HasPrefix(note.Fingerprint, "9f86") || !strings.HasPrefix(note.ImageID, "sha256:d884") {
 			t.Errorf("the build's note is %+v", note)
 		}
 		for digest, want := range map[string]bool{"sha256:1e1149d46c0c17d8e00b40f3249f04b6962c22226dd5e018601158077888c372": true, "sha256:a-teammates": false} {
-			if img.digests = []string{digest}; u.awaitsRollout(img) != want {
+			if img.digests = []string{digest}; img.awaitsRollout() != want {
 				t.Errorf("with %s in the registry, awaiting rollout should be %v", digest, want)
 			}
 		}

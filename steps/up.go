@@ -4,7 +4,8 @@
 //	               └─ build ────────────────────────────┴─ push ──┘
 //
 // Each step first looks whether it is already done, so a first run, a resume
-// and a fresh clone take the same path.
+// and a fresh clone take the same path. With several roots, the steps from
+// bucket to apply are there once for each, one root after the other.
 package steps
 
 import (
@@ -13,21 +14,27 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// The IDs of the steps. A build or push has its image's name after a colon.
+// The IDs of the steps. A build or push has its image's name after a colon, and
+// a step of a root other than the chosen one has that root's path after an @.
 const (
-	readID   = "read"
-	checkID  = "check"
-	bucketID = "bucket"
-	initID   = "init"
-	infraID  = "infrastructure"
-	applyID  = "apply"
-	verifyID = "verify"
+	readID      = "read"
+	checkID     = "check"
+	bucketID    = "bucket"
+	initID      = "init"
+	importID    = "import"
+	infraID     = "infrastructure"
+	applyID     = "apply"
+	rolloutID   = "rollout"
+	verifyID    = "verify"
+	moveStateID = "move-state"
 )
 
 // Options is what the user chose. Only Dir is required.
@@ -44,11 +51,20 @@ type Options struct {
 	Project        string // for a provider that names none
 	BucketProject  string
 	BucketLocation string
+	StateBucket    string // the bucket to move local state to
 
-	// Dockerfiles and Contexts are paths relative to Dir, each for all images or as NAME=PATH.
-	Dockerfiles []string
-	Contexts    []string
-	Rebuild     bool
+	// Dockerfiles and Contexts are paths relative to Dir. Like BuildTargets, each is for all images or NAME=VALUE.
+	Dockerfiles  []string
+	Contexts     []string
+	BuildTargets []string
+	ImageRefs    []string // NAME=REFERENCE, for an image whose reference the project leaves open
+	// BuildArgs are ARG=VALUE, and BuildSecrets id=ID,src=FILE or id=ID,env=VARIABLE. NAME: in front is for one image.
+	BuildArgs    []string
+	BuildSecrets []string
+
+	Rebuild          bool
+	KeepPlaceholders bool
+	Save             bool // write the settings to tfhatch.yaml and a .tfvars file
 }
 
 // Setting is a file of values when File is set, and else one name and its value.
@@ -57,61 +73,62 @@ type Setting struct {
 	Name, Value string
 }
 
-// up is what the steps of one run share. A field is written by the step named
-// beside it and read only by steps that wait for that one.
+// up is what the steps of one run share. The read and check steps write it.
+// After them only the roots' steps do, which never run side by side.
 type up struct {
-	opts Options
+	opts    Options
+	top     string // of the git checkout
+	offline bool   // only reading, as for inspect
+	answers answers
 
-	inputs    project.Inputs // read
-	root      *project.Root  // read; check to infrastructure may read it again
-	rootDir   string         // read
-	provider  project.Provider
-	backend   project.Backend
-	binary    terraform.Binary
-	binaryErr error
+	// What the files say. Each look at them starts afresh.
+	cache      project.Cache
+	config     *config.File // empty and without a path when there is none
+	catalog    *builds.Catalog
+	valueFiles func() []string
+	near, all  []string          // the roots that Dir stands for, and those of the whole checkout
+	alone      map[string]*stack // roots as they read without each other
+	candidates []string          // the roots to choose from
+	chosen     choice
 
-	tf         *terraform.Client // check
-	engine     *docker.Engine
-	store      stateStore // nil when tfhatch does not make this backend's store
-	cloud      cloud
-	checkpoint *runner.Checkpoint
-	dataDir    string // "" when init uses Terraform's own
-	bucket     bucketSpec
-	images     []*image // init and infrastructure add those that show late
+	main      *stack   // the chosen root
+	stacks    []*stack // all that are applied, in order
+	leftAlone []*stack // roots that feed those, and whose part is already there
+	// supplied has, for each such root that was looked at, whether its part is there.
+	supplied map[string]bool
 
-	approved    map[string]*terraform.Plan // the Terraform steps, by ID
-	state       terraform.State            // apply
-	mayRedeploy []string                   // apply: the services whose new revision is approved
+	engine    *docker.Engine
+	artifacts []*artifact
+	changed   bool // verify: this run, or the one that it resumes, has changed something
 
 	// What the run has created that Google takes minutes to spread.
 	newAccounts, newGrants atomic.Bool
 }
 
-// Up returns the first step of a deploy. It adds the others as it reads the project.
-func Up(opts Options) runner.Step {
-	u := &up{opts: opts, approved: map[string]*terraform.Plan{}}
-	return u.step(readID, "Read the project", u.read)
+func newUp(opts Options) *up {
+	u := &up{opts: opts, top: checkout.Top(opts.Dir), answers: newAnswers()}
+	u.main = &stack{up: u}
+	return u
 }
 
-func (u *up) laterSteps() []runner.Step {
-	return []runner.Step{
-		u.step(checkID, "Check tools and access", u.rereading(u.check), readID),
-		u.step(bucketID, "State bucket", u.rereading(u.createBucket), checkID),
-		u.step(initID, "Initialise", u.rereading(u.initialise), bucketID),
-		u.step(infraID, "Infrastructure", u.rereading(u.applyInfrastructure), initID),
-		u.step(applyID, "Full apply", u.applyAll, infraID),
-		u.step(verifyID, "Verify", u.verify, applyID),
-	}
+// Up returns the first step of a deploy. It adds the others as it reads the project.
+func Up(opts Options) runner.Step {
+	u := newUp(opts)
+	return u.step(readID, "Read the project", u.read)
 }
 
 type stepFunc func(context.Context, *runner.Task) (runner.Outcome, error)
 
 // step makes a step whose errors come out explained.
 func (u *up) step(id, title string, run stepFunc, needs ...string) runner.Step {
+	return explainedStep(func() *stack { return u.main }, id, title, run, needs)
+}
+
+func explainedStep(of func() *stack, id, title string, run stepFunc, needs []string) runner.Step {
 	return runner.Step{ID: id, Title: title, Needs: needs, Run: func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		outcome, err := run(ctx, t)
 		if err != nil && ctx.Err() == nil {
-			err = u.explain(ctx, title, err)
+			err = of().explain(ctx, title, err)
 		}
 		return outcome, err
 	}}
@@ -148,7 +165,7 @@ func (u *up) resolve(path string) string {
 }
 
 func (u *up) shownAll(paths []string) []string {
-	var shown []string
+	shown := []string{}
 	for _, path := range paths {
 		shown = append(shown, u.shown(path))
 	}

@@ -3,6 +3,8 @@ package steps
 import (
 	"context"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,41 +22,62 @@ const (
 
 // verify asks Cloud Run itself whether each workload is Ready on the intended image.
 func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	workloads, err := workloadsIn(u.state)
-	if err != nil {
-		return failed(err)
-	}
-	result := runner.Result{Notes: u.plainTerraformNotes()}
-	for _, w := range workloads {
-		verified, err := u.verifyWorkload(ctx, t, w)
+	var result runner.Result
+	for _, s := range u.stacks {
+		workloads, err := workloadsIn(s.state)
 		if err != nil {
 			return failed(err)
 		}
-		result.Workloads = append(result.Workloads, verified)
+		for _, w := range workloads {
+			verified, err := s.verifyWorkload(ctx, t, w)
+			if err != nil {
+				return failed(err)
+			}
+			result.Workloads = append(result.Workloads, verified)
+		}
+		result.Notes = append(result.Notes, s.plainTerraformNotes()...)
 	}
-	for _, output := range u.state.Outputs {
+	if u.answers.unsaved {
+		result.Notes = append(result.Notes, "Your answers were not saved, so the next run asks again.")
+	}
+	if u.main.backend.Type == "local" && !u.main.offersMove(t.CanAsk()) && u.main.readerOfState() == "" {
+		result.Notes = append(result.Notes, "The state is on this machine only. To move it to a bucket, run again with --state-bucket NAME.")
+	}
+	for _, output := range u.main.state.Outputs {
 		result.Outputs = append(result.Outputs, runner.Output(output))
 	}
 
-	for _, img := range u.images {
-		if u.awaitsRollout(img) {
-			if err := runner.Remember(u.checkpoint, img.pushID(), pushNote{Digest: img.digests[0], Verified: true}); err != nil {
-				return failed(err)
+	for _, s := range u.stacks {
+		if err := s.finish(); err != nil {
+			return failed(err)
+		}
+	}
+	t.Deliver(result)
+	if len(result.Workloads) == 0 {
+		return skipped("this root has no Cloud Run workload")
+	}
+	detail := count(len(result.Workloads), "workload") + " Ready"
+	if slices.ContainsFunc(result.Workloads, func(w runner.Workload) bool { return w.Placeholder }) {
+		detail += ", but a placeholder is still in place"
+	}
+	return done(detail)
+}
+
+// finish notes in the checkpoint that all has been seen running.
+func (s *stack) finish() error {
+	s.changed = s.changed || s.checkpoint.Unfinished()
+	for _, img := range s.images {
+		if img.awaitsRollout() {
+			if err := runner.Remember(img.owner.checkpoint, img.pushID(), pushNote{Digest: img.digests[0], Verified: true}); err != nil {
+				return err
 			}
 		}
 	}
-	if err := u.checkpoint.SetUnfinished(false); err != nil {
-		return failed(err)
-	}
-	t.Deliver(result)
-	if len(workloads) == 0 {
-		return skipped("this root has no Cloud Run workload")
-	}
-	return done(count(len(workloads), "workload") + " Ready")
+	return s.checkpoint.SetUnfinished(false)
 }
 
-func (u *up) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workload) (runner.Workload, error) {
-	status, err := u.readyStatus(ctx, t, w)
+func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workload) (runner.Workload, error) {
+	status, err := s.readyStatus(ctx, t, w)
 	if err != nil {
 		return runner.Workload{}, err
 	}
@@ -63,22 +86,28 @@ func (u *up) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workl
 		t.Show(status.URL)
 		verified.URL = &status.URL
 	}
-	verified.Public, verified.Usage = u.cloud.access(ctx, w, status)
+	verified.Public, verified.Usage = s.cloud.access(ctx, w, status)
 	if err := ctx.Err(); err != nil {
 		return runner.Workload{}, err
 	}
 
-	if len(u.imagesOf(w)) == 0 {
+	for i, ref := range w.Images {
+		if advice := s.placeholderAdvice(w, i); advice != "" {
+			verified.Placeholder = true
+			t.Warn("%s still runs the placeholder %s, not this project's code. %s", w.Name, ref, advice)
+		}
+	}
+	if len(s.imagesOf(w))+len(s.root.SelfPushed) == 0 && !verified.Placeholder {
 		t.Warn("%s runs %s, which tfhatch did not build from this project.", w.Name, strings.Join(w.Images, " and "))
 	}
 	for _, ref := range w.Images {
-		switch img := u.imageOf(ref); {
+		switch img := s.imageOf(ref); {
 		case img == nil || w.Kind != project.Service: // only a service's revision names its digests
 		case len(status.Digests) == 0:
 			t.Warn("Cloud Run does not say which digest %s runs, so only the image's name was verified.", w.Name)
 		case !runsOther(status, img):
 			ref = img.ref + "@" + img.digests[0]
-		case u.awaitsRollout(img):
+		case img.awaitsRollout():
 			return runner.Workload{}, &runner.Failure{
 				ID: "run-wrong-image", Summary: w.Name + " is Ready, but not on the image that was pushed.",
 				Detail: fmt.Sprintf("pushed:  %s\nrunning: %s", img.digests[0], strings.Join(status.Digests, ", ")),
@@ -92,10 +121,10 @@ func (u *up) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workl
 	return verified, nil
 }
 
-func (u *up) imagesOf(w project.Workload) []*image {
+func (s *stack) imagesOf(w project.Workload) []*image {
 	var images []*image
 	for _, ref := range w.Images {
-		if img := u.imageOf(ref); img != nil {
+		if img := s.imageOf(ref); img != nil {
 			images = append(images, img)
 		}
 	}
@@ -108,9 +137,9 @@ func runsOther(status workloadStatus, img *image) bool {
 }
 
 // settledStatus waits while Cloud Run is still working on a workload.
-func (u *up) settledStatus(ctx context.Context, t *runner.Task, w project.Workload) (workloadStatus, error) {
+func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Workload) (workloadStatus, error) {
 	for start, announced := time.Now(), false; ; announced = true {
-		status, err := u.cloud.status(ctx, w)
+		status, err := s.cloud.status(ctx, w)
 		if err != nil || status.Settled {
 			return status, err
 		}
@@ -131,13 +160,13 @@ func (u *up) settledStatus(ctx context.Context, t *runner.Task, w project.Worklo
 	}
 }
 
-func (u *up) readyStatus(ctx context.Context, t *runner.Task, w project.Workload) (workloadStatus, error) {
-	status, err := u.settledStatus(ctx, t, w)
+func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workload) (workloadStatus, error) {
+	status, err := s.settledStatus(ctx, t, w)
 	if err != nil {
 		return status, err
 	}
 	if !status.Ready {
-		failure := u.diagnose(ctx, status.Problem, false)
+		failure := s.diagnose(ctx, status.Problem, false)
 		if failure.ID == "" {
 			failure.ID, failure.Summary = "run-not-ready", w.Name+" is not Ready."
 			failure.Fix = "Read its log at https://console.cloud.google.com/run?project=" + w.Project + ", mend the cause, then run again."
@@ -149,17 +178,27 @@ func (u *up) readyStatus(ctx context.Context, t *runner.Task, w project.Workload
 }
 
 // plainTerraformNotes says what Terraform needs, from now on, to see the project as this run did.
-func (u *up) plainTerraformNotes() []string {
+func (s *stack) plainTerraformNotes() []string {
 	var notes []string
-	command := u.binary.Command()
-	if u.provider.ProjectSource == project.ChosenSource {
-		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export GOOGLE_PROJECT=%s", command, shellescape.Quote(u.inputs.Project)))
+	command := s.binary.Command()
+	if s.provider.ProjectSource == project.ChosenSource {
+		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export GOOGLE_PROJECT=%s", command, shellescape.Quote(s.inputs.Project)))
 	}
-	if len(u.inputs.Vars) > len(u.opts.Vars) {
-		notes = append(notes, fmt.Sprintf("Your answers were not saved. Put them in a .tfvars file for %s and for later runs.", command))
+	filled := s.filledVariables()
+	for _, name := range slices.Sorted(maps.Keys(filled)) {
+		if !slices.Contains(s.saved, name) {
+			notes = append(notes, fmt.Sprintf("Plain %s needs this to keep the image: -var %s", command, shellescape.Quote(name+"="+filled[name])))
+		}
 	}
-	if u.dataDir != "" {
-		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", command, shellescape.Quote(u.dataDir)))
+	if path := s.answersFile(); len(s.saved) > 0 && filepath.Base(path) != automaticAnswers {
+		relative, _ := filepath.Rel(s.dir, path)
+		notes = append(notes, fmt.Sprintf("Plain %s reads your answers with -var-file=%s", command, shellescape.Quote(relative)))
+	}
+	if s.dataDir != "" {
+		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", command, shellescape.Quote(s.dataDir)))
+	}
+	for i, note := range notes {
+		notes[i] = s.titled(note)
 	}
 	return notes
 }

@@ -25,6 +25,15 @@ func firstLine(text string) string {
 // shortDigest keeps as much of a digest as Docker shows.
 func shortDigest(digest string) string { return fmt.Sprintf("%.19s", digest) }
 
+const longestListedValue = 60
+
+func shortened(value string) string {
+	if runes := []rune(value); len(runes) > longestListedValue {
+		return string(runes[:longestListedValue]) + "…"
+	}
+	return value
+}
+
 func oneWord(answer string) error {
 	if len(strings.Fields(answer)) != 1 {
 		return errors.New("a name without spaces is required")
@@ -45,9 +54,9 @@ func (u *up) where(place project.Place) string {
 
 // terraformCommand is how the user reaches this run's state from the root. Without
 // the data folder, a repair would act on another environment.
-func (u *up) terraformCommand() string {
-	if u.dataDir == "" {
-		return u.binary.Command()
+func (s *stack) terraformCommand() string {
+	if s.dataDir == "" {
+		return s.binary.Command()
 	}
-	return "TF_DATA_DIR=" + shellescape.Quote(u.dataDir) + " " + u.binary.Command()
+	return "TF_DATA_DIR=" + shellescape.Quote(s.dataDir) + " " + s.binary.Command()
 }

@@ -50,6 +50,8 @@ func (b *board) apply(event runner.Event) {
 		b.add(event)
 	case runner.LogsOpened:
 		b.logDir = event.Text
+	case runner.StartedOver:
+		b.facts, b.warnings, b.logDir = nil, nil, ""
 	case runner.RunEnded:
 		b.summary = event.Summary
 	case runner.Warned:

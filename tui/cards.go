@@ -15,14 +15,19 @@ import (
 // The wizard and the plain view word things alike, through the functions here.
 
 const (
-	factLabelWidth = 11
-	longestOutput  = 200
+	factLabelWidth  = 11
+	widestFactLabel = 28
+	longestOutput   = 200
 )
 
 func factLines(facts []runner.Fact, s styles) []string {
 	var lines []string
+	width := factLabelWidth
 	for _, fact := range facts {
-		line := s.faint.Render(pad(printable(fact.Label), factLabelWidth)) + printable(fact.Value)
+		width = max(width, min(widestFactLabel, ansi.StringWidth(fact.Label)+1))
+	}
+	for _, fact := range facts {
+		line := s.faint.Render(pad(printable(fact.Label)+" ", width)) + printable(fact.Value)
 		if fact.Source != "" {
 			line += s.faint.Render("  (" + printable(fact.Source) + ")")
 		}
@@ -52,7 +57,7 @@ func proposalLines(p runner.Proposal, s styles) []string {
 	for _, change := range p.Changes {
 		sign, style := "~", s.warn
 		switch change.Action {
-		case "create", "push":
+		case "create", "push", "write":
 			sign, style = "+", s.good
 		case "destroy", "replace":
 			sign, style = "!", s.bad
@@ -82,12 +87,15 @@ func countActions(changes []runner.Change) string {
 	return strings.Join(order, ", ")
 }
 
-func failureLines(f runner.Failure, s styles) []string {
-	headline := printable(f.Summary)
-	if f.Where != "" {
-		headline = printable(f.Where) + ": " + headline
+func headline(f runner.Failure) string {
+	if f.Where == "" {
+		return printable(f.Summary)
 	}
-	lines := []string{s.bad.Render("Error: ") + s.strong.Render(headline)}
+	return printable(f.Where + ": " + f.Summary)
+}
+
+func failureLines(f runner.Failure, s styles) []string {
+	lines := []string{s.bad.Render("Error: ") + s.strong.Render(headline(f))}
 	if f.Detail != "" {
 		lines = append(append(lines, ""), paragraph("    ", f.Detail, lipgloss.Style{})...)
 	}
@@ -188,6 +196,9 @@ func workloadLines(workloads []runner.Workload, s styles) []string {
 		line := s.strong.Render(printable(w.Name)) + " is Ready"
 		if w.URL != nil {
 			line += " at " + s.accent.Render(printable(*w.URL))
+		}
+		if w.Placeholder {
+			line += s.warn.Render(", but on a placeholder image")
 		}
 		lines = append(append(lines, line), paragraph("  ", w.Usage, lipgloss.Style{})...)
 	}

@@ -51,8 +51,12 @@ func (m *model) keys() keymap {
 	}
 	if proposing {
 		k.edit.SetHelp("e", "change the "+m.question.proposal.Editable)
-		if m.question.proposal.Live {
-			k.approve.SetKeys("y") // a stray Enter must not change what is serving
+		if m.question.proposal.Optional {
+			k.decline.SetKeys("n")
+			k.decline.SetHelp("n", "skip")
+		}
+		if m.question.proposal.Live || m.question.proposal.Optional {
+			k.approve.SetKeys("y") // a stray Enter must not change what is serving, or take up an offer
 		}
 		if m.question.proposal.DetailInLog != "" {
 			k.logs.SetHelp("l", "full plan")

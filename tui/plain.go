@@ -31,6 +31,8 @@ func (p *Plain) Emit(event runner.Event) {
 	switch event.Type {
 	case runner.Warned:
 		p.warnings = append(p.warnings, event.Text)
+	case runner.StartedOver:
+		p.warnings = nil
 	case runner.RunEnded:
 		writeLines(p.out, []string{""})
 		writeSummary(p.out, p.errOut, *event.Summary, p.warnings, plainWidth, styles{})

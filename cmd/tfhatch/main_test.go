@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -9,12 +10,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
+var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tfhatch": main}) }
 
 // The scripts run the real command line on a machine with no engine and no credentials.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir: "testdata", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GCE_METADATA_HOST", "127.0.0.1:1")
 			env.Setenv("DOCKER_HOST", "unix:///no/such/engine.sock")

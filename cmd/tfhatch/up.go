@@ -21,12 +21,8 @@ the image, then applies the rest. Run it again at any time to carry on.
 
 Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			err := applyEnvironment(command.Flags())
-			if err == nil {
-				opts.Dir, err = existingDir(command, args)
-			}
-			if err != nil {
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if opts.Dir, err = prepare(command, args); err != nil {
 				return err
 			}
 			interrupts := watchSignals(io)
@@ -41,17 +37,12 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 	flags.BoolVar(&frontend.consent.Destruction, "allow-destroy", false, "with --yes, also approve destroying and replacing")
 	flags.BoolVar(&frontend.consent.LiveChanges, "apply-changes", false, "with --yes, also change a project that is already live")
 	flags.BoolVar(&opts.Rebuild, "rebuild", false, "build, push and roll out an image that is already in the registry")
-	flags.StringVar(&opts.Root, "root", "", "the Terraform root's `FOLDER`, relative to DIR")
-	flags.Var(settingsFlag{valueSetting, &opts.Vars}, "var", "set a Terraform variable")
-	flags.Var(settingsFlag{fileSetting, &opts.Vars}, "var-file", "read Terraform variables from a file")
-	flags.Var(settingsFlag{eitherSetting, &opts.BackendConfig}, "backend-config", "complete the backend's configuration")
-	flags.StringVar(&opts.Workspace, "workspace", "", "the `NAME` of the workspace, created if it is missing")
-	flags.StringVar(&opts.Project, "project", "", "the Google Cloud project `ID`, if the provider names none")
+	flags.BoolVar(&opts.KeepPlaceholders, "keep-placeholders", false, "build nothing to replace a placeholder image")
+	flags.BoolVar(&opts.Save, "save", false, "save the settings, but no secret, in tfhatch.yaml and a .tfvars file")
+	addProjectFlags(flags, &opts)
 	flags.StringVar(&opts.BucketProject, "bucket-project", "", "create the state bucket in this project `ID`")
 	flags.StringVar(&opts.BucketLocation, "bucket-location", "", "create the state bucket in this `REGION`")
-	flags.StringArrayVar(&opts.Dockerfiles, "dockerfile", nil, "the Dockerfile, as `[IMAGE=]PATH` relative to DIR")
-	flags.StringArrayVar(&opts.Contexts, "context", nil, "the build context, as `[IMAGE=]PATH` relative to DIR")
-	flags.StringVar(&opts.TerraformBin, "tf-bin", "", "the `PROGRAM` to run (default terraform, else tofu)")
+	flags.StringVar(&opts.StateBucket, "state-bucket", "", "after the deploy, move local state to the bucket of this `NAME`")
 	flags.DurationVar(&opts.LockTimeout, "lock-timeout", 0, "how long to wait for someone else's lock on the state")
 	flags.DurationVar(&frontend.retryFor, "retry-for", defaultRetryFor, "the longest that one step waits out passing failures")
 	return command

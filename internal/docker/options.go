@@ -21,6 +21,9 @@ type Secret struct{ ID, File, Env string }
 // ErrSecretsNeedBuildx refuses a build with secrets on the engine's own builder.
 var ErrSecretsNeedBuildx = errors.New("build secrets need BuildKit, and docker buildx is not installed")
 
+// Check reports what Build would refuse, without building.
+func (e *Engine) Check(source Source) error { return source.checkOptions(e.Buildx) }
+
 // checkOptions refuses what a builder would misread, or pass over in silence.
 func (s Source) checkOptions(buildx bool) error {
 	for _, arg := range s.Args {

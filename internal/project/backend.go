@@ -5,12 +5,15 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 )
+
+const localStateName, localWorkspacesName = "terraform.tfstate", "terraform.tfstate.d"
 
 // Backend is where the root keeps its state.
 type Backend struct {
@@ -21,7 +24,11 @@ type Backend struct {
 	// ExtraConfig holds the --backend-config values as a file's contents, or nil.
 	ExtraConfig []byte
 
-	// For a gcs backend:
+	// For a local backend: the default workspace's state file, and the folder of the others'.
+	Path, WorkspaceDir string
+
+	// For a gcs backend. Partial is set when the block itself names no bucket.
+	Partial        bool
 	Bucket, Prefix string
 	Login          Login
 	Endpoint       string
@@ -46,7 +53,7 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 				Fix: "Give all values as TF_VAR_* or in terraform.tfvars.",
 			}
 		case in.Tofu:
-			value = s.eval(expr, nil)
+			value = blur(s.eval(expr, nil))
 		case diags.HasErrors():
 			return &Error{
 				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables or functions in a backend block.",
@@ -71,16 +78,48 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 	for _, attr := range []string{"access_token", "encryption_key", "password", "secret_key", "token", "conn_str"} {
 		r.addSecrets(digOr(cty.DynamicVal, config, attr))
 	}
+	if r.Backend.Type == "local" {
+		r.Backend.Path = resolve(r.Dir, filepath.FromSlash(cmp.Or(digString(config, "path"), localStateName)))
+		r.Backend.WorkspaceDir = resolve(r.Dir, filepath.FromSlash(cmp.Or(digString(config, "workspace_dir"), localWorkspacesName)))
+	}
 	if r.Backend.Type != "gcs" {
 		r.Backend.Identity = fmt.Sprintf("%s:%x", r.Backend.Type, sha256.Sum256(asHCL(values)))
 		return nil
 	}
-	r.Backend.Bucket, r.Backend.Prefix = digString(config, "bucket"), strings.Trim(digString(config, "prefix"), "/")
-	r.Backend.Identity = strings.TrimSuffix("gs://"+r.Backend.Bucket+"/"+r.Backend.Prefix, "/")
-	r.Backend.Endpoint = cmp.Or(digString(config, "storage_custom_endpoint"),
-		in.env("GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"))
-	r.Backend.Login = backendLogin(config, in)
+	r.Backend.Partial = b.attrs["bucket"] == nil
+	r.Backend.readBucket(config, in)
 	return nil
+}
+
+// LocalState is the file in which a local backend keeps a workspace's state.
+func (b Backend) LocalState(workspace string) string {
+	if workspace == "default" {
+		return b.Path
+	}
+	return filepath.Join(b.WorkspaceDir, workspace, localStateName)
+}
+
+// KeepsStateInPlace reports whether the root declares a local backend, and all
+// the state that Terraform would find without that block is where the block says.
+func (r *Root) KeepsStateInPlace() bool {
+	implied := filepath.Join(r.Dir, localStateName)
+	return r.Backend.Place.File != "" && r.Backend.WorkspaceDir == filepath.Join(r.Dir, localWorkspacesName) &&
+		(r.Backend.Path == implied || !exists(implied))
+}
+
+// BucketBackend is the backend that BackendFile declares.
+func BucketBackend(bucket, prefix string, in Inputs) Backend {
+	b := Backend{Type: "gcs"}
+	b.readBucket(cty.ObjectVal(bindings{"bucket": cty.StringVal(bucket), "prefix": cty.StringVal(prefix)}), in)
+	return b
+}
+
+func (b *Backend) readBucket(config cty.Value, in Inputs) {
+	b.Bucket, b.Prefix = digString(config, "bucket"), strings.Trim(digString(config, "prefix"), "/")
+	b.Identity = strings.TrimSuffix("gs://"+b.Bucket+"/"+b.Prefix, "/")
+	b.Endpoint = cmp.Or(digString(config, "storage_custom_endpoint"),
+		in.env("GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"))
+	b.Login = backendLogin(config, in)
 }
 
 // backendLogin differs from the provider's: here a token in the environment

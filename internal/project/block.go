@@ -1,7 +1,6 @@
 package project
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -16,19 +15,29 @@ type block struct {
 	place  Place
 	attrs  map[string]hcl.Expression
 	nested []*block
+	size   int // about the steps that going through it takes
 }
 
 func newBlock(source *hcl.Block) *block {
-	b := &block{kind: source.Type, labels: source.Labels, place: placeOf(source.DefRange), attrs: map[string]hcl.Expression{}}
-	// A native body reports its nested blocks as errors here, and still returns the attributes.
-	attrs, _ := source.Body.JustAttributes()
-	for name, attr := range attrs {
-		b.attrs[name] = attr.Expr
+	b := &block{kind: source.Type, labels: source.Labels, place: placeOf(source.DefRange), attrs: map[string]hcl.Expression{}, size: 1}
+	add := func(name string, expr hcl.Expression) {
+		b.attrs[name] = expr
+		b.size += stepsOf(expr)
 	}
-	if native, ok := source.Body.(*hclsyntax.Body); ok {
-		for _, child := range native.Blocks {
-			b.nested = append(b.nested, newBlock(child.AsHCLBlock()))
+	native, isNative := source.Body.(*hclsyntax.Body)
+	if !isNative {
+		attrs, _ := source.Body.JustAttributes() // of a name that is there twice, the first counts
+		for name, attr := range attrs {
+			add(name, attr.Expr)
 		}
+		return b
+	}
+	for name, attr := range native.Attributes {
+		add(name, attr.Expr)
+	}
+	for _, child := range native.Blocks {
+		nested := newBlock(child.AsHCLBlock())
+		b.nested, b.size = append(b.nested, nested), b.size+nested.size
 	}
 	return b
 }
@@ -48,46 +57,75 @@ func (b *block) child(kind string) *block {
 	return nil
 }
 
+// inner lists the nested blocks of one type, in either syntax.
+func (b *block) inner(kind string) []*block {
+	found := slices.DeleteFunc(slices.Clone(b.nested), func(c *block) bool { return c.kind != kind })
+	expr, ok := b.attrs[kind]
+	if !ok {
+		return found
+	}
+	objects, _ := hcl.ExprList(expr)
+	for _, object := range append(objects, expr) {
+		if pairs, diags := hcl.ExprMap(object); !diags.HasErrors() {
+			child := &block{kind: kind, place: placeOf(object.Range()), attrs: map[string]hcl.Expression{}}
+			for _, pair := range pairs {
+				name, _ := pair.Key.Value(nil)
+				child.attrs[sketchOf(name).text()] = pair.Value
+			}
+			found = append(found, child)
+		}
+	}
+	return found
+}
+
 // has reports whether the block sets a name, as an attribute or as a nested block.
 func (b *block) has(name string) bool {
 	return b.attrs[name] != nil || slices.ContainsFunc(b.nested, func(c *block) bool { return c.name() == name })
 }
 
-// override merges in a block of an override file: attributes one by one,
-// nested blocks by whole type.
-func (b *block) override(with *block) {
-	for _, child := range with.nested {
-		delete(b.attrs, child.name())
-	}
-	maps.Copy(b.attrs, with.attrs)
-	b.nested = slices.DeleteFunc(b.nested, func(own *block) bool { return with.has(own.name()) })
-	b.nested = append(b.nested, with.nested...)
-}
-
-// references lists what the block refers to, at any depth, in a fixed order.
+// references lists what the block refers to, at any depth, in no fixed order.
 func (b *block) references() []hcl.Traversal {
 	var found []hcl.Traversal
-	for _, name := range slices.Sorted(maps.Keys(b.attrs)) {
-		found = append(found, referencesOf(name, b.attrs[name])...)
+	for name, expr := range b.attrs {
+		found = append(found, referencesOf(name, expr)...)
 	}
 	for _, child := range b.nested {
 		found = append(found, child.references()...)
+	}
+	if b.attrs["lifecycle"] != nil { // in JSON
+		for _, lifecycle := range b.inner("lifecycle") {
+			found = append(found, lifecycle.references()...)
+		}
 	}
 	return found
 }
 
 func referencesOf(name string, expr hcl.Expression) []hcl.Traversal {
 	found := expr.Variables()
-	if name == "depends_on" && len(found) == 0 {
-		// In JSON these are plain strings, not templates.
+	if name == "depends_on" || name == "replace_triggered_by" {
 		items, _ := hcl.ExprList(expr)
 		for _, item := range items {
-			if traversal, diags := hcl.AbsTraversalForExpr(item); !diags.HasErrors() {
-				found = append(found, traversal)
-			}
+			found = append(found, quotedReferences(item)...)
 		}
 	}
 	return found
+}
+
+// quotedReferences reads an address in quotes, as JSON and old projects have them.
+func quotedReferences(expr hcl.Expression) []hcl.Traversal {
+	if native, ok := expr.(hclsyntax.Expression); ok && !isLiteral(native) {
+		return nil
+	}
+	value, _ := expr.Value(nil)
+	text, _ := asString(value)
+	if nestsTooDeep([]byte(text)) {
+		return nil
+	}
+	address, diags := hclsyntax.ParseExpression([]byte(text), expr.Range().Filename, expr.Range().Start)
+	if diags.HasErrors() {
+		return nil
+	}
+	return address.Variables()
 }
 
 // names returns the dotted names of a traversal, without its index steps.
@@ -109,6 +147,13 @@ func (b *block) staticNames(attr string) []string {
 	expr, ok := b.attrs[attr]
 	if !ok {
 		return nil
+	}
+	return addressIn(expr)
+}
+
+func addressIn(expr hcl.Expression) []string {
+	if quoted := quotedReferences(expr); len(quoted) == 1 {
+		return names(quoted[0])
 	}
 	traversal, _ := hcl.AbsTraversalForExpr(expr)
 	return names(traversal)

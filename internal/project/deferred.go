@@ -7,15 +7,13 @@ import (
 	"strings"
 )
 
-const (
-	imageDataSource = "google_artifact_registry_docker_image"
-	longestChain    = 4 // links that an explanation spells out
-)
+const longestChain = 4 // links that an explanation spells out
 
-// Deferred is a resource that has to wait for the push.
+// Deferred is a resource, or a module that is not read yet, that has to wait for the push.
 type Deferred struct {
 	Address string // without instance keys
 	Because string
+	Place   Place
 }
 
 // Defers reports whether a resource, named without instance keys, has to wait.
@@ -23,63 +21,93 @@ func (r *Root) Defers(configAddress string) bool {
 	return slices.ContainsFunc(r.Deferred, func(d Deferred) bool { return d.Address == configAddress })
 }
 
-// holdBack fills in Deferred and Targets, given the workloads that wait for an image.
-func (r *Root) holdBack(root *scope, waiting []configuredWorkload) error {
-	reasons := map[string]string{}
-	root.tree.walk(func(t *tree) {
-		for key, b := range t.resources {
-			if b.kind == "data" && b.labels[0] == imageDataSource {
-				reasons[t.prefix+key] = "reads an image from the registry"
+// waitingForImages gives the reason for each node that itself needs an image, and the names of the workloads among them.
+func (r *Root) waitingForImages() (reasons map[string]string, workloads []sketch) {
+	reasons = map[string]string{}
+	for _, read := range r.imageReads {
+		if !slices.ContainsFunc(r.SelfPushed, func(i Image) bool { return r.graph.dependsOn(read.configAddress, i.PushedBy) }) {
+			reasons[read.configAddress] = "reads an image from the registry"
+		}
+	}
+	for _, image := range slices.Concat(r.SelfPushed, r.Images) {
+		if image.Placeholder != "" {
+			continue
+		}
+		for _, variable := range image.Variables {
+			if variable.Role.NeedsDigest() {
+				reasons["var."+variable.Name] = "holds a digest"
 			}
 		}
-	})
-	for _, w := range waiting {
-		reasons[w.configAddress] = "runs an image that must be pushed first"
+		for _, slot := range image.Slots {
+			switch {
+			case image.PushedBy == "":
+				reasons[slot.configAddress] = "runs an image that must be pushed first"
+			case r.graph.dependsOn(slot.configAddress, image.PushedBy):
+				continue // Terraform keeps that order itself
+			default:
+				reasons[slot.configAddress] = "runs an image that " + image.PushedBy + " must push first"
+			}
+			workloads = append(workloads, slot.name)
+		}
 	}
+	return reasons, workloads
+}
+
+// holdBack fills in Deferred and Targets.
+func (r *Root) holdBack(root *scope) {
+	reasons, waiting := r.waitingForImages()
 	// A reference explains better than a name, so names count only for the rest.
-	dependencies := newGraph(root.tree)
-	referring := dependencies.reach(slices.Sorted(maps.Keys(reasons)))
-	for address, name := range namersOf(root, waiting) {
+	referring := r.graph.reach(slices.Sorted(maps.Keys(reasons)))
+	for address, name := range r.namersOf(root, waiting) {
 		if _, refers := referring[address]; !refers {
 			reasons[address] = "names " + name
 		}
 	}
-	held := dependencies.reach(slices.Sorted(maps.Keys(reasons)))
+	held := r.graph.reach(slices.Sorted(maps.Keys(reasons)))
 
-	var err error
 	root.tree.walk(func(t *tree) {
-		for _, key := range slices.Sorted(maps.Keys(t.resources)) {
+		blocks := maps.Clone(t.resources)
+		for name, call := range t.calls {
+			if t.children[name] == nil {
+				blocks["module."+name] = call
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(blocks)) {
 			address := t.prefix + key
 			if _, isHeld := held[address]; !isHeld {
 				continue
 			}
 			because := explain(address, held, reasons)
-			r.Deferred = append(r.Deferred, Deferred{address, because})
+			r.Deferred = append(r.Deferred, Deferred{address, because, blocks[key].place})
 			if r.storesImages(address) {
-				err = &Error{
-					Place: t.resources[key].place, Detail: address + " " + because + ".",
+				r.Faults = append(r.Faults, &Error{
+					Place: blocks[key].place, Detail: address + " " + because + ".",
 					Summary: "The image's repository waits for something that waits for the image.",
 					Fix:     "Remove that dependency from the repository.",
-				}
+				})
 			}
 		}
 	})
 	r.Targets = targets(root, held)
-	return err
 }
 
 func explain(address string, through, reasons map[string]string) string {
 	var chain []string
+	verb := "needs "
 	for at := through[address]; at != ""; at = through[at] {
-		chain = append(chain, strings.TrimSuffix(at, ".(start)"))
+		module, isStart := strings.CutSuffix(at, ".(start)")
+		if isStart && len(chain) == 0 {
+			verb = "is in "
+		}
+		chain = append(chain, module)
 	}
-	if len(chain) == 0 {
+	switch {
+	case len(chain) == 0:
 		return reasons[address]
+	case len(chain) > longestChain:
+		return verb + chain[0] + ", which in the end needs " + chain[len(chain)-1]
 	}
-	if len(chain) > longestChain {
-		return "needs " + chain[0] + ", which in the end needs " + chain[len(chain)-1]
-	}
-	return "needs " + strings.Join(chain, ", which needs ")
+	return verb + strings.Join(chain, ", which needs ")
 }
 
 // workloadNamePath says where a resource that attaches to a Cloud Run workload keeps its name.
@@ -99,25 +127,33 @@ func workloadNamePath(resourceType string) []string {
 		return []string{"config", "rewrites", "run", "service_id"}
 	case strings.HasPrefix(resourceType, "google_iap_web_cloud_run_service_iam_"):
 		return []string{"cloud_run_service_name"}
+	case resourceType == "google_tags_location_tag_binding":
+		return []string{"parent"}
 	}
 	return nil
 }
 
 // namersOf finds the resources that name a waiting workload by a string.
 // Terraform's own graph has no edge for those.
-func namersOf(root *scope, waiting []configuredWorkload) map[string]string {
-	awaited := map[string]bool{}
-	for _, w := range waiting {
-		awaited[w.Name] = true
+func (r *Root) namersOf(root *scope, waiting []sketch) map[string]string {
+	if len(waiting) == 0 {
+		return nil
 	}
+	var workloads []string
+	for _, w := range root.resources(IsWorkload) {
+		workloads = append(workloads, w.configAddress())
+	}
+	refersToWorkload := r.graph.reach(workloads)
+
 	namers := map[string]string{}
 	for _, resource := range root.resources(func(kind string) bool { return workloadNamePath(kind) != nil }) {
 		address := resource.configAddress()
+		_, refers := refersToWorkload[address]
 		for _, value := range dig(resource.value(), workloadNamePath(resource.block.labels[0])...) {
-			switch name, known := asString(value); {
-			case known && awaited[path.Base(name)]:
-				namers[address] = "the workload " + path.Base(name)
-			case namers[address] == "" && len(waiting) > 0 && (!known || awaited[""]):
+			switch name := sketch(path.Base(string(sketchOf(value)))); {
+			case name.hasText() && slices.Contains(waiting, name):
+				namers[address] = "the workload " + name.String()
+			case namers[address] == "" && !refers && slices.ContainsFunc(waiting, name.mayEqual):
 				// A name that is not known yet may be the workload's. Waiting does no harm.
 				namers[address] = "a workload that is not there yet"
 			}

@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -119,7 +120,7 @@ module "lb" {
 }
 module "apis" { source = "example/apis/google" }
 resource "x" "dns" { ip = module.lb.ip }`,
-			deferred: []string{api, "x.dns"}, targets: []string{"module.apis"},
+			deferred: []string{api, "module.lb", "x.dns"}, targets: []string{"module.apis"},
 		},
 		{
 			name: "named by a string",
@@ -143,6 +144,12 @@ resource "x" "dns" { records = google_cloud_run_domain_mapping.www.status }`,
 				"google_eventarc_trigger.upload", "x.dns",
 			},
 			targets: []string{"google_cloud_run_v2_service_iam_member.elsewhere"},
+		},
+		{
+			name: "what refers to another workload does not wait",
+			files: apiService + service("docs", quoted(publicImage)) +
+				`resource "google_cloud_run_v2_service_iam_member" "docs" { name = google_cloud_run_v2_service.docs.name }`,
+			deferred: []string{api}, targets: []string{"google_cloud_run_v2_service.docs", "google_cloud_run_v2_service_iam_member.docs"},
 		},
 		{
 			name:     "an image that is read from the registry",
@@ -169,7 +176,7 @@ resource "x" "dns" { records = google_cloud_run_domain_mapping.www.status }`,
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			r := read(t, googleProvider+test.files)
-			expect(t, "deferred", each(r.Deferred, func(d Deferred) string { return d.Address }), test.deferred)
+			expect(t, "deferred", deferred(r), test.deferred)
 			expect(t, "targets", r.Targets, test.targets)
 		})
 	}
@@ -194,6 +201,24 @@ resource "x" "near" { v = local.l0 }`)
 		"needs local.l0, which needs google_cloud_run_v2_service.api",
 	})
 	expect(t, "Defers", []bool{r.Defers("x.far"), r.Defers("x.f")}, []bool{true, false})
+}
+
+func TestTargetsFitACommandLine(t *testing.T) {
+	files := googleProvider + service("api", quoted(ownImage)) + moved("x.old", "x.zz_new") + `resource "google_project_service" "run" {}` + "\n"
+	for i := range 2000 {
+		files += fmt.Sprintf("resource \"google_pubsub_topic\" \"topic_%d\" {}\n", i)
+	}
+	r := read(t, files+`resource "x" "zz_new" {}`)
+
+	batches := r.TargetBatches(8000)
+	expect(t, "first", batches[0][:3], []string{"x.old", "x.zz_new", "google_project_service.run"})
+	expect(t, "all, once", slices.Sorted(slices.Values(slices.Concat(batches...))), r.Targets)
+	for _, batch := range batches {
+		if line := ` "-target=` + strings.Join(batch, `" "-target=`) + `"`; len(line) > 8000 {
+			t.Errorf("a batch takes %d bytes", len(line))
+		}
+	}
+	expect(t, "with room for all", len(r.TargetBatches(1<<20)), 1)
 }
 
 func TestRepositoryThatWaitsForItsOwnImage(t *testing.T) {

@@ -1,9 +1,7 @@
 package project
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -15,6 +13,10 @@ type Place struct {
 }
 
 func placeOf(r hcl.Range) Place { return Place{File: r.Filename, Line: r.Start.Line} }
+
+func (p Place) before(other Place) bool {
+	return p.File < other.File || (p.File == other.File && p.Line < other.Line)
+}
 
 // Error is a fault in the user's project or in the values given for it.
 type Error struct {
@@ -47,14 +49,4 @@ func firstError(diags hcl.Diagnostics) error {
 		return err
 	}
 	return nil
-}
-
-// withoutSecrets masks an error whose caller gets no Root, and so no secrets to hide.
-func withoutSecrets(err error, secrets []string) error {
-	if fault, ok := errors.AsType[*Error](err); ok {
-		for _, secret := range secrets {
-			fault.Detail = strings.ReplaceAll(fault.Detail, secret, "(sensitive)")
-		}
-	}
-	return err
 }

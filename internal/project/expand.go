@@ -25,6 +25,7 @@ const (
 	single
 	counted
 	keyed
+	disabled // by OpenTofu's lifecycle { enabled = false }
 )
 
 // expansion holds one item for each instance of a block.
@@ -35,11 +36,15 @@ type expansion[T any] struct {
 }
 
 func (s *scope) expand(b *block) expansion[instance] {
+	if known, seen := s.expanded[b]; seen {
+		return known
+	}
 	how, instances := s.instancesOf(b)
 	if how == unknownRepetition {
 		instances = []instance{{bound: bindings{"each": cty.DynamicVal, "count": cty.DynamicVal}}}
 	}
-	return expansion[instance]{how, instances, instances}
+	s.expanded[b] = expansion[instance]{how, instances, instances}
+	return s.expanded[b]
 }
 
 func (s *scope) instancesOf(b *block) (repetition, []instance) {
@@ -47,7 +52,7 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 	if expr, ok := b.attrs["count"]; ok {
 		var count int
 		value, err := convert.Convert(s.eval(expr, nil), cty.Number)
-		if err != nil || gocty.FromCtyValue(value, &count) != nil || !s.affords(count) {
+		if err != nil || gocty.FromCtyValue(value, &count) != nil || !s.affords(count, s.weightOf(b)) {
 			return unknownRepetition, nil
 		}
 		for i := range count {
@@ -59,10 +64,10 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 
 	expr, ok := b.attrs["for_each"]
 	if !ok {
-		return single, []instance{{}}
+		return s.instanceUnlessDisabled(b)
 	}
 	collection := s.eval(expr, nil)
-	if !s.isCountable(collection) {
+	if !s.isCountable(collection, s.weightOf(b)) {
 		return unknownRepetition, nil
 	}
 	for key, value := range collection.Elements() {
@@ -78,13 +83,36 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 	return keyed, instances
 }
 
-func (e *evaluator) isCountable(collection cty.Value) bool {
-	return collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() && e.affords(collection.LengthInt())
+func (s *scope) instanceUnlessDisabled(b *block) (repetition, []instance) {
+	for _, lifecycle := range b.inner("lifecycle") {
+		if expr, ok := lifecycle.attrs["enabled"]; ok {
+			switch text, _ := asString(s.eval(expr, nil)); text {
+			case "true":
+			case "false":
+				return disabled, nil
+			default:
+				return unknownRepetition, nil
+			}
+		}
+	}
+	return single, []instance{{}}
+}
+
+// weightOf is about the work of one instance of a block, with all of the module that it may call.
+func (s *scope) weightOf(b *block) int {
+	if b.kind == "module" && s.tree.children[b.labels[0]] != nil {
+		return b.size + s.tree.children[b.labels[0]].weight
+	}
+	return b.size
+}
+
+func (e *evaluator) isCountable(collection cty.Value, weight int) bool {
+	return collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() && e.affords(collection.LengthInt(), weight)
 }
 
 // affords books count instances. There is a total as well, because nested repetitions multiply.
-func (e *evaluator) affords(count int) bool {
-	if count < 0 || count > maxInstances || e.instanceCount+count > maxAllInstances {
+func (e *evaluator) affords(count, weight int) bool {
+	if count < 0 || count > maxInstances || e.instanceCount+count > maxAllInstances || !e.budget.affords(times(max(0, count-1), weight)) {
 		return false
 	}
 	e.instanceCount += count
@@ -112,6 +140,8 @@ func (e expansion[T]) value(of func(T) cty.Value) cty.Value {
 	switch e.repetition {
 	case counted:
 		return cty.TupleVal(list)
+	case disabled:
+		return cty.NullVal(cty.DynamicPseudoType)
 	case keyed:
 		return cty.ObjectVal(byKey)
 	default:
@@ -131,20 +161,47 @@ func (r resourceInstance) address() string       { return r.scope.address + r.ke
 func (r resourceInstance) configAddress() string { return r.scope.tree.prefix + r.key }
 func (r resourceInstance) value() cty.Value      { return r.scope.body(r.block, r.bound) }
 
-// resources lists the instances of managed resources of the wanted types, in
-// this module and below it.
+// attr evaluates one attribute alone. It is "" if the resource leaves it out.
+func (r resourceInstance) attr(name string) sketch {
+	expr, ok := r.block.attrs[name]
+	if !ok {
+		return ""
+	}
+	return sketchOf(r.scope.eval(expr, r.bound))
+}
+
+// resources lists the instances of the managed resources of the wanted types.
 func (s *scope) resources(wanted func(resourceType string) bool) []resourceInstance {
+	return s.instancesOfKind("resource", wanted)
+}
+
+func (s *scope) instancesOfKind(kind string, wanted func(resourceType string) bool) []resourceInstance {
+	return s.instancesWhere(func(b *block) bool { return b.kind == kind && wanted(b.labels[0]) })
+}
+
+// instancesWhere lists the instances of the wanted resources and data sources,
+// and of the wanted calls of unread modules, in this module and below it.
+func (s *scope) instancesWhere(wanted func(*block) bool) []resourceInstance {
+	blocks := map[string]*block{}
+	for key, b := range s.tree.resources {
+		if wanted(b) {
+			blocks[key] = b
+		}
+	}
+	for name, call := range s.tree.calls {
+		if s.tree.children[name] == nil && wanted(call) {
+			blocks["module."+name] = call
+		}
+	}
 	var found []resourceInstance
-	for _, key := range slices.Sorted(maps.Keys(s.tree.resources)) {
-		if b := s.tree.resources[key]; b.kind == "resource" && wanted(b.labels[0]) {
-			for _, i := range s.expand(b).items {
-				found = append(found, resourceInstance{s, b, key, i})
-			}
+	for _, key := range slices.Sorted(maps.Keys(blocks)) {
+		for _, i := range s.expand(blocks[key]).items {
+			found = append(found, resourceInstance{s, blocks[key], key, i})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.tree.children)) {
 		for _, child := range s.children(name).items {
-			found = append(found, child.resources(wanted)...)
+			found = append(found, child.instancesWhere(wanted)...)
 		}
 	}
 	return found

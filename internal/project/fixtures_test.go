@@ -13,7 +13,8 @@ import (
 
 const (
 	ownImage    = "europe-west1-docker.pkg.dev/shop/apps/api:v1"
-	publicImage = "us-docker.pkg.dev/cloudrun/container/hello"
+	publicImage = "docker.io/grafana/grafana:11"
+	helloImage  = "us-docker.pkg.dev/cloudrun/container/hello"
 
 	googleProvider = `
 provider "google" {
@@ -73,6 +74,8 @@ func mustRead(t *testing.T, dir string, in Inputs) *Root {
 	root, err := Read(dir, in)
 	if err != nil {
 		t.Fatalf("Read: %#v", err)
+	} else if len(root.Faults) > 0 {
+		t.Fatalf("Read: %#v", root.Faults[0])
 	}
 	return root
 }
@@ -84,7 +87,10 @@ func read(t *testing.T, files string) *Root {
 
 func mustFail(t *testing.T, dir string, in Inputs) *Error {
 	t.Helper()
-	_, err := Read(dir, in)
+	root, err := Read(dir, in)
+	if err == nil && len(root.Faults) > 0 {
+		err = root.Faults[0]
+	}
 	fault, ok := errors.AsType[*Error](err)
 	if !ok {
 		t.Fatalf("Read gave %v, want an *Error", err)
@@ -111,6 +117,16 @@ func each[T any](items []T, field func(T) string) []string {
 }
 
 func imageRefs(r *Root) []string { return each(r.Images, func(i Image) string { return i.Ref }) }
+
+func patterns(r *Root) []string { return each(r.Images, Image.Pattern) }
+
+func deferred(r *Root) []string {
+	return each(r.Deferred, func(d Deferred) string { return d.Address })
+}
+
+func variableNames(list []Variable) []string {
+	return each(list, func(v Variable) string { return v.Name })
+}
 
 // relative spells a path below dir as the fixtures do.
 func relative(dir, path string) string {

@@ -1,209 +1,172 @@
 package project
 
 import (
-	"encoding/base64"
 	"errors"
-	"os"
+	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/customdecode"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// terraformFunctions are the functions that can be given exactly as Terraform has them.
+// A function is given exactly as Terraform has it, or not at all. Where it
+// cannot tell, it gives an unknown value: an error would send try() to a
+// fallback that Terraform does not take.
+
+// terraformFunctions are the functions that need nothing but their arguments. The rest are in functions_files.go.
 func terraformFunctions(rootDir string) map[string]function.Function {
-	return map[string]function.Function{
-		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
+	functions := map[string]function.Function{
+		"can": tryfunc.CanFunc, "try": tryFunc(),
+		"nonsensitive": taking(1, first), "sensitive": taking(1, first),
 
-		"chomp": stdlib.ChompFunc, "format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc,
-		"join": stdlib.JoinFunc, "lower": stdlib.LowerFunc, "regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc,
-		"split": stdlib.SplitFunc, "substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc,
+		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc, "max": stdlib.MaxFunc,
+		"min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc, "signum": stdlib.SignumFunc,
+
+		"chomp": stdlib.ChompFunc, "formatlist": stdlib.FormatListFunc, "indent": stdlib.IndentFunc, "join": stdlib.JoinFunc,
+		"lower": stdlib.LowerFunc, "regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc, "split": stdlib.SplitFunc,
+		"strrev": stdlib.ReverseFunc, "substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc,
 		"trimprefix": stdlib.TrimPrefixFunc, "trimspace": stdlib.TrimSpaceFunc, "trimsuffix": stdlib.TrimSuffixFunc,
-		"upper": stdlib.UpperFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
+		"upper": stdlib.UpperFunc, "formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc,
+		"format": variadic(1, format), "replace": onStrings(3, replace),
+		"startswith": stringTest(strings.HasPrefix), "endswith": stringTest(strings.HasSuffix), "strcontains": stringTest(strings.Contains),
 
-		"coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc,
-		"contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc, "element": stdlib.ElementFunc,
-		"flatten": stdlib.FlattenFunc, "keys": stdlib.KeysFunc, "max": stdlib.MaxFunc, "merge": stdlib.MergeFunc,
-		"min": stdlib.MinFunc, "range": stdlib.RangeFunc, "reverse": stdlib.ReverseListFunc,
-		"setproduct": stdlib.SetProductFunc, "setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc,
-		"slice": stdlib.SliceFunc, "sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
+		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
+		"yamldecode": ctyyaml.YAMLDecodeFunc, "yamlencode": ctyyaml.YAMLEncodeFunc,
+		"base64decode": onString(base64Decode), "base64encode": rewriting(base64Encode), "urlencode": rewriting(url.QueryEscape),
+
+		"chunklist": stdlib.ChunklistFunc, "coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc,
+		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc, "element": stdlib.ElementFunc,
+		"flatten": stdlib.FlattenFunc, "keys": stdlib.KeysFunc, "merge": stdlib.MergeFunc, "range": stdlib.RangeFunc,
+		"reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
+		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc, "sort": stdlib.SortFunc,
+		"values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
+		"coalesce": variadic(1, coalesce), "length": taking(1, length), "lookup": variadic(2, lookup), "one": taking(1, one),
+		"alltrue": whollyKnown(allTrue, cty.List(cty.Bool)), "anytrue": whollyKnown(anyTrue, cty.List(cty.Bool)),
+		"index": whollyKnown(indexOf, cty.DynamicPseudoType, cty.DynamicPseudoType), "sum": whollyKnown(sum, cty.DynamicPseudoType),
+		"transpose": whollyKnown(transpose, cty.Map(cty.List(cty.String))),
+		"matchkeys": whollyKnown(matchKeys, slices.Repeat([]cty.Type{cty.List(cty.DynamicPseudoType)}, 3)...),
 
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 
-		"coalesce": variadic(1, coalesce), "length": variadic(1, length), "lookup": variadic(2, lookup), "replace": variadic(3, replace),
-		"nonsensitive": variadic(1, first), "sensitive": variadic(1, first), "one": variadic(1, one),
-
-		"startswith": stringTest(strings.HasPrefix), "endswith": stringTest(strings.HasSuffix), "strcontains": stringTest(strings.Contains),
-
-		"abspath": onString(func(path string) (string, error) {
-			return filepath.ToSlash(filepath.Clean(resolve(rootDir, path))), nil
-		}),
-		"basename":   onString(func(path string) (string, error) { return filepath.Base(path), nil }),
-		"dirname":    onString(func(path string) (string, error) { return filepath.Dir(path), nil }),
-		"pathexpand": onString(func(path string) (string, error) { return expandHome(path), nil }),
-		"base64decode": onString(func(text string) (string, error) {
-			data, err := base64.StdEncoding.DecodeString(text)
-			return string(data), err
-		}),
-		"file": onString(func(path string) (string, error) {
-			data, err := readFile(resolve(rootDir, expandHome(path)))
-			switch {
-			case err == nil:
-				return string(data), nil
-			case strings.ContainsAny(path, "{\n"): // may be a key, so it is not repeated
-				return "", errors.New("it was given a file's contents instead of its path")
-			}
-			return "", errors.New("the file " + path + " cannot be read")
-		}),
-		"fileexists": function.New(&function.Spec{
-			Params: []function.Parameter{{Type: cty.String}},
-			Type:   function.StaticReturnType(cty.Bool),
-			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				info, err := os.Stat(resolve(rootDir, expandHome(args[0].AsString())))
-				if err == nil && !info.Mode().IsRegular() {
-					return cty.NilVal, errors.New("this is not an ordinary file")
-				}
-				return cty.BoolVal(err == nil), nil
-			},
-		}),
+		"abspath":  rewriting(func(path string) string { return filepath.ToSlash(filepath.Clean(resolve(rootDir, path))) }),
+		"basename": rewriting(filepath.Base), "dirname": rewriting(filepath.Dir), "pathexpand": onString(expandHome),
 	}
+	for name, digest := range digests() {
+		functions[name] = rewriting(digest)
+	}
+	return functions
 }
 
-// withUnknownFunctions makes every other function give an unknown value. As an
-// error it would send try() to a fallback that Terraform does not take.
-func withUnknownFunctions(ctx *hcl.EvalContext, expr hcl.Expression) *hcl.EvalContext {
-	child := ctx.NewChild()
-	child.Functions = map[string]function.Function{}
-	for _, native := range nativeExpressions(expr) {
-		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-				if _, known := ctx.Functions[call.Name]; !known {
-					child.Functions[call.Name] = variadic(0, func([]cty.Value) (cty.Value, error) { return cty.DynamicVal, nil })
-				}
-			}
-			return nil
-		})
+// function gives what a name calls, within the budget. An impure function, a provider's or a new one gives unknown.
+func (e *evaluator) function(name string) function.Function {
+	if f, ok := e.bound[name]; ok {
+		return f
 	}
-	return child
+	plain := strings.TrimPrefix(name, "core::")
+	f, ok := e.functions[plain]
+	if !ok {
+		f, ok = e.fileFunction(plain)
+	}
+	switch {
+	case !ok:
+		f = unknownFunc()
+	case plain != "try" && plain != "can": // these take expressions, and add nothing to them
+		f = e.budget.paying(plain, f)
+	}
+	e.bound[name] = f
+	return f
 }
 
-// nativeExpressions returns expr itself or, if it is JSON, the templates in its strings.
-func nativeExpressions(expr hcl.Expression) []hclsyntax.Expression {
-	if native, ok := expr.(hclsyntax.Expression); ok {
-		return []hclsyntax.Expression{native}
-	}
-	var templates []hclsyntax.Expression
-	raw, _ := expr.Value(nil)
-	for _, text := range stringsWithin(raw) {
-		if template, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
-			templates = append(templates, template)
-		}
-	}
-	return templates
+func unknownFunc() function.Function {
+	return variadic(0, func([]cty.Value) (cty.Value, error) { return cty.DynamicVal, nil })
 }
 
-func variadic(fewest int, impl func([]cty.Value) (cty.Value, error)) function.Function {
+// tryFunc evaluates each argument once. HCL's does so twice, which doubles the work at each nested try.
+func tryFunc() function.Function {
 	return function.New(&function.Spec{
-		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true},
+		VarParam: &function.Parameter{Type: customdecode.ExpressionClosureType},
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if len(args) < fewest {
-				return cty.NilVal, errors.New("not enough arguments")
+			problem := "it has no arguments"
+			for _, arg := range args {
+				switch value, diags := customdecode.ExpressionClosureFromVal(arg).Value(); {
+				case diags.HasErrors():
+					problem = strings.TrimSuffix(diags[0].Detail, ".")
+				case value.IsWhollyKnown():
+					return value, nil
+				default: // it may yet fail, once it is known
+					return cty.DynamicVal, nil
+				}
 			}
-			return impl(args)
+			return cty.NilVal, errors.New("no expression succeeded: " + problem)
 		},
 	})
+}
+
+type implementation func(args []cty.Value) (cty.Value, error)
+
+// anything is a parameter that lets every value of its type through.
+func anything(kind cty.Type) function.Parameter {
+	return function.Parameter{Type: kind, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}
+}
+
+func newFunction(params []function.Parameter, rest *function.Parameter, impl implementation) function.Function {
+	return function.New(&function.Spec{
+		Params: params, VarParam: rest, Type: function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
+	})
+}
+
+func taking(count int, impl implementation) function.Function {
+	return newFunction(slices.Repeat([]function.Parameter{anything(cty.DynamicPseudoType)}, count), nil, impl)
+}
+
+func variadic(fewest int, impl implementation) function.Function {
+	rest := anything(cty.DynamicPseudoType)
+	return newFunction(slices.Repeat([]function.Parameter{rest}, fewest), &rest, impl)
+}
+
+// whollyKnown makes a function that refuses null, and gives unknown if any part of an argument is.
+func whollyKnown(impl implementation, kinds ...cty.Type) function.Function {
+	var params []function.Parameter
+	for _, kind := range kinds {
+		params = append(params, function.Parameter{Type: kind})
+	}
+	return newFunction(params, nil, func(args []cty.Value) (cty.Value, error) {
+		if !cty.TupleVal(args).IsWhollyKnown() {
+			return cty.DynamicVal, nil
+		}
+		return impl(args)
+	})
+}
+
+func onStrings(count int, impl implementation) function.Function {
+	return whollyKnown(impl, slices.Repeat([]cty.Type{cty.String}, count)...)
 }
 
 func onString(impl func(string) (string, error)) function.Function {
-	return function.New(&function.Spec{
-		Params: []function.Parameter{{Type: cty.String}},
-		Type:   function.StaticReturnType(cty.String),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			text, err := impl(args[0].AsString())
-			return cty.StringVal(text), err
-		},
+	return onStrings(1, func(args []cty.Value) (cty.Value, error) {
+		text, err := impl(args[0].AsString())
+		return cty.StringVal(text), err
 	})
+}
+
+func rewriting(impl func(string) string) function.Function {
+	return onString(func(text string) (string, error) { return impl(text), nil })
 }
 
 func stringTest(test func(text, part string) bool) function.Function {
-	return function.New(&function.Spec{
-		Params: []function.Parameter{{Type: cty.String}, {Type: cty.String}},
-		Type:   function.StaticReturnType(cty.Bool),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
-		},
+	return onStrings(2, func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
 	})
 }
 
-func one(args []cty.Value) (cty.Value, error) {
-	switch list := args[0]; {
-	case !list.IsKnown() || (list.Type().IsSetType() && !list.IsWhollyKnown()):
-		return cty.DynamicVal, nil
-	case list.IsNull() || !list.CanIterateElements() || list.Type().IsMapType() || list.Type().IsObjectType() || list.LengthInt() > 1:
-		return cty.NilVal, errors.New("a list of at most one element is required")
-	case list.LengthInt() == 0:
-		return cty.NullVal(cty.DynamicPseudoType), nil
-	default:
-		return list.AsValueSlice()[0], nil
-	}
-}
-
 func first(args []cty.Value) (cty.Value, error) { return args[0], nil }
-
-// coalesce passes over empty strings too, unlike the one in stdlib.
-func coalesce(args []cty.Value) (cty.Value, error) {
-	for _, arg := range args {
-		if !arg.IsKnown() || (!arg.IsNull() && !arg.RawEquals(cty.StringVal(""))) {
-			return arg, nil
-		}
-	}
-	return cty.NilVal, errors.New("no non-null, non-empty-string arguments")
-}
-
-func length(args []cty.Value) (cty.Value, error) {
-	switch kind := args[0].Type(); {
-	case kind == cty.String:
-		return stdlib.Strlen(args[0])
-	case kind.IsObjectType():
-		return cty.NumberIntVal(int64(len(kind.AttributeTypes()))), nil
-	}
-	return stdlib.Length(args[0])
-}
-
-func lookup(args []cty.Value) (cty.Value, error) {
-	value, diags := hcl.Index(args[0], args[1], nil)
-	switch {
-	case !diags.HasErrors():
-		return value, nil
-	case len(args) > 2 && !args[0].IsNull():
-		return args[2], nil
-	}
-	return cty.NilVal, errors.New("no such key")
-}
-
-// replace takes a pattern between slashes as a regular expression.
-func replace(args []cty.Value) (cty.Value, error) {
-	pattern, known := asString(args[1])
-	if !known {
-		return cty.UnknownVal(cty.String), nil
-	}
-	if len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
-		return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
-	}
-	return stdlib.Replace(args[0], args[1], args[2])
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return filepath.Join(home, path[2:])
-	}
-	return path
-}

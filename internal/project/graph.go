@@ -1,7 +1,6 @@
 package project
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,21 +12,29 @@ import (
 // call its start (count, for_each, depends_on) and its whole.
 type graph struct {
 	dependents map[string][]string
+	reached    map[string]map[string]string // what reach gave for single nodes
+	// workspaceUse is the first place that refers to terraform.workspace.
+	workspaceUse Place
 }
 
 func startOf(t *tree) string { return t.prefix + "(start)" }
 
-func newGraph(root *tree) graph {
-	g := graph{dependents: map[string][]string{}}
+func newGraph(root *tree) *graph {
+	g := &graph{dependents: map[string][]string{}, reached: map[string]map[string]string{}}
 	root.walk(g.addModule)
+	// Sorted, so that the same chain explains a node in every run.
+	for node, dependents := range g.dependents {
+		slices.Sort(dependents)
+		g.dependents[node] = slices.Compact(dependents)
+	}
 	return g
 }
 
-func (g graph) link(dependency, dependent string) {
+func (g *graph) link(dependency, dependent string) {
 	g.dependents[dependency] = append(g.dependents[dependency], dependent)
 }
 
-func (g graph) addModule(t *tree) {
+func (g *graph) addModule(t *tree) {
 	whole := strings.TrimSuffix(t.prefix, ".")
 	member := func(name string, references []hcl.Traversal) {
 		g.linkReferences(t, references, t.prefix+name)
@@ -36,9 +43,9 @@ func (g graph) addModule(t *tree) {
 			g.link(t.prefix+name, whole)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(t.resources)) {
-		member(key, t.resources[key].references())
-		g.linkProvider(t, providerKey(t.resources[key]), t.prefix+key)
+	for key, resource := range t.resources {
+		member(key, resource.references())
+		g.linkProvider(t, providerKey(resource), t.prefix+key)
 	}
 	for name, expr := range t.locals {
 		member("local."+name, expr.Variables())
@@ -63,6 +70,9 @@ func (g graph) addModule(t *tree) {
 			g.link(startOf(t), startOf(child))
 		}
 		g.link(startOf(child), t.prefix+"module."+name)
+		for _, lifecycle := range call.inner("lifecycle") {
+			g.linkReferences(t, lifecycle.references(), startOf(child))
+		}
 		for attr, expr := range call.attrs {
 			switch attr {
 			case "count", "for_each", "depends_on":
@@ -75,8 +85,11 @@ func (g graph) addModule(t *tree) {
 	}
 }
 
-func (g graph) linkReferences(t *tree, references []hcl.Traversal, dependent string) {
+func (g *graph) linkReferences(t *tree, references []hcl.Traversal, dependent string) {
 	for _, reference := range references {
+		if place := placeOf(reference.SourceRange()); isWorkspace(reference) && (g.workspaceUse.File == "" || place.before(g.workspaceUse)) {
+			g.workspaceUse = place
+		}
 		if node := nodeFor(t, names(reference)); node != "" && node != dependent {
 			g.link(node, dependent)
 		}
@@ -102,7 +115,7 @@ func nodeFor(t *tree, path []string) string {
 	return t.prefix + strings.Join(path[:length], ".")
 }
 
-func (g graph) linkProvider(t *tree, key, dependent string) {
+func (g *graph) linkProvider(t *tree, key, dependent string) {
 	if owner, key := t.findProvider(key); owner != nil {
 		g.link(owner.prefix+"provider."+key, dependent)
 	}
@@ -120,9 +133,8 @@ func (t *tree) findProvider(key string) (*tree, string) {
 		}
 		passed, _ := hcl.ExprMap(t.call.attrs["providers"])
 		for _, pair := range passed {
-			inner, _ := hcl.AbsTraversalForExpr(pair.Key)
-			if outer, _ := hcl.AbsTraversalForExpr(pair.Value); strings.Join(names(inner), ".") == key {
-				key = strings.Join(names(outer), ".")
+			if strings.Join(addressIn(pair.Key), ".") == key {
+				key = strings.Join(addressIn(pair.Value), ".")
 				break
 			}
 		}
@@ -142,13 +154,13 @@ func isProxy(provider *block) bool {
 
 // reach returns every node that depends on one of the seeds, each with the
 // node through which it was first reached. Seeds map to "".
-func (g graph) reach(seeds []string) map[string]string {
+func (g *graph) reach(seeds []string) map[string]string {
 	through := map[string]string{}
 	for _, seed := range seeds {
 		through[seed] = ""
 	}
 	for queue := slices.Clone(seeds); len(queue) > 0; queue = queue[1:] {
-		for _, dependent := range slices.Sorted(slices.Values(g.dependents[queue[0]])) {
+		for _, dependent := range g.dependents[queue[0]] {
 			if _, seen := through[dependent]; !seen {
 				through[dependent] = queue[0]
 				queue = append(queue, dependent)
@@ -156,4 +168,12 @@ func (g graph) reach(seeds []string) map[string]string {
 		}
 	}
 	return through
+}
+
+func (g *graph) dependsOn(dependent, dependency string) bool {
+	if g.reached[dependency] == nil {
+		g.reached[dependency] = g.reach([]string{dependency})
+	}
+	_, found := g.reached[dependency][dependent]
+	return found
 }

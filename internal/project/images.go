@@ -1,68 +1,68 @@
 package project
 
 import (
-	"fmt"
-	"path"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 )
-
-const repositoryType = "google_artifact_registry_repository"
-
-var (
-	artifactRegistryRef  = regexp.MustCompile(`^([a-z0-9-]+)-docker\.pkg\.dev/((?:[^/]+\.[^/]+/)?[^/]+)/([^/:@]+)`)
-	containerRegistryRef = regexp.MustCompile(`^(?:[a-z]+\.)?gcr\.io/((?:[^/]+\.[^/]+/)?[^/]+)/`)
-)
-
-// Repository is an Artifact Registry repository.
-type Repository struct {
-	Project, Location, ID string
-}
-
-// URI is the start of the references of the repository's images.
-func (r Repository) URI() string { return r.uriAt(artifactRegistryHost(r.Location)) }
-
-func (r Repository) uriAt(host string) string {
-	return host + "/" + strings.Replace(r.Project, ":", "/", 1) + "/" + r.ID
-}
-
-// projectFromPath undoes the spelling of example.com:shop as example.com/shop.
-func projectFromPath(path string) string { return strings.Replace(path, "/", ":", 1) }
-
-func artifactRegistryHost(location string) string { return location + "-docker.pkg.dev" }
-
-type declaredRepository struct {
-	Repository
-	configAddress string
-	pullsOnly     bool // a remote or virtual repository
-}
 
 // Image is an image that this project has to supply.
 type Image struct {
-	// Ref is the reference as the workloads have it. With FromRegistryURI it is
-	// only the expected one: the repository has the last word, through RefAt.
+	// Name is what flags and tfhatch.yaml call it: the last part of its path or,
+	// where tfhatch chooses that, its workload's name. It is "" while unknown.
+	Name string
+	// Ref is the reference as the workloads have it, or "" while a part is unknown.
+	// With FromRegistryURI it is only the expected one: the repository has the
+	// last word, through RefAt.
 	Ref             string
 	FromRegistryURI bool
-	// Repository is zero for gcr.io. Undeclared is set when it is certain that
-	// this root does not create it.
+	// Chosen is set when the project names no reference, and tfhatch does.
+	Chosen bool
+
+	// Repository is zero for gcr.io. Undeclared is set when it is certain that no
+	// root creates it, and Foreign when besides it lies in another project.
 	Repository Repository
 	Undeclared bool
-	Users      []string // names of the workloads that run it
-	Place      Place
+	Foreign    bool
+
+	Slots []Slot
+	Place Place
+	// Variables are those that tfhatch fills in, so that the workloads run the image.
+	Variables []ImageVariable
+	// Placeholder is what the workloads start on, if not on this image.
+	Placeholder string
+	// PushedBy is the resource that pushes it, for one of Root.SelfPushed.
+	PushedBy string
+
+	reference  reference
+	repository repositorySketch
+	isRead     bool // a data source looks it up
 }
 
-// Name is the last part of the image's path.
-func (i Image) Name() string {
-	name, _, _ := strings.Cut(path.Base(i.Ref), ":")
-	return name
+// Slot is a container that runs an image.
+type Slot struct {
+	Workload  Workload
+	Container int
+	Ignored   bool // ignore_changes covers the image
+
+	configAddress string
+	name          sketch
 }
 
-// SameAs reports whether two references name one image. One without a tag means :latest.
+// Pattern is the reference, with an interpolation for each part that is not known.
+func (i Image) Pattern() string { return i.reference.sketch().String() }
+
+// RepositoryPattern is the same for its repository.
+func (i Image) RepositoryPattern() string { return i.repository.uriAt(artifactRegistryHost).String() }
+
+// SameAs reports whether two images are one.
 func (i Image) SameAs(other Image) bool {
-	return strings.TrimSuffix(i.Ref, ":latest") == strings.TrimSuffix(other.Ref, ":latest")
+	if len(i.Variables) > 0 && i.Variables[0].Role.isReference() && slices.Equal(i.Variables, other.Variables) {
+		return true
+	}
+	// Two references of which nothing is known need not be the same.
+	return i.reference.sameAs(other.reference) && i.Placeholder == other.Placeholder &&
+		(i.reference.path.hasText() || strings.Contains(i.Pattern(), variableHole))
 }
 
 // RefAt is the image's reference, given its repository's real registry_uri.
@@ -70,141 +70,163 @@ func (i Image) RefAt(registryURI string) string {
 	return strings.Replace(i.Ref, i.Repository.URI(), registryURI, 1)
 }
 
-// ImageFor returns the image behind a reference, and whether this project has
-// to supply it. One pinned by digest cannot be built to order.
-func (r *Root) ImageFor(ref string) (Image, bool) {
-	if strings.Contains(ref, "@") {
-		return Image{}, false
-	}
-	if match := containerRegistryRef.FindStringSubmatch(ref); match != nil {
-		return Image{Ref: ref}, projectFromPath(match[1]) == r.Provider.Project
-	}
-	match := artifactRegistryRef.FindStringSubmatch(ref)
-	if match == nil {
-		return Image{}, false
-	}
-	image := Image{Ref: ref, Repository: Repository{Location: match[1], Project: projectFromPath(match[2]), ID: match[3]}}
-	image.Undeclared = len(r.UnreadModules) == 0
-	for _, declared := range r.repositories {
-		if declared.Repository == image.Repository {
-			image.Undeclared = false
-			return image, !declared.pullsOnly
-		}
-		if declared.Project == "" || declared.Location == "" || declared.ID == "" {
-			image.Undeclared = false
-		}
-	}
-	return image, image.Repository.Project == r.Provider.Project
+// Tagged is the same image under another tag.
+func (i Image) Tagged(tag string) Image {
+	i.reference.tag = sketch(tag)
+	i.Ref = i.reference.sketch().text()
+	return i
 }
 
-// RepositoryURIs lists the repositories that the root creates.
-func (r *Root) RepositoryURIs() []string {
-	var uris []string
-	for _, declared := range r.repositories {
-		uris = append(uris, declared.URI())
+// Hints lists the other names that the image goes by, the most telling first.
+func (i Image) Hints() []string {
+	var hints []string
+	for _, variable := range i.Variables {
+		hints = append(hints, variable.Name)
 	}
-	return uris
+	if variable, ok := i.reference.name().soleHole(variableHole); ok {
+		hints = append(hints, variable)
+	}
+	sketches := []sketch{i.reference.name()}
+	for _, slot := range i.Slots {
+		// A workload's name says nothing of which of its containers is meant.
+		if slot.Container == 0 {
+			sketches = append(append(sketches, slot.name), labelsIn(slot.Workload.Address)...)
+		}
+	}
+	for _, name := range sketches {
+		hint := strings.Trim(holePattern.ReplaceAllString(string(name), "-"), "-_.")
+		if hint != "" && !slices.Contains(hints, hint) {
+			hints = append(hints, hint)
+		}
+	}
+	return hints
 }
 
-func (r *Root) storesImages(configAddress string) bool {
-	return slices.ContainsFunc(r.repositories, func(declared declaredRepository) bool {
-		return declared.configAddress == configAddress &&
-			slices.ContainsFunc(r.Images, func(i Image) bool { return i.Repository == declared.Repository })
+// labelsIn lists the names and keys that the user chose in an address, innermost first.
+func labelsIn(address string) []sketch {
+	var labels []sketch
+	for _, part := range strings.FieldsFunc(address, func(r rune) bool { return strings.ContainsRune(`.[]"`, r) }) {
+		if !IsWorkload(part) && !slices.Contains([]string{"module", "this", "default", "main", "0"}, part) {
+			labels = append(labels, sketch(part))
+		}
+	}
+	slices.Reverse(labels)
+	return labels
+}
+
+// ImageFor returns the image that a workload of a plan runs in one of its
+// containers, and whether this project has to supply it.
+func (r *Root) ImageFor(w Workload, container int) (Image, bool) {
+	ref := parseReference(sketch(w.Images[container]))
+	image, supplied := r.imageAt(ref)
+	image.Slots = []Slot{{Workload: w, Container: container, name: sketch(w.Name)}}
+	return image, supplied && !slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool {
+		return pushed.reference.path == ref.path ||
+			slices.ContainsFunc(pushed.Slots, func(s Slot) bool { return s.Workload.Address == w.Address && s.Container == container })
 	})
 }
 
-// findImages fills in Workloads, Images and Unresolved, and returns the
-// workloads that wait for a push. probe differs from root only in what
-// registry_uri gives, which shows the images that are built from it.
-func (r *Root) findImages(root, probe *scope) []configuredWorkload {
-	for _, resource := range root.resources(func(kind string) bool { return kind == repositoryType }) {
-		value := resource.value()
-		mode := digString(value, "mode")
-		r.repositories = append(r.repositories, declaredRepository{
-			Repository: resource.repository(value), configAddress: resource.configAddress(),
-			pullsOnly: mode != "" && mode != "STANDARD_REPOSITORY",
-		})
+// imageAt reports too whether the project has to supply the image, or may have
+// to. One pinned by digest cannot be built to order.
+func (r *Root) imageAt(ref reference) (Image, bool) {
+	image := Image{Name: ref.name().text(), Ref: ref.sketch().text(), reference: ref}
+	if ref.path == "" || (ref.digest != "" && ref.digest.isKnown()) || IsPlaceholder(string(ref.path)) {
+		return image, false
 	}
-
-	probed := map[string]bool{}
-	for _, w := range probe.workloads() {
-		for _, ref := range w.Images {
-			probed[ref] = true
-		}
+	// While the provider's project is unknown, one that is spelled out is taken for somebody else's.
+	isOurs := func(project sketch) bool {
+		return !project.isKnown() || string(project) == r.Provider.Project || (r.Provider.Project == "" && r.usesProject(project))
 	}
-	var waiting []configuredWorkload
-	for _, w := range root.workloads() {
-		r.Workloads = append(r.Workloads, w.Workload)
-		waits := slices.Contains(w.Images, "")
-		if waits {
-			r.Unresolved = append(r.Unresolved, w.Address)
-		}
-		for _, ref := range w.Images {
-			if image, supplied := r.ImageFor(ref); supplied {
-				image.FromRegistryURI, image.Place = !probed[ref], w.place
-				r.addImage(image, w.Name)
-				waits = true
-			}
-		}
-		if waits {
-			waiting = append(waiting, w)
-		}
+	if project, ok := ref.containerRegistryProject(); ok {
+		return image, isOurs(project)
 	}
-	return waiting
-}
-
-func (r *Root) addImage(image Image, user string) {
-	i := slices.IndexFunc(r.Images, image.SameAs)
-	if i < 0 {
-		i, r.Images = len(r.Images), append(r.Images, image)
-	}
-	if users := r.Images[i].Users; len(users) == 0 || users[len(users)-1] != user {
-		r.Images[i].Users = append(r.Images[i].Users, user)
-	}
-}
-
-func (r resourceInstance) repository(value cty.Value) Repository {
-	orProvider := func(attr, providerAttr, fromEnv string) string {
-		if len(dig(value, attr)) > 0 {
-			return digString(value, attr)
-		}
-		text, _ := asString(r.scope.providerDefault(providerKey(r.block), providerAttr, fromEnv))
-		return text
-	}
-	return Repository{
-		Project:  orProvider("project", "project", r.scope.project),
-		Location: strings.ToLower(orProvider("location", "region", r.scope.region)),
-		ID:       digString(value, "repository_id"),
-	}
-}
-
-// repositoryValue gives the attributes of a repository that image references are made of.
-func (s *scope) repositoryValue(name string) cty.Value {
-	key := repositoryType + "." + name
-	b, ok := s.tree.resources[key]
+	repository, ok := ref.repository()
 	if !ok {
-		return cty.DynamicVal
+		return image, ref.mayBeGoogles()
 	}
-	return s.once(key, func() cty.Value {
-		return s.expand(b).value(func(i instance) cty.Value {
-			resource := resourceInstance{s, b, key, i}
-			value := resource.value()
-			repo := resource.repository(value)
-			var id, uri string
-			if repo.Project != "" && repo.Location != "" && repo.ID != "" {
-				id = fmt.Sprintf("projects/%s/locations/%s/repositories/%s", repo.Project, repo.Location, repo.ID)
-				uri = repo.uriAt(s.registryHost(repo.Location))
+	image.Repository, image.repository = repository.known(), repository
+
+	mayBeDeclared, hasNamesake := false, false
+	for _, declared := range r.repositories {
+		if declared.repositorySketch == repository {
+			return image, declared.takesImages
+		}
+		mayBeDeclared = mayBeDeclared || (declared.takesImages && declared.mayEqual(repository))
+		hasNamesake = hasNamesake || (declared.takesImages && declared.id.mayEqual(repository.id))
+	}
+	image.Undeclared = !mayBeDeclared && len(r.UnreadModules) == 0
+	// A repository of the same name in another project is most likely a slip.
+	image.Foreign = !isOurs(repository.project) && !mayBeDeclared && hasNamesake
+	return image, isOurs(repository.project) || mayBeDeclared || image.Foreign
+}
+
+func (r *Root) usesProject(project sketch) bool {
+	return slices.ContainsFunc(r.Workloads, func(w Workload) bool { return w.Project == string(project) })
+}
+
+// findImages fills in Workloads and Images. probe differs from root only in
+// what registry_uri gives, which shows the images that are built from it.
+func (r *Root) findImages(root, probe *scope, in Inputs) {
+	probed := map[sketch]bool{}
+	for _, w := range probe.workloads() {
+		for _, text := range w.images {
+			probed[text] = true
+		}
+	}
+	for _, read := range probe.imageReads() {
+		probed[read.image] = true
+	}
+	found := func(text sketch, place Place) (Image, bool) {
+		image, supplied := r.imageAt(parseReference(text))
+		image.FromRegistryURI, image.Place = !probed[text], place
+		return image, supplied
+	}
+
+	for _, read := range root.imageReads() {
+		if image, supplied := found(read.image, read.place); supplied {
+			image.isRead, r.imageReads = true, append(r.imageReads, read)
+			if read.isOneImage {
+				r.addImage(image)
 			}
-			attrs := bindings{
-				"project": stringOrUnknown(repo.Project), "location": stringOrUnknown(repo.Location),
-				"repository_id": stringOrUnknown(repo.ID), "name": stringOrUnknown(repo.ID),
-				"format": digOr(cty.DynamicVal, value, "format"), "id": stringOrUnknown(id), "registry_uri": stringOrUnknown(uri),
+		}
+	}
+	for _, w := range root.workloads() {
+		if w.Kind != "" {
+			r.Workloads = append(r.Workloads, w.Workload)
+		}
+		for i, text := range w.images {
+			slot := Slot{Workload: w.Workload, Container: i, Ignored: w.ignoresImage, configAddress: w.configAddress, name: w.name}
+			image, supplied := found(text, w.Place)
+			if image.Placeholder = w.placeholderIn(i); image.Placeholder != "" && w.Kind != "" {
+				r.addImage(Image{Placeholder: image.Placeholder, Place: w.Place, Slots: []Slot{slot}})
+			} else if supplied {
+				image.Slots = []Slot{slot}
+				r.addImage(image)
 			}
-			// Left out, these would be errors that spoil a whole map or send try() to its fallback.
-			for _, other := range []string{"create_time", "description", "effective_labels", "kms_key_name", "labels", "mode", "update_time"} {
-				attrs[other] = cty.DynamicVal
+		}
+	}
+	r.setAsideSelfPushed(root)
+	r.fillVariables(in)
+	r.namePlaceholders(root, in)
+
+	for _, image := range r.Images {
+		for _, slot := range image.Slots {
+			if image.Ref == "" && image.Placeholder == "" && !slices.Contains(r.Unresolved, slot.Workload.Address) {
+				r.Unresolved = append(r.Unresolved, slot.Workload.Address)
 			}
-			return cty.ObjectVal(attrs)
-		})
+		}
+	}
+}
+
+func (r *Root) addImage(image Image) {
+	i := slices.IndexFunc(r.Images, func(known Image) bool {
+		// A workload may run by digest what a data source has looked up by tag.
+		return known.SameAs(image) || (known.isRead && image.reference.digest != "" && known.reference.path == image.reference.path)
 	})
+	if i < 0 {
+		r.Images = append(r.Images, image)
+		return
+	}
+	r.Images[i].Slots = append(r.Images[i].Slots, image.Slots...)
+	r.Images[i].Place = cmp.Or(r.Images[i].Place, image.Place)
 }

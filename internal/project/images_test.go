@@ -5,12 +5,28 @@ import (
 	"testing"
 )
 
+// found is what a test expects of an image.
+type found struct {
+	Ref                                  string
+	FromRegistryURI, Undeclared, Foreign bool
+	Repository                           Repository
+	Users                                []string
+}
+
+func summarise(images []Image) (list []found) {
+	for _, i := range images {
+		users := each(i.Slots, func(s Slot) string { return s.Workload.Name })
+		list = append(list, found{i.Pattern(), i.FromRegistryURI, i.Undeclared, i.Foreign, i.Repository, users})
+	}
+	return list
+}
+
 func TestImages(t *testing.T) {
 	const apps = "europe-west1-docker.pkg.dev/shop/apps"
 	inApps := Repository{"shop", "europe-west1", "apps"}
 	tests := []struct {
 		name, files string
-		want        []Image
+		want        []found
 		unresolved  []string
 	}{
 		{
@@ -26,7 +42,7 @@ resource "google_cloud_run_v2_service" "api" {
     }
   }
 }`,
-			want: []Image{{Ref: ownImage, Repository: inApps, Users: []string{"api"}}},
+			want: []found{{Ref: ownImage, Repository: inApps, Users: []string{"api"}}},
 		},
 		{
 			name: "one image for every kind of workload, with and without :latest",
@@ -53,18 +69,18 @@ resource "google_cloud_run_v2_worker_pool" "queue" {
     containers { image = "` + apps + `/app" }
   }
 }`,
-			want: []Image{{Ref: apps + "/app:latest", Repository: inApps, Users: []string{"old", "migrate", "api", "queue"}}},
+			want: []found{{Ref: apps + "/app:latest", Repository: inApps, Users: []string{"old", "migrate", "api", "queue"}}},
 		},
 		{
 			name:  "registry_uri",
 			files: service("api", `"${google_artifact_registry_repository.apps.registry_uri}/api:v1"`),
-			want:  []Image{{Ref: ownImage, FromRegistryURI: true, Repository: inApps, Users: []string{"api"}}},
+			want:  []found{{Ref: ownImage, FromRegistryURI: true, Repository: inApps, Users: []string{"api"}}},
 		},
 		{
 			name: "the repository's other attributes",
 			files: "locals { r = resource.google_artifact_registry_repository.apps }" +
 				service("api", `"${local.r.location}-docker.pkg.dev/${local.r.project}/${local.r.name}/api:v1"`),
-			want: []Image{{Ref: ownImage, Repository: inApps, Users: []string{"api"}}},
+			want: []found{{Ref: ownImage, Repository: inApps, Users: []string{"api"}}},
 		},
 		{
 			name: "a repository under a provider that is passed to its module",
@@ -86,7 +102,7 @@ resource "google_artifact_registry_repository" "this" {
   repository_id = "all"
 }
 output "uri" { value = google_artifact_registry_repository.this.registry_uri }`,
-			want: []Image{{
+			want: []found{{
 				Ref: "europe-docker.pkg.dev/example.com/images/all/api", FromRegistryURI: true,
 				Repository: Repository{"example.com:images", "europe", "all"}, Users: []string{"api"},
 			}},
@@ -94,14 +110,14 @@ output "uri" { value = google_artifact_registry_repository.this.registry_uri }`,
 		{
 			name:  "a repository that this root does not create",
 			files: service("api", `"us-docker.pkg.dev/shop/apps/api"`),
-			want:  []Image{{Ref: "us-docker.pkg.dev/shop/apps/api", Repository: Repository{"shop", "us", "apps"}, Undeclared: true, Users: []string{"api"}}},
+			want:  []found{{Ref: "us-docker.pkg.dev/shop/apps/api", Repository: Repository{"shop", "us", "apps"}, Undeclared: true, Users: []string{"api"}}},
 		},
 		{
 			name:  "a remote module may create the repository",
 			files: service("api", `"us-docker.pkg.dev/shop/apps/api"`) + `module "m" { source = "example/registry/google" }`,
-			want:  []Image{{Ref: "us-docker.pkg.dev/shop/apps/api", Repository: Repository{"shop", "us", "apps"}, Users: []string{"api"}}},
+			want:  []found{{Ref: "us-docker.pkg.dev/shop/apps/api", Repository: Repository{"shop", "us", "apps"}, Users: []string{"api"}}},
 		},
-		{name: "gcr.io", files: service("api", `"eu.gcr.io/shop/api"`), want: []Image{{Ref: "eu.gcr.io/shop/api", Users: []string{"api"}}}},
+		{name: "gcr.io", files: service("api", `"eu.gcr.io/shop/api"`), want: []found{{Ref: "eu.gcr.io/shop/api", Users: []string{"api"}}}},
 		{name: "pinned by digest", files: service("api", quoted(apps+"/api@sha256:0a"))},
 		{
 			name: "a mirror takes no push",
@@ -114,22 +130,56 @@ resource "google_artifact_registry_repository" "hub" {
 		{
 			name:       "a tag that only a plan can tell",
 			files:      service("api", `"`+apps+`/api:${data.external.git.result.sha}"`, `for_each = { a = 1 }`),
+			want:       []found{{Ref: apps + "/api:${data.external.git.result.sha}", Repository: inApps, Users: []string{"api"}}},
 			unresolved: []string{`google_cloud_run_v2_service.api["a"]`},
 		},
 		{
 			name: "a dynamic block in JSON",
 			files: "-- a.tf.json --\n" + `{"resource": {"google_cloud_run_v2_service": {"api": {"template":
 				{"dynamic": {"containers": {"for_each": ["a"], "content": {"image": "${containers.value}"}}}}}}}}`,
+			want:       []found{{Ref: "${…}", Users: []string{""}}},
 			unresolved: []string{"google_cloud_run_v2_service.api"},
+		},
+		{name: "a public image at a version that is not known", files: service("api", `"gcr.io/cloud-sql-connectors/proxy:${data.x.y.z}"`) + service("web", `"nginx:${data.x.y.z}"`)},
+		{name: "another project's image", files: service("api", `"us-docker.pkg.dev/vendor/releases/api"`)},
+		{
+			name:  "the repository's name in another project",
+			files: service("api", `"europe-west1-docker.pkg.dev/shpo/apps/api"`),
+			want: []found{{
+				Ref: "europe-west1-docker.pkg.dev/shpo/apps/api", Undeclared: true, Foreign: true,
+				Repository: Repository{"shpo", "europe-west1", "apps"}, Users: []string{"api"},
+			}},
+		},
+		{
+			name: "named only by a data source",
+			files: service("api", `data.google_artifact_registry_docker_image.all["api"].self_link`) + `
+data "google_artifact_registry_docker_image" "all" {
+  for_each      = toset(["api"])
+  location      = google_artifact_registry_repository.apps.location
+  repository_id = google_artifact_registry_repository.apps.repository_id
+  image_name    = "${each.key}:v1"
+}`,
+			want: []found{{Ref: ownImage, FromRegistryURI: true, Repository: inApps, Users: []string{"api"}}},
+		},
+		{
+			name: "by the digest that a data source finds",
+			files: service("api", `"`+apps+`/api@${data.docker_registry_image.api.sha256_digest}"`) +
+				`data "docker_registry_image" "api" { name = "` + ownImage + `" }`,
+			want: []found{{Ref: ownImage, Repository: inApps, Users: []string{"api"}}},
+		},
+		{
+			name: "given to a Cloud Run module that is not downloaded yet",
+			files: `module "run" {
+  source     = "GoogleCloudPlatform/cloud-run/google//modules/v2"
+  containers = [{ container_image = "` + ownImage + `" }]
+}`,
+			want: []found{{Ref: ownImage, Repository: inApps, Users: []string{""}}},
 		},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			r := read(t, googleProvider+appsRepository+test.files)
-			for i := range r.Images {
-				r.Images[i].Place = Place{}
-			}
-			expect(t, "images", r.Images, test.want)
+			expect(t, "images", summarise(r.Images), test.want)
 			expect(t, "unresolved", r.Unresolved, test.unresolved)
 			expect(t, "something waits", len(r.Deferred) > 0, len(test.want)+len(test.unresolved) > 0)
 		})
@@ -143,8 +193,29 @@ func TestImageOfDomainScopedProjectInContainerRegistry(t *testing.T) {
 
 func TestImageNames(t *testing.T) {
 	image := Image{Ref: "us-docker.pkg.dev/shop/apps/team/api:v1", Repository: Repository{"shop", "us", "apps"}}
-	expect(t, "Name", image.Name(), "api")
 	expect(t, "RefAt", image.RefAt("127.0.0.1:5000/shop/apps"), "127.0.0.1:5000/shop/apps/team/api:v1")
+}
+
+func TestHints(t *testing.T) {
+	r := read(t, googleProvider+appsRepository+`variable "env" {}
+variable "ui_image" {}
+module "front" {
+  source   = "./m"
+  for_each = toset(["shop"])
+  name     = "${var.env}-web"
+  image    = "europe-west1-docker.pkg.dev/shop/apps/${var.ui_image}"
+}
+-- m/main.tf --
+variable "name" {}
+variable "image" {}
+resource "google_cloud_run_v2_service" "this" {
+  name = var.name
+  template {
+    containers { image = var.image }
+  }
+}`)
+	expect(t, "name", r.Images[0].Name, "")
+	expect(t, "hints", r.Images[0].Hints(), []string{"ui_image", "web", "shop", "front"})
 }
 
 func TestWorkloadFrom(t *testing.T) {

@@ -1,9 +1,11 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -20,34 +22,53 @@ type module struct {
 	calls     map[string]*block
 	providers map[string]*block
 	moves     []*block
+	imports   []*block
 	backend   *block
+	size      int // of all its blocks
+
+	physical string            // kept for physicalDir
+	sources  map[string]string // kept for calledDir
+}
+
+// Cache keeps the modules that have been read, for reading several roots of a checkout in a row. A nil one keeps nothing.
+type Cache map[string]loadedModule
+
+type loadedModule struct {
+	*module
+	err error
 }
 
 // loadModule returns as much as could be read even when it fails.
-func loadModule(dir string, tofu bool) (*module, error) {
+func loadModule(dir string, tofu bool, cache Cache) (*module, error) {
+	primary, overrides := configFiles(dir, tofu)
+	paths := slices.Concat(primary, overrides)
+	// By its files, which mostly are the same to Terraform and to OpenTofu.
+	key := dir + "\x00" + strings.Join(paths, "\x00")
+	if loaded, ok := cache[key]; ok {
+		return loaded.module, loaded.err
+	}
 	m := &module{
 		dir: dir, variables: map[string]*block{}, locals: map[string]hcl.Expression{}, outputs: map[string]*block{},
-		resources: map[string]*block{}, calls: map[string]*block{}, providers: map[string]*block{},
+		resources: map[string]*block{}, calls: map[string]*block{}, providers: map[string]*block{}, sources: map[string]string{},
 	}
-	primary, overrides := configFiles(dir, tofu)
 	var first error
-	for i, path := range append(primary, overrides...) {
-		if err := m.load(path, i >= len(primary)); first == nil {
-			first = err
+	for i, file := range parseFiles(paths) {
+		if file.err == nil {
+			file.err = m.load(file.body, i >= len(primary))
 		}
+		first = cmp.Or(first, file.err)
+	}
+	if cache != nil {
+		cache[key] = loadedModule{m, first}
 	}
 	return m, first
 }
 
-func (m *module) load(path string, isOverride bool) error {
-	body, err := parseFile(path)
-	if err != nil {
-		return err
-	}
+func (m *module) load(body hcl.Body, isOverride bool) error {
 	named, typed := []string{"name"}, []string{"type", "name"}
 	// Other blocks are left to Terraform, which may be newer than this reader.
 	content, _, diags := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "terraform"}, {Type: "locals"}, {Type: "moved"},
+		{Type: "terraform"}, {Type: "locals"}, {Type: "moved"}, {Type: "import"},
 		{Type: "variable", LabelNames: named}, {Type: "output", LabelNames: named},
 		{Type: "module", LabelNames: named}, {Type: "provider", LabelNames: named},
 		{Type: "resource", LabelNames: typed}, {Type: "data", LabelNames: typed}, {Type: "ephemeral", LabelNames: typed},
@@ -66,15 +87,21 @@ func (m *module) load(path string, isOverride bool) error {
 func (m *module) add(source *hcl.Block, isOverride bool) error {
 	b := newBlock(source)
 	key := strings.Join(b.labels, ".")
+	m.size += b.size
 	var into map[string]*block
 	switch b.kind {
 	case "terraform":
-		return m.addBackend(source.Body)
+		return m.addBackend(source.Body, isOverride)
 	case "locals":
-		maps.Copy(m.locals, b.attrs)
-		return nil
+		return m.addLocals(source.Body, isOverride)
 	case "moved":
+		if isOverride {
+			return cannotOverride(b.place, "A moved block")
+		}
 		m.moves = append(m.moves, b)
+		return nil
+	case "import":
+		m.imports = append(m.imports, b)
 		return nil
 	case "variable":
 		into = m.variables
@@ -91,37 +118,94 @@ func (m *module) add(source *hcl.Block, isOverride bool) error {
 	}
 
 	earlier, declared := into[key]
+	name := strings.TrimPrefix(key, b.kind+".")
 	switch {
-	case !declared:
-		into[key] = b
-	case isOverride:
-		earlier.override(b)
-	default:
-		return &Error{
-			Place: b.place, Summary: fmt.Sprintf("The %s %s is declared twice.", b.kind, key),
-			Fix: "Rename or remove one of them, then run again.",
-		}
+	case declared && isOverride:
+		return earlier.override(b)
+	case declared:
+		return declaredTwice(b.place, earlier.place, b.kind+" "+name)
+	case isOverride && (b.kind != "provider" || key != b.labels[0]): // a default provider needs no block
+		return nothingToOverride(b.place, b.kind, name)
 	}
+	into[key] = b
 	return nil
 }
 
-func (m *module) addBackend(terraform hcl.Body) error {
-	content, _, diags := terraform.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"},
-	}})
-	for _, source := range content.Blocks {
-		m.backend = newBlock(source)
+func declaredTwice(place, earlier Place, what string) error {
+	return &Error{
+		Place: place, Summary: fmt.Sprintf("The %s is declared twice.", what),
+		Detail: fmt.Sprintf("The other is in %s, line %d.", filepath.Base(earlier.File), earlier.Line),
+		Fix:    "Rename or remove one of them, then run again.",
+	}
+}
+
+func (m *module) addLocals(body hcl.Body, isOverride bool) error {
+	attrs, diags := body.JustAttributes()
+	for _, name := range slices.Sorted(maps.Keys(attrs)) {
+		place := placeOf(attrs[name].Range)
+		switch earlier, declared := m.locals[name]; {
+		case declared && !isOverride:
+			return declaredTwice(place, placeOf(earlier.Range()), "local value "+name)
+		case !declared && isOverride:
+			return nothingToOverride(place, "local value", name)
+		}
+		m.locals[name] = attrs[name].Expr
 	}
 	return firstError(diags)
 }
 
-// calledDir is the folder that a module call names, or "" for a module that init has to download.
+func (m *module) addBackend(terraform hcl.Body, isOverride bool) error {
+	content, _, diags := terraform.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"},
+	}})
+	for _, source := range content.Blocks {
+		b := newBlock(source)
+		if m.backend != nil && (!isOverride || m.backend.place.File == b.place.File) {
+			return declaredTwice(b.place, m.backend.place, "backend")
+		}
+		m.backend = b
+	}
+	return firstError(diags)
+}
+
+// expressions lists the locals and the inputs of the module calls, where environments are usually told apart.
+func (m *module) expressions() []hcl.Expression {
+	found := slices.Collect(maps.Values(m.locals))
+	for _, b := range slices.Concat(slices.Collect(maps.Values(m.calls)), slices.Collect(maps.Values(m.providers))) {
+		found = slices.AppendSeq(found, maps.Values(b.attrs))
+	}
+	return found
+}
+
+// physicalDir is the folder behind any links, from which Terraform follows a path that starts with "..".
+func (m *module) physicalDir() string {
+	if m.physical == "" {
+		absolute, _ := filepath.Abs(m.dir) // fails only without a working folder
+		m.physical = physical(cmp.Or(absolute, m.dir))
+	}
+	return m.physical
+}
+
+// calledDir is the folder that a module call names, or "" for a module that
+// init has to find: a remote one, or one whose source has variables.
 func (m *module) calledDir(call *block) string {
 	source := strings.ReplaceAll(call.literal("source"), `\`, "/")
 	if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") {
 		return ""
 	}
-	return filepath.Join(m.dir, source)
+	if _, seen := m.sources[source]; !seen {
+		m.sources[source] = m.spell(physical(filepath.Join(m.physicalDir(), source)))
+	}
+	return m.sources[source]
+}
+
+// spell names a folder by way of the module's own, so that a checkout that lies behind a link keeps the name it was given.
+func (m *module) spell(physicalDir string) string {
+	below, err := filepath.Rel(m.physicalDir(), physicalDir)
+	if spelled := (module{dir: filepath.Join(m.dir, below)}); err == nil && spelled.physicalDir() == physicalDir {
+		return spelled.dir
+	}
+	return physicalDir
 }
 
 // providerKey names the provider configuration that a resource uses.

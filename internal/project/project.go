@@ -1,10 +1,12 @@
-// Package project reads a repository: its Terraform roots, their values, the
-// images they run, what has to wait for those, and the Dockerfiles. It needs
-// no network and runs no command.
+// Package project reads a repository's Terraform roots: their values, the images
+// they run, what has to wait for those, and what they take from each other. It
+// needs no network and runs no command.
 package project
 
 import (
 	"cmp"
+	"errors"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -19,25 +21,42 @@ type Inputs struct {
 	// DataDir is where init has put the remote modules. Before init it is "".
 	DataDir   string
 	LookupEnv func(string) (string, bool)
+
+	// Earlier lists the roots that are applied before this one, whose outputs and
+	// repositories it may use. Those in Existing were applied at some other time,
+	// so their files do not tell their outputs.
+	Earlier, Existing []*Root
+	// ImageRefs replaces, by name, the references that tfhatch would choose.
+	ImageRefs map[string]string
+	// NoDockerfile is set when nothing can be built, so that no variable is filled in.
+	NoDockerfile bool
+	Cache        Cache
 }
 
 // Root is what tfhatch needs to know of one Terraform root.
 type Root struct {
 	Dir string
-	// Missing lists the required variables that have no value. While there are
-	// any, only Secrets is filled in besides.
-	Missing []Variable
-	Secrets []string
-	// ArgVars holds the values that came from --var as a .tfvars.json file, or nil.
-	ArgVars []byte
+	// Faults are what stops a deploy, but not the reading.
+	Faults []*Error
+
+	Variables []Variable
+	// Missing and Filled list the required variables that have no value: those
+	// that the user must give, and those that tfhatch takes from an image.
+	Missing, Filled []Variable
+	Secrets         []string
 	// HasEphemeral is set when a variable is one that a saved plan does not keep.
 	HasEphemeral bool
 
-	Backend  Backend
-	Provider Provider
+	Backend     Backend
+	StateBucket *StateBucket // nil unless the root manages its own
+	Workspaces  Workspaces
+	Provider    Provider
 
 	Workloads []Workload
-	Images    []Image
+	// SwitchedOff lists the workloads that have no instance.
+	SwitchedOff []string
+	// Images are tfhatch's to build and push, unlike those that the project pushes itself.
+	Images, SelfPushed []Image
 	// Unresolved lists the workloads with an image that only a plan can tell.
 	Unresolved []string
 	// UnreadModules lists the remote modules that init has yet to download.
@@ -47,39 +66,55 @@ type Root struct {
 	// Targets covers every resource that is not deferred. It may be empty.
 	Targets []string
 
-	sensitive    []string // names of variables
+	scope, probe *scope
+	graph        *graph
 	repositories []declaredRepository
+	imageReads   []imageRead
+	remoteStates []remoteState
+	buckets      []sketch
 }
 
 // Read reads the root in dir. Faults in the project are of type *Error.
 func Read(dir string, in Inputs) (*Root, error) {
-	loader := treeLoader{tofu: in.Tofu, installed: installedModules(dir, in.DataDir), parsed: map[string]*module{}}
+	loader := treeLoader{tofu: in.Tofu, cache: in.Cache, installed: installedModules(dir, in.DataDir), parsed: map[string]*module{}}
 	modules := &tree{}
 	if err := loader.load(modules, dir); err != nil {
 		return nil, err
 	}
 
-	r := &Root{Dir: dir, UnreadModules: loader.unread}
+	r := &Root{Dir: dir, UnreadModules: loader.unread, graph: newGraph(modules)}
 	variables, err := r.readVariables(modules.module, in)
-	if err != nil || len(r.Missing) > 0 {
-		return r, err
-	}
-
-	root := rootScope(modules, variables, in, artifactRegistryHost)
-	if err := r.readBackend(root, in); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if r.Provider, err = readProvider(root, in); err != nil {
-		return nil, withoutSecrets(err, r.Secrets)
+	r.scope, r.probe = rootScope(modules, variables, in), rootScope(modules, variables, in)
+	r.probe.isProbe = true
+	if err := r.readBackend(r.scope, in); err != nil {
+		return nil, err
 	}
-	probe := rootScope(modules, variables, in, func(string) string { return "registry.invalid" })
-	return r, r.holdBack(root, r.findImages(root, probe))
+	var providerErr error
+	r.Provider, providerErr = readProvider(r.scope, in)
+
+	for _, source := range r.scope.instancesOfKind("data", func(kind string) bool { return kind == remoteStateType }) {
+		r.remoteStates = append(r.remoteStates, source.remoteState())
+	}
+	r.readWorkspaces(r.scope)
+	r.readBuckets(r.scope)
+	r.readRepositories(r.scope, slices.Concat(in.Earlier, in.Existing))
+	r.findImages(r.scope, r.probe, in)
+	r.SwitchedOff = switchedOff(r.scope)
+	r.holdBack(r.scope)
+	// Until every variable has its value, the provider's settings cannot be judged.
+	if fault, ok := errors.AsType[*Error](providerErr); ok && len(r.Missing) == 0 {
+		r.Faults = append(r.Faults, fault)
+	}
+	return r, nil
 }
 
-func rootScope(modules *tree, variables map[string]cty.Value, in Inputs, registryHost func(string) string) *scope {
+func rootScope(modules *tree, variables map[string]cty.Value, in Inputs) *scope {
 	e := &evaluator{
 		variables: variables, workspace: cmp.Or(in.Workspace, "default"), functions: terraformFunctions(modules.dir),
-		region: in.defaultRegion(), registryHost: registryHost,
+		region: in.defaultRegion(), earlier: in.Earlier,
 	}
 	e.project, _ = in.defaultProject()
 	e.root = newScope(e, modules)

@@ -50,16 +50,15 @@ project = "shop"
 	r, main := mustRead(t, dir, noInputs()), filepath.Join(dir, "main.tf")
 
 	expect(t, "backend", r.Backend, Backend{Type: "gcs", Place: Place{main, 2}, Identity: "gs://shop-state/api", Bucket: "shop-state", Prefix: "api"})
-	expect(t, "provider", r.Provider, Provider{Place: Place{main, 7}, Project: "shop", ProjectSource: blockSource, Region: "europe-west1"})
+	expect(t, "provider", r.Provider, Provider{Place: Place{main, 7}, Project: "shop", ProjectSource: BlockSource, Region: "europe-west1"})
 	expect(t, "workloads", r.Workloads, []Workload{
-		{Address: "google_cloud_run_v2_service.api", Kind: Service, Name: "api", Location: "europe-west1", Images: []string{ref}},
+		{Address: "google_cloud_run_v2_service.api", Kind: Service, Name: "api", Location: "europe-west1", Images: []string{ref}, Place: Place{main, 11}},
 	})
-	expect(t, "images", r.Images, []Image{
-		{Ref: ref, Repository: Repository{"shop", "europe-west1", "api"}, Users: []string{"api"}, Place: Place{main, 11}},
-	})
+	expect(t, "images", summarise(r.Images), []found{{Ref: ref, Repository: Repository{"shop", "europe-west1", "api"}, Users: []string{"api"}}})
+	expect(t, "name", r.Images[0].Name, "sample_app")
 	expect(t, "deferred", r.Deferred, []Deferred{
-		{"google_cloud_run_v2_service.api", "runs an image that must be pushed first"},
-		{"google_cloud_run_v2_service_iam_member.public", "needs google_cloud_run_v2_service.api"},
+		{"google_cloud_run_v2_service.api", "runs an image that must be pushed first", Place{main, 11}},
+		{"google_cloud_run_v2_service_iam_member.public", "needs google_cloud_run_v2_service.api", Place{main, 18}},
 	})
 	expect(t, "targets", r.Targets, []string{"google_artifact_registry_repository.api", "google_project_service.apis"})
 	expect(t, "repositories", r.RepositoryURIs(), []string{"europe-west1-docker.pkg.dev/shop/api"})
@@ -97,43 +96,20 @@ func TestFileForms(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	deepModules := `module "m" { source = "./m" }` + "\n"
-	for depth := 1; depth <= maxModuleDepth+1; depth++ {
-		deepModules += fmt.Sprintf("-- %smain.tf --\nmodule \"m\" { source = \"./m\" }\n", strings.Repeat("m/", depth))
-	}
-	doublingModules := ""
-	for level := range 15 {
-		doublingModules += fmt.Sprintf("-- %d/main.tf --\nmodule \"a\" { source = \"../%d\" }\nmodule \"b\" { source = \"../%[2]d\" }\n", level, level+1)
-	}
 	tests := []struct{ name, files, where, summary string }{
 		{"syntax", "locals {\n  a = = 1\n}", "main.tf:2", "Invalid expression"},
 		{"syntax in a module", "module \"m\" { source = \"./m\" }\n-- m/x.tf --\n\n\nresource \"a\" {}", "m/x.tf:3", "Missing name"},
 		{"syntax in JSON", "-- a.tf.json --\n{\n\"locals\": nope\n}", "a.tf.json:2", "Invalid JSON keyword"},
 		{"declared twice", "-- a.tf --\nvariable \"v\" {}\n-- b.tf --\n\nvariable \"v\" {}", "b.tf:2", "declared twice"},
-		{"UTF-16", "-- a.tf --\n\xff\xfel\x00", "a.tf:1", "UTF-16"},
-		{"byte order mark in JSON", "-- a.tf.json --\n\uFEFF{}", "a.tf.json:1", "byte order mark"},
 		{"missing module", "\nmodule \"m\" { source = \"./gone\" }", "main.tf:2", "does not exist"},
 		{"module calls itself", "module \"m\" { source = \"./m\" }\n-- m/a.tf --\nmodule \"up\" { source = \"../\" }", "m/a.tf:1", "calling itself"},
 		{"variable in a backend", "terraform {\n  backend \"gcs\" {\n    bucket = var.b\n  }\n}", "main.tf:3", "no variables"},
 		{"function in a backend", "terraform {\n  backend \"gcs\" {\n    bucket = lower(\"B\")\n  }\n}", "main.tf:3", "no variables or functions"},
 		{"wrong type in tfvars", "variable \"n\" { type = number }\n-- terraform.tfvars --\n\nn = \"many\"", "terraform.tfvars:2", "does not fit"},
 		{"reference in tfvars", "variable \"n\" {}\n-- terraform.tfvars --\nn = var.m", "terraform.tfvars:1", "Variables not allowed"},
-		{"deep brackets", "locals { a = " + strings.Repeat("[", maxNesting+1) + " }", "main.tf:1", "nests brackets"},
-		{"deep JSON", "-- a.tf.json --\n" + strings.Repeat("[", maxNesting+1), "a.tf.json:1", "nests brackets"},
-		{"deep modules", deepModules, strings.Repeat("m/", maxModuleDepth) + "main.tf:1", "Modules are limited"},
-		{"modules that double at each level", "module \"m\" { source = \"./0\" }\n" + doublingModules + "-- 15/main.tf --", "", "Modules are limited"},
 	}
 	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			dir := write(t, test.files)
-			fault := mustFail(t, dir, noInputs())
-			if test.where != "" {
-				expect(t, "place", fmt.Sprintf("%s:%d", relative(dir, fault.Place.File), fault.Place.Line), test.where)
-			}
-			if !strings.Contains(fault.Summary, test.summary) {
-				t.Errorf("summary %q lacks %q", fault.Summary, test.summary)
-			}
-		})
+		t.Run(test.name, func(t *testing.T) { expectFault(t, write(t, test.files), test.where, test.summary) })
 	}
 }
 
@@ -144,11 +120,6 @@ func TestHugeFileIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, "error", mustFail(t, dir, noInputs()).Error(), main+": This file is over the limit of 16 MiB.")
-}
-
-func TestBracketsInTextDoNotNest(t *testing.T) {
-	brackets := strings.Repeat("(", 2*maxNesting)
-	read(t, "# "+brackets+"\nlocals { a = "+quoted(brackets)+" }")
 }
 
 func TestRepetitionIsLimited(t *testing.T) {

@@ -42,7 +42,7 @@ type Provider struct {
 // Where a value came from, if not from a variable of the environment.
 const (
 	ChosenSource = "your choice"
-	blockSource  = "the provider block"
+	BlockSource  = "the provider block"
 )
 
 // firstEnv returns the first of the variables that is set, and its name.
@@ -114,7 +114,7 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 		return setting(api+"_custom_endpoint", "GOOGLE_"+strings.ToUpper(api)+"_CUSTOM_ENDPOINT")
 	}
 	p := Provider{
-		Place: b.place, Project: digString(config, "project"), ProjectSource: blockSource,
+		Place: b.place, Project: digString(config, "project"), ProjectSource: BlockSource,
 		Region: setting("region", regionVariables()...),
 		Endpoints: Endpoints{
 			Storage: endpoint("storage"), CloudRun: endpoint("cloud_run_v2"), ArtifactRegistry: endpoint("artifact_registry"),
@@ -157,12 +157,12 @@ func providerLogin(s *scope, b *block, in Inputs) (Login, error) {
 	for _, attr := range []string{"access_token", "credentials", "impersonate_service_account", "impersonate_service_account_delegates"} {
 		if expr, ok := b.attrs[attr]; ok && (attr != "access_token" || minted == nil) {
 			s.lastProblem = nil
-			if values[attr] = s.eval(expr, nil); !values[attr].IsWhollyKnown() {
+			if values[attr] = blur(s.eval(expr, nil)); !values[attr].IsWhollyKnown() {
 				return Login{}, unknownLogin(s, placeOf(expr.Range()), attr)
 			}
 		}
 	}
-	login := loginFrom(cty.ObjectVal(values), blockSource)
+	login := loginFrom(cty.ObjectVal(values), BlockSource)
 	login.Impersonate = cmp.Or(login.Impersonate, in.env("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
 	if minted != nil {
 		return minted.thenAs(login.Impersonate, login.Delegates), nil
@@ -183,7 +183,7 @@ func mintedLogin(s *scope, b *block, in Inputs) (*Login, error) {
 	}
 	minter := cmp.Or(s.tree.providers[providerKey(source)], &block{})
 	config := s.body(source, nil)
-	target, delegates := digString(config, "target_service_account"), digOr(cty.EmptyTupleVal, config, "delegates")
+	target, delegates := digString(config, "target_service_account"), blur(digOr(cty.EmptyTupleVal, config, "delegates"))
 	if target == "" || !delegates.IsWhollyKnown() || tokenDataSource(s.tree.module, minter) != nil {
 		return nil, nil
 	}

@@ -27,7 +27,7 @@ provider "google" { access_token = data.google_service_account_access_token.depl
 		{name: "default credentials", files: providerWith(), env: environment{"GOOGLE_BACKEND_CREDENTIALS": "not its own"}},
 		{
 			name: "the block beats a token in the environment", files: providerWith(`credentials = file("key.json")`) + "-- key.json --\n{}",
-			env: environment{"GOOGLE_OAUTH_ACCESS_TOKEN": "token"}, want: Login{Credentials: "{}\n", Source: blockSource},
+			env: environment{"GOOGLE_OAUTH_ACCESS_TOKEN": "token"}, want: Login{Credentials: "{}\n", Source: BlockSource},
 		},
 		{
 			name: "a token beats a key", files: providerWith(`credentials = fileexists("key.json") ? file("key.json") : null`),
@@ -76,7 +76,6 @@ func TestUnknownLoginIsNeverReplaced(t *testing.T) {
 			`data "google_service_account_access_token" "a" { target_service_account = "a@" }`, ""},
 		{"missing key", providerWith(`credentials = file("key.json")`), "key.json cannot be read"},
 		{"a key for a path", providerWith(`credentials = file("{\"private_key\": \"hunter2\"}")`), "contents instead of its path"},
-		{"a secret for a path", providerWith(`credentials = file(var.key)`) + "variable \"key\" {\n sensitive = true\n default = \"hunter2\"\n}", "(sensitive)"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -96,7 +95,7 @@ func TestProviderSettings(t *testing.T) {
 		want                Provider
 	}{
 		{name: "nothing", files: providerWith(), want: Provider{}},
-		{name: "block", files: googleProvider, env: env, want: Provider{Project: "shop", ProjectSource: blockSource, Region: "europe-west1"}},
+		{name: "block", files: googleProvider, env: env, want: Provider{Project: "shop", ProjectSource: BlockSource, Region: "europe-west1"}},
 		{name: "environment", files: providerWith(), env: env, want: Provider{Project: "from-env", ProjectSource: "GOOGLE_CLOUD_PROJECT", Region: "us-east1"}},
 		{name: "chosen", files: providerWith(), env: env, chosen: "mine", want: Provider{Project: "mine", ProjectSource: ChosenSource, Region: "us-east1"}},
 		{name: "unknown is not taken from the environment", files: providerWith(`project = data.x.y.id`, `region = data.x.y.region`), env: env, want: Provider{ProjectComputed: true}},

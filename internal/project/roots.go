@@ -6,23 +6,35 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
-// FindRoots lists the Terraform roots that dir most likely stands for: dir
-// itself, else those below it, else those elsewhere in its git checkout.
-func FindRoots(dir string) []string {
-	if own, _ := loadModule(dir, true); own.backend != nil || len(own.providers) > 0 {
-		return []string{dir}
+// FindRoots lists the roots that dir most likely stands for: dir itself, else
+// those below it, else those elsewhere in its git checkout. It lists all of the checkout's too.
+func FindRoots(dir string, cache Cache) (near, all []string) {
+	top := checkout.Top(dir)
+	all, called := rootsUnder(top, cache)
+	isModule := func(path string) bool {
+		return !slices.Contains(all, path) && (called[path] || containsAny(checkout.Words(top, path), "module", "modules"))
 	}
-	if roots := rootsUnder(dir); len(roots) > 0 {
-		return roots
+	switch {
+	case IsRoot(dir, cache) && !isModule(dir):
+		near = []string{dir}
+	case dir != top:
+		below, _ := rootsUnder(dir, cache)
+		near = slices.DeleteFunc(below, isModule)
 	}
-	return rootsUnder(repositoryTop(dir))
+	if len(near) == 0 {
+		return all, all
+	}
+	return near, slices.Compact(slices.Sorted(slices.Values(slices.Concat(all, near))))
 }
 
-func rootsUnder(top string) []string {
+// rootsUnder also returns the folders that are called as modules.
+func rootsUnder(top string, cache Cache) ([]string, map[string]bool) {
 	var dirs []string
-	for _, path := range search(top, isConfigName) {
+	for _, path := range checkout.Search(top, isConfigName) {
 		dirs = append(dirs, filepath.Dir(path))
 	}
 	slices.Sort(dirs)
@@ -31,17 +43,23 @@ func rootsUnder(top string) []string {
 	called, configured := map[string]bool{}, map[string]bool{}
 	for _, dir := range dirs {
 		// A broken folder stays a candidate, so that its error is the one shown.
-		m, err := loadModule(dir, true)
+		m, err := loadModule(dir, true, cache)
 		configured[dir] = err != nil || m.backend != nil || len(m.providers) > 0
 		for _, call := range m.calls {
 			called[m.calledDir(call)] = true
 		}
 	}
-	dirs = preferring(dirs, func(dir string) bool { return !called[dir] })
-	dirs = preferring(dirs, func(dir string) bool {
-		return !containsAny(words(top, dir), "modules", "examples", "fixtures", "testdata")
+	dirs = checkout.Preferring(dirs, func(dir string) bool { return !called[dir] })
+	dirs = checkout.Preferring(dirs, func(dir string) bool {
+		return !containsAny(checkout.Words(top, dir), "modules", "examples", "fixtures", "testdata")
 	})
-	return preferring(dirs, func(dir string) bool { return configured[dir] })
+	return checkout.Preferring(dirs, func(dir string) bool { return configured[dir] }), called
+}
+
+// IsRoot reports whether dir configures a backend or a provider, as a root does.
+func IsRoot(dir string, cache Cache) bool {
+	m, _ := loadModule(dir, true, cache)
+	return m.backend != nil || len(m.providers) > 0
 }
 
 func isConfigName(name string) bool {

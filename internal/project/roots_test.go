@@ -12,11 +12,14 @@ func TestFindRoots(t *testing.T) {
 		want              []string
 	}{
 		{name: "none", files: "-- README.md --"},
-		{name: "the folder itself", files: googleProvider + root("other"), want: []string{"."}},
 		{name: "without a provider block", files: "-- infra/main.tf --", want: []string{"infra"}},
 		{name: "several", files: root("envs/dev") + root("envs/prod"), want: []string{"envs/dev", "envs/prod"}},
+		{name: "the folder itself", files: googleProvider + root("other"), want: []string{"."}},
 		{name: "below before elsewhere", files: root("envs/dev") + root("envs/prod"), from: "envs/dev", want: []string{"envs/dev"}},
+		{name: "below, though it has no provider block", files: root("a") + "-- b/infra/main.tf --", from: "b", want: []string{"b/infra"}},
 		{name: "elsewhere in the checkout", files: root("infra") + "-- app/main.go --", from: "app", want: []string{"infra"}},
+		{name: "from inside a module", files: root("infra") + root("infra/modules/run"), from: "infra/modules/run", want: []string{"infra"}},
+		{name: "an example, when asked for", files: root("infra") + root("examples/a"), from: "examples", want: []string{"examples/a"}},
 		{name: "not a called module", files: root("infra") + "module \"m\" { source = \"../run/\" }\n" + root("run"), want: []string{"infra"}},
 		{name: "not a module that nothing calls", files: root("infra") + "-- network/main.tf --\n" + root("modules/old"), want: []string{"infra"}},
 		{name: "not other people's code", files: root("infra") + root("infra/.terraform/m") + root("node_modules/m") + root("examples/a"), want: []string{"infra"}},
@@ -26,7 +29,8 @@ func TestFindRoots(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			dir := write(t, test.files)
-			expect(t, "roots", each(FindRoots(filepath.Join(dir, test.from)), func(path string) string { return relative(dir, path) }), test.want)
+			near, _ := FindRoots(filepath.Join(dir, test.from), Cache{})
+			expect(t, "roots", each(near, func(path string) string { return relative(dir, path) }), test.want)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 )
@@ -20,11 +21,17 @@ type evaluator struct {
 	functions map[string]function.Function
 	// The provider's defaults, where its block leaves them to the environment.
 	project, region string
-	// registryHost stands in for the host of a repository's registry_uri.
-	registryHost  func(location string) string
+	// A probe gives another host for registry_uri, which shows what is built from that.
+	isProbe       bool
+	earlier       []*Root
 	instanceCount int
 	// lastProblem says why an expression was unknown, if an error was the reason.
 	lastProblem hcl.Diagnostics
+
+	budget      *budget
+	bound       map[string]function.Function // those called so far, paying from the budget
+	chain       int                          // evaluations that wait for the present one
+	isRendering bool                         // within a template
 }
 
 // scope is one instance of a module.
@@ -36,42 +43,78 @@ type scope struct {
 	instance instance
 	memo     map[string]cty.Value
 	called   map[string]expansion[*scope]
+	expanded map[*block]expansion[instance]
 }
 
 // bindings are the names that count, for_each and dynamic blocks bring in.
 type bindings map[string]cty.Value
 
 func newScope(e *evaluator, t *tree) *scope {
-	return &scope{evaluator: e, tree: t, memo: map[string]cty.Value{}, called: map[string]expansion[*scope]{}}
+	if t.parent == nil { // e may be a copy, made for another evaluation of the root
+		e.budget, e.bound = &budget{}, map[string]function.Function{}
+	}
+	return &scope{
+		evaluator: e, tree: t, memo: map[string]cty.Value{}, called: map[string]expansion[*scope]{}, expanded: map[*block]expansion[instance]{},
+	}
 }
 
-func (s *scope) eval(expr hcl.Expression, bound bindings) cty.Value {
+func (s *scope) eval(source hcl.Expression, bound bindings) cty.Value {
+	expr := native(source)
+	if isLiteral(expr) {
+		value, _ := expr.Value(nil)
+		return value
+	}
+	if s.chain >= maxChain || !s.budget.affords(stepsOf(source)) {
+		return cty.DynamicVal
+	}
+	s.chain++
+	defer func() { s.chain-- }()
+
 	wanted := selection{}
 	for _, traversal := range expr.Variables() {
 		if _, isBound := bound[traversal.RootName()]; !isBound {
 			wanted.add(names(traversal))
 		}
 	}
-	variables := map[string]cty.Value{}
-	for root, members := range wanted {
-		variables[root] = s.lookUp(root, members)
+	variables := bindings{}
+	// In a fixed order, so that the same values are known in every run when a limit is reached.
+	for _, root := range wanted.names() {
+		variables[root] = s.lookUp(root, wanted[root])
 	}
 	maps.Copy(variables, bound)
 
-	value, diags := expr.Value(withUnknownFunctions(&hcl.EvalContext{Variables: variables, Functions: s.functions}, expr))
-	if diags.HasErrors() {
+	ctx := s.context(expr, variables)
+	value, diags := expr.Value(ctx)
+	switch {
+	case diags.HasErrors():
 		s.lastProblem = diags
 		return cty.DynamicVal
+	case !value.IsKnown():
+		value = withFallback(value, expr, ctx)
 	}
-	return value
+	return s.budget.admit(value)
+}
+
+// context readies an expression for sketches and for the budget, and gives what it is evaluated in.
+func (e *evaluator) context(expr hclsyntax.Expression, variables bindings) *hcl.EvalContext {
+	functions := map[string]function.Function{}
+	for _, name := range prepare(expr) {
+		functions[name] = e.function(name)
+	}
+	meter{}.within(expr)
+	variables[budgetName] = e.budget.value()
+	return &hcl.EvalContext{Variables: variables, Functions: functions}
 }
 
 // selection is the tree of names that an expression uses, so that only those
 // are evaluated. The name "" marks a use of the whole.
 type selection map[string]selection
 
+func (sel selection) names() []string { return slices.Sorted(maps.Keys(sel)) }
+
 func (sel selection) add(path []string) {
-	for _, name := range append(path, "") {
+	const longestAddress = 4 // resource.TYPE.NAME, or module.NAME.KEY.OUTPUT
+	for _, name := range append(path[:min(len(path), longestAddress)], "") {
 		if sel[name] == nil {
 			sel[name] = selection{}
 		}
@@ -88,17 +131,19 @@ func (s *scope) lookUp(root string, members selection) cty.Value {
 		member = s.local
 	case "module":
 		member = func(name string) cty.Value {
-			key := "module." + name + "." + strings.Join(slices.Sorted(maps.Keys(members[name])), ",")
+			key := "module." + name + "." + strings.Join(members[name].names(), ",")
 			return s.once(key, func() cty.Value { return s.moduleOutputs(name, members[name]) })
 		}
 	case repositoryType:
-		member = s.repositoryValue
+		member = func(name string) cty.Value { return s.resourceValue(root+"."+name, resourceInstance.repositoryValue) }
+	case "data":
+		member = func(dataType string) cty.Value { return s.dataSources(dataType, members[dataType]) }
 	case "resource": // the long spelling of a resource's address
 		member = func(resourceType string) cty.Value { return s.lookUp(resourceType, members[resourceType]) }
 	case "terraform":
 		return cty.ObjectVal(bindings{"workspace": cty.StringVal(s.workspace)})
 	case "path":
-		relative, _ := filepath.Rel(s.root.tree.dir, s.tree.dir)
+		relative, _ := filepath.Rel(s.root.tree.physicalDir(), s.tree.physicalDir())
 		return cty.ObjectVal(bindings{
 			"module": cty.StringVal(filepath.ToSlash(relative)), "root": cty.StringVal("."), "cwd": cty.StringVal(s.root.tree.dir),
 		})
@@ -109,10 +154,40 @@ func (s *scope) lookUp(root string, members selection) cty.Value {
 		return cty.DynamicVal // such as var["name"]
 	}
 	values := bindings{}
-	for name := range members {
+	for _, name := range members.names() {
 		values[name] = member(name)
 	}
 	return cty.ObjectVal(values)
+}
+
+// dataSources gives what the files alone tell of the data sources of one type.
+func (s *scope) dataSources(dataType string, wanted selection) cty.Value {
+	var attributes func(resourceInstance) bindings
+	switch dataType {
+	case repositoryType:
+		attributes = resourceInstance.repositoryValue
+	case imageDataSource:
+		attributes = resourceInstance.imageReadValue
+	case remoteStateType:
+		attributes = resourceInstance.remoteStateValue
+	default:
+		return cty.DynamicVal
+	}
+	values := bindings{}
+	for _, name := range wanted.names() {
+		values[name] = s.resourceValue("data."+dataType+"."+name, attributes)
+	}
+	return cty.ObjectVal(values)
+}
+
+func (s *scope) resourceValue(key string, attributes func(resourceInstance) bindings) cty.Value {
+	b, ok := s.tree.resources[key]
+	if !ok {
+		return cty.DynamicVal
+	}
+	return s.once(key, func() cty.Value {
+		return s.expand(b).value(func(i instance) cty.Value { return cty.ObjectVal(attributes(resourceInstance{s, b, key, i})) })
+	})
 }
 
 // once computes a value one time. A circular use of it is unknown.
@@ -138,7 +213,7 @@ func (s *scope) variable(name string) cty.Value {
 		if expr, ok := s.tree.call.attrs[name]; ok {
 			value, _ = v.conform(s.caller.eval(expr, s.instance.bound))
 		}
-		return value
+		return s.budget.admit(value)
 	})
 }
 
@@ -158,13 +233,21 @@ func (s *scope) moduleOutputs(name string, wanted selection) cty.Value {
 		for output := range wanted {
 			all = all || child.tree.outputs[output] == nil
 		}
-		for output, declared := range child.tree.outputs {
-			if expr, ok := declared.attrs["value"]; ok && (all || wanted[output] != nil) {
-				outputs[output] = child.once("output."+output, func() cty.Value { return child.eval(expr, nil) })
+		for _, output := range slices.Sorted(maps.Keys(child.tree.outputs)) {
+			if all || wanted[output] != nil {
+				outputs[output] = child.output(output)
 			}
 		}
 		return cty.ObjectVal(outputs)
 	})
+}
+
+func (s *scope) output(name string) cty.Value {
+	expr, ok := s.tree.outputs[name].attrs["value"]
+	if !ok {
+		return cty.DynamicVal
+	}
+	return s.once("output."+name, func() cty.Value { return s.eval(expr, nil) })
 }
 
 // children returns the instances of a module call.
@@ -186,9 +269,9 @@ func (s *scope) children(name string) expansion[*scope] {
 // body evaluates a block as an object in which nested blocks are lists.
 func (s *scope) body(b *block, bound bindings) cty.Value {
 	values := bindings{}
-	for name, expr := range b.attrs {
+	for _, name := range slices.Sorted(maps.Keys(b.attrs)) {
 		if name != "depends_on" && name != "provider" && name != "count" && name != "for_each" {
-			values[name] = s.eval(expr, bound)
+			values[name] = s.eval(b.attrs[name], bound)
 		}
 	}
 	lists := map[string][]cty.Value{}
@@ -211,7 +294,7 @@ func (s *scope) dynamicBlocks(b *block, outer bindings) []cty.Value {
 		return nil
 	}
 	collection := s.eval(over, outer)
-	if !s.isCountable(collection) {
+	if !s.isCountable(collection, content.size) {
 		return []cty.Value{cty.DynamicVal}
 	}
 	iterator := b.name()

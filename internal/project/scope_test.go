@@ -61,7 +61,7 @@ output "path" { value = path.module }
 		{`local.ping`, ""},
 		{`local.undeclared`, ""},
 		{`try(local.unknown, "guess")`, ""},
-		{`try(sha1("a"), "guess")`, ""},
+		{`try(uuid(), "guess")`, ""},
 		{`try(provider::google::name_from_id("a"), "guess")`, ""},
 		{`try(google_artifact_registry_repository.apps.description, "guess")`, ""},
 		{`can(timestamp()) ? "a" : "b"`, ""},

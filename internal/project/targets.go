@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
@@ -15,6 +16,47 @@ func targets(root *scope, held map[string]string) []string {
 		return nil
 	}
 	return slices.Compact(slices.Sorted(slices.Values(append(current, former...))))
+}
+
+// TargetBatches splits Targets into lists of at most limit bytes on a command
+// line. The first holds what the others may need without saying so: both ends of
+// each move, then the APIs and the modules, which may hold APIs.
+func (r *Root) TargetBatches(limit int) [][]string {
+	var moved []string
+	r.scope.tree.walk(func(t *tree) {
+		for _, move := range t.moves {
+			moved = append(moved, t.prefix+strings.Join(move.staticNames("from"), "."), t.prefix+strings.Join(move.staticNames("to"), "."))
+		}
+	})
+	ranks := map[string]int{}
+	for _, target := range r.Targets {
+		plain := withoutKeys(target) + "."
+		switch {
+		case slices.ContainsFunc(moved, func(end string) bool { return strings.HasPrefix(plain, end+".") || strings.HasPrefix(end, plain) }):
+			ranks[target] = -3
+		case strings.Contains(plain, "google_project_service."):
+			ranks[target] = -2
+		case strings.HasPrefix(plain, "module."):
+			ranks[target] = -1
+		}
+	}
+
+	var batches [][]string
+	used := limit
+	for _, target := range slices.SortedStableFunc(slices.Values(r.Targets), func(a, b string) int { return ranks[a] - ranks[b] }) {
+		// Quoting adds a backslash to each quote and backslash.
+		size := len(` "-target="`) + len(target) + strings.Count(target, `"`) + strings.Count(target, `\`)
+		if used += size; used > limit {
+			batches, used = append(batches, nil), size
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], target)
+	}
+	return batches
+}
+
+func withoutKeys(address string) string {
+	traversal, _ := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
+	return strings.Join(names(traversal), ".")
 }
 
 // addressesOutside returns the addresses of what is not held, and those that

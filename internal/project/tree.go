@@ -18,13 +18,16 @@ type tree struct {
 	call     *block
 	parent   *tree
 	children map[string]*tree // lacks remote modules that init has not downloaded
+	weight   int              // the size of its module and of all below it
 }
 
 type treeLoader struct {
 	tofu      bool
+	cache     Cache
 	installed map[string]string // folders of downloaded modules, by key
 	parsed    map[string]*module
 	count     int
+	size      int
 	unread    []string
 }
 
@@ -34,13 +37,15 @@ func installedModules(rootDir, dataDir string) map[string]string {
 		return nil
 	}
 	var manifest struct{ Modules []struct{ Key, Dir string } }
-	data, err := os.ReadFile(filepath.Join(dataDir, "modules", "modules.json"))
+	data, err := readFile(filepath.Join(dataDir, "modules", "modules.json"))
 	if err != nil || json.Unmarshal(data, &manifest) != nil {
 		return nil
 	}
 	dirs := map[string]string{}
 	for _, entry := range manifest.Modules {
-		dirs[entry.Key] = resolve(rootDir, entry.Dir)
+		if dir := resolve(rootDir, entry.Dir); exists(dir) {
+			dirs[entry.Key] = dir
+		}
 	}
 	return dirs
 }
@@ -54,20 +59,28 @@ func resolve(base, path string) string {
 
 func (l *treeLoader) load(t *tree, dir string) error {
 	if t.module = l.parsed[dir]; t.module == nil {
-		m, err := loadModule(dir, l.tofu)
+		m, err := loadModule(dir, l.tofu, l.cache)
 		if err != nil {
 			return err
 		}
 		t.module, l.parsed[dir] = m, m
 	}
 
-	t.children = map[string]*tree{}
+	if l.size += t.size; l.size > maxTreeSize && t.call != nil {
+		return &Error{Place: t.call.place, Summary: "With this call the modules are together too large to read.", Fix: "Split the project."}
+	}
+
+	t.children, t.weight = map[string]*tree{}, 1+t.size
 	for _, name := range slices.Sorted(maps.Keys(t.calls)) {
 		child := &tree{prefix: t.prefix + "module." + name + ".", key: name, call: t.calls[name], parent: t}
 		if t.key != "" {
 			child.key = t.key + "." + name
 		}
-		childDir := cmp.Or(t.calledDir(child.call), l.installed[child.key])
+		if child.call.attrs["source"] == nil {
+			return &Error{Place: child.call.place, Summary: fmt.Sprintf("Module %q has no source.", name), Fix: "Give it one."}
+		}
+		localDir := t.calledDir(child.call)
+		childDir := cmp.Or(localDir, l.installed[child.key])
 		if childDir == "" {
 			l.unread = append(l.unread, t.prefix+"module."+name)
 			continue
@@ -78,7 +91,36 @@ func (l *treeLoader) load(t *tree, dir string) error {
 		if err := l.load(child, childDir); err != nil {
 			return err
 		}
-		t.children[name] = child
+		// A downloaded module may be of an older version, until the next init.
+		if localDir != "" {
+			if err := child.checkArguments(); err != nil {
+				return err
+			}
+		}
+		t.children[name], t.weight = child, t.weight+child.weight
+	}
+	return nil
+}
+
+// checkArguments holds a call's arguments against the module's variables.
+func (t *tree) checkArguments() error {
+	meta := []string{"source", "version", "count", "for_each", "providers", "depends_on", "lifecycle", "ignore_nested_deprecations", "_"}
+	for _, name := range slices.Sorted(maps.Keys(t.call.attrs)) {
+		if t.variables[name] == nil && !slices.Contains(meta, name) {
+			return &Error{
+				Place: placeOf(t.call.attrs[name].Range()), Summary: fmt.Sprintf("Module %q has no variable %s.", t.call.labels[0], name),
+				Fix: "Remove the argument, or declare the variable in the module.",
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.variables)) {
+		// A block named _ holds arguments too.
+		if t.variables[name].attrs["default"] == nil && t.call.attrs[name] == nil && !t.call.has("_") {
+			return &Error{
+				Place: t.call.place, Summary: fmt.Sprintf("Module %q needs a value for %s.", t.call.labels[0], name),
+				Fix: "Add the argument, or give the variable a default.",
+			}
+		}
 	}
 	return nil
 }
@@ -88,12 +130,12 @@ func (l *treeLoader) admit(child *tree, dir string) error {
 		return &Error{Place: child.call.place, Summary: fmt.Sprintf(format, args...), Fix: fix}
 	}
 	name := child.call.labels[0]
-	if !exists(dir) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return refuse("Correct its source.", "The folder of module %q, %s, does not exist.", name, child.call.literal("source"))
 	}
-	depth := 0
+	depth, target := 0, cmp.Or(l.parsed[dir], &module{dir: dir}).physicalDir()
 	for ancestor := child.parent; ancestor != nil; ancestor = ancestor.parent {
-		if depth++; ancestor.dir == dir {
+		if depth++; ancestor.physicalDir() == target {
 			return refuse("Remove the call that closes the circle.", "Module %q ends up calling itself.", name)
 		}
 	}

@@ -7,6 +7,12 @@ import (
 
 // asString returns "" for null, and false for a value that is unknown or no string.
 func asString(value cty.Value) (string, bool) {
+	text := sketchOf(value)
+	return text.text(), text.isKnown()
+}
+
+// rawString is asString, but takes a sketch for a string.
+func rawString(value cty.Value) (string, bool) {
 	value, err := convert.Convert(value, cty.String)
 	switch {
 	case err != nil || !value.IsKnown():
@@ -39,6 +45,8 @@ func dig(value cty.Value, path ...string) []cty.Value {
 		return []cty.Value{value}
 	case kind.IsObjectType() && kind.HasAttribute(path[0]):
 		return dig(value.GetAttr(path[0]), path[1:]...)
+	case kind.IsMapType() && value.HasIndex(cty.StringVal(path[0])).True():
+		return dig(value.Index(cty.StringVal(path[0])), path[1:]...)
 	case kind.IsTupleType() || kind.IsListType():
 		var found []cty.Value
 		for _, item := range value.AsValueSlice() {
@@ -65,7 +73,7 @@ func digString(value cty.Value, path ...string) string {
 
 // isUnknown reports whether an attribute is set to a value that is not known.
 func isUnknown(value cty.Value, attr string) bool {
-	return !digOr(cty.False, value, attr).IsKnown()
+	return !blur(digOr(cty.False, value, attr)).IsKnown()
 }
 
 func stringOrUnknown(text string) cty.Value {

@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -22,7 +20,11 @@ import (
 type VarArg struct {
 	File        string
 	Name, Value string
+	Source      string // where a value came from, if not from --var
 }
+
+// DefaultSource is the Source of a variable that has its default.
+const DefaultSource = "its default"
 
 // Variable is a declared input variable.
 type Variable struct {
@@ -30,8 +32,18 @@ type Variable struct {
 	Description string
 	Type        string
 	Sensitive   bool
-	Place       Place
+	// Secret is set too for one that is only named like a secret. Its value is neither shown nor saved.
+	Secret bool
+	Place  Place
 
+	// Value is as it would be typed for -var; "" for a secret, or one without a value.
+	// It came from SetAt or, where that is zero, from Source.
+	Value   string
+	Source  string
+	SetAt   Place
+	FromArg bool
+
+	value    cty.Value
 	block    *block
 	kind     cty.Type
 	defaults *typeexpr.Defaults
@@ -50,13 +62,51 @@ func newVariable(b *block) Variable {
 			v.Type = "any" // such as the old bare list and map
 		}
 	}
+	v.Secret = v.Sensitive || (v.Type == "string" && IsSecretName(v.Name))
 	return v
 }
 
+var secretName = regexp.MustCompile(`(?i)(^|[_-])(password|passwd|pass|secret|token|(api|access|private|secret)[_-]?key)$`)
+
+// IsSecretName reports whether a value of that name is most likely a secret.
+func IsSecretName(name string) bool { return secretName.MatchString(name) }
+
 // Check reports why text, typed as for -var, is no value for the variable.
 func (v Variable) Check(text string) error {
-	_, err := v.parse(text)
+	value, err := v.parse(text)
+	if err == nil {
+		_, err = v.validate(value)
+	}
 	return err
+}
+
+// validate applies the validation blocks that look at nothing but the variable itself.
+func (v Variable) validate(value cty.Value) (Place, error) {
+	for _, rule := range v.block.inner("validation") {
+		condition, message := rule.attrs["condition"], rule.attrs["error_message"]
+		if condition == nil || message == nil {
+			continue
+		}
+		alone := &tree{module: &module{dir: filepath.Dir(v.Place.File), variables: map[string]*block{v.Name: v.block}}}
+		s := rootScope(alone, map[string]cty.Value{v.Name: value}, Inputs{Workspace: string(hole(computedHole)), LookupEnv: noEnv})
+		if s.eval(condition, nil).RawEquals(cty.False) {
+			return rule.place, errors.New(strings.TrimSuffix(strings.TrimSpace(sketchOf(s.eval(message, nil)).String()), "."))
+		}
+	}
+	return Place{}, nil
+}
+
+func noEnv(string) (string, bool) { return "", false }
+
+// typed is the opposite of parse.
+func (v Variable) typed(value cty.Value) string {
+	if text, known := asString(value); known && !value.IsNull() {
+		return text
+	} else if !value.IsWhollyKnown() {
+		return ""
+	}
+	data, _ := json.Marshal(ctyjson.SimpleJSONValue{Value: value}) // only infinity fails
+	return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(string(data))
 }
 
 // parse takes text literally for simple types and as an expression for the others, as Terraform does.
@@ -109,145 +159,4 @@ func (v Variable) defaultValue() (cty.Value, bool) {
 	value, _ := expr.Value(nil)
 	value, _ = v.conform(value) // unknown if it is wrong, which Terraform will report
 	return value, true
-}
-
-// setting is a value for a root variable that has not been checked yet,
-// because a later one may still replace it.
-type setting struct {
-	value   func(Variable) (cty.Value, error)
-	place   Place
-	source  string
-	fromArg bool
-}
-
-type settings map[string]setting
-
-func (s settings) addText(name, text, source string, fromArg bool) {
-	s[name] = setting{value: func(v Variable) (cty.Value, error) { return v.parse(text) }, source: source, fromArg: fromArg}
-}
-
-func (s settings) addFile(path string) error {
-	values, err := readValues(path)
-	for name, entry := range values {
-		s[name] = setting{
-			value: func(v Variable) (cty.Value, error) { return v.conform(entry.value) },
-			place: entry.place, source: "this file",
-		}
-	}
-	return err
-}
-
-type placedValue struct {
-	value cty.Value
-	place Place
-}
-
-// readValues reads a file of name = value lines, such as a .tfvars file.
-func readValues(path string) (map[string]placedValue, error) {
-	body, err := parseFile(path)
-	if err != nil {
-		return nil, err
-	}
-	attrs, diags := body.JustAttributes()
-	values := map[string]placedValue{}
-	for _, name := range slices.Sorted(maps.Keys(attrs)) {
-		value, more := attrs[name].Expr.Value(nil)
-		diags = append(diags, more...)
-		values[name] = placedValue{value, placeOf(attrs[name].Range)}
-	}
-	return values, firstError(diags)
-}
-
-// gatherSettings applies Terraform's precedence, lowest first.
-func gatherSettings(m *module, in Inputs) (settings, error) {
-	s := settings{}
-	for name := range m.variables {
-		if text, ok := in.LookupEnv("TF_VAR_" + name); ok {
-			s.addText(name, text, "TF_VAR_"+name, false)
-		}
-	}
-	var args []VarArg
-	for _, name := range automaticVarFiles(m.dir) {
-		args = append(args, VarArg{File: filepath.Join(m.dir, name)})
-	}
-	for _, arg := range append(args, in.Vars...) {
-		switch {
-		case arg.File != "":
-			if err := s.addFile(arg.File); err != nil {
-				return nil, err
-			}
-		case m.variables[arg.Name] == nil:
-			return nil, &Error{
-				Summary: fmt.Sprintf("--var sets %q, which this root does not declare.", arg.Name),
-				Fix:     "Use one of its variables: " + strings.Join(slices.Sorted(maps.Keys(m.variables)), ", ") + ".",
-			}
-		default:
-			s.addText(arg.Name, arg.Value, "--var", true)
-		}
-	}
-	return s, nil
-}
-
-func automaticVarFiles(dir string) []string {
-	var plain, auto []string
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
-		case name == "terraform.tfvars":
-			plain = append(plain, entry.Name())
-		case strings.HasSuffix(name, ".auto.tfvars"):
-			auto = append(auto, entry.Name())
-		}
-	}
-	return append(plain, auto...)
-}
-
-// SetsSensitive reports whether a file of values sets one of the root's sensitive variables.
-func (r *Root) SetsSensitive(path string) bool {
-	values, _ := readValues(path) // a broken file that Terraform does not load is no error
-	return slices.ContainsFunc(r.sensitive, func(name string) bool { _, sets := values[name]; return sets })
-}
-
-// readVariables fills in Missing, Secrets and ArgVars, and returns each variable's value.
-func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error) {
-	given, err := gatherSettings(m, in)
-	if err != nil {
-		return nil, err
-	}
-	values, fromArgs := map[string]cty.Value{}, map[string]ctyjson.SimpleJSONValue{}
-	for _, name := range slices.Sorted(maps.Keys(m.variables)) {
-		v := newVariable(m.variables[name])
-		value, hasDefault := v.defaultValue()
-		if s, ok := given[name]; ok {
-			if value, err = s.value(v); err != nil {
-				return nil, &Error{
-					Place: s.place, Summary: fmt.Sprintf("The value of %s in %s does not fit: %v.", name, s.source, err),
-					Fix: "Give it a value of type " + v.Type + ".",
-				}
-			}
-			if s.fromArg {
-				fromArgs[name] = ctyjson.SimpleJSONValue{Value: value}
-			}
-		} else if !hasDefault {
-			r.Missing = append(r.Missing, v)
-		}
-		if v.Sensitive {
-			r.addSecrets(value)
-			r.sensitive = append(r.sensitive, name)
-		}
-		r.HasEphemeral = r.HasEphemeral || v.block.literal("ephemeral") == "true"
-		values[name] = value
-	}
-	if len(fromArgs) > 0 {
-		r.ArgVars, err = json.Marshal(fromArgs)
-	}
-	return values, err
-}
-
-func (r *Root) addSecrets(value cty.Value) {
-	for _, secret := range stringsWithin(value) {
-		if secret != "" {
-			r.Secrets = append(r.Secrets, secret)
-		}
-	}
 }

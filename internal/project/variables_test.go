@@ -2,8 +2,10 @@ package project
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -81,7 +83,7 @@ func TestTypedText(t *testing.T) {
 				_ = mustFail(t, dir, in)
 				return
 			}
-			expect(t, "ArgVars", string(mustRead(t, dir, in).ArgVars), `{"v":`+test.want+`}`)
+			expect(t, "ArgVars", string(argVars(t, mustRead(t, dir, in))), `{"v":`+test.want+`}`)
 		})
 	}
 }
@@ -89,7 +91,7 @@ func TestTypedText(t *testing.T) {
 func TestArgVarsKeepAwkwardText(t *testing.T) {
 	for _, text := range []string{"${x}", "$${x}", "%{ if true }", `say "hi" \ 'there'`, "two\r\nlines\t", "<a&b> = ü 🚀", " "} {
 		dir := write(t, `variable "v" {}`+service("api", "var.v"))
-		written := mustRead(t, dir, environment{}.inputs(VarArg{Name: "v", Value: text})).ArgVars
+		written := argVars(t, mustRead(t, dir, environment{}.inputs(VarArg{Name: "v", Value: text})))
 
 		var decoded map[string]string
 		expect(t, "error", json.Unmarshal(written, &decoded), nil)
@@ -98,13 +100,12 @@ func TestArgVarsKeepAwkwardText(t *testing.T) {
 		expect(t, "error", os.WriteFile(filepath.Join(dir, "terraform.tfvars.json"), written, 0o600), nil)
 		again := mustRead(t, dir, noInputs())
 		expect(t, "as a var file", again.Workloads[0].Images[0], text)
-		expect(t, "ArgVars without --var", again.ArgVars, nil)
+		expect(t, "ArgVars without --var", argVars(t, again), nil)
 	}
 }
 
 func TestWrongArguments(t *testing.T) {
 	dir := write(t, `variable "region" {}`)
-	expect(t, "fix", mustFail(t, dir, environment{}.inputs(VarArg{Name: "regoin"})).Fix, "Use one of its variables: region.")
 	for _, file := range []string{filepath.Join(dir, "gone.tfvars"), dir} {
 		expect(t, "place", mustFail(t, dir, environment{}.inputs(VarArg{File: file})).Place, Place{File: file})
 	}
@@ -122,4 +123,69 @@ variable "unanswered" { sensitive = true }
 `)
 	r := mustRead(t, dir, environment{"TF_VAR_token": "third"}.inputs())
 	expect(t, "secrets, while a variable is missing", r.Secrets, []string{"first", "second", "third"})
+}
+
+func argVars(t *testing.T, r *Root) []byte {
+	t.Helper()
+	data, err := r.ArgVars(nil)
+	expect(t, "error", err, nil)
+	return data
+}
+
+func TestEachValueSaysWhereItCameFrom(t *testing.T) {
+	dir := write(t, `variable "a" { default = ["x", "$${y}"] }
+variable "b" {}
+variable "c" {}
+variable "d" {}
+variable "e" { sensitive = true }
+-- terraform.tfvars --
+
+b = 2
+`)
+	r := mustRead(t, dir, environment{"TF_VAR_c": "3", "TF_VAR_e": "hidden"}.inputs(VarArg{Name: "d", Value: "4"}))
+	expect(t, "values", each(r.Variables, func(v Variable) string { return v.Value + " " + v.Source }),
+		[]string{`["x","$${y}"] its default`, "2 this file", "3 TF_VAR_c", "4 --var", " TF_VAR_e"})
+	expect(t, "place", r.Variables[1].SetAt, Place{filepath.Join(dir, "terraform.tfvars"), 2})
+}
+
+func TestValidationIsAppliedEarly(t *testing.T) {
+	dir := write(t, `variable "other" { default = "a" }
+variable "env" {
+  validation {
+    condition     = contains(["dev", "prod"], var.env)
+    error_message = "It must be dev or prod."
+  }
+  validation {
+    condition     = var.env == var.other
+    error_message = "This is left to Terraform."
+  }
+}`)
+	env := mustRead(t, dir, noInputs()).Missing[0]
+	expect(t, "a valid answer", env.Check("dev"), nil)
+	expect(t, "another", env.Check("test").Error(), "It must be dev or prod")
+	expect(t, "a flag", mustFail(t, dir, environment{}.inputs(VarArg{Name: "env", Value: "test"})).Summary,
+		"The value of env in --var is not valid: It must be dev or prod.")
+}
+
+func TestSavedAnswersKeepTheFileAndNoSecret(t *testing.T) {
+	const awkward = "${x} \"é\"\n%{ if }"
+	dir := write(t, `variable "kept" {}
+variable "text" {}
+variable "zones" { type = list(string) }
+variable "password" {}
+variable "pin" { sensitive = true }
+-- a.auto.tfvars --
+# ours
+kept = "yes"
+text = "old"`)
+	path := filepath.Join(dir, "a.auto.tfvars")
+	r := mustRead(t, dir, environment{}.inputs(
+		VarArg{Name: "text", Value: awkward}, VarArg{Name: "zones", Value: `["a"]`}, VarArg{Name: "password", Value: "hunter22"}, VarArg{Name: "pin", Value: "1234"}))
+	data, err := r.VarFileWith(path, nil)
+	expect(t, "error", errors.Join(err, os.WriteFile(path, data, 0o600)), nil)
+
+	again := mustRead(t, dir, noInputs())
+	expect(t, "values", each(again.Variables, func(v Variable) string { return v.Value }), []string{"yes", "", "", awkward, `["a"]`})
+	expect(t, "still missing", variableNames(again.Missing), []string{"password", "pin"})
+	expect(t, "the comment", strings.HasPrefix(string(data), "# ours\n"), true)
 }

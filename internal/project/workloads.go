@@ -1,10 +1,13 @@
 package project
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
@@ -27,12 +30,17 @@ type Workload struct {
 	Project  string
 	Location string
 	Images   []string // one for each container
+	Place    Place    // zero for one from a plan or the state
 }
 
+// configuredWorkload is a workload as its files describe it. One without a Kind
+// is the call of a Cloud Run module that init has yet to download.
 type configuredWorkload struct {
 	Workload
 	configAddress string
-	place         Place
+	name          sketch
+	images        []sketch // one for each container
+	ignoresImage  bool
 }
 
 // shapeOf returns a resource type's kind and where it keeps its containers, or "" for no workload.
@@ -56,28 +64,33 @@ func IsWorkload(resourceType string) bool {
 	return kind != ""
 }
 
-func newWorkload(resourceType, address string, value cty.Value) Workload {
+func newWorkload(resourceType, address string, value cty.Value) configuredWorkload {
 	kind, containerPath := shapeOf(resourceType)
-	w := Workload{
+	w := configuredWorkload{name: sketchOf(digOr(cty.DynamicVal, value, "name")), Workload: Workload{
 		Address: address, Kind: kind,
 		Name: digString(value, "name"), Project: digString(value, "project"), Location: digString(value, "location"),
-	}
+	}}
 	for _, containers := range dig(value, containerPath...) {
 		list := []cty.Value{containers}
 		if t := containers.Type(); containers.IsKnown() && (t.IsTupleType() || t.IsListType()) {
 			list = containers.AsValueSlice()
 		}
 		for _, container := range list {
-			w.Images = append(w.Images, digString(container, "image"))
+			w.addContainer(digOr(cty.DynamicVal, container, "image"))
 		}
 	}
 	// A dynamic block in a JSON file is not expanded, so its images are unknown.
 	for i, name := range containerPath {
 		if len(dig(value, slices.Concat(containerPath[:i], []string{"dynamic", name})...)) > 0 && !slices.Contains(w.Images, "") {
-			w.Images = append(w.Images, "")
+			w.addContainer(cty.DynamicVal)
 		}
 	}
 	return w
+}
+
+func (w *configuredWorkload) addContainer(image cty.Value) {
+	w.images = append(w.images, sketchOf(image))
+	w.Images = append(w.Images, sketchOf(image).text())
 }
 
 // WorkloadFrom reads a workload from its values in Terraform's plan or state.
@@ -86,13 +99,74 @@ func WorkloadFrom(resourceType, address string, values json.RawMessage) (Workloa
 	if err := json.Unmarshal(values, &decoded); err != nil {
 		return Workload{}, fmt.Errorf("reading the values of %s: %w", address, err)
 	}
-	return newWorkload(resourceType, address, decoded.Value), nil
+	return newWorkload(resourceType, address, decoded.Value).Workload, nil
 }
+
+var cloudRunModule = regexp.MustCompile(`(?i)cloud[-_]?run`)
 
 func (s *scope) workloads() []configuredWorkload {
 	var found []configuredWorkload
-	for _, r := range s.resources(IsWorkload) {
-		found = append(found, configuredWorkload{newWorkload(r.block.labels[0], r.address(), r.value()), r.configAddress(), r.block.place})
+	for _, r := range s.instancesWhere(func(b *block) bool {
+		return (b.kind == "resource" && IsWorkload(b.labels[0])) || (b.kind == "module" && cloudRunModule.MatchString(b.literal("source")))
+	}) {
+		var w configuredWorkload
+		if r.block.kind == "module" {
+			w = r.moduleWorkload()
+		} else {
+			w = newWorkload(r.block.labels[0], r.address(), r.value())
+			w.ignoresImage = ignoresImage(r.block)
+		}
+		w.configAddress, w.Place = r.configAddress(), r.block.place
+		found = append(found, w)
 	}
 	return found
+}
+
+// moduleWorkload goes by the inputs that the published Cloud Run modules have.
+func (r resourceInstance) moduleWorkload() configuredWorkload {
+	w := configuredWorkload{Workload: Workload{Address: r.address()}, name: cmp.Or(r.attr("service_name"), r.attr("name"))}
+	value := r.value()
+	for _, image := range slices.Concat(
+		dig(value, "image"), dig(value, "container_image"), dig(value, "containers", "container_image"), dig(value, "containers", "image"),
+	) {
+		w.addContainer(image)
+	}
+	return w
+}
+
+func ignoresImage(workload *block) bool {
+	_, path := shapeOf(workload.labels[0])
+	path = append(path, "image")
+	for _, lifecycle := range workload.inner("lifecycle") {
+		ignored, ok := lifecycle.attrs["ignore_changes"]
+		if !ok {
+			continue
+		}
+		items, _ := hcl.ExprList(ignored)
+		if hcl.ExprAsKeyword(ignored) == "all" || slices.ContainsFunc(items, func(item hcl.Expression) bool {
+			traversal, _ := hcl.AbsTraversalForExpr(item)
+			parts := names(traversal)
+			return len(parts) > 0 && len(parts) <= len(path) && slices.Equal(parts, path[:len(parts)])
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// switchedOff lists the workloads of which count or for_each makes no instance.
+func switchedOff(root *scope) (addresses []string) {
+	made := map[string]bool{}
+	for _, w := range root.resources(IsWorkload) {
+		made[w.configAddress()] = true
+	}
+	root.tree.walk(func(t *tree) {
+		for key, b := range t.resources {
+			if b.kind == "resource" && IsWorkload(b.labels[0]) && !made[t.prefix+key] {
+				addresses = append(addresses, t.prefix+key)
+			}
+		}
+	})
+	slices.Sort(addresses)
+	return addresses
 }

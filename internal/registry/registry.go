@@ -76,6 +76,12 @@ func Digests(ctx context.Context, ref string, login Login) ([]string, error) {
 	return digests, nil
 }
 
+// IsDenied reports whether the registry refused to answer, as it does too for a project that does not exist.
+func IsDenied(err error) bool {
+	answer, ok := errors.AsType[*transport.Error](err)
+	return ok && (answer.StatusCode == http.StatusForbidden || answer.StatusCode == http.StatusUnauthorized)
+}
+
 // Layer is how much of one layer has been sent.
 type Layer struct {
 	ID                string

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -75,6 +76,9 @@ type Config struct {
 	HasEphemeral  bool   // an apply needs the values again; older versions refuse them
 	BackendConfig []byte // contents of a .tfbackend file
 	LockTimeout   time.Duration
+	// StateInPlace is set for a backend "local" that changes no path. A first init
+	// asks whether to copy its workspaces, each onto itself.
+	StateInPlace bool
 }
 
 // New checks that the binary runs and is recent enough.
@@ -185,7 +189,13 @@ func selectedIn(dataDir string) string {
 }
 
 // Init initialises the root, and selects or creates the workspace.
-func (c *Client) Init(ctx context.Context, log Log) error { return c.initialise(ctx, log) }
+func (c *Client) Init(ctx context.Context, log Log) error {
+	// Only without an earlier init, whose backend could be another.
+	if _, err := os.Stat(filepath.Join(c.dataDir(), "terraform.tfstate")); c.config.StateInPlace && errors.Is(err, fs.ErrNotExist) {
+		return c.initialise(ctx, log, tfexec.ForceCopy(true))
+	}
+	return c.initialise(ctx, log)
+}
 
 func (c *Client) initialise(ctx context.Context, log Log, options ...tfexec.InitOption) error {
 	if c.config.BackendConfig != nil {

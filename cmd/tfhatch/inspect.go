@@ -1,0 +1,48 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/tui"
+)
+
+func newInspectCommand(io streams) *cobra.Command {
+	var opts steps.Options
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "inspect [DIR]",
+		Short: "Show what tfhatch finds in DIR, and the steps it would take",
+		Long: `Reads the project's files and nothing else. It needs no credentials, Terraform or
+Docker, runs no command and writes nothing.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if opts.Dir, err = prepare(command, args); err != nil {
+				return err
+			}
+			inspection, report, err := steps.Inspect(opts)
+			if failure, ok := errors.AsType[*runner.Failure](err); ok {
+				tui.WriteFailure(io.err, *failure)
+				return exitUsage
+			}
+			if !asJSON {
+				tui.WriteReport(io.out, report)
+				return nil
+			}
+			encoder := json.NewEncoder(io.out)
+			encoder.SetIndent("", "  ")
+			encoder.SetEscapeHTML(false)
+			return encoder.Encode(inspection)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&asJSON, "json", false, "print one JSON object")
+	flags.Bool("plain", false, "accepted as for up; the report is always plain text")
+	addProjectFlags(flags, &opts)
+	return command
+}

@@ -1,0 +1,83 @@
+package project
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// The contents of the files that tfhatch writes for Terraform.
+
+// ArgVars gives the values that came from --var or from answers, and those that
+// tfhatch has filled in, as a .tfvars.json file. It is nil when there are none.
+func (r *Root) ArgVars(filled map[string]string) ([]byte, error) {
+	values := map[string]ctyjson.SimpleJSONValue{}
+	for _, v := range r.Variables {
+		if text, ok := filled[v.Name]; ok {
+			values[v.Name] = ctyjson.SimpleJSONValue{Value: cty.StringVal(text)}
+		} else if v.FromArg {
+			values[v.Name] = ctyjson.SimpleJSONValue{Value: v.value}
+		}
+	}
+	if len(values) == 0 {
+		return nil, nil
+	}
+	return json.Marshal(values)
+}
+
+// VarFileWith returns what the .tfvars file at path should hold: all that it
+// does now, with the values that came from --var or from answers, and the extra
+// ones. A secret is never among them.
+func (r *Root) VarFileWith(path string, extra map[string]string) ([]byte, error) {
+	existing, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		existing, err = []byte("# Values saved by tfhatch. Sensitive ones are never saved.\n"), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(existing) > 0 && existing[len(existing)-1] != '\n' {
+		existing = append(existing, '\n')
+	}
+	file, diags := hclwrite.ParseConfig(existing, path, hcl.InitialPos)
+	if err := firstError(diags); err != nil {
+		return nil, err
+	}
+	for _, v := range r.Variables {
+		if v.FromArg && !v.Secret {
+			file.Body().SetAttributeValue(v.Name, v.value)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		file.Body().SetAttributeValue(name, cty.StringVal(extra[name]))
+	}
+	return file.Bytes(), nil
+}
+
+// IsOverridden reports whether a file that Terraform loads after the automatic one of that name sets one of the variables.
+func (r *Root) IsOverridden(automaticFile string, variables []string) bool {
+	return slices.ContainsFunc(automaticVarFiles(r.Dir), func(file string) bool {
+		values, _ := readValues(file)
+		return filepath.Base(file) > automaticFile && strings.Contains(filepath.Base(file), ".auto.") &&
+			slices.ContainsFunc(variables, func(name string) bool { _, sets := values[name]; return sets })
+	})
+}
+
+// BackendFile is a .tf file that keeps a root's state in a bucket.
+func BackendFile(bucket, prefix string) []byte {
+	file := hclwrite.NewEmptyFile()
+	backend := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"gcs"}).Body()
+	backend.SetAttributeValue("bucket", cty.StringVal(bucket))
+	backend.SetAttributeValue("prefix", cty.StringVal(prefix))
+	return file.Bytes()
+}

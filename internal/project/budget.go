@@ -1,0 +1,115 @@
+package project
+
+import (
+	"math"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// budget bounds the work of evaluation. A few lines can describe a value larger
+// than any memory, so each value is paid for as it is handed on. A clock would
+// make the result differ from run to run.
+type budget struct {
+	spent int
+}
+
+func (b *budget) isSpent() bool { return b.spent >= maxSteps }
+
+// affords books the steps of work that is yet to be done, if there is room for all of them.
+func (b *budget) affords(steps int) bool {
+	if steps > maxSteps-b.spent {
+		return false
+	}
+	b.spent += steps
+	return true
+}
+
+// admit pays for a value, and gives an unknown one if it is too large.
+func (b *budget) admit(value cty.Value) cty.Value {
+	if b.isSpent() {
+		return cty.DynamicVal
+	}
+	size := sizeOf(value)
+	if b.spent += min(size, maxValueSize); size > maxValueSize {
+		return cty.DynamicVal
+	}
+	return value
+}
+
+// times multiplies steps without overflow: all that is past the budget is alike.
+func times(a, b int) int { return int(math.Min(float64(a)*float64(b), maxSteps+1)) }
+
+// sizeOf is about the work of going through a value: a step for each item and
+// for every few bytes. It stops counting past maxValueSize.
+func sizeOf(value cty.Value) int {
+	var size valueSize
+	size.add(value, 0, 1)
+	return int(size)
+}
+
+type valueSize int
+
+func (s *valueSize) isTooLarge(depth int) bool {
+	if depth > maxValueDepth {
+		*s = maxValueSize + 1
+	}
+	return *s > maxValueSize
+}
+
+func (s *valueSize) add(value cty.Value, depth, weight int) {
+	switch kind := value.Type(); {
+	case !value.IsKnown() || value.IsNull() || (kind.IsCollectionType() && value.LengthInt() == 0):
+		s.addType(kind, depth)
+	case kind == cty.String:
+		*s += valueSize(times(weight, 1+len(value.AsString())/bytesPerStep))
+	case kind == cty.Number:
+		const bitsPerDigit = 4
+		if exponent := value.AsBigFloat().MantExp(nil); max(exponent, -exponent) > maxDigits*bitsPerDigit {
+			*s = maxValueSize + 1
+		}
+		*s += valueSize(weight)
+	case value.CanIterateElements():
+		s.addItems(value, depth, weight)
+	default:
+		*s += valueSize(weight)
+	}
+}
+
+func (s *valueSize) addItems(collection cty.Value, depth, weight int) {
+	// Finding the common type of items compares each with each, and a set is sorted at each visit.
+	const comparisonsPerStep, setWeight = 200, 8
+	count := collection.LengthInt()
+	if *s += valueSize(weight + times(count, count/comparisonsPerStep)); s.isTooLarge(depth) {
+		return
+	}
+	if kind := collection.Type(); kind.IsSetType() && !kind.ElementType().IsPrimitiveType() {
+		weight = times(weight, setWeight)
+	}
+	for key, item := range collection.Elements() {
+		if key.Type() == cty.String && key.IsKnown() && !key.IsNull() {
+			*s += valueSize(len(key.AsString()) / bytesPerStep)
+		}
+		if s.add(item, depth+1, weight); s.isTooLarge(depth) {
+			return
+		}
+	}
+}
+
+// addType counts for a value without items, whose type alone can double at each use.
+func (s *valueSize) addType(kind cty.Type, depth int) {
+	if *s++; s.isTooLarge(depth) {
+		return
+	}
+	switch {
+	case kind.IsCollectionType():
+		s.addType(kind.ElementType(), depth+1)
+	case kind.IsTupleType():
+		for _, item := range kind.TupleElementTypes() {
+			s.addType(item, depth+1)
+		}
+	case kind.IsObjectType():
+		for _, item := range kind.AttributeTypes() {
+			s.addType(item, depth+1)
+		}
+	}
+}

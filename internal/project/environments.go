@@ -1,0 +1,127 @@
+package project
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+)
+
+// What can turn one root into several environments: files of values, files for
+// the backend, and workspaces.
+
+// ValueFiles lists the files of a checkout that may hold variables or a backend's settings.
+func ValueFiles(top string) []string {
+	return checkout.Search(top, func(name string) bool { return isVarFileName(name) || isBackendFileName(name) })
+}
+
+func isVarFileName(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
+}
+
+func isBackendFileName(name string) bool {
+	extension := filepath.Ext(name)
+	return extension == ".tfbackend" || extension == ".hcl" || extension == ".conf" || extension == ".config"
+}
+
+// belongs reports whether a file is the root's to use: it is no sample, and lies in no other module.
+func (r *Root) belongs(file string) bool {
+	if containsAny(checkout.Words(filepath.Dir(file), file), "example", "sample", "template", "dist", "lock", "terragrunt") {
+		return false
+	}
+	for at := filepath.Dir(file); !checkout.Within(at, r.Dir); at = filepath.Dir(at) {
+		if HasConfig(at) || at == filepath.Dir(at) {
+			return false
+		}
+	}
+	return checkout.Within(r.Dir, file) || !HasConfig(filepath.Dir(file))
+}
+
+// VarFiles picks the files that set variables of the root and that Terraform does not load by itself.
+func (r *Root) VarFiles(files []string) []string {
+	automatic := automaticVarFiles(r.Dir)
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		if !isVarFileName(file) || slices.Contains(automatic, file) || !r.belongs(file) {
+			return true
+		}
+		values, _ := readValues(file) // a broken file that Terraform does not load is no error
+		return !slices.ContainsFunc(r.Variables, func(v Variable) bool { _, sets := values[v.Name]; return sets })
+	})
+}
+
+// AreAlternatives reports whether two files set some of the same variables, as those of two environments do.
+func AreAlternatives(a, b string) bool {
+	first, _ := readValues(a)
+	second, _ := readValues(b)
+	return a != b && slices.ContainsFunc(slices.Collect(maps.Keys(first)), func(name string) bool { _, both := second[name]; return both })
+}
+
+// BackendFiles picks the files that complete the root's gcs backend.
+func (r *Root) BackendFiles(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		if r.Backend.Type != "gcs" || !r.belongs(file) {
+			return true
+		}
+		values, _ := readValues(file)
+		_, hasBucket := values["bucket"]
+		_, hasPrefix := values["prefix"]
+		for name := range values {
+			if !slices.Contains([]string{"bucket", "prefix", "credentials", "access_token", "encryption_key", "kms_encryption_key",
+				"impersonate_service_account", "impersonate_service_account_delegates", "storage_custom_endpoint"}, name) {
+				return true
+			}
+		}
+		return !hasBucket && !hasPrefix
+	})
+}
+
+// Workspaces says how a root uses terraform.workspace.
+type Workspaces struct {
+	Place Place // of a use; zero when there is none
+	// Known lists the keys of the maps that are indexed by it, and the workspaces with local state.
+	Known []string
+	// Required is set when those maps lack the present workspace.
+	Required bool
+}
+
+func isWorkspace(traversal hcl.Traversal) bool {
+	return traversal.RootName() == "terraform" && slices.Equal(names(traversal), []string{"terraform", "workspace"})
+}
+
+func (r *Root) readWorkspaces(root *scope) {
+	r.Workspaces.Place = r.graph.workspaceUse
+	known := map[string]bool{}
+	addKeys := func(collection, key hclsyntax.Expression) {
+		if used := key.Variables(); len(used) == 1 && isWorkspace(used[0]) && used[0].SourceRange() == key.Range() {
+			if value := root.eval(collection, nil); value.IsKnown() && !value.IsNull() && (value.Type().IsMapType() || value.Type().IsObjectType()) {
+				for name := range value.AsValueMap() {
+					known[name] = true
+				}
+			}
+		}
+	}
+	if r.Workspaces.Place.File != "" {
+		for _, expr := range root.tree.expressions() {
+			_ = hclsyntax.VisitAll(native(expr), func(node hclsyntax.Node) hcl.Diagnostics {
+				if index, ok := node.(*hclsyntax.IndexExpr); ok {
+					addKeys(index.Collection, index.Key)
+				} else if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "lookup" && len(call.Args) == 2 {
+					addKeys(call.Args[0], call.Args[1])
+				}
+				return nil
+			})
+		}
+	}
+	r.Workspaces.Required = len(known) > 0 && !known[root.workspace]
+	entries, _ := os.ReadDir(r.Backend.WorkspaceDir)
+	for _, entry := range entries {
+		known[entry.Name()] = true
+	}
+	r.Workspaces.Known = slices.Sorted(maps.Keys(known))
+}

@@ -1,0 +1,47 @@
+package project
+
+import "slices"
+
+const imageDataSource = "google_artifact_registry_docker_image"
+
+// imageRead is a data source that fails, or finds nothing, until an image is pushed.
+type imageRead struct {
+	configAddress string
+	place         Place
+	image         sketch
+	isOneImage    bool // false for one that lists a repository or a package
+}
+
+func readsImages(dataType string) bool {
+	return slices.Contains([]string{
+		imageDataSource, "docker_registry_image", "google_artifact_registry_docker_images", "google_artifact_registry_package",
+		"google_artifact_registry_tag", "google_artifact_registry_tags", "google_artifact_registry_version", "google_artifact_registry_versions",
+	}, dataType)
+}
+
+func (s *scope) imageReads() []imageRead {
+	var reads []imageRead
+	for _, source := range s.instancesOfKind("data", readsImages) {
+		read := imageRead{configAddress: source.configAddress(), place: source.block.place, image: source.attr("name"), isOneImage: true}
+		if kind := source.block.labels[0]; kind != "docker_registry_image" {
+			read.image, read.isOneImage = source.imageRead(), kind == imageDataSource
+		}
+		reads = append(reads, read)
+	}
+	return reads
+}
+
+func (r resourceInstance) imageRead() sketch {
+	name := r.attr("image_name")
+	if name == "" {
+		name = hole(computedHole + "…")
+	}
+	return r.repository().uriAt(r.scope.registryHost) + "/" + name
+}
+
+// imageReadValue gives self_link by tag, as the image must be pushed. Terraform will find it by digest.
+func (r resourceInstance) imageReadValue() bindings {
+	return unknownBesides(bindings{"self_link": r.imageRead().value()},
+		"build_time", "id", "image_name", "image_size_bytes", "location", "media_type", "name", "project", "repository_id", "tags",
+		"update_time", "upload_time")
+}

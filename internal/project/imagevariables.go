@@ -1,0 +1,182 @@
+package project
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+)
+
+// Role is the part of an image's reference that a variable holds.
+type Role string
+
+// The roles.
+const (
+	WholeReference  Role = "reference"
+	DigestReference Role = "reference with digest"
+	Tag             Role = "tag"
+	Digest          Role = "digest"
+	BareDigest      Role = "digest without sha256:"
+)
+
+// NeedsDigest reports whether the value is known only after the push.
+func (r Role) NeedsDigest() bool { return r != WholeReference && r != Tag }
+
+func (r Role) isReference() bool { return r == WholeReference || r == DigestReference }
+
+// ImageVariable is a root variable that tfhatch fills in with a part of an image's reference.
+type ImageVariable struct {
+	Name string
+	Role Role
+}
+
+// UnpushedDigest stands in for a digest in the plan before the push. All that uses it is held back.
+var UnpushedDigest = "sha256:" + strings.Repeat("0", 64)
+
+// Value is what the variable holds for an image.
+func (v ImageVariable) Value(ref, digest string) string {
+	parts := parseReference(sketch(ref))
+	switch v.Role {
+	case DigestReference:
+		return string(parts.path) + "@" + digest
+	case Tag:
+		return cmp.Or(string(parts.tag), "latest")
+	case Digest:
+		return digest
+	case BareDigest:
+		return strings.TrimPrefix(digest, "sha256:")
+	default:
+		return ref
+	}
+}
+
+// ValueIn is what the variable must hold for the workloads to go on running what they do, or "".
+func (v ImageVariable) ValueIn(image Image, running string) string {
+	parts := parseReference(sketch(running))
+	switch {
+	case v.Role.isReference():
+		return running
+	case parts.name() != image.reference.name() || (v.Role == Tag && parts.tag == ""):
+		return ""
+	}
+	return v.Value(running, string(parts.digest))
+}
+
+// fillVariables moves from Missing to Filled the variables that only say which build of an image to run.
+func (r *Root) fillVariables(in Inputs) {
+	if in.NoDockerfile {
+		return
+	}
+	before := slices.Clone(r.Images)
+	for i, image := range before {
+		if name, ok := image.reference.sketch().soleHole(variableHole); ok {
+			r.fillReference(&r.Images[i], name, in)
+		} else if image.Placeholder == "" {
+			r.fillVersion(&r.Images[i], before)
+		}
+	}
+	r.Missing = slices.DeleteFunc(r.Missing, func(v Variable) bool {
+		isFilled := slices.ContainsFunc(r.Images, func(i Image) bool {
+			return slices.ContainsFunc(i.Variables, func(filled ImageVariable) bool { return filled.Name == v.Name })
+		})
+		if isFilled {
+			r.Filled = append(r.Filled, v)
+		}
+		return isFilled
+	})
+}
+
+// accepts reports whether a variable is missing, and would take a value.
+func (r *Root) accepts(name, value string) bool {
+	return slices.ContainsFunc(r.Missing, func(v Variable) bool {
+		return v.Name == name && !v.Sensitive && (!sketch(value).isKnown() || v.Check(value) == nil)
+	})
+}
+
+func (r *Root) fillReference(image *Image, variable string, in Inputs) {
+	// A later container is most likely somebody else's sidecar.
+	if len(image.Slots) == 0 || image.Slots[0].Container > 0 {
+		return
+	}
+	chosen := *image
+	if !r.chooseReference(&chosen, in) {
+		return
+	}
+	for _, role := range []Role{WholeReference, DigestReference} {
+		filled := ImageVariable{variable, role}
+		if r.accepts(variable, filled.Value(string(chosen.reference.sketch()), UnpushedDigest)) {
+			chosen.Variables = []ImageVariable{filled}
+			*image = chosen
+			return
+		}
+	}
+}
+
+func (r *Root) fillVersion(image *Image, all []Image) {
+	ref := image.reference
+	if name, ok := ref.tag.soleHole(variableHole); ok && !strings.Contains(string(ref.path), string(ref.tag)) && versionWord.MatchString(name) {
+		// Some projects forbid latest.
+		for _, tag := range []string{"latest", "v1"} {
+			if r.accepts(name, tag) {
+				ref.tag, image.Variables = sketch(tag), append(image.Variables, ImageVariable{name, Tag})
+				break
+			}
+		}
+	}
+	digest, isBare := strings.CutPrefix(string(ref.digest), "sha256:")
+	filled := ImageVariable{Role: Digest}
+	if isBare {
+		filled.Role = BareDigest
+	}
+	var ok bool
+	if filled.Name, ok = sketch(digest).soleHole(variableHole); ok && r.accepts(filled.Name, filled.Value("", UnpushedDigest)) &&
+		!slices.ContainsFunc(all, func(other Image) bool {
+			return other.reference.digest == ref.digest && other.reference.path != ref.path
+		}) {
+		ref.digest, image.Variables = "", append(image.Variables, filled)
+	}
+	image.reference, image.Ref = ref, ref.sketch().text()
+}
+
+// versionWord tells a tag from a variable such as environment, which may serve as one but is the user's to give.
+var versionWord = regexp.MustCompile(`(?i)tag|version|sha|commit|revision|release|build|image`)
+
+var unfitForImageName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// chooseReference names an image after its workload, in the repository that suits it best.
+func (r *Root) chooseReference(image *Image, in Inputs) bool {
+	slot := image.Slots[0]
+	name := slot.name
+	if name == "" || (!name.isKnown() && len(r.Missing) == 0) {
+		name = append(labelsIn(slot.Workload.Address), "app")[0]
+	}
+	if name.isKnown() {
+		name = sketch(strings.Trim(unfitForImageName.ReplaceAllString(strings.ToLower(string(name)), "-"), "-"))
+	}
+	image.Name, image.Chosen = name.text(), true
+
+	if given, ok := in.ImageRefs[image.Name]; ok {
+		at, _ := r.imageAt(parseReference(sketch(given)))
+		image.reference, image.Ref, image.FromRegistryURI = at.reference, given, false
+		image.repository, image.Repository, image.Undeclared = at.repository, at.Repository, at.Undeclared
+		return true
+	}
+	candidates := slices.DeleteFunc(slices.Clone(r.repositories), func(d declaredRepository) bool { return !d.takesImages })
+	if len(candidates) == 0 {
+		return false
+	}
+	mentions := func(word string) func(declaredRepository) bool {
+		return func(d declaredRepository) bool { return word != "" && strings.Contains(string(d.id), word) }
+	}
+	candidates = checkout.Preferring(candidates, mentions(in.Workspace))
+	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool { return string(d.location) == slot.Workload.Location })
+	for word := range strings.SplitSeq(image.Name, "-") {
+		candidates = checkout.Preferring(candidates, mentions(word))
+	}
+	image.repository = candidates[0].repositorySketch
+	image.reference = reference{path: image.repository.uriAt(artifactRegistryHost) + "/" + name, tag: "latest"}
+	image.Ref, image.Repository, image.FromRegistryURI = image.reference.sketch().text(), image.repository.known(), true
+	return true
+}

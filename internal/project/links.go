@@ -1,0 +1,127 @@
+package project
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+const remoteStateType = "terraform_remote_state"
+
+// LinkKind is what one root takes from another.
+type LinkKind string
+
+// The kinds of link.
+const (
+	ReadsState     LinkKind = "state"
+	UsesRepository LinkKind = "repository"
+	UsesBucket     LinkKind = "state bucket"
+)
+
+// Link says why a root has to be applied before another.
+type Link struct {
+	Kind  LinkKind
+	Place Place // in the root that needs the other
+	// For ReadsState, as far as the data source tells.
+	Workspace, Bucket, Prefix string
+	// For UsesRepository. It is zero while unknown.
+	Repository Repository
+}
+
+// remoteState is a terraform_remote_state data source.
+type remoteState struct {
+	label                           string
+	place                           Place
+	backend                         string
+	workspace, bucket, prefix, path sketch
+}
+
+func (r resourceInstance) remoteState() remoteState {
+	setting := func(name string) sketch { return sketchOf(digOr(cty.NullVal(cty.String), r.value(), "config", name)) }
+	state := remoteState{
+		label: r.block.labels[1], place: r.block.place, backend: r.attr("backend").text(), workspace: cmp.Or(r.attr("workspace"), "default"),
+		bucket: setting("bucket"), prefix: sketch(strings.Trim(string(setting("prefix")), "/")), path: cmp.Or(setting("path"), localStateName),
+	}
+	if state.path.isKnown() {
+		state.path = sketch(resolve(r.scope.root.tree.dir, filepath.FromSlash(string(state.path))))
+	}
+	return state
+}
+
+func (s remoteState) isOf(other *Root) bool {
+	switch b := other.Backend; {
+	case b.Type != s.backend:
+		return false
+	case b.Type == "local":
+		return s.path == sketch(b.Path) || strings.HasPrefix(string(s.path), b.WorkspaceDir)
+	case b.Type == "gcs" && (b.Bucket != "" || b.Prefix != "") && s.prefix.isKnown():
+		return string(s.prefix) == b.Prefix && (b.Bucket == "" || s.bucket.mayEqual(sketch(b.Bucket)))
+	case b.Type == "gcs" && b.Prefix != "" && s.prefix.hasText():
+		return s.prefix.mayEqual(sketch(b.Prefix)) && (b.Bucket == "" || s.bucket.mayEqual(sketch(b.Bucket)))
+	}
+	// Nothing but the names is left to go by.
+	folder := filepath.Base(other.Dir)
+	return folder == s.label || folder == path.Base(string(s.prefix))
+}
+
+// remoteStateValue gives the outputs that a root will have once it is applied, earlier in the same run.
+func (r resourceInstance) remoteStateValue() bindings {
+	state, outputs := r.remoteState(), cty.DynamicVal
+	if i := slices.IndexFunc(r.scope.earlier, state.isOf); i >= 0 && string(state.workspace) == r.scope.earlier[i].scope.workspace {
+		other := r.scope.earlier[i].scope
+		if r.scope.isProbe {
+			other = r.scope.earlier[i].probe
+		}
+		values := bindings{}
+		for _, name := range slices.Sorted(maps.Keys(other.tree.outputs)) {
+			values[name] = other.output(name)
+		}
+		outputs = cty.ObjectVal(values)
+	}
+	return unknownBesides(bindings{"outputs": outputs}, "backend", "config", "defaults", "workspace")
+}
+
+// Needs lists what the root takes from another, which must then be applied first.
+func (r *Root) Needs(other *Root) []Link {
+	var links []Link
+	for _, state := range r.remoteStates {
+		if state.isOf(other) {
+			links = append(links, Link{
+				Kind: ReadsState, Place: state.place, Workspace: state.workspace.text(), Bucket: state.bucket.text(), Prefix: state.prefix.text(),
+			})
+		}
+	}
+	// Sharing a repository or a bucket is no reason to deploy another environment.
+	if len(other.Workloads) > 0 {
+		return links
+	}
+	for _, image := range slices.Concat(r.Images, r.SelfPushed) {
+		if link, ok := r.needsRepository(image, other); ok {
+			links = append(links, link)
+			break
+		}
+	}
+	if r.StateBucket == nil && r.Backend.Bucket != "" && other.CreatesBucket(r.Backend.Bucket) {
+		links = append(links, Link{Kind: UsesBucket, Place: r.Backend.Place})
+	}
+	return links
+}
+
+func (r *Root) needsRepository(image Image, other *Root) (Link, bool) {
+	isOpen := image.repository == repositorySketch{}
+	if isOpen && image.reference.path.isKnown() && image.reference.path != "" {
+		return Link{}, false // gcr.io
+	}
+	fits := func(d declaredRepository) bool { return isOpen || d.mayEqual(image.repository) }
+	theirs := other.ownRepositories()
+	i := slices.IndexFunc(theirs, fits)
+	if i < 0 || slices.ContainsFunc(r.ownRepositories(), fits) {
+		return Link{}, false
+	}
+	return Link{Kind: UsesRepository, Place: image.Place, Repository: cmp.Or(image.Repository, theirs[i].known())}, true
+}

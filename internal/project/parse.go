@@ -1,0 +1,120 @@
+package project
+
+import (
+	"bytes"
+	"runtime"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+)
+
+// maxParsers bounds the memory for tokens, which is many times a file's size.
+const maxParsers = 4
+
+type parsedFile struct {
+	body hcl.Body
+	err  error
+}
+
+// parseFiles parses several files at a time.
+func parseFiles(paths []string) []parsedFile {
+	parsed, next := make([]parsedFile, len(paths)), make(chan int, len(paths))
+	for i := range paths {
+		next <- i
+	}
+	close(next)
+	var parsers sync.WaitGroup
+	for range min(len(paths), maxParsers, runtime.GOMAXPROCS(0)) {
+		parsers.Go(func() {
+			for i := range next {
+				parsed[i].body, parsed[i].err = parseFile(paths[i])
+			}
+		})
+	}
+	parsers.Wait()
+	return parsed
+}
+
+// parseFile reads native HCL, or JSON when the name ends in .json.
+func parseFile(path string) (hcl.Body, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	source := sourceFile{path, data}
+	// Without a byte order mark, UTF-16 shows in the zero beside the first letter.
+	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || bytes.Contains(data[:min(2, len(data))], []byte{0}) {
+		return nil, source.fault(0, "This file is saved as UTF-16, and Terraform reads only UTF-8.", "Save it as UTF-8.")
+	}
+	if strings.HasSuffix(path, ".json") {
+		return source.parseJSON()
+	}
+	return source.parseNative()
+}
+
+type sourceFile struct {
+	path string
+	data []byte
+}
+
+func (f sourceFile) fault(offset int, summary, fix string) error {
+	return &Error{Place: Place{File: f.path, Line: 1 + bytes.Count(f.data[:offset], []byte("\n"))}, Summary: summary, Fix: fix}
+}
+
+func (f sourceFile) refuse(found *excess) error {
+	return f.fault(found.offset, "This file "+found.what+".", "Split or simplify it there.")
+}
+
+func (f sourceFile) parseJSON() (hcl.Body, error) {
+	if bytes.HasPrefix(f.data, []byte("\uFEFF")) {
+		return nil, f.fault(0, "This file starts with a byte order mark, which Terraform refuses in JSON.", "Save it as UTF-8 without a BOM.")
+	}
+	if found := skimJSON(f.data, !strings.HasSuffix(f.path, ".tfvars.json")); found != nil {
+		return nil, f.refuse(found)
+	}
+	file, diags := hcljson.Parse(f.data, f.path)
+	return file.Body, firstError(diags)
+}
+
+func (f sourceFile) parseNative() (hcl.Body, error) {
+	if found := skimCode(f.data); found != nil {
+		return nil, f.refuse(found)
+	}
+	file, diags := hclsyntax.ParseConfig(f.data, f.path, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, f.explain(diags)
+	}
+	if bytes.Contains(f.data, []byte("for")) || bytes.Contains(f.data, []byte("*")) {
+		meterLoops(file.Body.(*hclsyntax.Body))
+	}
+	return file.Body, nil
+}
+
+// explain names the faults in how a file was saved, which the parser describes badly.
+// It goes by the parser's verdict, because a comment may be in any encoding.
+func (f sourceFile) explain(diags hcl.Diagnostics) error {
+	first := diags[0]
+	if first.Subject == nil || first.Subject.Start.Byte > len(f.data) {
+		return firstError(diags)
+	}
+	offset := first.Subject.Start.Byte
+	line, _, _ := bytes.Cut(f.data[bytes.LastIndexByte(f.data[:offset], '\n')+1:], []byte("\n"))
+	switch {
+	case strings.HasPrefix(first.Summary, "Invalid character") && !utf8.Valid(line):
+		return f.fault(offset, "This line is not UTF-8. The file may be saved as Shift-JIS, EUC-KR or Latin-1.", "Save it as UTF-8.")
+	case first.Summary == "Invalid character" && bytes.HasPrefix(f.data[offset:], []byte("\r")):
+		return f.fault(offset, "This line ends in a lone carriage return, which Terraform refuses.", "Save the file with LF or CRLF line ends.")
+	case first.Summary == "Unterminated template string" && f.parsesWithFinalNewline():
+		return f.fault(len(f.data), "The file ends right after a heredoc, and Terraform needs a line break there.", "Add a line break at the end.")
+	}
+	return firstError(diags)
+}
+
+func (f sourceFile) parsesWithFinalNewline() bool {
+	_, diags := hclsyntax.ParseConfig(append(bytes.Clone(f.data), '\n'), f.path, hcl.InitialPos)
+	return !diags.HasErrors()
+}

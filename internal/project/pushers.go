@@ -1,0 +1,95 @@
+package project
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	pushCommand = regexp.MustCompile(`(?m)\b(?:(?:docker|podman|buildah|nerdctl|crane)(?:[ -](?:image|compose))?\s+push|` +
+		`(?:buildx\s+(?:build|bake)|docker\s+build)\b(?:.|\\\r?\n)*--push|gcloud\s+(?:\w+\s+)?builds\s+submit|` +
+		`ko\s+(?:build|publish)|pack\s+build\b(?:.|\\\r?\n)*--publish|(?:crane|gcrane|skopeo)\s+(?:copy|cp)|jib:build|gradlew?\s+jib\b|` +
+		`make\s+.*\b\w*[-_]?push)\b`)
+	scriptName = regexp.MustCompile(`[^\s"'=;&|]+\.(?:sh|bash|ps1|bat|cmd|py)\b`)
+	comment    = regexp.MustCompile(`(?m)^\s*#.*$`)
+)
+
+// pusher is a resource through which the project pushes an image itself.
+type pusher struct {
+	configAddress string
+	text          string // its settings, commands and scripts, in which images are named
+}
+
+func (s *scope) pushers() []pusher {
+	isPushType := func(kind string) bool {
+		return kind == "docker_registry_image" || kind == "ko_build" || kind == "ko_image"
+	}
+	var found []pusher
+	for _, resource := range s.instancesWhere(func(b *block) bool {
+		return b.kind == "resource" && (isPushType(b.labels[0]) || (b.has("provisioner") && !runsOnlyAtDestroy(b)))
+	}) {
+		value := resource.value()
+		var commands []string
+		for _, provisioner := range dig(value, "provisioner") {
+			commands = append(commands, stringsWithin(provisioner)...)
+		}
+		command := comment.ReplaceAllString(strings.Join(append(commands, resource.scriptsIn(commands)...), "\n"), "")
+		if isPushType(resource.block.labels[0]) || pushCommand.MatchString(command) {
+			found = append(found, pusher{resource.configAddress(), command + "\n" + strings.Join(stringsWithin(value), "\n")})
+		}
+	}
+	return found
+}
+
+func runsOnlyAtDestroy(b *block) bool {
+	return b.attrs["provisioner"] == nil && !slices.ContainsFunc(b.nested, func(child *block) bool {
+		return child.kind == "provisioner" && !slices.Equal(child.staticNames("when"), []string{"destroy"})
+	})
+}
+
+// scriptsIn reads the scripts that a provisioner's settings name. Any of those may be its working folder.
+func (r resourceInstance) scriptsIn(settings []string) []string {
+	var scripts []string
+	for _, name := range scriptName.FindAllString(strings.Join(settings, "\n"), -1) {
+		for _, folder := range append([]string{"."}, settings...) {
+			if data, err := readFile(resolve(resolve(r.scope.root.tree.dir, folder), filepath.FromSlash(name))); err == nil {
+				scripts = append(scripts, string(data))
+				break
+			}
+		}
+	}
+	return scripts
+}
+
+func (p pusher) names(image Image) bool {
+	_, after, found := strings.Cut(p.text, string(image.reference.path))
+	return found && image.reference.path.hasText() && (after == "" || strings.ContainsAny(after[:1], ":@ \t\r\n\"';"))
+}
+
+// setAsideSelfPushed moves to SelfPushed the images that a provisioner or a provider pushes.
+func (r *Root) setAsideSelfPushed(root *scope) {
+	all := slices.Clone(r.Images)
+	for _, p := range root.pushers() {
+		namesOne := slices.ContainsFunc(all, p.names)
+		// It may push a base image or a mirror, which is none of the workloads'.
+		namesOther := !namesOne && slices.ContainsFunc(strings.Fields(p.text), func(word string) bool {
+			ref := parseReference(sketch(strings.Trim(word, `"';`)))
+			_, inRegistry := ref.repository()
+			return inRegistry && strings.Count(string(ref.path), "/") > 2 && !strings.Contains(string(ref.path), "$") &&
+				!slices.ContainsFunc(all, func(i Image) bool { return i.reference.path == "" || i.reference.path.mayEqual(ref.path) })
+		})
+		r.Images = slices.DeleteFunc(r.Images, func(image Image) bool {
+			waitsForIt := slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.dependsOn(s.configAddress, p.configAddress) })
+			comesTooLate := image.Placeholder == "" &&
+				slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.dependsOn(p.configAddress, s.configAddress) })
+			if comesTooLate || (!p.names(image) && (namesOne || namesOther || (!waitsForIt && len(all) > 1))) {
+				return false
+			}
+			image.PushedBy = p.configAddress
+			r.SelfPushed = append(r.SelfPushed, image)
+			return true
+		})
+	}
+}

@@ -1,0 +1,63 @@
+package project
+
+import "testing"
+
+func TestProjectThatPushesItself(t *testing.T) {
+	const (
+		api      = "google_cloud_run_v2_service.api"
+		webImage = "europe-west1-docker.pkg.dev/shop/apps/api-web:v1"
+		after    = "depends_on = [terraform_data.push]"
+	)
+	pushing := func(command string, more ...string) string {
+		return "resource \"terraform_data\" \"push\" {\nprovisioner \"local-exec\" {\ncommand = \"" + command + "\"\n" + append(more, "")[0] + "\n}\n}\n"
+	}
+	own := quoted(ownImage)
+	tests := []struct {
+		name, files     string
+		built, deferred []string
+	}{
+		{name: "a provisioner", files: pushing("docker build -t "+ownImage+" . && docker push "+ownImage) + service("api", own, after)},
+		{name: "Cloud Build", files: pushing("gcloud builds submit --tag $IMAGE") + service("api", own, after)},
+		{name: "nothing orders the service after it", files: pushing("docker push "+ownImage) + service("api", own), deferred: []string{api}},
+		{
+			name:  "a script",
+			files: pushing("bash ./ship.sh", `working_dir = "${path.module}/bin"`) + service("api", own, after) + "-- bin/ship.sh --\ndocker buildx build \\\n --push .",
+		},
+		{
+			name:  "the Docker provider",
+			files: `resource "docker_registry_image" "api" { name = docker_image.api.name }` + service("api", "docker_registry_image.api.name"),
+		},
+		{name: "ko", files: `resource "ko_build" "api" { importpath = "./cmd" }` + service("api", "ko_build.api.image_ref")},
+		{
+			name: "one image of two", files: pushing("docker push "+webImage) + service("web", quoted(webImage), after) + service("api", own, after),
+			built: []string{ownImage}, deferred: []string{api},
+		},
+		{
+			name: "some other image", files: pushing("docker push europe-west1-docker.pkg.dev/shop/apps/base") + service("api", own, after),
+			built: []string{ownImage}, deferred: []string{api},
+		},
+		{name: "a provisioner that only builds", files: pushing("docker build .") + service("api", own, after), built: []string{ownImage}, deferred: []string{api}},
+		{
+			name: "at destroy", files: pushing("docker push "+ownImage, "when = destroy") + service("api", own, after),
+			built: []string{ownImage}, deferred: []string{api},
+		},
+		{
+			name: "only after the service", files: pushing("docker push "+ownImage+" ${"+api+".uri}") + service("api", own),
+			built: []string{ownImage}, deferred: []string{api, "terraform_data.push"},
+		},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			r := read(t, googleProvider+appsRepository+test.files)
+			expect(t, "built by tfhatch", imageRefs(r), test.built)
+			expect(t, "deferred", deferred(r), test.deferred)
+			expect(t, "every image is pushed once", len(r.Images)+len(r.SelfPushed), len(r.Workloads))
+
+			// A plan may tell the image later.
+			w := r.Workloads[0]
+			w.Images = []string{ownImage}
+			_, supplied := r.ImageFor(w, 0)
+			expect(t, "built after a plan", supplied, len(test.built) > 0)
+		})
+	}
+}

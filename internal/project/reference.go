@@ -1,0 +1,97 @@
+package project
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	artifactRegistryRef  = regexp.MustCompile(`^([^/]+)-docker\.pkg\.dev/((?:[a-z0-9-]+\.[a-z0-9.-]+/)?[^/]+)/([^/]+)`)
+	containerRegistryRef = regexp.MustCompile(`^(?:[^/]+\.)?gcr\.io/((?:[a-z0-9-]+\.[a-z0-9.-]+/)?[^/]+)/`)
+)
+
+// reference is an image's name, taken apart. The tag and the digest may be "".
+type reference struct {
+	path, tag, digest sketch
+}
+
+func parseReference(text sketch) reference {
+	rest, digest, _ := strings.Cut(string(text), "@")
+	if colon := strings.LastIndex(rest, ":"); colon > strings.LastIndex(rest, "/") {
+		return reference{sketch(rest[:colon]), sketch(rest[colon+1:]), sketch(digest)}
+	}
+	return reference{path: sketch(rest), digest: sketch(digest)}
+}
+
+func (r reference) sketch() sketch {
+	text := r.path
+	if r.tag != "" {
+		text += ":" + r.tag
+	}
+	if r.digest != "" {
+		text += "@" + r.digest
+	}
+	return text
+}
+
+// name is the last part of the path.
+func (r reference) name() sketch { return sketch(path.Base(string(r.path))) }
+
+// sameAs takes a reference without a tag to mean :latest.
+func (r reference) sameAs(other reference) bool {
+	isLatest := func(tag sketch) bool { return tag == "" || tag == "latest" }
+	return r.path == other.path && (r.tag == other.tag || (isLatest(r.tag) && isLatest(other.tag)))
+}
+
+// repository is the Artifact Registry repository that the reference lies in, if it does.
+func (r reference) repository() (repositorySketch, bool) {
+	match := artifactRegistryRef.FindStringSubmatch(string(r.path))
+	if match == nil {
+		return repositorySketch{}, false
+	}
+	return repositorySketch{location: sketch(match[1]), project: projectFromPath(match[2]), id: sketch(match[3])}, true
+}
+
+// containerRegistryProject is the project of a gcr.io reference.
+func (r reference) containerRegistryProject() (sketch, bool) {
+	match := containerRegistryRef.FindStringSubmatch(string(r.path))
+	if match == nil {
+		return "", false
+	}
+	return projectFromPath(match[1]), true
+}
+
+// mayBeGoogles reports whether a reference that is neither of the above could still turn out to be one.
+func (r reference) mayBeGoogles() bool {
+	host, _, _ := strings.Cut(string(r.path), "/")
+	return !r.path.isKnown() && (!sketch(host).isKnown() || strings.HasSuffix(host, "-docker.pkg.dev") || strings.HasSuffix(host, "gcr.io"))
+}
+
+// projectFromPath undoes the spelling of example.com:shop as example.com/shop.
+func projectFromPath(path string) sketch { return sketch(strings.Replace(path, "/", ":", 1)) }
+
+// IsPlaceholder reports whether an image is a sample that stands in until the real one is deployed.
+func IsPlaceholder(ref string) bool {
+	location := string(parseReference(sketch(ref)).path)
+	if _, rest, isGoogles := strings.Cut(location, "-docker.pkg.dev/"); isGoogles {
+		return strings.HasPrefix(rest, "cloudrun/container/") || strings.HasPrefix(rest, "google-samples/containers/gke/hello")
+	}
+	return slices.ContainsFunc([]string{"gcr.io/cloudrun/", "gcr.io/google-samples/hello", "gcr.io/knative-samples/hello"}, func(start string) bool {
+		return strings.HasPrefix(location, start)
+	}) || slices.Contains([]string{"hello-world", "nginxdemos/hello", "crccheck/hello-world"}, onDockerHub(location))
+}
+
+// isBareImage holds for the images that do nothing useful as they are. They are
+// placeholders when Terraform is told to ignore their replacement.
+func isBareImage(ref string) bool {
+	return slices.Contains([]string{"alpine", "busybox", "debian", "httpd", "nginx", "ubuntu"}, onDockerHub(string(parseReference(sketch(ref)).path)))
+}
+
+func onDockerHub(location string) string {
+	for _, start := range []string{"docker.io/", "mirror.gcr.io/", "library/"} {
+		location = strings.TrimPrefix(location, start)
+	}
+	return location
+}

@@ -1,0 +1,158 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// setting is a value for a root variable that has not been checked yet,
+// because a later one may still replace it.
+type setting struct {
+	value   func(Variable) (cty.Value, error)
+	place   Place
+	source  string
+	fromArg bool
+}
+
+type settings map[string]setting
+
+func (s settings) addText(name, text, source string, fromArg bool) {
+	s[name] = setting{value: func(v Variable) (cty.Value, error) { return v.parse(text) }, source: source, fromArg: fromArg}
+}
+
+func (s settings) addFile(path string) error {
+	values, err := readValues(path)
+	for name, entry := range values {
+		s[name] = setting{
+			value: func(v Variable) (cty.Value, error) { return v.conform(entry.value) },
+			place: entry.place, source: "this file",
+		}
+	}
+	return err
+}
+
+type placedValue struct {
+	value cty.Value
+	place Place
+}
+
+// readValues reads a file of name = value lines, such as a .tfvars file.
+func readValues(path string) (map[string]placedValue, error) {
+	body, err := parseFile(path)
+	if err != nil {
+		return nil, err
+	}
+	attrs, diags := body.JustAttributes()
+	values := map[string]placedValue{}
+	for _, name := range slices.Sorted(maps.Keys(attrs)) {
+		value, more := attrs[name].Expr.Value(nil)
+		diags = append(diags, more...)
+		values[name] = placedValue{value, placeOf(attrs[name].Range)}
+	}
+	return values, firstError(diags)
+}
+
+// gatherSettings applies Terraform's precedence, lowest first.
+func gatherSettings(m *module, in Inputs) (settings, error) {
+	s := settings{}
+	for name := range m.variables {
+		if text, ok := in.LookupEnv("TF_VAR_" + name); ok {
+			s.addText(name, text, "TF_VAR_"+name, false)
+		}
+	}
+	var args []VarArg
+	for _, name := range automaticVarFiles(m.dir) {
+		args = append(args, VarArg{File: name})
+	}
+	for _, arg := range append(args, in.Vars...) {
+		switch {
+		case arg.File != "":
+			if err := s.addFile(arg.File); err != nil {
+				return nil, err
+			}
+		case m.variables[arg.Name] != nil: // another root of the run may declare it
+			s.addText(arg.Name, arg.Value, cmp.Or(arg.Source, "--var"), true)
+		}
+	}
+	return s, nil
+}
+
+func automaticVarFiles(dir string) []string {
+	var plain, auto []string
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
+		case name == "terraform.tfvars":
+			plain = append(plain, filepath.Join(dir, entry.Name()))
+		case strings.HasSuffix(name, ".auto.tfvars"):
+			auto = append(auto, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return append(plain, auto...)
+}
+
+// SetsSensitive reports whether a file of values sets one of the root's sensitive variables.
+func (r *Root) SetsSensitive(path string) bool {
+	values, _ := readValues(path) // a broken file that Terraform does not load is no error
+	return slices.ContainsFunc(r.Variables, func(v Variable) bool { _, sets := values[v.Name]; return sets && v.Sensitive })
+}
+
+// readVariables fills in Variables, Missing and Secrets, and returns each variable's value.
+func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error) {
+	given, err := gatherSettings(m, in)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]cty.Value{}
+	for _, name := range slices.Sorted(maps.Keys(m.variables)) {
+		v := newVariable(m.variables[name])
+		var hasValue bool
+		if v.value, hasValue = v.defaultValue(); hasValue {
+			v.Source = DefaultSource
+		}
+		if s, ok := given[name]; ok {
+			if v.value, err = s.value(v); err != nil {
+				return nil, &Error{
+					Place: s.place, Summary: fmt.Sprintf("The value of %s in %s does not fit: %v.", name, s.source, err),
+					Fix: "Give it a value of type " + v.Type + ".",
+				}
+			}
+			hasValue, v.Source, v.SetAt, v.FromArg = true, s.source, s.place, s.fromArg
+			if rule, err := v.validate(v.value); err != nil {
+				r.Faults = append(r.Faults, &Error{
+					Place: cmp.Or(s.place, rule), Summary: fmt.Sprintf("The value of %s in %s is not valid: %v.", name, s.source, err),
+					Fix: "Give it a value that the variable's validation allows.",
+				})
+			}
+		}
+		if v.Sensitive {
+			r.addSecrets(v.value)
+		} else if !v.Secret {
+			v.Value = v.typed(v.value)
+		}
+		if values[name] = v.value; !hasValue {
+			r.Missing = append(r.Missing, v)
+			if v.Type == "string" {
+				values[name] = hole(variableHole + name).value()
+			}
+		}
+		r.HasEphemeral = r.HasEphemeral || v.block.literal("ephemeral") == "true"
+		r.Variables = append(r.Variables, v)
+	}
+	return values, nil
+}
+
+func (r *Root) addSecrets(value cty.Value) {
+	for _, secret := range stringsWithin(value) {
+		if secret != "" {
+			r.Secrets = append(r.Secrets, secret)
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// What was found, in words: for the wizard's first screen and for inspect.
+
+const listedWorkloads = 8
+
+func (u *up) rootFacts() []runner.Fact {
+	var facts []runner.Fact
+	for _, s := range u.leftAlone {
+		facts = append(facts, runner.Fact{Label: "Left alone", Value: u.shown(s.dir), Source: "what it supplies is there; --root applies it"})
+	}
+	for _, s := range u.stacks {
+		facts = append(facts, s.facts()...)
+		if summary := s.variableSummary(); summary != "" {
+			facts = append(facts, runner.Fact{Label: "Variables", Value: summary})
+		}
+		workloads := s.workloadFacts()
+		if more := len(workloads) - listedWorkloads; more > 1 {
+			workloads = append(workloads[:listedWorkloads], runner.Fact{Value: fmt.Sprintf("and %d more", more)})
+		}
+		facts = append(facts, workloads...)
+	}
+	return facts
+}
+
+func (s *stack) facts() []runner.Fact {
+	facts := []runner.Fact{{Label: "Root", Value: s.shown(s.dir), Source: s.whyInRun()}}
+	if s.workspace.value != "default" || s.root.Workspaces.Place.File != "" {
+		facts = append(facts, runner.Fact{Label: "Workspace", Value: s.workspace.value, Source: s.workspace.source})
+	}
+	facts = append(facts, s.stateFact())
+	for _, arg := range s.vars {
+		if arg.File != "" {
+			facts = append(facts, runner.Fact{Label: "Values", Value: s.shown(arg.File), Source: arg.Source})
+		}
+	}
+	return facts
+}
+
+func (s *stack) whyInRun() string {
+	if s.isMain {
+		return s.chosen.source
+	}
+	for _, other := range s.stacks {
+		if i := slices.IndexFunc(other.needs, func(n need) bool { return n.dir == s.dir }); i >= 0 {
+			return "applied earlier: " + s.because(other.needs[i])
+		}
+	}
+	return "applied later: it reads the state of " + s.shown(s.needs[0].dir)
+}
+
+func (s *stack) stateFact() runner.Fact {
+	state := runner.Fact{Label: "State", Value: s.backend.Type + " backend", Source: cmp.Or(s.where(s.backend.Place), "no backend block")}
+	switch {
+	case s.backend.Bucket != "":
+		state.Value = s.backend.Identity
+	case s.backend.Type == "local":
+		state.Value = s.shown(s.localState()) + ", on this machine only"
+	}
+	for _, arg := range s.backendConfig {
+		if arg.File != "" {
+			state.Source = s.shown(arg.File)
+		} else if arg.Name == "bucket" {
+			state.Source = arg.Source
+		}
+	}
+	return state
+}
+
+func (s *stack) projectFact() runner.Fact {
+	fact := runner.Fact{Label: "Project", Value: s.provider.Project, Source: s.provider.ProjectSource}
+	if fact.Source == project.ChosenSource {
+		fact.Source = s.project.source
+	}
+	return fact
+}
+
+func (s *stack) workloadFacts() (facts []runner.Fact) {
+	for _, w := range s.root.Workloads {
+		label := strings.ToUpper(string(w.Kind[:1])) + string(w.Kind[1:])
+		facts = append(facts, runner.Fact{
+			Label: label, Value: strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in "), Source: s.where(w.Place),
+		})
+	}
+	return facts
+}
+
+func (s *stack) sourceOf(v project.Variable) string {
+	switch {
+	case slices.ContainsFunc(s.root.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
+		return "filled in by tfhatch"
+	case v.SetAt.File != "":
+		return s.where(v.SetAt)
+	}
+	return v.Source
+}
+
+// variableSummary counts the variables by where their values came from.
+func (s *stack) variableSummary() string {
+	var sources []string
+	counts := map[string]int{}
+	for _, v := range s.root.Variables {
+		source := "from " + s.sourceOf(v)
+		switch {
+		case v.SetAt.File != "":
+			source = "from " + s.shown(v.SetAt.File)
+		case v.Source == "":
+			source = s.sourceOf(v)
+		case v.Source == project.DefaultSource:
+			source = "by default"
+		case v.Source == answered:
+			source = "answered"
+		case strings.HasPrefix(v.Source, "TF_VAR_"):
+			source = "from TF_VAR_*"
+		}
+		if counts[source]++; counts[source] == 1 {
+			sources = append(sources, source)
+		}
+	}
+	for i, source := range sources {
+		sources[i] = fmt.Sprintf("%d %s", counts[source], source)
+	}
+	return strings.Join(sources, ", ")
+}
+
+// cautions lists what may be a mistake, and does not stop a run.
+func (s *stack) cautions() (list []runner.Failure) {
+	if s.unusedEntry != nil {
+		list = append(list, runner.Failure{
+			ID: "other-environment", Where: s.fromConfig(s.unusedEntry.Path).source,
+			Summary: "This entry describes another environment than the one chosen, so it is not used.",
+		})
+	}
+	if known := s.root.Workspaces; known.Required {
+		list = append(list, runner.Failure{
+			ID: "unknown-workspace", Where: s.where(known.Place), Summary: "The project has no values for the workspace " + s.workspace.value + ".",
+			Fix: "Pass --workspace with one of: " + strings.Join(known.Known, ", ") + ".",
+		})
+	}
+	if other := s.sharesStateWith(); other != "" {
+		list = append(list, runner.Failure{
+			ID: "shared-state", Summary: "A run with " + s.shown(other) + " would use the same state as this one.",
+			Fix: "If that is another environment, give each its own --workspace.",
+		})
+	}
+	for _, address := range s.root.SwitchedOff {
+		list = append(list, runner.Failure{ID: "switched-off", Summary: "With these values there is no " + address + ": its count or for_each is empty."})
+	}
+	return list
+}
+
+// sharesStateWith returns a file of values that is an alternative to the chosen one, if nothing keeps their states apart.
+func (s *stack) sharesStateWith() string {
+	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.value != "default" {
+		return ""
+	}
+	chosen := s.varFiles()
+	for _, file := range chosen {
+		for _, other := range s.offeredVarFiles() {
+			if !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
+				return other
+			}
+		}
+	}
+	return ""
+}
+
+func warnOf(t *runner.Task, caution runner.Failure) {
+	t.Warn("%s", strings.TrimSpace(strings.TrimPrefix(caution.Where+": ", ": ")+caution.Summary+" "+caution.Fix))
+}
+
+// recipeFacts say how an image is built.
+func (u *up) recipeFacts(r recipe) (facts []runner.Fact) {
+	add := func(label, value, source string) {
+		if value != "" {
+			facts = append(facts, runner.Fact{Label: label, Value: value, Source: source})
+		}
+	}
+	if r.dockerfile.value != "" {
+		add("Dockerfile", u.shown(r.dockerfile.value), r.dockerfile.source)
+	}
+	if r.context.value != "" {
+		add("Context", u.shown(r.context.value), r.context.source)
+	}
+	add("Target", r.target.value, r.target.source)
+	add("Arguments", spellArgs(r.args), r.argsFrom)
+	add("Secrets", u.spellSecrets(r.secrets), r.secretsFrom)
+	return facts
+}
+
+// imageSource says where an image's reference came from.
+func (u *up) imageSource(spec project.Image) string {
+	var names []string
+	for _, v := range spec.Variables {
+		names = append(names, "var."+v.Name)
+	}
+	switch where := u.where(spec.Place); {
+	case spec.Placeholder != "":
+		return "to replace the placeholder at " + where
+	case len(names) > 0:
+		return "fills in " + strings.Join(names, " and ") + " for " + where
+	default:
+		return where
+	}
+}

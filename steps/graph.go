@@ -1,0 +1,94 @@
+package steps
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// The steps of a run, and what each waits for.
+
+// firstSteps are those of every run, which the read step can already add.
+func (u *up) firstSteps() []runner.Step {
+	return slices.Concat(
+		[]runner.Step{u.step(checkID, "Check tools and access", u.check, readID)},
+		u.main.terraformSteps(checkID),
+		[]runner.Step{u.step(verifyID, "Verify", u.verify, applyID)},
+	)
+}
+
+func (s *stack) terraformSteps(after string) []runner.Step {
+	return []runner.Step{
+		s.rootStep(bucketID, "State bucket", rereading((*stack).createBucket), after),
+		s.rootStep(initID, "Initialise", rereading((*stack).initialise), s.id(bucketID)),
+		s.rootStep(infraID, "Infrastructure", rereading((*stack).applyInfrastructure), s.id(initID)),
+		s.rootStep(applyID, "Full apply", (*stack).applyAll, s.id(infraID)),
+	}
+}
+
+// laterSteps are those that depend on the settings, and so are added once these are approved.
+func (u *up) laterSteps(offersMove bool) []runner.Step {
+	var steps []runner.Step
+	for i, s := range u.stacks {
+		if !s.isMain {
+			after := checkID
+			if i > 0 {
+				after = u.stacks[i-1].id(applyID)
+			}
+			for _, step := range s.terraformSteps(after) {
+				steps = append(steps, before(step, s.nextID()))
+			}
+		}
+	}
+	for _, s := range u.stacks {
+		steps = append(append(steps, s.importSteps()...), s.imageSteps(s.images)...)
+	}
+	if offersMove {
+		steps = append(steps, u.main.rootStep(moveStateID, "Move the state", (*stack).moveState, verifyID))
+	}
+	return steps
+}
+
+// nextID is the first step, of those that are there from the start, that waits for all of this root.
+func (s *stack) nextID() string {
+	if slices.Index(s.stacks, s) < slices.Index(s.stacks, s.main) {
+		return bucketID
+	}
+	return verifyID
+}
+
+func (s *stack) importSteps() []runner.Step {
+	if bucket := s.root.StateBucket; bucket == nil || bucket.Imported {
+		return nil
+	}
+	return []runner.Step{before(s.rootStep(importID, "Import the bucket", (*stack).importBucket, s.id(initID)), s.id(infraID))}
+}
+
+func (s *stack) imageSteps(images []*image) []runner.Step {
+	var steps []runner.Step
+	for _, img := range images {
+		if img.owner != s {
+			continue // a root before this one has pushed it
+		}
+		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.build(ctx, t, img) }
+		push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.push(ctx, t, img) }
+		of := func() *stack { return s }
+		steps = append(steps,
+			before(explainedStep(of, img.buildID(), "Build "+img.key, build, []string{checkID}), s.id(applyID)),
+			before(explainedStep(of, img.pushID(), "Push "+img.key, push, []string{img.buildID(), s.id(infraID)}), s.id(applyID)))
+	}
+	if slices.ContainsFunc(images, func(img *image) bool { return img.Placeholder != "" }) {
+		next := verifyID
+		if i := slices.Index(s.stacks, s) + 1; i < len(s.stacks) {
+			next = s.stacks[i].id(bucketID)
+		}
+		steps = append(steps, before(s.rootStep(rolloutID, "Replace the placeholder", (*stack).replacePlaceholders, s.id(applyID)), next))
+	}
+	return steps
+}
+
+func before(step runner.Step, next string) runner.Step {
+	step.Before = []string{next}
+	return step
+}

@@ -1,0 +1,242 @@
+package steps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// imageSettings say how to build one image. Their paths are absolute.
+type imageSettings struct {
+	ref, dockerfile, context, target choice
+	args                             []docker.Arg
+	secrets                          []docker.Secret
+	argsFrom, secretsFrom            string
+	// Set by an answer, which takes the place of what the layers below have, even with nothing.
+	replacesArgs, replacesSecrets bool
+}
+
+func (i imageSettings) over(lower imageSettings) imageSettings {
+	if i.replacesArgs {
+		lower.args = nil
+	}
+	if i.replacesSecrets {
+		lower.secrets = nil
+	}
+	lower.args = slices.DeleteFunc(slices.Clone(lower.args), func(old docker.Arg) bool {
+		return slices.ContainsFunc(i.args, func(arg docker.Arg) bool { return arg.Name == old.Name })
+	})
+	lower.secrets = slices.DeleteFunc(slices.Clone(lower.secrets), func(old docker.Secret) bool {
+		return slices.ContainsFunc(i.secrets, func(secret docker.Secret) bool { return secret.ID == old.ID })
+	})
+	return imageSettings{
+		ref: cmp.Or(i.ref, lower.ref), dockerfile: cmp.Or(i.dockerfile, lower.dockerfile),
+		context: cmp.Or(i.context, lower.context), target: cmp.Or(i.target, lower.target),
+		args: append(lower.args, i.args...), secrets: append(lower.secrets, i.secrets...),
+		argsFrom: cmp.Or(i.argsFrom, lower.argsFrom), secretsFrom: cmp.Or(i.secretsFrom, lower.secretsFrom),
+	}
+}
+
+// settingsOfImage layers the answers, the flags and tfhatch.yaml.
+func (u *up) settingsOfImage(name string) (imageSettings, error) {
+	flags, err := u.imageFlags(name)
+	if err != nil {
+		return flags, err
+	}
+	all := u.answers.images[name].over(flags.over(u.savedImageSettings(name)))
+	for _, path := range []struct {
+		choice
+		kind string
+	}{{all.dockerfile, "file"}, {all.context, "folder"}} {
+		if path.value != "" && !isKind(path.value, path.kind) {
+			return all, &runner.Failure{
+				ID: "bad-path", Summary: fmt.Sprintf("%s names %s, and there is no such %s.", path.source, u.shown(path.value), path.kind),
+				Fix: "Give a path relative to " + u.baseOf(path.choice) + ".", NeedsInput: true,
+			}
+		}
+	}
+	return all, nil
+}
+
+// isKind reports whether path is a "file" or a "folder", as kind asks.
+func isKind(path, kind string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() == (kind == "folder")
+}
+
+func (u *up) baseOf(path choice) string {
+	if strings.HasPrefix(path.source, "--") {
+		return u.opts.Dir
+	}
+	return filepath.Dir(u.config.Path)
+}
+
+func (u *up) savedImageSettings(name string) imageSettings {
+	entry := u.config.Images[name]
+	saved := imageSettings{
+		ref: u.fromConfig(entry.Ref), dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
+	}
+	source := u.where(project.Place{File: u.config.Path, Line: entry.Line})
+	for _, arg := range entry.Args {
+		saved.args, saved.argsFrom = append(saved.args, docker.Arg(arg)), source
+	}
+	for _, secret := range entry.Secrets {
+		saved.secrets, saved.secretsFrom = append(saved.secrets, docker.Secret(secret)), source
+	}
+	return saved
+}
+
+func (u *up) imageFlags(name string) (imageSettings, error) {
+	flags := imageSettings{
+		ref: flagFor(name, "--image", u.opts.ImageRefs), dockerfile: flagFor(name, "--dockerfile", u.opts.Dockerfiles),
+		context: flagFor(name, "--context", u.opts.Contexts), target: flagFor(name, "--build-target", u.opts.BuildTargets),
+	}
+	for _, path := range []*choice{&flags.dockerfile, &flags.context} {
+		if path.value != "" {
+			path.value = u.resolve(path.value)
+		}
+	}
+	badFlag := func(flag string, err error) error {
+		return &runner.Failure{ID: "bad-flag", Summary: fmt.Sprintf("%s is not valid: %v.", flag, err), Fix: "See tfhatch --help.", NeedsInput: true}
+	}
+	for _, text := range u.opts.BuildArgs {
+		image, rest := cutImageName(text)
+		if arg, err := parseArg(rest); err != nil {
+			return flags, badFlag("--build-arg", err)
+		} else if image == "" || image == name {
+			flags = imageSettings{args: []docker.Arg{arg}, argsFrom: "--build-arg"}.over(flags)
+		}
+	}
+	for _, text := range u.opts.BuildSecrets {
+		image, rest := cutImageName(text)
+		if secret, err := u.parseSecret(rest); err != nil {
+			return flags, badFlag("--build-secret", err)
+		} else if image == "" || image == name {
+			flags = imageSettings{secrets: []docker.Secret{secret}, secretsFrom: "--build-secret"}.over(flags)
+		}
+	}
+	return flags, nil
+}
+
+// flagFor returns what a flag of the form [IMAGE=]VALUE says for an image.
+func flagFor(image, flag string, values []string) (chosen choice) {
+	for _, text := range values {
+		name, value, named := strings.Cut(text, "=")
+		if named && name == image {
+			return chosenBy(flag, value)
+		} else if !named {
+			chosen = chosenBy(flag, text)
+		}
+	}
+	return chosen
+}
+
+// cutImageName takes the IMAGE: off the front of NAME=VALUE.
+func cutImageName(text string) (image, rest string) {
+	if image, rest, found := strings.Cut(text, ":"); found && !strings.Contains(image, "=") {
+		return image, rest
+	}
+	return "", text
+}
+
+func parseArg(text string) (docker.Arg, error) {
+	name, value, named := strings.Cut(text, "=")
+	if !named || name == "" {
+		return docker.Arg{}, fmt.Errorf("%q is not NAME=VALUE", text)
+	}
+	return docker.Arg{Name: name, Value: value}, nil
+}
+
+// parseSecret does not repeat a wrong text, which may be the secret itself.
+func (u *up) parseSecret(text string) (docker.Secret, error) {
+	id, source, _ := strings.Cut(text, ",")
+	id, hasID := strings.CutPrefix(id, "id=")
+	switch kind, value, _ := strings.Cut(source, "="); {
+	case !hasID || id == "" || value == "":
+	case kind == "src" || kind == "source":
+		return docker.Secret{ID: id, File: u.resolve(value)}, nil
+	case kind == "env":
+		return docker.Secret{ID: id, Env: value}, nil
+	}
+	return docker.Secret{}, errors.New("a secret is id=ID,src=FILE or id=ID,env=VARIABLE")
+}
+
+// chosenRefs gives the references that the user has chosen, by image.
+func (u *up) chosenRefs() map[string]string {
+	refs := map[string]string{}
+	names := slices.Concat(slices.Collect(maps.Keys(u.config.Images)), slices.Collect(maps.Keys(u.answers.images)), u.namesInFlags())
+	for _, name := range names {
+		if ref := cmp.Or(u.answers.images[name].ref, flagFor(name, "--image", u.opts.ImageRefs), u.savedImageSettings(name).ref); ref.value != "" {
+			refs[name] = ref.value
+		}
+	}
+	return refs
+}
+
+func (u *up) namesInFlags() (names []string) {
+	for _, text := range slices.Concat(u.opts.Dockerfiles, u.opts.Contexts, u.opts.BuildTargets, u.opts.ImageRefs) {
+		if name, _, named := strings.Cut(text, "="); named {
+			names = append(names, name)
+		}
+	}
+	for _, text := range slices.Concat(u.opts.BuildArgs, u.opts.BuildSecrets) {
+		if name, _ := cutImageName(text); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// canBuild reports whether there is any Dockerfile, found or named.
+func (u *up) canBuild() bool {
+	for _, entry := range u.config.Images {
+		if entry.Dockerfile.Value != "" {
+			return true
+		}
+	}
+	return len(u.catalog.Dockerfiles())+len(u.opts.Dockerfiles) > 0
+}
+
+// checkImageNames catches a mistyped name, whose settings would otherwise be
+// passed over in favour of a guess. In tfhatch.yaml it may be another root's image.
+func (u *up) checkImageNames(stacks []*stack, keys []string) (strays []runner.Failure, err error) {
+	for _, s := range stacks {
+		if len(s.root.UnreadModules) > 0 || slices.ContainsFunc(s.root.Images, func(img project.Image) bool { return img.Name == "" && !u.offline }) {
+			return nil, nil // more images may yet show
+		}
+		for _, img := range s.root.Images {
+			keys = append(keys, img.Name)
+		}
+	}
+	fix := "Use one of its images' names: " + cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ", "), "it has none") + "."
+	for _, text := range u.opts.ImageRefs {
+		if !strings.Contains(text, "=") {
+			return nil, &runner.Failure{ID: "bad-flag", Summary: "--image must be IMAGE=REFERENCE.", Fix: fix, NeedsInput: true}
+		}
+	}
+	for _, name := range u.namesInFlags() {
+		if !slices.Contains(keys, name) {
+			return nil, &runner.Failure{
+				ID: "unknown-image", Summary: fmt.Sprintf("A flag names the image %s, which this project does not supply.", name), Fix: fix, NeedsInput: true,
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(u.config.Images)) {
+		if !slices.Contains(keys, name) && len(stacks) == len(u.all) && len(u.config.Roots) <= len(u.all) {
+			strays = append(strays, runner.Failure{
+				ID: "unknown-image", Where: u.where(project.Place{File: u.config.Path, Line: u.config.Images[name].Line}),
+				Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
+			})
+		}
+	}
+	return strays, nil
+}

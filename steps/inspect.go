@@ -1,0 +1,253 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// Inspect reads the project as a deploy would, without the cloud, Terraform or
+// Docker. What a deploy would ask is listed among the problems. It returns the
+// findings for programs and for people. An error is a *runner.Failure.
+func Inspect(opts Options) (Inspection, []runner.Section, error) {
+	i := inspector{up: newUp(opts), result: Inspection{
+		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
+		Deferred: []DeferredResource{}, Problems: []runner.Failure{},
+	}}
+	i.offline = true
+	if err := i.inspect(); err != nil {
+		return Inspection{}, nil, runner.Masked(i.failure(err), i.secrets)
+	}
+	i.sections = append(i.sections, runner.Section{Title: "To settle or to check", Problems: i.result.Problems})
+	return runner.Masked(i.result, i.secrets), runner.Masked(i.sections, i.secrets), nil
+}
+
+type inspector struct {
+	*up
+	result   Inspection
+	sections []runner.Section
+	secrets  []string
+	seen     []*stack
+}
+
+func (i *inspector) failure(err error) *runner.Failure {
+	failure, _ := errors.AsType[*runner.Failure](i.main.explain(context.Background(), "Reading the project", err))
+	return failure
+}
+
+func (i *inspector) problem(failures ...runner.Failure) {
+	for _, failure := range failures {
+		if !slices.Contains(i.result.Problems, failure) {
+			i.result.Problems = append(i.result.Problems, failure)
+		}
+	}
+}
+
+func (i *inspector) inspect() error {
+	if err := i.survey(); err != nil {
+		return err
+	}
+	if len(i.candidates) > 1 {
+		i.problem(i.severalRoots())
+	}
+	var firstErr error
+	for _, dir := range i.candidates {
+		// One environment that cannot be read does not hide the others.
+		if err := cmp.Or(i.readChain(dir), i.inspectChain()); err != nil {
+			firstErr = cmp.Or(firstErr, err)
+			i.problem(*i.failure(err))
+		}
+	}
+	if len(i.seen) == 0 || (len(i.candidates) == 1 && firstErr != nil) {
+		return firstErr
+	}
+	if err := i.checkVariableNames(i.seen); err != nil {
+		return err
+	}
+	var keys []string
+	for _, image := range i.result.Images {
+		keys = append(keys, image.Name)
+	}
+	strays, err := i.checkImageNames(i.seen, keys)
+	i.problem(strays...)
+	return err
+}
+
+func (i *inspector) inspectChain() error {
+	if !slices.Contains(i.stacks, i.main) {
+		return nil // it could not be read
+	}
+	i.artifacts = nil
+	for _, s := range i.stacks {
+		i.secrets = append(i.secrets, s.root.Secrets...)
+		s.images = nil
+		for _, spec := range s.root.Images {
+			img := &image{Image: spec, artifact: &artifact{spec: spec, owner: s}}
+			if known := slices.IndexFunc(i.artifacts, func(a *artifact) bool { return spec.Ref != "" && a.spec.SameAs(spec) }); known >= 0 {
+				img.artifact = i.artifacts[known]
+			} else {
+				img.key = uniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.imageKeys())
+				i.artifacts = append(i.artifacts, img.artifact)
+			}
+			s.images = append(s.images, img)
+		}
+	}
+	recipes, err := i.findRecipes(i.artifacts)
+	if err != nil {
+		return err
+	}
+	for n, a := range i.artifacts {
+		a.recipe = recipes[n]
+	}
+	for _, s := range i.stacks {
+		if !slices.ContainsFunc(i.seen, func(seen *stack) bool { return seen.dir == s.dir }) {
+			i.seen = append(i.seen, s)
+			i.inspectRoot(s)
+		}
+	}
+	if failure, ok := errors.AsType[*runner.Failure](i.checkStatesApart()); ok {
+		i.problem(*failure)
+	}
+	return nil
+}
+
+func (i *inspector) inspectRoot(s *stack) {
+	root := s.inspected()
+	i.result.Roots = append(i.result.Roots, root)
+	facts := s.facts()
+	title := "Root " + root.Path
+	if why := facts[0].Source; why != "" {
+		title += " (" + why + ")"
+	}
+	if facts = facts[1:]; s.provider.Project != "" {
+		facts = append(facts, s.projectFact())
+	}
+	for _, address := range s.root.UnreadModules {
+		facts = append(facts, runner.Fact{Label: "Not read", Value: address, Source: "remote; read after init"})
+	}
+	i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, s.workloadFacts()...)})
+
+	variables := runner.Section{Title: "Variables of " + root.Path}
+	for _, v := range root.Variables {
+		value := "(sensitive)"
+		switch {
+		case v.Value != nil:
+			value = cmp.Or(shortened(*v.Value), `""`)
+		case v.Source == nil:
+			value = "(no value)"
+		case !v.Sensitive:
+			value = "from its image"
+		}
+		variables.Facts = append(variables.Facts, runner.Fact{Label: v.Name, Value: value, Source: *cmp.Or(v.Source, new(""))})
+	}
+	i.sections = append(i.sections, variables)
+
+	i.inspectImages(s)
+	held := runner.Section{Title: "Held back in " + root.Path + " until the push"}
+	for _, deferred := range s.root.Deferred {
+		i.result.Deferred = append(i.result.Deferred, DeferredResource{root.Path, deferred.Address, deferred.Because, s.where(deferred.Place)})
+		held.Items = append(held.Items, runner.Change{Subject: deferred.Address, Note: deferred.Because})
+	}
+	steps := runner.Section{Title: "Steps for " + root.Path + ", each unless it is done"}
+	for n, step := range root.Steps {
+		steps.Items = append(steps.Items, runner.Change{Subject: fmt.Sprintf("%d. %s", n+1, step.Title)})
+	}
+	i.sections = append(i.sections, held, steps)
+	i.problem(s.openQuestions()...)
+	i.problem(s.cautions()...)
+}
+
+func (i *inspector) inspectImages(s *stack) {
+	for _, img := range s.images {
+		if img.owner != s {
+			continue
+		}
+		i.result.Images = append(i.result.Images, s.inspectedImage(img))
+		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.imageSource(img.Image)}}
+		if img.Placeholder != "" {
+			facts = append(facts, runner.Fact{Label: "Starts on", Value: img.Placeholder})
+		}
+		i.sections = append(i.sections, runner.Section{Title: "Image " + img.key, Facts: append(facts, s.recipeFacts(img.recipe)...)})
+
+		if doubt := s.doubtAbout(img.artifact); doubt != nil {
+			i.problem(*doubt)
+		} else {
+			i.problem(s.buildCautions(img.artifact)...)
+		}
+		if img.Undeclared {
+			failure := s.noRepository(img.Image, "which this project does not create")
+			failure.NeedsInput = false // it may be there all the same
+			i.problem(*failure)
+		}
+	}
+	pushed := runner.Section{Title: "Pushed by " + s.shown(s.dir) + " itself"}
+	for _, spec := range s.root.SelfPushed {
+		i.result.SelfPushed = append(i.result.SelfPushed, SelfPushedImage{s.shown(s.dir), known(spec.Ref), spec.PushedBy})
+		pushed.Items = append(pushed.Items, runner.Change{Subject: cmp.Or(spec.Placeholder, spec.Pattern()), Note: "by " + spec.PushedBy})
+	}
+	i.sections = append(i.sections, pushed)
+}
+
+// openQuestions lists what a deploy would have to ask, or would stop at.
+func (s *stack) openQuestions() (list []runner.Failure) {
+	if failure := s.severalEnvironments(); failure != nil {
+		list = append(list, *failure)
+	}
+	if len(s.root.Missing) > 0 {
+		failure := s.missingVariables(s.missingInFileOrder(), []*stack{s})
+		failure.Detail = ""
+		list = append(list, failure)
+	} else if s.provider.Project == "" {
+		failure, _ := s.missingProject()
+		list = append(list, failure)
+	}
+	if s.backend.Type == "gcs" && s.backend.Bucket == "" {
+		list = append(list, s.missingBucket())
+	}
+	for _, fault := range s.root.Faults {
+		list = append(list, *s.badProject(fault))
+	}
+	for i := range list {
+		list[i].NeedsInput = true
+	}
+	if files := s.offeredVarFiles(); len(files) > 0 && len(s.root.Missing)+len(s.varFiles()) == 0 && s.entry == nil {
+		list = append(list, runner.Failure{
+			ID: "unused-var-files", Summary: "Terraform does not load these by itself: " + strings.Join(s.shownAll(files), ", ") + ".",
+			Fix: "Choose one with --var-file, if it is meant for this deploy.",
+		})
+	}
+	return list
+}
+
+// plannedSteps leaves out the steps that this root is sure to skip.
+func (s *stack) plannedSteps() []PlannedStep {
+	fixed, images := s.terraformSteps(checkID), s.imageSteps(s.images)
+	waits := len(s.root.Deferred)+len(s.images) > 0
+	var steps []runner.Step
+	if s.backend.Type == "gcs" {
+		steps = append(steps, fixed[0])
+	}
+	steps = append(append(steps, fixed[1]), s.importSteps()...)
+	if waits && len(s.root.Targets) > 0 {
+		steps = append(steps, fixed[2])
+	}
+	rollout := len(images)
+	if slices.ContainsFunc(s.root.Images, func(spec project.Image) bool { return spec.Placeholder != "" }) {
+		rollout--
+	}
+	steps = slices.Concat(steps, images[:rollout], fixed[3:], images[rollout:])
+	if s.mayDeploy() {
+		steps = append(steps, runner.Step{ID: verifyID, Title: "Verify"})
+	}
+	var planned []PlannedStep
+	for _, step := range steps {
+		planned = append(planned, PlannedStep{step.ID, strings.TrimPrefix(step.Title, s.titled(""))})
+	}
+	return planned
+}

@@ -1,0 +1,157 @@
+package steps
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+const inspectionSchema = 1
+
+// Inspection is what inspect --json prints. docs/formats.md describes each field.
+// Paths are relative to DIR, and a value that is unknown is nil.
+type Inspection struct {
+	Schema     int                `json:"schema"`
+	Roots      []InspectedRoot    `json:"roots"`
+	Images     []InspectedImage   `json:"images"`
+	SelfPushed []SelfPushedImage  `json:"self_pushed"`
+	Deferred   []DeferredResource `json:"deferred"`
+	Problems   []runner.Failure   `json:"problems"`
+}
+
+// InspectedRoot is one Terraform root. Each comes after those that it needs.
+type InspectedRoot struct {
+	Path             string              `json:"path"`
+	Workspace        string              `json:"workspace"`
+	Backend          InspectedBackend    `json:"backend"`
+	Project          *string             `json:"project"`
+	Needs            []string            `json:"needs"`
+	MissingVariables []string            `json:"missing_variables" mask:"no"`
+	FilledVariables  []string            `json:"filled_variables" mask:"no"`
+	Variables        []InspectedVariable `json:"variables"`
+	VarFiles         []string            `json:"offered_var_files"`
+	BackendFiles     []string            `json:"offered_backend_files"`
+	UnreadModules    []string            `json:"unread_modules"`
+	Steps            []PlannedStep       `json:"steps"`
+}
+
+// InspectedBackend is where a root keeps its state.
+type InspectedBackend struct {
+	Type      string  `json:"type" mask:"no"`
+	Bucket    *string `json:"bucket"`
+	Prefix    *string `json:"prefix"`
+	ManagedBy *string `json:"managed_by"`
+	Source    string  `json:"source"`
+}
+
+// InspectedVariable is a variable of a root.
+type InspectedVariable struct {
+	Name        string  `json:"name" mask:"no"`
+	Type        string  `json:"type" mask:"no"`
+	Description string  `json:"description"`
+	Sensitive   bool    `json:"sensitive"`
+	Value       *string `json:"value"`
+	Source      *string `json:"source"`
+}
+
+// PlannedStep is a step that a deploy would take.
+type PlannedStep struct {
+	ID    string `json:"id" mask:"no"`
+	Title string `json:"title"`
+}
+
+// InspectedImage is an image that tfhatch would build.
+type InspectedImage struct {
+	Root             string   `json:"root"`
+	Name             string   `json:"name"`
+	Ref              *string  `json:"ref"`
+	Placeholder      bool     `json:"placeholder"`
+	PushedAs         *string  `json:"pushed_as"`
+	Source           string   `json:"source"`
+	Workloads        []string `json:"workloads" mask:"no"`
+	Dockerfile       *string  `json:"dockerfile"`
+	DockerfileSource *string  `json:"dockerfile_source"`
+	Context          *string  `json:"context"`
+	ContextSource    *string  `json:"context_source"`
+	Target           *string  `json:"target"`
+	Candidates       []string `json:"candidates"`
+}
+
+// SelfPushedImage is an image that a resource of the project pushes.
+type SelfPushedImage struct {
+	Root string  `json:"root"`
+	Ref  *string `json:"ref"`
+	By   string  `json:"by" mask:"no"`
+}
+
+// DeferredResource has to wait for the push.
+type DeferredResource struct {
+	Root    string `json:"root"`
+	Address string `json:"address" mask:"no"`
+	Because string `json:"because"`
+	Where   string `json:"where"`
+}
+
+func known(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func (u *up) knownPath(path string) *string {
+	if path == "" {
+		return nil
+	}
+	return new(u.shown(path))
+}
+
+func (s *stack) inspected() InspectedRoot {
+	root := InspectedRoot{
+		Path: s.shown(s.dir), Workspace: s.workspace.value, Project: known(s.provider.Project),
+		Backend: InspectedBackend{Type: s.backend.Type, Bucket: known(s.backend.Bucket), Prefix: known(s.backend.Prefix), Source: s.stateFact().Source},
+		Needs:   []string{}, MissingVariables: []string{}, FilledVariables: []string{}, Variables: []InspectedVariable{},
+		VarFiles: s.shownAll(s.offeredVarFiles()), BackendFiles: s.shownAll(s.offeredBackendFiles()),
+		UnreadModules: append([]string{}, s.root.UnreadModules...), Steps: s.plannedSteps(),
+	}
+	if s.backend.Place.File == "" {
+		root.Backend.Type = "none"
+	}
+	if s.root.StateBucket != nil {
+		root.Backend.ManagedBy = &s.root.StateBucket.Address
+	}
+	for _, n := range s.needs {
+		if !slices.Contains(root.Needs, s.shown(n.dir)) {
+			root.Needs = append(root.Needs, s.shown(n.dir))
+		}
+	}
+	for _, v := range s.root.Filled {
+		root.FilledVariables = append(root.FilledVariables, v.Name)
+	}
+	for _, v := range s.root.Variables {
+		listed := InspectedVariable{Name: v.Name, Type: v.Type, Description: v.Description, Sensitive: v.Secret, Source: known(s.sourceOf(v))}
+		if v.Source == "" {
+			root.MissingVariables = append(root.MissingVariables, v.Name)
+		} else if !v.Secret {
+			listed.Value = &v.Value
+		}
+		root.Variables = append(root.Variables, listed)
+	}
+	return root
+}
+
+func (s *stack) inspectedImage(img *image) InspectedImage {
+	r := img.recipe
+	listed := InspectedImage{
+		Root: s.shown(s.dir), Name: img.key, Ref: known(cmp.Or(img.Placeholder, img.Ref)), Placeholder: img.Placeholder != "",
+		PushedAs: known(img.Pattern()), Source: s.imageSource(img.Image), Workloads: []string{},
+		Dockerfile: s.knownPath(r.dockerfile.value), DockerfileSource: known(r.dockerfile.source),
+		Context: s.knownPath(r.context.value), ContextSource: known(r.context.source), Target: known(r.target.value),
+		Candidates: s.shownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)),
+	}
+	for _, slot := range img.Slots {
+		listed.Workloads = append(listed.Workloads, slot.Workload.Address)
+	}
+	return listed
+}

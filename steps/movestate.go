@@ -1,0 +1,150 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+func (s *stack) localState() string { return s.backend.LocalState(s.workspace.value) }
+
+// offersMove is false for a root whose state file another root reads.
+func (s *stack) offersMove(canAsk bool) bool {
+	return s.opts.StateBucket != "" || (s.backend.Type == "local" && canAsk && s.readerOfState() == "")
+}
+
+func (s *stack) readerOfState() string {
+	for _, dir := range s.all {
+		if dir != s.dir && slices.ContainsFunc(s.readAlone(dir).findNeeds(), func(n need) bool { return n.Kind == project.ReadsState && n.dir == s.dir }) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// backendFile is the one new file that a move takes. Only an override file can replace a backend block.
+func (s *stack) backendFile() string {
+	names := []string{"backend.tf", "tfhatch_backend.tf"}
+	if s.backend.Place.File != "" {
+		names = []string{"backend_override.tf", "tfhatch_backend_override.tf"}
+	}
+	if _, err := os.Lstat(filepath.Join(s.dir, names[0])); err != nil {
+		return filepath.Join(s.dir, names[0])
+	}
+	return filepath.Join(s.dir, names[1])
+}
+
+// moveState offers to keep local state in a bucket. It comes last, so that a
+// project works as it is whatever the answer.
+func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	switch reader := s.readerOfState(); {
+	case s.backend.Type != "local" && s.backend.Bucket == s.opts.StateBucket:
+		return alreadyDone("it is in " + s.backend.Identity)
+	case s.backend.Type != "local":
+		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.backend.Type)
+		return skipped("the state is not local")
+	case reader != "":
+		t.Warn("The state was not moved, because %s reads its file.", s.shown(reader))
+		return skipped("another root reads it")
+	case s.opts.StateBucket == "" && !s.changed:
+		return skipped("it stays on this machine; --state-bucket moves it")
+	}
+
+	spec, file := s.placeBucket(), s.backendFile()
+	prefix, _ := filepath.Rel(s.top, s.dir)
+	if prefix == "." {
+		prefix = filepath.Base(s.dir)
+	}
+	backend := project.BucketBackend(cmp.Or(s.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), filepath.ToSlash(prefix), s.inputs)
+	for {
+		decision, err := runner.Edit, error(nil)
+		if spec.location.value != "" {
+			decision, err = t.Propose(ctx, runner.Proposal{
+				Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.opts.StateBucket == "", Editable: "bucket",
+				Changes: []runner.Change{
+					{Action: "create", Subject: "state bucket gs://" + backend.Bucket, Note: "unless it is there: " + spec.String()},
+					{Action: "write", Subject: s.shown(file), Note: "a new file, with the backend " + backend.Identity},
+					{Action: "move", Subject: "the state of every workspace", Note: "a backup stays here"},
+				},
+			})
+		}
+		if err == nil && decision == runner.Edit {
+			if backend, err = s.askNewBucket(ctx, t, backend, &spec); err == nil {
+				continue
+			}
+		}
+		if err != nil {
+			return failed(err)
+		} else if decision == runner.Decline {
+			return skipped("it stays on this machine; --state-bucket moves it")
+		}
+		if err := s.moveTo(ctx, t, backend, spec, file); err != nil {
+			return failed(err)
+		}
+		s.warnIfIgnored(ctx, t, []string{file})
+		if s.dataDir != "" && s.backend.Place.File != "" {
+			t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
+		}
+		return done("to " + backend.Identity + "; commit " + s.shown(file))
+	}
+}
+
+func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend project.Backend, spec *bucketSpec) (project.Backend, error) {
+	answers, err := t.Ask(ctx, runner.Form{
+		Title: "Where should the state go?",
+		Fields: []runner.Field{
+			{Label: "Bucket", Default: backend.Bucket, Check: oneWord}, {Label: "Prefix", Default: backend.Prefix}, locationField(spec.location.value),
+		},
+		Unanswered: s.missingRegion(),
+	})
+	if err != nil {
+		return backend, err
+	}
+	spec.location = choice{strings.TrimSpace(answers[2]), answered}
+	return project.BucketBackend(strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), s.inputs), nil
+}
+
+func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Backend, spec bucketSpec, path string) error {
+	g, err := s.signInWith(ctx, t, backend)
+	if err != nil {
+		return err
+	}
+	store := g.at(backend)
+	exists, err := store.exists(ctx)
+	if err == nil && !exists {
+		err = store.create(ctx, spec)
+	}
+	if err != nil {
+		return err
+	}
+	// Terraform would overwrite what is there.
+	if taken, err := store.workspaces(ctx); err != nil {
+		return err
+	} else if len(taken) > 0 {
+		return &runner.Failure{
+			ID: "state-in-the-way", Summary: backend.Identity + " already holds state, so nothing was moved.", NeedsInput: !t.CanAsk(),
+			Detail: "Workspaces: " + strings.Join(taken, ", "), Fix: "Choose another bucket or prefix. The deploy itself is done.",
+		}
+	}
+
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(project.BackendFile(backend.Bucket, backend.Prefix))
+	if err = errors.Join(err, file.Close()); err == nil {
+		// Stopped half-way, it would leave the state in two places.
+		err = s.tf.MoveState(context.WithoutCancel(ctx), t.Log)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// replacement is one container that is to get the real image.
+type replacement struct {
+	img      *image
+	workload project.Workload
+	slot     project.Slot
+}
+
+func (r replacement) running() string { return r.workload.Images[r.slot.Container] }
+
+// replacePlaceholders offers to put the pushed images in place of the
+// placeholders, in a way that the next plain apply will not undo: through the
+// variable that holds the image, or past Terraform where it ignores the image.
+func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	replacements, stuck, err := s.findReplacements()
+	switch {
+	case err != nil:
+		return failed(err)
+	case len(replacements) == 0 && stuck:
+		return skipped("the project's files have to name the image")
+	case len(replacements) == 0:
+		return alreadyDone("no placeholder is left")
+	}
+
+	proposal := runner.Proposal{Title: s.titled("Roll out the real image?")}
+	for _, r := range replacements {
+		proposal.Live = proposal.Live || !r.img.isPlaceholder(r.running())
+		proposal.Changes = append(proposal.Changes, runner.Change{
+			Action: "deploy", Subject: r.workload.Address, Note: r.img.ref + " in place of " + r.running(),
+		})
+	}
+	proposal.Optional = !proposal.Live
+	if !s.mayReplace {
+		if decision, err := t.Propose(ctx, proposal); err != nil {
+			return failed(err)
+		} else if decision != runner.Approve {
+			return skipped("the placeholder stays")
+		}
+		s.mayReplace = true
+	}
+	if err := s.checkpoint.SetUnfinished(true); err != nil {
+		return failed(err)
+	}
+
+	for _, r := range replacements {
+		if !r.slot.Ignored {
+			r.img.takesOver = true
+			continue
+		}
+		t.Log("Deploying " + r.img.ref + " to " + r.workload.Name)
+		if err := s.cloud.setImage(ctx, r.workload, r.slot.Container, r.img.ref); err != nil {
+			return failed(err)
+		}
+		if _, err := s.readyStatus(ctx, t, r.workload); err != nil {
+			return failed(err)
+		}
+	}
+	// Where the image is ignored, this only brings the state and the outputs up to date.
+	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
+		return failed(err)
+	}
+	if err := s.offerToSave(ctx, t, len(s.takenOver()) > 0); err != nil {
+		return failed(err)
+	}
+	return done(count(len(replacements), "container") + " on the real image")
+}
+
+// findReplacements also reports whether a placeholder is stuck: written out in a file that Terraform would go back to.
+func (s *stack) findReplacements() (list []replacement, stuck bool, err error) {
+	workloads, err := workloadsIn(s.state)
+	for _, img := range s.images {
+		for _, slot := range img.Slots {
+			i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == slot.Workload.Address })
+			if img.Placeholder == "" || i < 0 || slot.Container >= len(workloads[i].Images) {
+				continue
+			}
+			switch r := (replacement{img, workloads[i], slot}); {
+			case img.isAt(r.running()) || (!img.isPlaceholder(r.running()) && !s.opts.Rebuild):
+			case slot.Ignored || len(img.Variables) > 0:
+				list = append(list, r)
+			default:
+				stuck = true
+			}
+		}
+	}
+	return list, stuck, err
+}
+
+// takenOver gives the variables through which real images have replaced placeholders.
+func (s *stack) takenOver() map[string]string {
+	values := map[string]string{}
+	for _, img := range s.images {
+		if img.Placeholder != "" && img.takesOver && len(img.Variables) > 0 {
+			values[img.Variables[0].Name] = img.ref
+		}
+	}
+	return values
+}
+
+// placeholderAdvice says how to get the real image into a container that runs a placeholder, or is "" if it runs none.
+func (s *stack) placeholderAdvice(w project.Workload, container int) string {
+	ref := w.Images[container]
+	inSlot := func(spec project.Image) bool {
+		return spec.Placeholder != "" && (project.IsPlaceholder(ref) || ref == spec.Placeholder) &&
+			slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address && slot.Container == container })
+	}
+	pushed := slices.IndexFunc(s.images, func(img *image) bool { return inSlot(img.Image) })
+	known := slices.IndexFunc(s.root.Images, inSlot)
+	switch {
+	case pushed >= 0 && !s.images[pushed].Slots[0].Ignored && len(s.images[pushed].Variables) == 0:
+		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.where(s.images[pushed].Place), s.images[pushed].ref)
+	case pushed >= 0:
+		return s.images[pushed].ref + " is pushed. Run again, and approve the rollout, to deploy it."
+	case known >= 0 && s.root.Images[known].Ref == "":
+		return fmt.Sprintf("The project creates no repository for its image. Add one, or name one with --image %s=REFERENCE.", s.root.Images[known].Name)
+	case known >= 0 && s.opts.KeepPlaceholders:
+		return "Run again without --keep-placeholders to replace it."
+	case known >= 0:
+		return fmt.Sprintf("To replace it, name its Dockerfile with --dockerfile %s=PATH.", s.root.Images[known].Name)
+	case project.IsPlaceholder(ref):
+		return "Deploy the project's own image to it."
+	}
+	return ""
+}

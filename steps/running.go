@@ -1,0 +1,153 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/registry"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// Where the project leaves an image open, by a variable or a placeholder, the
+// cloud may have the answer: somebody's pipeline has deployed one since. That
+// image stays, and tfhatch builds nothing in its place.
+
+var errUnnamed = errors.New("its name is not known before the plan")
+
+// runningIn returns the image in a slot, or "" if the workload is not there.
+func (s *stack) runningIn(ctx context.Context, slot project.Slot) (string, error) {
+	w := s.located(slot.Workload)
+	if w.Kind == "" || w.Name == "" || w.Location == "" {
+		return "", errUnnamed
+	}
+	images, err := s.cloud.images(ctx, w)
+	if err != nil || slot.Container >= len(images) {
+		return "", err
+	}
+	return images[slot.Container], nil
+}
+
+// runsAlready reports whether a workload has served on the very image that the project names.
+func (s *stack) runsAlready(ctx context.Context, spec project.Image) bool {
+	return slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool {
+		running, _ := s.runningIn(ctx, slot)
+		return running == spec.Ref && s.hasServed(ctx, slot)
+	})
+}
+
+func (s *stack) hasServed(ctx context.Context, slot project.Slot) bool {
+	status, err := s.cloud.status(ctx, s.located(slot.Workload))
+	return err == nil && status.Served
+}
+
+func (img *image) isPlaceholder(ref string) bool {
+	return project.IsPlaceholder(ref) || ref == img.Placeholder
+}
+
+// withoutRunning leaves out the open images whose workloads run something of their own.
+func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*image) ([]*image, error) {
+	var needed []*image
+	for _, img := range images {
+		isNeeded := true
+		if len(img.Variables) > 0 || img.Placeholder != "" {
+			other, err := s.otherImageIn(ctx, t, img)
+			if err != nil {
+				return nil, err
+			}
+			isNeeded = other == "" || !s.keep(t, img, other)
+		}
+		if isNeeded && (img.Placeholder == "" || img.takesOver || !s.opts.KeepPlaceholders) {
+			needed = append(needed, img)
+		}
+	}
+
+	// One variable may be the tag of several images.
+	for _, img := range needed {
+		for _, v := range img.Variables {
+			if tag := s.kept[v.Name]; tag != "" && v.Role == project.Tag {
+				img.Image = img.Tagged(tag)
+				img.spec = img.Image
+				img.ref, _ = registry.Normalise(img.Ref)
+				_ = s.lookInRegistry(ctx, img.artifact) // the push looks again
+				img.foundAtStart = img.digests != nil
+			}
+		}
+	}
+	return needed, nil
+}
+
+// otherImageIn returns the real image, other than tfhatch's, on which an image's workloads have served, or "".
+func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (string, error) {
+	for _, slot := range img.Slots {
+		switch running, err := s.runningIn(ctx, slot); {
+		case errors.Is(err, errUnnamed):
+			// An image in the registry means that an earlier run came this far. Going back to the placeholder would be worse.
+			img.takesOver = img.foundAtStart
+		case err != nil && len(img.Variables) > 0:
+			return "", err // the variable's value would be a guess
+		case err != nil:
+			t.Log("Cloud Run cannot say yet what " + slot.Workload.Name + " runs: " + firstLine(err.Error()))
+		case running == "" || img.isPlaceholder(running):
+		case img.isAt(running):
+			img.takesOver = true
+		case s.opts.Rebuild:
+			s.keepUntilRollout(img, running)
+		case s.hasServed(ctx, slot):
+			return running, nil
+		}
+	}
+	return "", nil
+}
+
+// keep gives an image's variables the values that leave running in place, if there are such values.
+func (s *stack) keep(t *runner.Task, img *image, running string) bool {
+	values := map[string]string{}
+	for _, v := range img.Variables {
+		if values[v.Name] = v.ValueIn(img.Image, running); values[v.Name] == "" {
+			return false
+		}
+	}
+	maps.Copy(s.kept, values)
+	t.Found(runner.Fact{Label: "Image", Value: running, Source: "running in " + img.Slots[0].Workload.Name + ", and left there; --rebuild replaces it"})
+	return true
+}
+
+// keepUntilRollout stops a placeholder from coming back while its replacement is built.
+func (s *stack) keepUntilRollout(img *image, running string) {
+	if img.Placeholder != "" && len(img.Variables) > 0 {
+		s.kept[img.Variables[0].Name] = running
+	}
+}
+
+// filledVariables gives the values that tfhatch supplies, as far as they are known by now.
+func (s *stack) filledVariables() map[string]string {
+	values := maps.Clone(s.kept)
+	for _, img := range s.images {
+		if img.Placeholder != "" && !img.takesOver {
+			continue
+		}
+		digest := append(slices.Clone(img.digests), project.UnpushedDigest)[0]
+		for _, v := range img.Variables {
+			values[v.Name] = v.Value(img.ref, digest)
+		}
+	}
+	// An image with other parts that only a plan can tell.
+	for _, spec := range s.root.Images {
+		for _, v := range spec.Variables {
+			if spec.Ref == "" && spec.Placeholder == "" && values[v.Name] == "" {
+				values[v.Name] = v.Value(spec.Pattern(), project.UnpushedDigest)
+			}
+		}
+	}
+	return values
+}
+
+// passVariables brings Terraform's values up to date with the images.
+func (s *stack) passVariables() error {
+	values, err := s.root.ArgVars(s.filledVariables())
+	s.tf.SetArgVars(values)
+	return err
+}

@@ -1,0 +1,244 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// A root's settings come in layers. Answers beat flags, which beat
+// tfhatch.yaml, which beats what is detected.
+
+const (
+	answered          = "your answer"
+	selectedWorkspace = "the selected one"
+)
+
+// choice is a value and where it came from. It is zero when nothing was chosen.
+type choice struct{ value, source string }
+
+func chosenBy(source, value string) choice {
+	if value == "" {
+		return choice{}
+	}
+	return choice{value, source}
+}
+
+func (u *up) fromConfig(text config.Text) choice {
+	return chosenBy(u.where(project.Place{File: u.config.Path, Line: text.Line}), text.Value)
+}
+
+type rootSettings struct {
+	workspace, project, bucketProject, bucketLocation choice
+	vars, backendConfig                               []project.VarArg
+	// entry is the root's part of tfhatch.yaml, or nil. unusedEntry is one for another environment.
+	entry, unusedEntry *config.Root
+}
+
+func (r rootSettings) over(lower rootSettings) rootSettings {
+	return rootSettings{
+		workspace: cmp.Or(r.workspace, lower.workspace), project: cmp.Or(r.project, lower.project),
+		bucketProject: cmp.Or(r.bucketProject, lower.bucketProject), bucketLocation: cmp.Or(r.bucketLocation, lower.bucketLocation),
+		vars: slices.Concat(lower.vars, r.vars), backendConfig: slices.Concat(lower.backendConfig, r.backendConfig),
+	}
+}
+
+func filesAmong(args []project.VarArg) (files []string) {
+	for _, arg := range args {
+		if arg.File != "" {
+			files = append(files, arg.File)
+		}
+	}
+	return files
+}
+
+func (r rootSettings) varFiles() []string { return filesAmong(r.vars) }
+
+// answers is what the user has said on the screen.
+type answers struct {
+	root   choice
+	roots  map[string]*rootAnswers // by folder
+	images map[string]imageSettings
+	// keptPlaceholders names the images that are not to be built after all.
+	keptPlaceholders map[string]bool
+	unsaved          bool // one of them is worth keeping
+}
+
+type rootAnswers struct {
+	rootSettings
+	// Once set, these take the place of all other files. "" is none.
+	varFile, backendFile *string
+}
+
+func newAnswers() answers {
+	return answers{roots: map[string]*rootAnswers{}, images: map[string]imageSettings{}, keptPlaceholders: map[string]bool{}}
+}
+
+func (a *answers) of(dir string) *rootAnswers {
+	if a.roots[dir] == nil {
+		a.roots[dir] = &rootAnswers{}
+	}
+	return a.roots[dir]
+}
+
+func (s *stack) gatherSettings(suggested rootSettings) (rootSettings, error) {
+	flags, err := s.flagSettings()
+	if err != nil {
+		return rootSettings{}, err
+	}
+	said := s.answers.of(s.dir)
+	given := said.over(flags)
+	given.vars, given.backendConfig = withFile(given.vars, said.varFile), withFile(given.backendConfig, said.backendFile)
+
+	entry, unused := s.entryFor(cmp.Or(given.workspace, suggested.workspace).value), (*config.Root)(nil)
+	if entry != nil && isOtherEnvironment(entry, given) {
+		entry, unused = nil, entry
+	}
+	saved := s.savedSettings(entry)
+	if said.varFile != nil {
+		saved.vars = nil
+	}
+	if said.backendFile != nil {
+		saved.backendConfig = nil
+	}
+	// A data source that names the workspace is a fact, so it beats the file.
+	saved.workspace = cmp.Or(suggested.workspace, saved.workspace)
+	all := given.over(saved.over(suggested))
+	all.workspace = cmp.Or(all.workspace, choice{terraform.SelectedWorkspace(s.dir), selectedWorkspace})
+	all.entry, all.unusedEntry = entry, unused
+	return all, nil
+}
+
+func withFile(args []project.VarArg, file *string) []project.VarArg {
+	if file == nil {
+		return args
+	}
+	args = slices.DeleteFunc(args, func(arg project.VarArg) bool { return arg.File != "" })
+	if *file == "" {
+		return args
+	}
+	return slices.Insert(args, 0, project.VarArg{File: *file, Source: answered})
+}
+
+// flagSettings gives the other roots of a run only what cannot lead them to the chosen root's state.
+func (s *stack) flagSettings() (flags rootSettings, err error) {
+	flags.bucketProject = chosenBy("--bucket-project", s.opts.BucketProject)
+	flags.bucketLocation = chosenBy("--bucket-location", s.opts.BucketLocation)
+	if flags.vars, err = s.locate(s.opts.Vars, "--var"); err != nil {
+		return flags, err
+	}
+	if flags.backendConfig, err = s.locate(s.opts.BackendConfig, "--backend-config"); err != nil {
+		return flags, err
+	}
+	if s.isMain {
+		flags.workspace = cmp.Or(chosenBy("--workspace", s.opts.Workspace), chosenBy("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
+		flags.project = chosenBy("--project", s.opts.Project)
+	} else {
+		flags.backendConfig = slices.DeleteFunc(flags.backendConfig, func(arg project.VarArg) bool {
+			return arg.File == "" || s.ownerOf(arg.File) != s.dir
+		})
+	}
+	return flags, nil
+}
+
+// locate makes the files among settings absolute. One that is not in the
+// working folder may be in the root, where Terraform would look, or in DIR.
+func (s *stack) locate(settings []Setting, flag string) ([]project.VarArg, error) {
+	var args []project.VarArg
+	for _, setting := range settings {
+		arg := project.VarArg{Name: setting.Name, Value: setting.Value, Source: flag}
+		if setting.File != "" {
+			typed, _ := filepath.Abs(setting.File)
+			places := []string{typed, filepath.Join(s.dir, setting.File), s.resolve(setting.File)}
+			i := slices.IndexFunc(places, func(path string) bool {
+				_, err := os.Stat(path)
+				return err == nil && (s.isMain || s.ownerOf(path) == "" || s.ownerOf(path) == s.dir)
+			})
+			if i < 0 && !s.isMain {
+				continue
+			} else if i < 0 {
+				return nil, &runner.Failure{
+					ID: "bad-path", Summary: fmt.Sprintf("There is no file %q.", setting.File), NeedsInput: true,
+					Fix: "Give its path from the working folder, or from the root, " + s.shown(s.dir) + ".",
+				}
+			}
+			arg.File, arg.Source = places[i], "a flag"
+		}
+		args = append(args, arg)
+	}
+	return args, nil
+}
+
+// ownerOf returns the innermost root that a file lies in, or "".
+func (u *up) ownerOf(path string) (owner string) {
+	for _, dir := range u.all {
+		if checkout.Within(dir, path) && len(dir) > len(owner) {
+			owner = dir
+		}
+	}
+	return owner
+}
+
+func (s *stack) entries() []config.Root {
+	return slices.DeleteFunc(slices.Clone(s.config.Roots), func(entry config.Root) bool { return !sameFile(entry.Path.Value, s.dir) })
+}
+
+// entryFor finds the root's entry in tfhatch.yaml. One without a workspace serves for any.
+func (s *stack) entryFor(workspace string) *config.Root {
+	entries := s.entries()
+	for _, name := range []string{cmp.Or(workspace, terraform.SelectedWorkspace(s.dir)), ""} {
+		if i := slices.IndexFunc(entries, func(entry config.Root) bool { return entry.Workspace.Value == name }); i >= 0 {
+			return &entries[i]
+		}
+	}
+	if workspace == "" && len(entries) == 1 {
+		return &entries[0]
+	}
+	return nil
+}
+
+// isOtherEnvironment reports whether flags or answers lead away from the one that an entry
+// describes. None of it holds then: one environment's values must not meet another's state.
+func isOtherEnvironment(entry *config.Root, given rootSettings) bool {
+	isListed := func(list []config.Text, value string) bool {
+		return slices.ContainsFunc(list, func(text config.Text) bool { return sameFile(text.Value, value) })
+	}
+	hasBackend := len(entry.BackendFiles) > 0 || entry.Bucket.Value != "" || entry.Prefix.Value != ""
+	return slices.ContainsFunc(given.varFiles(), func(file string) bool {
+		return !isListed(entry.VarFiles, file) &&
+			slices.ContainsFunc(entry.VarFiles, func(listed config.Text) bool { return project.AreAlternatives(listed.Value, file) })
+	}) || hasBackend && slices.ContainsFunc(given.backendConfig, func(arg project.VarArg) bool {
+		return arg.Source != answered && ((arg.File != "" && !isListed(entry.BackendFiles, arg.File)) ||
+			(arg.Name == "bucket" && arg.Value != entry.Bucket.Value) || (arg.Name == "prefix" && arg.Value != entry.Prefix.Value))
+	})
+}
+
+func (u *up) savedSettings(entry *config.Root) rootSettings {
+	if entry == nil {
+		return rootSettings{}
+	}
+	saved := rootSettings{
+		workspace: u.fromConfig(entry.Workspace), project: u.fromConfig(entry.Project),
+		bucketProject: u.fromConfig(entry.BucketProject), bucketLocation: u.fromConfig(entry.BucketLocation),
+	}
+	for _, file := range entry.VarFiles {
+		saved.vars = append(saved.vars, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
+	}
+	for _, file := range entry.BackendFiles {
+		saved.backendConfig = append(saved.backendConfig, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
+	}
+	for name, text := range map[string]config.Text{"bucket": entry.Bucket, "prefix": entry.Prefix} {
+		if text.Value != "" {
+			saved.backendConfig = append(saved.backendConfig, project.VarArg{Name: name, Value: text.Value, Source: u.fromConfig(text).source})
+		}
+	}
+	return saved
+}

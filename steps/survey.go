@@ -1,0 +1,202 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// survey looks through the checkout, and narrows its roots to the candidates
+// for a deploy. It needs no network and asks nothing.
+func (u *up) survey() error {
+	u.cache, u.alone = project.Cache{}, map[string]*stack{}
+	u.valueFiles = sync.OnceValue(func() []string { return project.ValueFiles(u.top) })
+	var searches sync.WaitGroup
+	searches.Go(func() { u.catalog = builds.Scan(u.opts.Dir) })
+	u.near, u.all = project.FindRoots(u.opts.Dir, u.cache)
+	searches.Wait()
+	if err := u.loadConfig(u.opts.Dir); err != nil {
+		return err
+	}
+
+	u.chosen = cmp.Or(u.answers.root, u.rootFromFlag(), u.rootFromConfig())
+	switch {
+	case u.chosen.value != "" && !project.HasConfig(u.chosen.value):
+		return &runner.Failure{
+			ID: "no-terraform-files", Summary: "There are no Terraform files in " + u.shown(u.chosen.value) + ".", NeedsInput: true,
+			Fix: "Give " + u.chosen.source + " the folder that holds the .tf files, relative to the project's folder.",
+		}
+	case u.chosen.value != "":
+		u.candidates = []string{u.chosen.value}
+	case len(u.near) == 0:
+		return &runner.Failure{
+			ID: "no-terraform-files", Summary: "No Terraform files were found in " + u.opts.Dir + ".",
+			Fix: "Run tfhatch in your project, or name its folder: tfhatch DIR\nTo try it without a project: tfhatch demo", NeedsInput: true,
+		}
+	default:
+		u.candidates = u.independentRoots()
+	}
+	if len(u.candidates) > 1 {
+		return nil
+	}
+	u.chosen.value = u.candidates[0]
+	if u.config.Path != "" {
+		return nil
+	}
+	// Whoever saved it may have run tfhatch in the root.
+	clear(u.alone)
+	return u.loadConfig(u.chosen.value)
+}
+
+func (u *up) loadConfig(from string) (err error) {
+	u.config = &config.File{}
+	if path := config.Find(from, u.top); path != "" {
+		if u.config, err = config.Load(path); err != nil {
+			u.config = &config.File{}
+		}
+	}
+	return err
+}
+
+func (u *up) rootFromFlag() choice {
+	if u.opts.Root == "" {
+		return choice{}
+	}
+	dir := u.resolve(u.opts.Root)
+	// Through a link it is still the same root, with the same checkpoint.
+	if i := slices.IndexFunc(u.all, func(known string) bool { return sameFile(known, dir) }); i >= 0 && !slices.Contains(u.all, dir) {
+		dir = u.all[i]
+	}
+	return choice{dir, "--root"}
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// rootFromConfig gives way to the folder that the user is in, if that has other roots.
+func (u *up) rootFromConfig() choice {
+	root := u.fromConfig(u.config.Root)
+	if filepath.Dir(u.config.Path) == u.opts.Dir || slices.Contains(u.near, root.value) {
+		return root
+	}
+	return choice{}
+}
+
+// rootWasNamed is set when the user pointed at the root itself, and not at the project around it.
+func (u *up) rootWasNamed() bool {
+	return u.chosen.source == "--root" || u.chosen.value == u.opts.Dir
+}
+
+// independentRoots leaves out the roots that are deployed along with another. Those that run something come first.
+func (u *up) independentRoots() []string {
+	if len(u.near) == 1 {
+		return u.near
+	}
+	var deploying, others []string
+	absorbed := map[string]bool{}
+	for _, dir := range u.near {
+		if u.readAlone(dir).mayDeploy() {
+			deploying = append(deploying, dir)
+		} else {
+			others = append(others, dir)
+		}
+	}
+	roots := slices.Concat(deploying, others)
+	for _, dir := range roots {
+		if absorbed[dir] {
+			continue
+		}
+		s := u.readAlone(dir)
+		chain, _ := u.chainOf(s) // a circle is reported once the root is chosen
+		for _, other := range chain {
+			if other != s && (!other.mayDeploy() || (s.mayDeploy() && !other.isOtherEnvironment(s))) {
+				absorbed[other.dir] = true
+			}
+		}
+	}
+	return checkout.Preferring(roots, func(dir string) bool { return !absorbed[dir] })
+}
+
+func (u *up) readAlone(dir string) *stack {
+	if u.alone[dir] == nil {
+		u.alone[dir] = u.open(dir, false, rootSettings{})
+	}
+	return u.alone[dir]
+}
+
+// downloadedModules is where an earlier init has put the remote modules, for a
+// reader that runs none itself. A deploy waits for its own init, as they may be stale.
+func (u *up) downloadedModules(dir string) string {
+	if !u.offline {
+		return ""
+	}
+	return terraform.DefaultDataDir(dir)
+}
+
+// readChain reads the chosen root and the roots around it, each with what those before it supply.
+func (u *up) readChain(dir string) error {
+	u.main, u.stacks, u.leftAlone = u.open(dir, true, rootSettings{}), nil, nil
+	if u.main.readErr != nil {
+		return u.main.readErr
+	}
+	chain, err := u.chainOf(u.main)
+	if err != nil {
+		return err
+	}
+	for _, s := range chain {
+		if s.readErr != nil {
+			return s.readErr
+		}
+		s.inputs.Earlier, s.inputs.Existing = nil, nil
+		for _, earlier := range u.stacks {
+			s.inputs.Earlier = append(s.inputs.Earlier, earlier.root)
+		}
+		for _, existing := range u.leftAlone {
+			s.inputs.Existing = append(s.inputs.Existing, existing.root)
+		}
+		if len(s.needs) > 0 {
+			if s.readFiles(u.cache); s.readErr != nil {
+				return s.readErr
+			}
+		}
+		if u.supplied[s.dir] {
+			u.leftAlone = append(u.leftAlone, s)
+		} else {
+			u.stacks = append(u.stacks, s)
+		}
+	}
+	return nil
+}
+
+// checkVariableNames catches a --var that no root declares.
+func (u *up) checkVariableNames(stacks []*stack) error {
+	var declared []string
+	for _, s := range stacks {
+		for _, v := range s.root.Variables {
+			declared = append(declared, v.Name)
+		}
+	}
+	for _, setting := range u.opts.Vars {
+		if setting.File == "" && !slices.Contains(declared, setting.Name) {
+			return &project.Error{
+				Summary: fmt.Sprintf("--var sets %q, which this root does not declare.", setting.Name),
+				Fix:     "Use one of its variables: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(declared))), ", ") + ".",
+			}
+		}
+	}
+	return nil
+}
