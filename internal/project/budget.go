@@ -36,6 +36,16 @@ func (b *budget) admit(value cty.Value) cty.Value {
 	return value
 }
 
+// isHugeNumber holds for one such as 1e99999999, which is quick to make and takes hours to print.
+func isHugeNumber(value cty.Value) bool {
+	if value.Type() != cty.Number || !value.IsKnown() || value.IsNull() {
+		return false
+	}
+	const bitsPerDigit = 4
+	exponent := value.AsBigFloat().MantExp(nil)
+	return max(exponent, -exponent) > maxDigits*bitsPerDigit
+}
+
 // times multiplies steps without overflow: all that is past the budget is alike.
 func times(a, b int) int { return int(math.Min(float64(a)*float64(b), maxSteps+1)) }
 
@@ -62,12 +72,8 @@ func (s *valueSize) add(value cty.Value, depth, weight int) {
 		s.addType(kind, depth)
 	case kind == cty.String:
 		*s += valueSize(times(weight, 1+len(value.AsString())/bytesPerStep))
-	case kind == cty.Number:
-		const bitsPerDigit = 4
-		if exponent := value.AsBigFloat().MantExp(nil); max(exponent, -exponent) > maxDigits*bitsPerDigit {
-			*s = maxValueSize + 1
-		}
-		*s += valueSize(weight)
+	case isHugeNumber(value):
+		*s = maxValueSize + 1
 	case value.CanIterateElements():
 		s.addItems(value, depth, weight)
 	default:

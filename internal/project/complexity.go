@@ -38,7 +38,7 @@ type skimmer struct {
 
 	directives, operators int // in all open regions
 	tokens                int
-	copied                int64
+	copied                int
 	found                 *excess
 }
 
@@ -147,9 +147,10 @@ func (s *skimmer) sign(c byte) {
 	case '?', '!', '<', '>', '=', '+', '-', '*', '/', '%', '&', '|', '[':
 		s.top().operators++
 		s.operators++
-		if c == '!' || c == '<' || c == '>' {
+		switch c {
+		case '!', '<', '>':
 			s.skip("=")
-		} else if c == '[' {
+		case '[':
 			s.push(c)
 		}
 	case '(', '{', '"':
@@ -242,7 +243,7 @@ func (s *skimmer) nextPiece() {
 	const bytesPerPiece = 16
 	s.tokens++
 	s.top().items++
-	s.copied += int64(s.at - s.top().start + bytesPerPiece*s.top().items)
+	s.copied += s.at - s.top().start + bytesPerPiece*s.top().items
 }
 
 func (s *skimmer) directive() {

@@ -23,7 +23,7 @@ import (
 func terraformFunctions(rootDir string) map[string]function.Function {
 	functions := map[string]function.Function{
 		"can": tryfunc.CanFunc, "try": tryFunc(),
-		"nonsensitive": taking(1, first), "sensitive": taking(1, first),
+		"nonsensitive": unary(first), "sensitive": unary(first),
 
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc, "max": stdlib.MaxFunc,
 		"min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc, "signum": stdlib.SignumFunc,
@@ -46,7 +46,7 @@ func terraformFunctions(rootDir string) map[string]function.Function {
 		"reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc, "sort": stdlib.SortFunc,
 		"values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
-		"coalesce": variadic(1, coalesce), "length": taking(1, length), "lookup": variadic(2, lookup), "one": taking(1, one),
+		"coalesce": variadic(1, coalesce), "length": unary(length), "lookup": variadic(2, lookup), "one": unary(one),
 		"alltrue": whollyKnown(allTrue, cty.List(cty.Bool)), "anytrue": whollyKnown(anyTrue, cty.List(cty.Bool)),
 		"index": whollyKnown(indexOf, cty.DynamicPseudoType, cty.DynamicPseudoType), "sum": whollyKnown(sum, cty.DynamicPseudoType),
 		"transpose": whollyKnown(transpose, cty.Map(cty.List(cty.String))),
@@ -125,8 +125,8 @@ func newFunction(params []function.Parameter, rest *function.Parameter, impl imp
 	})
 }
 
-func taking(count int, impl implementation) function.Function {
-	return newFunction(slices.Repeat([]function.Parameter{anything(cty.DynamicPseudoType)}, count), nil, impl)
+func unary(impl implementation) function.Function {
+	return newFunction([]function.Parameter{anything(cty.DynamicPseudoType)}, nil, impl)
 }
 
 func variadic(fewest int, impl implementation) function.Function {

@@ -122,7 +122,7 @@ func sum(args []cty.Value) (cty.Value, error) {
 		switch number, err := convert.Convert(item, cty.Number); {
 		case err != nil || number.IsNull():
 			return cty.NilVal, errNoNumbers
-		case sizeOf(number) > maxValueSize:
+		case isHugeNumber(number):
 			return cty.DynamicVal, nil
 		case i == 0:
 			total = number

@@ -24,7 +24,6 @@ func (b *budget) paying(name string, f function.Function) function.Function {
 		*rest = anything(rest.Type)
 	}
 	return newFunction(params, rest, func(args []cty.Value) (cty.Value, error) {
-		isHugeNumber := func(arg cty.Value) bool { return arg.Type() == cty.Number && sizeOf(arg) > maxValueSize }
 		if slices.ContainsFunc(args, isHugeNumber) || !b.affords(1+costOf(name, args)) {
 			return cty.DynamicVal, nil
 		}
@@ -76,6 +75,9 @@ func costOf(name string, args []cty.Value) int {
 		return searchCost(text(0), text(1)) + times(len(text(1)), 1+strings.Count(text(0), "("))
 	case "distinct", "matchkeys": // these compare each item with each
 		return times(countOf(args[0]), sizeOf(args[len(args)-1]))
+	case "tolist", "toset", "tomap": // and these each item's type
+		const comparisonsPerStep = 50
+		return times(countOf(args[0])/comparisonsPerStep, sizeOf(args[0]))
 	case "parseint":
 		return times(len(text(0)), len(text(0))/maxDigits)
 	case "csvdecode":

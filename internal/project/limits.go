@@ -12,8 +12,8 @@ const (
 	maxModules     = 10_000
 	maxTreeSize    = 2_000_000 // of all modules, once for each call; see block.size
 
-	// HCL copies a string's text so far at each of its lines. This allows some 10,000 lines of 60 bytes.
-	maxTextCopied = 4 << 30
+	// HCL copies a string's text so far at each of its lines. This allows some 5,000 lines of 60 bytes.
+	maxTextCopied = 1 << 30
 )
 
 // Limits on evaluation. Past one of these, a value is unknown.

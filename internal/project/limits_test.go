@@ -118,6 +118,7 @@ func TestValuePastALimitIsUnknown(t *testing.T) {
 		"regex":                 try(`regex("( {999}){1}x", ` + long + ")"),
 		"split":                 try(`distinct(split("", ` + long + "))"),
 		"tonumber":              try(`tostring(tonumber("1e99999999"))`),
+		"a negated string":      try(`"a${-"1e99999999"}"`),
 		"ceil":                  try(`ceil("1e99999999")`),
 		"jsondecode":            try(`jsondecode(replace(` + long + `, " ", "["))`),
 		"yamldecode":            try(`yamldecode(replace(` + long + `, " ", "["))`),

@@ -156,7 +156,7 @@ func (m meter) wrap(operand *hclsyntax.Expression, perItem int) {
 func mayBeLarge(expr hclsyntax.Expression) bool {
 	const manyItems = 100
 	switch expr := expr.(type) {
-	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.BinaryOpExpr:
+	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.BinaryOpExpr, *hclsyntax.UnaryOpExpr:
 		return true
 	case *hclsyntax.TupleConsExpr:
 		return len(expr.Exprs) > manyItems
