@@ -59,7 +59,7 @@ func TestTextWithinTheLimitsIsRead(t *testing.T) {
 	tests := []struct{ name, files, want string }{
 		{"signs in comments", "# " + signs + "\n// " + signs + "\n/* \"" + signs + " */" + last("1"), "1"},
 		{"signs in a string", last(`"\"$${%%{` + signs + `"`), `"${%{` + signs},
-		{"signs in a heredoc", last("<<-T\r\n  \"${1}T\r\n  " + signs + "\r\n  T\r\n"), "\"1T\r\n" + signs + "\r\n"},
+		{"signs in a heredoc", last("(<<-T\r\n  \"${1}T\r\n  " + signs + "\r\n  T\r\n)"), "\"1T\r\n" + signs + "\r\n"},
 		{"signs in JSON", "-- a.tf.json --\n" + `{"locals": {"last": "\"` + signs + `"}}`, `"` + signs},
 		{"a hash that looks like a number", last(`"${"12e45678"}-a"`), "12e45678-a"},
 		{"directives in a row", last(`"` + strings.Repeat("%{ if true }a%{ else }b%{~ endif }", 2*maxNesting) + `"`), strings.Repeat("a", 2*maxNesting)},
