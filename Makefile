@@ -1,4 +1,4 @@
-.PHONY: build demo test lint
+.PHONY: build demo test lint sweep bench
 
 build:
 	go build -o bin/tfhatch ./cmd/tfhatch
@@ -13,3 +13,16 @@ test:
 
 lint:
 	scripts/with-tools lint golangci-lint run ./...
+
+# What takes too long for every run: more seeds against terraform graph, and each fuzz target.
+FUZZTIME ?= 60s
+sweep:
+	TFHATCH_TEST_STRICT=1 TFHATCH_TEST_SEEDS=60 scripts/with-tools test go test -count=1 -timeout 28m ./internal/project
+	set -e; for package in $$(go list ./internal/...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz' || true); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$package; \
+		done; \
+	done
+
+bench:
+	go test -run '^$$' -bench . ./cmd/... ./internal/builds

@@ -69,7 +69,9 @@ func TestLocalStateWorksAndCanMove(t *testing.T) {
 			if objects := p.cloud.Objects(p.bucket()); !slices.Contains(objects, "infra/"+test.workspace+".tfstate") {
 				t.Errorf("the bucket holds %v", objects)
 			}
-			p.unchanged(func() { p.up(0, workspace, "--state-bucket", p.bucket()).wantSteps(runner.AlreadyDone, "apply", "move-state") })
+			p.unchanged(func() {
+				p.up(0, workspace, "--state-bucket", p.bucket()).wantSteps(runner.AlreadyDone, "apply", "move-state")
+			})
 			p.mustRun("terraform", "-chdir=infra", "init", "-input=false")
 			p.setenv("TF_WORKSPACE", test.workspace)
 			p.wantEmptyPlan("terraform")

@@ -70,7 +70,7 @@ func TestBadInput(t *testing.T) {
 		"a wrong project": {func(p *project) { p.setenv("TF_VAR_project", "mistyped") }, []string{"The project mistyped does not exist"}},
 		"a mistyped repository": {
 			func(p *project) { p.replace("infra/service.tf", "/api/", "/apii/") },
-			[]string{"infra/service.tf:1", "This root creates: us-central1-docker.pkg.dev/"},
+			[]string{"infra/service.tf:1", "This project creates: us-central1-docker.pkg.dev/"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -142,6 +142,10 @@ func TestRegistryAndServiceInTwoRoots(t *testing.T) {
 	p.mustRun("terraform", "-chdir=shared", "plan", "-input=false", "-detailed-exitcode", "-var", "team=shop")
 	wantContains(t, p.mustRun("terraform", "-chdir=dns", "show"), ".run.app")
 
+	// The last root's state is local, so a fresh clone lacks it.
+	p.remove("dns/terraform.tfstate", "dns/.tfhatch")
+	wantContains(t, p.up(2, "--var", "team=shop").wantFailure("approval-needed").Summary, "already live")
+
 	// A teammate who names the service's root needs nothing of the other's.
 	p.write("shared/drift.tf", `resource "terraform_data" "in_progress" {}`)
 	p.unchanged(func() {

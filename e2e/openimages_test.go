@@ -70,7 +70,9 @@ func TestPlaceholderThatTerraformWouldPutBack(t *testing.T) {
 func TestVariableForTheTag(t *testing.T) {
 	p := newQuickProject(t)
 	p.replace("infra/service.tf", ":latest", ":${var.image_tag}")
-	p.write("infra/tag.tf", `variable "image_tag" {}`)
+	// Only the state can tell the service's name.
+	p.replace("infra/service.tf", `"sample-app"`, "terraform_data.name.output")
+	p.write("infra/tag.tf", "variable \"image_tag\" {}\nresource \"terraform_data\" \"name\" { input = \"sample-app\" }")
 
 	p.up(0, "--var", "image_tag=from-the-pipeline")
 	p.wantLive()
@@ -155,7 +157,9 @@ COPY absent /
 	p.write("build.key", "a build's secret")
 	p.write("tfhatch.yaml", "images:\n  sample_app:\n    target: broken\n    args:\n      GREETING: it's $(here).txt\n    secrets:\n      key: {file: build.key}\n")
 
-	p.unchanged(func() { wantContains(t, p.up(2, "--build-target", "relaese").wantFailure("unknown-stage").Fix, "release, broken") })
+	p.unchanged(func() {
+		wantContains(t, p.up(2, "--build-target", "relaese").wantFailure("unknown-stage").Fix, "release, broken")
+	})
 	p.up(0, "--build-target", "release")
 
 	p.wantGreeting("from an argument")

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -79,6 +80,11 @@ func (t *Task) Ask(ctx context.Context, form Form) ([]string, error) {
 	if t.run.opts.Asker == nil {
 		form.Unanswered.NeedsInput = true
 		return nil, &form.Unanswered
+	}
+	// Choices and defaults stay whole, since they come back as answers.
+	form.Title, form.Fields = t.run.feed.secrets.mask(form.Title), slices.Clone(form.Fields)
+	for i, field := range form.Fields {
+		form.Fields[i].Label, form.Fields[i].Help = t.run.feed.secrets.mask(field.Label), t.run.feed.secrets.mask(field.Help)
 	}
 	answers, err := inTurn(ctx, t, func(asker Asker) ([]string, error) { return asker.Fill(ctx, t.step, form) })
 	if err != nil {

@@ -148,8 +148,8 @@ func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 		return alreadyDone("Terraform manages gs://" + s.backend.Bucket)
 	}
 
-	// For a bucket that this run has made, the start's approval covered it.
-	if !s.bucket.missing {
+	// Otherwise the start's approval covered it.
+	if s.bucket.declared == nil {
 		proposal := runner.Proposal{Title: s.titled("Let Terraform manage the state bucket?"), Changes: []runner.Change{
 			{Action: "import", Subject: declared.Address, Note: "gs://" + s.backend.Bucket + " is there, so creating it would fail"},
 		}}

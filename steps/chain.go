@@ -3,11 +3,15 @@ package steps
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -18,6 +22,21 @@ import (
 type need struct {
 	project.Link
 	dir string
+}
+
+// supply is what the cloud has said of the things that a root supplies to others.
+type supply int
+
+const (
+	notLookedFor supply = iota
+	supplyMissing
+	supplyThere
+	supplyUnknown
+)
+
+// isLeftAlone holds on unknown too, on which nothing is created.
+func (s *stack) isLeftAlone() bool {
+	return s.supplies[s.dir] == supplyThere || s.supplies[s.dir] == supplyUnknown
 }
 
 func (u *up) because(n need) string {
@@ -72,17 +91,18 @@ func (u *up) chainOf(main *stack) ([]*stack, error) {
 		path, s.needs = append(path, s.dir), nil
 		for _, n := range s.findNeeds() {
 			if slices.Contains(path, n.dir) {
-				if n.Kind != project.ReadsState {
+				// A root that is named may well have been deployed, one way or another.
+				if n.Kind != project.ReadsState || u.rootWasNamed() {
 					continue
 				}
 				return &runner.Failure{
 					ID: "roots-in-a-circle", Summary: "These roots need each other, so none can be applied first.", Where: u.where(n.Place),
 					Detail: strings.Join(u.shownAll(append(path, n.dir)), " needs "), NeedsInput: true,
-					Fix: "Move what both need into a root of its own, or pass one of the values as a variable.",
+					Fix: "Move what both need into a root of its own, or pass one of the values as a variable. --root applies one root all the same.",
 				}
 			}
 			// What a root that is left alone needs is of no concern.
-			if u.supplied[s.dir] {
+			if s.isLeftAlone() {
 				break
 			}
 			s.needs = append(s.needs, n)
@@ -101,7 +121,7 @@ func (u *up) chainOf(main *stack) ([]*stack, error) {
 
 	for last := len(chain) - 1; last < len(chain); last++ {
 		for _, dir := range u.near {
-			if inChain(dir) || u.readAlone(dir).mayDeploy() || u.readAlone(dir).isOtherEnvironment(main) {
+			if inChain(dir) || u.readAlone(dir).mayDeploy() || u.readAlone(dir).isRivalOf(main) {
 				continue
 			}
 			follower := main.neighbour(need{dir: dir})
@@ -121,7 +141,8 @@ func (s *stack) neighbour(n need) *stack {
 	var suggested rootSettings
 	if n.Workspace != "" {
 		suggested.workspace = choice{n.Workspace, source}
-	} else if alone.root.Workspaces.Place.File != "" {
+	} else if alone.root.Workspaces.Place.File != "" ||
+		slices.ContainsFunc(alone.entries(), func(entry config.Root) bool { return entry.Workspace.Value == s.workspace.value }) {
 		suggested.workspace = choice{s.workspace.value, "as in " + s.shown(s.dir)}
 	}
 	if alone.backend.Partial {
@@ -141,13 +162,13 @@ func (s *stack) neighbour(n need) *stack {
 	if alone.provider.Project == "" && !alone.provider.ProjectComputed {
 		suggested.project = s.project
 	}
-	if suggested.backendConfig == nil && suggested.project.value == "" && cmp.Or(suggested.workspace.value, alone.workspace.value) == alone.workspace.value {
+	if suggested.backendConfig == nil && suggested.project.value == "" && suggested.workspace.value == "" {
 		return alone
 	}
 	return s.open(n.dir, false, suggested)
 }
 
-// environmentIn returns dev, staging or prod, if one of the words stands for that.
+// environmentIn returns the environment that one of the words stands for, or "".
 func environmentIn(words []string) string {
 	for _, word := range slices.Backward(words) {
 		switch word {
@@ -157,6 +178,8 @@ func environmentIn(words []string) string {
 			return "staging"
 		case "prd", "prod", "production":
 			return "prod"
+		case "qa", "test", "testing", "uat", "preview", "preprod", "sandbox":
+			return word
 		}
 	}
 	return ""
@@ -170,34 +193,61 @@ func (s *stack) environment() string {
 	return environmentIn(append(words, s.workspace.value))
 }
 
-func (s *stack) isOtherEnvironment(other *stack) bool {
-	return s.environment() != "" && other.environment() != "" && s.environment() != other.environment()
+// isRivalOf reports whether two roots look like two environments, and not like two parts of one.
+func (s *stack) isRivalOf(other *stack) bool {
+	own, others := s.environment(), other.environment()
+	if !s.mayDeploy() || !other.mayDeploy() || s.root == nil || other.root == nil {
+		return own != "" && others != "" && own != others
+	}
+	sameAddresses := slices.EqualFunc(s.root.Workloads, other.root.Workloads, func(a, b project.Workload) bool { return a.Address == b.Address })
+	inPath := func(s *stack) string { return environmentIn(checkout.Words(s.top, s.dir)) }
+	return inPath(s) != inPath(other) || (inPath(s) == "" && sameAddresses)
 }
 
 // mayBeLeftAlone holds for a root that is applied only for want of what it
 // supplies: the user did not ask for it, or its state is on somebody else's machine.
 func (s *stack) mayBeLeftAlone() bool {
+	if s.isRivalOf(s.main) {
+		return true
+	}
+	// Without its variables, there is no telling what to look for.
+	if !s.rootWasNamed() && len(s.root.Missing) > 0 && slices.ContainsFunc(s.main.needs, func(n need) bool {
+		return n.dir == s.dir && n.Kind == project.UsesRepository && n.Repository == project.Repository{}
+	}) {
+		return false
+	}
 	_, err := os.Stat(s.localState())
-	return !s.scope().Unfinished() && (s.rootWasNamed() || s.isOtherEnvironment(s.main) || (s.backend.Type == "local" && err != nil))
+	return !s.scope().Unfinished() && (s.rootWasNamed() || (s.backend.Type == "local" && err != nil))
 }
 
-// lookForSupplies looks in the cloud for what the last open root before the chosen one supplies.
+// lookForSupplies looks in the cloud for what the other roots need of feeder.
 func (u *up) lookForSupplies(ctx context.Context, t *runner.Task, feeder *stack) error {
-	// Nothing is created on unknown. Missing credentials are for the check to report, beside whatever else is missing.
-	u.supplied[feeder.dir] = true
-	g, err := u.main.signInToGoogle(ctx, t)
+	// Missing credentials are for the check to report, beside whatever else is missing.
+	g, unknown := u.main.signInToGoogle(ctx, t)
+	found := supplyThere
 	for _, s := range u.stacks {
 		for _, n := range s.needs {
-			absent := false
-			if n.dir == feeder.dir && g != nil {
-				absent, err = feeder.lacks(ctx, g, s, n)
+			if n.dir != feeder.dir || g == nil {
+				continue
 			}
-			u.supplied[feeder.dir] = u.supplied[feeder.dir] && !absent
+			absent, err := feeder.lacks(ctx, g, s, n)
+			if unknown = cmp.Or(unknown, err); absent {
+				found = supplyMissing
+			}
 		}
 	}
-	if err != nil {
-		t.Log("It is not known whether " + u.shown(feeder.dir) + " has been applied: " + firstLine(err.Error()))
+	switch {
+	case found == supplyThere && unknown != nil:
+		found = supplyUnknown
+		t.Log("It is not known whether " + u.shown(feeder.dir) + " has been applied: " + firstLine(unknown.Error()))
+	case found == supplyMissing && feeder.isRivalOf(u.main):
+		return &runner.Failure{
+			ID: "other-environment-first", NeedsInput: true,
+			Summary: u.shown(u.main.dir) + " needs " + u.shown(feeder.dir) + ", which looks like another environment and has not been applied.",
+			Fix:     "Deploy that first, with --root " + shellescape.Quote(u.shown(feeder.dir)),
+		}
 	}
+	u.supplies[feeder.dir] = found
 	return ctx.Err()
 }
 
@@ -205,7 +255,7 @@ func (u *up) lookForSupplies(ctx context.Context, t *runner.Task, feeder *stack)
 func (s *stack) lacks(ctx context.Context, g *google, user *stack, n need) (bool, error) {
 	switch {
 	case n.Kind == project.UsesRepository && n.Repository == (project.Repository{}):
-		return true, nil // only its variables can say which
+		return false, errors.New("its repository's name depends on variables that have no value")
 	case n.Kind == project.UsesRepository:
 		return g.lacksRepository(ctx, n.Repository)
 	case n.Kind == project.UsesBucket:

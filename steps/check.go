@@ -31,10 +31,13 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 			}
 		}
 		identity, err := u.lookAround(ctx, t)
-		if err != nil {
-			return failed(err)
+		decision := runner.Edit
+		if err == nil {
+			decision, err = u.approveStart(ctx, t)
+		} else {
+			err = u.offerToCorrect(ctx, t, err)
 		}
-		switch decision, err := u.approveStart(ctx, t); {
+		switch {
 		case err != nil:
 			return failed(err)
 		case decision == runner.Edit:
@@ -80,7 +83,7 @@ func (u *up) lookAround(ctx context.Context, t *runner.Task) (string, error) {
 
 	u.artifacts = nil
 	for _, s := range u.stacks {
-		if _, err := s.adoptImages(ctx, t, s.root.Images); err != nil {
+		if err := s.adoptImages(ctx, t, s.root.Images); err != nil {
 			return "", err
 		}
 	}

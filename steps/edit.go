@@ -52,6 +52,24 @@ func (u *up) editSettings(ctx context.Context, t *runner.Task) error {
 	return err
 }
 
+// offerToCorrect is for a check that may have failed on a mistyped answer or a
+// wrong value. It returns the failure, unless the user would rather change a setting.
+func (u *up) offerToCorrect(ctx context.Context, t *runner.Task, cause error) error {
+	if !t.CanAsk() || ctx.Err() != nil {
+		return cause
+	}
+	failure := u.main.explain(ctx, "The check", cause)
+	if failure.Patience > 0 || u.main.cloud == nil || (!u.answers.unsaved && failure.ID != "ar-repo-missing") {
+		return failure
+	}
+	choices := []string{"Change a setting", "Show the whole error"}
+	answers, err := t.Ask(ctx, runner.Form{Title: "The check failed", Fields: []runner.Field{{Label: failure.Summary, Help: failure.Fix, Choices: choices}}})
+	if err != nil || answers[0] != choices[0] {
+		return failure
+	}
+	return nil
+}
+
 func (u *up) editables() []editable {
 	var items []editable
 	if len(u.all) > 1 {
@@ -115,11 +133,24 @@ func (s *stack) editableSettings() []editable {
 	return items
 }
 
+// editableVariables lists once a variable that was answered once for several roots.
 func (s *stack) editableVariables() (items []editable) {
 	filled := s.filledVariables()
 	for _, v := range s.root.Variables {
+		sharing := slices.DeleteFunc(slices.Clone(s.stacks), func(other *stack) bool {
+			return other != s && !slices.ContainsFunc(other.root.Variables, func(own project.Variable) bool {
+				return isNamesake(v, own) && v.Source == answered && own.Source == answered
+			})
+		})
+		if sharing[len(sharing)-1] != s {
+			continue
+		}
 		field := runner.Field{Label: "var." + v.Name, Help: v.Description, Default: cmp.Or(filled[v.Name], v.Value), Secret: v.Secret, Check: v.Check}
-		items = append(items, editable{field, s.sourceOf(v), func(answer string) { s.answerVariable(v, answer) }})
+		items = append(items, editable{field, s.sourceOf(v), func(answer string) {
+			for _, root := range sharing {
+				root.answerVariable(v, answer)
+			}
+		}})
 	}
 	return items
 }
@@ -135,11 +166,15 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 		}})
 	}
 	if a.spec.Chosen {
-		add("Reference", "Where the image is pushed.", choice{a.ref, cmp.Or(r.ref.source, "chosen by tfhatch")},
-			func(answer string) error { _, err := registry.Normalise(strings.TrimSpace(answer)); return err },
-			func(said *imageSettings, answer choice) { said.ref = answer })
+		field := runner.Field{Label: "Reference of " + a.key, Help: "Where the image is pushed.", Default: a.ref, Check: func(answer string) error {
+			_, err := registry.Normalise(strings.TrimSpace(answer))
+			return err
+		}}
+		items = append(items, editable{field, cmp.Or(a.owner.imageRefs[a.spec.Name].source, "chosen by tfhatch"), func(answer string) {
+			u.answers.of(a.owner.dir).imageRefs[a.spec.Name] = choice{strings.TrimSpace(answer), answered}
+		}})
 	}
-	if !u.needsBuild(a) {
+	if !u.needsBuild(a) || !r.settled {
 		return items
 	}
 	add("Dockerfile", "Found here: "+strings.Join(u.shownAll(u.catalog.Dockerfiles()), ", "), choice{u.shown(r.dockerfile.value), r.dockerfile.source},

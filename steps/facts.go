@@ -17,7 +17,11 @@ const listedWorkloads = 8
 func (u *up) rootFacts() []runner.Fact {
 	var facts []runner.Fact
 	for _, s := range u.leftAlone {
-		facts = append(facts, runner.Fact{Label: "Left alone", Value: u.shown(s.dir), Source: "what it supplies is there; --root applies it"})
+		why := "what it supplies is there"
+		if u.supplies[s.dir] == supplyUnknown {
+			why = "it is not known whether what it supplies is there"
+		}
+		facts = append(facts, runner.Fact{Label: "Left alone", Value: u.shown(s.dir), Source: why + "; --root applies it"})
 	}
 	for _, s := range u.stacks {
 		facts = append(facts, s.facts()...)
@@ -153,8 +157,20 @@ func (s *stack) cautions() (list []runner.Failure) {
 			Fix: "If that is another environment, give each its own --workspace.",
 		})
 	}
-	for _, address := range s.root.SwitchedOff {
-		list = append(list, runner.Failure{ID: "switched-off", Summary: "With these values there is no " + address + ": its count or for_each is empty."})
+	for _, off := range s.root.SwitchedOff {
+		caution := runner.Failure{ID: "switched-off", Where: s.where(off.Place), Summary: "With these values there is no " + off.Address + ", so nothing is built for it."}
+		if len(off.Switches) > 0 {
+			caution.Fix = "If it only waits for its image, switch it on: tfhatch sees to the order. Empty or false now: " + strings.Join(off.Switches, ", ") + "."
+		}
+		list = append(list, caution)
+	}
+	// With images of its own beside them, others are surely meant.
+	if others := s.root.Others; len(others) > 0 && len(s.root.Images)+len(s.root.SelfPushed) == 0 && s.canBuild() {
+		list = append(list, runner.Failure{
+			ID: "nothing-to-build", Where: s.where(others[0].Place),
+			Summary: "There is a Dockerfile, but nothing is built: " + others[0].Pattern() + " is public, pinned by digest or in another project.",
+			Fix:     "If that is a slip, correct the image. To push to another project's registry, name the Dockerfile: --dockerfile IMAGE=PATH.",
+		})
 	}
 	return list
 }

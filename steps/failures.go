@@ -16,9 +16,9 @@ import (
 )
 
 // explain turns any error of a step into a failure with a cause and a fix.
-func (s *stack) explain(ctx context.Context, step string, err error) error {
-	if _, ok := errors.AsType[*runner.Failure](err); ok {
-		return err
+func (s *stack) explain(ctx context.Context, step string, err error) *runner.Failure {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		return failure
 	}
 	if fault, ok := errors.AsType[*project.Error](err); ok {
 		return s.badProject(fault)

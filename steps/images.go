@@ -78,12 +78,15 @@ func (u *up) imageKeys() (keys []string) {
 }
 
 // adoptImages looks for the images in the registry and at the workloads. It
-// returns those that are new to this root and that tfhatch has to see to.
-func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project.Image) ([]*image, error) {
+// adds to the root those that are new, and that tfhatch has to see to.
+func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project.Image) error {
 	var added []*image
 	for _, spec := range found {
 		if i := slices.IndexFunc(s.images, func(img *image) bool { return img.SameAs(spec) }); i >= 0 {
 			s.images[i].Slots = spec.Slots // after init, they are those inside a remote module
+			continue
+		}
+		if s.waitsForState(spec) {
 			continue
 		}
 		if spec.Ref == "" || (spec.Placeholder != "" && !s.canBuild()) {
@@ -91,14 +94,14 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 		}
 		img, err := s.newImage(ctx, t, spec, added)
 		if err != nil {
-			return nil, err
+			return err
 		} else if img != nil {
 			added = append(added, img)
 		}
 	}
 	added, err := s.withoutRunning(ctx, t, added)
 	if err != nil {
-		return nil, err
+		return err
 	}
 
 	for _, img := range added {
@@ -113,7 +116,7 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 		t.Found(runner.Fact{Label: "Image", Value: spec.Pattern(), Source: "pushed by " + spec.PushedBy})
 	}
 	s.images = append(s.images, added...)
-	return added, ctx.Err()
+	return ctx.Err()
 }
 
 // newImage is nil for an image that is not this project's after all, or that is among the others.
@@ -197,7 +200,7 @@ func (s *stack) imageChanges(images []*image) []runner.Change {
 // addLateImages takes on the images that show only after init or in a plan.
 func (s *stack) addLateImages(ctx context.Context, t *runner.Task, found []project.Image) error {
 	known, knownInRun := len(s.images), len(s.artifacts)
-	_, err := s.adoptImages(ctx, t, found)
+	err := s.adoptImages(ctx, t, found)
 	if err == nil && len(s.images) > known {
 		err = s.chooseSources(ctx, t)
 	}

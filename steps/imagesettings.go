@@ -17,10 +17,10 @@ import (
 
 // imageSettings say how to build one image. Their paths are absolute.
 type imageSettings struct {
-	ref, dockerfile, context, target choice
-	args                             []docker.Arg
-	secrets                          []docker.Secret
-	argsFrom, secretsFrom            string
+	dockerfile, context, target choice
+	args                        []docker.Arg
+	secrets                     []docker.Secret
+	argsFrom, secretsFrom       string
 	// Set by an answer, which takes the place of what the layers below have, even with nothing.
 	replacesArgs, replacesSecrets bool
 }
@@ -39,8 +39,8 @@ func (i imageSettings) over(lower imageSettings) imageSettings {
 		return slices.ContainsFunc(i.secrets, func(secret docker.Secret) bool { return secret.ID == old.ID })
 	})
 	return imageSettings{
-		ref: cmp.Or(i.ref, lower.ref), dockerfile: cmp.Or(i.dockerfile, lower.dockerfile),
-		context: cmp.Or(i.context, lower.context), target: cmp.Or(i.target, lower.target),
+		dockerfile: cmp.Or(i.dockerfile, lower.dockerfile),
+		context:    cmp.Or(i.context, lower.context), target: cmp.Or(i.target, lower.target),
 		args: append(lower.args, i.args...), secrets: append(lower.secrets, i.secrets...),
 		argsFrom: cmp.Or(i.argsFrom, lower.argsFrom), secretsFrom: cmp.Or(i.secretsFrom, lower.secretsFrom),
 	}
@@ -83,7 +83,7 @@ func (u *up) baseOf(path choice) string {
 func (u *up) savedImageSettings(name string) imageSettings {
 	entry := u.config.Images[name]
 	saved := imageSettings{
-		ref: u.fromConfig(entry.Ref), dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
+		dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
 	}
 	source := u.where(project.Place{File: u.config.Path, Line: entry.Line})
 	for _, arg := range entry.Args {
@@ -97,8 +97,8 @@ func (u *up) savedImageSettings(name string) imageSettings {
 
 func (u *up) imageFlags(name string) (imageSettings, error) {
 	flags := imageSettings{
-		ref: flagFor(name, "--image", u.opts.ImageRefs), dockerfile: flagFor(name, "--dockerfile", u.opts.Dockerfiles),
-		context: flagFor(name, "--context", u.opts.Contexts), target: flagFor(name, "--build-target", u.opts.BuildTargets),
+		dockerfile: flagFor(name, "--dockerfile", u.opts.Dockerfiles),
+		context:    flagFor(name, "--context", u.opts.Contexts), target: flagFor(name, "--build-target", u.opts.BuildTargets),
 	}
 	for _, path := range []*choice{&flags.dockerfile, &flags.context} {
 		if path.value != "" {
@@ -170,18 +170,6 @@ func (u *up) parseSecret(text string) (docker.Secret, error) {
 	return docker.Secret{}, errors.New("a secret is id=ID,src=FILE or id=ID,env=VARIABLE")
 }
 
-// chosenRefs gives the references that the user has chosen, by image.
-func (u *up) chosenRefs() map[string]string {
-	refs := map[string]string{}
-	names := slices.Concat(slices.Collect(maps.Keys(u.config.Images)), slices.Collect(maps.Keys(u.answers.images)), u.namesInFlags())
-	for _, name := range names {
-		if ref := cmp.Or(u.answers.images[name].ref, flagFor(name, "--image", u.opts.ImageRefs), u.savedImageSettings(name).ref); ref.value != "" {
-			refs[name] = ref.value
-		}
-	}
-	return refs
-}
-
 func (u *up) namesInFlags() (names []string) {
 	for _, text := range slices.Concat(u.opts.Dockerfiles, u.opts.Contexts, u.opts.BuildTargets, u.opts.ImageRefs) {
 		if name, _, named := strings.Cut(text, "="); named {
@@ -196,14 +184,24 @@ func (u *up) namesInFlags() (names []string) {
 	return names
 }
 
-// canBuild reports whether there is any Dockerfile, found or named.
-func (u *up) canBuild() bool {
-	for _, entry := range u.config.Images {
+// claimedImages lists those for which a Dockerfile is named.
+func (u *up) claimedImages() (names []string) {
+	for name, entry := range u.config.Images {
 		if entry.Dockerfile.Value != "" {
-			return true
+			names = append(names, name)
 		}
 	}
-	return len(u.catalog.Dockerfiles())+len(u.opts.Dockerfiles) > 0
+	for _, text := range u.opts.Dockerfiles {
+		if name, _, named := strings.Cut(text, "="); named {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// canBuild reports whether there is any Dockerfile, found or named.
+func (u *up) canBuild() bool {
+	return len(u.catalog.Dockerfiles())+len(u.opts.Dockerfiles)+len(u.claimedImages()) > 0
 }
 
 // checkImageNames catches a mistyped name, whose settings would otherwise be

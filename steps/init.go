@@ -18,7 +18,7 @@ const unsavedState = "errored.tfstate"
 // reads the modules that init has downloaded.
 func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	// init leaves an empty state behind, which a later run must not take for an applied root.
-	if supplied, looked := s.supplied[s.dir]; looked && !supplied && s.stateIsNew(ctx) {
+	if s.supplies[s.dir] == supplyMissing && s.stateIsNew(ctx) {
 		if err := s.checkpoint.SetUnfinished(true); err != nil {
 			return failed(err)
 		}
@@ -30,11 +30,22 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 	if _, err := os.Stat(filepath.Join(s.dir, unsavedState)); err == nil {
 		return failed(s.diagnose(ctx, "An earlier apply left "+s.shown(filepath.Join(s.dir, unsavedState))+".", false))
 	}
-	if len(s.root.UnreadModules) > 0 || s.inputs.DataDir != "" {
+	hasRemoteModules := len(s.root.UnreadModules) > 0 || s.inputs.DataDir != ""
+	if hasRemoteModules {
 		s.inputs.DataDir = cmp.Or(s.dataDir, terraform.DefaultDataDir(s.dir))
 		if err := s.readAgain(t); err != nil {
 			return failed(err)
 		}
+		t.Add(s.importSteps()...)
+	}
+	if slices.ContainsFunc(s.root.Images, s.waitsForState) {
+		var err error
+		if s.state, err = s.tf.State(ctx, t.Log); err != nil {
+			return failed(err)
+		}
+		s.knowsState = true
+	}
+	if hasRemoteModules || s.knowsState {
 		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
 			return failed(err)
 		}

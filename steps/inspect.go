@@ -37,8 +37,7 @@ type inspector struct {
 }
 
 func (i *inspector) failure(err error) *runner.Failure {
-	failure, _ := errors.AsType[*runner.Failure](i.main.explain(context.Background(), "Reading the project", err))
-	return failure
+	return i.main.explain(context.Background(), "Reading the project", err)
 }
 
 func (i *inspector) problem(failures ...runner.Failure) {
@@ -209,6 +208,9 @@ func (s *stack) openQuestions() (list []runner.Failure) {
 	}
 	if s.backend.Type == "gcs" && s.backend.Bucket == "" {
 		list = append(list, s.missingBucket())
+	}
+	if setting := s.unclearState(); setting != "" {
+		list = append(list, s.stateIsUnclear(setting))
 	}
 	for _, fault := range s.root.Faults {
 		list = append(list, *s.badProject(fault))

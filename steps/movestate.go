@@ -143,8 +143,14 @@ func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Back
 		// Stopped half-way, it would leave the state in two places.
 		err = s.tf.MoveState(context.WithoutCancel(ctx), t.Log)
 	}
-	if err != nil {
+	if err == nil {
+		return nil
+	}
+	if arrived, lookErr := store.workspaces(context.WithoutCancel(ctx)); len(arrived) == 0 && lookErr == nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	return nil
+	return &runner.Failure{
+		ID: "state-move-stopped", Summary: "The move stopped half-way. The deploy is done, and the local state or its backup is whole.", Detail: err.Error(),
+		Fix: s.shown(path) + " was kept. Finish in " + s.shown(s.dir) + " with: " + s.terraformCommand() + " init -migrate-state", NeedsInput: true,
+	}
 }

@@ -114,7 +114,13 @@ func (s *stack) protectStateBucket(plan *terraform.Plan) error {
 // isLive reports whether the project is past its first deploy: every workload
 // has served, and no run in this checkout is unfinished.
 func (s *stack) isLive(ctx context.Context, state terraform.State) (bool, error) {
-	if s.checkpoint.Unfinished() || len(state.Resources) == 0 {
+	switch {
+	case s.checkpoint.Unfinished():
+		return false, nil
+	case len(state.Resources) == 0 && slices.Index(s.stacks, s) > slices.Index(s.stacks, s.main):
+		// Its state may only be on somebody else's machine.
+		return s.main.isLive(ctx, s.main.state)
+	case len(state.Resources) == 0:
 		return false, nil
 	}
 	deployed, err := workloadsIn(state)

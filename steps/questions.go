@@ -223,6 +223,48 @@ func (s *stack) askBucket(ctx context.Context, t *runner.Task) error {
 	return err
 }
 
+// unclearState is "workspace" or "prefix" when flags lead the chosen root to an environment's state, and
+// nothing says where this other root keeps that environment's.
+func (s *stack) unclearState() (setting string) {
+	main := s.main
+	fromFlags := slices.ContainsFunc(s.root.Variables, func(v project.Variable) bool {
+		return v.FromArg || slices.Contains(main.varFiles(), v.SetAt.File)
+	})
+	said := slices.ContainsFunc(s.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return arg.Name == "prefix" })
+	switch {
+	case s.isMain || s.entry != nil:
+	case s.workspace.source == selectedWorkspace && s.workspace.value != main.workspace.value && fromFlags:
+		return "workspace"
+	case s.backend.Partial && s.backend.Prefix == "" && main.backend.Prefix != "" && !said:
+		return "prefix"
+	}
+	return ""
+}
+
+func (s *stack) stateIsUnclear(setting string) runner.Failure {
+	return runner.Failure{
+		ID: "unclear-state", Where: s.where(s.backend.Place),
+		Summary: "It is not clear under which " + setting + " " + s.shown(s.dir) + " keeps this environment's state.",
+		Fix:     "Give it an entry in tfhatch.yaml, or deploy the roots one by one with --root.",
+	}
+}
+
+func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
+	setting, said := s.unclearState(), s.answers.of(s.dir)
+	failure := s.stateIsUnclear(setting)
+	field := runner.Field{Label: "Prefix", Help: s.shown(s.main.dir) + " has " + s.main.backend.Prefix + ". Each root needs its own."}
+	if setting == "workspace" {
+		field = runner.Field{Label: "Workspace", Choices: []string{s.main.workspace.value, s.workspace.value}}
+	}
+	answer, err := s.askOne(ctx, t, strings.TrimSuffix(failure.Summary, "."), field, failure)
+	if setting == "workspace" {
+		said.workspace = choice{answer, answered}
+	} else {
+		said.backendConfig = append(said.backendConfig, project.VarArg{Name: "prefix", Value: answer, Source: answered})
+	}
+	return err
+}
+
 func (s *stack) missingProject() (failure runner.Failure, likely string) {
 	if i := slices.IndexFunc(s.root.Workloads, func(w project.Workload) bool { return w.Project != "" }); i >= 0 {
 		likely = s.root.Workloads[i].Project

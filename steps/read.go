@@ -18,7 +18,7 @@ func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 
 // settle reads and asks in turn, until nothing is open. Any answer may change what the files mean.
 func (u *up) settle(ctx context.Context, t *runner.Task) error {
-	u.supplied = map[string]bool{}
+	u.supplies = map[string]supply{}
 	for again := true; again; {
 		if err := u.survey(); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (u *up) settle(ctx context.Context, t *runner.Task) error {
 func (u *up) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 	var certain, open []*stack
 	for i, s := range u.stacks {
-		if _, looked := u.supplied[s.dir]; i < slices.Index(u.stacks, u.main) && !looked && s.mayBeLeftAlone() {
+		if i < slices.Index(u.stacks, u.main) && u.supplies[s.dir] == notLookedFor && s.mayBeLeftAlone() {
 			open = append(open, s)
 		} else {
 			certain = append(certain, s)
@@ -81,6 +81,8 @@ func (u *up) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 			return true, s.root.Faults[0]
 		case s.backend.Type == "gcs" && s.backend.Bucket == "":
 			return true, s.askBucket(ctx, t)
+		case s.unclearState() != "":
+			return true, s.askWhereStateIs(ctx, t)
 		case s.provider.Project == "":
 			return true, s.askProject(ctx, t)
 		}

@@ -122,7 +122,7 @@ func (s *stack) placeholderAdvice(w project.Workload, container int) string {
 	case pushed >= 0:
 		return s.images[pushed].ref + " is pushed. Run again, and approve the rollout, to deploy it."
 	case known >= 0 && s.root.Images[known].Ref == "":
-		return fmt.Sprintf("The project creates no repository for its image. Add one, or name one with --image %s=REFERENCE.", s.root.Images[known].Name)
+		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.root.Images[known].Name)
 	case known >= 0 && s.opts.KeepPlaceholders:
 		return "Run again without --keep-placeholders to replace it."
 	case known >= 0:

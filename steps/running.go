@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -15,32 +14,42 @@ import (
 // cloud may have the answer: somebody's pipeline has deployed one since. That
 // image stays, and tfhatch builds nothing in its place.
 
-var errUnnamed = errors.New("its name is not known before the plan")
-
-// runningIn returns the image in a slot, or "" if the workload is not there.
-func (s *stack) runningIn(ctx context.Context, slot project.Slot) (string, error) {
+func (s *stack) isNamed(slot project.Slot) bool {
 	w := s.located(slot.Workload)
-	if w.Kind == "" || w.Name == "" || w.Location == "" {
-		return "", errUnnamed
+	return w.Kind != "" && w.Name != "" && w.Location != ""
+}
+
+// waitsForState holds for an open image with a workload whose name only the state can tell.
+func (s *stack) waitsForState(spec project.Image) bool {
+	return !s.knowsState && (len(spec.Variables) > 0 || spec.Placeholder != "") &&
+		slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return !s.isNamed(slot) })
+}
+
+// runningIn returns the image in a slot and whether its workload has served, or "" if that is not there.
+func (s *stack) runningIn(ctx context.Context, slot project.Slot) (ref string, served bool, err error) {
+	w := s.located(slot.Workload)
+	if !s.isNamed(slot) {
+		deployed, err := workloadsIn(s.state)
+		i := slices.IndexFunc(deployed, func(known project.Workload) bool { return known.Address == w.Address })
+		if i < 0 {
+			return "", false, err
+		}
+		w = deployed[i]
 	}
 	images, err := s.cloud.images(ctx, w)
 	if err != nil || slot.Container >= len(images) {
-		return "", err
+		return "", false, err
 	}
-	return images[slot.Container], nil
+	status, err := s.cloud.status(ctx, w)
+	return images[slot.Container], status.Served, err
 }
 
 // runsAlready reports whether a workload has served on the very image that the project names.
 func (s *stack) runsAlready(ctx context.Context, spec project.Image) bool {
 	return slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool {
-		running, _ := s.runningIn(ctx, slot)
-		return running == spec.Ref && s.hasServed(ctx, slot)
+		running, served, _ := s.runningIn(ctx, slot)
+		return running == spec.Ref && served
 	})
-}
-
-func (s *stack) hasServed(ctx context.Context, slot project.Slot) bool {
-	status, err := s.cloud.status(ctx, s.located(slot.Workload))
-	return err == nil && status.Served
 }
 
 func (img *image) isPlaceholder(ref string) bool {
@@ -82,10 +91,7 @@ func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*im
 // otherImageIn returns the real image, other than tfhatch's, on which an image's workloads have served, or "".
 func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (string, error) {
 	for _, slot := range img.Slots {
-		switch running, err := s.runningIn(ctx, slot); {
-		case errors.Is(err, errUnnamed):
-			// An image in the registry means that an earlier run came this far. Going back to the placeholder would be worse.
-			img.takesOver = img.foundAtStart
+		switch running, served, err := s.runningIn(ctx, slot); {
 		case err != nil && len(img.Variables) > 0:
 			return "", err // the variable's value would be a guess
 		case err != nil:
@@ -95,7 +101,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 			img.takesOver = true
 		case s.opts.Rebuild:
 			s.keepUntilRollout(img, running)
-		case s.hasServed(ctx, slot):
+		case served:
 			return running, nil
 		}
 	}
@@ -111,7 +117,7 @@ func (s *stack) keep(t *runner.Task, img *image, running string) bool {
 		}
 	}
 	maps.Copy(s.kept, values)
-	t.Found(runner.Fact{Label: "Image", Value: running, Source: "running in " + img.Slots[0].Workload.Name + ", and left there; --rebuild replaces it"})
+	t.Found(runner.Fact{Label: "Image", Value: running, Source: "running, and left as it is; --rebuild replaces it"})
 	return true
 }
 
@@ -134,10 +140,10 @@ func (s *stack) filledVariables() map[string]string {
 			values[v.Name] = v.Value(img.ref, digest)
 		}
 	}
-	// An image with other parts that only a plan can tell.
+	// An image that is taken on only after init, or after a plan.
 	for _, spec := range s.root.Images {
 		for _, v := range spec.Variables {
-			if spec.Ref == "" && spec.Placeholder == "" && values[v.Name] == "" {
+			if spec.Placeholder == "" && values[v.Name] == "" {
 				values[v.Name] = v.Value(spec.Pattern(), project.UnpushedDigest)
 			}
 		}

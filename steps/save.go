@@ -28,7 +28,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 	if !u.opts.Save && (!anythingNew || !t.CanAsk()) {
 		return nil
 	}
-	proposal := runner.Proposal{Title: "Save your answers, so that nobody is asked again? Secrets are never saved.", Optional: true}
+	proposal := runner.Proposal{Title: "Save your answers, so that nobody is asked again? Those that look secret are left out.", Optional: true}
 	contents := map[string][]byte{}
 	for _, s := range u.stacks {
 		names := s.variablesToSave()
@@ -99,7 +99,8 @@ var (
 // environments, which must not get each other's values.
 func (s *stack) answersFile() string {
 	files := s.varFiles()
-	if i := slices.IndexFunc(files, func(file string) bool { return answersOfEnvironment.MatchString(filepath.Base(file)) }); i >= 0 {
+	if i := slices.IndexFunc(files, func(file string) bool { return answersOfEnvironment.MatchString(filepath.Base(file)) }); i >= 0 &&
+		s.entry != nil && s.entry.Workspace.Value == s.workspace.value {
 		return files[i]
 	}
 	var parts []string
@@ -110,6 +111,8 @@ func (s *stack) answersFile() string {
 			return slices.Contains([]string{"terraform", "tfvars", "json", "tfbackend", "hcl", "auto"}, word)
 		})
 		parts = append(parts[max(0, len(parts)-2):], "answers")
+	} else if slices.ContainsFunc(s.backendConfig, func(arg project.VarArg) bool { return arg.Name == "prefix" || arg.Source == "--backend-config" }) {
+		parts = []string{cmp.Or(s.backend.Prefix, s.backend.Bucket, "answers")}
 	} else if s.root.IsOverridden(automaticAnswers, s.variablesToSave()) {
 		parts = []string{"answers"}
 	}
@@ -193,8 +196,13 @@ func (s *stack) entryToSave() (config.Root, bool) {
 		Project: updated(old.Project, s.project.value), VarFiles: listed(old.VarFiles, varFiles), BackendFiles: listed(old.BackendFiles, filesAmong(s.backendConfig)),
 		BucketProject: updated(old.BucketProject, s.bucketProject.value), BucketLocation: updated(old.BucketLocation, s.bucketLocation.value),
 	}
-	if s.workspace.value != "default" || s.workspace.source == answered || old.Workspace.Value != "" {
-		entry.Workspace = updated(old.Workspace, s.workspace.value)
+	for name, ref := range s.imageRefs {
+		if slices.ContainsFunc(s.root.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
+			if entry.ImageRefs == nil {
+				entry.ImageRefs = map[string]config.Text{}
+			}
+			entry.ImageRefs[name] = updated(old.ImageRefs[name], ref.value)
+		}
 	}
 	for _, arg := range s.backendConfig {
 		switch arg.Name {
@@ -204,8 +212,13 @@ func (s *stack) entryToSave() (config.Root, bool) {
 			entry.Prefix = updated(old.Prefix, arg.Value)
 		}
 	}
-	isNeeded := !reflect.DeepEqual(entry, config.Root{}) || s.answers.of(s.dir).varFile != nil
-	entry.Path = cmp.Or(old.Path, config.Text{Value: s.dir})
+	isNeeded := !reflect.DeepEqual(entry, config.Root{}) || s.answers.of(s.dir).varFile != nil ||
+		s.workspace.value != "default" || s.workspace.source == answered
+	// Without its workspace, the entry would hand these values to every other.
+	entry.Path, entry.Workspace = cmp.Or(old.Path, config.Text{Value: s.dir}), updated(old.Workspace, s.workspace.value)
+	if s.entry != nil && old.Workspace.Value == "" && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.source == selectedWorkspace {
+		entry.Workspace = old.Workspace
+	}
 	return entry, isNeeded
 }
 
@@ -218,7 +231,7 @@ func (u *up) imageToSave(key string) config.Image {
 
 	old := u.config.Images[key]
 	entry := config.Image{
-		Line: old.Line, Ref: updated(old.Ref, settings.ref.value), Dockerfile: updated(old.Dockerfile, settings.dockerfile.value),
+		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.dockerfile.value),
 		Context: updated(old.Context, settings.context.value), Target: updated(old.Target, settings.target.value),
 	}
 	for _, arg := range settings.args {

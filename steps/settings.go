@@ -3,9 +3,11 @@ package steps
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
@@ -39,12 +41,17 @@ func (u *up) fromConfig(text config.Text) choice {
 type rootSettings struct {
 	workspace, project, bucketProject, bucketLocation choice
 	vars, backendConfig                               []project.VarArg
+	imageRefs                                         map[string]choice // by image
 	// entry is the root's part of tfhatch.yaml, or nil. unusedEntry is one for another environment.
 	entry, unusedEntry *config.Root
 }
 
 func (r rootSettings) over(lower rootSettings) rootSettings {
+	refs := map[string]choice{}
+	maps.Copy(refs, lower.imageRefs)
+	maps.Copy(refs, r.imageRefs)
 	return rootSettings{
+		imageRefs: refs,
 		workspace: cmp.Or(r.workspace, lower.workspace), project: cmp.Or(r.project, lower.project),
 		bucketProject: cmp.Or(r.bucketProject, lower.bucketProject), bucketLocation: cmp.Or(r.bucketLocation, lower.bucketLocation),
 		vars: slices.Concat(lower.vars, r.vars), backendConfig: slices.Concat(lower.backendConfig, r.backendConfig),
@@ -84,7 +91,7 @@ func newAnswers() answers {
 
 func (a *answers) of(dir string) *rootAnswers {
 	if a.roots[dir] == nil {
-		a.roots[dir] = &rootAnswers{}
+		a.roots[dir] = &rootAnswers{rootSettings: rootSettings{imageRefs: map[string]choice{}}}
 	}
 	return a.roots[dir]
 }
@@ -132,6 +139,11 @@ func withFile(args []project.VarArg, file *string) []project.VarArg {
 func (s *stack) flagSettings() (flags rootSettings, err error) {
 	flags.bucketProject = chosenBy("--bucket-project", s.opts.BucketProject)
 	flags.bucketLocation = chosenBy("--bucket-location", s.opts.BucketLocation)
+	flags.imageRefs = map[string]choice{}
+	for _, text := range s.opts.ImageRefs {
+		name, ref, _ := strings.Cut(text, "=")
+		flags.imageRefs[name] = choice{ref, "--image"}
+	}
 	if flags.vars, err = s.locate(s.opts.Vars, "--var"); err != nil {
 		return flags, err
 	}
@@ -199,7 +211,7 @@ func (s *stack) entryFor(workspace string) *config.Root {
 			return &entries[i]
 		}
 	}
-	if workspace == "" && len(entries) == 1 {
+	if workspace == "" && len(entries) == 1 && terraform.SelectedWorkspace(s.dir) == "default" {
 		return &entries[0]
 	}
 	return nil
@@ -228,6 +240,10 @@ func (u *up) savedSettings(entry *config.Root) rootSettings {
 	saved := rootSettings{
 		workspace: u.fromConfig(entry.Workspace), project: u.fromConfig(entry.Project),
 		bucketProject: u.fromConfig(entry.BucketProject), bucketLocation: u.fromConfig(entry.BucketLocation),
+	}
+	saved.imageRefs = map[string]choice{}
+	for name, ref := range entry.ImageRefs {
+		saved.imageRefs[name] = u.fromConfig(ref)
 	}
 	for _, file := range entry.VarFiles {
 		saved.vars = append(saved.vars, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})

@@ -48,6 +48,7 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 			return nil, err
 		}
 		wanted[i] = builds.Wanted{Hints: a.spec.Hints(), Dockerfile: recipes[i].dockerfile.value, Environment: a.owner.environment()}
+		wanted[i].Sidecar = len(a.spec.Slots) > 0 && !slices.ContainsFunc(a.spec.Slots, func(slot project.Slot) bool { return slot.Container == 0 })
 		if !a.spec.Chosen {
 			wanted[i].Image = a.spec.Name
 		}

@@ -38,10 +38,11 @@ type stack struct {
 	kept       map[string]string // image variables that keep a workload on what it runs
 
 	approved    map[string]*terraform.Plan // by step
-	state       terraform.State            // apply, rollout
-	mayRedeploy []string                   // apply: the services whose new revision is approved
-	mayReplace  bool                       // rollout: it is approved
-	saved       []string                   // check, rollout: the variables that are in answersFile
+	state       terraform.State            // init if knowsState; apply, rollout
+	knowsState  bool
+	mayRedeploy []string // apply: the services whose new revision is approved
+	mayReplace  bool     // rollout: it is approved
+	saved       []string // check, rollout: the variables that are in answersFile
 }
 
 // open reads a root as the files, the flags and the answers so far have it.
@@ -56,7 +57,10 @@ func (u *up) open(dir string, isMain bool, suggested rootSettings) *stack {
 	s.inputs = project.Inputs{
 		Vars: s.vars, BackendConfig: s.backendConfig, Workspace: s.workspace.value, Project: s.project.value,
 		Tofu: s.binary.IsTofu() || s.binaryErr != nil, LookupEnv: os.LookupEnv,
-		ImageRefs: u.chosenRefs(), NoDockerfile: !u.canBuild(), DataDir: u.downloadedModules(dir),
+		ImageRefs: map[string]string{}, Claimed: u.claimedImages(), NoDockerfile: !u.canBuild(), DataDir: u.downloadedModules(dir),
+	}
+	for name, ref := range s.imageRefs {
+		s.inputs.ImageRefs[name] = ref.value
 	}
 	s.readFiles(u.cache)
 	return s

@@ -123,7 +123,7 @@ func (u *up) independentRoots() []string {
 		s := u.readAlone(dir)
 		chain, _ := u.chainOf(s) // a circle is reported once the root is chosen
 		for _, other := range chain {
-			if other != s && (!other.mayDeploy() || (s.mayDeploy() && !other.isOtherEnvironment(s))) {
+			if other != s && (!other.mayDeploy() || (s.mayDeploy() && !other.isRivalOf(s))) {
 				absorbed[other.dir] = true
 			}
 		}
@@ -173,7 +173,7 @@ func (u *up) readChain(dir string) error {
 				return s.readErr
 			}
 		}
-		if u.supplied[s.dir] {
+		if s.isLeftAlone() {
 			u.leftAlone = append(u.leftAlone, s)
 		} else {
 			u.stacks = append(u.stacks, s)

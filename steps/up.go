@@ -91,11 +91,10 @@ type up struct {
 	candidates []string          // the roots to choose from
 	chosen     choice
 
-	main      *stack   // the chosen root
-	stacks    []*stack // all that are applied, in order
-	leftAlone []*stack // roots that feed those, and whose part is already there
-	// supplied has, for each such root that was looked at, whether its part is there.
-	supplied map[string]bool
+	main      *stack            // the chosen root
+	stacks    []*stack          // all that are applied, in order
+	leftAlone []*stack          // roots that feed those, and whose part is not known to be missing
+	supplies  map[string]supply // by the folder of such a root
 
 	engine    *docker.Engine
 	artifacts []*artifact

@@ -27,13 +27,29 @@ func factLines(facts []runner.Fact, s styles) []string {
 		width = max(width, min(widestFactLabel, ansi.StringWidth(fact.Label)+1))
 	}
 	for _, fact := range facts {
-		line := s.faint.Render(pad(printable(fact.Label)+" ", width)) + printable(fact.Value)
+		line := pad("", width) + printable(fact.Value)
+		if fact.Label != "" {
+			line = s.faint.Render(pad(printable(fact.Label)+" ", width)) + printable(fact.Value)
+		}
 		if fact.Source != "" {
 			line += s.faint.Render("  (" + printable(fact.Source) + ")")
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// fittedFactLines puts a source that does not fit on a line of its own, under its value.
+func fittedFactLines(facts []runner.Fact, width int, s styles) []string {
+	var fitted []runner.Fact
+	for i, line := range factLines(facts, s) {
+		if fact := facts[i]; ansi.StringWidth(line) > width && fact.Source != "" {
+			fitted = append(fitted, runner.Fact{Label: fact.Label, Value: fact.Value}, runner.Fact{Source: fact.Source})
+		} else {
+			fitted = append(fitted, fact)
+		}
+	}
+	return factLines(fitted, s)
 }
 
 func warningLine(text string, s styles) string { return s.warn.Render("Warning: ") + printable(text) }

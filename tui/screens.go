@@ -125,15 +125,21 @@ func (m *model) cardLines() []string {
 		return lines
 	}
 
-	var lines []string
-	if m.board.steps[m.focus()].hasFacts {
-		lines = factLines(m.board.facts, m.styles)
-		for _, warning := range m.board.warnings {
-			lines = append(lines, warningLine(warning, m.styles))
-		}
-		lines = append(lines, "")
+	proposal := proposalLines(*m.question.proposal, m.styles)
+	if !m.board.steps[m.focus()].hasFacts || m.question.proposal.Optional {
+		return proposal
 	}
-	return append(lines, proposalLines(*m.question.proposal, m.styles)...)
+	width, height := m.bodySize()
+	found := fittedFactLines(m.board.facts, width, m.styles)
+	var warnings []string
+	for _, warning := range m.board.warnings {
+		warnings = append(warnings, warningLine(warning, m.styles))
+	}
+	if lines := slices.Concat(found, warnings, []string{""}, proposal); len(wrap(lines, width)) < height {
+		return lines
+	}
+	// What a key press approves must not be out of sight.
+	return slices.Concat(proposal, warnings, []string{"", m.styles.strong.Render("What was found")}, found)
 }
 
 // stepsBody is the list of steps above what the step in view is doing.

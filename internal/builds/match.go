@@ -13,6 +13,9 @@ type image struct {
 	// names has the image's own name, which may be empty, and then its hints.
 	names       []name
 	environment string
+	sidecar     bool
+	// twin is an earlier image whose names differ only by environment, and which is matched for both.
+	twin *image
 	// options are the programs that the evidence so far leaves.
 	options []*program
 	// suspects are those that a name pointed to without settling it. They rule out elimination.
@@ -36,15 +39,17 @@ func (c *Catalog) Match(wanted []Wanted) ([]Recipe, error) {
 
 	recipes := make([]Recipe, len(wanted))
 	users := map[string]int{}
-	for i, img := range m.images {
+	for i, img := range m.all {
 		if wanted[i].Dockerfile != "" {
 			recipes[i] = Recipe{Dockerfile: filepath.Clean(wanted[i].Dockerfile), DockerfileFrom: Origin{Reason: "chosen by you"}}
 		} else {
 			recipes[i] = m.outcome(img)
 		}
-		users[recipes[i].Dockerfile]++
+		if img.twin == nil {
+			users[recipes[i].Dockerfile]++
+		}
 	}
-	for i, img := range m.images {
+	for i, img := range m.all {
 		if recipe := &recipes[i]; recipe.Dockerfile != "" {
 			if err := c.complete(recipe, img, found.mentionsOf(recipe.Dockerfile), users[recipe.Dockerfile] > 1); err != nil {
 				return nil, err

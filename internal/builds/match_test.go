@@ -46,6 +46,15 @@ func TestMatchByNames(t *testing.T) {
 		{name: "by variable", images: ",mail_image_name", files: "api/Dockerfile mail/Dockerfile", want: "mail/Dockerfile"},
 		{name: "the image before a hint", images: "acme-mail,api", files: "api/Dockerfile mail/Dockerfile", want: "mail/Dockerfile"},
 		{name: "not by a label that anything has", images: ",app,main", files: "app/Dockerfile mail/Dockerfile", want: "? app/Dockerfile mail/Dockerfile"},
+		{
+			name: "each service in two environments", images: ",shop-api-dev ,shop-api-prod ,shop-web-dev ,shop-web-prod", files: "api/Dockerfile web/Dockerfile",
+			want: "api/Dockerfile | api/Dockerfile | web/Dockerfile | web/Dockerfile",
+		},
+		{
+			name: "a forgotten copy of a build", images: "shop-backend shop-frontend",
+			files: "backend/Dockerfile frontend/Dockerfile\n-- ship.sh --\ndocker build -t shop-backend frontend\ndocker build -t shop-frontend frontend",
+			want:  "? backend/Dockerfile frontend/Dockerfile | frontend/Dockerfile",
+		},
 		{name: "two fit", images: "api", files: "v1/api/Dockerfile v2/api/Dockerfile", want: "? v1/api/Dockerfile v2/api/Dockerfile"},
 		{name: "whole words", images: "rapid", files: "api/Dockerfile mail/Dockerfile", want: "? api/Dockerfile mail/Dockerfile"},
 		{name: "part of a name is not enough", images: "admin-api", files: "api/Dockerfile office/Dockerfile", want: "? api/Dockerfile office/Dockerfile"},

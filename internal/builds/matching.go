@@ -10,7 +10,8 @@ const reasonOnlyOne = "the only Dockerfile"
 // matching pairs images with programs, from the strongest evidence to the weakest.
 // Each round is played for all images at once, so their order does not matter.
 type matching struct {
-	images   []*image
+	all      []*image
+	images   []*image // without twins
 	programs []*program
 	// projectWords name the whole project, such as shop in shop-api and shop-web.
 	projectWords []string
@@ -19,7 +20,7 @@ type matching struct {
 func newMatching(wanted []Wanted, programs []*program, repositoryWords []string) *matching {
 	m := &matching{programs: programs, projectWords: repositoryWords}
 	for _, w := range wanted {
-		img := &image{names: []name{properName(w.Image)}, environment: environmentOf(wordsOf(w.Environment)), options: programs}
+		img := &image{names: []name{properName(w.Image)}, environment: environmentOf(wordsOf(w.Environment)), options: programs, sidecar: w.Sidecar}
 		for _, hint := range w.Hints {
 			if n := nameOf(hint); len(without(n.words, vagueWords)) > 0 {
 				img.names = append(img.names, n)
@@ -33,12 +34,22 @@ func newMatching(wanted []Wanted, programs []*program, repositoryWords []string)
 				}
 			}
 		}
-		m.images = append(m.images, img)
+		m.all = append(m.all, img)
+		if i := slices.IndexFunc(m.images, img.isTwinOf); i >= 0 && w.Dockerfile == "" && wanted[slices.Index(m.all, m.images[i])].Dockerfile == "" {
+			img.twin = m.images[i]
+		} else {
+			m.images = append(m.images, img)
+		}
 	}
 	if len(m.images) > 1 {
 		m.dropWhatIsShared()
 	}
 	return m
+}
+
+func (img *image) isTwinOf(other *image) bool {
+	return slices.ContainsFunc(img.names, func(n name) bool { return !n.isEmpty() }) &&
+		slices.EqualFunc(img.names, other.names, func(a, b name) bool { return a.spelled == b.spelled })
 }
 
 // dropWhatIsShared sets aside the hints and words that cannot tell the images apart.
@@ -86,6 +97,28 @@ func (m *matching) decide() {
 	}
 	m.shareByStages()
 	m.eliminate()
+	m.doubtStaleBuilds()
+	for _, img := range m.all {
+		if twin := img.twin; twin != nil {
+			img.chosen, img.from, img.options, img.suspects = twin.chosen, twin.from, twin.options, twin.suspects
+		}
+	}
+}
+
+// doubtStaleBuilds takes back a program that a file gives to an image of another
+// kind, while one of the image's own kind is left over. That file is likely a forgotten copy.
+func (m *matching) doubtStaleBuilds() {
+	for _, img := range m.images {
+		roles := rolesOf(img.names...)
+		if img.from.File == "" || len(img.chosen.takenBy) < 2 || !contradicts(roles, img.chosen) {
+			continue
+		}
+		if fitting := filter(m.programs, func(p *program) bool {
+			return p.isDefault && len(p.takenBy) == 0 && containsAny(rolesOf(p.names...), roles)
+		}); len(fitting) > 0 {
+			img.chosen, img.suspects = nil, slices.Concat(fitting, []*program{img.chosen})
+		}
+	}
 }
 
 // play lets each image follow one kind of clue with its name of the given rank.
@@ -196,7 +229,7 @@ func (m *matching) eliminate() {
 		}
 		return
 	}
-	if len(left) > 1 {
+	if len(left) > 1 || img.sidecar {
 		return
 	}
 	free := filter(defaults, func(p *program) bool { return len(p.takenBy) == 0 })

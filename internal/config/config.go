@@ -28,14 +28,16 @@ type Root struct {
 	Path, Workspace, Project                      Text
 	VarFiles, BackendFiles                        []Text
 	Bucket, Prefix, BucketProject, BucketLocation Text
+	// ImageRefs says, by name, where to push the images that the project leaves open.
+	ImageRefs map[string]Text
 }
 
 // Image says how to build one image. Args and Secrets are in the file's order.
 type Image struct {
-	Line                             int
-	Ref, Dockerfile, Context, Target Text
-	Args                             []Arg
-	Secrets                          []Secret
+	Line                        int
+	Dockerfile, Context, Target Text
+	Args                        []Arg
+	Secrets                     []Secret
 }
 
 // Arg is a build argument.

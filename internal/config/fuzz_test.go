@@ -46,7 +46,7 @@ func editEverywhere(f *File, text string) {
 	slices.Reverse(f.Roots)
 	for i := len(text) % 2; i < len(f.Roots); i += 2 {
 		root := &f.Roots[i]
-		root.Prefix.Value, root.Project = text, Text{}
+		root.Prefix.Value, root.Project, root.ImageRefs = text, Text{}, map[string]Text{text: {Value: text}}
 		root.VarFiles = append(root.VarFiles, Text{Value: filepath.Join(filepath.Dir(f.Path), "x")})
 	}
 	if f.Images == nil {
@@ -61,5 +61,5 @@ func editEverywhere(f *File, text string) {
 			f.Images[name] = image
 		}
 	}
-	f.Images[text] = Image{Ref: Text{Value: text}}
+	f.Images[text] = Image{Target: Text{Value: text}}
 }

@@ -24,7 +24,7 @@ var (
 	}
 	rootSection = section{
 		where: "in an entry of roots", example: "- path: infra/prod",
-		keys: []string{"path", "workspace", "project", "var_files", "backend_files", "backend", "bucket_project", "bucket_location"},
+		keys: []string{"path", "workspace", "project", "var_files", "backend_files", "backend", "bucket_project", "bucket_location", "image_refs"},
 	}
 	backendSection = section{
 		where: "under a root's backend", example: "backend: {bucket: acme-tfstate, prefix: prod}",
@@ -33,7 +33,7 @@ var (
 	}
 	imageSection = section{
 		where: "under an image's name", example: "images: {api: {dockerfile: api/Dockerfile}}",
-		keys: []string{"ref", "dockerfile", "context", "target", "args", "secrets"},
+		keys: []string{"dockerfile", "context", "target", "args", "secrets"},
 	}
 	secretSection = section{
 		where: "under a secret's name", example: "secrets: {npmrc: {file: .npmrc}, token: {env: NPM_TOKEN}}",

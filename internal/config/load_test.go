@@ -3,9 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,10 +62,15 @@ func values(f *File) string {
 	for _, r := range f.Roots {
 		roots = append(roots, texts(r.Path, r.Workspace, r.Project, r.Bucket, r.Prefix, r.BucketProject, r.BucketLocation),
 			texts(r.VarFiles...), texts(r.BackendFiles...))
+		for _, name := range slices.Sorted(maps.Keys(r.ImageRefs)) {
+			if ref := r.ImageRefs[name].Value; ref != "" {
+				roots = append(roots, name, ref)
+			}
+		}
 	}
 	images := map[string]any{}
 	for name, i := range f.Images {
-		images[name] = []any{texts(i.Ref, i.Dockerfile, i.Context, i.Target), i.Args, i.Secrets}
+		images[name] = []any{texts(i.Dockerfile, i.Context, i.Target), i.Args, i.Secrets}
 	}
 	return fmt.Sprintf("%q %q %q", f.Root.Value, roots, images)
 }
@@ -83,9 +90,10 @@ func TestFormat1OpensWhole(t *testing.T) {
 			BackendFiles: []Text{{in("infra/prod/prod.tfbackend"), 9}},
 			Bucket:       Text{"acme-tfstate", 10}, Prefix: Text{"prod", 10},
 			BucketProject: Text{"acme-admin", 11}, BucketLocation: Text{"EU", 12},
+			ImageRefs: map[string]Text{"api": {"europe-docker.pkg.dev/acme/apps/api:latest", 13}},
 		}},
 		Images: map[string]Image{"api": {
-			Line: 14, Ref: Text{"europe-docker.pkg.dev/acme/apps/api:latest", 15},
+			Line:       15,
 			Dockerfile: Text{in("api/Dockerfile"), 16}, Context: Text{dir, 17}, Target: Text{"release", 18},
 			Args:    []Arg{{"VERSION", "1.10"}},
 			Secrets: []Secret{{ID: "npmrc", File: in(".npmrc")}, {ID: "token", Env: "NPM_TOKEN"}},

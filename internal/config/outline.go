@@ -53,6 +53,10 @@ func (dir folder) outline(f *File) outline {
 
 func (dir folder) outlineRoot(root Root) outline {
 	root.Path.Value = dir.relative(root.Path.Value)
+	var refs []outline
+	for _, name := range slices.Sorted(maps.Keys(root.ImageRefs)) {
+		refs = append(refs, scalar(name, root.ImageRefs[name].Value))
+	}
 	return mapping(root.identity(),
 		scalar("path", root.Path.Value),
 		scalar("workspace", root.Workspace.Value),
@@ -62,6 +66,7 @@ func (dir folder) outlineRoot(root Root) outline {
 		mapping("backend", scalar("bucket", root.Bucket.Value), scalar("prefix", root.Prefix.Value)),
 		scalar("bucket_project", root.BucketProject.Value),
 		scalar("bucket_location", root.BucketLocation.Value),
+		mapping("image_refs", refs...),
 	)
 }
 
@@ -86,7 +91,6 @@ func (dir folder) outlineImage(name string, image Image) outline {
 			mapping(secret.ID, scalar("file", dir.relativeSecret(secret.File)), scalar("env", secret.Env)))
 	}
 	return mapping(name,
-		scalar("ref", image.Ref.Value),
 		scalar("dockerfile", dir.relative(image.Dockerfile.Value)),
 		scalar("context", dir.relative(image.Context.Value)),
 		scalar("target", image.Target.Value),

@@ -49,7 +49,21 @@ func (r *reader) root(n *yaml.Node) Root {
 		Prefix:         r.text(backend["prefix"], "prefix"),
 		BucketProject:  r.text(fields["bucket_project"], "bucket_project"),
 		BucketLocation: r.text(fields["bucket_location"], "bucket_location"),
+		ImageRefs:      r.imageRefs(fields["image_refs"]),
 	}
+}
+
+func (r *reader) imageRefs(n *yaml.Node) map[string]Text {
+	refs := map[string]Text{}
+	for _, e := range r.entries(n, "image_refs", "image_refs: {api: europe-docker.pkg.dev/acme/apps/api}") {
+		if ref := r.text(e.value, "the reference of "+quote(e.name())); ref.Value != "" {
+			refs[e.name()] = ref
+		}
+	}
+	if len(refs) == 0 {
+		return nil
+	}
+	return refs
 }
 
 func (r *reader) images(n *yaml.Node) map[string]Image {
@@ -61,7 +75,6 @@ func (r *reader) images(n *yaml.Node) map[string]Image {
 		}
 		images[e.name()] = Image{
 			Line:       e.key.Line,
-			Ref:        r.text(fields["ref"], "ref"),
 			Dockerfile: r.path(fields["dockerfile"], "dockerfile"),
 			Context:    r.path(fields["context"], "context"),
 			Target:     r.text(fields["target"], "target"),

@@ -2,10 +2,7 @@ package project
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,12 +36,12 @@ func (r *Root) ArgVars(filled map[string]string) ([]byte, error) {
 // does now, with the values that came from --var or from answers, and the extra
 // ones. A secret is never among them.
 func (r *Root) VarFileWith(path string, extra map[string]string) ([]byte, error) {
-	existing, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		existing, err = []byte("# Values saved by tfhatch. Sensitive ones are never saved.\n"), nil
-	}
-	if err != nil {
-		return nil, err
+	existing := []byte("# Values saved by tfhatch, without those that look secret.\n")
+	if exists(path) {
+		var err error
+		if existing, err = readFile(path); err != nil {
+			return nil, err
+		}
 	}
 	if len(existing) > 0 && existing[len(existing)-1] != '\n' {
 		existing = append(existing, '\n')

@@ -57,7 +57,7 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 		case diags.HasErrors():
 			return &Error{
 				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables or functions in a backend block.",
-				Fix: fmt.Sprintf("Write the value out, or remove the line and pass --backend-config %s=VALUE.", name),
+				Fix: fmt.Sprintf("Write the value out, or remove the line and pass --backend-config %s=VALUE. OpenTofu allows them: --tf-bin tofu", name),
 			}
 		}
 		values[name] = value

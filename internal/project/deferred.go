@@ -140,7 +140,9 @@ func (r *Root) namersOf(root *scope, waiting []sketch) map[string]string {
 		return nil
 	}
 	var workloads []string
-	for _, w := range root.resources(IsWorkload) {
+	for _, w := range root.resources(func(kind string) bool {
+		return IsWorkload(kind) || kind == "google_cloudfunctions2_function" // which makes a Cloud Run service of its own
+	}) {
 		workloads = append(workloads, w.configAddress())
 	}
 	refersToWorkload := r.graph.reach(workloads)

@@ -96,8 +96,8 @@ func holeIfUnknown(part hclsyntax.Expression) func(cty.Value) cty.Value {
 		if value.IsKnown() {
 			return value
 		}
-		name := "…"
-		if reference, ok := part.(*hclsyntax.ScopeTraversalExpr); ok {
+		name := "…" // also for a module's input, which would pass for a root variable
+		if reference, ok := part.(*hclsyntax.ScopeTraversalExpr); ok && reference.Traversal.RootName() != "var" {
 			name = strings.Join(names(reference.Traversal), ".")
 		}
 		return hole(computedHole + name).value()
@@ -142,7 +142,8 @@ func native(expr hcl.Expression) hclsyntax.Expression {
 		return object
 	}
 	value, _ := expr.Value(nil)
-	if text, _ := rawString(value); strings.Contains(text, "{") {
+	if value.Type() == cty.String && !value.IsNull() && strings.Contains(value.AsString(), "{") {
+		text := value.AsString()
 		if value = cty.DynamicVal; !nestsTooDeep([]byte(text)) {
 			if template, diags := hclsyntax.ParseTemplate([]byte(text), expr.Range().Filename, expr.Range().Start); !diags.HasErrors() {
 				return template

@@ -278,7 +278,7 @@ module "run" { source = "./${var.kind}" }
 	in.DataDir = filepath.Join(dir, ".terraform")
 	r := mustRead(t, dir, in)
 	expect(t, "deferred", deferred(r), []string{"module.run.google_cloud_run_v2_service.api"})
-	expect(t, "switched off", r.SwitchedOff, []string{"google_cloud_run_v2_service.off"})
+	expect(t, "switched off", each(r.SwitchedOff, func(off SwitchedOff) string { return off.Address }), []string{"google_cloud_run_v2_service.off"})
 }
 
 func TestCacheTellsTofuFromTerraform(t *testing.T) {

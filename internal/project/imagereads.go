@@ -1,6 +1,9 @@
 package project
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 const imageDataSource = "google_artifact_registry_docker_image"
 
@@ -37,6 +40,20 @@ func (r resourceInstance) imageRead() sketch {
 		name = hole(computedHole + "…")
 	}
 	return r.repository().uriAt(r.scope.registryHost) + "/" + name
+}
+
+// containerRegistryValue is for a data source that only spells a gcr.io reference, and looks nothing up.
+func (r resourceInstance) containerRegistryValue() bindings {
+	host := sketch("gcr.io/")
+	if region := r.attr("region"); region != "" {
+		host = region + "." + host
+	}
+	project := sketch(strings.Replace(string(r.orProvider("project", "project", r.scope.project)), ":", "/", 1))
+	ref := reference{path: host + project + "/" + r.attr("name"), tag: r.attr("tag")}
+	if ref.tag == "" {
+		ref.digest = r.attr("digest")
+	}
+	return unknownBesides(bindings{"image_url": ref.sketch().value()}, "digest", "id", "name", "project", "region", "tag")
 }
 
 // imageReadValue gives self_link by tag, as the image must be pushed. Terraform will find it by digest.

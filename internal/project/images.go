@@ -135,7 +135,7 @@ func (r *Root) imageAt(ref reference) (Image, bool) {
 	}
 	// While the provider's project is unknown, one that is spelled out is taken for somebody else's.
 	isOurs := func(project sketch) bool {
-		return !project.isKnown() || string(project) == r.Provider.Project || (r.Provider.Project == "" && r.usesProject(project))
+		return slices.Contains(r.claimed, image.Name) || !project.isKnown() || string(project) == r.Provider.Project || (r.Provider.Project == "" && r.usesProject(project))
 	}
 	if project, ok := ref.containerRegistryProject(); ok {
 		return image, isOurs(project)
@@ -146,13 +146,17 @@ func (r *Root) imageAt(ref reference) (Image, bool) {
 	}
 	image.Repository, image.repository = repository.known(), repository
 
-	mayBeDeclared, hasNamesake := false, false
+	mayBeDeclared, mayBeMirror, hasNamesake := false, false, false
 	for _, declared := range r.repositories {
 		if declared.repositorySketch == repository {
 			return image, declared.takesImages
 		}
 		mayBeDeclared = mayBeDeclared || (declared.takesImages && declared.mayEqual(repository))
+		mayBeMirror = mayBeMirror || (!declared.takesImages && declared.id == repository.id && declared.mayEqual(repository))
 		hasNamesake = hasNamesake || (declared.takesImages && declared.id.mayEqual(repository.id))
+	}
+	if mayBeMirror && !mayBeDeclared {
+		return image, false
 	}
 	image.Undeclared = !mayBeDeclared && len(r.UnreadModules) == 0
 	// A repository of the same name in another project is most likely a slip.
@@ -199,9 +203,15 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 			image, supplied := found(text, w.Place)
 			if image.Placeholder = w.placeholderIn(i); image.Placeholder != "" && w.Kind != "" {
 				r.addImage(Image{Placeholder: image.Placeholder, Place: w.Place, Slots: []Slot{slot}})
-			} else if supplied {
-				image.Slots = []Slot{slot}
+				continue
+			}
+			switch image.Slots = []Slot{slot}; {
+			case text == "" || strings.HasSuffix(string(text), ":") || strings.HasSuffix(string(text), "@"):
+				r.blank = append(r.blank, slot)
+			case supplied:
 				r.addImage(image)
+			case i == 0 && w.Kind != "":
+				r.Others = append(r.Others, image)
 			}
 		}
 	}

@@ -141,6 +141,19 @@ resource "google_artifact_registry_repository" "hub" {
 			unresolved: []string{"google_cloud_run_v2_service.api"},
 		},
 		{name: "a public image at a version that is not known", files: service("api", `"gcr.io/cloud-sql-connectors/proxy:${data.x.y.z}"`) + service("web", `"nginx:${data.x.y.z}"`)},
+		{
+			name: "a mirror in a project that is not known yet",
+			files: service("api", `"europe-west1-docker.pkg.dev/${data.x.y.z}/hub/nginx"`) + `
+resource "google_artifact_registry_repository" "hub" {
+  repository_id = "hub"
+  mode          = "REMOTE_REPOSITORY"
+}`,
+		},
+		{
+			name:  "spelled by a gcr.io data source",
+			files: service("api", "data.google_container_registry_image.api.image_url") + `data "google_container_registry_image" "api" { name = "api" }`,
+			want:  []found{{Ref: "gcr.io/shop/api", Users: []string{"api"}}},
+		},
 		{name: "another project's image", files: service("api", `"us-docker.pkg.dev/vendor/releases/api"`)},
 		{
 			name:  "the repository's name in another project",
@@ -194,6 +207,19 @@ func TestImageOfDomainScopedProjectInContainerRegistry(t *testing.T) {
 func TestImageNames(t *testing.T) {
 	image := Image{Ref: "us-docker.pkg.dev/shop/apps/team/api:v1", Repository: Repository{"shop", "us", "apps"}}
 	expect(t, "RefAt", image.RefAt("127.0.0.1:5000/shop/apps"), "127.0.0.1:5000/shop/apps/team/api:v1")
+}
+
+func TestImageOfAnotherProjectIsBuiltOnlyWhenClaimed(t *testing.T) {
+	const central = "us-docker.pkg.dev/central/releases/api"
+	dir, in := write(t, googleProvider+service("api", quoted(central))), noInputs()
+	expect(t, "left alone", each(mustRead(t, dir, in).Others, Image.Pattern), []string{central})
+	in.Claimed = []string{"api"}
+	expect(t, "claimed", imageRefs(mustRead(t, dir, in)), []string{central})
+}
+
+func TestSwitchedOffWorkload(t *testing.T) {
+	r := read(t, `variable "deploy" { default = false }`+"\n"+`variable "other" { default = false }`+service("api", quoted(ownImage), "count = var.deploy ? 1 : 0"))
+	expect(t, "switches", r.SwitchedOff[0].Switches, []string{"deploy"})
 }
 
 func TestHints(t *testing.T) {

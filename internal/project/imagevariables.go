@@ -2,9 +2,12 @@ package project
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 )
@@ -88,6 +91,47 @@ func (r *Root) fillVariables(in Inputs) {
 	})
 }
 
+// withBlanksFilled takes an optional variable for a required one where it is
+// empty, and leaves an image, tag or digest empty: no apply could succeed with that.
+func (r Root) withBlanksFilled(asGiven *Root, modules *tree, variables map[string]cty.Value, in Inputs) *Root {
+	var blanks []Variable
+	for _, v := range r.Variables {
+		if text, known := asString(v.value); known && text == "" && v.Type == "string" && v.Source != "" && !v.FromArg &&
+			(versionWord.MatchString(v.Name) || strings.Contains(v.Name, "digest")) &&
+			slices.ContainsFunc(asGiven.blank, func(slot Slot) bool { return r.graph.dependsOn(slot.configAddress, "var."+v.Name) }) {
+			blanks = append(blanks, v)
+		}
+	}
+	// Those that turn out to be something else get their empty value back.
+	for tried := 0; len(blanks) > 0 && len(blanks) != tried; {
+		tried = len(blanks)
+		trial, values := r, maps.Clone(variables)
+		trial.Missing = slices.Concat(r.Missing, blanks)
+		for _, v := range blanks {
+			values[v.Name] = hole(variableHole + v.Name).value()
+		}
+		filled, err := trial.evaluate(modules, values, in)
+		if err != nil {
+			break
+		} else if len(filled.Missing) <= len(asGiven.Missing) {
+			return filled
+		}
+		blanks = slices.DeleteFunc(blanks, func(v Variable) bool {
+			return slices.ContainsFunc(filled.Missing, func(missing Variable) bool { return missing.Name == v.Name })
+		})
+	}
+	for _, slot := range asGiven.blank {
+		if slot.Workload.Kind == "" || slot.Ignored {
+			continue // a module may have a default, and an ignored image may never be sent
+		}
+		asGiven.Faults = append(asGiven.Faults, &Error{
+			Place: slot.Workload.Place, Summary: "The image of " + slot.Workload.Address + ", or its tag, is empty.",
+			Fix: "Give a value to the variable that it comes from.",
+		})
+	}
+	return asGiven
+}
+
 // accepts reports whether a variable is missing, and would take a value.
 func (r *Root) accepts(name, value string) bool {
 	return slices.ContainsFunc(r.Missing, func(v Variable) bool {
@@ -101,7 +145,7 @@ func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 		return
 	}
 	chosen := *image
-	if !r.chooseReference(&chosen, in) {
+	if !r.chooseReference(&chosen, in) || strings.Contains(string(chosen.reference.path), holeStart+computedHole) {
 		return
 	}
 	for _, role := range []Role{WholeReference, DigestReference} {
@@ -116,7 +160,9 @@ func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 
 func (r *Root) fillVersion(image *Image, all []Image) {
 	ref := image.reference
-	if name, ok := ref.tag.soleHole(variableHole); ok && !strings.Contains(string(ref.path), string(ref.tag)) && versionWord.MatchString(name) {
+	namesSomething := strings.Contains(string(ref.path), string(ref.tag)) ||
+		slices.ContainsFunc(image.Slots, func(slot Slot) bool { return strings.Contains(string(slot.name), string(ref.tag)) })
+	if name, ok := ref.tag.soleHole(variableHole); ok && !namesSomething && versionWord.MatchString(name) {
 		// Some projects forbid latest.
 		for _, tag := range []string{"latest", "v1"} {
 			if r.accepts(name, tag) {
@@ -141,7 +187,7 @@ func (r *Root) fillVersion(image *Image, all []Image) {
 }
 
 // versionWord tells a tag from a variable such as environment, which may serve as one but is the user's to give.
-var versionWord = regexp.MustCompile(`(?i)tag|version|sha|commit|revision|release|build|image`)
+var versionWord = regexp.MustCompile(`(?i:(^|[_-])(tags?|version|sha\d*|hash|commit|revision|release|build|image)($|[_-]))|[a-z](Tag|Version|Sha)$`)
 
 var unfitForImageName = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -149,7 +195,7 @@ var unfitForImageName = regexp.MustCompile(`[^a-z0-9]+`)
 func (r *Root) chooseReference(image *Image, in Inputs) bool {
 	slot := image.Slots[0]
 	name := slot.name
-	if name == "" || (!name.isKnown() && len(r.Missing) == 0) {
+	if name == "" || strings.Contains(string(name), holeStart+computedHole) {
 		name = append(labelsIn(slot.Workload.Address), "app")[0]
 	}
 	if name.isKnown() {

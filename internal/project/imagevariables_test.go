@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"strings"
 	"testing"
 )
 
@@ -18,6 +19,8 @@ func TestImageVariables(t *testing.T) {
 		{name: "the reference", image: `var.build`, ref: api + ":latest", value: api + ":latest"},
 		{name: "the tag", image: `"` + api + `:${var.build}"`, ref: api + ":latest", value: "latest"},
 		{name: "a tag that may not be latest", image: `"` + api + `:${var.build}"`, declaration: rule(`var.build != "latest"`), ref: api + ":v1", value: "v1"},
+		{name: "an empty reference", image: `var.build`, declaration: `default = ""`, ref: api + ":latest", value: api + ":latest"},
+		{name: "an empty tag", image: `"` + api + `:${var.build}"`, declaration: `default = ""`, ref: api + ":latest", value: "latest"},
 		{name: "the digest", image: `"` + api + `@${var.build}"`, ref: api, value: "sha256:0a", holdsItsUsers: true},
 		{name: "the digest's digits", image: `"` + api + `:v2@sha256:${var.build}"`, ref: api + ":v2", value: "0a", holdsItsUsers: true},
 		{
@@ -55,9 +58,18 @@ func TestReferenceIsAskedForWhenNothingCanBeBuiltOrStored(t *testing.T) {
 	expect(t, "without a Dockerfile", variableNames(mustRead(t, write(t, files+appsRepository), in).Missing), []string{"build"})
 }
 
+func TestEmptyImageThatCannotBeFilled(t *testing.T) {
+	fault := mustFail(t, write(t, googleProvider+`variable "image" { default = "" }`+service("api", "var.image")), noInputs())
+	expect(t, "summary", fault.Summary, "The image of google_cloud_run_v2_service.api, or its tag, is empty.")
+}
+
 func TestEnvironmentIsNotTakenForATag(t *testing.T) {
-	r := read(t, googleProvider+`variable "env" {}`+service("api", `"us-docker.pkg.dev/shop/apps/api:${var.env}"`))
-	expect(t, "missing", variableNames(r.Missing), []string{"env"})
+	for _, name := range []string{"env", "stage", "shard"} {
+		r := read(t, googleProvider+`variable "`+name+`" {}`+service("api", `"us-docker.pkg.dev/shop/apps/api:${var.`+name+`}"`))
+		expect(t, "missing", variableNames(r.Missing), []string{name})
+	}
+	named := strings.Replace(service("api", `"us-docker.pkg.dev/shop/apps/api:${var.release}"`), `name = "api"`, `name = "api-${var.release}"`, 1)
+	expect(t, "in the workload's name", variableNames(read(t, googleProvider+`variable "release" {}`+named).Missing), []string{"release"})
 }
 
 func TestChosenReference(t *testing.T) {

@@ -106,6 +106,13 @@ func (r *Root) Needs(other *Root) []Link {
 			break
 		}
 	}
+	// With that repository in view, the image shows as a slip.
+	for _, image := range r.Others {
+		if i := slices.IndexFunc(other.ownRepositories(), func(d declaredRepository) bool { return d.id == image.repository.id }); i >= 0 &&
+			len(links)+len(r.Images) == 0 && image.reference.digest == "" && cmp.Or(other.Provider.Project, r.Provider.Project) == r.Provider.Project {
+			links = append(links, Link{Kind: UsesRepository, Place: image.Place, Repository: other.ownRepositories()[i].known()})
+		}
+	}
 	if r.StateBucket == nil && r.Backend.Bucket != "" && other.CreatesBucket(r.Backend.Bucket) {
 		links = append(links, Link{Kind: UsesBucket, Place: r.Backend.Place})
 	}
@@ -117,10 +124,13 @@ func (r *Root) needsRepository(image Image, other *Root) (Link, bool) {
 	if isOpen && image.reference.path.isKnown() && image.reference.path != "" {
 		return Link{}, false // gcr.io
 	}
-	fits := func(d declaredRepository) bool { return isOpen || d.mayEqual(image.repository) }
+	project := sketch(cmp.Or(r.Provider.Project, string(hole(computedHole))))
+	fits := func(d declaredRepository) bool {
+		return (isOpen && d.project.mayEqual(project)) || (!isOpen && d.mayEqual(image.repository))
+	}
 	theirs := other.ownRepositories()
 	i := slices.IndexFunc(theirs, fits)
-	if i < 0 || slices.ContainsFunc(r.ownRepositories(), fits) {
+	if i < 0 || slices.ContainsFunc(r.ownRepositories(), func(d declaredRepository) bool { return isOpen || fits(d) }) {
 		return Link{}, false
 	}
 	return Link{Kind: UsesRepository, Place: image.Place, Repository: cmp.Or(image.Repository, theirs[i].known())}, true

@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -30,6 +31,11 @@ func TestLinks(t *testing.T) {
 		{name: "local state", app: readsState("local", `path = "${path.module}/../base/terraform.tfstate"`), want: []string{"state"}},
 		{name: "the repository", app: api, base: appsRepository, want: []string{"repository"}},
 		{name: "a repository for a placeholder", app: service("api", quoted(helloImage)), base: appsRepository, want: []string{"repository"}},
+		{
+			name: "another project's repository is none for a placeholder", app: service("api", quoted(helloImage)),
+			base: strings.Replace(appsRepository, "format", "project = \"data-team\"\nformat", 1),
+		},
+		{name: "the repository in a mistyped project", app: service("api", `"us-docker.pkg.dev/shpo/apps/api"`), base: appsRepository, want: []string{"repository"}},
 		{name: "another repository", app: service("api", `"us-docker.pkg.dev/shop/apps/api"`), base: appsRepository},
 		{name: "another environment's repository", app: api, base: appsRepository + api},
 		{name: "the state bucket", app: gcsBackend("b", "app"), base: `resource "google_storage_bucket" "s" { name = "b" }`, want: []string{"state bucket"}},

@@ -28,6 +28,8 @@ type Inputs struct {
 	Earlier, Existing []*Root
 	// ImageRefs replaces, by name, the references that tfhatch would choose.
 	ImageRefs map[string]string
+	// Claimed names the images for which the user has named a Dockerfile. They are built, whichever project they lie in.
+	Claimed []string
 	// NoDockerfile is set when nothing can be built, so that no variable is filled in.
 	NoDockerfile bool
 	Cache        Cache
@@ -54,9 +56,11 @@ type Root struct {
 
 	Workloads []Workload
 	// SwitchedOff lists the workloads that have no instance.
-	SwitchedOff []string
+	SwitchedOff []SwitchedOff
 	// Images are tfhatch's to build and push, unlike those that the project pushes itself.
 	Images, SelfPushed []Image
+	// Others are somebody else's, and run in a workload's first container.
+	Others []Image
 	// Unresolved lists the workloads with an image that only a plan can tell.
 	Unresolved []string
 	// UnreadModules lists the remote modules that init has yet to download.
@@ -72,6 +76,8 @@ type Root struct {
 	imageReads   []imageRead
 	remoteStates []remoteState
 	buckets      []sketch
+	claimed      []string
+	blank        []Slot // whose image, tag or digest is empty
 }
 
 // Read reads the root in dir. Faults in the project are of type *Error.
@@ -82,11 +88,21 @@ func Read(dir string, in Inputs) (*Root, error) {
 		return nil, err
 	}
 
-	r := &Root{Dir: dir, UnreadModules: loader.unread, graph: newGraph(modules)}
-	variables, err := r.readVariables(modules.module, in)
+	declared := Root{Dir: dir, UnreadModules: loader.unread, graph: newGraph(modules), claimed: in.Claimed}
+	variables, err := declared.readVariables(modules.module, in)
 	if err != nil {
 		return nil, err
 	}
+	r, err := declared.evaluate(modules, variables, in)
+	if err != nil || len(r.blank) == 0 {
+		return r, err
+	}
+	return declared.withBlanksFilled(r, modules, variables, in), nil
+}
+
+// evaluate completes a copy of a root of which only the variables are read.
+func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs) (*Root, error) {
+	r.Missing, r.Faults, r.Secrets = slices.Clone(r.Missing), slices.Clone(r.Faults), slices.Clone(r.Secrets)
 	r.scope, r.probe = rootScope(modules, variables, in), rootScope(modules, variables, in)
 	r.probe.isProbe = true
 	if err := r.readBackend(r.scope, in); err != nil {
@@ -100,15 +116,15 @@ func Read(dir string, in Inputs) (*Root, error) {
 	}
 	r.readWorkspaces(r.scope)
 	r.readBuckets(r.scope)
-	r.readRepositories(r.scope, slices.Concat(in.Earlier, in.Existing))
+	r.readRepositories(r.scope, in)
 	r.findImages(r.scope, r.probe, in)
-	r.SwitchedOff = switchedOff(r.scope)
+	r.SwitchedOff = r.switchedOff(r.scope)
 	r.holdBack(r.scope)
 	// Until every variable has its value, the provider's settings cannot be judged.
 	if fault, ok := errors.AsType[*Error](providerErr); ok && len(r.Missing) == 0 {
 		r.Faults = append(r.Faults, fault)
 	}
-	return r, nil
+	return &r, nil
 }
 
 func rootScope(modules *tree, variables map[string]cty.Value, in Inputs) *scope {

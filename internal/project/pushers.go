@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 var (
@@ -22,7 +24,7 @@ type pusher struct {
 	text          string // its settings, commands and scripts, in which images are named
 }
 
-func (s *scope) pushers() []pusher {
+func (r *Root) pushers(s *scope) []pusher {
 	isPushType := func(kind string) bool {
 		return kind == "docker_registry_image" || kind == "ko_build" || kind == "ko_image"
 	}
@@ -35,7 +37,13 @@ func (s *scope) pushers() []pusher {
 		for _, provisioner := range dig(value, "provisioner") {
 			commands = append(commands, stringsWithin(provisioner)...)
 		}
-		command := comment.ReplaceAllString(strings.Join(append(commands, resource.scriptsIn(commands)...), "\n"), "")
+		commands = append(commands, resource.scriptsIn(commands)...)
+		for _, file := range s.resources(func(kind string) bool { return kind == "local_file" || kind == "local_sensitive_file" }) {
+			if r.graph.dependsOn(resource.configAddress(), file.configAddress()) && scriptName.MatchString(string(file.attr("filename"))) {
+				commands = append(commands, file.script()...)
+			}
+		}
+		command := comment.ReplaceAllString(strings.Join(commands, "\n"), "")
 		if isPushType(resource.block.labels[0]) || pushCommand.MatchString(command) {
 			found = append(found, pusher{resource.configAddress(), command + "\n" + strings.Join(stringsWithin(value), "\n")})
 		}
@@ -63,6 +71,17 @@ func (r resourceInstance) scriptsIn(settings []string) []string {
 	return scripts
 }
 
+// script gives what a local_file will hold, or the template for that.
+func (r resourceInstance) script() []string {
+	texts := []string{string(r.attr("content"))}
+	if content, ok := r.block.attrs["content"].(*hclsyntax.FunctionCallExpr); ok && content.Name == "templatefile" && len(content.Args) > 0 {
+		if data, err := readFile(resolve(r.scope.root.tree.dir, sketchOf(r.scope.eval(content.Args[0], r.bound)).text())); err == nil && !sketch(texts[0]).hasText() {
+			texts = append(texts, string(data))
+		}
+	}
+	return texts
+}
+
 func (p pusher) names(image Image) bool {
 	_, after, found := strings.Cut(p.text, string(image.reference.path))
 	return found && image.reference.path.hasText() && (after == "" || strings.ContainsAny(after[:1], ":@ \t\r\n\"';"))
@@ -71,7 +90,7 @@ func (p pusher) names(image Image) bool {
 // setAsideSelfPushed moves to SelfPushed the images that a provisioner or a provider pushes.
 func (r *Root) setAsideSelfPushed(root *scope) {
 	all := slices.Clone(r.Images)
-	for _, p := range root.pushers() {
+	for _, p := range r.pushers(root) {
 		namesOne := slices.ContainsFunc(all, p.names)
 		// It may push a base image or a mirror, which is none of the workloads'.
 		namesOther := !namesOne && slices.ContainsFunc(strings.Fields(p.text), func(word string) bool {

@@ -27,6 +27,16 @@ func TestProjectThatPushesItself(t *testing.T) {
 			name:  "the Docker provider",
 			files: `resource "docker_registry_image" "api" { name = docker_image.api.name }` + service("api", "docker_registry_image.api.name"),
 		},
+		{
+			name: "a script that Terraform writes",
+			files: pushing("sh ${local_file.ship.filename}") + service("api", own, after) + `
+resource "local_file" "ship" {
+  filename = "ship.sh"
+  content  = templatefile("ship.tftpl", { id = data.x.y.id })
+}
+-- ship.tftpl --
+gcloud builds submit --project ${id}`,
+		},
 		{name: "ko", files: `resource "ko_build" "api" { importpath = "./cmd" }` + service("api", "ko_build.api.image_ref")},
 		{
 			name: "one image of two", files: pushing("docker push "+webImage) + service("web", quoted(webImage), after) + service("api", own, after),

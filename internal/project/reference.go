@@ -78,7 +78,10 @@ func IsPlaceholder(ref string) bool {
 	if _, rest, isGoogles := strings.Cut(location, "-docker.pkg.dev/"); isGoogles {
 		return strings.HasPrefix(rest, "cloudrun/container/") || strings.HasPrefix(rest, "google-samples/containers/gke/hello")
 	}
-	return slices.ContainsFunc([]string{"gcr.io/cloudrun/", "gcr.io/google-samples/hello", "gcr.io/knative-samples/hello"}, func(start string) bool {
+	return slices.ContainsFunc([]string{
+		"gcr.io/cloudrun/", "gcr.io/google-samples/hello", "gcr.io/knative-samples/hello",
+		"gcr.io/google-containers/pause", "gcr.io/google_containers/pause", "registry.k8s.io/pause", "k8s.gcr.io/pause",
+	}, func(start string) bool {
 		return strings.HasPrefix(location, start)
 	}) || slices.Contains([]string{"hello-world", "nginxdemos/hello", "crccheck/hello-world"}, onDockerHub(location))
 }

@@ -59,7 +59,7 @@ type declaredRepository struct {
 	takesImages   bool // not a remote or virtual one, nor one of another format
 }
 
-func (r *Root) readRepositories(root *scope, earlier []*Root) {
+func (r *Root) readRepositories(root *scope, in Inputs) {
 	for _, resource := range root.resources(func(kind string) bool { return kind == repositoryType }) {
 		mode, format := resource.attr("mode").text(), strings.ToUpper(resource.attr("format").text())
 		r.repositories = append(r.repositories, declaredRepository{
@@ -67,10 +67,12 @@ func (r *Root) readRepositories(root *scope, earlier []*Root) {
 			takesImages: (mode == "" || mode == "STANDARD_REPOSITORY") && (format == "" || format == "DOCKER"),
 		})
 	}
-	for _, other := range earlier {
+	for _, other := range slices.Concat(in.Earlier, in.Existing) {
 		for _, declared := range other.ownRepositories() {
-			declared.configAddress = ""
-			r.repositories = append(r.repositories, declared)
+			// The variables of a root that is not applied are never asked for.
+			if declared.configAddress = ""; declared.known() != (Repository{}) || slices.Contains(in.Earlier, other) {
+				r.repositories = append(r.repositories, declared)
+			}
 		}
 	}
 }

@@ -2,7 +2,6 @@ package project
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,7 +75,7 @@ func HasConfig(dir string) bool {
 // MadeForTofu reports whether a root has OpenTofu's files or was last initialised by it.
 func MadeForTofu(dir string) bool {
 	primary, _ := configFiles(dir, true)
-	lock, _ := os.ReadFile(filepath.Join(dir, ".terraform.lock.hcl"))
+	lock, _ := readFile(filepath.Join(dir, ".terraform.lock.hcl"))
 	return bytes.Contains(lock, []byte(`"registry.opentofu.org/`)) || slices.ContainsFunc(primary, func(path string) bool {
 		return strings.HasSuffix(strings.TrimSuffix(path, ".json"), ".tofu")
 	})

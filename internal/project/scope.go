@@ -168,6 +168,8 @@ func (s *scope) dataSources(dataType string, wanted selection) cty.Value {
 		attributes = resourceInstance.repositoryValue
 	case imageDataSource:
 		attributes = resourceInstance.imageReadValue
+	case "google_container_registry_image":
+		attributes = resourceInstance.containerRegistryValue
 	case remoteStateType:
 		attributes = resourceInstance.remoteStateValue
 	default:

@@ -89,7 +89,7 @@ func automaticVarFiles(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
-		case name == "terraform.tfvars":
+		case name == "terraform.tfvars" && exists(filepath.Join(dir, entry.Name())): // Terraform passes over a dangling link
 			plain = append(plain, filepath.Join(dir, entry.Name()))
 		case strings.HasSuffix(name, ".auto.tfvars"):
 			auto = append(auto, filepath.Join(dir, entry.Name()))
@@ -132,9 +132,7 @@ func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error)
 				})
 			}
 		}
-		if v.Sensitive {
-			r.addSecrets(v.value)
-		} else if !v.Secret {
+		if r.noteSecrets(&v); !v.Secret {
 			v.Value = v.typed(v.value)
 		}
 		if values[name] = v.value; !hasValue {
@@ -147,12 +145,4 @@ func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error)
 		r.Variables = append(r.Variables, v)
 	}
 	return values, nil
-}
-
-func (r *Root) addSecrets(value cty.Value) {
-	for _, secret := range stringsWithin(value) {
-		if secret != "" {
-			r.Secrets = append(r.Secrets, secret)
-		}
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -62,14 +61,9 @@ func newVariable(b *block) Variable {
 			v.Type = "any" // such as the old bare list and map
 		}
 	}
-	v.Secret = v.Sensitive || (v.Type == "string" && IsSecretName(v.Name))
+	v.Secret = v.Sensitive || (v.Type != "bool" && v.Type != "number" && IsSecretName(v.Name))
 	return v
 }
-
-var secretName = regexp.MustCompile(`(?i)(^|[_-])(password|passwd|pass|secret|token|(api|access|private|secret)[_-]?key)$`)
-
-// IsSecretName reports whether a value of that name is most likely a secret.
-func IsSecretName(name string) bool { return secretName.MatchString(name) }
 
 // Check reports why text, typed as for -var, is no value for the variable.
 func (v Variable) Check(text string) error {
@@ -147,6 +141,11 @@ func (v Variable) conform(value cty.Value) (cty.Value, error) {
 	converted, err := convert.Convert(value, v.kind)
 	if err != nil {
 		return cty.DynamicVal, err
+	}
+	for _, item := range cty.DeepValues(converted) {
+		if isHugeNumber(item) {
+			return cty.DynamicVal, fmt.Errorf("a number may have at most %d digits", maxDigits)
+		}
 	}
 	return converted, nil
 }

@@ -68,6 +68,7 @@ func TestTypedText(t *testing.T) {
 		{`type = map(string)`, `null`, `null`},
 		{`type = number`, `many`, refused},
 		{`type = number`, `inf`, refused},
+		{`type = number`, `1e9999999`, refused},
 		{`type = bool`, `yes`, refused},
 		{`type = list(string)`, `a,b`, refused},
 		{`type = list(string)`, `[var.other]`, refused},
@@ -188,4 +189,17 @@ text = "old"`)
 	expect(t, "values", each(again.Variables, func(v Variable) string { return v.Value }), []string{"yes", "", "", awkward, `["a"]`})
 	expect(t, "still missing", variableNames(again.Missing), []string{"password", "pin"})
 	expect(t, "the comment", strings.HasPrefix(string(data), "# ours\n"), true)
+}
+
+func TestSecretsThatAreNotMarked(t *testing.T) {
+	for name, want := range map[string]bool{
+		"db_password_prod": true, "secret_key_base": true, "stripe_key": true, "credentials_json": true, "secrets": true, "NPM_TOKEN": true,
+		"secret_name": false, "kms_key": false, "key_file": false, "monkey": false, "passage": false,
+	} {
+		expect(t, name, IsSecretName(name), want)
+	}
+	r := mustRead(t, write(t, "variable \"database_url\" {}\nvariable \"password\" {}\nvariable \"site\" {}"),
+		environment{"TF_VAR_database_url": "pg://app:pw@db/app", "TF_VAR_password": "hunter2hunter2", "TF_VAR_site": "https://example.com:8080/@me"}.inputs())
+	expect(t, "masked", r.Secrets, []string{"pg://app:pw@db/app", "hunter2hunter2"})
+	expect(t, "shown", each(r.Variables, func(v Variable) string { return v.Value }), []string{"", "", "https://example.com:8080/@me"})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -154,19 +155,33 @@ func ignoresImage(workload *block) bool {
 	return false
 }
 
-// switchedOff lists the workloads of which count or for_each makes no instance.
-func switchedOff(root *scope) (addresses []string) {
+// SwitchedOff is a workload of which count or for_each makes no instance.
+type SwitchedOff struct {
+	Address string
+	Place   Place
+	// Switches are the variables that it depends on and that are false or empty.
+	Switches []string
+}
+
+func (r *Root) switchedOff(root *scope) (list []SwitchedOff) {
 	made := map[string]bool{}
 	for _, w := range root.resources(IsWorkload) {
 		made[w.configAddress()] = true
 	}
 	root.tree.walk(func(t *tree) {
-		for key, b := range t.resources {
-			if b.kind == "resource" && IsWorkload(b.labels[0]) && !made[t.prefix+key] {
-				addresses = append(addresses, t.prefix+key)
+		for _, key := range slices.Sorted(maps.Keys(t.resources)) {
+			b := t.resources[key]
+			if b.kind != "resource" || !IsWorkload(b.labels[0]) || made[t.prefix+key] {
+				continue
 			}
+			off := SwitchedOff{Address: t.prefix + key, Place: b.place}
+			for _, v := range r.Variables {
+				if slices.Contains([]string{"false", "", "0", "null", "[]", "{}"}, v.Value) && v.Source != "" && !v.Secret && r.graph.dependsOn(off.Address, "var."+v.Name) {
+					off.Switches = append(off.Switches, v.Name)
+				}
+			}
+			list = append(list, off)
 		}
 	})
-	slices.Sort(addresses)
-	return addresses
+	return list
 }

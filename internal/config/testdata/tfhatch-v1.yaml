@@ -10,9 +10,9 @@ roots: # one entry for each root and workspace
     backend: {bucket: acme-tfstate, prefix: prod} # only these two keys
     bucket_project: acme-admin
     bucket_location: EU
+    image_refs: {api: "europe-docker.pkg.dev/acme/apps/api:latest"}
 images:
   api:
-    ref: europe-docker.pkg.dev/acme/apps/api:latest
     dockerfile: api/Dockerfile
     context: .
     target: release

@@ -1,10 +1,13 @@
-package project
+package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -90,9 +93,17 @@ resource "google_pubsub_subscription" "uploads_%[1]d" {
 }
 `
 
-// largeProject has one service for every 40 resources.
-func largeProject(b *testing.B, resources, perFile int) string {
-	files := map[string]string{"modules/service/main.tf": serviceModule, "main.tf": googleProvider + appsRepository + `
+// largeProject has one service, with its Dockerfile, for every 40 resources, and 30,000 files in node_modules.
+func largeProject(b *testing.B, resources int) string {
+	files := map[string]string{"modules/service/main.tf": serviceModule, "main.tf": `
+provider "google" {
+  project = "shop"
+  region  = "europe-west1"
+}
+resource "google_artifact_registry_repository" "apps" {
+  repository_id = "apps"
+  format        = "DOCKER"
+}
 variable "stage" { default = "prod" }
 variable "tag" { default = "v1" }
 locals {
@@ -104,38 +115,39 @@ locals {
 	services := resources / 40
 	for i := range services {
 		files["main.tf"] += fmt.Sprintf(serviceCall, i)
+		files[fmt.Sprintf("../services/service-%d/Dockerfile", i)] = "FROM scratch\nCOPY . /src\n"
+	}
+	for i := range 30_000 {
+		files[fmt.Sprintf("../node_modules/package-%d/file-%d.js", i/10, i)] = ""
 	}
 	for i := range resources/2 - services {
-		files[fmt.Sprintf("jobs_%d.tf", 2*i/perFile)] += fmt.Sprintf(topicAndBucket, i, i%services)
+		files[fmt.Sprintf("jobs_%d.tf", i/20)] += fmt.Sprintf(topicAndBucket, i, i%services)
 	}
 	dir := b.TempDir()
-	if err := os.MkdirAll(filepath.Join(dir, "modules", "service"), 0o755); err != nil {
-		b.Fatal(err)
-	}
 	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.TrimPrefix(text, "\n")), 0o644); err != nil {
+		path := filepath.Join(dir, "infra", name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
 			b.Fatal(err)
 		}
 	}
 	return dir
 }
 
-// BenchmarkRead does what inspect does: it finds the roots and reads each twice.
-func BenchmarkRead(b *testing.B) {
-	for _, size := range []struct{ resources, perFile int }{{200, 40}, {2000, 40}, {2000, 2000}} {
-		b.Run(fmt.Sprintf("%d resources, %d in a file", size.resources, size.perFile), func(b *testing.B) {
-			top := largeProject(b, size.resources, size.perFile)
-			b.ReportAllocs()
+// BenchmarkInspect runs the whole command, from the start of its process.
+func BenchmarkInspect(b *testing.B) {
+	for _, resources := range []int{200, 2000} {
+		b.Run(fmt.Sprint(resources, " resources"), func(b *testing.B) {
+			dir := largeProject(b, resources)
+			var peakKB int64
 			for b.Loop() {
-				in := noInputs()
-				in.Cache = Cache{}
-				_, roots := FindRoots(top, in.Cache)
-				for range 2 {
-					if r, err := Read(roots[0], in); err != nil || len(r.Images) != size.resources/40 {
-						b.Fatalf("Read did not find every image: %v", err)
-					}
+				command := exec.CommandContext(b.Context(), "tfhatch", "inspect", "--json", dir)
+				output, err := command.Output()
+				if found := bytes.Count(output, []byte(`"dockerfile": "services/`)); err != nil || found != resources/40 {
+					b.Fatalf("%d images have their Dockerfile: %v", found, err)
 				}
+				peakKB = max(peakKB, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 			}
+			b.ReportMetric(float64(peakKB)/1024, "peak-MB")
 		})
 	}
 }
