@@ -174,3 +174,27 @@ func TestASecretThatIsAlsoANameSparesIDsAndTheURL(t *testing.T) {
 	want(t, r.of(Logged)[0].Text, "user (sensitive) at https://sample.example")
 	want(t, r.of(Logged)[0].Step+" "+r.Steps[0].ID, "build:sample build:sample")
 }
+
+func TestARunHoldsSeveralCheckpointsUntilItStartsOver(t *testing.T) {
+	first, second := newScope(t), newScope(t)
+	r := record(t.Context(), Options{}, step("a", func(_ context.Context, task *Task) error {
+		for _, scope := range []Scope{first, second, first} {
+			if _, err := task.OpenCheckpoint(scope); err != nil {
+				return err
+			}
+		}
+		if _, err := openCheckpoint(second, t.Errorf); err == nil {
+			t.Error("the second checkpoint is not held")
+		}
+		task.StartOver()
+		checkpoint, err := task.OpenCheckpoint(second)
+		if err != nil {
+			return err
+		}
+		return checkpoint.SetUnfinished(true)
+	}))
+
+	want(t, r.Status, Done)
+	want(t, strings.HasPrefix(r.LogDir, second.Shown(second.dir())), true)
+	want(t, [2]bool{first.Unfinished(), second.Unfinished()}, [2]bool{false, true})
+}

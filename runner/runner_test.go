@@ -216,3 +216,14 @@ func TestConsent(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOfferWithoutConsentIsPassedOver(t *testing.T) {
+	for consent, expected := range map[Consent]Decision{{}: Decline, {Changes: true}: Approve} {
+		r := record(t.Context(), Options{Consent: consent}, step("a", func(ctx context.Context, task *Task) error {
+			decision, err := task.Propose(ctx, Proposal{Optional: true})
+			want(t, decision, expected)
+			return err
+		}))
+		want(t, r.Status, Done)
+	}
+}

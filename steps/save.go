@@ -28,7 +28,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 	if !u.opts.Save && (!anythingNew || !t.CanAsk()) {
 		return nil
 	}
-	proposal := runner.Proposal{Title: "Save your answers, so that nobody is asked again? Those that look secret are left out.", Optional: true}
+	proposal := runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true}
 	contents := map[string][]byte{}
 	for _, s := range u.stacks {
 		names := s.variablesToSave()

@@ -17,7 +17,7 @@ const (
 // board is what the events so far add up to.
 type board struct {
 	steps    []*stepState
-	facts    []runner.Fact
+	facts    [][]runner.Fact // as they were found together
 	warnings []string
 	logDir   string
 	summary  *runner.Summary
@@ -59,10 +59,9 @@ func (b *board) apply(event runner.Event) {
 			b.warnings = append(b.warnings, event.Text)
 		}
 	case runner.Found:
-		for _, fact := range event.Facts {
-			if !slices.Contains(b.facts, fact) {
-				b.facts = append(b.facts, fact)
-			}
+		// A retry repeats what it has found. A single fact may well hold for two things.
+		if !slices.ContainsFunc(b.facts, func(known []runner.Fact) bool { return slices.Equal(known, event.Facts) }) {
+			b.facts = append(b.facts, event.Facts)
 		}
 	}
 	if i := b.index(event.Step); i >= 0 {

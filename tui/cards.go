@@ -39,14 +39,20 @@ func factLines(facts []runner.Fact, s styles) []string {
 	return lines
 }
 
-// fittedFactLines puts a source that does not fit on a line of its own, under its value.
+// fittedFactLines keeps what does not fit on a fact's line under its value.
 func fittedFactLines(facts []runner.Fact, width int, s styles) []string {
 	var fitted []runner.Fact
 	for i, line := range factLines(facts, s) {
-		if fact := facts[i]; ansi.StringWidth(line) > width && fact.Source != "" {
-			fitted = append(fitted, runner.Fact{Label: fact.Label, Value: fact.Value}, runner.Fact{Source: fact.Source})
-		} else {
+		fact := facts[i]
+		if ansi.StringWidth(line) <= width {
 			fitted = append(fitted, fact)
+			continue
+		}
+		for part := range strings.SplitSeq(lipgloss.Wrap(printable(fact.Value), max(1, width-factLabelWidth), ""), "\n") {
+			fitted, fact.Label = append(fitted, runner.Fact{Label: fact.Label, Value: part}), ""
+		}
+		if fact.Source != "" {
+			fitted = append(fitted, runner.Fact{Source: fact.Source})
 		}
 	}
 	return factLines(fitted, s)

@@ -130,7 +130,7 @@ func (m *model) cardLines() []string {
 		return proposal
 	}
 	width, height := m.bodySize()
-	found := fittedFactLines(m.board.facts, width, m.styles)
+	found := fittedFactLines(slices.Concat(m.board.facts...), width, m.styles)
 	var warnings []string
 	for _, warning := range m.board.warnings {
 		warnings = append(warnings, warningLine(warning, m.styles))

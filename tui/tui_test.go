@@ -262,3 +262,28 @@ func TestJSONView(t *testing.T) {
 		t.Errorf("got:\n%s", out.String())
 	}
 }
+
+func TestWhatIsApprovedStaysInSightOfManyFacts(t *testing.T) {
+	s := newStage(t)
+	found := runner.Event{Type: runner.Found, Step: "infra"}
+	for i := range 40 {
+		found.Facts = append(found.Facts, runner.Fact{Label: "Service", Value: fmt.Sprint("number ", i)})
+	}
+	s.play(runner.Event{Type: runner.Warned, Step: "infra", Text: "Outdated."}, runner.Event{Type: runner.StartedOver, Step: "infra"}, found)
+	s.ask(question{proposal: &runner.Proposal{Title: "Start?", Changes: []runner.Change{{Action: "create", Subject: "a bucket"}}}})
+	s.see("Start?", "create a bucket", "What was found", "number 0")
+	if strings.Contains(s.View().Content, "Outdated.") {
+		t.Error("a warning outlived the settings that it was about")
+	}
+}
+
+func TestEnterDoesNotTakeUpAnOffer(t *testing.T) {
+	s := newStage(t)
+	answered := s.ask(question{proposal: &runner.Proposal{Title: "Save?", Optional: true}})
+	s.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+	s.see("n skip")
+	s.keys("n")
+	if got := <-answered; got.decision != runner.Decline {
+		t.Errorf("the decision is %v", got.decision)
+	}
+}
