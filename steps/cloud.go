@@ -20,6 +20,8 @@ type stateStore interface {
 type imageRegistry interface {
 	// locate returns an image's final reference, and whether its repository exists.
 	locate(ctx context.Context, image project.Image) (ref string, exists bool, err error)
+	// lacksRepository is true only when that is certain.
+	lacksRepository(ctx context.Context, repository project.Repository) (bool, error)
 	login(ctx context.Context) (registry.Login, error)
 }
 

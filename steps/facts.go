@@ -175,22 +175,6 @@ func (s *stack) cautions() (list []runner.Failure) {
 	return list
 }
 
-// sharesStateWith returns a file of values that is an alternative to the chosen one, if nothing keeps their states apart.
-func (s *stack) sharesStateWith() string {
-	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.value != "default" {
-		return ""
-	}
-	chosen := s.varFiles()
-	for _, file := range chosen {
-		for _, other := range s.offeredVarFiles() {
-			if !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
-				return other
-			}
-		}
-	}
-	return ""
-}
-
 func warnOf(t *runner.Task, caution runner.Failure) {
 	t.Warn("%s", strings.TrimSpace(strings.TrimPrefix(caution.Where+": ", ": ")+caution.Summary+" "+caution.Fix))
 }

@@ -112,7 +112,7 @@ func (b bucket) create(ctx context.Context, spec bucketSpec) error {
 	return b.provider.CreateBucket(ctx, settings)
 }
 
-// lacksRepository is true only when it is certain. Without its API, a project has no repository in use.
+// lacksRepository takes a project without the API to have no repository.
 func (g *google) lacksRepository(ctx context.Context, repository project.Repository) (bool, error) {
 	_, exists, err := g.provider.RegistryURI(ctx, repository.Project, repository.Location, repository.ID)
 	if gcp.IsAPIDisabled(err) {

@@ -83,7 +83,8 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 	var added []*image
 	for _, spec := range found {
 		if i := slices.IndexFunc(s.images, func(img *image) bool { return img.SameAs(spec) }); i >= 0 {
-			s.images[i].Slots = spec.Slots // after init, they are those inside a remote module
+			// After init, the remote modules have had their say.
+			s.images[i].Slots, s.images[i].Undeclared = spec.Slots, spec.Undeclared
 			continue
 		}
 		if s.waitsForState(spec) {
@@ -201,6 +202,9 @@ func (s *stack) imageChanges(images []*image) []runner.Change {
 func (s *stack) addLateImages(ctx context.Context, t *runner.Task, found []project.Image) error {
 	known, knownInRun := len(s.images), len(s.artifacts)
 	err := s.adoptImages(ctx, t, found)
+	if err == nil {
+		err = s.checkRepositories(ctx)
+	}
 	if err == nil && len(s.images) > known {
 		err = s.chooseSources(ctx, t)
 	}

@@ -88,7 +88,7 @@ func (s *stack) readAgain(t *runner.Task) error {
 	filled := s.filledVariables()
 	if slices.ContainsFunc(root.Missing, func(v project.Variable) bool { return filled[v.Name] == "" }) ||
 		root.Backend.Identity != s.backend.Identity ||
-		root.Provider.Project != s.provider.Project || !reflect.DeepEqual(root.Provider.Login, s.provider.Login) {
+		root.Provider.Project != s.root.Provider.Project || !reflect.DeepEqual(root.Provider.Login, s.provider.Login) {
 		return &runner.Failure{
 			ID: "project-changed", Summary: "The variables, the backend or the provider have changed since this run began.",
 			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,

@@ -173,6 +173,10 @@ func (u *up) readChain(dir string) error {
 				return s.readErr
 			}
 		}
+		if !s.isMain && s.provider.Project == "" && !s.root.UsesGoogle() {
+			// It needs a project only for its state bucket.
+			s.provider.Project, s.provider.ProjectSource = u.main.provider.Project, "as in "+u.shown(u.main.dir)
+		}
 		if s.isLeftAlone() {
 			u.leftAlone = append(u.leftAlone, s)
 		} else {

@@ -12,7 +12,7 @@ type Wanted struct {
 	Hints []string
 	// Dockerfile is an absolute path, set when the user chose it.
 	Dockerfile string
-	// Sidecar is set for an image that is never a workload's first container. It may
+	// Sidecar is set for an image that shares its workload with another. It may
 	// well come from elsewhere, so a Dockerfile is not its for being left over.
 	Sidecar bool
 	// Environment is a name such as prod or dev, or "".

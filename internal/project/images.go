@@ -158,7 +158,8 @@ func (r *Root) imageAt(ref reference) (Image, bool) {
 	if mayBeMirror && !mayBeDeclared {
 		return image, false
 	}
-	image.Undeclared = !mayBeDeclared && len(r.UnreadModules) == 0
+	// A remote module may create it, but hardly one of the same name as another's.
+	image.Undeclared = !mayBeDeclared && (len(r.UnreadModules) == 0 || hasNamesake)
 	// A repository of the same name in another project is most likely a slip.
 	image.Foreign = !isOurs(repository.project) && !mayBeDeclared && hasNamesake
 	return image, isOurs(repository.project) || mayBeDeclared || image.Foreign

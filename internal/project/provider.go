@@ -91,6 +91,17 @@ func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
 	return stringOrUnknown(fromEnv)
 }
 
+// UsesGoogle is false for a root that is known to have nothing in Google Cloud, such as one for DNS elsewhere.
+func (r *Root) UsesGoogle() bool {
+	uses := len(r.UnreadModules) > 0
+	r.scope.tree.walk(func(t *tree) {
+		for _, b := range t.resources {
+			uses = uses || strings.HasPrefix(b.labels[0], "google_")
+		}
+	})
+	return uses
+}
+
 // mainProvider picks the unaliased google block, else google-beta, else the first alias.
 func mainProvider(m *module) *block {
 	for _, key := range append([]string{"google", "google-beta"}, slices.Sorted(maps.Keys(m.providers))...) {

@@ -1,0 +1,98 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// Whether a root that feeds the chosen one has to be applied at all.
+
+// supply is what the cloud has said of the things that a root supplies to others.
+type supply int
+
+const (
+	notLookedFor supply = iota
+	supplyMissing
+	supplyThere
+	supplyUnknown
+)
+
+// isLeftAlone holds on unknown too, on which nothing is created.
+func (s *stack) isLeftAlone() bool {
+	return s.supplies[s.dir] == supplyThere || s.supplies[s.dir] == supplyUnknown
+}
+
+// mayBeLeftAlone holds for a root that is applied only for want of what it
+// supplies: the user did not ask for it, or its state is on somebody else's machine.
+func (s *stack) mayBeLeftAlone() bool {
+	if s.isRivalOf(s.main) {
+		return true
+	}
+	// Without its variables, there is no telling what to look for.
+	if !s.rootWasNamed() && len(s.root.Missing) > 0 && slices.ContainsFunc(s.main.needs, func(n need) bool {
+		return n.dir == s.dir && n.Kind == project.UsesRepository && n.Repository == project.Repository{}
+	}) {
+		return false
+	}
+	_, err := os.Stat(s.localState())
+	return !s.scope().Unfinished() && (s.rootWasNamed() || (s.backend.Type == "local" && err != nil))
+}
+
+// lookForSupplies looks in the cloud for what the other roots need of feeder.
+func (u *up) lookForSupplies(ctx context.Context, t *runner.Task, feeder *stack) error {
+	// Missing credentials are for the check to report, beside whatever else is missing.
+	g, unknown := u.main.signInToGoogle(ctx, t)
+	found := supplyThere
+	for _, s := range u.stacks {
+		for _, n := range s.needs {
+			if n.dir != feeder.dir || g == nil {
+				continue
+			}
+			absent, err := feeder.lacks(ctx, g, s, n)
+			if unknown = cmp.Or(unknown, err); absent {
+				found = supplyMissing
+			}
+		}
+	}
+	switch {
+	case found == supplyThere && unknown != nil:
+		found = supplyUnknown
+		t.Log("It is not known whether " + u.shown(feeder.dir) + " has been applied: " + firstLine(unknown.Error()))
+	case found == supplyMissing && feeder.isRivalOf(u.main):
+		return &runner.Failure{
+			ID: "other-environment-first", NeedsInput: true,
+			Summary: u.shown(u.main.dir) + " needs " + u.shown(feeder.dir) + ", which looks like another environment and has not been applied.",
+			Fix:     "Deploy that first, with --root " + shellescape.Quote(u.shown(feeder.dir)),
+		}
+	}
+	u.supplies[feeder.dir] = found
+	return ctx.Err()
+}
+
+// lacks reports whether what user needs of this root is known to be absent.
+func (s *stack) lacks(ctx context.Context, g *google, user *stack, n need) (bool, error) {
+	switch {
+	case n.Kind == project.UsesRepository && n.Repository == (project.Repository{}):
+		return false, errors.New("its repository's name depends on variables that have no value")
+	case n.Kind == project.UsesRepository:
+		return g.lacksRepository(ctx, n.Repository)
+	case n.Kind == project.UsesBucket:
+		exists, err := g.at(user.backend).exists(ctx)
+		return !exists && err == nil, err
+	case s.backend.Type == "local":
+		_, err := os.Stat(s.localState())
+		return os.IsNotExist(err), nil
+	case s.backend.Bucket != "":
+		workspaces, err := g.at(s.backend).workspaces(ctx)
+		return !slices.Contains(workspaces, s.workspace.value) && err == nil, err
+	}
+	return false, nil
+}
