@@ -129,6 +129,7 @@ func TestRegistryAndServiceInTwoRoots(t *testing.T) {
 	}
 	p.write("infra/shared.tf", readsState("shared"))
 	p.replace("infra/service.tf", sampleImage, `"${data.terraform_remote_state.other.outputs.registry}/sample_app:latest"`)
+	p.write("dns/backend.tf", "terraform {\n  backend \"local\" {}\n}\n")
 	p.write("dns/main.tf", readsState("app")+`resource "terraform_data" "record" { input = data.terraform_remote_state.other.outputs.url }`)
 
 	run := p.up(0, "--var", "team=shop").wantSteps(runner.Done, "bucket@shared", "apply@shared", push, "apply", "apply@dns", "verify")

@@ -35,7 +35,7 @@ func (u *up) survey() error {
 	case u.chosen.value != "" && !project.HasConfig(u.chosen.value):
 		return &runner.Failure{
 			ID: "no-terraform-files", Summary: "There are no Terraform files in " + u.shown(u.chosen.value) + ".", NeedsInput: true,
-			Fix: "Give " + u.chosen.source + " the folder that holds the .tf files, relative to the project's folder.",
+			Fix: "Give --root the folder that holds the .tf files, relative to the project's folder.",
 		}
 	case u.chosen.value != "":
 		u.candidates = []string{u.chosen.value}
@@ -59,14 +59,31 @@ func (u *up) survey() error {
 	return u.loadConfig(u.chosen.value)
 }
 
-func (u *up) loadConfig(from string) (err error) {
+func (u *up) loadConfig(from string) error {
 	u.config = &config.File{}
-	if path := config.Find(from, u.top); path != "" {
-		if u.config, err = config.Load(path); err != nil {
-			u.config = &config.File{}
+	path := config.Find(from, u.top)
+	if path == "" {
+		return nil
+	}
+	file, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	// Passed over, a mistyped path would leave its root in the default environment.
+	paths := []config.Text{file.Root}
+	for _, entry := range file.Roots {
+		paths = append(paths, entry.Path)
+	}
+	for _, root := range paths {
+		if root.Value != "" && !project.HasConfig(root.Value) {
+			return &config.Error{
+				File: path, Line: root.Line, Summary: "There are no Terraform files in " + u.shown(root.Value) + ".",
+				Fix: "Name the folder that holds the .tf files, relative to this file.",
+			}
 		}
 	}
-	return err
+	u.config = file
+	return nil
 }
 
 func (u *up) rootFromFlag() choice {
