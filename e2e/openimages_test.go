@@ -55,6 +55,19 @@ func TestPlaceholderInAVariable(t *testing.T) {
 	p.wantEmptyPlan("terraform")
 }
 
+func TestPlaceholderBehindASwitch(t *testing.T) {
+	p := newQuickProject(t)
+	p.replace("infra/service.tf", sampleImage, "var.use_placeholder ? "+hello+" : "+sampleImage)
+	p.write("infra/switch.tf", "variable \"use_placeholder\" {\n  type = bool\n  default = true\n}")
+
+	run := p.up(0).wantSteps(runner.Done, push, "rollout")
+
+	wantContains(t, strings.Join(run.summary().Notes, "\n"), "-var use_placeholder=false")
+	p.wantLive()
+	p.unchanged(func() { p.up(0, "--save") })
+	p.wantEmptyPlan("terraform")
+}
+
 func TestPlaceholderThatTerraformWouldPutBack(t *testing.T) {
 	p := newQuickProject(t)
 	p.replace("infra/service.tf", sampleImage, hello)

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,12 +32,33 @@ func environmentIn(words []string) string {
 	return ""
 }
 
+// environmentNamedIn goes by the last two parts of each path.
+func environmentNamedIn(paths []string) string {
+	var words []string
+	for _, path := range paths {
+		words = append(words, checkout.Words("", filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path)))...)
+	}
+	return environmentIn(words)
+}
+
 func (s *stack) environment() string {
 	words := checkout.Words(s.top, s.dir)
 	for _, file := range s.varFiles() {
 		words = append(words, checkout.Words(s.dir, file)...)
 	}
 	return environmentIn(append(words, s.workspace.value))
+}
+
+// environmentName is the environment by any name, or "" where there seems to be only one.
+func (s *stack) environmentName() string {
+	switch known := s.environment(); {
+	case s.workspace.value != "default":
+		return s.workspace.value
+	case known == "" && slices.Contains([]string{"env", "envs", "environments", "stages"}, filepath.Base(filepath.Dir(s.dir))):
+		return filepath.Base(s.dir)
+	default:
+		return known
+	}
 }
 
 // isRivalOf reports whether two roots look like two environments, and not like two parts of one.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -163,6 +165,15 @@ func (s *stack) cautions() (list []runner.Failure) {
 			caution.Fix = "If it only waits for its image, switch it on: tfhatch sees to the order. Empty or false now: " + strings.Join(off.Switches, ", ") + "."
 		}
 		list = append(list, caution)
+	}
+	for _, spec := range s.root.SelfPushed {
+		if spec.Seed != "" {
+			list = append(list, runner.Failure{
+				ID: "seeded-placeholder", Where: s.where(spec.Place),
+				Summary: spec.PushedBy + " pushes only the placeholder " + spec.Seed + ". That is what runs, until a real image is pushed under its name.",
+				Fix:     "To push this project's, run with --rebuild --dockerfile " + shellescape.Quote(cmp.Or(spec.Name, "IMAGE")+"=PATH") + ".",
+			})
+		}
 	}
 	// With images of its own beside them, others are surely meant.
 	if others := s.root.Others; len(others) > 0 && len(s.root.Images)+len(s.root.SelfPushed) == 0 && s.canBuild() {

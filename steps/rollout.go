@@ -101,7 +101,7 @@ func (s *stack) takenOver() map[string]string {
 	values := map[string]string{}
 	for _, img := range s.images {
 		if img.Placeholder != "" && img.takesOver && len(img.Variables) > 0 {
-			values[img.Variables[0].Name] = img.ref
+			values[img.Variables[0].Name] = img.Variables[0].Value(img.ref, "")
 		}
 	}
 	return values

@@ -124,7 +124,9 @@ func (s *stack) keep(t *runner.Task, img *image, running string) bool {
 // keepUntilRollout stops a placeholder from coming back while its replacement is built.
 func (s *stack) keepUntilRollout(img *image, running string) {
 	if img.Placeholder != "" && len(img.Variables) > 0 {
-		s.kept[img.Variables[0].Name] = running
+		if v := img.Variables[0]; v.ValueIn(img.Image, running) != "" {
+			s.kept[v.Name] = v.ValueIn(img.Image, running)
+		}
 	}
 }
 

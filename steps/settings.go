@@ -224,6 +224,18 @@ func isOtherEnvironment(entry *config.Root, given rootSettings) bool {
 		return slices.ContainsFunc(list, func(text config.Text) bool { return sameFile(text.Value, value) })
 	}
 	hasBackend := len(entry.BackendFiles) > 0 || entry.Bucket.Value != "" || entry.Prefix.Value != ""
+	var saidNames, savedNames []string
+	for _, arg := range slices.Concat(given.vars, given.backendConfig) {
+		if arg.File != "" || arg.Name == "prefix" {
+			saidNames = append(saidNames, arg.File+arg.Value)
+		}
+	}
+	for _, text := range slices.Concat(entry.VarFiles, entry.BackendFiles, []config.Text{entry.Prefix}) {
+		savedNames = append(savedNames, text.Value)
+	}
+	if said, saved := environmentNamedIn(saidNames), environmentNamedIn(savedNames); said != "" && saved != "" && said != saved {
+		return true
+	}
 	return slices.ContainsFunc(given.varFiles(), func(file string) bool {
 		return !isListed(entry.VarFiles, file) &&
 			slices.ContainsFunc(entry.VarFiles, func(listed config.Text) bool { return project.AreAlternatives(listed.Value, file) })

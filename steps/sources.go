@@ -12,7 +12,10 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-const keepPlaceholder = "(none: keep the placeholder)"
+const (
+	keepPlaceholder = "(none: keep the placeholder)"
+	fromElsewhere   = "(none: I will set its variable)"
+)
 
 // chooseSources settles how each image that needs building is built, and asks where that is unsure.
 func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
@@ -70,11 +73,15 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact) (boo
 			title, into = "Which Dockerfile builds "+a.key+"?", &said.dockerfile
 			if a.spec.Placeholder != "" {
 				field.Choices = append(field.Choices, keepPlaceholder)
+			} else if a.spec.Chosen {
+				field.Choices = append(field.Choices, fromElsewhere)
 			}
 		}
 		answer, err := u.askOne(ctx, t, title, field, *doubt)
 		if err != nil {
 			return false, err
+		} else if answer == fromElsewhere {
+			return false, doubt // the check then offers to change a setting
 		} else if answer == keepPlaceholder {
 			u.answers.keptPlaceholders[a.key] = true
 			continue
@@ -100,6 +107,8 @@ func (u *up) doubtAbout(a *artifact) *runner.Failure {
 		}
 		if a.spec.Placeholder != "" {
 			failure.Fix += "\nOr leave the placeholder in place with --keep-placeholders."
+		} else if a.spec.Chosen {
+			failure.Fix += "\nOr, for an image from elsewhere, pass --var " + a.spec.Variables[0].Name + "=REFERENCE."
 		}
 		return failure
 	}

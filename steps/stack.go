@@ -55,7 +55,7 @@ func (u *up) open(dir string, isMain bool, suggested rootSettings) *stack {
 		return s
 	}
 	s.inputs = project.Inputs{
-		Vars: s.vars, BackendConfig: s.backendConfig, Workspace: s.workspace.value, Project: s.project.value,
+		Vars: s.vars, BackendConfig: s.backendConfig, Workspace: s.workspace.value, Project: s.project.value, Environment: s.environmentName(),
 		Tofu: s.binary.IsTofu() || s.binaryErr != nil, LookupEnv: os.LookupEnv,
 		ImageRefs: map[string]string{}, Claimed: u.claimedImages(), NoDockerfile: !u.canBuild(), DataDir: u.downloadedModules(dir),
 	}

@@ -63,6 +63,11 @@ func (u *up) loadConfig(from string) error {
 	u.config = &config.File{}
 	path := config.Find(from, u.top)
 	if path == "" {
+		for _, dir := range []string{from, u.top} {
+			if misnamed := filepath.Join(dir, "tfhatch.yml"); isKind(misnamed, "file") {
+				return &config.Error{File: misnamed, Summary: "This file is not read under that name.", Fix: "Rename it to " + config.Name + "."}
+			}
+		}
 		return nil
 	}
 	file, err := config.Load(path)

@@ -55,6 +55,10 @@ func TestMatchByNames(t *testing.T) {
 			files: "backend/Dockerfile frontend/Dockerfile\n-- ship.sh --\ndocker build -t shop-backend frontend\ndocker build -t shop-frontend frontend",
 			want:  "? backend/Dockerfile frontend/Dockerfile | frontend/Dockerfile",
 		},
+		{
+			name: "the last stage is for development", images: "api", want: "Dockerfile as production",
+			files: "-- Dockerfile --\nFROM scratch AS production\nFROM production AS development",
+		},
 		{name: "two fit", images: "api", files: "v1/api/Dockerfile v2/api/Dockerfile", want: "? v1/api/Dockerfile v2/api/Dockerfile"},
 		{name: "whole words", images: "rapid", files: "api/Dockerfile mail/Dockerfile", want: "? api/Dockerfile mail/Dockerfile"},
 		{name: "part of a name is not enough", images: "admin-api", files: "api/Dockerfile office/Dockerfile", want: "? api/Dockerfile office/Dockerfile"},

@@ -22,7 +22,15 @@ func chooseTarget(parsed *dockerfile, img *image, mentions []*mention, isShared 
 	if stage := stageNamedLike(parsed, img); isShared && stage != "" {
 		return stage, Origin{Reason: "the stage named like the image"}
 	}
+	if final := filter(stages, isFinal); len(final) == 1 && len(own) == 0 && endsInDevelopment(parsed) {
+		return final[0], Origin{Reason: "the last stage is for development or tests"}
+	}
 	return "", Origin{}
+}
+
+func endsInDevelopment(parsed *dockerfile) bool {
+	words := wordsOf(parsed.stages[len(parsed.stages)-1].name)
+	return environmentOf(words) == "dev" || containsAny(words, testWords)
 }
 
 func isFinal(stage string) bool {

@@ -8,16 +8,32 @@ import (
 	"strings"
 )
 
-// Top is the top of the git checkout around dir, or dir if there is none.
+// Top is the top of the git checkout around dir, or else the project
+// that holds it in a folder such as infra, as an unpacked archive does, or else dir.
 func Top(dir string) string {
 	for at := dir; ; at = filepath.Dir(at) {
 		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
 			return at
 		}
 		if at == filepath.Dir(at) {
-			return dir
+			return projectAround(dir)
 		}
 	}
+}
+
+func projectAround(dir string) string {
+	const levels = 4
+	for at, n := dir, 0; n < levels; at, n = filepath.Dir(at), n+1 {
+		if !slices.Contains([]string{"infra", "infrastructure", "terraform", "tf", "tofu", "iac", "deploy"}, strings.ToLower(filepath.Base(at))) {
+			continue
+		}
+		for _, marker := range []string{"Dockerfile", "README.md", ".gitignore", "tfhatch.yaml", "go.mod", "package.json", "pyproject.toml"} {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(at), marker)); err == nil {
+				return filepath.Dir(at)
+			}
+		}
+	}
+	return dir
 }
 
 // Within reports whether path is top or lies below it.

@@ -89,3 +89,20 @@ func TestPreferring(t *testing.T) {
 		t.Error(some, none)
 	}
 }
+
+func TestTopWithoutGit(t *testing.T) {
+	dir := t.TempDir()
+	from := filepath.Join(dir, "infra", "envs", "dev")
+	if err := os.MkdirAll(from, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if got := Top(from); got != from {
+		t.Errorf("with no sign of a project, the top is %s", got)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := Top(from); got != dir {
+		t.Errorf("the top is %s", got)
+	}
+}

@@ -15,6 +15,8 @@ type graph struct {
 	reached    map[string]map[string]string // what reach gave for single nodes
 	// workspaceUse is the first place that refers to terraform.workspace.
 	workspaceUse Place
+	// undeclared has the first reference to a variable or a local that does not exist.
+	undeclared []*Error
 }
 
 func startOf(t *tree) string { return t.prefix + "(start)" }
@@ -90,10 +92,23 @@ func (g *graph) linkReferences(t *tree, references []hcl.Traversal, dependent st
 		if place := placeOf(reference.SourceRange()); isWorkspace(reference) && (g.workspaceUse.File == "" || place.before(g.workspaceUse)) {
 			g.workspaceUse = place
 		}
-		if node := nodeFor(t, names(reference)); node != "" && node != dependent {
+		path := names(reference)
+		if node := nodeFor(t, path); node != "" && node != dependent {
 			g.link(node, dependent)
 		}
+		// In JSON, text that is no template can look like one.
+		place := placeOf(reference.SourceRange())
+		if len(path) > 1 && isAttr(reference[1]) && !strings.HasSuffix(place.File, ".json") &&
+			((path[0] == "var" && t.variables[path[1]] == nil) || (path[0] == "local" && t.locals[path[1]] == nil)) &&
+			(g.undeclared == nil || place.before(g.undeclared[0].Place)) {
+			g.undeclared = []*Error{{Place: place, Summary: path[0] + "." + path[1] + " is not declared.", Fix: "Correct the name, or declare it."}}
+		}
 	}
+}
+
+func isAttr(step hcl.Traverser) bool {
+	_, ok := step.(hcl.TraverseAttr)
+	return ok
 }
 
 // nodeFor may name a node that does not exist, such as each.key. That edge is never followed.

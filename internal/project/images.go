@@ -33,6 +33,8 @@ type Image struct {
 	Placeholder string
 	// PushedBy is the resource that pushes it, for one of Root.SelfPushed.
 	PushedBy string
+	// Seed is the placeholder that it pushes under the image's name, if that is all it does.
+	Seed string
 
 	reference  reference
 	repository repositorySketch
@@ -230,6 +232,9 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 }
 
 func (r *Root) addImage(image Image) {
+	if len(r.Images) > maxImages {
+		return // the root is refused
+	}
 	i := slices.IndexFunc(r.Images, func(known Image) bool {
 		// A workload may run by digest what a data source has looked up by tag.
 		return known.SameAs(image) || (known.isRead && image.reference.digest != "" && known.reference.path == image.reference.path)

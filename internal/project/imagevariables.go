@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // Role is the part of an image's reference that a variable holds.
@@ -22,10 +20,13 @@ const (
 	Tag             Role = "tag"
 	Digest          Role = "digest"
 	BareDigest      Role = "digest without sha256:"
+	// The roles of a variable that switches from a placeholder to the real image.
+	SwitchOn  Role = "true"
+	SwitchOff Role = "false"
 )
 
 // NeedsDigest reports whether the value is known only after the push.
-func (r Role) NeedsDigest() bool { return r != WholeReference && r != Tag }
+func (r Role) NeedsDigest() bool { return r == DigestReference || r == Digest || r == BareDigest }
 
 func (r Role) isReference() bool { return r == WholeReference || r == DigestReference }
 
@@ -46,6 +47,8 @@ func (v ImageVariable) Value(ref, digest string) string {
 		return string(parts.path) + "@" + digest
 	case Tag:
 		return cmp.Or(string(parts.tag), "latest")
+	case SwitchOn, SwitchOff:
+		return string(v.Role)
 	case Digest:
 		return digest
 	case BareDigest:
@@ -77,7 +80,7 @@ func (r *Root) fillVariables(in Inputs) {
 		if name, ok := image.reference.sketch().soleHole(variableHole); ok {
 			r.fillReference(&r.Images[i], name, in)
 		} else if image.Placeholder == "" {
-			r.fillVersion(&r.Images[i], before)
+			r.fillVersion(&r.Images[i], before, in)
 		}
 	}
 	r.Missing = slices.DeleteFunc(r.Missing, func(v Variable) bool {
@@ -139,13 +142,19 @@ func (r *Root) accepts(name, value string) bool {
 	})
 }
 
+// What a variable's name says of whose image it holds.
+var (
+	othersProgram = regexp.MustCompile(`(?i)sidecar|otel|collector|sql_?proxy|envoy|datadog|grafana|prometheus|redis|postgres|keycloak|metabase`)
+	ownProgram    = regexp.MustCompile(`(?i)^(app|api|web|main|server|backend|container|docker)?_?image`)
+)
+
 func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 	// A later container is most likely somebody else's sidecar.
-	if len(image.Slots) == 0 || image.Slots[0].Container > 0 {
+	if len(image.Slots) == 0 || othersProgram.MatchString(variable) || (image.Slots[0].Container > 0 && !ownProgram.MatchString(variable)) {
 		return
 	}
 	chosen := *image
-	if !r.chooseReference(&chosen, in) || strings.Contains(string(chosen.reference.path), holeStart+computedHole) {
+	if !r.chooseReference(&chosen, variable, in) || strings.Contains(string(chosen.reference.path), holeStart+computedHole) {
 		return
 	}
 	for _, role := range []Role{WholeReference, DigestReference} {
@@ -158,13 +167,13 @@ func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 	}
 }
 
-func (r *Root) fillVersion(image *Image, all []Image) {
+func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 	ref := image.reference
 	namesSomething := strings.Contains(string(ref.path), string(ref.tag)) ||
 		slices.ContainsFunc(image.Slots, func(slot Slot) bool { return strings.Contains(string(slot.name), string(ref.tag)) })
 	if name, ok := ref.tag.soleHole(variableHole); ok && !namesSomething && versionWord.MatchString(name) {
 		// Some projects forbid latest.
-		for _, tag := range []string{"latest", "v1"} {
+		for _, tag := range []string{string(r.defaultTag(ref.path, image.repository, in)), "v1"} {
 			if r.accepts(name, tag) {
 				ref.tag, image.Variables = sketch(tag), append(image.Variables, ImageVariable{name, Tag})
 				break
@@ -188,41 +197,3 @@ func (r *Root) fillVersion(image *Image, all []Image) {
 
 // versionWord tells a tag from a variable such as environment, which may serve as one but is the user's to give.
 var versionWord = regexp.MustCompile(`(?i:(^|[_-])(tags?|version|sha\d*|hash|commit|revision|release|build|image)($|[_-]))|[a-z](Tag|Version|Sha)$`)
-
-var unfitForImageName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// chooseReference names an image after its workload, in the repository that suits it best.
-func (r *Root) chooseReference(image *Image, in Inputs) bool {
-	slot := image.Slots[0]
-	name := slot.name
-	if name == "" || strings.Contains(string(name), holeStart+computedHole) {
-		name = append(labelsIn(slot.Workload.Address), "app")[0]
-	}
-	if name.isKnown() {
-		name = sketch(strings.Trim(unfitForImageName.ReplaceAllString(strings.ToLower(string(name)), "-"), "-"))
-	}
-	image.Name, image.Chosen = name.text(), true
-
-	if given, ok := in.ImageRefs[image.Name]; ok {
-		at, _ := r.imageAt(parseReference(sketch(given)))
-		image.reference, image.Ref, image.FromRegistryURI = at.reference, given, false
-		image.repository, image.Repository, image.Undeclared = at.repository, at.Repository, at.Undeclared
-		return true
-	}
-	candidates := slices.DeleteFunc(slices.Clone(r.repositories), func(d declaredRepository) bool { return !d.takesImages })
-	if len(candidates) == 0 {
-		return false
-	}
-	mentions := func(word string) func(declaredRepository) bool {
-		return func(d declaredRepository) bool { return word != "" && strings.Contains(string(d.id), word) }
-	}
-	candidates = checkout.Preferring(candidates, mentions(in.Workspace))
-	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool { return string(d.location) == slot.Workload.Location })
-	for word := range strings.SplitSeq(image.Name, "-") {
-		candidates = checkout.Preferring(candidates, mentions(word))
-	}
-	image.repository = candidates[0].repositorySketch
-	image.reference = reference{path: image.repository.uriAt(artifactRegistryHost) + "/" + name, tag: "latest"}
-	image.Ref, image.Repository, image.FromRegistryURI = image.reference.sketch().text(), image.repository.known(), true
-	return true
-}

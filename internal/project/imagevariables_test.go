@@ -99,3 +99,34 @@ func TestValueThatKeepsARunningImage(t *testing.T) {
 		expect(t, test.running, ImageVariable{Role: test.role}.ValueIn(image, test.running), test.want)
 	}
 }
+
+func TestDifferentVariablesNeverShareAReference(t *testing.T) {
+	named := func(label, image string) string {
+		return strings.Replace(service(label, image), `name = "`+label+`"`, `name = "shop"`, 1)
+	}
+	r := read(t, googleProvider+appsRepository+"variable \"a\" {}\nvariable \"b\" {}"+named("eu", "var.a")+named("us", "var.b"))
+	expect(t, "names", each(r.Images, func(i Image) string { return i.Name }), []string{"shop", "shop-us"})
+}
+
+func TestEnvironmentsThatShareARepositoryGetTheirOwnTags(t *testing.T) {
+	const apps = "europe-west1-docker.pkg.dev/shop/apps/"
+	files := googleProvider + "variable \"image\" {}\nvariable \"tag\" {}" + service("api", "var.image") + service("web", `"`+apps+`web:${var.tag}"`)
+	in := noInputs()
+	in.Environment = "dev"
+	expect(t, "its own", imageRefs(mustRead(t, write(t, files+appsRepository), in)), []string{apps + "api:latest", apps + "web:latest"})
+	in.Earlier = []*Root{read(t, googleProvider+appsRepository)}
+	expect(t, "shared", imageRefs(mustRead(t, write(t, files), in)), []string{apps + "api:dev", apps + "web:dev"})
+}
+
+func TestSomebodyElsesImageIsAskedFor(t *testing.T) {
+	r := read(t, googleProvider+appsRepository+`variable "otel_image" {}
+variable "app_image" {}
+resource "google_cloud_run_v2_service" "api" {
+  name = "api"
+  template {
+    containers { image = var.otel_image }
+    containers { image = var.app_image }
+  }
+}`)
+	expect(t, "missing and filled", [][]string{variableNames(r.Missing), variableNames(r.Filled)}, [][]string{{"otel_image"}, {"app_image"}})
+}

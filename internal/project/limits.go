@@ -10,6 +10,7 @@ const (
 	maxDigits      = 1_000     // of a number, written out
 	maxModuleDepth = 32
 	maxModules     = 10_000
+	maxImages      = 1_000
 	maxTreeSize    = 2_000_000 // of all modules, once for each call; see block.size
 
 	// HCL copies a string's text so far at each of its lines. This allows some 5,000 lines of 60 bytes.

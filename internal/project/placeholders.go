@@ -2,8 +2,8 @@ package project
 
 import (
 	"maps"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -63,12 +63,25 @@ func (r *Root) namePlaceholders(root *scope, in Inputs) {
 			continue
 		}
 		slot := image.Slots[0]
-		if name := controls[containerKey{slot.Workload.Address, slot.Container}]; name != "" && !slot.Ignored {
-			image.Variables = []ImageVariable{{name, WholeReference}}
+		control := controls[containerKey{slot.Workload.Address, slot.Container}]
+		if control.Name != "" && !slot.Ignored {
+			image.Variables = []ImageVariable{control.ImageVariable}
 		}
-		r.chooseReference(&image, in)
+		if named, supplied := r.imageAt(parseReference(control.gives)); control.Role != WholeReference && supplied {
+			named.Placeholder, named.Place, named.Slots, named.Variables = image.Placeholder, image.Place, image.Slots, image.Variables
+			_, named.FromRegistryURI = named.reference.repository()
+			image = named
+		} else {
+			r.chooseReference(&image, append(image.Variables, ImageVariable{})[0].Name, in)
+		}
 		r.addImage(image)
 	}
+}
+
+// control is a variable that can take a container off its placeholder, and the image that it then gives.
+type control struct {
+	ImageVariable
+	gives sketch
 }
 
 type containerKey struct {
@@ -76,23 +89,45 @@ type containerKey struct {
 	index    int
 }
 
-// variablesBehindImages tries each variable that could hold an image, and sees which containers then run it.
-func (r *Root) variablesBehindImages(root *scope) map[containerKey]string {
-	const trial = "trial.invalid/image"
-	controls := map[containerKey]string{}
-	for _, v := range r.Variables {
-		text, known := asString(root.variables[v.Name])
-		if !known || v.Sensitive || (!IsPlaceholder(text) && !strings.Contains(strings.ToLower(v.Name), "image")) {
-			continue
+var switchName = regexp.MustCompile(`(?i)image|placeholder|bootstrap|initial|first|hello|dummy`)
+
+const trialImage = "trial.invalid/image"
+
+// trialsOf lists what could be tried with a variable to get a real image, by its name and its value.
+func trialsOf(v Variable) map[Role]cty.Value {
+	text, known := asString(v.value)
+	trials := map[Role]cty.Value{}
+	switch {
+	case !known || v.Sensitive:
+	case v.value.Type() == cty.Bool && switchName.MatchString(v.Name) && text == "true":
+		trials[SwitchOff] = cty.False
+	case v.value.Type() == cty.Bool && switchName.MatchString(v.Name):
+		trials[SwitchOn] = cty.True
+	case IsPlaceholder(text) || versionWord.MatchString(v.Name):
+		if trials[WholeReference] = cty.StringVal(trialImage); text == "" {
+			trials[Tag] = cty.StringVal("latest")
 		}
-		e := *root.evaluator
-		e.variables, e.instanceCount = maps.Clone(e.variables), 0
-		e.variables[v.Name] = cty.StringVal(trial)
-		e.root = newScope(&e, root.tree)
-		for _, w := range e.root.workloads() {
-			for i, text := range w.images {
-				if text == trial {
-					controls[containerKey{w.Address, i}] = v.Name
+	}
+	return trials
+}
+
+// variablesBehindImages tries each variable that could decide an image, and sees what the containers then run.
+func (r *Root) variablesBehindImages(root *scope) map[containerKey]control {
+	controls := map[containerKey]control{}
+	for _, v := range r.Variables {
+		for role, value := range trialsOf(v) {
+			e := *root.evaluator
+			e.variables, e.instanceCount = maps.Clone(e.variables), 0
+			e.variables[v.Name] = value
+			e.root = newScope(&e, root.tree)
+			for _, w := range e.root.workloads() {
+				for i, text := range w.images {
+					ref := parseReference(text)
+					_, isReal := r.imageAt(ref)
+					if (role == WholeReference && text == trialImage) ||
+						(role != WholeReference && isReal && ref.path.hasText() && w.placeholderIn(i) == "" && (role != Tag || ref.tag == "latest")) {
+						controls[containerKey{w.Address, i}] = control{ImageVariable{v.Name, role}, text}
+					}
 				}
 			}
 		}

@@ -63,3 +63,17 @@ func TestEachPlaceholderGetsItsOwnImageUnlessOneVariableSetsThem(t *testing.T) {
 	expect(t, "one variable", each(read(t, files+service("api", "var.v")+service("web", "var.v")).Images, name), []string{"api"})
 	expect(t, "no repository", imageRefs(read(t, googleProvider+service("api", quoted(helloImage))+service("web", quoted(helloImage)))), []string{"", ""})
 }
+
+func TestPlaceholderUntilAVariableSwitchesToTheNamedImage(t *testing.T) {
+	const backend = "europe-west1-docker.pkg.dev/shop/apps/backend"
+	for _, test := range []struct{ variable, image, want string }{
+		{`variable "tag" { default = "" }`, `var.tag == "" ? "` + helloImage + `" : "` + backend + `:${var.tag}"`, "tag=latest"},
+		{`variable "use_placeholder" { default = true }`, `var.use_placeholder ? "` + helloImage + `" : "` + backend + `:latest"`, "use_placeholder=false"},
+	} {
+		r := read(t, googleProvider+appsRepository+test.variable+service("api", test.image))
+		expect(t, "images", imageRefs(r), []string{backend + ":latest"})
+		expect(t, "deferred", deferred(r), nil)
+		v := r.Images[0].Variables[0]
+		expect(t, "variable", v.Name+"="+v.Value(r.Images[0].Ref, ""), test.want)
+	}
+}

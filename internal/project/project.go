@@ -6,6 +6,7 @@ package project
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -16,6 +17,7 @@ type Inputs struct {
 	Vars          []VarArg
 	BackendConfig []VarArg
 	Workspace     string
+	Environment   string // a name such as prod, or ""
 	Project       string // for a provider that names none
 	Tofu          bool
 	// DataDir is where init has put the remote modules. Before init it is "".
@@ -76,6 +78,7 @@ type Root struct {
 	imageReads   []imageRead
 	remoteStates []remoteState
 	buckets      []sketch
+	nameOwners   map[sketch]string // what each chosen name is for
 	claimed      []string
 	blank        []Slot // whose image, tag or digest is empty
 }
@@ -93,6 +96,7 @@ func Read(dir string, in Inputs) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
+	declared.Faults = append(declared.Faults, declared.graph.undeclared...)
 	r, err := declared.evaluate(modules, variables, in)
 	if err != nil || len(r.blank) == 0 {
 		return r, err
@@ -103,6 +107,7 @@ func Read(dir string, in Inputs) (*Root, error) {
 // evaluate completes a copy of a root of which only the variables are read.
 func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs) (*Root, error) {
 	r.Missing, r.Faults, r.Secrets = slices.Clone(r.Missing), slices.Clone(r.Faults), slices.Clone(r.Secrets)
+	r.nameOwners = map[sketch]string{}
 	r.scope, r.probe = rootScope(modules, variables, in), rootScope(modules, variables, in)
 	r.probe.isProbe = true
 	if err := r.readBackend(r.scope, in); err != nil {
@@ -118,6 +123,9 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 	r.readBuckets(r.scope)
 	r.readRepositories(r.scope, in)
 	r.findImages(r.scope, r.probe, in)
+	if len(r.Images) > maxImages {
+		return nil, &Error{Place: r.Images[maxImages].Place, Summary: fmt.Sprintf("A root is limited to %d images.", maxImages), Fix: "Split the project."}
+	}
 	r.SwitchedOff = r.switchedOff(r.scope)
 	r.holdBack(r.scope)
 	// Until every variable has its value, the provider's settings cannot be judged.

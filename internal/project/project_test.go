@@ -105,6 +105,8 @@ func TestFaults(t *testing.T) {
 		{"module calls itself", "module \"m\" { source = \"./m\" }\n-- m/a.tf --\nmodule \"up\" { source = \"../\" }", "m/a.tf:1", "calling itself"},
 		{"variable in a backend", "terraform {\n  backend \"gcs\" {\n    bucket = var.b\n  }\n}", "main.tf:3", "no variables"},
 		{"function in a backend", "terraform {\n  backend \"gcs\" {\n    bucket = lower(\"B\")\n  }\n}", "main.tf:3", "no variables or functions"},
+		{"a mistyped variable", "\nlocals { a = var.imgae }", "main.tf:2", "var.imgae is not declared"},
+		{"too many images", googleProvider + service("api", `"us-docker.pkg.dev/shop/apps/a${count.index}"`, "count = 9000"), "", "limited to 1000 images"},
 		{"wrong type in tfvars", "variable \"n\" { type = number }\n-- terraform.tfvars --\n\nn = \"many\"", "terraform.tfvars:2", "does not fit"},
 		{"reference in tfvars", "variable \"n\" {}\n-- terraform.tfvars --\nn = var.m", "terraform.tfvars:1", "Variables not allowed"},
 	}

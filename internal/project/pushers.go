@@ -15,13 +15,15 @@ var (
 		`ko\s+(?:build|publish)|pack\s+build\b(?:.|\\\r?\n)*--publish|(?:crane|gcrane|skopeo)\s+(?:copy|cp)|jib:build|gradlew?\s+jib\b|` +
 		`make\s+.*\b\w*[-_]?push)\b`)
 	scriptName = regexp.MustCompile(`[^\s"'=;&|]+\.(?:sh|bash|ps1|bat|cmd|py)\b`)
-	comment    = regexp.MustCompile(`(?m)^\s*#.*$`)
+	comment    = regexp.MustCompile(`(?m)^\s*#.*$|\becho\s[^;&|\n]*`) // what is only said
+	buildWord  = regexp.MustCompile(`\b(build|builds|bake|jib|ko|make)\b`)
 )
 
 // pusher is a resource through which the project pushes an image itself.
 type pusher struct {
 	configAddress string
 	text          string // its settings, commands and scripts, in which images are named
+	seed          string // the placeholder that it copies, if it builds nothing
 }
 
 func (r *Root) pushers(s *scope) []pusher {
@@ -45,7 +47,13 @@ func (r *Root) pushers(s *scope) []pusher {
 		}
 		command := comment.ReplaceAllString(strings.Join(commands, "\n"), "")
 		if isPushType(resource.block.labels[0]) || pushCommand.MatchString(command) {
-			found = append(found, pusher{resource.configAddress(), command + "\n" + strings.Join(stringsWithin(value), "\n")})
+			p := pusher{configAddress: resource.configAddress(), text: command + "\n" + strings.Join(stringsWithin(value), "\n")}
+			for _, word := range strings.Fields(command) {
+				if word = strings.Trim(word, `"';`); IsPlaceholder(word) && !buildWord.MatchString(command) {
+					p.seed = word
+				}
+			}
+			found = append(found, p)
 		}
 	}
 	return found
@@ -103,10 +111,10 @@ func (r *Root) setAsideSelfPushed(root *scope) {
 			waitsForIt := slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.dependsOn(s.configAddress, p.configAddress) })
 			comesTooLate := image.Placeholder == "" &&
 				slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.dependsOn(p.configAddress, s.configAddress) })
-			if comesTooLate || (!p.names(image) && (namesOne || namesOther || (!waitsForIt && len(all) > 1))) {
+			if comesTooLate || slices.Contains(r.claimed, image.Name) || (!p.names(image) && (namesOne || namesOther || (!waitsForIt && len(all) > 1))) {
 				return false
 			}
-			image.PushedBy = p.configAddress
+			image.PushedBy, image.Seed = p.configAddress, p.seed
 			r.SelfPushed = append(r.SelfPushed, image)
 			return true
 		})

@@ -46,6 +46,7 @@ gcloud builds submit --project ${id}`,
 			name: "some other image", files: pushing("docker push europe-west1-docker.pkg.dev/shop/apps/base") + service("api", own, after),
 			built: []string{ownImage}, deferred: []string{api},
 		},
+		{name: "a mere hint", files: pushing("echo Now run docker push "+ownImage) + service("api", own, after), built: []string{ownImage}, deferred: []string{api}},
 		{name: "a provisioner that only builds", files: pushing("docker build .") + service("api", own, after), built: []string{ownImage}, deferred: []string{api}},
 		{
 			name: "at destroy", files: pushing("docker push "+ownImage, "when = destroy") + service("api", own, after),
@@ -70,4 +71,14 @@ gcloud builds submit --project ${id}`,
 			expect(t, "built after a plan", supplied, len(test.built) > 0)
 		})
 	}
+}
+
+func TestProvisionerThatOnlySeedsAPlaceholder(t *testing.T) {
+	dir, in := write(t, googleProvider+appsRepository+service("api", quoted(ownImage))+`
+resource "terraform_data" "seed" {
+  provisioner "local-exec" { command = "gcrane cp `+helloImage+" "+ownImage+`" }
+}`), noInputs()
+	expect(t, "seed", mustRead(t, dir, in).SelfPushed[0].Seed, helloImage)
+	in.Claimed = []string{"api"}
+	expect(t, "with its Dockerfile named", imageRefs(mustRead(t, dir, in)), []string{ownImage})
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 )
 
 // FindRoots lists the roots that dir most likely stands for: dir itself, else
-// those below it, else those elsewhere in its git checkout. It lists all of the checkout's too.
+// those below it, else the one around it, else those elsewhere in its git checkout. It lists all of the checkout's too.
 func FindRoots(dir string, cache Cache) (near, all []string) {
 	top := checkout.Top(dir)
 	all, called := rootsUnder(top, cache)
@@ -23,6 +24,11 @@ func FindRoots(dir string, cache Cache) (near, all []string) {
 	case dir != top:
 		below, _ := rootsUnder(dir, cache)
 		near = slices.DeleteFunc(below, isModule)
+	}
+	for at := dir; len(near) == 0 && at != top && checkout.Within(top, at); at = filepath.Dir(at) {
+		if slices.Contains(all, at) {
+			near = []string{at}
+		}
 	}
 	if len(near) == 0 {
 		return all, all
@@ -39,20 +45,26 @@ func rootsUnder(top string, cache Cache) ([]string, map[string]bool) {
 	slices.Sort(dirs)
 	dirs = slices.Compact(dirs)
 
-	called, configured := map[string]bool{}, map[string]bool{}
+	called, configured, hasBackend, runs := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, dir := range dirs {
 		// A broken folder stays a candidate, so that its error is the one shown.
 		m, err := loadModule(dir, true, cache)
-		configured[dir] = err != nil || m.backend != nil || len(m.providers) > 0
+		configured[dir], hasBackend[dir] = err != nil || m.backend != nil || len(m.providers) > 0, m.backend != nil
 		for _, call := range m.calls {
 			called[m.calledDir(call)] = true
+		}
+		for _, b := range m.resources {
+			runs[dir] = runs[dir] || IsWorkload(b.labels[0])
 		}
 	}
 	dirs = checkout.Preferring(dirs, func(dir string) bool { return !called[dir] })
 	dirs = checkout.Preferring(dirs, func(dir string) bool {
-		return !containsAny(checkout.Words(top, dir), "modules", "examples", "fixtures", "testdata")
+		words := checkout.Words(top, dir)
+		return !containsAny(words, "examples", "fixtures", "testdata") && (hasBackend[dir] || !slices.Contains(words, "modules"))
 	})
-	return checkout.Preferring(dirs, func(dir string) bool { return configured[dir] }), called
+	// A root can leave its provider to the environment. That counts where no other has a workload.
+	othersRun := slices.ContainsFunc(slices.Collect(maps.Keys(runs)), func(dir string) bool { return runs[dir] && (configured[dir] || called[dir]) })
+	return checkout.Preferring(dirs, func(dir string) bool { return configured[dir] || (runs[dir] && !othersRun) }), called
 }
 
 // IsRoot reports whether dir configures a backend or a provider, as a root does.

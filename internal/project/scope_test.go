@@ -59,7 +59,6 @@ output "path" { value = path.module }
 		{`true ? "taken" : local.unknown`, "taken"},
 
 		{`local.ping`, ""},
-		{`local.undeclared`, ""},
 		{`try(local.unknown, "guess")`, ""},
 		{`try(uuid(), "guess")`, ""},
 		{`try(provider::google::name_from_id("a"), "guess")`, ""},

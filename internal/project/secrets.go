@@ -1,6 +1,7 @@
 package project
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -27,6 +28,9 @@ func IsSecretName(name string) bool {
 // noteSecrets marks a variable whose value looks secret, and has that masked.
 func (r *Root) noteSecrets(v *Variable) {
 	v.Secret = v.Secret || slices.ContainsFunc(stringsWithin(v.value), secretValue.MatchString)
+	if kind := v.value.Type(); v.value.IsKnown() && !v.value.IsNull() && (kind.IsMapType() || kind.IsObjectType()) {
+		v.Secret = v.Secret || slices.ContainsFunc(slices.Collect(maps.Keys(v.value.AsValueMap())), IsSecretName)
+	}
 	if v.Sensitive {
 		r.addSecrets(v.value)
 	} else if text, _ := asString(v.value); v.Secret && v.Source != DefaultSource && len(text) >= shortestUnmarkedSecret {

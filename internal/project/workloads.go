@@ -103,7 +103,7 @@ func WorkloadFrom(resourceType, address string, values json.RawMessage) (Workloa
 	return newWorkload(resourceType, address, decoded.Value).Workload, nil
 }
 
-var cloudRunModule = regexp.MustCompile(`(?i)cloud[-_]?run`)
+var cloudRunModule = regexp.MustCompile(`(?i)cloud[-_]?run|[/_-](run|service|job)s?($|[/?_.-])`)
 
 func (s *scope) workloads() []configuredWorkload {
 	var found []configuredWorkload

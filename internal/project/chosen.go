@@ -1,0 +1,87 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+)
+
+// The references that tfhatch chooses where a project leaves its images open.
+
+var unfitForImageName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func imageName(text sketch) sketch {
+	if !text.isKnown() {
+		return text
+	}
+	return sketch(strings.Trim(unfitForImageName.ReplaceAllString(strings.ToLower(string(text)), "-"), "-"))
+}
+
+// chooseName names an image after its workload. Images that come from different
+// variables, or from none, may be different programs, and so never share a name.
+func (r *Root) chooseName(slot Slot, variable string) sketch {
+	name, labels := slot.name, labelsIn(slot.Workload.Address)
+	if name == "" || strings.Contains(string(name), holeStart+computedHole) {
+		name = ""
+		for _, label := range slices.Backward(labels) {
+			name += "-" + label
+		}
+	}
+	name = cmp.Or(imageName(name), "app")
+
+	owner := cmp.Or(variable, fmt.Sprint(slot.Workload.Address, slot.Container))
+	chosen := name
+	for n := 1; cmp.Or(r.nameOwners[chosen], owner) != owner; n++ {
+		if chosen = name + "-" + imageName(append(labels, "app")[0]); n > 1 {
+			chosen += sketch(fmt.Sprint("-", n))
+		}
+	}
+	r.nameOwners[chosen] = owner
+	return chosen
+}
+
+// defaultTag keeps environments that share another root's repository from running each other's builds.
+func (r *Root) defaultTag(path sketch, repository repositorySketch, in Inputs) sketch {
+	environment := imageName(sketch(in.Environment))
+	_, belowHost, _ := strings.Cut(string(path), "/") // the host ends in .dev
+	isOwn := slices.ContainsFunc(r.ownRepositories(), func(d declaredRepository) bool { return d.mayEqual(repository) })
+	if environment == "" || isOwn || slices.Contains(unfitForImageName.Split(belowHost, -1), string(environment)) {
+		return "latest"
+	}
+	return environment
+}
+
+// chooseReference puts an image in the repository that suits it best. It is false if there is none.
+func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
+	slot := image.Slots[0]
+	name := r.chooseName(slot, variable)
+	image.Name, image.Chosen = name.text(), true
+
+	if given, ok := in.ImageRefs[image.Name]; ok {
+		at, _ := r.imageAt(parseReference(sketch(given)))
+		image.reference, image.Ref, image.FromRegistryURI = at.reference, given, false
+		image.repository, image.Repository, image.Undeclared = at.repository, at.Repository, at.Undeclared
+		return true
+	}
+	candidates := slices.DeleteFunc(slices.Clone(r.repositories), func(d declaredRepository) bool { return !d.takesImages })
+	if len(candidates) == 0 {
+		return false
+	}
+	mentions := func(word string) func(declaredRepository) bool {
+		return func(d declaredRepository) bool { return word != "" && strings.Contains(string(d.id), word) }
+	}
+	candidates = checkout.Preferring(checkout.Preferring(candidates, mentions(in.Workspace)), mentions(in.Environment))
+	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool { return string(d.location) == slot.Workload.Location })
+	for word := range strings.SplitSeq(image.Name, "-") {
+		candidates = checkout.Preferring(candidates, mentions(word))
+	}
+	image.repository = candidates[0].repositorySketch
+	path := image.repository.uriAt(artifactRegistryHost) + "/" + name
+	image.reference = reference{path: path, tag: r.defaultTag(path, image.repository, in)}
+	image.Ref, image.Repository, image.FromRegistryURI = image.reference.sketch().text(), image.repository.known(), true
+	return true
+}
