@@ -77,17 +77,17 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact) (boo
 				field.Choices = append(field.Choices, fromElsewhere)
 			}
 		}
-		answer, err := u.askOne(ctx, t, title, field, *doubt)
-		if err != nil {
+		switch answer, err := u.askOne(ctx, t, title, field, *doubt); {
+		case err != nil:
 			return false, err
-		} else if answer == fromElsewhere {
+		case answer == fromElsewhere:
 			return false, doubt // the check then offers to change a setting
-		} else if answer == keepPlaceholder {
+		case answer == keepPlaceholder:
 			u.answers.keptPlaceholders[a.key] = true
-			continue
+		default:
+			*into = choice{u.resolve(answer), answered}
+			u.answers.images[a.key] = said
 		}
-		*into = choice{u.resolve(answer), answered}
-		u.answers.images[a.key] = said
 	}
 }
 
