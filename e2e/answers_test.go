@@ -72,3 +72,26 @@ output "settings" { value = "${var.environment} ${var.owners[0]} ${var.size}" }`
 		teammate.up(2, "--var-file", "envs/dev.tfvars", "--var", `owners=["x"]`).wantFailure("missing-bucket")
 	})
 }
+
+func TestOffersCanBeSkippedAndChanged(t *testing.T) {
+	p := newQuickProject(t)
+	p.remove("infra/backend.tf")
+	p.write(".dockerignore", "infra")
+	p.replace("infra/service.tf", sampleImage, hello)
+	p.replace("infra/service.tf", "template {", ignoresImage)
+	term := p.inTerminal()
+
+	term.see("Start?").press("y")
+	term.see("Apply the infrastructure?").press("y")
+	term.see("Roll out the real image?", "n skip").press("n")
+	term.see("Move it to a bucket", "change the bucket").press("e")
+	term.see("┃ Bucket").press("\r")
+	term.see("┃ Prefix").press("\x15shop\r")
+	term.see("┃ Location").press("\r")
+	term.see("with the backend", "-tfstate/shop").press("y")
+
+	term.wantExit(0)
+	term.see("still runs the placeholder", "on a placeholder image")
+	wantList(t, p.cloud.Objects(p.bucket()), "shop/default.tfstate")
+	p.wantEmptyPlan("terraform")
+}
