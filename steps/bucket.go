@@ -165,7 +165,7 @@ func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 		return failed(err)
 	}
 	id := strings.TrimPrefix(cmp.Or(declared.Settings.Project, s.provider.Project)+"/"+s.backend.Bucket, "/")
-	if err := s.tf.ImportAs(ctx, t.Log, declared.Address, id, token); err != nil {
+	if err := s.tf.Import(ctx, t.Log, declared.Address, id, token); err != nil {
 		return failed(err)
 	}
 	return done("gs://" + s.backend.Bucket + " as " + declared.Address)

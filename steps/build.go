@@ -28,7 +28,7 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 		return failed(err)
 	}
 	owner := sha256.Sum256([]byte(s.checkpoint.Dir() + img.Ref))
-	tag := fmt.Sprintf("tfhatch/%s:%x", path.Base(withoutTag(img.Ref)), owner[:6])
+	tag := fmt.Sprintf("tfhatch/%s:%x", path.Base(project.ImagePath(img.Ref)), owner[:6])
 
 	earlier := runner.Recall[buildNote](s.checkpoint, img.buildID())
 	if !s.opts.Rebuild && earlier.Fingerprint == contents.Fingerprint {

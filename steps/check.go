@@ -47,6 +47,7 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 		if err := u.offerToSave(ctx, t, u.answers.unsaved); err != nil {
 			return failed(err)
 		}
+		u.main.stateReader = u.main.findStateReader()
 		t.Add(u.laterSteps(u.main.offersMove(t.CanAsk()))...)
 		return done(identity + " on " + u.main.provider.Project)
 	}

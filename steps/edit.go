@@ -110,7 +110,7 @@ func (s *stack) editableSettings() []editable {
 			name := setting.Label
 			setting.Label, setting.Help = "State "+name, "State that is kept elsewhere now is not moved."
 			items = append(items, editable{setting, s.stateFact().Source, func(answer string) {
-				said.backendConfig = append(said.backendConfig, project.VarArg{Name: name, Value: strings.TrimSpace(answer), Source: answered})
+				said.setBackend(name, strings.TrimSpace(answer))
 			}})
 		}
 	}

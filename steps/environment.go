@@ -176,7 +176,7 @@ func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
 	if setting == "workspace" {
 		said.workspace = choice{answer, answered}
 	} else {
-		said.backendConfig = append(said.backendConfig, project.VarArg{Name: "prefix", Value: answer, Source: answered})
+		said.setBackend("prefix", answer)
 	}
 	return err
 }

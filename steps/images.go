@@ -39,18 +39,11 @@ func (u *up) needsBuild(a *artifact) bool { return u.opts.Rebuild || !a.foundAtS
 
 // isAt reports whether a workload's reference names the artifact, by its tag or by its digest.
 func (a *artifact) isAt(ref string) bool {
-	if name, digest, pinned := strings.Cut(ref, "@"); pinned {
-		return withoutTag(name) == withoutTag(a.ref) && slices.Contains(a.digests, digest)
+	if _, digest, pinned := strings.Cut(ref, "@"); pinned {
+		return project.ImagePath(ref) == project.ImagePath(a.ref) && slices.Contains(a.digests, digest)
 	}
 	ref, _ = registry.Normalise(ref)
 	return ref == a.ref
-}
-
-func withoutTag(ref string) string {
-	if colon := strings.LastIndex(ref, ":"); colon > strings.LastIndex(ref, "/") {
-		return ref[:colon]
-	}
-	return ref
 }
 
 // imageOf returns the image of this root that a workload's reference names, or nil.
@@ -123,7 +116,7 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 // newImage is nil for an image that is not this project's after all, or that is among the others.
 func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image, others []*image) (*image, error) {
 	ref, err := registry.Normalise(spec.Ref)
-	if err != nil || withoutTag(spec.Ref) == spec.Repository.URI() {
+	if err != nil || project.ImagePath(spec.Ref) == spec.Repository.URI() {
 		return nil, &runner.Failure{
 			ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: s.where(spec.Place),
 			Fix: "Write it as REGION-docker.pkg.dev/PROJECT/REPOSITORY/IMAGE:TAG, with the path in lower case.", NeedsInput: true,

@@ -17,10 +17,13 @@ func (s *stack) localState() string { return s.backend.LocalState(s.workspace.va
 
 // offersMove is false for a root whose state file another root reads.
 func (s *stack) offersMove(canAsk bool) bool {
-	return s.opts.StateBucket != "" || (s.backend.Type == "local" && canAsk && s.readerOfState() == "")
+	return s.opts.StateBucket != "" || (s.backend.Type == "local" && canAsk && s.stateReader == "")
 }
 
-func (s *stack) readerOfState() string {
+func (s *stack) findStateReader() string {
+	if s.backend.Type != "local" {
+		return ""
+	}
 	for _, dir := range s.all {
 		if dir != s.dir && slices.ContainsFunc(s.readAlone(dir).findNeeds(), func(n need) bool { return n.Kind == project.ReadsState && n.dir == s.dir }) {
 			return dir
@@ -44,14 +47,14 @@ func (s *stack) backendFile() string {
 // moveState offers to keep local state in a bucket. It comes last, so that a
 // project works as it is whatever the answer.
 func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	switch reader := s.readerOfState(); {
+	switch {
 	case s.backend.Type != "local" && s.backend.Bucket == s.opts.StateBucket:
 		return alreadyDone("it is in " + s.backend.Identity)
 	case s.backend.Type != "local":
 		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.backend.Type)
 		return skipped("the state is not local")
-	case reader != "":
-		t.Warn("The state was not moved, because %s reads its file.", s.shown(reader))
+	case s.stateReader != "":
+		t.Warn("The state was not moved, because %s reads its file.", s.shown(s.stateReader))
 		return skipped("another root reads it")
 	case s.opts.StateBucket == "" && !s.changed:
 		return skipped("it stays on this machine; --state-bucket moves it")
@@ -63,40 +66,44 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		prefix = filepath.Base(s.dir)
 	}
 	backend := project.BucketBackend(cmp.Or(s.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), filepath.ToSlash(prefix), s.inputs)
-	for {
-		decision, err := runner.Edit, error(nil)
-		if spec.location.value != "" {
-			decision, err = t.Propose(ctx, runner.Proposal{
-				Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.opts.StateBucket == "", Editable: "bucket",
-				Changes: []runner.Change{
-					{Action: "create", Subject: "state bucket gs://" + backend.Bucket, Note: "unless it is there: " + spec.String()},
-					{Action: "write", Subject: s.shown(file), Note: "a new file, with the backend " + backend.Identity},
-					{Action: "move", Subject: "the state of every workspace", Note: "a backup stays here"},
-				},
-			})
-		}
-		if err == nil && decision == runner.Edit {
-			if backend, err = s.askNewBucket(ctx, t, backend, &spec); err == nil {
-				continue
+	if decision, err := s.approveMove(ctx, t, &backend, &spec, file); err != nil {
+		return failed(err)
+	} else if decision == runner.Decline {
+		return skipped("it stays on this machine; --state-bucket moves it")
+	}
+	if err := s.moveTo(ctx, t, backend, spec, file); err != nil {
+		return failed(err)
+	}
+	s.warnIfIgnored(ctx, t, []string{file})
+	if s.dataDir != "" && s.backend.Place.File != "" {
+		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
+	}
+	return done("to " + backend.Identity + "; commit " + s.shown(file))
+}
+
+// approveMove lets the user change where the state goes, until they approve or decline.
+func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *project.Backend, spec *bucketSpec, file string) (runner.Decision, error) {
+	for mustAsk := spec.location.value == ""; ; mustAsk = true {
+		if mustAsk {
+			if err := s.askNewBucket(ctx, t, backend, spec); err != nil {
+				return runner.Decline, err
 			}
 		}
-		if err != nil {
-			return failed(err)
-		} else if decision == runner.Decline {
-			return skipped("it stays on this machine; --state-bucket moves it")
+		decision, err := t.Propose(ctx, runner.Proposal{
+			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.opts.StateBucket == "", Editable: "bucket",
+			Changes: []runner.Change{
+				{Action: "create", Subject: "state bucket gs://" + backend.Bucket, Note: "unless it is there: " + spec.String()},
+				{Action: "write", Subject: s.shown(file), Note: "a new file, with the backend " + backend.Identity},
+				{Action: "move", Subject: "the state of every workspace", Note: "a backup stays here"},
+			},
+		})
+		if err != nil || decision != runner.Edit {
+			return decision, err
 		}
-		if err := s.moveTo(ctx, t, backend, spec, file); err != nil {
-			return failed(err)
-		}
-		s.warnIfIgnored(ctx, t, []string{file})
-		if s.dataDir != "" && s.backend.Place.File != "" {
-			t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
-		}
-		return done("to " + backend.Identity + "; commit " + s.shown(file))
 	}
 }
 
-func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend project.Backend, spec *bucketSpec) (project.Backend, error) {
+func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend *project.Backend, spec *bucketSpec) error {
 	answers, err := t.Ask(ctx, runner.Form{
 		Title: "Where should the state go?",
 		Fields: []runner.Field{
@@ -105,10 +112,11 @@ func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend projec
 		Unanswered: s.missingRegion(),
 	})
 	if err != nil {
-		return backend, err
+		return err
 	}
 	spec.location = choice{strings.TrimSpace(answers[2]), answered}
-	return project.BucketBackend(strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), s.inputs), nil
+	*backend = project.BucketBackend(strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), s.inputs)
+	return nil
 }
 
 func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Backend, spec bucketSpec, path string) error {

@@ -168,7 +168,7 @@ func (s *stack) askBucket(ctx context.Context, t *runner.Task) error {
 	}
 	field := runner.Field{Label: "State bucket", Help: "It is created if it does not exist.", Check: oneWord, Default: s.main.backend.Bucket}
 	answer, err := s.askOne(ctx, t, title, field, s.missingBucket())
-	said.backendConfig = append(said.backendConfig, project.VarArg{Name: "bucket", Value: answer, Source: answered})
+	said.setBackend("bucket", answer)
 	return err
 }
 

@@ -34,7 +34,7 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 
 	proposal := runner.Proposal{Title: s.titled("Roll out the real image?")}
 	for _, r := range replacements {
-		proposal.Live = proposal.Live || !r.img.isPlaceholder(r.running())
+		proposal.Live = proposal.Live || !r.img.IsPlaceholder(r.running())
 		proposal.Changes = append(proposal.Changes, runner.Change{
 			Action: "deploy", Subject: r.workload.Address, Note: r.img.ref + " in place of " + r.running(),
 		})
@@ -85,7 +85,7 @@ func (s *stack) findReplacements() (list []replacement, stuck bool, err error) {
 				continue
 			}
 			switch r := (replacement{img, workloads[i], slot}); {
-			case img.isAt(r.running()) || (!img.isPlaceholder(r.running()) && !s.opts.Rebuild):
+			case img.isAt(r.running()) || (!img.IsPlaceholder(r.running()) && !s.opts.Rebuild):
 			case slot.Ignored || len(img.Variables) > 0:
 				list = append(list, r)
 			default:
@@ -111,7 +111,7 @@ func (s *stack) takenOver() map[string]string {
 func (s *stack) placeholderAdvice(w project.Workload, container int) string {
 	ref := w.Images[container]
 	inSlot := func(spec project.Image) bool {
-		return spec.Placeholder != "" && (project.IsPlaceholder(ref) || ref == spec.Placeholder) &&
+		return spec.Placeholder != "" && spec.IsPlaceholder(ref) &&
 			slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address && slot.Container == container })
 	}
 	pushed := slices.IndexFunc(s.images, func(img *image) bool { return inSlot(img.Image) })

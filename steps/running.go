@@ -52,10 +52,6 @@ func (s *stack) runsAlready(ctx context.Context, spec project.Image) bool {
 	})
 }
 
-func (img *image) isPlaceholder(ref string) bool {
-	return project.IsPlaceholder(ref) || ref == img.Placeholder
-}
-
 // withoutRunning leaves out the open images whose workloads run something of their own.
 func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*image) ([]*image, error) {
 	var needed []*image
@@ -96,7 +92,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 			return "", err // the variable's value would be a guess
 		case err != nil:
 			t.Log("Cloud Run cannot say yet what " + slot.Workload.Name + " runs: " + firstLine(err.Error()))
-		case running == "" || img.isPlaceholder(running):
+		case running == "" || img.IsPlaceholder(running):
 		case img.isAt(running):
 			img.takesOver = true
 		case s.opts.Rebuild:

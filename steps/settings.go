@@ -85,6 +85,10 @@ type rootAnswers struct {
 	varFile, backendFile *string
 }
 
+func (a *rootAnswers) setBackend(name, value string) {
+	a.backendConfig = append(a.backendConfig, project.VarArg{Name: name, Value: value, Source: answered})
+}
+
 func newAnswers() answers {
 	return answers{roots: map[string]*rootAnswers{}, images: map[string]imageSettings{}, keptPlaceholders: map[string]bool{}}
 }

@@ -26,16 +26,18 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 	for _, stray := range strays {
 		warnOf(t, stray)
 	}
+	var recipes []recipe // of u.artifacts, until an answer or a dropped image outdates them
 	for _, a := range slices.Clone(u.artifacts) {
 		if a.recipe.settled {
 			continue
 		}
 		if u.needsBuild(a) {
-			if built, err := u.chooseSource(ctx, t, a); err != nil {
+			if built, err := u.chooseSource(ctx, t, a, &recipes); err != nil {
 				return err
 			} else if !built {
 				u.artifacts = slices.DeleteFunc(u.artifacts, func(other *artifact) bool { return other == a })
 				a.owner.images = slices.DeleteFunc(a.owner.images, func(img *image) bool { return img.artifact == a })
+				recipes = nil
 				continue
 			}
 		}
@@ -46,13 +48,14 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 }
 
 // chooseSource is false for a placeholder that is to stay.
-func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact) (bool, error) {
+func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, recipes *[]recipe) (built bool, err error) {
 	for {
-		recipes, err := u.findRecipes(u.artifacts)
-		if err != nil {
-			return false, err
+		if *recipes == nil {
+			if *recipes, err = u.findRecipes(u.artifacts); err != nil {
+				return false, err
+			}
 		}
-		a.recipe = recipes[slices.Index(u.artifacts, a)]
+		a.recipe = (*recipes)[slices.Index(u.artifacts, a)]
 		doubt := u.doubtAbout(a)
 		switch {
 		case doubt == nil:
@@ -86,7 +89,7 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact) (boo
 			u.answers.keptPlaceholders[a.key] = true
 		default:
 			*into = choice{u.resolve(answer), answered}
-			u.answers.images[a.key] = said
+			u.answers.images[a.key], *recipes = said, nil
 		}
 	}
 }

@@ -28,14 +28,15 @@ type stack struct {
 	binary    terraform.Binary
 	binaryErr error
 
-	tf         *terraform.Client // check
-	store      stateStore        // nil when tfhatch does not make this backend's store
-	cloud      cloud
-	checkpoint *runner.Checkpoint
-	dataDir    string // "" when init uses Terraform's own
-	bucket     bucketSpec
-	images     []*image          // init and infrastructure add those that show late
-	kept       map[string]string // image variables that keep a workload on what it runs
+	tf          *terraform.Client // check
+	store       stateStore        // nil when tfhatch does not make this backend's store
+	cloud       cloud
+	checkpoint  *runner.Checkpoint
+	stateReader string // a root that reads this one's local state, or ""
+	dataDir     string // "" when init uses Terraform's own
+	bucket      bucketSpec
+	images      []*image          // init and infrastructure add those that show late
+	kept        map[string]string // image variables that keep a workload on what it runs
 
 	approved    map[string]*terraform.Plan // by step
 	state       terraform.State            // init if knowsState; apply, rollout

@@ -55,8 +55,11 @@ func (u *up) survey() error {
 		return nil
 	}
 	// Whoever saved it may have run tfhatch in the root.
-	clear(u.alone)
-	return u.loadConfig(u.chosen.value)
+	err := u.loadConfig(u.chosen.value)
+	if u.config.Path != "" {
+		clear(u.alone) // they were read without it
+	}
+	return err
 }
 
 func (u *up) loadConfig(from string) error {

@@ -40,7 +40,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 	if u.answers.unsaved {
 		result.Notes = append(result.Notes, "Your answers were not saved, so the next run asks again.")
 	}
-	if u.main.backend.Type == "local" && !u.main.offersMove(t.CanAsk()) && u.main.readerOfState() == "" {
+	if u.main.backend.Type == "local" && !u.main.offersMove(t.CanAsk()) && u.main.stateReader == "" {
 		result.Notes = append(result.Notes, "The state is on this machine only. To move it to a bucket, run again with --state-bucket NAME.")
 	}
 	for _, output := range u.main.state.Outputs {

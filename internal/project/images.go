@@ -67,6 +67,11 @@ func (i Image) SameAs(other Image) bool {
 		(i.reference.path.hasText() || strings.Contains(i.Pattern(), variableHole))
 }
 
+// IsPlaceholder reports whether what a workload runs only stands in for the image.
+func (i Image) IsPlaceholder(running string) bool {
+	return IsPlaceholder(running) || running == i.Placeholder
+}
+
 // RefAt is the image's reference, given its repository's real registry_uri.
 func (i Image) RefAt(registryURI string) string {
 	return strings.Replace(i.Ref, i.Repository.URI(), registryURI, 1)

@@ -30,6 +30,7 @@ func (r *Root) pushers(s *scope) []pusher {
 	isPushType := func(kind string) bool {
 		return kind == "docker_registry_image" || kind == "ko_build" || kind == "ko_image"
 	}
+	files := s.resources(func(kind string) bool { return kind == "local_file" || kind == "local_sensitive_file" })
 	var found []pusher
 	for _, resource := range s.instancesWhere(func(b *block) bool {
 		return b.kind == "resource" && (isPushType(b.labels[0]) || (b.has("provisioner") && !runsOnlyAtDestroy(b)))
@@ -40,7 +41,7 @@ func (r *Root) pushers(s *scope) []pusher {
 			commands = append(commands, stringsWithin(provisioner)...)
 		}
 		commands = append(commands, resource.scriptsIn(commands)...)
-		for _, file := range s.resources(func(kind string) bool { return kind == "local_file" || kind == "local_sensitive_file" }) {
+		for _, file := range files {
 			if r.graph.dependsOn(resource.configAddress(), file.configAddress()) && scriptName.MatchString(string(file.attr("filename"))) {
 				commands = append(commands, file.script()...)
 			}

@@ -72,9 +72,12 @@ func (r reference) mayBeGoogles() bool {
 // projectFromPath undoes the spelling of example.com:shop as example.com/shop.
 func projectFromPath(path string) sketch { return sketch(strings.Replace(path, "/", ":", 1)) }
 
+// ImagePath is a reference without its tag and digest.
+func ImagePath(ref string) string { return string(parseReference(sketch(ref)).path) }
+
 // IsPlaceholder reports whether an image is a sample that stands in until the real one is deployed.
 func IsPlaceholder(ref string) bool {
-	location := string(parseReference(sketch(ref)).path)
+	location := ImagePath(ref)
 	if _, rest, isGoogles := strings.Cut(location, "-docker.pkg.dev/"); isGoogles {
 		return strings.HasPrefix(rest, "cloudrun/container/") || strings.HasPrefix(rest, "google-samples/containers/gke/hello")
 	}
@@ -89,7 +92,7 @@ func IsPlaceholder(ref string) bool {
 // isBareImage holds for the images that do nothing useful as they are. They are
 // placeholders when Terraform is told to ignore their replacement.
 func isBareImage(ref string) bool {
-	return slices.Contains([]string{"alpine", "busybox", "debian", "httpd", "nginx", "ubuntu"}, onDockerHub(string(parseReference(sketch(ref)).path)))
+	return slices.Contains([]string{"alpine", "busybox", "debian", "httpd", "nginx", "ubuntu"}, onDockerHub(ImagePath(ref)))
 }
 
 func onDockerHub(location string) string {

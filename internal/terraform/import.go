@@ -18,14 +18,9 @@ import (
 // Terraform's import evaluates the whole root without planning it, so on a new
 // project it fails on a data source that has nothing to read yet, or on a count
 // or for_each that refers to a resource. The object is then imported apart from
-// the root, by a provider that has only the environment for its settings.
-func (c *Client) Import(ctx context.Context, log Log, address, id string) error {
-	return c.ImportAs(ctx, log, address, id, "")
-}
-
-// ImportAs is Import with a Google access token for the provider that works
-// apart from the root, and so does not see the credentials in its provider block.
-func (c *Client) ImportAs(ctx context.Context, log Log, address, id, token string) error {
+// the root, by a provider that does not see the root's provider block. It signs
+// in with token or, if that is "", as the environment says.
+func (c *Client) Import(ctx context.Context, log Log, address, id, token string) error {
 	err := c.importInRoot(ctx, log, address, id)
 	if !blamesConfiguration(err) {
 		return err

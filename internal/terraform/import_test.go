@@ -85,7 +85,7 @@ resource "google_storage_bucket" "folders" {
 	client := f.initialised(terraform.Config{ArgVars: []byte(`{"location":"eu"}`)})
 	client.SetArgVars([]byte(`{"location":"us"}`))
 	for _, name := range []string{"state", "folders"} {
-		f.ok(client.Import(t.Context(), f.log, "google_storage_bucket."+name, "acme/"+name))
+		f.ok(client.Import(t.Context(), f.log, "google_storage_bucket."+name, "acme/"+name, ""))
 		f.adopt(client, "google_storage_bucket."+name)
 	}
 	if bucket, _ := f.Bucket("state"); bucket.Lifecycle == nil {
@@ -124,7 +124,7 @@ resource "google_storage_bucket" "this" {
 		t.Setenv("TF_PLUGIN_CACHE_DIR", t.TempDir())
 		f.createStateBucket()
 		client := f.initialised(terraform.Config{})
-		f.ok(client.Import(t.Context(), f.log, address, "acme/state"))
+		f.ok(client.Import(t.Context(), f.log, address, "acme/state", ""))
 		if left := must(os.ReadDir(f.scratch)); len(left) > 0 {
 			t.Errorf("%s was left in the scratch folder", left[0].Name())
 		}
@@ -136,8 +136,8 @@ resource "google_storage_bucket" "this" {
 		f.createStateBucket()
 		client := f.initialised(terraform.Config{DataDir: t.TempDir(), Workspace: "dev"})
 		f.apply(client, f.plan(client, "terraform_data.first"))
-		f.ok(client.Import(t.Context(), f.log, address, "acme/state"))
-		if err := client.Import(t.Context(), f.log, address, "acme/state"); err == nil {
+		f.ok(client.Import(t.Context(), f.log, address, "acme/state", ""))
+		if err := client.Import(t.Context(), f.log, address, "acme/state", ""); err == nil {
 			t.Error("it was imported twice")
 		}
 		f.expectInState(client, address, "terraform_data.first")
@@ -158,12 +158,12 @@ resource "google_storage_bucket" "state" {
 	client := f.initialised(terraform.Config{ArgVars: []byte(`{"token":"` + f.Token + `"}`)})
 
 	// An entry that the root does not declare would be destroyed by the next apply.
-	if err := client.ImportAs(t.Context(), f.log, "google_storage_bucket.mistyped", "acme/state", f.Token); err == nil {
+	if err := client.Import(t.Context(), f.log, "google_storage_bucket.mistyped", "acme/state", f.Token); err == nil {
 		t.Error("an undeclared address was imported")
 	}
-	if err := client.ImportAs(t.Context(), f.log, "google_storage_bucket.state", "acme/absent", f.Token); err == nil {
+	if err := client.Import(t.Context(), f.log, "google_storage_bucket.state", "acme/absent", f.Token); err == nil {
 		t.Error("an absent bucket was imported")
 	}
-	f.ok(client.ImportAs(t.Context(), f.log, "google_storage_bucket.state", "acme/state", f.Token))
+	f.ok(client.Import(t.Context(), f.log, "google_storage_bucket.state", "acme/state", f.Token))
 	f.expectInState(client, "google_storage_bucket.state")
 }
