@@ -40,7 +40,11 @@ linters:
         adapters-apart:
           files: ["**/internal/**", "!$test"]
           list-mode: lax
-          allow: [github.com/tfhatch/tfhatch/internal/checkout, github.com/tfhatch/tfhatch/internal/subprocess]
+          allow:
+            - github.com/tfhatch/tfhatch/internal/checkout
+            - github.com/tfhatch/tfhatch/internal/secret
+            - github.com/tfhatch/tfhatch/internal/shell
+            - github.com/tfhatch/tfhatch/internal/subprocess
           deny:
             - { pkg: github.com/tfhatch/tfhatch/internal, desc: only steps and cmd join the adapters }
         charm:
@@ -57,6 +61,10 @@ linters:
           deny:
             - { pkg: github.com/hashicorp/hcl, desc: use internal/project }
             - { pkg: github.com/zclconf, desc: use internal/project }
+        shell:
+          files: ["!**/internal/shell/*.go"]
+          deny:
+            - { pkg: mvdan.cc/sh, desc: use internal/shell }
         docker:
           files: ["!**/internal/docker/*.go"]
           deny:

@@ -161,3 +161,11 @@ func consoleOf(w project.Workload) string {
 	}
 	return "https://console.cloud.google.com/run?project=" + w.Project
 }
+
+// redeployCommand is nil where no command does the same as cloud.redeploy.
+func (s *stack) redeployCommand(w project.Workload) []string {
+	if w.Kind == project.ECSService && s.amazon != nil {
+		return []string{"aws", "ecs", "update-service", "--cluster", w.Cluster, "--service", w.Name, "--force-new-deployment", "--region", s.amazon.name(w).Region}
+	}
+	return nil
+}

@@ -2,9 +2,8 @@ package steps
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,8 +12,6 @@ import (
 )
 
 // What can be told of a build before it runs.
-
-const listedSecrets = 5
 
 // buildCautions lists what the Dockerfile expects and will not get.
 func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
@@ -36,9 +33,10 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 	return list
 }
 
-// checkSource catches what would fail the build after something has been created, and warns of secrets in the context.
-func (u *up) checkSource(t *runner.Task, a *artifact) error {
+// checkSource catches what would fail the build after something has been created.
+func (u *up) checkSource(ctx context.Context, t *runner.Task, a *artifact) error {
 	r := a.recipe
+	hideBuildSecrets(t, r)
 	if r.target.value != "" && !slices.ContainsFunc(r.found.Stages, func(stage string) bool { return strings.EqualFold(stage, r.target.value) }) {
 		return &runner.Failure{
 			ID: "unknown-stage", Where: u.shown(r.dockerfile.value), Summary: r.target.source + " names the stage " + r.target.value + ", which this Dockerfile lacks.",
@@ -52,50 +50,8 @@ func (u *up) checkSource(t *runner.Task, a *artifact) error {
 			Fix: "Mend that cause, then run again.", NeedsInput: true,
 		}
 	}
-	for _, secret := range r.secrets {
-		if secret.Env != "" {
-			t.Hide(os.Getenv(secret.Env))
-		} else if contents, err := os.ReadFile(secret.File); err == nil && len(contents) < 1<<16 {
-			t.Hide(string(contents))
-		}
-	}
 	for _, caution := range u.buildCautions(a) {
 		warnOf(t, caution)
 	}
-	contents, err := source.Scan()
-	if err != nil {
-		return &runner.Failure{
-			Summary: "The build context cannot be read.", Where: u.shown(source.Context), Detail: err.Error(),
-			Fix: "Mend that cause, then run again.", NeedsInput: true,
-		}
-	}
-	a.checked = contents.Fingerprint
-	u.warnOfSecrets(t, source, contents)
-	return nil
-}
-
-func (u *up) warnOfSecrets(t *runner.Task, source docker.Source, contents docker.Contents) {
-	var secrets []string
-	for _, name := range contents.Secrets {
-		secrets = append(secrets, u.shown(filepath.Join(source.Context, name)))
-	}
-	for _, name := range contents.VarFiles {
-		path := filepath.Join(source.Context, name)
-		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.root.SetsSensitive(path) }) {
-			secrets = append(secrets, u.shown(path))
-		}
-	}
-	// Local state is about to be written, while the build runs.
-	for _, s := range u.stacks {
-		if _, err := os.Stat(s.localState()); err != nil && s.backend.Type == "local" && source.Includes(s.localState()) {
-			secrets = append(secrets, u.shown(s.localState()))
-		}
-	}
-	if len(secrets) > listedSecrets {
-		secrets = append(secrets[:listedSecrets], fmt.Sprintf("and %d more", len(secrets)-listedSecrets))
-	}
-	if len(secrets) > 0 {
-		t.Warn("These may hold secrets and would enter the build context: %s. List them in %s.",
-			strings.Join(secrets, ", "), u.shown(source.IgnoreFile()))
-	}
+	return u.checkContext(ctx, t, a)
 }

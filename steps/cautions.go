@@ -14,25 +14,7 @@ import (
 
 // cautions lists what may be a mistake, and does not stop a run.
 func (s *stack) cautions() []runner.Failure {
-	list := slices.Concat(s.s3Cautions(), s.unitCautions(), s.deployerCautions())
-	if s.unusedEntry != nil {
-		list = append(list, runner.Failure{
-			ID: "other-environment", Where: s.fromConfig(s.unusedEntry.Path).source,
-			Summary: "This entry describes another environment than the one chosen, so it is not used.",
-		})
-	}
-	if known := s.root.Workspaces; known.Required {
-		list = append(list, runner.Failure{
-			ID: "unknown-workspace", Where: s.where(known.Place), Summary: "The project has no values for the workspace " + s.workspace.value + ".",
-			Fix: "Pass --workspace with one of: " + strings.Join(known.Known, ", ") + ".",
-		})
-	}
-	if other := s.sharesStateWith(); other != "" {
-		list = append(list, runner.Failure{
-			ID: "shared-state", Summary: "A run with " + s.shown(other) + " would use the same state as this one.",
-			Fix: "If that is another environment, give each its own --workspace.",
-		})
-	}
+	list := slices.Concat(s.s3Cautions(), s.unitCautions(), s.deployerCautions(), s.environmentCautions())
 	for _, off := range s.root.SwitchedOff {
 		caution := runner.Failure{ID: "switched-off", Where: s.where(off.Place), Summary: "With these values there is no " + off.Address + ", so nothing is built for it."}
 		if len(off.Switches) > 0 {

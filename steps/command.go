@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -134,21 +133,6 @@ func (u *up) commandEnv(ctx context.Context, t *runner.Task) ([]string, error) {
 		set("TF_IMAGE_"+a.key, a.ref)
 	}
 	return env, nil
-}
-
-// hideOutput hides a sensitive value, and each text within it.
-func hideOutput(t *runner.Task, output terraform.Output) {
-	t.Hide(output.Text())
-	for decoder := json.NewDecoder(strings.NewReader(output.Text())); ; {
-		token, err := decoder.Token()
-		if err != nil {
-			return
-		}
-		rest := output.Text()[decoder.InputOffset():]
-		if text, ok := token.(string); ok && !strings.HasPrefix(strings.TrimSpace(rest), ":") {
-			t.Hide(text)
-		}
-	}
 }
 
 // storedState is what the backend holds now. It is empty for a root that has yet to be initialised, and that only Terraform can read.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -61,7 +62,7 @@ func (d *deployer) take(read ecspresso.Deployment) {
 // lookupEnv gives ecspresso the variables of Terraform too, by whatever way they were set.
 func (d *deployer) lookupEnv(name string) (value string, isSet bool) {
 	defer func() {
-		if project.IsSecretName(name) && !slices.Contains(d.secrets, value) {
+		if secret.IsName(name) && !slices.Contains(d.secrets, value) {
 			d.secrets = append(d.secrets, value)
 		}
 	}()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -62,7 +63,7 @@ func (u *up) checkEcspresso(ctx context.Context, r reporter) {
 func (d *deployer) askEnv(ctx context.Context, t *runner.Task) error {
 	form := runner.Form{Title: d.home.shown(d.Path) + " needs these variables of the environment", Unanswered: d.missingEnv()}
 	for _, name := range d.unset() {
-		form.Fields = append(form.Fields, runner.Field{Label: name, Help: "It is not saved.", Secret: project.IsSecretName(name)})
+		form.Fields = append(form.Fields, runner.Field{Label: name, Help: "It is not saved.", Secret: secret.IsName(name)})
 	}
 	answers, err := t.Ask(ctx, form)
 	for i, answer := range answers {

@@ -239,3 +239,14 @@ func (u *up) imageSource(spec project.Image) string {
 		return where
 	}
 }
+
+// readSummary is what the read step ends with.
+func (u *up) readSummary() string {
+	switch {
+	case u.hasUnits():
+		return u.shown(u.rootDir()) + ", " + count(len(u.stacks), "Terragrunt unit")
+	case u.main.cloudKind() == project.AWS:
+		return u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads)+len(u.deployers()), "workload") + " on AWS"
+	}
+	return u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads), "Cloud Run workload")
+}

@@ -20,6 +20,7 @@ type imageSettings struct {
 	dockerfile, context, target choice
 	args                        []docker.Arg
 	secrets                     []docker.Secret
+	includes                    []string // files that enter the context although they look secret
 	argsFrom, secretsFrom       string
 	// Set by an answer, which takes the place of what the layers below have, even with nothing.
 	replacesArgs, replacesSecrets bool
@@ -42,6 +43,7 @@ func (i imageSettings) over(lower imageSettings) imageSettings {
 		dockerfile: cmp.Or(i.dockerfile, lower.dockerfile),
 		context:    cmp.Or(i.context, lower.context), target: cmp.Or(i.target, lower.target),
 		args: append(lower.args, i.args...), secrets: append(lower.secrets, i.secrets...),
+		includes: slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.includes, i.includes)))),
 		argsFrom: cmp.Or(i.argsFrom, lower.argsFrom), secretsFrom: cmp.Or(i.secretsFrom, lower.secretsFrom),
 	}
 }
@@ -104,6 +106,9 @@ func (u *up) imageFlags(name string) (imageSettings, error) {
 		if path.value != "" {
 			path.value = u.resolve(path.value)
 		}
+	}
+	for _, path := range u.opts.IncludeFiles {
+		flags.includes = append(flags.includes, u.resolve(path))
 	}
 	badFlag := func(flag string, err error) error {
 		return &runner.Failure{ID: "bad-flag", Summary: fmt.Sprintf("%s is not valid: %v.", flag, err), Fix: "See tfhatch --help.", NeedsInput: true}

@@ -21,17 +21,17 @@ func Inspect(opts Options) (Inspection, []runner.Section, error) {
 	}}
 	i.offline = true
 	if err := i.inspect(); err != nil {
-		return Inspection{}, nil, runner.Masked(i.failure(err), i.secrets)
+		return Inspection{}, nil, masked(i.failure(err), i.mask)
 	}
 	i.sections = append(i.sections, runner.Section{Title: "To settle or to check", Problems: i.result.Problems})
-	return runner.Masked(i.result, i.secrets), runner.Masked(i.sections, i.secrets), nil
+	return masked(i.result, i.mask), masked(i.sections, i.mask), nil
 }
 
 type inspector struct {
 	*up
 	result   Inspection
 	sections []runner.Section
-	secrets  []string
+	mask     inspectMask
 	seen     []*stack
 }
 
@@ -81,9 +81,9 @@ func (i *inspector) inspectChain() error {
 	if !slices.Contains(i.stacks, i.main) {
 		return nil // it could not be read
 	}
-	i.artifacts, i.secrets = nil, append(i.secrets, i.deployerSecrets()...)
+	i.artifacts = nil
+	defer i.mask.learn(i.up)
 	for _, s := range i.stacks {
-		i.secrets = append(i.secrets, s.root.Secrets...)
 		s.images = nil
 		for _, spec := range s.wantedImages() {
 			if slices.ContainsFunc(s.images, func(img *image) bool { return isOutside(spec) && img.SameAs(spec) }) {

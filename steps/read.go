@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -14,13 +13,7 @@ func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		return failed(err)
 	}
 	t.Add(u.firstSteps()...)
-	switch {
-	case u.hasUnits():
-		return done(u.shown(u.rootDir()) + ", " + count(len(u.stacks), "Terragrunt unit"))
-	case u.main.cloudKind() == project.AWS:
-		return done(u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads)+len(u.deployers()), "workload") + " on AWS")
-	}
-	return done(u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads), "Cloud Run workload"))
+	return done(u.readSummary())
 }
 
 // settle reads and asks in turn, until nothing is open. Any answer may change what the files mean.
@@ -39,14 +32,8 @@ func (u *up) settle(ctx context.Context, t *runner.Task) error {
 		if err := u.readChain(u.chosen.value); err != nil {
 			return err
 		}
-		everyRoot := slices.Concat(u.stacks, u.leftAlone)
-		for _, s := range everyRoot {
-			hideSecrets(t, s.root)
-		}
-		for _, secret := range u.deployerSecrets() {
-			t.Hide(secret)
-		}
-		err := u.checkVariableNames(everyRoot)
+		u.hideKnownSecrets(t)
+		err := u.checkVariableNames(slices.Concat(u.stacks, u.leftAlone))
 		if err == nil {
 			again, err = u.closeNextGap(ctx, t)
 		}

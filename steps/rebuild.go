@@ -41,7 +41,7 @@ func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*ima
 		})
 		if err == nil && decision == runner.Approve {
 			img.rebuild, approved = true, append(approved, img)
-			err = s.checkSource(t, img.artifact)
+			err = s.checkSource(ctx, t, img.artifact)
 		}
 		if err != nil {
 			return approved, err

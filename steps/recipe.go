@@ -8,7 +8,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/runner"
 )
 
 // recipe is how an image is built: what the user has set, over what was found.
@@ -17,15 +16,8 @@ type recipe struct {
 	found    builds.Recipe
 	platform string
 	builder  string
+	rules    contextRules
 	settled  bool
-}
-
-func (r recipe) source() docker.Source {
-	return docker.Source{
-		Dockerfile: r.dockerfile.value, Context: r.context.value, Target: r.target.value, Args: r.args, Secrets: r.secrets, Platform: r.platform, Builder: r.builder,
-		// These two fill up while the build runs, and one of them holds saved plans.
-		Exclude: []string{"**/" + runner.Folder, "**/.terraform"},
-	}
 }
 
 // findRecipes works out how to build each image. They are matched together, as one's Dockerfile is seldom another's.
@@ -68,7 +60,7 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 			without = without[1:]
 		}
 		r := &recipes[i]
-		r.found, r.platform, r.builder = found[i], a.spec.Platform, u.builderFlag()
+		r.found, r.platform, r.builder, r.rules = found[i], a.spec.Platform, u.builderFlag(), u.contextRules()
 		var args []docker.Arg
 		for _, name := range slices.Sorted(maps.Keys(r.found.ArgValues)) {
 			args = append(args, docker.Arg{Name: name, Value: r.found.ArgValues[name]})

@@ -153,14 +153,6 @@ func (s *stack) failedRevision(ctx context.Context, w project.Workload, status w
 	return failure
 }
 
-// redeployCommand is nil where no command does the same as cloud.redeploy.
-func (s *stack) redeployCommand(w project.Workload) []string {
-	if w.Kind == project.ECSService && s.amazon != nil {
-		return []string{"aws", "ecs", "update-service", "--cluster", w.Cluster, "--service", w.Name, "--force-new-deployment", "--region", s.amazon.name(w).Region}
-	}
-	return nil
-}
-
 // whyNewRevision is "" for a service that should be left alone. That includes a
 // live one on which somebody else's revision failed.
 func (s *stack) whyNewRevision(w project.Workload, status workloadStatus) string {

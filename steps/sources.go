@@ -70,7 +70,7 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 			if err := u.findBuilder(ctx); err != nil {
 				return false, err
 			}
-			return true, u.checkSource(t, a)
+			return true, u.checkSource(ctx, t, a)
 		case a.spec.Placeholder != "" && (u.answers.keptPlaceholders[a.key] || u.isSpare(a)):
 			return false, nil
 		case doubt.Detail == "":

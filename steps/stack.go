@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"os"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -164,29 +163,10 @@ func (s *stack) hasUnreadParts() bool {
 	return len(s.root.UnreadModules) > 0 || (s.isUnit() && s.root.Unit.SourceUnread)
 }
 
-func hideSecrets(t *runner.Task, root *project.Root) {
-	// A backend's error may quote these.
-	for _, name := range []string{"PG_CONN_STR", "PGPASSWORD", "CONSUL_HTTP_TOKEN", "TF_HTTP_PASSWORD", "ARM_ACCESS_KEY", "ARM_SAS_TOKEN", "ARM_CLIENT_SECRET"} {
-		t.Hide(os.Getenv(name))
-	}
-	for _, secret := range root.Secrets {
-		t.Hide(secret)
-	}
-}
-
 // mayDeploy is false for a root that is known to run nothing, as one that only feeds others.
 func (s *stack) mayDeploy() bool {
 	return s.root == nil || len(s.root.Workloads)+len(s.root.SwitchedOff)+len(s.root.Images) > 0 ||
 		slices.ContainsFunc(s.deployers(), func(d *deployer) bool { return d.home == s })
-}
-
-func (s *stack) scope() runner.Scope {
-	scope := runner.Scope{Root: s.dir, Backend: s.backend.FormerIdentity, Workspace: s.workspace.value, Shown: s.shown}
-	// An s3 backend's checkpoint was once kept under a hash of all its settings.
-	if scope.Backend == "" || !isKind(scope.Dir(), "folder") {
-		scope.Backend = s.backend.Identity
-	}
-	return scope
 }
 
 // located fills in what a workload leaves to the provider.
@@ -250,4 +230,8 @@ func rereading(run stackFunc) stackFunc {
 		}
 		return run(s, ctx, t)
 	}
+}
+
+func (s *stack) scope() runner.Scope {
+	return runner.Scope{Root: s.dir, Backend: s.backend.Identity, Workspace: s.workspace.value, Shown: s.shown}
 }

@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -80,4 +81,20 @@ func (s *stack) checkSecrets(ctx context.Context, r reporter) {
 			r.add(Finding{Status: Problem, Failure: *s.emptySecrets([]project.SecretRead{read}, exists)})
 		}
 	}
+}
+
+// checkStatesApart stops two roots from taking each other's resources for their own.
+func (u *up) checkStatesApart() error {
+	for _, s := range u.stacks {
+		for _, other := range slices.Concat(u.stacks, u.leftAlone) {
+			if other != s && s.backend.Bucket != "" && !s.lacksPlace() && s.backend.Identity == other.backend.Identity && s.workspace.value == other.workspace.value {
+				return &runner.Failure{
+					ID: "shared-state", Where: u.where(s.backend.Place), NeedsInput: true,
+					Summary: u.shown(s.dir) + " and " + u.shown(other.dir) + " would keep their state in the same place, " + s.backend.Identity + ".",
+					Fix:     "Give each a " + placeSetting(s.backend) + " of its own, in its backend block or in tfhatch.yaml.",
+				}
+			}
+		}
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
 // What saving puts into tfhatch.yaml.
@@ -129,7 +130,7 @@ func (u *up) imageToSave(key string) config.Image {
 		Context: updated(old.Context, settings.context.value), Target: updated(old.Target, settings.target.value),
 	}
 	for _, arg := range settings.args {
-		if !project.IsSecretName(arg.Name) || slices.Contains(old.Args, config.Arg(arg)) {
+		if !secret.Is(arg.Name, arg.Value) || slices.Contains(old.Args, config.Arg(arg)) {
 			entry.Args = append(entry.Args, config.Arg(arg))
 		}
 	}

@@ -54,6 +54,7 @@ const DefaultBuildJobs = 4
 type Options struct {
 	Dir  string // absolute
 	Root string // relative to Dir
+	Env  string // an environment of tfhatch.yaml
 
 	Vars          []Setting
 	BackendConfig []Setting
@@ -75,11 +76,14 @@ type Options struct {
 	// BuildArgs are ARG=VALUE, and BuildSecrets id=ID,src=FILE or id=ID,env=VARIABLE. NAME: in front is for one image.
 	BuildArgs    []string
 	BuildSecrets []string
-	Builder      string // one of docker buildx's
-	BuildJobs    int    // how many images are built at once; 0 is DefaultBuildJobs
+	IncludeFiles []string // relative to Dir; they enter a context although they look secret
+	Builder      string   // one of docker buildx's
+	BuildJobs    int      // how many images are built at once; 0 is DefaultBuildJobs
 
 	// Imports are ADDRESS=ID: objects that exist, and that the user wants adopted.
 	Imports []string
+	// Renames are OLD=NEW: names that the state holds, and that the user has really changed.
+	Renames []string
 	// NotCreated are addresses whose interrupted creation the user has looked for in vain.
 	NotCreated []string
 	// SecretFiles are NAME=FILE and SecretEnvs NAME=VARIABLE: values for secrets that nothing fills.

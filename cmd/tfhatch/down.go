@@ -44,12 +44,12 @@ Give it the root, workspace and variables that you gave tfhatch up.`,
 	flags.BoolVar(&opts.EmptyRepositories, "empty-repositories", false, "with both, also approve deleting the images that keep an ECR repository from going")
 	addProjectFlags(flags, &opts.Options)
 	// These are accepted, so that the command line of a deploy serves here too.
-	for _, name := range []string{"dockerfile", "context", "build-target", "build-arg", "build-secret"} {
+	for _, name := range []string{"dockerfile", "context", "build-target", "build-arg", "build-secret", "include-file"} {
 		flags.Lookup(name).Hidden = true
 	}
 	ofUp := pflag.NewFlagSet("up", pflag.ContinueOnError)
 	addUpFlags(ofUp, &opts.Options, &frontend)
-	for _, name := range []string{"import", "not-created", "lock-timeout", "retry-for"} {
+	for _, name := range []string{"import", "rename", "not-created", "lock-timeout", "retry-for"} {
 		flags.AddFlag(ofUp.Lookup(name))
 	}
 	return command

@@ -18,6 +18,7 @@ const terraformBinUsage = "the Terraform or OpenTofu `PROGRAM` to run (default t
 
 // addProjectFlags adds the flags that decide what the project's files mean.
 func addProjectFlags(flags *pflag.FlagSet, opts *steps.Options) {
+	flags.StringVar(&opts.Env, "env", "", "the `NAME` of an environment of tfhatch.yaml")
 	flags.StringVar(&opts.Root, "root", "", "the `FOLDER` of the Terraform root or Terragrunt environment, relative to DIR")
 	flags.Var(settingsFlag{valueSetting, &opts.Vars}, "var", "set a Terraform variable; give a secret as TF_VAR_NAME instead")
 	flags.Var(settingsFlag{fileSetting, &opts.Vars}, "var-file", "read Terraform variables from a file")
@@ -31,6 +32,7 @@ func addProjectFlags(flags *pflag.FlagSet, opts *steps.Options) {
 	flags.StringArrayVar(&opts.BuildTargets, "build-target", nil, "the stage to build, as `[IMAGE=]STAGE`")
 	flags.StringArrayVar(&opts.BuildArgs, "build-arg", nil, "a build argument, as `[IMAGE:]NAME=VALUE`")
 	flags.StringArrayVar(&opts.BuildSecrets, "build-secret", nil, "a build secret, as `[IMAGE:]id=ID,src=FILE` or with env=VARIABLE")
+	flags.StringArrayVar(&opts.IncludeFiles, "include-file", nil, "let a file that looks secret into a build's context, as a `PATH` relative to DIR")
 	flags.StringArrayVar(&opts.ImageRefs, "image", nil, "where to push an image that the project does not name, as `IMAGE=REFERENCE`")
 	flags.StringVar(&opts.TerraformBin, "tf-bin", "", terraformBinUsage)
 }

@@ -61,6 +61,7 @@ func addUpFlags(flags *pflag.FlagSet, opts *steps.Options, frontend *frontend) {
 	addCheckFlags(flags, opts)
 	flags.Var(countFlag{&opts.BuildJobs}, "build-jobs", "how many images to build at once")
 	flags.Var(pairsFlag{"ADDRESS=ID", &opts.Imports}, "import", "adopt the existing object ID as the resource at ADDRESS")
+	flags.Var(pairsFlag{"OLD=NEW", &opts.Renames}, "rename", "confirm that what the state calls OLD is the same environment's NEW")
 	flags.StringArrayVar(&opts.NotCreated, "not-created", nil, "confirm that an interrupted run did not create the resource at this `ADDRESS`")
 	flags.StringVar(&opts.BucketLocation, "bucket-location", "", "create a missing gcs state bucket in this `REGION`")
 	flags.StringVar(&opts.StateBucket, "state-bucket", "", "after the deploy, move local state to the bucket of this `NAME`")

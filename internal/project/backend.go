@@ -41,8 +41,6 @@ type Backend struct {
 	WorkspacePrefix, LockTable string
 	LockFile                   bool
 	AWS                        AWSLogin
-	// FormerIdentity is the Identity in checkpoints from before s3 had one of its own.
-	FormerIdentity string
 }
 
 func (r *Root) readBackend(s *scope, in Inputs) error {
@@ -104,7 +102,7 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 		r.Backend.readBucket(config, in)
 	case "s3":
 		r.addAWSSecrets(config)
-		r.Backend.Partial, r.Backend.FormerIdentity = lacksLocation, hashedIdentity("s3", values)
+		r.Backend.Partial = lacksLocation
 		r.Backend.readS3(config, s.tree.dir, in)
 	default:
 		r.Backend.Identity = hashedIdentity(r.Backend.Type, values)

@@ -75,7 +75,7 @@ func (r *Root) S3Backend(bucket, key, region string, lockFile bool) (Backend, []
 		settings.setObject("assume_role", r.roleSettings(login.Roles[len(login.Roles)-1]))
 	}
 
-	backend := Backend{Type: "s3", FormerIdentity: hashedIdentity("s3", settings)}
+	backend := Backend{Type: "s3"}
 	backend.readS3(cty.ObjectVal(settings), r.scope.tree.dir, r.inputs)
 
 	file := hclwrite.NewEmptyFile()

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -16,14 +15,12 @@ func s3At(key string, more ...string) string {
 func TestS3Backend(t *testing.T) {
 	files := s3At("app/x.tfstate", `kms_key_id = "k"`, "use_lockfile = true", `dynamodb_table = "locks"`)
 	b := mustRead(t, write(t, files), environment{"AWS_DEFAULT_REGION": "eu-west-1"}.inputs()).Backend
-	b.Place, b.FormerIdentity = Place{}, ""
+	b.Place = Place{}
 	expect(t, "backend", b, Backend{
 		Type: "s3", Identity: "s3://state/app/x.tfstate", Bucket: "state", Prefix: "app/x.tfstate", WorkspacePrefix: "env:",
 		KMSKey: "k", LockFile: true, LockTable: "locks", AWS: AWSLogin{Region: "eu-west-1"},
 	})
 	expect(t, "an empty prefix", read(t, s3At("k", `workspace_key_prefix = ""`)).Backend.WorkspacePrefix, "")
-	expect(t, "the identity in released checkpoints", read(t, s3At("k")).Backend.FormerIdentity,
-		fmt.Sprintf("s3:%x", sha256.Sum256([]byte("bucket = \"state\"\nkey    = \"k\"\n"))))
 }
 
 func TestS3LoginInEverySpelling(t *testing.T) {

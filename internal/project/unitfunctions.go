@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
 // functions are Terraform's, and those of Terragrunt's that need nothing but the disk.
@@ -122,7 +123,7 @@ func (c *unitConfig) getEnv(args []string) (cty.Value, error) {
 	name := args[0]
 	value, isSet := c.in.LookupEnv(name)
 	switch {
-	case isSet && len(value) >= shortestUnmarkedSecret && (IsSecretName(name) || secretValue.MatchString(value)):
+	case isSet && len(value) >= shortestUnmarkedSecret && (secret.IsName(name) || secret.IsValue(value)):
 		c.secrets[name] = value
 	case !isSet && len(args) > 1:
 		value = args[1]

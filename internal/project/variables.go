@@ -13,6 +13,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
 // VarArg is one --var-file, when File is set, or else one --var. Later ones win.
@@ -61,7 +63,7 @@ func newVariable(b *block) Variable {
 			v.Type = "any" // such as the old bare list and map
 		}
 	}
-	v.Secret = v.Sensitive || (v.Type != "bool" && v.Type != "number" && IsSecretName(v.Name))
+	v.Secret = v.Sensitive || (v.Type != "bool" && v.Type != "number" && secret.IsName(v.Name))
 	return v
 }
 

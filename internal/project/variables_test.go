@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
 func TestVariablePrecedence(t *testing.T) {
@@ -196,7 +198,7 @@ func TestSecretsThatAreNotMarked(t *testing.T) {
 		"db_password_prod": true, "secret_key_base": true, "stripe_key": true, "credentials_json": true, "secrets": true, "NPM_TOKEN": true,
 		"secret_name": false, "kms_key": false, "key_file": false, "monkey": false, "passage": false,
 	} {
-		expect(t, name, IsSecretName(name), want)
+		expect(t, name, secret.IsName(name), want)
 	}
 	r := mustRead(t, write(t, "variable \"database_url\" {}\nvariable \"password\" {}\nvariable \"site\" {}"),
 		environment{"TF_VAR_database_url": "pg://app:pw@db/app", "TF_VAR_password": "hunter2hunter2", "TF_VAR_site": "https://example.com:8080/@me"}.inputs())
