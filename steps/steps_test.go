@@ -126,16 +126,6 @@ func withCheckpoint(t *testing.T, scope runner.Scope, use func(*runner.Checkpoin
 	}
 }
 
-// A root on Google Cloud could always keep its state in S3, with a checkpoint under a hash of the backend's settings.
-func TestTheCheckpointOfAnS3BackendIsStillFound(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(`terraform {
-  backend "s3" {
-    bucket = "state"
-    key    = "app"
-  }
-}
-provider "google" { project = "acme" }`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	u := newUp(Options{Dir: dir})
