@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -123,20 +122,5 @@ func withCheckpoint(t *testing.T, scope runner.Scope, use func(*runner.Checkpoin
 	})
 	if summary.Failure != nil {
 		t.Fatalf("%+v", summary.Failure)
-	}
-}
-
-		t.Fatal(err)
-	}
-	u := newUp(Options{Dir: dir})
-	if err := cmp.Or(u.survey(), u.readChain(dir)); err != nil {
-		t.Fatal(err)
-	}
-	earlier := filepath.Join(dir, runner.Folder, "default-889a4e3d")
-	if err := os.MkdirAll(earlier, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if got := u.main.scope().Dir(); got != earlier || u.main.hasStore() {
-		t.Errorf("the checkpoint is in %s, and the bucket is tfhatch's to create: %v", got, u.main.hasStore())
 	}
 }
