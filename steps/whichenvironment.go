@@ -154,3 +154,7 @@ func (s *stack) environmentCautions() (list []runner.Failure) {
 	}
 	return list
 }
+
+// namedEnvironment is the name under which tfhatch.yaml holds this run's environment, or "". It is a label for
+// people: a deployed environment can be given one later, so neither an image's tag nor a checkpoint may depend on it.
+func (u *up) namedEnvironment() string { return u.opts.Env }
