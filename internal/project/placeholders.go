@@ -16,7 +16,7 @@ func (w configuredWorkload) placeholderIn(container int) string {
 	if fallback, ok := image.soleHole(fallbackHole); ok {
 		return fallback
 	}
-	if IsPlaceholder(string(image)) || (w.ignoresImage && len(w.images) == 1 && isBareImage(string(image))) {
+	if IsPlaceholder(string(image)) || (w.ignoresImage && len(w.images) == 1 && IsStockImage(string(image))) {
 		return image.String()
 	}
 	return ""

@@ -89,9 +89,9 @@ func IsPlaceholder(ref string) bool {
 	}) || slices.Contains([]string{"hello-world", "nginxdemos/hello", "crccheck/hello-world"}, onDockerHub(location))
 }
 
-// isBareImage holds for the images that do nothing useful as they are. They are
-// placeholders when Terraform is told to ignore their replacement.
-func isBareImage(ref string) bool {
+// IsStockImage holds for a public image such as nginx. Where Terraform is told to ignore its replacement, it
+// may be a placeholder. But unlike a sample, someone may really mean to run it: a workload that serves it is in use.
+func IsStockImage(ref string) bool {
 	return slices.Contains([]string{"alpine", "busybox", "debian", "httpd", "nginx", "ubuntu"}, onDockerHub(ImagePath(ref)))
 }
 
