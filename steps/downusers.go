@@ -69,8 +69,6 @@ func (u *up) environmentOf(unitDir string) string {
 	return unitDir
 }
 
-var errStateElsewhere = errors.New("tfhatch cannot find its state from here")
-
 // isUsedBy goes by the user's states. Of one that does not tell what it uses, the workspace's name has to, unless this root has only one.
 func (r *removal) isUsedBy(ctx context.Context, user *stack) (bool, error) {
 	deployed, err := r.deploymentsOf(ctx, user)

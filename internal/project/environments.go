@@ -84,6 +84,14 @@ func (r *Root) BackendFiles(files []string) []string {
 	})
 }
 
+// BackendWith is the root's backend as other settings complete it.
+func (r *Root) BackendWith(args []VarArg) (Backend, error) {
+	other, in := Root{Dir: r.Dir}, r.inputs
+	in.BackendConfig = args
+	err := other.readBackend(r.scope, in)
+	return other.Backend, err
+}
+
 // Workspaces says how a root uses terraform.workspace.
 type Workspaces struct {
 	Place Place // of a use; zero when there is none

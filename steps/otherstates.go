@@ -1,0 +1,171 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// The deployed states that a run can reach, other than a root's own.
+
+// These bound the work on a bucket that a whole company shares. The states of the checkout's roots are read whatever their number.
+const (
+	mostObjectsListed = 20_000
+	mostStatesRead    = 1000
+	statesAtOnce      = 16
+)
+
+var errStateElsewhere = errors.New("tfhatch cannot find its state from here")
+
+// otherState is a state that records something, or of which that is unknown.
+type otherState struct {
+	statePlace
+	name      string // for a sentence, such as "infra (workspace prod)" or the object's URL
+	workspace string // "" where not even the workspaces are known
+	terraform.Snapshot
+	err error // why it is unknown
+
+	store stateStore // nil for a local one
+}
+
+func (o otherState) address() string { return stateAddress(o.backend, o.workspace) }
+
+// otherStates reads every workspace of every backend that the checkout names, and the other states in those buckets.
+// It needs the root to have signed in, and asks the cloud anew each time.
+func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
+	var named, found []otherState
+	clouds := map[string]cloud{} // by bucket
+	for _, place := range s.statePlaces() {
+		state := otherState{statePlace: place}
+		if bucket := bucketURL(place.backend); isComplete(place.backend) && place.backend.Type != "local" {
+			if _, isListed := clouds[bucket]; !isListed {
+				var inBucket []otherState
+				clouds[bucket], inBucket = s.listBucket(ctx, t, place)
+				found = append(found, inBucket...)
+			}
+			if clouds[bucket] != nil {
+				state.store = clouds[bucket].storeAt(place.backend)
+			}
+		}
+		named = append(named, state)
+	}
+	byWorkspace := iter.Mapper[otherState, []otherState]{MaxGoroutines: statesAtOnce}.Map(named, func(o *otherState) []otherState { return o.workspaces(ctx) })
+
+	seen := map[string]bool{stateAddress(s.backend, s.workspace.value): true}
+	states := slices.DeleteFunc(append(slices.Concat(byWorkspace...), found...), func(o otherState) bool {
+		if o.err != nil {
+			return o.root == s && !isComplete(o.backend)
+		}
+		isSeen := seen[o.address()]
+		seen[o.address()] = true
+		return isSeen
+	})
+	iter.Iterator[otherState]{MaxGoroutines: statesAtOnce}.ForEach(states, func(o *otherState) {
+		o.name = s.nameOfState(*o)
+		if o.err == nil && o.store != nil {
+			o.Snapshot, o.err = o.store.state(ctx, o.workspace)
+		} else if o.err == nil {
+			o.Snapshot, o.err = terraform.ReadSnapshot(o.address())
+		}
+	})
+	return slices.DeleteFunc(states, func(o otherState) bool { return o.err == nil && len(o.Resources) == 0 })
+}
+
+// workspaces has one state for each, not yet read.
+func (o otherState) workspaces(ctx context.Context) (states []otherState) {
+	var names []string
+	switch {
+	case o.store != nil:
+		names, o.err = o.store.workspaces(ctx)
+	case o.backend.Type == "local":
+		names = o.backend.LocalWorkspaces()
+	}
+	if o.store == nil && len(names) == 0 {
+		o.err = errStateElsewhere // a local one may lie on somebody else's machine
+	}
+	if o.err != nil {
+		return []otherState{o}
+	}
+	for _, o.workspace = range names {
+		states = append(states, o)
+	}
+	return states
+}
+
+// objectLister is a cloud that can list a state bucket.
+type objectLister interface {
+	objectsAt(ctx context.Context, backend project.Backend) (names []string, isCutShort bool, err error)
+}
+
+func (g *google) objectsAt(ctx context.Context, backend project.Backend) ([]string, bool, error) {
+	return g.at(backend).reader().ObjectNames(ctx, backend.Bucket, mostObjectsListed)
+}
+
+func (a *amazon) objectsAt(ctx context.Context, backend project.Backend) ([]string, bool, error) {
+	store, _ := a.storeAt(backend).(s3Store)
+	return store.account.ObjectNames(ctx, backend.Bucket, mostObjectsListed)
+}
+
+// listBucket returns the cloud through which a bucket is read, or nil, and the states in it. It acts as this run does and,
+// where that fails, as the backend in question would: that may name another region, profile or role.
+func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace) (reader cloud, states []otherState) {
+	backend, objects, isCutShort, err := place.backend, []string(nil), false, errOtherCloud
+	try := func(c cloud) {
+		if lister, ok := c.(objectLister); ok && c.storeAt(backend) != nil {
+			reader = c
+			objects, isCutShort, err = lister.objectsAt(ctx, backend)
+		}
+	}
+	try(s.cloud)
+	signsInAlike := backend.Type == s.backend.Type && reflect.DeepEqual(backend.AWS, s.backend.AWS) && reflect.DeepEqual(backend.Login, s.backend.Login)
+	if err != nil && (!signsInAlike || place.root.isUnit()) && backend.Type == place.root.storeType() {
+		if own, signInErr := place.root.signIn(ctx, t, backend); signInErr == nil {
+			try(own)
+		}
+	}
+
+	objects = statesAmong(objects, backend)
+	if isCutShort || len(objects) > mostStatesRead {
+		err = fmt.Errorf("tfhatch reads at most %d states among the first %d objects of a bucket", mostStatesRead, mostObjectsListed)
+	}
+	for _, object := range objects[:min(len(objects), mostStatesRead)] {
+		var state otherState
+		state.backend, state.workspace = backendOfObject(backend, object)
+		state.store = reader.storeAt(state.backend)
+		states = append(states, state)
+	}
+	if err != nil {
+		states = append(states, otherState{statePlace: statePlace{backend: backend}, err: err})
+	}
+	return reader, states
+}
+
+func (s *stack) nameOfState(o otherState) string {
+	switch {
+	case o.root == nil && o.workspace == "":
+		return "the rest of " + bucketURL(o.backend)
+	case o.root == nil:
+		return o.address()
+	}
+	name := s.shown(o.root.dir)
+	if name == "." {
+		name = "this root"
+	}
+	switch isOwnBackend := o.backend.Identity == o.root.backend.Identity; {
+	case !isOwnBackend && o.workspace == "":
+		return name + " (" + o.backend.Identity + ")"
+	case !isOwnBackend:
+		return name + " (" + o.address() + ")"
+	case o.workspace != "" && (o.workspace != "default" || o.root.workspace.value != "default"):
+		return name + " (workspace " + o.workspace + ")"
+	}
+	return name
+}
