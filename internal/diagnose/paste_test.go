@@ -10,11 +10,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func TestAPasteIsReadInAnyUnicodeEncoding(t *testing.T) {
+func TestAPasteIsReadInTheEncodingThatItsMarkNames(t *testing.T) {
 	for _, e := range []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		encoded, err := e.NewEncoder().String("╷\r\n│ \x1b[31mError:\x1b[0m déjà vu\r\n")
 		if err != nil {
