@@ -93,3 +93,10 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	image.Ref, image.Repository, image.FromRegistryURI = image.reference.sketch().text(), image.repository.known(), true
 	return true
 }
+
+// OwnTag keeps an environment's builds apart from those of others in a repository that they may share.
+type OwnTag struct {
+	Name string // "" where there seems to be only one environment
+	// UnitsDir is the folder of a Terragrunt environment. A repository that a unit in it creates is the environment's own.
+	UnitsDir string
+}
