@@ -42,13 +42,14 @@ func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) 
 		return alreadyDone("its test passes")
 	}
 
-	if live, err := u.main.isLiveNow(ctx, t); err != nil {
+	change := runner.Change{Action: "run", Subject: c.Run.String(), Note: "its test says that " + c.Name + " is not done"}
+	if guarded, err := u.main.isGuardedNow(ctx, t); err != nil {
 		return failed(err)
-	} else if live {
-		change := runner.Change{Action: "run", Subject: c.Run.String(), Note: "its test says that " + c.Name + " is not done"}
+	} else if approved := &u.main.approvals.Commands; guarded && !slices.Contains(*approved, hashOf(change)) {
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Run " + c.Name + "?", Changes: []runner.Change{change}, Live: true}); err != nil {
 			return failed(err)
 		}
+		*approved = append(*approved, hashOf(change))
 	}
 	if err := u.main.begin(ctx); err != nil {
 		return failed(err)

@@ -101,7 +101,7 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
 	// Nothing runs a placeholder's replacement until its own step.
 	pushes := s.imageChanges(slices.DeleteFunc(slices.Clone(s.images), func(img *image) bool { return img.outside || (img.Placeholder != "" && !img.takesOver) }))
-	if len(pushes) == 0 || s.opts.Rebuild || (s.unfinished() && !s.seen.guarded) {
+	if len(pushes) == 0 || s.opts.Rebuild || (s.unfinished() && !s.seen.guarded && !s.approvals.Live) {
 		return nil
 	}
 	state, err := s.tf.State(ctx, t.Log)

@@ -11,11 +11,16 @@ import (
 )
 
 // isLive reports whether the project is past its first deploy: every workload
-// has served, and no run in this checkout is unfinished.
-func (s *stack) isLive(ctx context.Context, state terraform.State) (bool, error) {
+// has served. Once a run is under way, what held at its start holds until it has finished.
+func (s *stack) isLive(ctx context.Context, state terraform.State) (_ bool, err error) {
+	if !s.unfinished() {
+		s.approvals.Live, err = s.hasAllServed(ctx, state)
+	}
+	return s.approvals.Live, err
+}
+
+func (s *stack) hasAllServed(ctx context.Context, state terraform.State) (bool, error) {
 	switch {
-	case s.unfinished():
-		return false, nil
 	case s.isUnit() && !slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.seen.stateErr != nil }):
 		return s.unitsAreLive(ctx)
 	case len(state.Resources) == 0 && s.isUnit():
@@ -70,18 +75,18 @@ func (u *up) unitsAreLive(ctx context.Context) (bool, error) {
 	return hasWorkloads || allApplied, nil
 }
 
-// isLiveNow is isLive for a step outside Terraform.
-func (s *stack) isLiveNow(ctx context.Context, t *runner.Task) (bool, error) {
-	if slices.ContainsFunc(s.stacks, (*stack).unfinished) {
-		return false, nil
-	} else if s.seen.stateErr == nil {
-		return s.seen.live, nil
+// isGuardedNow reports whether anything served before the run, for a step outside Terraform, which may touch all of it.
+func (s *stack) isGuardedNow(ctx context.Context, t *runner.Task) (bool, error) {
+	if s.seen.stateErr == nil || slices.ContainsFunc(s.stacks, (*stack).unfinished) {
+		return s.approvals.Live || s.seen.guarded || (s.seen.live && s.seen.stateErr == nil), nil
 	}
 	state, err := s.storedState(ctx, t)
 	if err != nil {
 		return false, err
 	}
-	return s.isLive(ctx, state)
+	s.seen.guarded = len(s.servingIn(ctx, state)) > 0
+	live, err := s.isLive(ctx, state)
+	return live || s.seen.guarded, err
 }
 
 // servesWithoutState holds for a project that was deployed from another state than this run sees.
@@ -103,23 +108,6 @@ func (s *stack) namedWorkloads() (named []project.Workload) {
 	return named
 }
 
-// changesLiveProject also protects what serves while another workload has yet to.
-// Only creating is then a part of the setup, and mending what has never served.
-func (s *stack) changesLiveProject(ctx context.Context, plan *terraform.Plan) (bool, error) {
-	if live, err := s.isLive(ctx, plan.Prior); live || err != nil {
-		return live, err
-	}
-	serving := s.servingIn(ctx, plan.Prior)
-	if s.seen.stateErr != nil && !s.unfinished() {
-		s.seen.guarded = len(serving) > 0 // only Terraform could read the state
-	}
-	return s.seen.guarded && slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool {
-		isServing := slices.ContainsFunc(serving, func(w project.Workload) bool { return w.Address == change.Address })
-		isOurs := change.Tainted || slices.Contains(s.imported, change.Address) || (project.IsWorkload(change.Type) && !isServing)
-		return (change.Action == terraform.Update || change.Destroys()) && !isOurs
-	}), nil
-}
-
 // deliverIfLive gives a newcomer the URL even if the run ends early, for want of a role or at a colleague's changes.
 func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
 	var result runner.Result
@@ -127,13 +115,10 @@ func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
 		if (!s.seen.live && !s.seen.guarded) || s.isLeftAsItIs {
 			continue
 		}
-		workloads, _ := s.workloadsIn(s.seen.state.State)
-		if len(workloads) == 0 {
-			workloads = s.namedWorkloads()
-		} else {
-			workloads = append(workloads, s.outsideWorkloads()...)
-		}
-		for _, w := range workloads {
+		for _, w := range s.ownServingIn(ctx, s.seen.state.State) {
+			if slices.ContainsFunc(s.namedWorkloads(), func(named project.Workload) bool { return named.Address == w.Address && !isSameWorkload(named, w) }) {
+				continue // the state is of another project or environment
+			}
 			if status, _ := s.cloud.status(ctx, w); status.Ready && status.Served {
 				serving := s.describeWorkload(ctx, t, w, status)
 				serving.Images, _ = s.cloud.images(ctx, w)

@@ -35,9 +35,11 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	}
 	plan.Discard()
 
-	if proposal.Live, err = s.isLive(ctx, plan.Prior); err != nil {
+	live, err := s.isLive(ctx, plan.Prior)
+	if err != nil {
 		return nil, err
 	}
+	proposal.Live = live && slices.ContainsFunc(addresses, func(address string) bool { return !s.approvals.Changes.Has(address) })
 	failure := &runner.Failure{
 		Summary: "An earlier apply failed on " + some(addresses) + ".",
 		Cause:   s.binary.Product() + " marks as tainted what it began to create and did not see finished, and would replace it.",
@@ -156,7 +158,7 @@ func (s *stack) failedRevision(ctx context.Context, w project.Workload, status w
 // whyNewRevision is "" for a service that should be left alone. That includes a
 // live one on which somebody else's revision failed.
 func (s *stack) whyNewRevision(w project.Workload, status workloadStatus) string {
-	if !status.Ready && (!status.Served || (s.unfinished() && !s.seen.guarded) || s.runsNewImage(w)) {
+	if !status.Ready && (!status.Served || !s.isProtected(w) || s.approvals.Changes.Has(w.Address) || s.runsNewImage(w)) {
 		return revisionFailed
 	}
 	namesNoDigest := w.Kind == project.AppRunner && !slices.Contains(s.mayRedeploy, w.Address)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -25,7 +24,7 @@ type runNote struct {
 	// Lineage and Serial are those of the bucket's state as that run left it, where it could be read.
 	Lineage string `json:"lineage,omitempty"`
 	Serial  uint64 `json:"serial,omitempty"`
-	// Guarded is set if a workload was serving before it began, and no change to that has been approved.
+	// Guarded is set if a workload was serving before it began.
 	Guarded bool `json:"guarded,omitempty"`
 }
 
@@ -38,6 +37,10 @@ func (s *stack) lookForResume(ctx context.Context) {
 	overtaken := s.seen.resumes && !diedAtWork && slices.ContainsFunc(s.stacks, (*stack).isOvertaken)
 	if s.seen.resumes && (outdated || overtaken) {
 		s.seen.resumes = s.awaitsFirstService(ctx)
+	}
+	s.seen.resumes = s.seen.resumes && !slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.runsOthersImage(ctx) })
+	if s.approvals = runner.Peek[approvalsNote](s.scope(), approvalsID); !s.seen.resumes && s.scope().Unfinished() {
+		s.approvals = approvalsNote{}
 	}
 	if s.seen.guarded = note.Guarded; !s.seen.resumes || note.At.IsZero() {
 		// Where nothing serves, a unit that has been applied is the live thing, also beside a new one.
@@ -79,26 +82,6 @@ func (s *stack) diedAtWork(ctx context.Context) bool {
 	return held && s.isDeadRuns(ctx, lock, left) && (lock.TakenBy(terraform.Applying) || s.scope().Unfinished()) && lock.Operation != "init"
 }
 
-// servingIn lists a state's workloads that have served something other than a placeholder, or may have.
-// A unit's changes can harm those of the other units, so these are listed too.
-func (s *stack) servingIn(ctx context.Context, state terraform.State) []project.Workload {
-	serving := s.ownServingIn(ctx, state)
-	for _, other := range s.stacks {
-		if s.isUnit() && other != s && !other.isOutside {
-			serving = append(serving, other.ownServingIn(ctx, other.seen.state.State)...)
-		}
-	}
-	return serving
-}
-
-func (s *stack) ownServingIn(ctx context.Context, state terraform.State) []project.Workload {
-	workloads, _ := s.workloadsIn(state)
-	return slices.DeleteFunc(append(workloads, s.outsideWorkloads()...), func(w project.Workload) bool {
-		status, err := s.cloud.status(ctx, w)
-		return (err == nil && !status.Served) || slices.ContainsFunc(w.Images, project.IsPlaceholder)
-	})
-}
-
 // unfinished also serves before the checkpoint is open.
 func (s *stack) unfinished() bool {
 	if s.checkpoint == nil {
@@ -124,7 +107,12 @@ func (s *stack) begin(ctx context.Context) error {
 		other.cloud.stopSharing()
 	}
 	for _, other := range s.stacks {
-		if (other != s && (!s.isUnit() || other.isOutside)) || other.checkpoint.Unfinished() {
+		if other != s && (!s.isUnit() || other.isOutside) {
+			continue
+		}
+		if err := other.noteApprovals(); err != nil {
+			return err
+		} else if other.checkpoint.Unfinished() {
 			continue
 		}
 		if _, err := other.noteState(ctx); err != nil {
@@ -154,5 +142,5 @@ func (s *stack) end() error {
 	if err := runner.Remember(s.checkpoint, checkID, runNote{At: time.Now().UTC().Truncate(time.Second), Finished: true}); err != nil {
 		return err
 	}
-	return s.checkpoint.SetUnfinished(false)
+	return errors.Join(s.checkpoint.SetUnfinished(false), s.endApprovals())
 }

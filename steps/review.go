@@ -14,14 +14,19 @@ import (
 
 // approvePlan shows a plan, and asks once more for what it destroys.
 func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Plan, proposal runner.Proposal) error {
-	var err error
-	if proposal.Live, err = s.changesLiveProject(ctx, plan); err != nil {
+	guard, err := s.guardOf(ctx, plan)
+	if err != nil {
 		return err
 	}
+	// Outputs alone follow from what an unfinished run has done. So does the plan that an approved rollout makes at once.
+	proposal.Live = guard != nil && (!s.mayReplace || t.IsRetry()) && ((guard.live && !s.unfinished()) || slices.ContainsFunc(plan.Changes, guard.stops))
 	proposal.Title, proposal.DetailInLog = s.titled(proposal.Title), terraform.PlanHeading
 	losses := runner.Proposal{Title: s.titled("Destroy these? What they hold is lost."), Destructive: true, DetailInLog: terraform.PlanHeading}
 	for _, change := range plan.Changes {
 		line := reviewed(change, slices.Contains(s.adopted, change.Address))
+		if proposal.Live && !guard.live && change.Action == terraform.Create && guard.stops(change) {
+			line.Note = strings.TrimPrefix(line.Note+"; alters what is already there", "; ")
+		}
 		proposal.Changes = append(proposal.Changes, line)
 		if change.Destroys() {
 			losses.Changes = append(losses.Changes, line)
@@ -37,8 +42,8 @@ func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform
 			_, err = t.Propose(ctx, losses)
 		}
 	})
-	if err == nil && proposal.Live {
-		s.seen.guarded = false // so that a resume can finish what was approved
+	if err == nil {
+		s.approvals.remember(plan, guard)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,7 +23,8 @@ func (r replacement) running() string { return r.workload.Images[r.slot.Containe
 // placeholders, in a way that the next plain apply will not undo: through the
 // variable that holds the image, or past Terraform where it ignores the image.
 func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	replacements, stuck, err := s.findReplacements()
+	workloads, err := s.workloadsIn(s.state)
+	replacements, stuck := s.findReplacements(workloads)
 	switch {
 	case err != nil:
 		return failed(err)
@@ -32,16 +34,8 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 		return alreadyDone("no placeholder is left")
 	}
 
-	proposal := runner.Proposal{Title: s.titled("Roll out the real image?")}
-	for _, r := range replacements {
-		proposal.Live = proposal.Live || !r.img.IsPlaceholder(r.running())
-		proposal.Changes = append(proposal.Changes, runner.Change{
-			Action: "deploy", Subject: r.workload.Address, Note: r.img.ref + " in place of " + r.running(),
-		})
-	}
-	proposal.Optional = !proposal.Live
 	if !s.mayReplace {
-		if decision, err := t.Propose(ctx, proposal); err != nil {
+		if decision, err := s.approveReplacements(ctx, t, replacements); err != nil {
 			return failed(err)
 		} else if decision != runner.Approve {
 			return skipped("the placeholder stays")
@@ -75,9 +69,48 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 	return done(count(len(replacements), "container") + " on the real image")
 }
 
+// approveReplacements lets --yes alone replace only a placeholder that this checkout has deployed.
+func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replacements []replacement) (runner.Decision, error) {
+	proposal := runner.Proposal{Title: s.titled("Roll out the real image?")}
+	var replacesReal bool
+	var foreign []string
+	for _, r := range replacements {
+		replacesReal = replacesReal || !r.img.IsPlaceholder(r.running())
+		if s.needsConsentToReplace(r.workload) {
+			foreign = append(foreign, r.workload.Name)
+		}
+		shipped := r.img.ref
+		if s.needsBuild(r.img.artifact) {
+			shipped += ", built from " + s.shown(r.img.recipe.dockerfile.value) + " in this working tree,"
+		}
+		proposal.Changes = append(proposal.Changes, runner.Change{Action: "deploy", Subject: r.workload.Address, Note: shipped + " in place of " + r.running()})
+	}
+	proposal.Live = replacesReal || len(foreign) > 0
+	proposal.Optional = !proposal.Live || (t.CanAsk() && !replacesReal)
+	decision, err := t.Propose(ctx, proposal)
+	if refusal, ok := errors.AsType[*runner.Failure](err); ok && refusal.ID != runner.Declined && !replacesReal {
+		refusal.Summary = some(foreign) + " serves a placeholder that this checkout did not deploy. Replacing it would ship this working tree, so it was left as it is."
+		refusal.Fix = "To ship it, run again with --yes --rebuild or --yes --apply-changes, or in a terminal to be asked. To leave it, add --keep-placeholders."
+	}
+	return decision, err
+}
+
+func (s *stack) needsConsentToReplace(w project.Workload) bool {
+	return !s.opts.Rebuild && !slices.Contains(s.approvals.Created, w.Address) && (s.approvals.Live || s.isProtected(w))
+}
+
+// approveReplacementsAhead spares a run that nobody attends a build and a push whose rollout will be refused.
+func (s *stack) approveReplacementsAhead(ctx context.Context, t *runner.Task) error {
+	replacements, _ := s.findReplacements(s.ownServingIn(ctx, s.seen.state.State))
+	if t.CanAsk() || !slices.ContainsFunc(replacements, func(r replacement) bool { return s.needsConsentToReplace(r.workload) }) {
+		return nil
+	}
+	_, err := s.approveReplacements(ctx, t, replacements)
+	return err
+}
+
 // findReplacements also reports whether a placeholder is stuck: written out in a file that Terraform would go back to.
-func (s *stack) findReplacements() (list []replacement, stuck bool, err error) {
-	workloads, err := s.workloadsIn(s.state)
+func (s *stack) findReplacements(workloads []project.Workload) (list []replacement, stuck bool) {
 	for _, img := range s.images {
 		for _, slot := range img.Slots {
 			i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == slot.Workload.Address })
@@ -93,7 +126,7 @@ func (s *stack) findReplacements() (list []replacement, stuck bool, err error) {
 			}
 		}
 	}
-	return list, stuck, err
+	return list, stuck
 }
 
 // takenOver gives the variables through which real images have replaced placeholders.
@@ -117,6 +150,8 @@ func (s *stack) placeholderAdvice(w project.Workload, container int) string {
 	pushed := slices.IndexFunc(s.images, func(img *image) bool { return inSlot(img.Image) })
 	known := slices.IndexFunc(s.root.Images, inSlot)
 	switch {
+	case pushed < 0 && project.IsStockImage(ref):
+		return "" // it may be just what is meant to run
 	case pushed >= 0 && !s.images[pushed].Slots[0].Ignored && len(s.images[pushed].Variables) == 0:
 		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.where(s.images[pushed].Place), s.images[pushed].ref)
 	case pushed >= 0:

@@ -58,6 +58,7 @@ type stack struct {
 	isPrepared  bool                       // a unit's first step
 	applying    *terraform.Plan            // the last that was applied
 	approved    map[string]*terraform.Plan // by step
+	approvals   approvalsNote              // check; each approval of a plan or a command
 	state       terraform.State            // init if knowsState; apply, rollout
 	knowsState  bool
 	ahead       *terraform.Plan // plan; apply takes it

@@ -103,6 +103,9 @@ func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision,
 		}
 	}
 	for _, s := range u.stacks {
+		if err := s.approveReplacementsAhead(ctx, t); err != nil {
+			return runner.Decline, err
+		}
 		add(s.imageChanges(s.images)...)
 	}
 	add(u.unshownCommands()...)

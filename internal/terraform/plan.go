@@ -35,6 +35,8 @@ type Change struct {
 	Tainted   bool // replaced because an earlier apply failed on it, or was interrupted
 	// Provisioned is set when creating it also runs provisioners.
 	Provisioned bool
+	// Awaited names the arguments that the files set, and whose values are known only after the apply.
+	Awaited []string
 	// Before and After may hold secrets. After lacks what is not known yet.
 	Before, After json.RawMessage
 	// Diff is the change as Terraform has printed it, without sensitive values. It may be empty.
@@ -136,32 +138,40 @@ func changesOutputs(plan *tfjson.Plan) bool {
 
 func changesOf(plan *tfjson.Plan) []Change {
 	var changes []Change
-	provisioned := map[string]bool{}
+	configured := map[string]tfjson.ConfigResource{}
 	if plan.Config != nil {
-		findProvisioned(plan.Config.RootModule, "", provisioned)
+		findConfigured(plan.Config.RootModule, "", configured)
 	}
 	for _, resource := range plan.ResourceChanges {
-		if action := actionOf(resource); action != "" {
-			changes = append(changes, Change{
-				Address: resource.Address, MovedFrom: resource.PreviousAddress, Type: resource.Type, Action: action,
-				Tainted:     resource.ActionReason == tfjson.ActionReasonReplaceBecauseTainted,
-				Provisioned: provisioned[ConfigAddress(resource.Address)],
-				Before:      asJSON(resource.Change.Before), After: asJSON(resource.Change.After), change: resource.Change,
-			})
+		action, config := actionOf(resource), configured[ConfigAddress(resource.Address)]
+		if action == "" {
+			continue
 		}
+		change := Change{
+			Address: resource.Address, MovedFrom: resource.PreviousAddress, Type: resource.Type, Action: action,
+			Tainted:     resource.ActionReason == tfjson.ActionReasonReplaceBecauseTainted,
+			Provisioned: len(config.Provisioners) > 0,
+			Before:      asJSON(resource.Change.Before), After: asJSON(resource.Change.After), change: resource.Change,
+		}
+		for name, unknown := range childrenOf(resource.Change.AfterUnknown) {
+			if config.Expressions[name] != nil && unknown == true {
+				change.Awaited = append(change.Awaited, name)
+			}
+		}
+		changes = append(changes, change)
 	}
 	return changes
 }
 
-func findProvisioned(module *tfjson.ConfigModule, prefix string, found map[string]bool) {
+func findConfigured(module *tfjson.ConfigModule, prefix string, found map[string]tfjson.ConfigResource) {
 	if module == nil {
 		return
 	}
 	for _, resource := range module.Resources {
-		found[prefix+resource.Address] = len(resource.Provisioners) > 0
+		found[prefix+resource.Address] = *resource
 	}
 	for name, call := range module.ModuleCalls {
-		findProvisioned(call.Module, prefix+"module."+name+".", found)
+		findConfigured(call.Module, prefix+"module."+name+".", found)
 	}
 }
 
@@ -187,48 +197,6 @@ func actionOf(resource *tfjson.ResourceChange) Action {
 		return Move
 	}
 	return ""
-}
-
-// Within reports whether the plan does nothing that approved did not: the same
-// actions, and the same values wherever approved knew them.
-func (p *Plan) Within(approved *Plan) bool {
-	before := map[string]Change{}
-	for _, change := range approved.Changes {
-		before[change.Address] = change
-	}
-	return !slices.ContainsFunc(p.Changes, func(now Change) bool {
-		then, ok := before[now.Address]
-		return now.Action != Read &&
-			(!ok || then.Action != now.Action || !agrees(then.change.After, then.change.AfterUnknown, now.change.After))
-	})
-}
-
-// agrees compares decoded JSON. unknown mirrors then, with true at each value that was not known.
-func agrees(then, unknown, now any) bool {
-	if unknown == true {
-		return true
-	}
-	switch then := then.(type) {
-	case map[string]any:
-		now, ok := now.(map[string]any)
-		unknown, _ := unknown.(map[string]any)
-		for _, side := range []map[string]any{then, now} {
-			for key := range side {
-				ok = ok && agrees(then[key], unknown[key], now[key])
-			}
-		}
-		return ok
-	case []any:
-		now, ok := now.([]any)
-		unknown, _ := unknown.([]any)
-		unknown = append(slices.Clip(unknown), make([]any, len(then))...)
-		ok = ok && len(now) == len(then)
-		for i := range then {
-			ok = ok && agrees(then[i], unknown[i], now[i])
-		}
-		return ok
-	}
-	return then == now
 }
 
 // asJSON cannot fail on a value that was decoded from JSON.

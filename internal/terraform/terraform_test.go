@@ -7,49 +7,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
-
-// planOf makes a plan of changes written as "address actions after after_unknown".
-func planOf(t *testing.T, changes ...string) *Plan {
-	t.Helper()
-	var saved tfjson.Plan
-	for _, change := range changes {
-		parts := strings.Fields(change)
-		resource := &tfjson.ResourceChange{Address: parts[0]}
-		text := `{"actions":["` + strings.ReplaceAll(parts[1], ",", `","`) + `"],"after":` + parts[2] + `,"after_unknown":` + parts[3] + `}`
-		if err := json.Unmarshal([]byte(text), &resource.Change); err != nil {
-			t.Fatal(err)
-		}
-		saved.ResourceChanges = append(saved.ResourceChanges, resource)
-	}
-	return &Plan{Changes: changesOf(&saved)}
-}
-
-func TestWithin(t *testing.T) {
-	approved := planOf(t, `a create {"n":1} {}`, `b create {"env":[{"name":"x"}]} {"id":true,"env":[{"value":true}]}`)
-	for change, want := range map[string]bool{
-		`a create {"n":1} {}`: true,
-		`c no-op {} {}`:       true,
-		`data.d read {} {}`:   true,
-		`b create {"id":"7","env":[{"name":"x","value":"now-known"}]} {}`: true,
-
-		`a create {"n":2} {}`:                                false,
-		`a create {"n":1,"public":true} {}`:                  false,
-		`a create {} {"n":true}`:                             false,
-		`a delete,create {"n":1} {}`:                         false,
-		`c create {} {}`:                                     false,
-		`b create {"env":[{"name":"y"}]} {}`:                 false,
-		`b create {"env":[{"name":"x"},{"name":"more"}]} {}`: false,
-	} {
-		if got := planOf(t, change).Within(approved); got != want {
-			t.Errorf("%s: within is %v, want %v", change, got, want)
-		}
-	}
-}
 
 func TestWhatDestroys(t *testing.T) {
 	for actions, want := range map[string]bool{"delete": true, "delete,create": true, "create,delete": true, "create": false, "update": false, "forget": false} {

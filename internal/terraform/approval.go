@@ -1,0 +1,115 @@
+package terraform
+
+import (
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Approval is what a person has agreed to. It holds digests in place of values, so that it can be stored.
+type Approval []ApprovedChange
+
+// ApprovedChange tells one change from any other at its address.
+type ApprovedChange struct {
+	Address string `json:"address"`
+	Action  Action `json:"action"`
+	Digest  string `json:"digest"`
+	// Unknown has a digest of each path whose value was known only after the apply, and may turn out as anything.
+	Unknown []string `json:"unknown,omitempty"`
+}
+
+// Approval covers the plan's changes.
+func (p *Plan) Approval() (approval Approval) {
+	for _, change := range p.Changes {
+		if change.Action == Read {
+			continue
+		}
+		approved := ApprovedChange{Address: change.Address, Action: change.Action}
+		approved.Digest = change.digest(func(path string, isUnknown bool) bool {
+			if isUnknown {
+				approved.Unknown = append(approved.Unknown, path)
+			}
+			return isUnknown
+		})
+		approval = append(approval, approved)
+	}
+	return approval
+}
+
+// Covers reports whether a change is one that was approved: the same action, from
+// the same values to the same values, wherever these were known.
+func (a Approval) Covers(change Change) bool {
+	return change.Action == Read || slices.ContainsFunc(a, func(then ApprovedChange) bool {
+		// A replacement that has failed half-way leaves the creation.
+		isSameAction := then.Action == change.Action || (then.Action == Replace && change.Action == Create)
+		return then.Address == change.Address && isSameAction &&
+			then.Digest == change.digest(func(path string, _ bool) bool { return slices.Contains(then.Unknown, path) })
+	})
+}
+
+// Has reports whether any change at the address was approved.
+func (a Approval) Has(address string) bool {
+	return slices.ContainsFunc(a, func(approved ApprovedChange) bool { return approved.Address == address })
+}
+
+// Within reports whether the plan does nothing that was not approved.
+func (p *Plan) Within(approval Approval) bool {
+	return !slices.ContainsFunc(p.Changes, func(change Change) bool { return !approval.Covers(change) })
+}
+
+// sensitiveRounds makes it slow to guess a password from a digest.
+const sensitiveRounds = 100_000
+
+// digest sums up each value that the change alters, but for the paths that skips picks.
+func (c Change) digest(skips func(path string, isUnknown bool) bool) string {
+	var text strings.Builder
+	var walk func(path string, before, after, unknown any)
+	walk = func(path string, before, after, unknown any) {
+		if sum := sha256.Sum256([]byte(path)); skips(fmt.Sprintf("%x", sum[:6]), unknown == true) {
+			return
+		}
+		olds, news, unknowns := childrenOf(before), childrenOf(after), childrenOf(unknown)
+		if _, isList := after.([]any); isList && len(olds) != len(news) {
+			fmt.Fprintln(&text, path, len(olds), len(news)) // an empty block counts too
+		}
+		if unknown == true || len(olds)+len(news)+len(unknowns) == 0 {
+			if was, is := string(asJSON(before)), string(asJSON(after)); was != is || unknown == true {
+				fmt.Fprintln(&text, path, was, is, unknown == true)
+			}
+			return
+		}
+		keys := slices.Concat(slices.Collect(maps.Keys(olds)), slices.Collect(maps.Keys(news)), slices.Collect(maps.Keys(unknowns)))
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+			walk(fmt.Sprintf("%s%q", path, key), olds[key], news[key], unknowns[key])
+		}
+	}
+	switch {
+	case c.change == nil || c.Action == Destroy || c.Action == Forget:
+		text.WriteString(ID(c.Before))
+	case c.Action == Update:
+		walk("", c.change.Before, c.change.After, c.change.AfterUnknown)
+	default:
+		walk("", nil, c.change.After, c.change.AfterUnknown)
+	}
+	rounds := 1
+	if c.HasSensitive() {
+		rounds = sensitiveRounds
+	}
+	sum, _ := pbkdf2.Key(sha256.New, text.String(), []byte(c.Address), rounds, sha256.Size) // it fails only for other lengths
+	return fmt.Sprintf("%x", sum)
+}
+
+// childrenOf has the attributes of a decoded object, or the items of a list.
+func childrenOf(decoded any) map[string]any {
+	children, _ := decoded.(map[string]any)
+	if items, isList := decoded.([]any); isList {
+		children = map[string]any{}
+		for i, item := range items {
+			children[fmt.Sprint(i)] = item
+		}
+	}
+	return children
+}

@@ -1,0 +1,125 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// An approval to change what serves belongs to the changes that were shown. A later --yes may finish those, and no others.
+
+const approvalsID = "approvals"
+
+// approvalsNote is what the checkpoint keeps of how far an unfinished deploy may go.
+type approvalsNote struct {
+	// Live is set if the project was live when the deploy began, and so stays live.
+	Live     bool               `json:"live,omitempty"`
+	Changes  terraform.Approval `json:"changes,omitempty"`
+	Commands []string           `json:"commands,omitempty"` // by their hashes
+	// Created has the addresses of the workloads that it adds and, where something served before, of all else that it adds.
+	// Once it has finished, only the workloads that still run a placeholder are left.
+	Created []string `json:"created,omitempty"`
+}
+
+func (s *stack) noteApprovals() error {
+	note := s.approvals
+	if s.takesDown {
+		note = approvalsNote{} // what follows a teardown is a first deploy
+	}
+	if reflect.DeepEqual(note, runner.Recall[approvalsNote](s.checkpoint, approvalsID)) {
+		return nil
+	}
+	return runner.Remember(s.checkpoint, approvalsID, note)
+}
+
+// endApprovals leaves a placeholder to the checkout that has deployed it.
+func (s *stack) endApprovals() error {
+	created := s.approvals.Created
+	s.approvals = approvalsNote{}
+	for _, address := range created {
+		if resource, ok := s.state.At(address); ok && runsPlaceholder(resource.Type, resource.Values) {
+			s.approvals.Created = append(s.approvals.Created, address)
+		}
+	}
+	return s.noteApprovals()
+}
+
+// isProtected reports whether a workload that has served is anything but this checkout's own unfinished work.
+func (s *stack) isProtected(w project.Workload) bool {
+	return !s.unfinished() || (s.seen.guarded && !slices.Contains(s.approvals.Created, w.Address))
+}
+
+// guardOf is nil where nothing served before the deploy began.
+func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, error) {
+	live, err := s.isLive(ctx, plan.Prior)
+	if err != nil {
+		return nil, err
+	}
+	if s.seen.stateErr != nil && !s.unfinished() {
+		s.seen.guarded = len(s.servingIn(ctx, plan.Prior)) > 0 // only Terraform could read the state
+	}
+	if !live && !s.seen.guarded {
+		return nil, nil
+	}
+	g := &guard{live: live, approved: s.approvals.Changes, created: s.approvals.Created, adopted: s.adopted, imported: s.imported}
+	if live {
+		return g, nil
+	}
+	serving := s.servingIn(ctx, plan.Prior)
+	for _, w := range serving {
+		g.serving = append(g.serving, w.Address)
+		if name, _ := json.Marshal(struct {
+			Name string `json:"name"`
+		}{w.Name}); !slices.Contains(g.created, w.Address) {
+			g.there = append(g.there, resources.Object{Values: name}) // it may be in no state
+		}
+	}
+	for _, other := range s.stacks {
+		state := other.seen.state.State
+		if other == s {
+			state = plan.Prior
+		} else if len(other.state.Resources) > 0 {
+			state = other.state
+		}
+		for _, resource := range state.Resources {
+			object := resources.Object{Type: resource.Type, Values: resource.Values}
+			if slices.Contains(other.approvals.Created, resource.Address) {
+				g.fresh = append(g.fresh, object)
+			} else if len(serving) > 0 || !s.mayHaveWorkloads() {
+				g.there = append(g.there, object)
+			}
+		}
+	}
+	for _, change := range plan.Changes {
+		if change.Action == terraform.Create {
+			g.fresh = append(g.fresh, objectOf(change))
+		}
+	}
+	return g, nil
+}
+
+// remember takes in a plan that has just been approved. begin stores it.
+func (n *approvalsNote) remember(plan *terraform.Plan, g *guard) {
+	var stopped terraform.Plan
+	for _, change := range plan.Changes {
+		isAdded := change.Action == terraform.Create && !slices.Contains(n.Created, change.Address)
+		switch {
+		case g != nil && g.stops(change):
+			stopped.Changes = append(stopped.Changes, change)
+			isAdded = isAdded && project.IsWorkload(change.Type)
+		case g == nil || g.approved.Has(change.Address):
+			isAdded = isAdded && project.IsWorkload(change.Type)
+		}
+		if isAdded {
+			n.Created = append(n.Created, change.Address)
+		}
+	}
+	latest := stopped.Approval()
+	n.Changes = append(slices.DeleteFunc(slices.Clone(n.Changes), func(earlier terraform.ApprovedChange) bool { return latest.Has(earlier.Address) }), latest...)
+}

@@ -1,0 +1,76 @@
+package steps
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// What serves is read from the cloud. The state and the files only say where to look.
+
+// servingIn lists the workloads of a state or of the files that have served.
+// A unit's changes can harm those of the other units, so these are listed too.
+func (s *stack) servingIn(ctx context.Context, state terraform.State) []project.Workload {
+	serving := s.ownServingIn(ctx, state)
+	for _, other := range s.stacks {
+		if s.isUnit() && other != s && !other.isOutside {
+			serving = append(serving, other.ownServingIn(ctx, other.seen.state.State)...)
+		}
+	}
+	return serving
+}
+
+// ownServingIn gives each the images that the cloud says it runs. One that the state records counts on unknown too.
+func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (serving []project.Workload) {
+	recorded, _ := s.workloadsIn(state)
+	recorded = append(recorded, s.outsideWorkloads()...)
+	for i, w := range slices.Concat(recorded, s.namedWorkloads()) {
+		isRecorded := i < len(recorded)
+		if !isRecorded && slices.ContainsFunc(recorded, func(other project.Workload) bool { return isSameWorkload(other, w) }) {
+			continue
+		}
+		status, err := s.cloud.status(ctx, w)
+		if !status.Served && (err == nil || !isRecorded) {
+			continue
+		}
+		if images, _ := s.cloud.images(ctx, w); len(images) > 0 {
+			w.Images = images
+		} else if !isRecorded {
+			continue
+		}
+		serving = append(serving, w)
+	}
+	return serving
+}
+
+// runsOthersImage reports whether somebody has deployed an image past Terraform, as a pipeline does, which leaves the state as it was.
+func (s *stack) runsOthersImage(ctx context.Context) bool {
+	recorded, _ := s.workloadsIn(s.seen.state.State)
+	for _, w := range s.ownServingIn(ctx, s.seen.state.State) {
+		var expected []string
+		for _, known := range slices.Concat(recorded, s.root.Workloads, s.outsideWorkloads()) {
+			if known.Address == w.Address {
+				expected = append(expected, known.Images...)
+			}
+		}
+		isKnown := len(expected) > 0 && (!slices.Contains(expected, "") || slices.ContainsFunc(recorded, func(r project.Workload) bool { return r.Address == w.Address }))
+		for _, ref := range w.Images {
+			img := s.imageOf(ref)
+			if img == nil {
+				if isKnown && ref != "" && !slices.Contains(expected, ref) && !project.IsPlaceholder(ref) {
+					return true
+				}
+				continue
+			}
+			// The same tag may have been pushed again.
+			pushed := runner.Peek[pushNote](img.owner.scope(), img.pushID())
+			if status, _ := s.cloud.status(ctx, w); pushed.Digest != "" && !pushed.Verified && img.digests != nil && pushed.Digest != img.digests[0] && !runsOther(status, img) {
+				return true
+			}
+		}
+	}
+	return false
+}
