@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 // cautions lists what may be a mistake, and does not stop a run.
 func (s *stack) cautions() []runner.Failure {
 	list := slices.Concat(s.s3Cautions(), s.unitCautions(), s.deployerCautions(), s.environmentCautions())
+	if stop, ok := errors.AsType[*runner.Failure](s.refuseDroppedArgs()); ok {
+		list = append(list, *stop) // only inspect gets this far
+	}
 	for _, off := range s.root.SwitchedOff {
 		caution := runner.Failure{ID: "switched-off", Where: s.where(off.Place), Summary: "With these values there is no " + off.Address + ", so nothing is built for it."}
 		if len(off.Switches) > 0 {

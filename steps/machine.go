@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -44,10 +45,8 @@ func (s *stack) checkTerraform(ctx context.Context, r reporter) {
 		}
 	}
 	r.pass(found)
-	if ignored := terraform.IgnoredEnv(); len(ignored) > 0 {
-		r.warn(&runner.Failure{
-			ID: "tf-cli-args", Summary: strings.Join(ignored, ", ") + " is not passed on to Terraform.", Fix: "Use --var, --var-file or --backend-config.",
-		})
+	if _, warning := judgeDroppedArgs(terraform.DroppedArgs(os.Environ(), s.takesDown)); warning != nil {
+		r.warn(warning)
 	}
 }
 
@@ -121,7 +120,7 @@ func (u *up) checkCrossBuilding(ctx context.Context, r reporter) {
 	for _, a := range u.artifacts {
 		platforms = append(platforms, a.spec.Platform)
 	}
-	if len(platforms) == 0 && u.main.cloudKind() == project.Google {
+	if len(platforms) == 0 && u.main.cloudKind() == project.Google && (u.main.root == nil || !u.main.isAppliedAsItIs()) {
 		platforms = []string{""} // Cloud Run takes no other
 	}
 	for _, platform := range slices.Compact(slices.Sorted(slices.Values(platforms))) {

@@ -52,15 +52,3 @@ func environ(env map[string]string) []string {
 	}
 	return entries
 }
-
-// IgnoredEnv lists the variables that are set and that Terraform will not see,
-// because they could change a command behind the wizard's back.
-func IgnoredEnv() []string {
-	var names []string
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TF_CLI_ARGS") && value != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
