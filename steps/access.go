@@ -94,7 +94,7 @@ func (s *stack) checkStateBucket(ctx context.Context, g *google, r reporter, err
 		return
 	}
 	name, failure := bucketURL(s.backend), s.explain(ctx, "Looking for the state bucket", err)
-	if failure.ID != "gcs-bucket-denied" {
+	if failure.ID != "gcs-bucket-denied" || s.bucket.project.value == "" {
 		reportUnknownBucket(r, failure)
 		return
 	}

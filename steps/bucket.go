@@ -209,3 +209,17 @@ func (s *stack) askBucketLocation(ctx context.Context, t *runner.Task) error {
 	s.bucket.location, s.answers.of(s.dir).bucketLocation = s.bucketLocation, s.bucketLocation
 	return err
 }
+
+// askBucketProject is for a root that has only its state in Google Cloud, and so has needed no project so far.
+func (s *stack) askBucketProject(ctx context.Context, t *runner.Task) error {
+	if s.google == nil || !s.bucket.missing || s.bucket.madeBy != "" || s.bucket.project.value != "" {
+		return nil
+	}
+	answer, err := s.askOne(ctx, t, "In which Google project should "+bucketURL(s.backend)+" be created?", runner.Field{Label: "Project ID", Check: oneWord}, runner.Failure{
+		ID: "missing-project", Summary: "The state bucket " + bucketURL(s.backend) + " does not exist, and nothing names a Google project to create it in.",
+		Where: s.where(s.backend.Place), Fix: "Pass --bucket-project ID.",
+	})
+	s.bucketProject = choice{answer, answered}
+	s.bucket.project, s.answers.of(s.dir).bucketProject = s.bucketProject, s.bucketProject
+	return err
+}

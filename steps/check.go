@@ -53,12 +53,18 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 		if u.main.amazon != nil {
 			return done("account " + cmp.Or(u.main.provider.Project, "unknown") + " in " + u.main.provider.Region)
 		}
+		if u.main.google == nil || u.main.provider.Project == "" {
+			return done(u.main.home())
+		}
 		return done(u.main.identity[0].Value + " on " + u.main.provider.Project)
 	}
 }
 
 // lookAround makes every check, and takes the checkpoints once they have passed.
 func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
+	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other {
+		return noBucketForOtherCloud()
+	}
 	list, err := u.examine(ctx, t)
 	if err != nil {
 		return err
@@ -72,6 +78,9 @@ func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	for _, s := range u.stacks {
+		if err := s.askBucketProject(ctx, t); err != nil {
+			return err
+		}
 		if err := s.askBucketLocation(ctx, t); err != nil {
 			return err
 		}

@@ -1,7 +1,9 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -80,14 +82,69 @@ type workloadStatus struct {
 	Events []string
 }
 
-// cloudKind is the root's own cloud or, for one that has none, the run's.
+// cloudKind is the cloud to which tfhatch signs in for the root.
 func (s *stack) cloudKind() project.Cloud {
-	for _, other := range []*stack{s, s.main} {
-		if other != nil && other.root != nil && other.root.Cloud != "" {
-			return other.root.Cloud
+	if _, isOther := s.cloud.(*otherCloud); isOther {
+		return project.Other // whatever init has downloaded since
+	}
+	var own, run project.Cloud
+	if s.root != nil {
+		own = s.root.Cloud
+	}
+	if s.main != nil && s.main.root != nil {
+		run = s.main.root.Cloud
+	}
+	return cloudFor(own, run, s.isUnit() || (s.root != nil && s.root.Providers.Untold && s.root.Providers.Cloud() == ""))
+}
+
+// cloudFor takes a root's own cloud and the chosen root's. One that may be a part of the latter's, as a unit is, follows it.
+func cloudFor(own, run project.Cloud, follows bool) project.Cloud {
+	if own == "" || (own == project.Other && follows) {
+		if run == project.Google || run == project.AWS {
+			return run
 		}
 	}
-	return project.Google
+	return cmp.Or(own, project.Google)
+}
+
+// isAppliedAsItIs holds for a root whose resources are neither Google's nor AWS's, wherever its state is.
+func (s *stack) isAppliedAsItIs() bool {
+	return s.cloudKind() == project.Other || s.root.KeepsOnlyStateIn(s.cloudKind())
+}
+
+// cloudName is the cloud of the root's resources, as inspect --json has it.
+func (s *stack) cloudName() string {
+	switch {
+	case !s.isAppliedAsItIs():
+		return string(s.cloudKind())
+	case s.root.Providers.Cloud() == "Azure":
+		return "azure"
+	}
+	return string(project.Other)
+}
+
+// describeProviders names a root's cloud if it is a known one, and else its providers.
+func describeProviders(p project.Providers) string {
+	switch names := slices.DeleteFunc(slices.Clone(p.Names), func(name string) bool { return name == "terraform" }); {
+	case p.Cloud() != "":
+		return p.Cloud()
+	case len(p.Names) == 0:
+		return "no provider that its files name"
+	case len(names) == 0:
+		return "Terraform's built-in provider"
+	case len(names) == 1:
+		return "the provider " + names[0]
+	default:
+		return "the providers " + some(names)
+	}
+}
+
+// home says where the root acts.
+func (s *stack) home() string {
+	if s.provider.Project == "" && s.isAppliedAsItIs() {
+		return describeProviders(s.root.Providers)
+	}
+	return s.homeWord() + " " + cmp.Or(s.provider.Project, "unknown")
 }
 
 // homeWord is what the root's cloud calls the place that holds its resources.
@@ -110,10 +167,13 @@ func (s *stack) storeType() string {
 
 // signIn reaches the root's cloud as its provider and that backend do.
 func (s *stack) signIn(ctx context.Context, t *runner.Task, backend project.Backend) (cloud, error) {
-	if s.cloudKind() == project.AWS {
+	switch s.cloudKind() {
+	case project.AWS:
 		return s.signInToAWS(ctx, t, backend)
+	case project.Google:
+		return s.signInToGoogle(ctx, t, backend)
 	}
-	return s.signInToGoogle(ctx, t, backend)
+	return &otherCloud{}, nil
 }
 
 func bucketURL(backend project.Backend) string {

@@ -22,6 +22,9 @@ func (s *stack) signInToGoogle(ctx context.Context, t *runner.Task, backend proj
 		Login: gcp.Login(s.provider.Login), Endpoints: gcp.Endpoints(s.provider.Endpoints),
 		QuotaProject: s.provider.QuotaProject, Dir: s.dir, Hide: t.Hide,
 	}
+	if s.provider.Project == "" && backend.Type == "gcs" {
+		config.Login = gcp.Login(backend.Login) // only its state is in Google Cloud
+	}
 	if config.Endpoints.Storage == "" {
 		config.Endpoints.Storage = backend.Endpoint // the bucket is made where the backend will look
 	}
@@ -55,10 +58,14 @@ func howToSignIn() string {
 // checkCredentials signs in as the provider and as the backend. It leaves s.cloud nil if either cannot.
 func (s *stack) checkCredentials(ctx context.Context, t *runner.Task, r reporter) {
 	s.cloud, s.google, s.amazon, s.store, s.seen, s.identity = nil, nil, nil, nil, seen{}, nil
-	if s.cloudKind() == project.AWS {
+	switch s.cloudKind() {
+	case project.AWS:
 		s.checkAWSCredentials(ctx, t, r)
-	} else {
+	case project.Google:
 		s.checkGoogleCredentials(ctx, t, r)
+	default:
+		s.cloud = &otherCloud{}
+		r.pass("tfhatch needs none for " + describeProviders(s.root.Providers) + ", and leaves signing in to " + s.binary.Product())
 	}
 	if s.isMain && !s.onlyLooks {
 		t.Introduce(s.subject())

@@ -113,6 +113,10 @@ func (s *stack) lookAtCloud(ctx context.Context, all *findings) {
 		return
 	}
 	g := s.google
+	if g == nil || s.provider.Project == "" {
+		s.checkStateBucket(ctx, g, s.reporter(all, bucketsCheck), s.lookAtState(ctx))
+		return
+	}
 	var group conc.WaitGroup
 	var number string
 	var projectErr, bucketErr error
@@ -174,7 +178,7 @@ func (s *stack) checkCloud(ctx context.Context, all *findings) {
 	if s.amazon != nil {
 		checks[filesCheck] = func(r reporter) { s.checkNamedServices(ctx, r) }
 	}
-	if g := s.google; g != nil {
+	if g := s.google; g != nil && s.provider.Project != "" {
 		checks[credentialsCheck] = func(r reporter) { s.checkQuotaProject(ctx, g, r) }
 		checks[billingCheck] = func(r reporter) { s.checkBilling(ctx, g, r) }
 		checks[bucketsCheck] = func(r reporter) { s.checkBucketNames(ctx, g, r) }

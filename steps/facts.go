@@ -79,11 +79,13 @@ func (u *up) gateFacts() (facts []runner.Fact) {
 
 // cloudFacts say where the root acts.
 func (s *stack) cloudFacts() (facts []runner.Fact) {
-	if s.cloudKind() == project.Google {
-		return []runner.Fact{s.projectFact()}
+	if s.isAppliedAsItIs() && !s.isUnit() {
+		facts = append(facts, runner.Fact{Label: "Uses", Value: describeProviders(s.root.Providers), Source: "applied as it is"})
 	}
-	if s.root.Cloud == "" {
-		return nil
+	if s.cloudKind() == project.Google && (s.provider.Project != "" || !s.isAppliedAsItIs()) {
+		return append(facts, s.projectFact())
+	} else if s.root.Cloud != project.AWS {
+		return facts
 	}
 	if s.provider.Project != "" {
 		facts = append(facts, runner.Fact{Label: "Account", Value: s.provider.Project})
@@ -245,6 +247,8 @@ func (u *up) readSummary() string {
 	switch {
 	case u.hasUnits():
 		return u.shown(u.rootDir()) + ", " + count(len(u.stacks), "Terragrunt unit")
+	case u.main.isAppliedAsItIs() && len(u.deployers()) == 0:
+		return u.shown(u.rootDir()) + ", which uses " + describeProviders(u.main.root.Providers)
 	case u.main.cloudKind() == project.AWS:
 		return u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads)+len(u.deployers()), "workload") + " on AWS"
 	}

@@ -110,6 +110,7 @@ func (s *stack) diagnose(ctx context.Context, text string, building bool) *runne
 	if s.google != nil {
 		situation.APIEnabled = func(project, api string) bool { return s.google.apiEnabled(ctx, project, api) }
 	}
+	situation.OtherCloud = s.cloudKind() == project.Other
 	if s.cloudKind() == project.AWS {
 		situation.AWS, situation.Account, situation.Profile = true, s.provider.Project, s.awsProfile()
 	}

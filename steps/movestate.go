@@ -18,7 +18,7 @@ func (s *stack) localState() string { return s.backend.LocalState(s.workspace.va
 
 // offersMove is false for a root whose state file another root reads.
 func (s *stack) offersMove(canAsk bool) bool {
-	return s.opts.StateBucket != "" || (!s.isUnit() && s.backend.Type == "local" && canAsk && s.stateReader == "")
+	return s.opts.StateBucket != "" || (!s.isUnit() && s.backend.Type == "local" && canAsk && s.stateReader == "" && s.cloudKind() != project.Other)
 }
 
 func (s *stack) findStateReader() string {
@@ -177,5 +177,12 @@ func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Back
 	return &runner.Failure{
 		ID: "state-move-stopped", Summary: "The move stopped half-way. The deploy is done, and the local state or its backup is whole.", Detail: err.Error(),
 		Fix: s.shown(path) + " was kept. Finish in " + s.shown(s.dir) + " with: " + s.terraformCommand() + " init -migrate-state", NeedsInput: true,
+	}
+}
+
+func noBucketForOtherCloud() *runner.Failure {
+	return &runner.Failure{
+		ID: "bad-flag", Summary: "--state-bucket moves the state to a bucket in the root's own cloud, and this root has nothing in Google Cloud or AWS.",
+		Fix: "Leave it out. To share the state, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
 	}
 }

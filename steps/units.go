@@ -154,7 +154,10 @@ func (u *up) leadingUnit() *stack {
 	for _, fits := range []func(*stack) bool{
 		func(s *stack) bool { return s.declares(isCluster) },
 		func(s *stack) bool { return len(s.root.Workloads) > 0 },
-		func(s *stack) bool { return s.root.Cloud != "" },
+		func(s *stack) bool {
+			return !s.root.KeepsOnlyStateIn(s.root.Cloud) && s.root.Cloud != project.Other && s.root.Cloud != ""
+		},
+		func(s *stack) bool { return s.root.Cloud != project.Other },
 	} {
 		if i := slices.IndexFunc(own, fits); i >= 0 {
 			return own[i]

@@ -52,7 +52,11 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 		result.Notes = append(result.Notes, "Your answers were not saved, so the next run asks again.")
 	}
 	if u.main.backend.Type == "local" && !u.hasUnits() && !u.main.offersMove(t.CanAsk()) && u.main.stateReader == "" {
-		result.Notes = append(result.Notes, "The state is on this machine only. To move it to a bucket, run again with --state-bucket NAME.")
+		note := "The state is on this machine only."
+		if u.main.cloudKind() != project.Other {
+			note += " To move it to a bucket, run again with --state-bucket NAME."
+		}
+		result.Notes = append(result.Notes, note)
 	}
 
 	for _, s := range u.stacks {
@@ -86,7 +90,9 @@ func (s *stack) outputs() (list []runner.Output) {
 }
 
 func (s *stack) workloadWord() string {
-	if s.cloudKind() == project.AWS {
+	if s.isAppliedAsItIs() {
+		return "workload that tfhatch can check"
+	} else if s.cloudKind() == project.AWS {
 		return "ECS service, App Runner service or function from an image"
 	}
 	return "Cloud Run workload"

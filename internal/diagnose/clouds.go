@@ -14,6 +14,7 @@ const (
 	google cloud = "google"
 	aws    cloud = "aws"
 	azure  cloud = "azure"
+	other  cloud = "other" // no kind is of it
 )
 
 func (c *cloud) UnmarshalYAML(node *yaml.Node) error {
@@ -37,6 +38,8 @@ func cloudOf(readings []reading, situation Situation) cloud {
 	switch {
 	case situation.AWS:
 		return aws
+	case situation.OtherCloud:
+		return other
 	case situation.Terraform != "":
 		return google
 	}

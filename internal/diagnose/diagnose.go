@@ -37,6 +37,7 @@ type Situation struct {
 	NewGrants     bool   // the run has granted a role, or on AWS created a role or a policy
 
 	AWS        bool   // the run is on AWS, and Project holds the account too
+	OtherCloud bool   // the run is on neither AWS nor Google Cloud
 	Account    string // on AWS
 	Profile    string // on AWS
 	Table      string // the backend's dynamodb_table

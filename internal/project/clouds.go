@@ -13,6 +13,7 @@ type Cloud string
 const (
 	Google Cloud = "google"
 	AWS    Cloud = "aws"
+	Other  Cloud = "other" // any other, or none
 )
 
 // What the source of a module that is not read yet says of its cloud.
@@ -42,23 +43,13 @@ func cloudOfName(name string) Cloud {
 	return ""
 }
 
-// readCloud goes by the workloads, then by the other blocks, then by the backend. Google wins a tie.
-func (r *Root) readCloud(root *scope) Cloud {
-	uses, mayRunOnGoogle := map[Cloud]bool{}, r.Backend.Type == "gcs"
-	if r.Unit != nil && r.Unit.SourceUnread {
-		uses[cloudOfSource(r.Unit.Source)] = true
-	}
+// readCloud goes by the workloads, then by the providers, then by the backend. Google wins a tie.
+func (r *Root) readCloud(root *scope, in Inputs) Cloud {
+	uses := map[Cloud]bool{Google: r.Providers.Include(Google), AWS: r.Providers.Include(AWS)}
+	mayRunOnGoogle := r.Backend.Type == "gcs"
 	root.tree.walk(func(t *tree) {
-		for _, blocks := range []map[string]*block{t.resources, t.providers} {
-			for _, b := range blocks {
-				uses[cloudOfName(b.labels[0])] = true
-			}
-		}
 		for name, call := range t.calls {
-			if t.children[name] == nil {
-				cloud := cloudOfSource(call.literal("source"))
-				uses[cloud], mayRunOnGoogle = true, mayRunOnGoogle || cloud != AWS
-			}
+			mayRunOnGoogle = mayRunOnGoogle || (t.children[name] == nil && cloudOfSource(call.literal("source")) != AWS)
 		}
 	})
 	switch {
@@ -72,8 +63,26 @@ func (r *Root) readCloud(root *scope) Cloud {
 		return Google
 	case r.Backend.Type == "s3":
 		return AWS
+	case r.Providers.Untold && (in.Project != "" || (r.Providers.Cloud() == "" && root.hintsAtGoogle())):
+		return ""
 	}
-	return ""
+	return Other
+}
+
+// hintsAtGoogle holds where the environment names a project, or a module that is not read yet is given one or an image.
+func (s *scope) hintsAtGoogle() bool {
+	hints := s.project != "" || s.runsOnGoogle()
+	s.tree.walk(func(t *tree) {
+		for name, call := range t.calls {
+			hints = hints || (t.children[name] == nil && call.has("project_id"))
+		}
+	})
+	return hints
+}
+
+// KeepsOnlyStateIn holds for a root that has nothing but its backend in the cloud to which tfhatch signs in.
+func (r *Root) KeepsOnlyStateIn(cloud Cloud) bool {
+	return !r.Providers.Include(cloud) && (!r.Providers.Untold || r.Providers.Cloud() != "")
 }
 
 func (s *scope) runsOnGoogle() bool {

@@ -8,7 +8,9 @@ import (
 
 // configuredWorkloads lists those of the root's cloud.
 func (r *Root) configuredWorkloads(root *scope) []configuredWorkload {
-	if r.Cloud != AWS {
+	if r.Cloud == Other || (r.Cloud == Google && r.KeepsOnlyStateIn(Google)) {
+		return nil // a module's name may sound like Cloud Run's all the same
+	} else if r.Cloud != AWS {
 		return root.workloads()
 	}
 	r.taskDefinitions, r.namers = root.taskDefinitions(), r.awsNamers(root)

@@ -28,6 +28,8 @@ type module struct {
 	versions  []requiredVersion
 	size      int // of all its blocks
 
+	requiredProviders []string // by their local names
+
 	physical string            // kept for physicalDir
 	sources  map[string]string // kept for calledDir
 }
@@ -99,6 +101,7 @@ func (m *module) add(source *hcl.Block, isOverride bool) error {
 	switch b.kind {
 	case "terraform":
 		m.addRequiredVersion(b, isOverride)
+		m.addRequiredProviders(b)
 		return m.addBackend(source.Body, isOverride)
 	case "locals":
 		return m.addLocals(source.Body, isOverride)

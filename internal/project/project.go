@@ -50,9 +50,10 @@ type Inputs struct {
 
 // Root is what tfhatch needs to know of one Terraform root.
 type Root struct {
-	Dir   string
-	Cloud Cloud // "" when nothing tells
-	Unit  *Unit // nil unless Dir is a Terragrunt unit
+	Dir       string
+	Cloud     Cloud // of its resources, or else of its backend; "" while an unread module is likely to be Google's
+	Unit      *Unit // nil unless Dir is a Terragrunt unit
+	Providers Providers
 	// Faults are what stops a deploy, but not the reading.
 	Faults []*Error
 
@@ -150,10 +151,14 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 		return nil, err
 	}
 	var providerErr error
-	if r.Cloud = r.readCloud(r.scope); r.Cloud == AWS {
+	r.Providers = r.readProviders(modules)
+	if r.Cloud = r.readCloud(r.scope, in); r.Cloud == AWS {
 		r.Provider, providerErr = r.readAWSProvider(r.scope, in)
 	} else {
 		r.Provider, providerErr = readProvider(r.scope, in)
+	}
+	if r.Cloud == Other && !r.Providers.Untold {
+		r.Provider.Project, r.Provider.ProjectSource, r.Provider.Region = "", "", "" // the environment's, which mean nothing here
 	}
 	r.Provider.Unsettled = providerErr != nil
 

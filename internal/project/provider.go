@@ -98,7 +98,7 @@ func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
 
 // UsesGoogle is false for a root that is known to have nothing in Google Cloud, such as one for DNS elsewhere.
 func (r *Root) UsesGoogle() bool {
-	uses := len(r.UnreadModules) > 0 && r.Cloud != AWS
+	uses := len(r.UnreadModules) > 0 && r.Cloud != AWS && !r.KeepsOnlyStateIn(Google)
 	r.scope.tree.walk(func(t *tree) {
 		for _, b := range t.resources {
 			uses = uses || strings.HasPrefix(b.labels[0], "google_")
