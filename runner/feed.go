@@ -21,7 +21,7 @@ type feed struct {
 	flushDue bool
 }
 
-func newFeed(emit func(Event)) *feed { return &feed{emit: emit, secrets: &secrets{}} }
+func newFeed(emit func(Event)) *feed { return &feed{emit: emit, secrets: newSecrets()} }
 
 func (f *feed) send(event Event) {
 	event = redact(f.secrets, event)

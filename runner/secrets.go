@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,70 +14,143 @@ const (
 	// Masking anything shorter would garble the output and give the value away
 	// by where it was masked.
 	shortestSecret = 5
+	// A longer secret is in no name by chance.
+	longestCoincidence = 20
 )
 
 // secrets is the set of values that must not leave a run.
 type secrets struct {
-	mu       sync.RWMutex
-	values   []string
-	shown    []string // texts that stay whole even if a secret happens to be a part of them
-	replacer *strings.Replacer
+	mu      sync.RWMutex
+	added   map[string]bool
+	forms   []form
+	phrases []string // the secrets with spaces, at which a tool may wrap them
+	names   map[string]bool
+	shown   []string // texts that stay whole even if a secret happens to be a part of them
 }
 
-// add registers a secret in each form a tool may print it: whole, quoted, and
-// line by line.
-func (s *secrets) add(secret string) {
-	quoted, _ := json.Marshal(secret) // a string always marshals
-	forms := append(strings.Split(secret, "\n"), string(quoted[1:len(quoted)-1]))
+// form is one way to write a secret.
+type form struct {
+	text string
+	// Masking it within a name would garble that, and give the secret away to whoever knows the name.
+	isInName, isName bool
+}
 
+func (f *form) compareWith(name string) {
+	if len(f.text) <= longestCoincidence && strings.Contains(name, f.text) {
+		f.isInName, f.isName = true, f.isName || name == f.text
+	}
+}
+
+func newSecrets() *secrets { return &secrets{added: map[string]bool{}, names: map[string]bool{}} }
+
+func (s *secrets) add(secret string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known := len(s.values)
-	for _, form := range forms {
-		if form = strings.TrimSpace(form); len(form) >= shortestSecret && !slices.Contains(s.values, form) {
-			s.values = append(s.values, form)
+	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret || s.added[secret] {
+		return
+	}
+	for _, text := range formsOf(secret) {
+		if len(text) >= shortestSecret && !s.added[text] {
+			f := form{text: text}
+			for name := range s.names {
+				f.compareWith(name)
+			}
+			s.added[text], s.forms = true, append(s.forms, f)
+			if strings.Contains(text, " ") && !strings.Contains(secret, "\n") {
+				s.phrases = append(s.phrases, text)
+			}
 		}
 	}
-	if len(s.values) > known {
-		s.rebuild()
+}
+
+func (s *secrets) spare(names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range names {
+		if !s.names[name] {
+			s.names[name] = true
+			for i := range s.forms {
+				s.forms[i].compareWith(name)
+			}
+		}
 	}
 }
 
 func (s *secrets) show(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.values, text) {
+	if text != "" && !s.added[text] {
 		s.shown = append(s.shown, text)
-		s.rebuild()
 	}
 }
 
-func (s *secrets) rebuild() {
-	var pairs []string
-	for _, text := range s.shown {
-		pairs = append(pairs, text, text)
+type span struct{ from, to int }
+
+// occurrences also finds those that overlap.
+func occurrences(text, part string) (found []span) {
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], part)
+		if i < 0 {
+			return found
+		}
+		from += i
+		found = append(found, span{from, from + len(part)})
 	}
-	// Longest first, so that a secret that starts with another goes whole.
-	slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
-	for _, value := range s.values {
-		pairs = append(pairs, value, maskText)
-	}
-	s.replacer = strings.NewReplacer(pairs...)
 }
 
 func (s *secrets) mask(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	// Looking is much quicker than replacing, and few texts hold a secret.
-	if !slices.ContainsFunc(s.values, func(value string) bool { return strings.Contains(text, value) }) {
+	var found []span
+	for _, f := range s.forms {
+		for _, at := range occurrences(text, f.text) {
+			if !f.isName && (!f.isInName || standsAlone(text, at)) {
+				found = append(found, at)
+			}
+		}
+	}
+	for _, phrase := range s.phrases {
+		found = append(found, slices.DeleteFunc(wrappedParts(text, phrase), func(at span) bool { return s.names[text[at.from:at.to]] })...)
+	}
+	if len(found) == 0 {
 		return text
 	}
-	return s.replacer.Replace(text)
+	for _, shown := range s.shown {
+		for _, whole := range occurrences(text, shown) {
+			found = slices.DeleteFunc(found, func(at span) bool { return whole.from <= at.from && at.to <= whole.to })
+		}
+	}
+
+	slices.SortFunc(found, func(a, b span) int { return a.from - b.from })
+	var masked strings.Builder
+	end := 0
+	for _, at := range found {
+		if at.from >= end {
+			masked.WriteString(text[end:at.from] + maskText)
+		}
+		end = max(end, at.to)
+	}
+	return masked.String() + text[end:]
+}
+
+var (
+	nameBefore = regexp.MustCompile(`(?:[\w/-]|\w\.)$`)
+	// An escape, a colour or a short option is no part of what follows it.
+	escapeEnd = regexp.MustCompile(`(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9A-F]{2}|\[[\d;]*m| -\w)$`)
+	nameAfter = regexp.MustCompile(`^(?:[\w/-]|\.\w)`)
+)
+
+// standsAlone reports whether a part of a text is no piece of a longer name or of a path.
+func standsAlone(text string, at span) bool {
+	before := text[max(0, at.from-8):at.from]
+	return (!nameBefore.MatchString(before) || escapeEnd.MatchString(before)) && !nameAfter.MatchString(text[at.to:min(len(text), at.to+2)])
 }
 
 // Masked returns a copy of value without the secrets, for output that does not pass through a run.
-func Masked[T any](value T, hidden []string) T {
-	s := &secrets{}
+// The names are as for Task.Spare.
+func Masked[T any](value T, hidden, names []string) T {
+	s := newSecrets()
+	s.spare(names)
 	for _, secret := range hidden {
 		s.add(secret)
 	}

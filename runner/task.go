@@ -42,11 +42,15 @@ func (t *Task) Found(facts ...Fact) { t.emit(Event{Type: Found, Facts: facts}) }
 // Progress reports the state of one item of the step's work.
 func (t *Task) Progress(p Progress) { t.emit(Event{Type: Progressed, Progress: &p}) }
 
-// Hide keeps a secret out of every later event and log line of the run.
+// Hide keeps a secret out of every later event and log line of the run, in each form in which a tool may print it.
 func (t *Task) Hide(secret string) { t.run.feed.secrets.add(secret) }
 
 // Show keeps a public text, such as a URL, whole even if a secret happens to be a part of it.
 func (t *Task) Show(text string) { t.run.feed.secrets.show(text) }
+
+// Spare tells the names that are public whatever the secrets are: none may be made from one.
+// A short secret that happens to be a part of such a name is masked only where it stands alone.
+func (t *Task) Spare(names ...string) { t.run.feed.secrets.spare(names) }
 
 // Add puts more steps into the graph.
 func (t *Task) Add(steps ...Step) { t.run.add(steps) }

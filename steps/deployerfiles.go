@@ -62,8 +62,10 @@ func (d *deployer) take(read ecspresso.Deployment) {
 // lookupEnv gives ecspresso the variables of Terraform too, by whatever way they were set.
 func (d *deployer) lookupEnv(name string) (value string, isSet bool) {
 	defer func() {
-		if secret.IsName(name) && !slices.Contains(d.secrets, value) {
-			d.secrets = append(d.secrets, value)
+		for _, text := range secret.Texts(name, value) {
+			if !slices.Contains(d.secrets, text) {
+				d.secrets = append(d.secrets, text)
+			}
 		}
 	}()
 	if value, ok := d.filled[name]; ok {

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -18,48 +20,82 @@ func (u *up) hideKnownSecrets(t *runner.Task) {
 	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
 		hideSecrets(t, s.root)
 	}
-	for _, secret := range u.deployerSecrets() {
-		t.Hide(secret)
+	hide(t, u.secretsBesideRoots())
+}
+
+func hideSecrets(t *runner.Task, root *project.Root) {
+	t.Spare(root.PublicNames()...)
+	hide(t, root.Secrets)
+}
+
+func hide(t *runner.Task, secrets []string) {
+	for _, text := range secrets {
+		t.Hide(text)
 	}
+}
+
+// secretsBesideRoots lists those of ecspresso's files, the build arguments and the environment, which every tool inherits and may quote.
+func (u *up) secretsBesideRoots() []string {
+	secrets := u.deployerSecrets()
+	for _, pair := range slices.Concat(os.Environ(), u.opts.BuildArgs) {
+		// Only its root can judge a variable.
+		if name, value, _ := strings.Cut(pair, "="); !strings.HasPrefix(name, "TF_VAR_") {
+			_, name = cutImageName(name)
+			secrets = append(secrets, secret.Texts(name, value)...)
+		}
+	}
+	for _, a := range u.artifacts {
+		secrets = append(secrets, secretsOfArgs(a.recipe.args)...)
+	}
+	return secrets
+}
+
+func secretsOfArgs(args []docker.Arg) (secrets []string) {
+	for _, arg := range args {
+		secrets = append(secrets, secret.Texts(arg.Name, arg.Value)...)
+	}
+	return secrets
+}
+
+// withoutSecrets returns arguments to show. Masking alone would pass over a short secret.
+func withoutSecrets(args []docker.Arg) []docker.Arg {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if secret.Is(arg.Name, arg.Value) {
+			args[i].Value = secret.Hidden
+		}
+	}
+	return args
 }
 
 // hideBuildSecrets masks what a build is given.
 func hideBuildSecrets(t *runner.Task, r recipe) {
-	for _, secret := range r.secrets {
-		if secret.Env != "" {
-			t.Hide(os.Getenv(secret.Env))
-		} else if contents, err := os.ReadFile(secret.File); err == nil && len(contents) < 1<<16 {
-			t.Hide(string(contents))
+	hide(t, secretsOfArgs(r.args))
+	for _, mounted := range r.secrets {
+		if mounted.Env != "" {
+			hide(t, secret.Whole(os.Getenv(mounted.Env)))
+		} else if contents, err := os.ReadFile(mounted.File); err == nil && len(contents) < 1<<16 {
+			hide(t, secret.Whole(string(contents)))
 		}
 	}
 }
 
 // inspectMask is what inspect masks, which has no run to do it.
-type inspectMask struct{ secrets []string }
+type inspectMask struct{ secrets, names []string }
 
 // learn takes in a chain of roots, once their recipes are known or have failed.
 func (m *inspectMask) learn(u *up) {
-	m.secrets = append(m.secrets, u.deployerSecrets()...)
+	m.secrets = append(m.secrets, u.secretsBesideRoots()...)
 	for _, s := range u.stacks {
-		m.secrets = append(m.secrets, s.root.Secrets...)
+		m.secrets, m.names = append(m.secrets, s.root.Secrets...), append(m.names, s.root.PublicNames()...)
 	}
 }
 
-func masked[T any](value T, m inspectMask) T { return runner.Masked(value, m.secrets) }
-
-func hideSecrets(t *runner.Task, root *project.Root) {
-	// A backend's error may quote these.
-	for _, name := range []string{"PG_CONN_STR", "PGPASSWORD", "CONSUL_HTTP_TOKEN", "TF_HTTP_PASSWORD", "ARM_ACCESS_KEY", "ARM_SAS_TOKEN", "ARM_CLIENT_SECRET"} {
-		t.Hide(os.Getenv(name))
-	}
-	for _, secret := range root.Secrets {
-		t.Hide(secret)
-	}
-}
+func masked[T any](value T, m inspectMask) T { return runner.Masked(value, m.secrets, m.names) }
 
 // hideOutput hides a sensitive value, and each text within it.
 func hideOutput(t *runner.Task, output terraform.Output) {
-	t.Hide(output.Text())
+	hide(t, secret.Whole(output.Text()))
 	for decoder := json.NewDecoder(strings.NewReader(output.Text())); ; {
 		token, err := decoder.Token()
 		if err != nil {
@@ -67,7 +103,7 @@ func hideOutput(t *runner.Task, output terraform.Output) {
 		}
 		rest := output.Text()[decoder.InputOffset():]
 		if text, ok := token.(string); ok && !strings.HasPrefix(strings.TrimSpace(rest), ":") {
-			t.Hide(text)
+			hide(t, secret.Whole(text))
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -191,7 +192,7 @@ func (u *up) suppliedSecret(t *runner.Task, name string) ([]byte, error) {
 	} else {
 		return nil, nil
 	}
-	t.Hide(string(value))
+	hide(t, secret.Whole(string(value)))
 	if err = cmp.Or(err, secretValue(string(value))); err != nil {
 		return nil, &runner.Failure{
 			ID: "bad-secret-value", Summary: "The value for the secret " + name + " cannot be used.", Detail: err.Error(), NeedsInput: true,

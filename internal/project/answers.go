@@ -51,7 +51,7 @@ func (r *Root) VarFileWith(path string, extra map[string]string) ([]byte, error)
 		return nil, err
 	}
 	for _, v := range r.Variables {
-		if v.FromArg && !v.Secret {
+		if v.FromArg && !v.Secret && !v.Unvetted {
 			file.Body().SetAttributeValue(v.Name, v.value)
 		}
 	}

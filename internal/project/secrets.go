@@ -2,7 +2,9 @@ package project
 
 import (
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -11,26 +13,123 @@ import (
 
 // Many projects do not mark their secrets as sensitive, so names and values count too.
 
-// shortestUnmarkedSecret keeps a mere word, in a variable that is only named like a secret, from being masked everywhere.
-const shortestUnmarkedSecret = 8
-
-// noteSecrets marks a variable whose value looks secret, and has that masked.
+// noteSecrets settles by its value whether a variable is a secret, and has that masked.
 func (r *Root) noteSecrets(v *Variable) {
-	v.Secret = v.Secret || slices.ContainsFunc(stringsWithin(v.value), secret.IsValue)
-	if kind := v.value.Type(); v.value.IsKnown() && !v.value.IsNull() && (kind.IsMapType() || kind.IsObjectType()) {
-		v.Secret = v.Secret || slices.ContainsFunc(slices.Collect(maps.Keys(v.value.AsValueMap())), secret.IsName)
-	}
 	if v.Sensitive {
 		r.addSecrets(v.value)
-	} else if text, _ := asString(v.value); v.Secret && v.Source != DefaultSource && len(text) >= shortestUnmarkedSecret {
-		r.addSecrets(v.value)
+		return
+	}
+	isSecret, texts := secretsWithin(v.Name, v.value)
+	// One that is still to be asked for, or is empty, has only its name to go by.
+	if slices.ContainsFunc(stringsWithin(v.value), func(text string) bool { return text != "" }) {
+		v.Secret = isSecret
+	}
+	for _, text := range texts {
+		// A default such as "changeme" or "db-password" is in the files for all to read, and is often a name.
+		if v.Source != DefaultSource || !plainName.MatchString(text) || secret.IsValue(text) {
+			r.Secrets = append(r.Secrets, text)
+		}
 	}
 }
 
-func (r *Root) addSecrets(value cty.Value) {
-	for _, secret := range stringsWithin(value) {
-		if secret != "" {
-			r.Secrets = append(r.Secrets, secret)
+var plainName = regexp.MustCompile(`^[a-z0-9_./-]+$`)
+
+// secretsWithin judges each text of a value by the nearest name that tells anything: in db = {password = …} the key, in api_keys = {ana = …} the variable.
+func secretsWithin(name string, value cty.Value) (isSecret bool, texts []string) {
+	if !value.IsKnown() || value.IsNull() {
+		return false, nil
+	} else if value.Type() == cty.String {
+		return secret.Is(name, value.AsString()), secret.Texts(name, value.AsString())
+	} else if !value.CanIterateElements() {
+		return false, nil
+	}
+	hasKeys := value.Type().IsMapType() || value.Type().IsObjectType()
+	for key, item := range value.Elements() {
+		own := name
+		if hasKeys {
+			own = entryName(name, key.AsString(), value)
+		}
+		is, more := secretsWithin(own, item)
+		text, _ := asString(item)
+		is = is || secret.Is(name, text) // in doubt, it is not saved
+		// A list of secrets lists their names, which Terraform prints in addresses.
+		if !hasKeys && item.Type() == cty.String && strings.HasSuffix(strings.ToLower(name), "secrets") {
+			more = slices.DeleteFunc(more, func(text string) bool { return !secret.IsValue(text) })
+		}
+		isSecret, texts = isSecret || is, append(texts, more...)
+	}
+	return isSecret, texts
+}
+
+// entryName is the name by which one entry of a map or an object is judged.
+func entryName(outer, key string, entries cty.Value) string {
+	if key == "value" { // {name = "DB_PASSWORD", value = …}
+		for _, label := range []string{"name", "key"} {
+			if name, _ := asString(digOr(cty.DynamicVal, entries, label)); secret.IsName(name) || secret.IsPublicName(name) {
+				return name
+			}
+		}
+	}
+	// A field such as the name in secrets = [{name = "db"}] says something about a secret. A map's key is anything.
+	isAboutOne := entries.Type().IsObjectType() && !secret.IsName("secret_"+key)
+	if key = secret.EntryName(key); secret.IsName(outer) && !secret.IsName(key) && !isAboutOne {
+		return outer
+	}
+	return key
+}
+
+// noteMarksOfModules makes a secret of each variable that reaches a sensitive one of a module, at any depth.
+func (r *Root) noteMarksOfModules(modules *tree) {
+	marked, unread := newTracer(), newTracer()
+	modules.walk(func(t *tree) {
+		for name, call := range t.calls {
+			for input := range call.attrs {
+				if child := t.children[name]; child == nil {
+					unread.input(t, call, input, nil, true)
+				} else if declared := child.variables[input]; declared != nil && isMarked(declared) {
+					marked.input(t, call, input, nil, true)
+				}
+			}
+		}
+	})
+	for i := range r.Variables {
+		v := &r.Variables[i]
+		for _, use := range marked.uses[v.Name] {
+			// A connection string is made of a password, but also of the host's and the project's names.
+			if use.isWhole || (v.Type != "bool" && v.Type != "number" && !secret.IsNaming(append([]string{v.Name}, use.path...)[len(use.path)])) {
+				v.Secret, v.Value = true, ""
+				if use.isWhole || v.Source != DefaultSource {
+					r.addSecrets(dig(v.value, use.path...)...)
+				}
+			}
+		}
+		v.Unvetted = !v.Secret && len(unread.uses[v.Name]) > 0 && !secret.IsNaming(v.Name) && len(stringsWithin(v.value)) > 0
+		if missing := slices.IndexFunc(r.Missing, func(m Variable) bool { return m.Name == v.Name }); missing >= 0 {
+			r.Missing[missing] = *v
+		}
+	}
+	r.noteBackendSecrets()
+}
+
+// noteBackendSecrets masks what --backend-config gives, which a backend's error may quote.
+func (r *Root) noteBackendSecrets() {
+	for _, arg := range r.inputs.BackendConfig {
+		values := map[string]placedValue{arg.Name: {value: cty.StringVal(arg.Value)}}
+		if arg.File != "" {
+			values, _ = readValues(arg.File) // reading the backend reports it
+		}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			_, texts := secretsWithin(secret.EntryName(name), values[name].value)
+			r.Secrets = append(r.Secrets, texts...)
+		}
+	}
+}
+
+// addSecrets masks every text within values that are known to be secret.
+func (r *Root) addSecrets(values ...cty.Value) {
+	for _, value := range values {
+		for _, text := range stringsWithin(value) {
+			r.Secrets = append(r.Secrets, secret.Whole(text)...)
 		}
 	}
 }

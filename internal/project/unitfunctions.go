@@ -123,7 +123,7 @@ func (c *unitConfig) getEnv(args []string) (cty.Value, error) {
 	name := args[0]
 	value, isSet := c.in.LookupEnv(name)
 	switch {
-	case isSet && len(value) >= shortestUnmarkedSecret && (secret.IsName(name) || secret.IsValue(value)):
+	case isSet && secret.Texts(name, value) != nil:
 		c.secrets[name] = value
 	case !isSet && len(args) > 1:
 		value = args[1]

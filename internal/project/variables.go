@@ -21,7 +21,8 @@ import (
 type VarArg struct {
 	File        string
 	Name, Value string
-	Source      string // where a value came from, if not from --var
+	Source      string    // where a value came from, if not from --var
+	Withheld    *Withheld // when set, the rest is empty
 }
 
 // DefaultSource is the Source of a variable that has its default.
@@ -33,9 +34,11 @@ type Variable struct {
 	Description string
 	Type        string
 	Sensitive   bool
-	// Secret is set too for one that is only named like a secret. Its value is neither shown nor saved.
+	// Secret is set too for one that only looks like a secret, or that a module marks. Its value is neither shown nor saved.
 	Secret bool
-	Place  Place
+	// Unvetted is set for one that goes to a remote module, which may turn out to mark it sensitive. It is not saved yet.
+	Unvetted bool
+	Place    Place
 
 	// Value is as it would be typed for -var; "" for a secret, or one without a value.
 	// It came from SetAt or, where that is zero, from Source.
@@ -53,8 +56,7 @@ type Variable struct {
 func newVariable(b *block) Variable {
 	v := Variable{
 		Name: b.labels[0], Description: b.literal("description"), Type: "string", Place: b.place,
-		Sensitive: b.literal("sensitive") == "true" || b.literal("ephemeral") == "true",
-		block:     b, kind: cty.DynamicPseudoType,
+		Sensitive: isMarked(b), block: b, kind: cty.DynamicPseudoType,
 	}
 	if expr, ok := b.attrs["type"]; ok {
 		if kind, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr); !diags.HasErrors() {
@@ -65,6 +67,10 @@ func newVariable(b *block) Variable {
 	}
 	v.Secret = v.Sensitive || (v.Type != "bool" && v.Type != "number" && secret.IsName(v.Name))
 	return v
+}
+
+func isMarked(variable *block) bool {
+	return variable.literal("sensitive") == "true" || variable.literal("ephemeral") == "true"
 }
 
 // Check reports why text, typed as for -var, is no value for the variable.

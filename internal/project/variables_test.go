@@ -202,6 +202,6 @@ func TestSecretsThatAreNotMarked(t *testing.T) {
 	}
 	r := mustRead(t, write(t, "variable \"database_url\" {}\nvariable \"password\" {}\nvariable \"site\" {}"),
 		environment{"TF_VAR_database_url": "pg://app:pw@db/app", "TF_VAR_password": "hunter2hunter2", "TF_VAR_site": "https://example.com:8080/@me"}.inputs())
-	expect(t, "masked", r.Secrets, []string{"pg://app:pw@db/app", "hunter2hunter2"})
+	expect(t, "masked", r.Secrets, []string{"pg://app:pw@db/app", "pw", "hunter2hunter2"})
 	expect(t, "shown", each(r.Variables, func(v Variable) string { return v.Value }), []string{"", "", "https://example.com:8080/@me"})
 }

@@ -31,6 +31,8 @@ var (
 	plainKey = wordSet(`kms cmek cmk crypto partition sort hash range shard row foreign index lookup cache idempotency
 		state tfstate backend s object bucket tag label map taint topology metadata host project`)
 	publishedWord = wordSet("public pub publishable anon site authorized")
+	namingWord    = wordSet(`name names id identifier project bucket image repository repo tag region location zone env environment stage workspace
+		app application service cluster family prefix suffix namespace domain host hostname port user username database`)
 
 	publicPrefix = regexp.MustCompile(`^(?:PUBLIC_|(?i:VITE|(?:NEXT|NUXT|EXPO|NX|PLASMO|SNOWPACK)_PUBLIC|(?:REACT|VUE|NG)_APP|GATSBY|STORYBOOK|REDWOOD_ENV)_)`)
 )
@@ -64,7 +66,7 @@ func isKey(word string) bool { return word == "key" || word == "keys" }
 // IsName reports whether a value of that name is most likely a secret.
 func IsName(name string) bool {
 	list := words(name)
-	if len(list) == 0 || isPublished(name) || switchWord(list[0]) {
+	if len(list) == 0 || name == "PWD" || name == "OLDPWD" || isPublished(name) || switchWord(list[0]) {
 		return false
 	}
 	joined := strings.Join(list, "")
@@ -81,4 +83,10 @@ func IsName(name string) bool {
 		}
 	}
 	return false
+}
+
+// IsNaming reports whether a value of that name says what something is called or where it is, as project_id does.
+func IsNaming(name string) bool {
+	list := words(name)
+	return len(list) > 0 && namingWord(list[len(list)-1])
 }

@@ -3,13 +3,14 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// harmless matches a value that is no secret under any name: a switch, a pointer to a secret, or the public half of one.
-var harmless = regexp.MustCompile(`^(?:(?i:|true|false|null|none)` +
+// harmless matches a value that is no secret under any name: a switch, a stand-in, a pointer to a secret, or the public half of one.
+var harmless = regexp.MustCompile(`^(?:(?i:|true|false|null|none|dummy|placeholder)` +
 	`|projects/[^/\s]+/(?:secrets|locations)/\S+|arn:aws[\w-]*:\S+|alias/[\w/-]+|https://[\w-]+\.vault\.azure\.net/[\w/-]+` +
-	`|(?:\.{0,2}|~)/[\w./-]+\.[a-z]{2,7}|(?:\.{1,2}|~|/run|/etc|/var)/[\w./-]+|[\w./-]+\.(?:json|pem|pub|p12|tfstate|zip)` +
+	`|(?:\.{0,2}|~)/[\w./-]+\.[a-z]{2,7}|(?:\.{1,2}|~|/(?:run|etc|var|home|root|tmp|opt|mnt|Users))/[\w./-]+|[\w./-]+\.(?:json|pem|pub|p12|tfstate|zip)` +
 	`|(?:ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+) AAAA.*|pk_(?:live|test)_\w+|(?s:-----BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC KEY).*))$`)
 
 // Is reports whether a named value is a secret.
@@ -25,10 +26,36 @@ func isByName(name, value string) bool {
 	return IsName(name) && !harmless.MatchString(strings.TrimSpace(value))
 }
 
-// IsEntry is Is for an entry of a map, an object or a JSON text, where a bare "key" is the partner of a "value".
-func IsEntry(key, value string) bool {
+// EntryName is the name by which to judge an entry of a map or a setting of a backend. There, a bare "key" opens nothing.
+func EntryName(key string) string {
 	if strings.EqualFold(key, "key") {
-		key = ""
+		return ""
 	}
-	return Is(key, value)
+	return key
+}
+
+var (
+	mereWord     = regexp.MustCompile(`^\pL{0,7}$`)
+	passwordName = regexp.MustCompile(`(?i)pass|pw`)
+)
+
+// Texts returns what to mask of a named value: nothing, unless it is a secret.
+func Texts(name, value string) []string {
+	switch {
+	case !Is(name, value):
+		return nil
+	case !isByName(name, value) && strings.Contains(value, "\n"):
+		return Parts(value) // the rest of a script or a file of settings is plain
+	case mereWord.MatchString(value) && !passwordName.MatchString(name):
+		return nil // auth = "basic"
+	}
+	return Whole(value)
+}
+
+// Whole returns what to mask of a value that is known to be a secret.
+func Whole(value string) []string {
+	if value == "" {
+		return nil
+	}
+	return append([]string{value}, slices.DeleteFunc(Parts(value), func(part string) bool { return part == value })...)
 }

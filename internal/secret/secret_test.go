@@ -18,7 +18,7 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s is not taken for a secret", name)
 		}
 	}
-	for name := range strings.FieldsSeq(`path PATH bypass compass passage monkey keyboard pattern patch author tokenizer secretary region
+	for name := range strings.FieldsSeq(`path PATH PWD bypass compass passage monkey keyboard pattern patch author tokenizer secretary region
 		partition_key hashKey sort_key state_key s3_key tag_key kms_key kms_key_name secret_id secretName secret_ids_prod secret_manager_project token_ttl token_url
 		key_ring keyring key_file key_pair_name password_length password_secret_version max_tokens enable_auth create_secret auth_domain jwt_issuer webhook_name
 		public_key ssh_public_key sshPubKey stripe_publishable_key recaptcha_site_key supabase_anon_key authorized_keys aws_access_key_id
@@ -47,7 +47,7 @@ func TestValues(t *testing.T) {
 		"app:hunter2@tcp(db:3306)/app":                                   "hunter2",
 		"AccountName=a;AccountKey=abc+/def==;Suffix=b":                   "abc+/def==",
 		"Endpoint=sb://a/;SharedAccessKeyName=root;SharedAccessKey=abc=": "abc=",
-		"https://a.blob.example/c?sv=1&sig=abc%3D":                       "abc%3D",
+		"https://a.blob.example/c?sv=1&sig=abc%3D":                       "abc%3D and abc=",
 		"https://" + planted + "@git.example/a.git":                      planted,
 		"https://hooks.slack.com/services/T0/B0/xyz":                     "T0/B0/xyz",
 		"https://discord.com/api/webhooks/1/xyz":                         "1/xyz",
@@ -58,7 +58,7 @@ func TestValues(t *testing.T) {
 		"xoxb-" + planted:                                                "xoxb-" + planted,
 		"//registry.example/:_authToken=abc":                             "abc",
 		`{"db": {"user": "app", "dbPassword": "hunter2"}}`:               "hunter2",
-		`{"password": "hun\"ter2", "a": "b"}`:                            `hun\"ter2`,
+		`{"password": "hun\"ter2", "a": "b"}`:                            `hun\"ter2 and hun"ter2`,
 		`{"a": "{\"password\":\"hunter2\"}"}`:                            "hunter2",
 		"-Xmx1g -Ddb.password=hunter2":                                   "hunter2",
 
@@ -96,6 +96,23 @@ func TestNameAndValueTogether(t *testing.T) {
 	}) {
 		if got, want := Is(pair[0], pair[1]), slices.Contains(secrets, pair); got != want {
 			t.Errorf("Is(%q, %q) = %v", pair[0], pair[1], got)
+		}
+	}
+}
+
+func TestWhatIsMasked(t *testing.T) {
+	for _, c := range []struct {
+		name, value string
+		want        []string
+	}{
+		{"region", "europe-west4", nil},
+		{"auth", "basic", nil},
+		{"db_pwd", "basic", []string{"basic"}},
+		{"url", "redis://:a%40b@cache", []string{"redis://:a%40b@cache", "a%40b", "a@b"}},
+		{"script", "#!/bin/sh\nexport API_TOKEN=hunter2\n", []string{"hunter2"}},
+	} {
+		if got := Texts(c.name, c.value); !slices.Equal(got, c.want) {
+			t.Errorf("Texts(%q, %q) = %q, want %q", c.name, c.value, got, c.want)
 		}
 	}
 }

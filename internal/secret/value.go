@@ -1,8 +1,10 @@
 package secret
 
 import (
+	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -41,6 +43,7 @@ var shapes = []shape{
 	{"jdbc:oracle", regexp.MustCompile(`jdbc:oracle:\w+:\w+/([^\s@]+)@`), false},
 	// In a connection string, only a semicolon ends a password.
 	{"password pwd", regexp.MustCompile(`(?i)\w=[^;\n]*; ?(?:password|pwd) ?= ?([^;\s"'{][^;\n"]*)`), false},
+	{"pwd={", regexp.MustCompile(`(?i)\bpwd=\{([^}]+)\}`), false},
 	// A token as the user of a URL. A person's name is shorter, or has no digits.
 	{"://", regexp.MustCompile(`(?:https?|rediss?|nats)://([\w-]{20,}|[\w-]{7,}\d[\w-]{4,}|[\w-]{11,}\d):?@`), true},
 	{"sig= signature=", regexp.MustCompile(`(?i)[?&](?:sig=|[\w-]*signature=)([^\s"&\\]+)`), false},
@@ -104,7 +107,7 @@ func assigned(text string, publishable bool) (found []span) {
 		isProse := group == len(at)-2 && strings.Contains(sign, ":") && !strings.Contains(sign, `"`) &&
 			(!strings.HasSuffix(sign, " ") || !(strings.Contains(name, "_") || strings.EqualFold(name, "password")))
 		// The apiKey of a Firebase configuration is left to its shape.
-		if isProse || strings.EqualFold(name, "key") || !isByName(name, text[value.from:value.to]) || (!publishable && strings.HasPrefix(text[value.from:], "AIza")) {
+		if isProse || !isByName(EntryName(name), text[value.from:value.to]) || (!publishable && strings.HasPrefix(text[value.from:], "AIza")) {
 			start = value.from // it may hold assignments of its own
 			continue
 		}
@@ -115,20 +118,30 @@ func assigned(text string, publishable bool) (found []span) {
 // IsValue reports whether a text holds a secret, whatever it is called.
 func IsValue(value string) bool { return len(find(value, true)) > 0 }
 
-// Parts returns the secrets within a text, such as the password of a URL, which a tool may print alone.
+// Parts returns the secrets within a text, such as the password of a URL, which a tool may print alone, and decoded.
 func Parts(text string) (parts []string) {
 	for _, s := range find(text, true) {
-		parts = append(parts, text[s.from:s.to])
+		part := text[s.from:s.to]
+		fromURL, _ := url.PathUnescape(part)
+		fromJSON, _ := strconv.Unquote(`"` + part + `"`)
+		for _, form := range []string{part, fromURL, fromJSON} {
+			if form != "" && !slices.Contains(parts, form) {
+				parts = append(parts, form)
+			}
+		}
 	}
 	return parts
 }
+
+// Hidden stands where a secret was.
+const Hidden = "(sensitive)"
 
 // Mask returns a text with each secret that it can be seen to hold replaced.
 func Mask(text string) string {
 	var masked strings.Builder
 	end := 0
 	for _, s := range find(text, true) {
-		masked.WriteString(text[end:s.from] + "(sensitive)")
+		masked.WriteString(text[end:s.from] + Hidden)
 		end = s.to
 	}
 	return masked.String() + text[end:]
