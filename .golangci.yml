@@ -44,6 +44,7 @@ linters:
             - github.com/tfhatch/tfhatch/internal/checkout
             - github.com/tfhatch/tfhatch/internal/secret
             - github.com/tfhatch/tfhatch/internal/shell
+            - github.com/tfhatch/tfhatch/internal/stall
             - github.com/tfhatch/tfhatch/internal/subprocess
           deny:
             - { pkg: github.com/tfhatch/tfhatch/internal, desc: only steps and cmd join the adapters }

@@ -28,6 +28,12 @@ func TestPlaceholderIsReplaced(t *testing.T) {
 		t.Errorf("the result is %+v", kept.summary().Workloads)
 	}
 
+	clone := p.teammate()
+	clone.write("infra/service.tf", p.read("infra/service.tf"))
+	clone.unchanged(func() {
+		wantContains(t, clone.up(2).wantFailure("approval-needed").Fix, "--rebuild", "--apply-changes")
+	})
+
 	run := p.up(0).wantSteps(runner.Done, "push:sample-app", "rollout")
 	if got := run.summary().Workloads[0]; got.Placeholder || !strings.HasPrefix(got.Images[0], p.own(chosenImage)+"@sha256:") {
 		t.Errorf("the result is %+v", got)

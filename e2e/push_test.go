@@ -148,9 +148,10 @@ func TestImmutableTagDoesNotBlockAResume(t *testing.T) {
 
 	p.replace("infra/service.tf", `args = ["sleep", "1ms"]`, "")
 	p.write("notes.txt", "a change to the source")
-	run := p.up(0)
+	wantContains(t, p.up(2).wantFailure("ar-immutable").Fix, "new tag")
+	p.replace("infra/service.tf", ":latest", ":v2")
+	p.up(0)
 
-	wantContains(t, run.warnings(), "immutable")
 	wantResumed(t, p)
 }
 

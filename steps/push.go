@@ -47,9 +47,10 @@ func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, pr
 	}
 	digest, err := s.send(ctx, t, img)
 	if err != nil && img.rebuild && slices.Contains([]string{"ar-immutable", "ecr-immutable"}, s.diagnose(ctx, err.Error(), false).ID) {
-		// The fault may have been in the settings, which the apply can still mend.
-		t.Warn("%s was left as it is, because its repository's tags are immutable. To deploy the new build, give the image a new tag.", img.ref)
-		return skipped("its tag is immutable")
+		failure := s.diagnose(ctx, err.Error(), false)
+		failure.Summary = "The source has changed since " + img.ref + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
+		failure.Fix, failure.NeedsInput = "Give the image a new tag, then run again. To deploy the earlier build, run in a terminal and decline the new one.", true
+		return failed(failure)
 	} else if err != nil {
 		return failed(err)
 	}

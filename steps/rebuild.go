@@ -6,12 +6,51 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// An image in the registry is left as it is, except one that has never served: a
-// service failed on it, and its source has changed since.
+// An image in the registry is left as it is, except one that an unfinished deploy has pushed from other source, or on which a service has failed.
+
+// imageUse is what the cloud says of the workloads that name an image.
+type imageUse struct {
+	// serves is set if it runs in a protected workload, or if that is not known.
+	serves bool
+	// wouldReplace is set if a protected workload names it, and serves another.
+	wouldReplace bool
+	hasServed    bool            // a workload that names it has been ready at some time
+	failure      *runner.Failure // how a service has failed on it, or nil
+}
+
+// imageOrigin is what this checkout knows of an image in the registry.
+type imageOrigin int
+
+const (
+	pushedElsewhere imageOrigin = iota
+	pushedEarlier               // from here, by the engine's word; the checkpoint does not have it
+	pushedFromOtherSource
+	pushedFromThisSource
+)
+
+// whyRebuild is "" for an image that is to stay.
+func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
+	switch {
+	case use.serves || origin == pushedFromThisSource:
+		return ""
+	case origin == pushedFromOtherSource && use.wouldReplace && use.failure == nil && !canAsk:
+		return "" // what was approved for a live service is the image that was pushed then
+	case origin == pushedFromOtherSource:
+		return "its source has changed since it was pushed"
+	case use.hasServed || use.failure == nil || !didNotStart(use.failure):
+		return ""
+	case origin == pushedEarlier:
+		return "it was pushed from this checkout, and does not start"
+	case canAsk: // another environment may run it, which only a person can know
+		return "it does not start. It was not pushed from here, so make sure that nothing else runs it"
+	}
+	return ""
+}
 
 // offerRebuilds returns the images whose rebuild it has had approved.
 func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*image) ([]*image, error) {
@@ -23,68 +62,75 @@ func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*ima
 		if img.pushed().Digest != img.digests[0] {
 			_, _ = s.recognisePush(ctx, img) // unrecognised, it counts as somebody else's
 		}
-		failure, mayBeInUse := s.failedOn(ctx, img)
-		if failure == nil {
-			continue
-		}
-		why, err := s.whyRebuild(ctx, t, img, failure, mayBeInUse)
-		if err != nil {
-			return nil, err
-		} else if why == "" {
-			continue
-		}
-		failure.Summary = cmp.Or(failure.Summary, "A service has failed on the image "+img.key+".")
-		failure.Fix = "To do it by hand, build and push " + img.ref + ", or run again with --rebuild."
-		decision, err := s.offerRepair(ctx, t, failure, runner.Proposal{
-			Title: "The image " + img.key + " has never served. Build it again?", Optional: true,
-			Changes: []runner.Change{{Action: "push", Subject: img.ref, Note: why + "; overwrites " + shortDigest(img.digests[0])}},
-		})
-		if err == nil && decision == runner.Approve {
-			img.rebuild, approved = true, append(approved, img)
-			err = s.checkSource(ctx, t, img.artifact)
-		}
-		if err != nil {
+		if isApproved, err := s.offerRebuild(ctx, t, img); err != nil {
 			return approved, err
+		} else if isApproved {
+			img.rebuild, approved = true, append(approved, img)
 		}
 	}
 	return approved, nil
 }
 
-// whyRebuild is "" for an image that is to stay.
-func (s *stack) whyRebuild(ctx context.Context, t *runner.Task, img *image, failedOn *runner.Failure, mayBeInUse bool) (string, error) {
+func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (bool, error) {
+	use := s.useOf(ctx, img)
+	if use.serves || (use.failure == nil && !img.awaitsRollout()) {
+		return false, nil
+	}
+	origin, fingerprint, err := s.originOf(ctx, img)
+	why := whyRebuild(origin, use, t.CanAsk())
+	if err != nil || why == "" || (img.keptAt != "" && img.keptAt == fingerprint) {
+		if err == nil && origin == pushedElsewhere && !t.CanAsk() && whyRebuild(origin, use, true) != "" {
+			t.Warn("%s does not start, and was not pushed from here, so it was left as it is. --rebuild overwrites it.", img.ref)
+		}
+		return false, err
+	}
+	proposal := runner.Proposal{
+		Title: "Build the image " + img.key + " again, from this working tree?", Live: use.wouldReplace, Optional: t.CanAsk(),
+		Changes: []runner.Change{{Action: "push", Subject: img.ref, Note: why + "; overwrites " + shortDigest(img.digests[0])}},
+	}
+	if use.failure != nil {
+		proposal.Title = "The image " + img.key + " has never served. Build it again?"
+		use.failure.Summary = cmp.Or(use.failure.Summary, "A service has failed on the image "+img.key+".")
+		use.failure.Fix = "To do it by hand, build and push " + img.ref + ", or run again with --rebuild."
+	}
+	if decision, err := s.offerRepair(ctx, t, use.failure, proposal); err != nil || decision != runner.Approve {
+		if decision == runner.Decline {
+			img.keptAt = fingerprint
+		}
+		return false, err
+	}
+	var recipes []recipe
+	return s.chooseSource(ctx, t, img.artifact, &recipes)
+}
+
+// originOf also returns the fingerprint of the source as it is now.
+func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, error) {
 	if img.recipe.dockerfile.value == "" {
 		recipes, err := s.findRecipes(s.artifacts)
 		if err != nil {
-			return "", err
+			return 0, "", err
 		}
 		img.recipe = recipes[slices.Index(s.artifacts, img.artifact)]
-		img.recipe.settled = true
 	}
-	if s.doubtAbout(img.artifact) != nil || s.connectEngine(ctx) != nil {
-		return "", nil //nolint:nilerr // it cannot be built here, and --rebuild says why
+	var contents docker.Contents
+	if s.doubtAbout(img.artifact) == nil {
+		var err error
+		if contents, err = img.recipe.source().Scan(); err != nil {
+			return 0, "", err
+		}
 	}
-	contents, err := img.recipe.source().Scan()
 	switch {
-	case err != nil:
-		return "", err
-	case img.awaitsRollout() && cmp.Or(img.pushed().Fingerprint, img.built().Fingerprint) == contents.Fingerprint:
-		return "", nil
+	case img.awaitsRollout() && contents.Fingerprint != "" && cmp.Or(img.pushed().Fingerprint, img.built().Fingerprint) == contents.Fingerprint:
+		return pushedFromThisSource, contents.Fingerprint, nil
 	case img.awaitsRollout():
-		return "its source has changed since it was pushed", nil
-	case mayBeInUse || !didNotStart(failedOn):
-		return "", nil
-	case s.engine.WasPushedAs(ctx, img.localName(), img.digests[0]):
-		return "it was pushed from this checkout, and does not start", nil
-	case t.CanAsk(): // another environment may run it, which only a person can know
-		return "it does not start. It was not pushed from here, so make sure that nothing else runs it", nil
+		return pushedFromOtherSource, contents.Fingerprint, nil
+	case s.connectEngine(ctx) == nil && s.engine.WasPushedAs(ctx, img.localName(), img.digests[0]):
+		return pushedEarlier, contents.Fingerprint, nil
 	}
-	t.Warn("%s does not start, and was not pushed from here, so it was left as it is. --rebuild overwrites it.", img.ref)
-	return "", nil
+	return pushedElsewhere, contents.Fingerprint, nil
 }
 
-// failedOn returns how a service has failed on an image, or nil if none has or one serves it.
-// mayBeInUse is set when a workload that names the image has been ready at some time.
-func (s *stack) failedOn(ctx context.Context, img *image) (failure *runner.Failure, mayBeInUse bool) {
+func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
 	for _, other := range s.stacks {
 		recorded, _ := other.workloadsIn(other.seen.state.State)
 		if other.applying != nil {
@@ -96,17 +142,23 @@ func (s *stack) failedOn(ctx context.Context, img *image) (failure *runner.Failu
 			if !inSlot && !slices.ContainsFunc(w.Images, img.isAt) {
 				continue
 			}
-			status, err := other.cloud.status(ctx, w)
-			if err != nil || (fetchesImage(w) && status.Served && !runsOther(status, img)) {
-				return nil, true //nolint:nilerr // nothing is overwritten on unknown
+			images, err := other.cloud.images(ctx, w)
+			if err == nil && len(images) == 0 {
+				continue // it is not there
 			}
-			mayBeInUse = mayBeInUse || status.Served
-			if images, _ := other.cloud.images(ctx, w); status.Settled && !status.Ready && slices.ContainsFunc(images, img.isAt) {
-				failure = other.diagnose(ctx, status.Problem, false)
+			status, statusErr := other.cloud.status(ctx, w)
+			isNamed, isProtected := slices.ContainsFunc(images, img.isAt), status.Served && other.isProtected(w)
+			if err != nil || statusErr != nil || (isProtected && isNamed && !runsOther(status, img)) {
+				return imageUse{serves: true} // nothing is overwritten on unknown
+			}
+			use.hasServed = use.hasServed || status.Served
+			use.wouldReplace = use.wouldReplace || (isProtected && (img.Placeholder == "" || !slices.ContainsFunc(images, img.IsPlaceholder)))
+			if isNamed && status.Settled && !status.Ready {
+				use.failure = other.diagnose(ctx, status.Problem, false)
 			}
 		}
 	}
-	return failure, mayBeInUse
+	return use
 }
 
 // rebuildForRetry serves the user who has mended the source while the failure was on the screen.

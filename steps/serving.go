@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -59,7 +60,7 @@ func (s *stack) runsOthersImage(ctx context.Context) bool {
 		isKnown := len(expected) > 0 && (!slices.Contains(expected, "") || slices.ContainsFunc(recorded, func(r project.Workload) bool { return r.Address == w.Address }))
 		for _, ref := range w.Images {
 			img := s.imageOf(ref)
-			if img == nil {
+			if img == nil || (strings.Contains(ref, "@") && len(img.Variables) == 0) {
 				if isKnown && ref != "" && !slices.Contains(expected, ref) && !project.IsPlaceholder(ref) {
 					return true
 				}

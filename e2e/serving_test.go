@@ -1,0 +1,149 @@
+//go:build linux
+
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// What serves changes only by an approval of that very change.
+
+const sampleService = "https://run.googleapis.com/v2/projects/PROJECT_ID/locations/us-central1/services/sample-app"
+
+// deployPastTerraform puts an image on the sample service, as a pipeline does.
+func (p *project) deployPastTerraform(image string) {
+	p.t.Helper()
+	service, _ := p.cloud.Service(region, "sample-app")
+	service.Template.Containers[0].Image = p.own(image)
+	body, err := json.Marshal(service)
+	must(p.t, err)
+	if status, answer := p.request(http.MethodPatch, sampleService, p.cloud.Token, string(body)); status != http.StatusOK {
+		p.t.Fatalf("%d %s", status, answer)
+	}
+	p.await("the pipeline's revision", func() bool {
+		now, _ := p.cloud.Service(region, "sample-app")
+		return !now.Reconciling && now.LatestReadyRevision != service.LatestReadyRevision
+	})
+}
+
+func (p *project) byDigest() string {
+	digest, _ := p.cloud.ImageDigest("api", "sample_app", "latest")
+	return "us-central1-docker.pkg.dev/PROJECT_ID/api/sample_app@" + digest
+}
+
+func grantOn(label, service string) string {
+	return `
+resource "google_cloud_run_v2_service_iam_member" "` + label + `" {
+  name     = ` + service + `
+  location = var.region
+  role     = "roles/run.invoker"
+  member   = "allUsers"
+}`
+}
+
+const secondService = `
+resource "google_cloud_run_v2_service" "second" {
+  name     = "second"
+  location = var.region
+  template {
+    containers { image = "us-central1-docker.pkg.dev/PROJECT_ID/api/sample_app:latest" }
+  }
+}`
+
+func TestAnApprovalCoversOnlyTheChangesThatWereShown(t *testing.T) {
+	p := newQuickProject(t)
+
+	// A first deploy stops after its push, and is resumed with other source.
+	p.write("greeting.txt", "an experiment")
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Status: 400, Times: 1})
+	p.up(1).wantSteps(runner.Done, push)
+	p.write("greeting.txt", "hello from PROJECT_ID")
+	p.up(0).wantSteps(runner.Done, build, push)
+	p.wantLive()
+
+	p.replace("infra/service.tf", "containers {", "containers {\n      args = [\"approved\"]")
+	p.cloud.Inject(sandbox.Fault{Method: "PATCH", Path: `/services/sample-app`, Status: 400, Times: 1})
+	p.up(1, "--apply-changes")
+	p.unchanged(func() {
+		p.replace("infra/service.tf", `"approved"`, `"never-approved"`)
+		p.up(2).wantFailure("approval-needed")
+		p.replace("infra/service.tf", `"never-approved"`, `"approved"`)
+		p.write("infra/more.tf", `resource "terraform_data" "more" {}`)
+		p.up(2).wantFailure("approval-needed")
+		p.remove("infra/more.tf")
+	})
+	wantList(t, p.up(0).proposed("apply"), "update google_cloud_run_v2_service.app")
+
+	// A branch that adds a service may not open the live one on the way.
+	p.write("infra/second.tf", secondService+grantOn("live", "google_cloud_run_v2_service.app.name"))
+	p.unchanged(func() { wantContains(t, p.up(2).stdout.String(), "alters what is already there") })
+}
+
+func TestABranchMayAddAServiceWithItsOwnGrant(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.up(0)
+	p.write("infra/second.tf", secondService+grantOn("second", "google_cloud_run_v2_service.second.name"))
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `second:setIamPolicy`, Status: 400, Times: 1})
+	p.up(1)
+	wantList(t, p.up(0).proposed("apply"), "create google_cloud_run_v2_service_iam_member.second")
+}
+
+func TestAPipelinesImageEndsAnUnfinishedRun(t *testing.T) {
+	p := newQuickProject(t)
+	p.write("infra/last.tf", "resource \"google_storage_bucket\" \"last\" {\n name = \"PROJECT_ID-last\"\n location = \"EU\"\n depends_on = [google_cloud_run_v2_service.app]\n}")
+	p.createBucket()
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/storage/v1/b\?`, Status: 400, Times: 1})
+	p.up(1)
+	p.deployPastTerraform(p.byDigest())
+	p.unchanged(func() { p.up(2).wantFailure("approval-needed") })
+}
+
+func TestAResumedFirstDeployReplacesItsOwnEarlierBuild(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.write("greeting.txt", "an experiment")
+	p.write("infra/iam.tf", grantOn("public", "google_cloud_run_v2_service.app.name"))
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `:setIamPolicy`, Status: 400, Times: 1})
+	p.up(1)
+	p.wantGreeting("an experiment")
+	p.write("greeting.txt", "hello from PROJECT_ID")
+	p.up(0)
+	p.wantLive()
+
+	// Now it is live. A mended source does not follow a failed --rebuild under --yes alone.
+	p.remove("greeting.txt")
+	p.up(1, "--rebuild")
+	p.write("greeting.txt", "another branch")
+	p.unchanged(func() { p.up(2).wantFailure("approval-needed") })
+	p.up(0, "--rebuild")
+	p.wantGreeting("another branch")
+}
+
+func TestAnotherCheckoutsPlaceholderTakesAFlag(t *testing.T) {
+	variation(t)
+	parallel(t)
+	for flag, edit := range map[string][2]string{
+		"--rebuild":       {"var.image", "template {"},
+		"--apply-changes": {hello, ignoresImage},
+	} {
+		t.Run(flag, func(t *testing.T) {
+			p := newQuickProject(t)
+			other := p.teammate()
+			for _, checkout := range []*project{p, other} {
+				checkout.replace("infra/service.tf", sampleImage, edit[0])
+				checkout.replace("infra/service.tf", "template {", edit[1])
+				checkout.write("infra/image.tf", `variable "image" { default = `+hello+` }`)
+			}
+			p.up(0, "--keep-placeholders")
+			other.unchanged(func() { other.up(2).wantFailure("approval-needed") })
+			other.up(0, flag)
+			p.wantLive()
+		})
+	}
+}
