@@ -54,6 +54,25 @@ kinds:
     cause: The push was cut off or took too long, and its session ended.
     fix: Push again. The layers that arrived are not sent twice, and nothing has to be built again.
 
+  - id: docker-stalled
+    example: "the Docker engine: nothing was sent or received for 60 seconds"
+    match: ['the Docker engine: nothing was sent or received for']
+    patience: 10s
+    summary: The Docker engine has stopped answering.
+    cause: It may be short of memory or disk space, or its virtual machine may be paused.
+    fix: |
+      Restart the engine, then run again. To see whether it answers:
+        docker image ls
+
+  - id: network-stalled
+    example: "pushing to us-central1-docker.pkg.dev: nothing was sent or received for 60 seconds"
+    match: ['nothing was sent or received for']
+    # Only the pauses between attempts count against it, and each attempt takes a minute.
+    patience: 15s
+    summary: The server did not answer for a minute.
+    cause: The connection was made, and then stood still. A proxy, a VPN or a firewall may be dropping its packets, or the server is overloaded.
+    fix: Check your connection and any proxy, then run again. Layers that have been pushed are not sent twice.
+
   - id: network-refused
     example: "dial tcp 192.0.2.1:443: connect: connection refused"
     match: ['(dial|proxyconnect) tcp.{0,120}(connection refused|actively refused)']

@@ -20,8 +20,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
+// requestTimeout bounds a request for credentials.
 const requestTimeout = time.Minute
 
 // serviceID is the SDK's name for a service.
@@ -83,6 +86,14 @@ func newHTTPClient() *awshttp.BuildableClient {
 	return awshttp.NewBuildableClient().WithTimeout(requestTimeout).WithTransportOptions(func(transport *http.Transport) {
 		transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
 	})
+}
+
+// withoutDeadline lets a download of any size, such as a state, go on for as long as it moves.
+func withoutDeadline(client aws.HTTPClient, patience time.Duration) aws.HTTPClient {
+	if buildable, ok := client.(*awshttp.BuildableClient); ok {
+		client = buildable.WithTimeout(0)
+	}
+	return stall.Transport{Send: client.Do, Limit: patience}
 }
 
 func (a *Account) sts(sdk aws.Config) *sts.Client {

@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
@@ -69,7 +71,7 @@ func (a *Account) firstIdentity(ctx context.Context, login Login, outer *identit
 	case outer != nil && login.Profile == "":
 		given, found.source = outer.sdk.Credentials, outer.source
 	}
-	loaded, err := a.load(ctx, login, config.WithCredentialsProvider(given), config.WithAssumeRoleCredentialOptions(chain.adjustRole))
+	loaded, err := a.load(ctx, login, config.WithCredentialsProvider(given), config.WithAssumeRoleCredentialOptions(chain.adjustRole), config.WithEndpointCredentialOptions(withDeadline))
 	if err != nil {
 		return identity{}, explainProfile(cmp.Or(login.Profile, os.Getenv("AWS_PROFILE"), config.DefaultSharedConfigProfile), err)
 	}
@@ -100,6 +102,11 @@ func (a *Account) firstIdentity(ctx context.Context, login Login, outer *identit
 	}
 	found.region = cmp.Or(found.region, a.config.DefaultRegion)
 	return found, nil
+}
+
+// withDeadline is for a container's credentials, which the SDK fetches with a client of its own.
+func withDeadline(o *endpointcreds.Options) {
+	o.HTTPClient = awshttp.NewBuildableClient().WithTimeout(requestTimeout)
 }
 
 func explainProfile(name string, err error) error {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
 func write(t *testing.T, dir string, files map[string]string) {
@@ -77,14 +79,16 @@ func TestPushStream(t *testing.T) {
 		`{"status":"Pushing","id":"1","progressDetail":{"current":4,"total":10}}{"status":"Pushing","id":"1","progressDetail":{"current":12}}`
 	var progress []Progress
 	watch := Watcher{Log: func(string) {}, Progress: func(p Progress) { progress = append(progress, p) }}
+	_, watchdog := stall.Watch(t.Context(), 0)
+	defer watchdog.Stop()
 
-	got, err := followPush(t.Context(), strings.NewReader(layers+`{"status":"Pushed","id":"1"}{"status":"latest: digest: `+digest+` size: 7"}`), watch)
+	got, err := followPush(t.Context(), strings.NewReader(layers+`{"status":"Pushed","id":"1"}{"status":"latest: digest: `+digest+` size: 7"}`), watch, watchdog)
 	want := []Progress{{"layer 1", Waiting, 0, 0}, {"layer 2", Done, 0, 0}, {"layer 1", Running, 4, 10}, {"layer 1", Running, 10, 10}, {"layer 1", Done, 10, 10}}
 	if got != digest || err != nil || !slices.Equal(progress, want) {
 		t.Errorf("got %s, %v, %+v", got, err, progress)
 	}
 	for ending, want := range map[string]string{`{"errorDetail":{"message":"denied: no"}}`: "denied: no", "": "without a digest"} {
-		if _, err := followPush(t.Context(), strings.NewReader(layers+ending), watch); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := followPush(t.Context(), strings.NewReader(layers+ending), watch, watchdog); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		if last := progress[len(progress)-1]; last.State != Failed {

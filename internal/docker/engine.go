@@ -9,10 +9,17 @@ import (
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/client"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
-const answerTimeout = 15 * time.Second
+const (
+	answerTimeout = 15 * time.Second
+	// theEngine starts the error of a call that has stalled, and is matched in assets/failures.
+	theEngine = "the Docker engine"
+)
 
 // Engine is a Docker engine that has answered.
 type Engine struct {
@@ -60,7 +67,9 @@ func (m machine) connect(ctx context.Context) (*Engine, error) {
 		_ = api.Close()
 		return nil, windowsContainers(chosen)
 	}
-	buildx, err := exec.CommandContext(ctx, "docker", "buildx", "version").Output()
+	version := exec.CommandContext(ctx, "docker", "buildx", "version")
+	version.WaitDelay = time.Second // the plugin is a child of docker, and outlives it
+	buildx, err := version.Output()
 	return &Engine{
 		api: api, Version: server.Version, Host: chosen.host, Via: chosen.via(), Arch: server.Arch,
 		Desktop: strings.Contains(server.Platform.Name, "Docker Desktop"),
@@ -69,15 +78,25 @@ func (m machine) connect(ctx context.Context) (*Engine, error) {
 	}, nil
 }
 
+// ask makes a call that a sound engine answers at once.
+func (e *Engine) ask(ctx context.Context, call func(context.Context) error) error {
+	_, err := stall.Call(ctx, stall.Limit, theEngine, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
+	return err
+}
+
+func (e *Engine) inspect(ctx context.Context, name string) (image.InspectResponse, error) {
+	return stall.Call(ctx, stall.Limit, theEngine, func(ctx context.Context) (image.InspectResponse, error) { return e.api.ImageInspect(ctx, name) })
+}
+
 // WasPushedAs reports whether the local image of that name has been pushed or pulled with this digest.
 func (e *Engine) WasPushedAs(ctx context.Context, localName, digest string) bool {
-	image, err := e.api.ImageInspect(ctx, localName)
+	image, err := e.inspect(ctx, localName)
 	return err == nil && slices.ContainsFunc(image.RepoDigests, func(ref string) bool { return strings.HasSuffix(ref, "@"+digest) })
 }
 
 // ImageID returns the ID of a local image, or "" if there is none of that name.
 func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
-	image, err := e.api.ImageInspect(ctx, name)
+	image, err := e.inspect(ctx, name)
 	switch {
 	case cerrdefs.IsNotFound(err):
 		return "", nil

@@ -27,7 +27,7 @@ var onePlatform = regexp.MustCompile(`^linux/\w+(/\w+)?$`)
 // builtImage returns the ID of what a build has just named tag. A builder may
 // pass over the platform that it was asked for, as with a FROM that pins another.
 func (e *Engine) builtImage(ctx context.Context, tag, platform string) (string, error) {
-	image, err := e.api.ImageInspect(ctx, tag)
+	image, err := e.inspect(ctx, tag)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("the build ended well, but its image did not reach the engine: %w", err)

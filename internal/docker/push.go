@@ -8,10 +8,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
 var pushedDigest = regexp.MustCompile(`digest: (sha256:[0-9a-f]{64})`)
@@ -20,7 +23,7 @@ var pushedDigest = regexp.MustCompile(`digest: (sha256:[0-9a-f]{64})`)
 // digest. The password goes to the engine with this one request and is stored nowhere.
 func (e *Engine) Push(ctx context.Context, id, ref, user, password string, watch Watcher) (string, error) {
 	watch.Log("$ " + shellescape.QuoteCommand([]string{"docker", "tag", id, ref}))
-	if err := e.api.ImageTag(ctx, id, ref); err != nil {
+	if err := e.ask(ctx, func(ctx context.Context) error { return e.api.ImageTag(ctx, id, ref) }); err != nil {
 		return "", err
 	}
 	host, _, _ := strings.Cut(ref, "/")
@@ -30,18 +33,35 @@ func (e *Engine) Push(ctx context.Context, id, ref, user, password string, watch
 	}
 	watch.Log("$ " + shellescape.QuoteCommand([]string{"docker", "push", ref}))
 	watch.Log("# tfhatch signs in to " + host + " for this push alone. By hand, docker login comes first.")
-	stream, err := e.api.ImagePush(ctx, ref, image.PushOptions{RegistryAuth: auth})
-	if err != nil {
-		return "", err
+	watched, watchdog := stall.Watch(ctx, stall.Limit)
+	defer watchdog.Stop()
+	var digest string
+	stream, err := e.api.ImagePush(watched, ref, image.PushOptions{RegistryAuth: auth})
+	if err == nil {
+		defer stream.Close()
+		digest, err = followPush(ctx, stream, watch, watchdog)
 	}
-	defer stream.Close()
-	return followPush(ctx, stream, watch)
+	return digest, watchdog.Explain("pushing to "+host, err)
 }
 
-func followPush(ctx context.Context, stream io.Reader, watch Watcher) (string, error) {
+// timeToStore is how long a registry or a disk may take, in silence, over that many bytes.
+func timeToStore(bytes int64) time.Duration { return time.Duration(bytes/(10<<20)) * time.Second }
+
+func followPush(ctx context.Context, stream io.Reader, watch Watcher, watchdog *stall.Watchdog) (string, error) {
 	var digest string
-	layers, logged := newItems(watch), map[string]string{}
+	layers, logged, last := newItems(watch), map[string]string{}, map[string]message{}
 	err := readMessages(stream, func(m message) {
+		// An engine may repeat itself while it waits, which is no progress.
+		if last[m.ID] != m {
+			last[m.ID] = m
+			var sent int64 // of the layers that the registry has whole, and has yet to confirm
+			for _, layer := range last {
+				if layer.Status == "Pushing" && layer.ProgressDetail.Current >= layer.ProgressDetail.Total {
+					sent += layer.ProgressDetail.Current
+				}
+			}
+			watchdog.Allow(timeToStore(sent))
+		}
 		if match := pushedDigest.FindStringSubmatch(m.Status); match != nil {
 			digest = match[1]
 		}
@@ -64,15 +84,21 @@ func followPush(ctx context.Context, stream io.Reader, watch Watcher) (string, e
 // Save writes a local image to a file, as docker save does.
 func (e *Engine) Save(ctx context.Context, id, path string, watch Watcher) error {
 	watch.Log("$ " + shellescape.QuoteCommand([]string{"docker", "save", "--output", filepath.Base(path), id}))
-	archive, err := e.api.ImageSave(ctx, []string{id})
+	saved, err := e.inspect(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, archive)
-	return errors.Join(err, file.Close())
+	ctx, watchdog := stall.Watch(ctx, stall.Limit)
+	defer watchdog.Stop()
+	watchdog.Allow(timeToStore(saved.Size)) // the engine writes the whole archive before it sends any
+	archive, err := e.api.ImageSave(ctx, []string{id})
+	if err == nil {
+		defer archive.Close()
+		_, err = io.Copy(io.MultiWriter(file, watchdog), archive)
+	}
+	return errors.Join(watchdog.Explain(theEngine, err), file.Close())
 }

@@ -12,13 +12,18 @@ import (
 	"github.com/docker/docker/client"
 	"github.com/docker/docker/pkg/stdcopy"
 	"github.com/docker/go-connections/nat"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
 // Run loads an image from an archive and starts it, with port published on
 // loopback at addr, which is empty if the container has exited already. A
 // HOSTNAME in env names the container, for Follow. stop removes it.
 func (e *Engine) Run(ctx context.Context, archive io.Reader, imageID string, env []string, port int) (addr string, stop func(), err error) {
-	loaded, err := e.api.ImageLoad(ctx, archive, client.ImageLoadWithQuiet(true))
+	ctx, watchdog := stall.Watch(ctx, stall.Limit)
+	defer watchdog.Stop()
+	defer func() { err = watchdog.Explain(theEngine, err) }()
+	loaded, err := e.api.ImageLoad(ctx, io.TeeReader(archive, watchdog), client.ImageLoadWithQuiet(true))
 	if err != nil {
 		return "", nil, err
 	}
@@ -32,6 +37,7 @@ func (e *Engine) Run(ctx context.Context, archive io.Reader, imageID string, env
 		return "", nil, err
 	}
 
+	watchdog.Moved()
 	exposed := nat.Port(fmt.Sprintf("%d/tcp", port))
 	created, err := e.api.ContainerCreate(ctx,
 		&container.Config{Image: imageID, Env: env, ExposedPorts: nat.PortSet{exposed: {}}},
@@ -117,6 +123,8 @@ func (w *resumingWriter) Write(data []byte) (int, error) {
 
 // RemoveImage removes a local image with all its names.
 func (e *Engine) RemoveImage(ctx context.Context, id string) error {
-	_, err := e.api.ImageRemove(ctx, id, image.RemoveOptions{Force: true, PruneChildren: true})
-	return err
+	return e.ask(ctx, func(ctx context.Context) error {
+		_, err := e.api.ImageRemove(ctx, id, image.RemoveOptions{Force: true, PruneChildren: true})
+		return err
+	})
 }

@@ -13,9 +13,9 @@ import (
 	"cloud.google.com/go/auth"
 	"golang.org/x/net/http/httpproxy"
 	"google.golang.org/api/option"
-)
 
-const requestTimeout = time.Minute
+	"github.com/tfhatch/tfhatch/internal/stall"
+)
 
 // Endpoints are custom API endpoints as the provider takes them, with the version, or "".
 type Endpoints struct {
@@ -31,6 +31,8 @@ type Config struct {
 	Dir          string // where Terraform runs
 	// Hide is told every secret before it is used.
 	Hide func(secret string)
+	// Patience is how long a request may stand still. Zero is stall.Limit.
+	Patience time.Duration
 }
 
 // Account is a signed-in identity. It is safe for concurrent use.
@@ -52,13 +54,13 @@ type Account struct {
 func SignIn(ctx context.Context, config Config) (*Account, error) {
 	config.Hide(config.Login.AccessToken)
 	a := &Account{Source: config.Login.describe(), config: config}
-	a.client = &http.Client{Transport: authorised{a, newTransport()}, Timeout: requestTimeout}
+	a.client = &http.Client{Transport: stall.Transport{Send: authorised{a, newTransport()}.RoundTrip, Limit: config.Patience}}
 	if err := a.readCredentials(); err != nil {
 		return nil, err
 	}
 	if a.identity.origin == metadataServer {
 		// It may have no account to give.
-		if _, err := a.identity.base.Token(ctx); err != nil {
+		if _, err := stall.Call(ctx, config.Patience, "the metadata server", a.identity.base.Token); err != nil {
 			return nil, ErrNoCredentials
 		}
 	}

@@ -10,12 +10,19 @@ import (
 	"time"
 
 	"cloud.google.com/go/auth/credentials"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
 const userInfoURL = "https://openidconnect.googleapis.com/v1/userinfo"
 
 // Token returns an access token. Where the credentials allow it, the token has minutes left at least.
 func (a *Account) Token(ctx context.Context) (string, error) {
+	// The wait for the lock counts, so that those who queue behind a hanging call do not each hang in turn.
+	return stall.Call(ctx, a.config.Patience, "signing in to Google", a.currentToken)
+}
+
+func (a *Account) currentToken(ctx context.Context) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.token.IsValid() {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -18,14 +19,27 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/sourcegraph/conc/panics"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
 // Login is a user and password, held in memory only.
-type Login struct{ User, Password string }
+type Login struct {
+	User, Password string
+	// Patience is how long a request may stand still. Zero is stall.Limit.
+	Patience time.Duration
+}
+
+// connections speaks HTTP/1.1, where a stalled request takes its connection with it. A retry over HTTP/2 would meet the same dead one.
+var connections = &http.Transport{
+	Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+	TLSHandshakeTimeout: 10 * time.Second, IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 16,
+}
 
 func (l Login) options(ctx context.Context) []remote.Option {
 	return []remote.Option{
 		remote.WithContext(ctx),
+		remote.WithTransport(stall.Transport{Send: connections.RoundTrip, Limit: l.Patience}),
 		remote.WithAuth(&authn.Basic{Username: l.User, Password: l.Password}),
 		// Retries are the runner's, where the user sees them.
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),

@@ -6,13 +6,19 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	server "github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
 // newRegistry returns the host of a registry that denies every repository under closed/.
@@ -84,5 +90,33 @@ func TestOnLoopback(t *testing.T) {
 		if OnLoopback(ref) != want {
 			t.Errorf("%s: want %v", ref, want)
 		}
+	}
+}
+
+func TestARegistryThatHangsIsNeitherAbsentNorDenied(t *testing.T) {
+	image, _ := random.Image(64, 1)
+	archive := filepath.Join(t.TempDir(), "image.tar")
+	if err := tarball.WriteToFile(archive, nil, image); err != nil {
+		t.Fatal(err)
+	}
+	for _, hangsAt := range []string{"GET /v2/$", "GET .*/manifests/", "PATCH .*/uploads/", "PUT .*/manifests/"} {
+		store := server.New(server.Logger(log.New(io.Discard, "", 0)))
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if regexp.MustCompile(hangsAt).MatchString(r.Method + " " + r.URL.Path) {
+				_, _ = io.Copy(io.Discard, r.Body)
+				<-r.Context().Done()
+				return
+			}
+			store.ServeHTTP(w, r)
+		}))
+		ref, login := strings.TrimPrefix(site.URL, "http://")+"/app:v1", Login{Patience: 200 * time.Millisecond}
+		_, err := Digests(t.Context(), ref, login)
+		if !strings.HasPrefix(hangsAt, "GET") {
+			_, err = PushArchive(t.Context(), archive, ref, login, func(Layer) {})
+		}
+		if !errors.Is(err, stall.ErrStalled) || IsDenied(err) {
+			t.Errorf("a hang at %s gives %v", hangsAt, err)
+		}
+		site.Close()
 	}
 }
