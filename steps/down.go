@@ -83,7 +83,7 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 	if err := d.refuseLayout(); err != nil {
 		return failed(err)
 	}
-	list, err := d.examine(ctx, t)
+	list, err := d.examineWithStates(ctx, t)
 	if err != nil {
 		return failed(err)
 	}
@@ -138,11 +138,6 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 		}
 		for _, creation := range r.journal.Contents().Creations {
 			t.Warn("An interrupted run was creating %s, which no state records, so it was not destroyed. Look for %s.", creation.Address, r.describeCreation(creation))
-		}
-		for _, w := range r.namedWorkloads() {
-			if images, _ := r.cloud.images(ctx, w); len(images) > 0 {
-				t.Warn("The %s %s is still there, and this state does not record it. Is this the right workspace and backend?", w.Kind, w.Name)
-			}
 		}
 	}
 	t.Deliver(result)

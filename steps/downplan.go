@@ -56,12 +56,8 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 	if r.state = stored.State; len(r.divide(stored, bucketKeys)) == 0 {
 		return alreadyDone("nothing to destroy")
 	}
-	// With another account's credentials, a refresh finds nothing, and the apply would forget everything.
-	if other := r.otherProjectIn(stored.State); other != "" && r.amazon != nil && r.provider.Project != "" {
-		return failed(&runner.Failure{
-			ID: "aws-wrong-account", Summary: "The state of " + r.shortName() + " is about account " + other + ", and this run acts in " + r.provider.Project + ". Nothing was destroyed.",
-			Fix: "Sign in to that account.", NeedsInput: true,
-		})
+	if err := r.unlessRenamed(ctx, t, r.checkIsThisEnvironment(ctx, t)); err != nil {
+		return failed(err)
 	}
 
 	plan, err := r.tf.PlanDestroy(ctx, t.Log, r.targets)
@@ -80,6 +76,21 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 		return failed(err)
 	}
 	return done(count(len(deletions(plan)), "resource") + " to destroy")
+}
+
+// checkIsThisEnvironment also takes from a plan the names that the files leave unknown, since a destroy plan has none.
+func (r *removal) checkIsThisEnvironment(ctx context.Context, t *runner.Task) error {
+	if err := r.checkOwnState(r.state, nil); err != nil || !r.compareWith(r.state, nil).Undecided {
+		return err
+	}
+	t.Log("Planning to learn what the files name. This plan is not applied.")
+	plan, err := r.tf.PlanAll(ctx, t.Log)
+	if err != nil {
+		t.Log("That plan has failed, as it may once a part is gone: " + firstLine(err.Error()))
+		return ctx.Err()
+	}
+	defer plan.Discard()
+	return r.checkPlan(plan)
 }
 
 // initForRemoval is initialise without what only a deploy needs: the bucket's import, and images to build.

@@ -13,6 +13,9 @@ import (
 
 // review has all that will go approved at once. Nothing is destroyed before it ends.
 func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	if err := d.checkAllIsRecorded(ctx, t); err != nil {
+		return failed(err)
+	}
 	if err := d.findServices(ctx, t); err != nil {
 		return failed(err)
 	}
@@ -92,12 +95,23 @@ func (d *deployer) deleteCommand() string {
 
 // homeName is what the user types: the project, or the account, in which the resources lie.
 func (d *down) homeName() string {
-	return cmp.Or(d.main.otherProjectIn(d.main.state), d.main.provider.Project, filepath.Base(d.rootDir()))
+	if homes := homesOf(d.main.state); len(homes) > 0 && !slices.Contains(homes, d.main.provider.Project) {
+		return homes[0]
+	}
+	return cmp.Or(d.main.provider.Project, filepath.Base(d.rootDir()))
+}
+
+// holdings names the environment by the first few things in it.
+func holdings(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return ", with " + strings.Join(names[:min(len(names), 2)], " and ")
 }
 
 func (d *down) proposal(stages []stage) runner.Proposal {
 	proposal := runner.Proposal{
-		Title:       "Destroy " + d.environmentLabel() + " in " + d.main.homeWord() + " " + d.homeName() + "? What these hold is lost.",
+		Title:       "Destroy " + d.environmentLabel() + " in " + d.main.homeWord() + " " + d.homeName() + holdings(d.heldNames()) + "? What these hold is lost.",
 		Destructive: true, Word: d.homeName(),
 	}
 	for _, stage := range stages {

@@ -21,8 +21,14 @@ import (
 
 type existing struct{ address, id string }
 
-// importBeforeApply returns runner.ErrRepaired if it has changed the state, and so outdated the plan.
+// importBeforeApply first stops a plan that replaces one environment by another. It returns
+// runner.ErrRepaired if it has changed the state, and so outdated the plan.
 func (s *stack) importBeforeApply(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
+	if slices.ContainsFunc(plan.Changes, terraform.Change.Destroys) {
+		if err := s.unlessRenamed(ctx, t, s.checkPlan(plan)); err != nil {
+			return err
+		}
+	}
 	var orphans []journal.Creation
 	var doubtful []doubt
 	var sought []unnamed
@@ -99,6 +105,9 @@ func (s *stack) offerImportsAfter(ctx context.Context, t *runner.Task, plan *ter
 
 // offerImports is nil once it has imported them all.
 func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existing, detail string) error {
+	if err := s.refuseHeld(ctx, t, found); err != nil {
+		return err
+	}
 	proposal := runner.Proposal{Title: s.titled("These exist already. Let this project's Terraform manage them?"), Optional: true}
 	mustAsk, complete := false, true
 	for i, object := range found {

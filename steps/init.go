@@ -23,6 +23,19 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 	if err != nil {
 		return failed(err)
 	}
+	// The check could not read this state, or not all that the files name.
+	if (s.seen.stateErr != nil || hasRemoteModules) && !s.isOutside {
+		state, err := s.seen.state.State, error(nil)
+		if s.seen.stateErr != nil || s.repaired.Load() {
+			state, err = s.tf.State(ctx, t.Log)
+		}
+		if err == nil {
+			err = s.unlessRenamed(ctx, t, s.checkOwnState(state, nil))
+		}
+		if err != nil {
+			return failed(err)
+		}
+	}
 	if hasRemoteModules {
 		t.Add(s.importSteps()...)
 		if err := s.readDeployersAgain(ctx, t); err != nil {

@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -89,13 +87,15 @@ func (s *stack) findLeftovers(ctx context.Context) ([]leftover, error) {
 			return nil, err
 		}
 		left.isCopy = len(stored.Resources) > 0
-		switch other := s.otherProjectIn(left.local.State); {
+		switch {
 		case left.isCopy && (!stored.Covers(left.local) || (stored.Lineage == left.local.Lineage && stored.Serial < left.local.Serial)):
 			return nil, s.stateConflict(left, "holds state, and so does "+s.backend.Identity, describeSnapshot("here:  ", left.local)+"\n"+describeSnapshot("there: ", stored))
 		case !left.isCopy && stored.Lineage == left.local.Lineage && stored.Serial > left.local.Serial:
 			return nil, s.stateConflict(left, "is older than the state in "+s.backend.Identity+", in which everything has since been destroyed", "")
-		case !left.isCopy && left.workspace == s.workspace.value && other != "":
-			return nil, s.stateConflict(left, "is the state of "+s.homeWord()+" "+other+", and this run is for "+s.provider.Project, "")
+		case !left.isCopy && left.workspace == s.workspace.value:
+			if err := s.checkStateFile("state-in-two-places", left.path, left.local.State); err != nil {
+				return nil, err
+			}
 		}
 		found = append(found, left)
 	}
@@ -107,33 +107,6 @@ func (s *stack) hasLocalState() bool {
 		local, _ := terraform.ReadSnapshot(file.Path)
 		return len(local.Resources) > 0
 	})
-}
-
-// otherProjectIn names the project that a state is about, if it has nothing in this run's.
-func (s *stack) otherProjectIn(state terraform.State) (other string) {
-	for _, resource := range state.Resources {
-		switch id := s.homeOf(resource); id {
-		case s.provider.Project:
-			return ""
-		case "":
-		default:
-			other = id
-		}
-	}
-	return other
-}
-
-// homeOf is the project or the account that a resource lies in, or "".
-func (s *stack) homeOf(resource terraform.Resource) string {
-	if s.cloudKind() == project.Google {
-		return terraform.ProjectOf(resource.Values)
-	}
-	var values struct{ ARN string }
-	_ = json.Unmarshal(resource.Values, &values)
-	if parts := strings.Split(values.ARN, ":"); len(parts) > 5 {
-		return parts[4]
-	}
-	return ""
 }
 
 func describeSnapshot(label string, snapshot terraform.Snapshot) string {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/aws"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -150,19 +149,6 @@ func (s *stack) s3Cautions() (list []runner.Failure) {
 		list = append(list, runner.Failure{
 			ID: "no-state-locking", Where: s.where(s.backend.Place), Summary: "The s3 backend takes no lock, so two runs at once can overwrite each other's state.",
 			Fix: "Add use_lockfile = true (from Terraform or OpenTofu 1.10), or name a dynamodb_table.",
-		})
-	}
-	var sharing []string
-	for _, other := range s.otherRoots() {
-		if other.backend.Identity == s.backend.Identity && other.workspace.value == s.workspace.value &&
-			(s.workspace.value == "default" || other.backend.WorkspacePrefix == s.backend.WorkspacePrefix) {
-			sharing = append(sharing, s.shown(other.dir))
-		}
-	}
-	if slices.Sort(sharing); len(sharing) > 0 {
-		list = append(list, runner.Failure{
-			ID: "shared-state", Where: s.where(s.backend.Place), Fix: "If that is another environment, give each a key of its own.",
-			Summary: strings.Join(sharing, " and ") + " would keep its state where " + s.shown(s.dir) + " does, in " + s.backend.Identity + ". An apply of one destroys what the other made.",
 		})
 	}
 	return list

@@ -20,10 +20,11 @@ func (s *stack) checkState(ctx context.Context, r reporter) {
 		r.stop(changed)
 		return
 	}
-	leftovers, err := s.findLeftovers(ctx)
-	if conflict, ok := errors.AsType[*runner.Failure](err); ok {
+	if conflict, ok := errors.AsType[*runner.Failure](s.checkStates(ctx)); ok {
 		r.stop(conflict)
+		return
 	}
+	leftovers, _ := s.findLeftovers(ctx) // a bucket that cannot be read has been reported
 	for _, left := range leftovers {
 		r.offer(Warning, &runner.Failure{ID: "local-state-left", Summary: s.shown(left.path) + " is left from before the backend.", Fix: carryOn})
 	}
@@ -85,6 +86,9 @@ func (s *stack) checkSecrets(ctx context.Context, r reporter) {
 
 // checkStatesApart stops two roots from taking each other's resources for their own.
 func (u *up) checkStatesApart() error {
+	if !u.offline && slices.ContainsFunc(u.stacks, (*stack).hasStore) {
+		u.otherRoots() // read now, since the checks that need them run side by side
+	}
 	for _, s := range u.stacks {
 		for _, other := range slices.Concat(u.stacks, u.leftAlone) {
 			if other != s && s.backend.Bucket != "" && !s.lacksPlace() && s.backend.Identity == other.backend.Identity && s.workspace.value == other.workspace.value {

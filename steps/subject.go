@@ -28,10 +28,21 @@ func (u *up) environmentLabel() string {
 	if path == "." {
 		path = filepath.Base(u.rootDir())
 	}
-	if u.hasUnits() && u.main.workspace.value == "default" {
+	label := cmp.Or(u.namedEnvironment(), u.main.environmentName(), path)
+	if u.namedEnvironment() == "" && u.hasUnits() && u.main.workspace.value == "default" {
 		return path // as a whole: prod/eu is another environment than prod/us
 	}
-	return cmp.Or(u.main.environmentName(), path)
+	// A var file's name says nothing of the state, so a teardown goes by it only where the state bears it out.
+	if u.takesDown && (u.namedEnvironment() == "" || len(u.opts.Renames) > 0) &&
+		!strings.Contains(strings.Join(append(u.heldNames(), path, u.main.workspace.value, u.main.backend.Identity), " "), label) {
+		return path
+	}
+	return label
+}
+
+// heldNames are those of what the chosen root's state holds, the workloads first.
+func (u *up) heldNames() []string {
+	return u.main.compareWith(u.main.seen.state.State, nil).Held
 }
 
 // shortIdentity is an email address as it is, and of an ARN the kind and the name. It is "" for an identity without a name.

@@ -57,6 +57,9 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return refuse(err.Error())
 	}
+	if err := s.checkStateFile("tf-errored-state", path, unsaved.State); err != nil {
+		return s.unlessRenamed(ctx, t, err)
+	}
 	if err := s.setAsideTornState(t); err != nil {
 		return err
 	}
@@ -70,7 +73,7 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 	switch isNewer := unsaved.Serial > stored.Serial || stored.Lineage == ""; {
 	case stored.Lineage != "" && unsaved.Lineage != stored.Lineage:
 		return refuse("it is of another lineage than this environment's state")
-	case stored.Lineage == "" && !s.unfinished() && (s.dataDir != "" || s.otherProjectIn(unsaved.State) != ""):
+	case stored.Lineage == "" && !s.unfinished() && s.dataDir != "":
 		return refuse("nothing shows that it is this environment's, which has no state")
 	case !isNewer && !stored.Covers(unsaved):
 		return refuse(fmt.Sprintf("the state has moved on without it (serial %d, and %d in the file)", stored.Serial, unsaved.Serial))

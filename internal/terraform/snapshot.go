@@ -94,8 +94,8 @@ func (s *Snapshot) noteDependencies(of string, addresses []string) {
 			s.Dependencies = map[string][]string{}
 		}
 		s.Dependencies[of] = append(s.Dependencies[of], ConfigAddress(address))
-		if kind := managedType.FindStringSubmatch(ConfigAddress(address)); kind != nil && !slices.Contains(s.dependedOn, kind[1]) {
-			s.dependedOn = append(s.dependedOn, kind[1])
+		if kind := TypeOf(address); kind != "" && !slices.Contains(s.dependedOn, kind) {
+			s.dependedOn = append(s.dependedOn, kind)
 		}
 	}
 }

@@ -30,12 +30,16 @@ func ID(values json.RawMessage) string {
 	return resource.ID
 }
 
-// ProjectOf is the project attribute among a resource's values, or "".
-func ProjectOf(values json.RawMessage) string {
-	var resource struct{ Project string }
-	_ = json.Unmarshal(values, &resource)
-	return resource.Project
+// TypeOf is the type in a managed resource's address.
+func TypeOf(address string) string {
+	if match := managedType.FindStringSubmatch(ConfigAddress(address)); match != nil {
+		return match[1]
+	}
+	return ""
 }
+
+// HasRefreshed is false for a resource that a targeted plan has left out.
+func (p *Plan) HasRefreshed(address string) bool { return p.refreshed[address] }
 
 // At returns the resource at an address.
 func (s State) At(address string) (Resource, bool) {

@@ -1,0 +1,124 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+)
+
+const otherEnvironment = "state-of-other-environment"
+
+// newTwoEnvironments is a quick project whose service and repository are named by blue.tfvars or green.tfvars.
+func newTwoEnvironments(t *testing.T) *project {
+	p := newQuickProject(t)
+	p.replace("infra/registry.tf", `= "api"`, `= "apps-${var.env}"`)
+	p.replace("infra/service.tf", `"sample-app"`, "\"api-${var.env}\"\n  deletion_protection = false")
+	p.replace("infra/service.tf", "/api/", "/apps-${var.env}/")
+	p.write("infra/env.tf", `variable "env" {}`)
+	p.write("infra/blue.tfvars", `env = "blue"`)
+	p.write("infra/green.tfvars", `env = "green"`)
+	return p
+}
+
+func TestValuesOfAnotherEnvironmentNeverMeetAState(t *testing.T) {
+	p := newTwoEnvironments(t)
+	const blue, green = "--var-file=infra/blue.tfvars", "--var-file=infra/green.tfvars"
+	wantStop := func(run *process, id string) {
+		t.Helper()
+		failure := run.wantFailure(id)
+		wantContains(t, failure.Summary, "holds api-blue, apps-blue", "names api-green, apps-green")
+		wantContains(t, failure.Fix, "--rename api-blue=api-green --rename apps-blue=apps-green")
+		if strings.Contains(failure.Fix, "--allow-destroy") || strings.Contains(failure.Fix, "--apply-changes") {
+			t.Errorf("the fix is %q", failure.Fix)
+		}
+	}
+	backend := p.read("infra/backend.tf")
+	p.remove("infra/backend.tf")
+	p.up(0, blue)
+	p.write("infra/backend.tf", backend)
+
+	t.Log("Local state does not move into another environment's place, and neither does one that could not be saved.")
+	p.unchanged(func() { wantStop(p.up(2, green, "--backend-config", "prefix=green"), "state-in-two-places") })
+	local := p.read("infra/terraform.tfstate")
+	wantList(t, p.up(0, blue).proposed("init"), "move infra/terraform.tfstate")
+	p.write("infra/errored.tfstate", local)
+	p.unchanged(func() { wantStop(p.up(2, green, "--workspace", "green"), "tf-errored-state") })
+	p.remove("infra/errored.tfstate")
+
+	p.unchanged(func() {
+		t.Log("No approval lets the other values at the state.")
+		wantStop(p.up(2, green, "--apply-changes", "--allow-destroy", "--rebuild"), otherEnvironment)
+		wantStop(p.down(2, green), otherEnvironment)
+		for _, verb := range []string{"doctor", "status"} {
+			look := p.start(verb, "--json", green)
+			<-look.ended
+			wantContains(t, look.stdout.String(), otherEnvironment)
+		}
+
+		t.Log("Another state neither takes the service over, nor passes for having destroyed it.")
+		held := p.up(2, blue, "--workspace", "green", "--import", p.own("google_cloud_run_v2_service.app=PROJECT_ID/us-central1/api-blue")).wantFailure("gcp-already-exists")
+		wantContains(t, held.Summary, "api-blue", "(workspace default)", "app/green.tfstate")
+		wantContains(t, p.down(2, blue, "--workspace", "green").wantFailure("down-not-recorded").Fix, "(workspace default)")
+	})
+
+	t.Log("In a terminal the question's default is to stop, and a rename still needs the approval to destroy.")
+	term := p.inTerminal("down", green)
+	term.see("Is this the same environment?", "api-blue", "api-green")
+	t.Log(term.text())
+	term.press("\r")
+	term.see("is another environment's")
+	t.Log(term.text())
+	term = p.inTerminal("down", green)
+	term.see("Is this the same environment?").press("\x1b[B\r")
+	term.see("Destroy infra in project", "api-blue", "google_cloud_run_v2_service.app")
+	t.Log(term.text())
+}
+
+func TestARenameGoesThroughAndCanBeResumed(t *testing.T) {
+	variation(t)
+	p := newTwoEnvironments(t)
+	p.up(0, "--var", "env=blue")
+	rename := []string{"--var", "env=green", "--rename", "blue=green", "--apply-changes"}
+	wantContains(t, p.up(2, rename...).wantFailure("approval-needed").Fix, "--allow-destroy")
+
+	rename = append(rename, "--allow-destroy")
+	refused := p.cloud.Inject(sandbox.Fault{Method: "DELETE", Path: `/services/api-blue`, Status: 400, Message: "Refused"})
+	p.up(1, rename...)
+	refused.Release()
+	wantContains(t, p.up(2, "--var", "env=green").wantFailure(otherEnvironment).Fix, "--rename api-blue=api-green")
+	p.up(0, rename...)
+	if _, serves := p.cloud.Service(region, "api-green"); !serves {
+		t.Error("there is no service of the new name")
+	}
+
+	t.Log("No import takes a repository from the state that holds it.")
+	p.replace("infra/service.tf", `"api-${var.env}"`, `"api-${terraform.workspace}"`)
+	id := p.own("projects/PROJECT_ID/locations/us-central1/repositories/apps-green")
+	held := p.up(2, "--var", "env=green", "--workspace", "second", "--import", "google_artifact_registry_repository.api="+id).wantFailure("gcp-already-exists")
+	wantContains(t, held.Summary, id, "(workspace default)")
+}
+
+func TestNamesThatOnlyAPlanTellsAreComparedToo(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.remove("infra/service.tf")
+	p.write("infra/env.tf", `
+variable "env" {}
+resource "terraform_data" "seed" { input = "apps" }`)
+	p.replace("infra/registry.tf", `= "api"`, `= join("-", compact([terraform_data.seed.output, var.env]))`)
+	p.up(0, "--var", "env=blue")
+
+	wantContains(t, p.up(2, "--var", "env=green", "--apply-changes", "--allow-destroy").wantFailure(otherEnvironment).Summary, "apps-blue", "apps-green")
+	wantContains(t, p.down(2, "--var", "env=green").wantFailure(otherEnvironment).Summary, "apps-blue", "apps-green")
+
+	t.Log("A second root with the same backend would destroy the first one's.")
+	p.write("other/main.tf", p.read("infra/backend.tf")+p.read("infra/main.tf")+`resource "terraform_data" "other" {}`)
+	p.unchanged(func() {
+		shared := p.up(2, "--root", "other", "--apply-changes", "--allow-destroy").wantFailure("shared-state")
+		wantContains(t, shared.Summary, "infra keeps its state where other does", "google_artifact_registry_repository.api")
+	})
+	p.down(0, "--root", "infra", "--var", "env=blue")
+}

@@ -1,0 +1,251 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// A state is used only with the values of its own environment. No approval of changes gets past that, only a rename.
+
+// mismatch is a state of another environment than the values'. It is a failure that a person may answer with a rename.
+type mismatch struct {
+	*runner.Failure
+	differences []project.Difference
+}
+
+func (m mismatch) Unwrap() error { return m.Failure }
+
+// recordedIn leaves out what says nothing of the environment: what a failed apply has left to be replaced,
+// what holds the state itself, and what lies in a module that has not been read.
+func (s *stack) recordedIn(state terraform.State) (recorded []project.Recorded) {
+	for _, r := range state.Resources {
+		isStore := (s.backend.Bucket != "" && bucketName(r.Type, r.Values) == s.backend.Bucket) || (s.backend.LockTable != "" && tableName(r.Type, r.Values) == s.backend.LockTable)
+		isUnread := slices.ContainsFunc(s.root.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
+		atStart, _ := s.seen.state.At(r.Address) // a repair may have untainted it since
+		if !r.Tainted && !atStart.Tainted && !isStore && !isUnread {
+			recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
+		}
+	}
+	return recorded
+}
+
+func (s *stack) compareWith(state terraform.State, planned []project.Recorded) project.Comparison {
+	recorded := s.recordedIn(state)
+	if len(recorded) == 0 {
+		return project.Comparison{}
+	}
+	return project.Compare(project.AsPlanned(s.root.Objects(), planned), recorded, renamesIn(s.opts.Renames))
+}
+
+func renamesIn(pairs []string) (renames []project.Rename) {
+	for _, pair := range pairs {
+		old, now, _ := strings.Cut(pair, "=")
+		renames = append(renames, project.Rename{Old: old, New: now})
+	}
+	return renames
+}
+
+// checkOwnState is nil unless the backend's state is another environment's.
+func (s *stack) checkOwnState(state terraform.State, planned []project.Recorded) error {
+	differences := s.compareWith(state, planned).Differences
+	if len(differences) == 0 {
+		return nil
+	}
+	id, fix := "state-of-other-environment", "If you mean the environment in this state, give its values. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
+	if s.takesDown {
+		fix = "To destroy the environment in this state, give the values with which it was deployed. To destroy the other, name the workspace or backend that holds it."
+	}
+	switch first := differences[0].Aspect; {
+	case s.cloudKind() != project.AWS:
+	case slices.ContainsFunc(differences, func(d project.Difference) bool { return d.Aspect == project.Home }):
+		id, fix = "aws-wrong-account", "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
+	case first == project.Location && s.takesDown:
+		id, fix = "down-out-of-reach", "Use the region and the profile with which it was deployed."
+	}
+	return s.mismatchOf(id, "The state in "+s.shownState(), fix, differences)
+}
+
+// checkStateFile is nil unless a file that is to become the backend's state is another environment's.
+func (s *stack) checkStateFile(id, path string, state terraform.State) error {
+	differences := s.compareWith(state, nil).Differences
+	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
+	if homes := homesOf(state); len(differences) == 0 && s.hasUnreadParts() && len(homes) > 0 && s.provider.Project != "" && !slices.Contains(homes, s.provider.Project) {
+		if moved := (project.Rename{Old: homes[0], New: s.provider.Project}); !slices.Contains(renamesIn(s.opts.Renames), moved) {
+			differences = []project.Difference{{Aspect: project.Home, Rename: moved}}
+		}
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return s.mismatchOf(id, s.shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
+}
+
+func homesOf(state terraform.State) []string {
+	var recorded []project.Recorded
+	for _, r := range state.Resources {
+		recorded = append(recorded, project.Recorded{Type: r.Type, Values: r.Values})
+	}
+	return project.Homes(recorded)
+}
+
+// checkPlan compares the names that only a plan can tell.
+func (s *stack) checkPlan(plan *terraform.Plan) error {
+	var planned []project.Recorded
+	for _, r := range plan.Prior.Resources {
+		isHeldBack := s.root.Defers(terraform.ConfigAddress(r.Address)) && !plan.HasRefreshed(r.Address)
+		if !changes(plan, r.Address) && !isHeldBack {
+			planned = append(planned, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
+		}
+	}
+	for _, change := range plan.Changes {
+		if change.Action != terraform.Destroy && change.Action != terraform.Forget && change.Action != terraform.Read {
+			planned = append(planned, project.Recorded{Address: change.Address, Type: change.Type, Values: change.After})
+		}
+	}
+	return s.checkOwnState(plan.Prior, planned)
+}
+
+func (s *stack) shownState() string {
+	switch {
+	case s.backend.Type == "local":
+		return s.shown(s.localState())
+	case s.backend.Bucket == "":
+		return "the " + s.backend.Type + " backend (workspace " + s.workspace.value + ")"
+	}
+	return stateAddress(s.backend, s.workspace.value)
+}
+
+func (s *stack) howToSetApart() string {
+	switch {
+	case s.isUnit():
+		return "another " + placeSetting(s.backend) + " in remote_state"
+	case s.backend.Bucket == "":
+		return "--workspace NAME"
+	}
+	return "--workspace NAME, or --backend-config " + placeSetting(s.backend) + "=PATH"
+}
+
+func (s *stack) mismatchOf(id, state, fix string, differences []project.Difference) mismatch {
+	held, named := bothSides(differences, s.homeWord())
+	var flags []string
+	for _, r := range renamesFor(differences) {
+		flags = append(flags, command("--rename", r.Old+"="+r.New))
+	}
+	return mismatch{&runner.Failure{
+		ID: id, NeedsInput: true,
+		Summary: fmt.Sprintf("%s is another environment's: it holds %s, and this run names %s.", state, held, named),
+		Fix:     fix + "\nOnly if it is one environment, which you have renamed or moved, confirm that with: " + strings.Join(flags, " "),
+	}, differences}
+}
+
+// bothSides puts each environment into words, such as "api-dev, apps-dev in us-central1".
+func bothSides(differences []project.Difference, homeWord string) (held, named string) {
+	side := func(of func(project.Difference) string) string {
+		values := map[project.Aspect][]string{}
+		for _, d := range differences {
+			if !slices.Contains(values[d.Aspect], of(d)) {
+				values[d.Aspect] = append(values[d.Aspect], of(d))
+			}
+		}
+		text := "resources"
+		if names := values[project.Name]; len(names) > 0 {
+			text = some(names)
+		}
+		if locations := values[project.Location]; len(locations) > 0 {
+			text += " in " + some(locations)
+		}
+		if homes := values[project.Home]; len(homes) > 0 {
+			text += " in " + homeWord + " " + some(homes)
+		}
+		return text
+	}
+	return side(func(d project.Difference) string { return d.Old }), side(func(d project.Difference) string { return d.New })
+}
+
+// renamesFor confirms all the differences: by whole names while they are few, and else by the parts that have changed.
+func renamesFor(differences []project.Difference) (renames []project.Rename) {
+	const fewNames = 3
+	for _, d := range differences {
+		if d.Aspect == project.Name && len(differences) > fewNames {
+			d.Rename = d.Part()
+		}
+		if !slices.Contains(renames, d.Rename) {
+			renames = append(renames, d.Rename)
+		}
+	}
+	return renames
+}
+
+// unlessRenamed asks about a mismatch, and returns runner.ErrRepaired once a person has said that it is a rename.
+func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) error {
+	m, isMismatch := errors.AsType[mismatch](err)
+	if !isMismatch || !t.CanAsk() {
+		return err
+	}
+	held, named := bothSides(m.differences, s.homeWord())
+	choices := []string{"No, they are two environments: stop", "Yes, I have renamed or moved it: go on"}
+	help := "Going on would put the second in place of the first. You are asked again before anything is destroyed."
+	if s.takesDown {
+		help = "Going on would destroy what the state holds. You are shown all of that first."
+	}
+	answers, askErr := t.Ask(ctx, runner.Form{Title: s.titled("Is this the same environment?"), Back: choices[:1], Fields: []runner.Field{{
+		Label: "The state holds " + held + ", and this run names " + named + ".", Help: help, Choices: choices, Default: choices[0],
+	}}})
+	if askErr != nil || answers[0] != choices[1] {
+		return errors.Join(askErr, m.Failure)
+	}
+	for _, d := range m.differences {
+		s.opts.Renames = append(s.opts.Renames, d.Old+"="+d.New)
+	}
+	return runner.ErrRepaired
+}
+
+// examineWithStates is examine for a run that goes on to change things. It has a rename confirmed, and looks into other states.
+func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]Finding, error) {
+	list, err := u.examine(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	all := &findings{list: list}
+	for _, s := range u.stacks {
+		if s.cloud == nil || s.isLeftAsItIs {
+			continue
+		}
+		if obstacle(list) == nil {
+			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
+				s.reporter(all, stateCheck).stop(held)
+			}
+		} else if t.CanAsk() {
+			other := s.checkStates(ctx)
+			if _, isMismatch := errors.AsType[mismatch](other); !isMismatch {
+				continue
+			} else if errors.Is(s.unlessRenamed(ctx, t, other), runner.ErrRepaired) {
+				return u.examineWithStates(ctx, t)
+			}
+			break
+		}
+	}
+	return all.sorted(), nil
+}
+
+// checkStates compares the values with each state that the run would go on from, as far as that can be read before init.
+func (s *stack) checkStates(ctx context.Context) error {
+	if shared := s.checkNoOtherRootsState(); shared != nil {
+		return shared
+	}
+	if err := s.checkOwnState(s.seen.state.State, nil); err != nil {
+		return err
+	}
+	if _, err := s.findLeftovers(ctx); err != nil {
+		return err
+	}
+	unsaved, _ := terraform.ReadSnapshot(s.unsavedState()) // its push says why it cannot be read
+	return s.checkStateFile("tf-errored-state", s.unsavedState(), unsaved.State)
+}
