@@ -75,13 +75,15 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 		for _, d := range u.deployers() {
 			d.nameByRendering(ctx, t)
 		}
-		u.eachStack(func(s *stack) { s.lookForResume(ctx) })
 		for _, s := range u.stacks {
 			s.images = nil
 			s.planBucket()
 			if err := s.adoptImages(ctx, t, s.wantedImages()); err != nil {
 				s.reporter(all, imagesCheck).stop(s.explain(ctx, "The check", err))
 			}
+		}
+		u.eachStack(func(s *stack) { s.lookForResume(ctx) })
+		for _, s := range u.stacks {
 			s.seen.live = s.looksLive(ctx)
 		}
 		u.eachStack(func(s *stack) { s.checkCloud(ctx, all) })

@@ -36,17 +36,20 @@ const (
 	permissionsCheck = "permissions"
 	secretsCheck     = "secrets"
 	imagesCheck      = "images"
+	sharedTagsCheck  = "shared-tags"
 )
 
 func checkOrder() []string {
 	return []string{
 		filesCheck, terraformCheck, terragruntCheck, ecspressoCheck, dockerCheck, credentialsCheck, projectCheck, accountCheck, billingCheck,
-		bucketsCheck, stateCheck, apisCheck, permissionsCheck, secretsCheck, imagesCheck,
+		bucketsCheck, stateCheck, apisCheck, permissionsCheck, secretsCheck, imagesCheck, sharedTagsCheck,
 	}
 }
 
 // SkippableChecks are those that judge ahead of Terraform, and so can be wrong about an unusual set-up.
-func SkippableChecks() []string { return []string{billingCheck, apisCheck, permissionsCheck} }
+func SkippableChecks() []string {
+	return []string{billingCheck, apisCheck, permissionsCheck, sharedTagsCheck}
+}
 
 // Finding is one result of a check. One that has passed has only a summary.
 type Finding struct {

@@ -18,6 +18,7 @@ type Inputs struct {
 	BackendConfig []VarArg
 	Workspace     string
 	Environment   string // a name such as prod, or ""
+	OwnTag        OwnTag
 	Project       string // for a provider that names none
 	ProjectSource string // where that was chosen, such as --project or tfhatch.yaml:6
 	Tofu          bool
