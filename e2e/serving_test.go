@@ -13,7 +13,7 @@ import (
 
 // What serves changes only by an approval of that very change.
 
-const sampleService = "https://run.googleapis.com/v2/projects/PROJECT_ID/locations/us-central1/services/sample-app"
+const serviceURL = "https://run.googleapis.com/v2/projects/PROJECT_ID/locations/us-central1/services/sample-app"
 
 // deployPastTerraform puts an image on the sample service, as a pipeline does.
 func (p *project) deployPastTerraform(image string) {
@@ -22,7 +22,7 @@ func (p *project) deployPastTerraform(image string) {
 	service.Template.Containers[0].Image = p.own(image)
 	body, err := json.Marshal(service)
 	must(p.t, err)
-	if status, answer := p.request(http.MethodPatch, sampleService, p.cloud.Token, string(body)); status != http.StatusOK {
+	if status, answer := p.request(http.MethodPatch, serviceURL, p.cloud.Token, string(body)); status != http.StatusOK {
 		p.t.Fatalf("%d %s", status, answer)
 	}
 	p.await("the pipeline's revision", func() bool {

@@ -120,6 +120,9 @@ func (s *stack) readAgain(t *runner.Task) error {
 		return err
 	}
 	hideSecrets(t, root)
+	if failure := cloudShownLate(s.cloudKind(), root); failure != nil {
+		return failure
+	}
 	if len(root.Faults) > 0 {
 		return root.Faults[0]
 	}
