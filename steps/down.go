@@ -104,7 +104,7 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 		s.noteWaits()
 	}
 	t.Add(d.planSteps()...)
-	return done(d.main.homeWord() + " " + cmp.Or(d.main.provider.Project, "unknown"))
+	return done(d.main.home())
 }
 
 // approveProjectCommands is for Terragrunt's and ecspresso's, which a plan may run. Those of tfhatch.yaml are not run.

@@ -101,6 +101,13 @@ func (d *down) homeName() string {
 	return cmp.Or(d.main.provider.Project, filepath.Base(d.rootDir()))
 }
 
+func (d *down) inHome() string {
+	if d.main.provider.Project == "" && len(homesOf(d.main.state)) == 0 {
+		return ""
+	}
+	return " in " + d.main.homeWord() + " " + d.homeName()
+}
+
 // holdings names the environment by the first few things in it.
 func holdings(names []string) string {
 	if len(names) == 0 {
@@ -111,7 +118,7 @@ func holdings(names []string) string {
 
 func (d *down) proposal(stages []stage) runner.Proposal {
 	proposal := runner.Proposal{
-		Title:       "Destroy " + d.environmentLabel() + " in " + d.main.homeWord() + " " + d.homeName() + holdings(d.heldNames()) + "? What these hold is lost.",
+		Title:       "Destroy " + d.environmentLabel() + d.inHome() + holdings(d.heldNames()) + "? What these hold is lost.",
 		Destructive: true, Word: d.homeName(),
 	}
 	for _, stage := range stages {

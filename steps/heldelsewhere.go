@@ -74,7 +74,9 @@ func (s *stack) heldElsewhere(held []holding) *runner.Failure {
 func (s *stack) unrecordedWorkloads(ctx context.Context, named []project.Workload, state terraform.State) []project.Workload {
 	recorded, _ := s.workloadsIn(state)
 	return slices.DeleteFunc(named, func(w project.Workload) bool {
-		if slices.ContainsFunc(recorded, func(other project.Workload) bool { return other.Address == w.Address || isSameWorkload(s.located(other), w) }) {
+		if slices.ContainsFunc(recorded, func(other project.Workload) bool {
+			return other.Address == w.Address || isSameWorkload(s.located(other), w)
+		}) {
 			return true
 		}
 		images, _ := s.cloud.images(ctx, w)
@@ -146,7 +148,7 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 		return nil
 	}
 	for _, other := range s.otherRoots() {
-		if stateAddress(other.backend, other.workspace.value) != stateAddress(s.backend, s.workspace.value) || s.hasUnreadParts() {
+		if stateAddress(other.backend, s.workspace.value) != stateAddress(s.backend, s.workspace.value) || s.hasUnreadParts() {
 			continue
 		}
 		if theirs := project.OnlyOthers(s.root.Objects(), other.root.Objects(), recorded); len(theirs) > 0 {

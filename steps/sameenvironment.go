@@ -207,7 +207,7 @@ func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) er
 	return runner.ErrRepaired
 }
 
-// examineWithStates is examine for a run that goes on to change things. It has a rename confirmed, and looks into other states.
+// examineWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
 func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]Finding, error) {
 	list, err := u.examine(ctx, t)
 	if err != nil {
@@ -222,7 +222,7 @@ func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]Finding, 
 			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
 				s.reporter(all, stateCheck).stop(held)
 			}
-		} else if t.CanAsk() {
+		} else if t.CanAsk() && !u.onlyLooks {
 			other := s.checkStates(ctx)
 			if _, isMismatch := errors.AsType[mismatch](other); !isMismatch {
 				continue

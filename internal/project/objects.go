@@ -73,7 +73,7 @@ func nameArguments(resourceType string) (arguments []string) {
 	for _, rest, found := strings.Cut(resourceType, "_"); found; _, rest, found = strings.Cut(rest, "_") {
 		arguments = append(arguments, rest+"_id", rest+"_name", rest+"_identifier")
 	}
-	return append(arguments, "name", "identifier", "name_prefix", "identifier_prefix")
+	return append(arguments, "identifier", "identifier_prefix", "name", "name_prefix")
 }
 
 func (r resourceInstance) name() (argument string, name sketch) {

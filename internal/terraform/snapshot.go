@@ -33,8 +33,11 @@ type Snapshot struct {
 	RemoteStates []RemoteState
 }
 
-// RemoteState says which workspace a data source has read.
-type RemoteState struct{ Label, Workspace string }
+// RemoteState says which state a data source has read.
+type RemoteState struct {
+	Label, Workspace string
+	Bucket, Prefix   string // for s3, Prefix is the key. Both are "" for another backend
+}
 
 // ParseSnapshot reads a state file. An empty one is no state at all.
 func ParseSnapshot(data []byte) (Snapshot, error) {
@@ -77,9 +80,15 @@ func ParseSnapshot(data []byte) (Snapshot, error) {
 				snapshot.Resources = append(snapshot.Resources, Resource{address, r.Type, instance.Attributes, instance.Status == "tainted"})
 				snapshot.noteDependencies(address, instance.Dependencies)
 			} else if r.Type == "terraform_remote_state" {
-				var read struct{ Workspace string }
+				var read struct {
+					Workspace string
+					Config    struct {
+						Value struct{ Bucket, Prefix, Key string }
+					} // dynamically typed, and so stored beside its type
+				}
 				_ = json.Unmarshal(instance.Attributes, &read) // without one, it is the default
-				snapshot.RemoteStates = append(snapshot.RemoteStates, RemoteState{r.Name, cmp.Or(read.Workspace, "default")})
+				place := read.Config.Value
+				snapshot.RemoteStates = append(snapshot.RemoteStates, RemoteState{r.Name, cmp.Or(read.Workspace, "default"), place.Bucket, cmp.Or(place.Key, place.Prefix)})
 			}
 		}
 	}
