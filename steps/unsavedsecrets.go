@@ -1,0 +1,90 @@
+package steps
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// What a save leaves out, which the next run must be given again.
+
+// sayWhatIsNotSaved follows a save.
+func sayWhatIsNotSaved(t *runner.Task, u *up) {
+	var variables []project.Variable
+	for _, s := range u.stacks {
+		variables = append(variables, s.root.Variables...)
+	}
+	var args []docker.Arg
+	for _, text := range u.opts.BuildArgs {
+		_, pair := cutImageName(text)
+		name, value, _ := strings.Cut(pair, "=")
+		args = append(args, docker.Arg{Name: name, Value: value})
+	}
+	for answered := range maps.Values(u.answers.images) {
+		args = append(args, answered.args...)
+	}
+	if text := notSaved(variables, args); text != "" {
+		t.Warn("%s", text)
+	}
+	if names := namesOf(variables, func(v project.Variable) bool { return v.FromArg && v.Unvetted }); names != "" {
+		t.Log("Saved after init, unless a remote module turns out to mark them sensitive: " + names)
+	}
+}
+
+// notSaved names the secrets among what was given by flags and answers, or is "".
+func notSaved(variables []project.Variable, args []docker.Arg) string {
+	var sentences, secretArgs []string
+	if names := namesOf(variables, func(v project.Variable) bool { return v.FromArg && v.Secret }); names != "" {
+		first, _, _ := strings.Cut(names, ",")
+		sentences = append(sentences, fmt.Sprintf("Secret variables are not saved: %s. Give them to each later run, as TF_VAR_%s for example.", names, first))
+	}
+	for _, arg := range args {
+		if secret.Is(arg.Name, arg.Value) {
+			secretArgs = append(secretArgs, arg.Name)
+		}
+	}
+	if len(secretArgs) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Secret build arguments are not saved: %s. Give them to each later build with --build-arg.", sortedOnce(secretArgs)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func namesOf(variables []project.Variable, counts func(project.Variable) bool) string {
+	var names []string
+	for _, v := range variables {
+		if counts(v) {
+			names = append(names, v.Name)
+		}
+	}
+	return sortedOnce(names)
+}
+
+func sortedOnce(names []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}
+
+// completeSave follows the reading of the remote modules. It adds the variables that a save has left for then, but for those that are secret after all.
+func completeSave(t *runner.Task, s *stack) error {
+	if len(s.saved) == 0 {
+		return nil
+	}
+	wasToBeSaved := slices.DeleteFunc(slices.Clone(s.root.Variables), func(v project.Variable) bool { return !slices.Contains(s.saved, v.Name) })
+	if text := notSaved(wasToBeSaved, nil); text != "" {
+		t.Warn("%s", text)
+	}
+	path := s.answersFile()
+	data, err := s.root.VarFileWith(path, nil)
+	if old, _ := os.ReadFile(path); err != nil || slices.Equal(old, data) {
+		return err
+	}
+	return atomicwriter.WriteFile(path, data, 0o644)
+}
