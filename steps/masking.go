@@ -68,6 +68,17 @@ func withoutSecrets(args []docker.Arg) []docker.Arg {
 	return args
 }
 
+// withSecretsOf undoes withoutSecrets for the arguments that an edit has left as they were shown.
+func withSecretsOf(before, edited []docker.Arg) []docker.Arg {
+	edited = slices.Clone(edited)
+	for i, arg := range edited {
+		if old := slices.IndexFunc(before, func(b docker.Arg) bool { return b.Name == arg.Name }); old >= 0 && arg.Value == secret.Hidden {
+			edited[i] = before[old]
+		}
+	}
+	return edited
+}
+
 // hideBuildSecrets masks what a build is given.
 func hideBuildSecrets(t *runner.Task, r recipe) {
 	hide(t, secretsOfArgs(r.args))
