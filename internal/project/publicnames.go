@@ -21,8 +21,10 @@ func (r *Root) PublicNames() []string {
 		list = append(list, ref)
 	}
 	for _, v := range r.Variables {
-		if !v.Secret && (secret.IsNaming(v.Name) || v.Source == DefaultSource) {
-			for _, text := range stringsWithin(v.value) {
+		for _, text := range stringsWithin(v.value) {
+			// A flag or TF_VAR_ that has the very value of a secret may be a slip.
+			isWritten := v.SetAt.File != "" || !slices.Contains(r.Secrets, text)
+			if !v.Secret && (v.Source == DefaultSource || (secret.IsNaming(v.Name) && isWritten)) {
 				list.add(v.Name, text)
 			}
 		}
