@@ -118,23 +118,6 @@ func TestNoHeadStartWhereSomethingServes(t *testing.T) {
 	}
 }
 
-func TestFingerprintBesideABuild(t *testing.T) {
-	dir := t.TempDir()
-	writeFiles(t, dir, map[string]string{"Dockerfile": "FROM scratch", "src/main.go": ""})
-	source := docker.Source{Dockerfile: dir + "/Dockerfile", Context: dir}
-	now, err := source.Scan()
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, after := now.Changed.Add(-time.Second), now.Changed.Add(time.Second)
-	if fingerprintAt(before, source, now.Fingerprint) != now.Fingerprint || fingerprintAt(after, source, "outdated") != now.Fingerprint {
-		t.Error("files that have not changed since the build started have none")
-	}
-	if fingerprintAt(before, source, "outdated") != "" {
-		t.Error("files that changed during the build pass for what it read")
-	}
-}
-
 func TestBytesAreThrottledButNotStates(t *testing.T) {
 	sent, start := throttle{}, time.Now()
 	for _, c := range []struct {

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
+	"github.com/tfhatch/tfhatch/internal/stall"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -157,8 +159,9 @@ func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image
 	img := &image{Image: spec, outside: isOutside(spec), artifact: &artifact{spec: spec, owner: s, ref: ref}}
 	// Before its API is on, a registry denies everything. Building on unknown
 	// harms nothing, and the push looks again.
-	err = s.lookInRegistry(ctx, img.artifact)
-	if err != nil {
+	if err = s.lookInRegistry(ctx, img.artifact); errors.Is(err, stall.ErrStalled) {
+		return nil, err
+	} else if err != nil {
 		t.Log("The registry cannot say yet whether it has " + img.ref + ": " + firstLine(err.Error()))
 	}
 	img.foundAtStart = img.digests != nil

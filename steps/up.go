@@ -77,6 +77,7 @@ type Options struct {
 	BuildArgs    []string
 	BuildSecrets []string
 	IncludeFiles []string // relative to Dir; they enter a context although they look secret
+	IncludeArgs  []string // build arguments that an image may hold although they look secret
 	Builder      string   // one of docker buildx's
 	BuildJobs    int      // how many images are built at once; 0 is DefaultBuildJobs
 
@@ -127,6 +128,7 @@ type up struct {
 	alone                       map[string]*stack // roots as they read without each other
 	candidates                  []string          // the roots to choose from
 	chosen                      choice
+	env                         environmentChoice
 
 	main      *stack            // the chosen root
 	stacks    []*stack          // all that are applied, in order

@@ -44,7 +44,7 @@ Give it the root, workspace and variables that you gave tfhatch up.`,
 	flags.BoolVar(&opts.EmptyRepositories, "empty-repositories", false, "with both, also approve deleting the images that keep an ECR repository from going")
 	addProjectFlags(flags, &opts.Options)
 	// These are accepted, so that the command line of a deploy serves here too.
-	for _, name := range []string{"dockerfile", "context", "build-target", "build-arg", "build-secret", "include-file"} {
+	for _, name := range []string{"dockerfile", "context", "build-target", "build-arg", "build-secret", "include-file", "include-arg"} {
 		flags.Lookup(name).Hidden = true
 	}
 	ofUp := pflag.NewFlagSet("up", pflag.ContinueOnError)

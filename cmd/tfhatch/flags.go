@@ -33,6 +33,7 @@ func addProjectFlags(flags *pflag.FlagSet, opts *steps.Options) {
 	flags.StringArrayVar(&opts.BuildArgs, "build-arg", nil, "a build argument, as `[IMAGE:]NAME=VALUE`")
 	flags.StringArrayVar(&opts.BuildSecrets, "build-secret", nil, "a build secret, as `[IMAGE:]id=ID,src=FILE` or with env=VARIABLE")
 	flags.StringArrayVar(&opts.IncludeFiles, "include-file", nil, "let a file that looks secret into a build's context, as a `PATH` relative to DIR")
+	flags.StringArrayVar(&opts.IncludeArgs, "include-arg", nil, "let an image hold the build argument of this `NAME`, although it looks secret")
 	flags.StringArrayVar(&opts.ImageRefs, "image", nil, "where to push an image that the project does not name, as `IMAGE=REFERENCE`")
 	flags.StringVar(&opts.TerraformBin, "tf-bin", "", terraformBinUsage)
 }

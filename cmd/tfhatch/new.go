@@ -56,7 +56,7 @@ Without --project and --region, a short form asks.`,
 	ofUp := pflag.NewFlagSet("up", pflag.ContinueOnError)
 	addUpFlags(ofUp, &opts, &frontend)
 	for _, name := range []string{
-		"dockerfile", "context", "build-target", "build-arg", "build-secret", "include-file", "builder",
+		"dockerfile", "context", "build-target", "build-arg", "build-secret", "include-file", "include-arg", "builder",
 		"tf-bin", "skip-check", "bucket-project", "bucket-location", "retry-for",
 	} {
 		flags.AddFlag(ofUp.Lookup(name))

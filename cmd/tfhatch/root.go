@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -70,6 +72,13 @@ Exit codes: 0 done, 1 failed or declined, 2 bad usage or input needed,
   tfhatch new hello  # start from an empty folder`
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
+	// A wrong value may be the secret itself, with its name forgotten.
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if wrong, ok := errors.AsType[*pflag.InvalidValueError](err); ok && strings.HasPrefix(wrong.GetFlag().Value.Type(), "NAME=") {
+			return fmt.Errorf("the value of --%s is not valid: %w", wrong.GetFlag().Name, wrong.Unwrap())
+		}
+		return err
+	})
 	root.AddCommand(newUpCommand(io), newInspectCommand(io), newExplainCommand(io), newDoctorCommand(io), newStatusCommand(io), newNewCommand(io), newDownCommand(io), newDemoCommand(io))
 	root.SetOut(io.out)
 	root.SetErr(io.err)
@@ -85,7 +94,7 @@ func run(args []string, io streams) int {
 	if code, shown := errors.AsType[exitCode](err); shown || err == nil {
 		return int(code)
 	}
-	io.note("Error: %v\nSee %s --help.", err, command.CommandPath())
+	io.note("Error: %s\nSee %s --help.", secret.Mask(err.Error()), command.CommandPath())
 	return int(exitUsage)
 }
 
