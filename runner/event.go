@@ -144,6 +144,8 @@ type Result struct {
 	Workloads []Workload `json:"workloads,omitempty"`
 	Outputs   []Output   `json:"outputs,omitempty"`
 	Notes     []string   `json:"notes,omitempty"`
+	// Undone is what the project has and the run has not built, applied or verified.
+	Undone []Failure `json:"undone,omitempty"`
 	// AlreadyDeployed is set when all was serving before the run, which changed nothing.
 	AlreadyDeployed bool `json:"already_deployed,omitempty"`
 }

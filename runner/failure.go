@@ -21,6 +21,9 @@ type Failure struct {
 	// Patience is how long the cause may take to pass by itself. Zero means
 	// that the failure is permanent.
 	Patience time.Duration `json:"-"`
+	// FinalFix is Fix as it was once its commands had been given their identity, so that nothing gives them another.
+	FinalFix string `json:"-"`
+
 	// Also is the next of several failures that were found together.
 	Also *Failure `json:"also,omitempty"`
 }

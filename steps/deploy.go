@@ -115,7 +115,7 @@ func (d *deployer) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		return failed(err)
 	}
 	if !d.isApproved {
-		change := runner.Change{Action: "create", Subject: "the ECS service " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + d.commandLine()}
+		change := runner.Change{Action: "create", Subject: "the ECS service " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + firstLine(d.home.actor().carry(d.commandLine()))}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
 			return failed(err)
 		}
@@ -152,7 +152,7 @@ func (d *deployer) withWayOn(err error) error {
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID != runner.Declined && !failure.NeedsInput {
 		failure.Fix += "\nIf you change ecspresso's files for that, deploy them first with:\n" + d.commandLine()
 	}
-	return err
+	return d.home.addressed(err)
 }
 
 // commandLine is the deploy as a person would type it in DIR, without the values that may be secret.

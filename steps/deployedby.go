@@ -51,8 +51,8 @@ func (s *stack) readDeployersAgain(ctx context.Context, t *runner.Task) error {
 	return nil
 }
 
-// deployerCautions say what of ecspresso's is left undone.
-func (s *stack) deployerCautions() (list []runner.Failure) {
+// deployersUndone says what of ecspresso's is left undone.
+func (s *stack) deployersUndone() (list []runner.Failure) {
 	for _, path := range s.leftOutConfigs {
 		if s == s.main {
 			list = append(list, runner.Failure{

@@ -20,6 +20,20 @@ import (
 
 // explain turns any error of a step into a failure with a cause and a fix.
 func (s *stack) explain(ctx context.Context, step string, err error) *runner.Failure {
+	failure := s.classify(ctx, step, err)
+	s.address(failure)
+	return failure
+}
+
+// addressed is for a failure of this root's within a step of the whole run, which would explain it as the chosen root's.
+func (s *stack) addressed(err error) error {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		s.address(failure)
+	}
+	return err
+}
+
+func (s *stack) classify(ctx context.Context, step string, err error) *runner.Failure {
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		return failure
 	}

@@ -72,18 +72,22 @@ type findings struct {
 type reporter struct {
 	all         *findings
 	check, root string
+	address     func(*runner.Failure) // nil where no command is printed
 }
 
 func (s *stack) reporter(all *findings, check string) reporter {
 	// What units share is reported once.
 	if s.isMain || s.dir == "" || (s.isUnit() && check != stateCheck) {
-		return reporter{all, check, ""}
+		return reporter{all, check, "", s.address}
 	}
-	return reporter{all, check, s.shown(s.dir)}
+	return reporter{all, check, s.shown(s.dir), s.address}
 }
 
 func (r reporter) add(finding Finding) {
 	finding.Check, finding.Root = r.check, r.root
+	if r.address != nil {
+		r.address(&finding.Failure)
+	}
 	if isAboutCredentials(finding.ID) {
 		finding.Check = credentialsCheck // whichever request met it first
 	}

@@ -26,7 +26,7 @@ type Inspection struct {
 type InspectedRoot struct {
 	Path             string              `json:"path"`
 	Cloud            string              `json:"cloud" mask:"no"`
-	Providers        []string            `json:"providers" mask:"no"`
+	Providers        []string            `json:"providers,omitempty" mask:"no"`
 	Workspace        string              `json:"workspace"`
 	Backend          InspectedBackend    `json:"backend"`
 	Project          *string             `json:"project"`
@@ -155,7 +155,7 @@ func (u *up) inspectedGate(g *gate) InspectedGate {
 
 func (s *stack) inspected() InspectedRoot {
 	root := InspectedRoot{
-		Path: s.shown(s.dir), Cloud: s.cloudName(), Providers: append([]string{}, s.root.Providers.Names...), Workspace: s.workspace.value, Project: known(s.provider.Project),
+		Path: s.shown(s.dir), Cloud: s.cloudName(), Workspace: s.workspace.value, Project: known(s.provider.Project),
 		Backend: InspectedBackend{Type: s.backend.Type, Bucket: known(s.backend.Bucket), Prefix: known(s.backend.Prefix), Source: s.stateFact().Source},
 		Needs:   []string{}, MissingVariables: []string{}, FilledVariables: []string{}, Variables: []InspectedVariable{},
 		VarFiles: s.shownAll(s.offeredVarFiles()), BackendFiles: s.shownAll(s.offeredBackendFiles()),
@@ -163,6 +163,9 @@ func (s *stack) inspected() InspectedRoot {
 	}
 	if s.isUnit() && s.root.Unit.SourceUnread {
 		root.UnreadModules = []string{} // all of it is
+	}
+	if s.isAppliedAsItIs() {
+		root.Providers = s.root.Providers.Names
 	}
 	if s.backend.Type == "s3" {
 		root.Backend.Prefix, root.Backend.Key = nil, root.Backend.Prefix

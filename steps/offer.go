@@ -12,6 +12,7 @@ var errTryAgain = fmt.Errorf("the user has chosen to try again: %w", runner.ErrR
 
 // offerRepair proposes changes together with the failure that they mend.
 func (s *stack) offerRepair(ctx context.Context, t *runner.Task, failure *runner.Failure, proposal runner.Proposal) (runner.Decision, error) {
+	s.address(failure)
 	proposal.Mends = failure
 	decision, err := t.Propose(ctx, proposal)
 	if decision == runner.TryAgain {

@@ -20,6 +20,7 @@ type Progress struct {
 	Steps     []StepState       `json:"steps"`
 	Workloads []runner.Workload `json:"workloads"` // those that are Ready
 	Problems  []runner.Failure  `json:"problems"`
+	Undone    []runner.Failure  `json:"undone"` // what a deploy leaves undone
 
 	servesEarlier bool // a service's latest revision has failed, and an earlier one serves
 }
@@ -46,7 +47,7 @@ func Status(opts Options, result *Progress) runner.Step {
 		if err := obstacle(all.sorted()); err != nil {
 			return failed(err)
 		}
-		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}}}
+		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
 		u.artifacts = nil
 		stateErrs := make([]error, len(u.stacks))
 		u.eachStack(func(s *stack) { stateErrs[slices.Index(u.stacks, s)] = s.lookAtStateAndWorkloads(ctx) })
@@ -57,6 +58,9 @@ func Status(opts Options, result *Progress) runner.Step {
 		}
 		look.atGates(ctx, t, u)
 		look.atWorkloads(ctx, t, u)
+		for _, s := range u.stacks {
+			look.Undone = append(look.Undone, s.undone()...)
+		}
 		*result = runner.Redacted(t, look.Progress)
 		return runner.Outcome{Status: runner.Done}, ctx.Err()
 	})
@@ -71,11 +75,21 @@ func (p Progress) Report() (lines []runner.Line) {
 	for _, problem := range p.Problems {
 		lines = append(lines, runner.Line{Mark: runner.Doubtful, Title: "Note", Failure: problem})
 	}
+	for _, item := range p.Undone {
+		lines = append(lines, runner.Line{Mark: runner.Doubtful, Title: "Left undone", Failure: item})
+	}
 	return lines
 }
 
 // Verdict sums the steps up in a sentence.
 func (p Progress) Verdict() string {
+	if len(p.Undone) > 0 {
+		return p.verdictOnSteps() + " tfhatch does not see to what is marked as left undone."
+	}
+	return p.verdictOnSteps()
+}
+
+func (p Progress) verdictOnSteps() string {
 	has := func(statuses ...runner.Status) bool {
 		return slices.ContainsFunc(p.Steps, func(step StepState) bool { return slices.Contains(statuses, step.Status) })
 	}

@@ -24,6 +24,13 @@ const (
 // verify asks the cloud itself whether each workload is Ready on the intended image.
 func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	var result runner.Result
+	leave := func(item runner.Failure) {
+		warnOf(t, item)
+		result.Undone = append(result.Undone, item)
+	}
+	for _, s := range u.stacks {
+		result.Undone = append(result.Undone, s.undone()...)
+	}
 	for _, s := range u.stacks {
 		workloads, err := s.workloadsIn(s.state)
 		if err != nil {
@@ -34,14 +41,19 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 		}
 		for _, w := range append(workloads, s.outsideWorkloads()...) {
 			if s.amazon != nil && s.amazon.isElsewhere(w) {
-				t.Warn("%s was not verified: it lies in account %s, and tfhatch signs in only as the default provider.", w.Name, w.Project)
+				leave(runner.Failure{ID: "not-verified", Summary: w.Name + " was not verified: it lies in account " + w.Project + ", and tfhatch signs in only as the default provider."})
 				continue
 			}
-			verified, err := s.verifyWorkload(ctx, t, w)
+			verified, err := s.verifyWorkload(ctx, t, w, leave)
 			if err != nil {
-				return failed(err)
+				return failed(s.addressed(err))
 			}
 			result.Workloads = append(result.Workloads, verified)
+		}
+		for _, img := range s.images {
+			if img.owner == s && !s.needsBuild(img.artifact) && img.pushed().Digest == "" && s.unfinished() && !s.seen.live && !s.seen.guarded {
+				leave(runner.Failure{ID: "not-built", Summary: img.ref + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
+			}
 		}
 		result.Notes = append(result.Notes, s.plainTerraformNotes()...)
 		if s == u.main || s.isUnit() {
@@ -113,7 +125,7 @@ func (s *stack) finish() error {
 	return s.end()
 }
 
-func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workload) (runner.Workload, error) {
+func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workload, leave func(runner.Failure)) (runner.Workload, error) {
 	status, err := s.readyStatus(ctx, t, w)
 	if err == nil {
 		w, err = s.withRunningImages(ctx, w)
@@ -122,7 +134,7 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 		return runner.Workload{}, err
 	}
 	if status.Idle {
-		t.Warn("%s is set to run no task, so nothing shows that its image starts.", w.Name)
+		leave(runner.Failure{ID: "not-verified", Summary: w.Name + " is set to run no task, so nothing shows that its image starts."})
 	}
 	verified := s.describeWorkload(ctx, t, w, status)
 	if err := ctx.Err(); err != nil {
@@ -132,11 +144,11 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 	for i, ref := range w.Images {
 		if advice := s.placeholderAdvice(w, i); advice != "" {
 			verified.Placeholder = true
-			t.Warn("%s still runs the placeholder %s, not this project's code. %s", w.Name, ref, advice)
+			leave(runner.Failure{ID: "placeholder-kept", Summary: w.Name + " still runs the placeholder " + ref + ", not this project's code.", Fix: advice})
 		}
 	}
 	if len(s.imagesOf(w))+len(s.root.SelfPushed) == 0 && !verified.Placeholder && !isOutsideWorkload(w) {
-		t.Warn("%s runs %s, which tfhatch did not build from this project.", w.Name, strings.Join(w.Images, " and "))
+		leave(runner.Failure{ID: "not-built", Summary: w.Name + " runs " + strings.Join(w.Images, " and ") + ", which tfhatch did not build from this project."})
 	}
 	for _, ref := range w.Images {
 		switch img := s.imageOf(ref); {
@@ -152,7 +164,9 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 				Fix:    "Someone may be pushing the same tag. Run again with --rebuild.",
 			}
 		default:
-			t.Warn("%s still runs an earlier build than the registry's %s. That one was not pushed from here, so it was not rolled out.", w.Name, img.ref)
+			leave(runner.Failure{
+				ID: "not-rolled-out", Summary: w.Name + " still runs an earlier build than the registry's " + img.ref + ". That one was not pushed from here, so it was not rolled out.",
+			})
 		}
 		verified.Images = append(verified.Images, ref)
 	}
@@ -167,6 +181,7 @@ func (s *stack) describeWorkload(ctx context.Context, t *runner.Task, w project.
 		described.URL = &status.URL
 	}
 	described.Public, described.Usage = s.cloud.access(ctx, w, status)
+	described.Usage = s.actor().carry(described.Usage)
 	return described
 }
 

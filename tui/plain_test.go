@@ -2,7 +2,9 @@ package tui
 
 import (
 	"bytes"
+	"io"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -99,5 +101,19 @@ func TestTheCommandsOfAWarningKeepTheirLines(t *testing.T) {
 		if !bytes.Contains(out.Bytes(), []byte(want)) {
 			t.Errorf("%q is missing from:\n%s", want, out.String())
 		}
+	}
+}
+
+func TestWhatIsLeftUndoneEndsTheSummary(t *testing.T) {
+	var out bytes.Buffer
+	view := NewPlain(io.Discard, io.Discard)
+	view.Emit(runner.Event{Type: runner.Warned, Text: "main.tf:3: Nothing builds it. Push it."})
+	view.out = &out
+	view.Emit(runner.Event{Type: runner.RunEnded, Summary: &runner.Summary{Status: runner.Done, Seconds: 2, Result: runner.Result{
+		Undone: []runner.Failure{{Where: "main.tf:3", Summary: "Nothing builds it.", Fix: "Push it."}},
+	}}})
+	const want = "Finished in 2.0s, but this is left undone:\n! main.tf:3: Nothing builds it.\n  Push it."
+	if got := strings.TrimSpace(out.String()); got != want {
+		t.Errorf("got:\n%s", got)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"charm.land/lipgloss/v2"
 
@@ -68,7 +70,9 @@ func resultLines(summary runner.Summary, warnings []string, width int, s styles)
 	}
 	var notes []string
 	for _, warning := range warnings {
-		notes = append(notes, wholeWarning(warning, s)...)
+		if !slices.ContainsFunc(summary.Undone, func(item runner.Failure) bool { return strings.Contains(warning, item.Summary) }) {
+			notes = append(notes, wholeWarning(warning, s)...)
+		}
 	}
 	for _, note := range summary.Notes {
 		notes = append(notes, printable(note))
@@ -79,15 +83,38 @@ func resultLines(summary runner.Summary, warnings []string, width int, s styles)
 	paragraphOf(notes)
 	paragraphOf(outputLines(summary.Outputs, s))
 	if summary.Status == runner.Done {
-		verdict := "Done in " + duration(summary.Seconds) + "."
-		if summary.AlreadyDeployed {
-			verdict = "This project is already deployed. Nothing was changed."
+		paragraphOf(verdictLines(summary, width, s))
+		if len(summary.Undone) > 0 && len(summary.Workloads) > 0 {
+			lines = append(lines, "")
 		}
-		paragraphOf([]string{s.good.Render(verdict)})
 	} else if len(summary.Workloads) > 0 {
 		lines = append(lines, "")
 	}
 	lines = append(lines, workloadLines(summary.Workloads, s)...)
+	return lines
+}
+
+// verdictLines never say a bare "Done" of a run that has left something undone.
+func verdictLines(summary runner.Summary, width int, s styles) []string {
+	const unchanged = "This project is already deployed. Nothing was changed."
+	var lines []string
+	switch hasUndone := len(summary.Undone) > 0; {
+	case summary.AlreadyDeployed && hasUndone:
+		lines = []string{s.good.Render(unchanged), s.warn.Render("This is left undone:")}
+	case summary.AlreadyDeployed:
+		lines = []string{s.good.Render(unchanged)}
+	case hasUndone:
+		lines = []string{s.warn.Render("Finished in " + duration(summary.Seconds) + ", but this is left undone:")}
+	default:
+		lines = []string{s.good.Render("Done in " + duration(summary.Seconds) + ".")}
+	}
+	for _, item := range summary.Undone {
+		mark := s.warn.Render("!") + " "
+		for line := range strings.SplitSeq(wrapAtSpaces(headline(item), width-len("! ")), "\n") {
+			lines, mark = append(lines, mark+line), "  "
+		}
+		lines = append(lines, paragraph("  ", item.Fix, lipgloss.Style{})...)
+	}
 	return lines
 }
 

@@ -135,6 +135,7 @@ func Read(dir string, in Inputs) (*Root, error) {
 
 // complete evaluates the root, and again if it leaves an image blank.
 func (r Root) complete(modules *tree, variables map[string]cty.Value, in Inputs) (*Root, error) {
+	r.noteMarksOfModules(modules)
 	asGiven, err := r.evaluate(modules, variables, in)
 	if err != nil || len(asGiven.blank) == 0 {
 		return asGiven, err
@@ -158,7 +159,7 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 	} else {
 		r.Provider, providerErr = readProvider(r.scope, in)
 	}
-	if r.Cloud == Other && !r.Providers.Untold {
+	if r.Cloud == Other && r.KeepsOnlyStateIn(Google) {
 		r.Provider.Project, r.Provider.ProjectSource, r.Provider.Region = "", "", "" // the environment's, which mean nothing here
 	}
 	r.Provider.Unsettled = providerErr != nil

@@ -45,7 +45,7 @@ func (f *unitFile) checkRemovedAttributes() {
 	if expr, ok := f.attrs["skip"]; ok {
 		f.config.addFault(&Error{
 			Place: placeOf(expr.Range()), Summary: "Terragrunt 1.0 has removed skip.",
-			Fix: fmt.Sprintf("Replace it with:\nexclude {\n  if      = %s\n  actions = [\"all\"]\n}", f.sourceOf("skip", "")),
+			Fix: insteadOfSkip(f.sourceOf("skip", ""), f == f.config.own),
 		})
 	}
 	var retry []string
@@ -67,6 +67,20 @@ func (f *unitFile) checkRemovedAttributes() {
 			Fix: "Move them to the top level of the file, and the values of variables into inputs = { … }.",
 		})
 	}
+}
+
+// insteadOfSkip takes a unit's own skip = true for the workaround that it mostly is: to apply the unit later, by hand.
+func insteadOfSkip(condition string, isOwn bool) string {
+	exclude := fmt.Sprintf("replace it with:\nexclude {\n  if      = %s\n  actions = [\"all\"]\n}", condition)
+	switch {
+	case condition == "false":
+		return "Remove it."
+	case condition != "true":
+		return "If it only makes the unit wait for a service, remove it: tfhatch holds this unit back itself.\nOtherwise " + exclude
+	case !isOwn:
+		return "Remove it. Only if the units that include this file are not to be applied at all, " + exclude
+	}
+	return "Remove it: tfhatch holds this unit back itself, until what it needs is there.\nOnly if the unit is not to be applied at all, " + exclude
 }
 
 func (f *unitFile) checkRemovedNames() {

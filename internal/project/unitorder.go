@@ -21,6 +21,30 @@ type UnitPlace struct {
 // Units lists the units at or below dir and those that they depend on, each after those it needs.
 // Faults in the project are of type *Error.
 func Units(dir string, in Inputs) ([]UnitPlace, error) {
+	o, err := orderUnits(dir, in)
+	if err != nil {
+		return nil, err
+	}
+	return o.order, nil
+}
+
+// ExcludedUnit is one that Units leaves out.
+type ExcludedUnit struct {
+	Dir   string
+	Place Place // of the exclude block: its own, or that of a unit which takes it along
+	IsOwn bool  // the block is in its own file
+}
+
+// ExcludedUnits is empty where Units fails.
+func ExcludedUnits(dir string, in Inputs) []ExcludedUnit {
+	o, err := orderUnits(dir, in)
+	if err != nil {
+		return nil
+	}
+	return o.excluded
+}
+
+func orderUnits(dir string, in Inputs) (*ordering, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -34,12 +58,12 @@ func Units(dir string, in Inputs) ([]UnitPlace, error) {
 		return nil, err
 	}
 
-	o := ordering{in: in, inside: map[string]*foundUnit{}, left: map[string]bool{}, placed: map[string]string{}}
+	o := ordering{in: in, inside: map[string]*foundUnit{}, left: map[string]Place{}, placed: map[string]string{}}
 	for _, u := range units {
 		o.inside[physical(u.dir)] = u
 		if u.exclusion.applies && u.exclusion.dependencies {
 			for _, d := range u.dependencies {
-				o.left[physical(d.Dir)] = true
+				o.left[physical(d.Dir)] = u.exclusion.place
 			}
 		}
 	}
@@ -51,7 +75,7 @@ func Units(dir string, in Inputs) ([]UnitPlace, error) {
 	if len(o.order) == 0 {
 		return nil, &Error{Place: units[0].exclusion.place, Summary: "Every unit here is excluded from apply.", Fix: "Choose another root with --root, or change the exclude block."}
 	}
-	return o.order, nil
+	return &o, nil
 }
 
 func unitsOfRoot(dir string, in Inputs) ([]*foundUnit, error) {
@@ -81,12 +105,13 @@ func shownFrom(top, dir string) string {
 
 // ordering knows units by their physical folders, so that a link does not make two of one.
 type ordering struct {
-	in     Inputs
-	inside map[string]*foundUnit
-	left   map[string]bool   // excluded along with a unit that depends on them
-	placed map[string]string // the Dir in order, or "" for an excluded unit
-	path   []*foundUnit      // those that wait for the present one
-	order  []UnitPlace
+	in       Inputs
+	inside   map[string]*foundUnit
+	left     map[string]Place  // excluded along with a unit that depends on them
+	placed   map[string]string // the Dir in order, or "" for an excluded unit
+	path     []*foundUnit      // those that wait for the present one
+	order    []UnitPlace
+	excluded []ExcludedUnit
 }
 
 func (o *ordering) place(u *foundUnit) error {
@@ -94,8 +119,12 @@ func (o *ordering) place(u *foundUnit) error {
 	switch _, done := o.placed[key]; {
 	case done:
 		return nil
-	case u.exclusion.applies || o.left[key]:
-		o.placed[key] = ""
+	case u.exclusion.applies || o.left[key] != Place{}:
+		place := o.left[key]
+		if u.exclusion.applies {
+			place = u.exclusion.place
+		}
+		o.placed[key], o.excluded = "", append(o.excluded, ExcludedUnit{u.dir, place, filepath.Dir(place.File) == u.dir})
 		return nil
 	case u.err != nil:
 		return u.err

@@ -1,0 +1,163 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+)
+
+// Unmanaged is an image in one of the project's own repositories, named by something that
+// tfhatch does not deploy: a Kubernetes or Helm resource, an instance, a script.
+type Unmanaged struct {
+	Image
+	By     string // a resource's address, or "" for a file beside the Terraform
+	Pushed bool   // a provisioner or a provider of the root pushes it
+}
+
+var (
+	referenceWord = regexp.MustCompile(`(?:[\w./:@-]|` + holeStart + `[^` + holeEnd + `]*` + holeEnd + `)+`)
+	// The resource types that name an image in order to make it, guard it or pass its name on.
+	runsNoImage = regexp.MustCompile(`^(docker|ko|github|gitlab|local|random|tfe|vault|time)_|` +
+		`_(iam|ecr|artifact_registry|cloudbuild|codebuild|codepipeline|secret|secretsmanager|ssm|binary_authorization|monitoring|logging|cloudwatch|s3|storage)(_|$)`)
+	// A registry of another cloud, as the start of a reference that only a plan can tell.
+	otherRegistry = regexp.MustCompile(`^` + holeStart + `\?(azurerm|digitalocean)_container_registry\.[^` + holeEnd + `]*` + holeEnd + `/.`)
+)
+
+// UnmanagedImages lists what the root's resources run of its own images, but for its workloads.
+func (r *Root) UnmanagedImages() (list []Unmanaged) {
+	root, done := r.inquire()
+	defer done()
+
+	clouds := r.inEachCloud(root)
+	for _, resource := range root.resources(func(kind string) bool {
+		isWorkload := (r.Cloud == AWS && (isAWSWorkload(kind) || kind == taskDefinitionType)) || (r.Cloud != AWS && isCloudRun(kind))
+		return !isWorkload && !runsNoImage.MatchString(kind)
+	}) {
+		if slices.ContainsFunc(r.pushing, func(p pusher) bool { return p.configAddress == resource.configAddress() }) {
+			continue
+		}
+		for _, image := range ownImagesIn(strings.Join(stringsWithin(resource.value()), " "), clouds) {
+			image.Place = resource.block.place
+			found := Unmanaged{Image: image, By: resource.configAddress(), Pushed: r.pushes(image)}
+			if !slices.ContainsFunc(list, func(known Unmanaged) bool { return known.By == found.By && known.SharesPath(image) }) {
+				list = append(list, found)
+			}
+		}
+	}
+	return list
+}
+
+// PushesImages reports whether a provisioner or a provider of the root pushes any.
+func (r *Root) PushesImages() bool { return len(r.pushing) > 0 }
+
+func (r *Root) pushes(image Image) bool {
+	return slices.ContainsFunc(r.pushing, func(p pusher) bool { return p.names(image) })
+}
+
+// SharesPath reports whether two references may differ in no more than their tags.
+func (i Image) SharesPath(other Image) bool { return i.reference.path.mayEqual(other.reference.path) }
+
+// Covers reports whether pushing this image may be pushing the other. Helm's values name the tag apart.
+func (i Image) Covers(other Image) bool {
+	return i.SharesPath(other) && (other.reference.tag == "" || cmp.Or(i.reference.tag, "latest").mayEqual(other.reference.tag))
+}
+
+// inEachCloud is the root as Google's and as AWS's, since it may have repositories in both.
+func (r *Root) inEachCloud(root *scope) []*Root {
+	onGoogle, onAWS := *r, *r
+	onGoogle.Cloud, onAWS.Cloud = Google, AWS
+	if r.Cloud != AWS {
+		onAWS.repositories, onAWS.cachePrefixes = slices.Clone(r.repositories), nil
+		onAWS.readECRRepositories(root, r.inputs)
+	}
+	return []*Root{&onGoogle, &onAWS}
+}
+
+// ImageRepository is where the root declares its first repository for images, in any cloud. It is zero if there is none.
+func (r *Root) ImageRepository() Place {
+	if own := r.ownRepositories(); len(own) > 0 {
+		return own[0].place
+	}
+	root, done := r.inquire()
+	defer done()
+	for _, resource := range root.resources(func(kind string) bool {
+		return kind == ecrRepositoryType || strings.HasSuffix(kind, "_container_registry")
+	}) {
+		return resource.block.place
+	}
+	return Place{}
+}
+
+func ownImagesIn(text string, clouds []*Root) (images []Image) {
+	for _, word := range referenceWord.FindAllString(text, -1) {
+		if !strings.Contains(word, "/") {
+			continue
+		}
+		ref := parseReference(sketch(word))
+		_, inArtifactRegistry := ref.repository()
+		_, inContainerRegistry := ref.containerRegistryProject()
+		_, inECR := ref.ecrRepository()
+		var image Image
+		var isOwn bool
+		switch {
+		case inECR:
+			image, isOwn = clouds[1].imageAt(ref)
+		case inContainerRegistry, inArtifactRegistry && len(strings.Split(strings.TrimRight(string(ref.path), "/"), "/")) > 3:
+			image, isOwn = clouds[0].imageAt(ref)
+		default:
+			image, isOwn = Image{reference: ref}, otherRegistry.MatchString(word)
+		}
+		if isOwn {
+			images = append(images, image)
+		}
+	}
+	return images
+}
+
+var (
+	scriptVariable   = regexp.MustCompile(`\$\{\{\s*(?:\w+\.)?([\w.-]+)\s*\}\}|\$\{(\w+)[^}\n]*\}|\$\((\w+)[^)\n]*\)|\$(\w+)`)
+	scriptAssignment = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([A-Z_][A-Z0-9_]*)\s*(?:[:?]?=|:)[ \t]*["']?([^\n"'#]*)`)
+	commentLine      = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
+)
+
+// DeployFiles lists the scripts, workflows and manifests of a checkout.
+func DeployFiles(top string) []string {
+	return checkout.Search(top, func(name string) bool {
+		return slices.Contains([]string{".sh", ".yaml", ".yml", ".mk"}, filepath.Ext(name)) ||
+			slices.Contains([]string{"makefile", "gnumakefile", "justfile"}, strings.ToLower(name))
+	}, ".github")
+}
+
+// ImagesNamedIn lists the images that a script or a manifest names in the repositories that the root declares.
+func (r *Root) ImagesNamedIn(path string) (list []Unmanaged) {
+	data, err := readFile(path)
+	if err != nil || (!bytes.Contains(data, []byte("pkg.dev")) && !bytes.Contains(data, []byte(".ecr."))) {
+		return nil
+	}
+	values := map[string]string{}
+	expand := func(text string) string {
+		return scriptVariable.ReplaceAllStringFunc(text, func(use string) string {
+			name := cmp.Or(scriptVariable.FindStringSubmatch(use)[1:]...)
+			return cmp.Or(values[name], Unknown(name))
+		})
+	}
+	const longestValue = 300 // so that values made of values cannot grow without end
+	for n, line := range strings.Split(commentLine.ReplaceAllString(string(data), ""), "\n") {
+		line = expand(line)
+		if match := scriptAssignment.FindStringSubmatch(line); match != nil && len(match[2]) < longestValue {
+			values[match[1]] = strings.TrimSpace(match[2])
+		}
+		for _, image := range ownImagesIn(line, []*Root{r, r}) {
+			if image.Name != "" && image.repository.id.isKnown() && r.RepositoryFor(image) != "" {
+				image.Place = Place{File: path, Line: n + 1}
+				list = append(list, Unmanaged{Image: image, Pushed: r.pushes(image)})
+			}
+		}
+	}
+	return list
+}
