@@ -20,27 +20,26 @@ func TestWhatEntersTheImage(t *testing.T) {
 			if builder != "BuildKit" {
 				p.uninstall("bin/docker")
 			}
-			p.write(".dockerignore", ".env\r\nprivate/*\r\n!private/shared.txt\r\nDockerfile")
-			for _, name := range []string{".env", "private/notes.txt", "private/shared.txt", "old/terraform.tfstate", ".env.production", "infra/.terraform/left-over"} {
+			p.write(".dockerignore", ".env\r\nprivate/*\r\n!private/shared.txt\r\n!**/*.tfvars\r\nDockerfile")
+			for _, name := range []string{".env", "private/notes.txt", "private/shared.txt", "infra/.terraform/left-over"} {
 				p.write(name, "text")
 			}
-			p.write("deploy-key.json", `{"type":"service_account","private_key":"-----BEGIN PRIVATE KEY-----"}`)
+			flags := p.plantSecretFiles()
+			p.replace("Dockerfile", "COPY . /src", "COPY . /src\nARG NPM_TOKEN\nCOPY $NPM_TOKEN /src/by-argument.txt")
+			p.write("made-up-argument", "arrived")
 
-			p.write("infra/password.tf", `variable "password" { sensitive = true }`)
-			p.write("infra/terraform.tfvars", `password = "hunter2"`)
-			p.write("infra/harmless.auto.tfvars", `region = "us-central1"`)
-
-			run := p.up(0)
+			run := p.up(0, append(flags, "--build-arg", "NPM_TOKEN=made-up-argument")...)
 
 			for file, want := range map[string]int{
-				"private/shared.txt": 200, "infra/main.tf": 200,
+				"private/shared.txt": 200, "infra/main.tf": 200, "by-argument.txt": 200,
 				".env": 404, "private/notes.txt": 404, "Dockerfile": 404, ".tfhatch.dockerfile": 404, "infra/.tfhatch/": 404, "infra/.terraform/": 404,
 			} {
 				if got, _ := p.served(file); got != want {
 					t.Errorf("%s in the image: status %d, want %d", file, got, want)
 				}
 			}
-			wantContains(t, run.warnings(), "context: .env.production, deploy-key.json, old/terraform.tfstate, infra/terraform.tfvars. List them in .dockerignore.")
+			p.wantSecretFilesLeftOut(run)
+			wantContains(t, run.logOf(build), " --build-arg=NPM_TOKEN ")
 			wantContains(t, run.logOf(build), " --file '"+p.dir+"/Dockerfile' ", "\n# tfhatch also leaves out")
 			wantContains(t, run.logOf(push), "$ docker tag sha256:", "\n$ docker push us-central1-docker.pkg.dev/")
 			run.wantAllItemsDone(build, "COPY . /src")

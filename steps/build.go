@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"time"
-
-	"github.com/sourcegraph/conc"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -27,57 +24,28 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 	if !s.needsBuild(img.artifact) {
 		return alreadyDone("in the registry; --rebuild builds it again")
 	}
-	source, tag := img.recipe.source(), img.localName()
-	if id, err := s.earlierBuild(ctx, img); err != nil {
+	// Files may have come or changed since the check. One that changes from here on leaves an outdated fingerprint, and so costs only a build.
+	contents, err := s.settleContext(ctx, t, img.artifact)
+	if err != nil {
 		return failed(err)
-	} else if id != "" {
-		img.localID = id
-		return alreadyDone("built earlier from the same files")
+	}
+	if earlier := img.built(); !s.opts.Rebuild && earlier.Fingerprint == contents.Fingerprint {
+		if id, _ := s.engine.ImageID(ctx, img.localName()); id != "" && id == earlier.ImageID {
+			img.localID = id
+			return alreadyDone("built earlier from the same files")
+		}
 	}
 
 	if !s.engine.Buildx {
 		t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 	}
-	var note buildNote
-	var scan conc.WaitGroup
-	started := time.Now()
-	scan.Go(func() { note.Fingerprint = fingerprintAt(started, source, img.checked) })
-	id, err := s.engine.Build(ctx, source, tag, s.checkpoint.Scratch(), watcher(t))
-	scan.Wait()
-	if img.localID, note.ImageID = id, id; err != nil {
+	if img.localID, err = s.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
 		return failed(s.explainBuild(ctx, img, err))
 	}
-	if err := runner.Remember(s.checkpoint, img.buildID(), note); err != nil {
+	if err := runner.Remember(s.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
 		return failed(err)
 	}
 	return done(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.shown(img.recipe.dockerfile.value))
-}
-
-// earlierBuild returns the ID of an image in the engine that was built from the files as they are now, or "".
-// It scans them only if the check's scan leaves hope of one.
-func (s *stack) earlierBuild(ctx context.Context, img *image) (string, error) {
-	earlier := img.built()
-	if s.opts.Rebuild || earlier.Fingerprint == "" || earlier.Fingerprint != img.checked {
-		return "", nil
-	}
-	if id, _ := s.engine.ImageID(ctx, img.localName()); id != earlier.ImageID {
-		return "", nil
-	}
-	contents, err := img.recipe.source().Scan()
-	if err != nil || contents.Fingerprint != earlier.Fingerprint {
-		return "", err
-	}
-	return earlier.ImageID, nil
-}
-
-// fingerprintAt scans beside a build, and returns the fingerprint that the files had when that started.
-// It is "" if they may have changed since, for then nobody knows which version the builder has read.
-func fingerprintAt(started time.Time, source docker.Source, checked string) string {
-	contents, err := source.Scan()
-	if err != nil || (contents.Fingerprint != checked && !contents.Changed.Before(started)) {
-		return ""
-	}
-	return contents.Fingerprint
 }
 
 // localName is this checkout's own name for the image, in the engine.

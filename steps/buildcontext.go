@@ -8,63 +8,204 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
 // What enters a build's context.
 
-const listedSecrets = 5
-
 // contextRules is what this run knows of the files that must stay out of a context.
-type contextRules struct{}
-
-func (u *up) contextRules() contextRules { return contextRules{} }
-
-func (u *up) checkContext(_ context.Context, t *runner.Task, a *artifact) error {
-	source := a.recipe.source()
-	contents, err := source.Scan()
-	if err != nil {
-		return &runner.Failure{
-			Summary: "The build context cannot be read.", Where: u.shown(source.Context), Detail: err.Error(),
-			Fix: "Mend that cause, then run again.", NeedsInput: true,
-		}
-	}
-	a.checked = contents.Fingerprint
-	u.warnOfSecrets(t, source, contents)
-	return nil
+type contextRules struct {
+	private  []string // the files that it takes secrets from or writes them to, whatever they are called
+	declined []string // those that the build may want, and that the user has chosen to do without
 }
 
-func (u *up) warnOfSecrets(t *runner.Task, source docker.Source, contents docker.Contents) {
-	var secrets []string
-	for _, name := range contents.Secrets {
-		secrets = append(secrets, u.shown(filepath.Join(source.Context, name)))
+// credentialVariables name a file or a folder with credentials. Some may hold the secret itself instead.
+var credentialVariables = strings.Fields(`GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CREDENTIALS GOOGLE_BACKEND_CREDENTIALS GOOGLE_CLOUD_KEYFILE_JSON GCLOUD_KEYFILE_JSON
+	GOOGLE_OAUTH_ACCESS_TOKEN CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE CLOUDSDK_AUTH_ACCESS_TOKEN_FILE CLOUDSDK_CONFIG
+	AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
+	ARM_CLIENT_CERTIFICATE_PATH ARM_CLIENT_SECRET_FILE_PATH ARM_OIDC_TOKEN_FILE_PATH AZURE_CONFIG_DIR
+	DOCKER_CONFIG KUBECONFIG SOPS_AGE_KEY_FILE TF_CLI_CONFIG_FILE`)
+
+func (u *up) contextRules() (rules contextRules) {
+	for _, pair := range u.opts.SecretFiles {
+		_, path, _ := strings.Cut(pair, "=")
+		rules.private = append(rules.private, path)
 	}
-	for _, name := range contents.VarFiles {
-		path := filepath.Join(source.Context, name)
-		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.root.SetsSensitive(path) }) {
-			secrets = append(secrets, u.shown(path))
+	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
+		read := filesAmong(slices.Concat(s.vars, s.backendConfig))
+		for _, login := range []project.Login{s.provider.Login, s.backend.Login} {
+			read = append(read, login.Credentials, login.AccessToken)
+		}
+		for _, login := range []project.AWSLogin{s.provider.AWS, s.backend.AWS} {
+			read = slices.Concat(read, login.KeyFiles, login.ConfigFiles, []string{login.WebIdentity.TokenFile})
+		}
+		for _, name := range credentialVariables {
+			read = append(read, os.Getenv(name))
+		}
+		written := []string{os.Getenv("TF_DATA_DIR"), os.Getenv("TF_LOG_PATH"), os.Getenv("TG_DOWNLOAD_DIR")}
+		if s.backend.Type == "local" {
+			written = append(written, s.localState(), s.backend.Path)
+		}
+		// A setting that names no file is the secret itself, which must not be logged as a pattern.
+		rules.private = slices.Concat(rules.private, slices.DeleteFunc(pathsFrom(s.dir, read), isAbsent), pathsFrom(s.dir, written))
+	}
+	slices.Sort(rules.private)
+	rules.private = slices.Compact(rules.private)
+	return rules
+}
+
+// pathsFrom reads settings as a Terraform does that runs in dir.
+func pathsFrom(dir string, settings []string) (paths []string) {
+	for _, path := range settings {
+		switch home, _ := os.UserHomeDir(); {
+		case filepath.IsAbs(path):
+			paths = append(paths, path)
+		case strings.HasPrefix(path, "~/"):
+			paths = append(paths, filepath.Join(home, path[2:]))
+		case path != "":
+			paths = append(paths, filepath.Join(dir, path))
 		}
 	}
-	// Local state is about to be written, while the build runs.
-	for _, s := range u.stacks {
-		if _, err := os.Stat(s.localState()); err != nil && s.backend.Type == "local" && source.Includes(s.localState()) {
-			secrets = append(secrets, u.shown(s.localState()))
-		}
-	}
-	if len(secrets) > listedSecrets {
-		secrets = append(secrets[:listedSecrets], fmt.Sprintf("and %d more", len(secrets)-listedSecrets))
-	}
-	if len(secrets) > 0 {
-		t.Warn("These may hold secrets and would enter the build context: %s. List them in %s.",
-			strings.Join(secrets, ", "), u.shown(source.IgnoreFile()))
-	}
+	return paths
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
 }
 
 func (r recipe) source() docker.Source {
 	return docker.Source{
 		Dockerfile: r.dockerfile.value, Context: r.context.value, Target: r.target.value, Args: r.args, Secrets: r.secrets, Platform: r.platform, Builder: r.builder,
-		// These two fill up while the build runs, and one of them holds saved plans.
-		Exclude: []string{"**/" + runner.Folder, "**/.terraform"},
+		Private: r.rules.private, Include: r.includes,
+		// The run itself writes these. The folders hold saved plans, copies of var files and the backend's credentials.
+		WorkFolders: []string{runner.Folder, ".terraform", ".terragrunt-cache", ".terragrunt-stack"}, Incidental: []string{".terraform.lock.hcl", config.Name},
+	}
+}
+
+// checkContext settles the context before anything is created, and keeps the answers for tfhatch.yaml.
+func (u *up) checkContext(ctx context.Context, t *runner.Task, a *artifact) error {
+	given := len(a.recipe.includes)
+	contents, err := u.settleContext(ctx, t, a)
+	if answered := a.recipe.includes[given:]; len(answered) > 0 {
+		said := u.answers.images[a.key]
+		said.includes = slices.Concat(said.includes, answered)
+		u.answers.images[a.key], u.answers.unsaved = said, true
+	}
+	a.checked = contents.Fingerprint
+	return err
+}
+
+// settleContext returns what is to be built, once the user has decided on each secret that the build wants.
+func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (docker.Contents, error) {
+	r := &a.recipe
+	for _, path := range r.includes {
+		if !isKind(path, "file") {
+			return docker.Contents{}, &runner.Failure{
+				ID: "bad-path", Summary: u.shown(path) + " is to be included in the build of " + a.key + ", and there is no such file.", NeedsInput: true,
+				Fix: "Create it, or correct --include-file or its entry in " + config.Name + ". The flag takes one file, relative to " + u.opts.Dir + ".",
+			}
+		}
+	}
+	for {
+		contents, err := r.source().Scan()
+		if err != nil {
+			return contents, &runner.Failure{
+				Summary: "The build context cannot be read.", Where: u.shown(r.context.value), Detail: err.Error(),
+				Fix: "Mend that cause, then run again.", NeedsInput: true,
+			}
+		}
+		wanted := undecided(contents.LeftOut, r.rules.declined)
+		if len(wanted) == 0 {
+			if a.checked == "" {
+				u.tellOfContext(t, a, contents)
+			}
+			return contents, nil
+		}
+		form := secretsForm(a.key, wanted, r.source(), u.shown)
+		answers, err := t.Ask(ctx, form)
+		if err != nil {
+			return docker.Contents{}, err
+		} else if slices.Contains(answers, stopForSecret) {
+			return docker.Contents{}, &form.Unanswered
+		}
+		for i, file := range wanted {
+			if answers[i] == includeSecret {
+				r.includes = append(slices.Clip(r.includes), file.Path)
+			} else {
+				r.rules.declined = append(r.rules.declined, file.Path)
+			}
+		}
+	}
+}
+
+// undecided lists the files without which the build would fail, or come out wrong.
+func undecided(leftOut []docker.LeftOut, declined []string) []docker.LeftOut {
+	return slices.DeleteFunc(slices.Clone(leftOut), func(file docker.LeftOut) bool {
+		return file.Use < docker.Mixed || slices.Contains(declined, file.Path)
+	})
+}
+
+const (
+	leaveSecretOut = "Build without it"
+	stopForSecret  = "Stop here"
+	includeSecret  = "Let it into the build"
+)
+
+// secretsForm asks about each file, with the safe answer first.
+func secretsForm(image string, wanted []docker.LeftOut, source docker.Source, shown func(string) string) runner.Form {
+	form := runner.Form{Title: "The build of " + image + " wants a file that may hold secrets"}
+	var names, reasons, flags, fixes []string
+	for _, file := range wanted {
+		name, place := shown(file.Path), fmt.Sprintf("%s:%d", shown(source.Dockerfile), file.Line)
+		reason, safe := name+" is "+file.What+", and "+place+" copies it.", leaveSecretOut
+		fix := "Or, to build without it, list it in " + shown(source.IgnoreFile()) + "."
+		switch file.Use {
+		case docker.Named:
+			safe, fix = stopForSecret, "Or take it out of the Dockerfile. A RUN can read it without keeping it, through --mount=type=secret and --build-secret."
+		case docker.Mixed:
+			reason = name + " mixes values that a frontend's build makes public with others, which may be secret."
+			fix = "Or move the others to another env file, which then stays out. To build without either kind, list it in " + shown(source.IgnoreFile()) + "."
+		}
+		form.Fields = append(form.Fields, runner.Field{
+			Label: name, Help: reason + " If it ends up in the image, whoever can pull that can read it.", Choices: []string{safe, includeSecret},
+		})
+		names, reasons, flags = append(names, name), append(reasons, reason), append(flags, "--include-file "+shellescape.Quote(name))
+		if !slices.Contains(fixes, fix) {
+			fixes = append(fixes, fix)
+		}
+	}
+	form.Unanswered = runner.Failure{
+		ID: "secret-in-context", Where: fmt.Sprintf("%s:%d", shown(source.Dockerfile), wanted[0].Line), NeedsInput: true,
+		Summary: "The build of " + image + " wants " + some(names) + ", which may hold secrets.", Detail: strings.Join(reasons, "\n"),
+		Fix: "If whoever can pull the image may read that, run again with " + strings.Join(flags, " ") + "\n" + strings.Join(fixes, "\n"),
+	}
+	return form
+}
+
+const listedFiles = 12
+
+// tellOfContext warns only if the image would have had one of the files. The build's log has them all in any case.
+func (u *up) tellOfContext(t *runner.Task, a *artifact, contents docker.Contents) {
+	if len(contents.Ignored) > 0 {
+		t.Warn("%s is not included in the build of %s, because %s lists it.", some(u.shownAll(contents.Ignored)), a.key, u.shown(a.recipe.source().IgnoreFile()))
+	}
+	var names []string
+	for _, file := range contents.LeftOut {
+		names = append(names, u.shown(file.Path))
+	}
+	if len(names) > listedFiles {
+		names = append(names[:listedFiles], fmt.Sprintf("and %d more", len(names)-listedFiles))
+	}
+	line := "Left out of the build of " + a.key + ", as they may hold secrets: " + strings.Join(names, ", ") + ". --include-file PATH lets one in."
+	if slices.ContainsFunc(contents.LeftOut, func(file docker.LeftOut) bool { return file.Use != docker.Unused }) {
+		t.Warn("%s", line)
+	} else if len(names) > 0 {
+		t.Log(line)
 	}
 }

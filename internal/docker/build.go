@@ -14,6 +14,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/stall"
 	"github.com/tfhatch/tfhatch/internal/subprocess"
 )
 
@@ -46,7 +47,8 @@ var dockerfileLine = regexp.MustCompile(`(?im)^\S*(?:docker|container)file\S*:(\
 
 // Build builds for the source's platform, names the image tag and returns its ID.
 // scratch is a folder for temporary files.
-func (e *Engine) Build(ctx context.Context, source Source, tag, scratch string, watch Watcher) (string, error) {
+func (e *Engine) Build(ctx context.Context, contents Contents, tag, scratch string, watch Watcher) (string, error) {
+	source := contents.source
 	if err := source.checkOptions(e.Buildx); err != nil {
 		return "", err
 	}
@@ -54,24 +56,34 @@ func (e *Engine) Build(ctx context.Context, source Source, tag, scratch string, 
 	follow := stages.readLegacy
 	if e.Buildx {
 		follow = stages.readBuildKit
-		build = func(ctx context.Context, source Source, tag string, output *subprocess.Lines) error {
-			return e.buildWithBuildKit(ctx, source, tag, scratch, output)
+		build = func(ctx context.Context, contents Contents, tag string, output *subprocess.Lines) error {
+			return e.buildWithBuildKit(ctx, contents, tag, scratch, output)
 		}
 	}
+	// A RUN may rightly be silent for an hour, so only the look at a base image's registry is watched.
+	watched, watchdog := stall.Watch(ctx, stall.Limit)
+	defer watchdog.Stop()
+	watchdog.Pause()
 	var tail []string
 	output := subprocess.NewLines(func(line string) {
 		if line != "" {
 			watch.Log(line)
-			follow(line)
+			if follow(line); stages.awaitsRegistry() {
+				watchdog.Moved()
+			} else {
+				watchdog.Pause()
+			}
 			tail = append(tail[max(0, len(tail)-keptErrorLines+1):], watch.shortened(line, longestErrorLine))
 		}
 	})
 
-	e.showCommand(source, tag, watch)
-	err := build(ctx, source, tag, output)
+	e.showCommand(contents, tag, watch)
+	err := build(watched, contents, tag, output)
 	output.Flush()
 	stages.end(endState(ctx, err))
-	if err != nil {
+	if err = watchdog.Explain("the registry of a base image", err); errors.Is(err, stall.ErrStalled) {
+		return "", err
+	} else if err != nil {
 		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 			tail = append(tail, watch.shortened(err.Error(), longestErrorLine))
 		}
@@ -84,19 +96,19 @@ func (e *Engine) Build(ctx context.Context, source Source, tag, scratch string, 
 	return e.builtImage(ctx, tag, source.platform())
 }
 
-func (e *Engine) buildWithBuildKit(ctx context.Context, source Source, tag, scratch string, output *subprocess.Lines) error {
+func (e *Engine) buildWithBuildKit(ctx context.Context, contents Contents, tag, scratch string, output *subprocess.Lines) error {
 	dir, err := os.MkdirTemp(scratch, "build-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // the scratch folder is swept anyway
-	dockerfile, err := copyWithIgnoreFile(source, dir)
+	dockerfile, err := copyWithIgnoreFile(contents, dir)
 	if err != nil {
 		return err
 	}
 
-	cmd := subprocess.Command(ctx, "docker", e.buildxArgs(source, dockerfile, tag)...)
-	cmd.Env = append(os.Environ(), noAttestations)
+	cmd := subprocess.Command(ctx, "docker", e.buildxArgs(contents.source, dockerfile, tag)...)
+	cmd.Env = slices.Concat(os.Environ(), contents.source.secretArgs(), []string{noAttestations})
 	cmd.WaitDelay = stopTimeout
 	return output.Run(cmd)
 }
@@ -110,7 +122,8 @@ func (e *Engine) buildxArgs(source Source, dockerfile, tag string) []string {
 }
 
 // showCommand logs the build as the user could type it: with their own Dockerfile, and through the docker command.
-func (e *Engine) showCommand(source Source, tag string, watch Watcher) {
+func (e *Engine) showCommand(contents Contents, tag string, watch Watcher) {
+	source := contents.source
 	env, args := noAttestations, e.buildxArgs(source, source.Dockerfile, tag)
 	if !e.Buildx {
 		env = "DOCKER_BUILDKIT=0"
@@ -119,9 +132,7 @@ func (e *Engine) showCommand(source Source, tag string, watch Watcher) {
 		env += " " + BuilderVariable + "=" + shellescape.Quote(name)
 	}
 	watch.Log("$ " + env + " docker " + shellescape.QuoteCommand(args))
-	if added := source.addedPatterns(); len(added) > 0 {
-		watch.Log("# tfhatch also leaves out of the context: " + strings.Join(added, " "))
-	}
+	watch.Log("# tfhatch also leaves out of the context: " + strings.Join(contents.added, " "))
 }
 
 // endState is for the stages or layers that were running when their command ended.
@@ -135,20 +146,16 @@ func endState(ctx context.Context, err error) State {
 	return Failed
 }
 
-// copyWithIgnoreFile adds Source.Exclude without touching the user's files:
+// copyWithIgnoreFile adds patterns without touching the user's files:
 // BuildKit prefers the ignore file beside a Dockerfile to the context's.
-func copyWithIgnoreFile(source Source, dir string) (string, error) {
-	contents, err := os.ReadFile(source.Dockerfile)
+func copyWithIgnoreFile(contents Contents, dir string) (string, error) {
+	dockerfile, err := os.ReadFile(contents.source.Dockerfile)
 	if err != nil {
 		return "", err
 	}
-	patterns, err := source.ignorePatterns()
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, filepath.Base(source.Dockerfile))
+	path := filepath.Join(dir, filepath.Base(contents.source.Dockerfile))
 	return path, errors.Join(
-		os.WriteFile(path, contents, 0o600),
-		os.WriteFile(path+".dockerignore", []byte(strings.Join(patterns, "\n")+"\n"), 0o600),
+		os.WriteFile(path, dockerfile, 0o600),
+		os.WriteFile(path+".dockerignore", []byte(strings.Join(slices.Concat(contents.own, contents.added), "\n")+"\n"), 0o600),
 	)
 }

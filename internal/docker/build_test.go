@@ -43,7 +43,7 @@ func TestFailedBuildWithAHugeLine(t *testing.T) {
 	source.Builder, source.Args = "big", []Arg{{"A", "b c"}}
 	var seen recording
 
-	_, err := (&Engine{Buildx: true}).Build(t.Context(), source, "app", t.TempDir(), seen.watcher())
+	_, err := (&Engine{Buildx: true}).Build(t.Context(), scan(t, source), "app", t.TempDir(), seen.watcher())
 
 	failed, _ := errors.AsType[*BuildError](err)
 	if failed == nil || failed.Line != 3 || len(failed.Output) > 4<<10 || strings.ContainsAny(failed.Output, "h$") {
@@ -52,7 +52,7 @@ func TestFailedBuildWithAHugeLine(t *testing.T) {
 	seen.wantStates(t, "[1/3] COPY a b runs; [1/3] COPY a b done; [2/3] RUN make runs; [web 1/1] RUN x runs; [2/3] RUN make failed; [web 1/1] RUN x stopped")
 	want := fmt.Sprintf("$ %s docker buildx build --platform linux/amd64 --load --progress plain --file %s --tag app --builder=big '--build-arg=A=b c' %s",
 		noAttestations, filepath.Join(source.Context, "Dockerfile"), source.Context)
-	if seen.lines[0] != want || seen.lines[1] != "# tfhatch also leaves out of the context: **/.tfhatch" || seen.lines[7] != huge {
+	if seen.lines[0] != want || !strings.HasPrefix(seen.lines[1], "# tfhatch also leaves out of the context: **/.tfhatch ") || seen.lines[7] != huge {
 		t.Errorf("the log is %.300q", seen.lines)
 	}
 }

@@ -2,18 +2,15 @@ package docker
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+	"unicode"
+	"unicode/utf8"
 
-	"github.com/moby/patternmatcher"
 	"github.com/moby/patternmatcher/ignorefile"
 )
 
@@ -21,8 +18,14 @@ import (
 type Source struct {
 	Dockerfile string
 	Context    string
-	// Exclude adds to the patterns of the .dockerignore.
-	Exclude []string
+	// WorkFolders are the names of folders that stay out of the context at any depth, without a word.
+	WorkFolders []string
+	// Incidental are the names of files that may enter the context, but that no image is made of.
+	Incidental []string
+	// Private are files and folders that stay out whatever they hold. They need not exist yet.
+	Private []string
+	// Include are files that enter although they hold secrets, unless the .dockerignore lists them.
+	Include []string
 	// Target is the stage to build, or "" for the last.
 	Target  string
 	Args    []Arg
@@ -41,135 +44,72 @@ func (s Source) IgnoreFile() string {
 	return filepath.Join(s.Context, ".dockerignore")
 }
 
-func (s Source) ignorePatterns() ([]string, error) {
+func (s Source) ownPatterns() ([]string, error) {
 	data, err := os.ReadFile(s.IgnoreFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	patterns, err := ignorefile.ReadAll(bytes.NewReader(data))
-	return append(patterns, s.addedPatterns()...), err
+	return ignorefile.ReadAll(bytes.NewReader(data))
 }
 
-func (s Source) addedPatterns() []string { return slices.Concat(s.Exclude, s.secretPatterns()) }
-
-func (s Source) matcher() (*patternmatcher.PatternMatcher, error) {
-	patterns, err := s.ignorePatterns()
-	if err != nil {
-		return nil, err
+// addedPatterns come after the user's own, so that no exception of theirs undoes them. The paths are the context's.
+func addedPatterns(workFolders, private, included, leftOut []string) (patterns []string) {
+	// Where the user's patterns leave a folder out and let a file of it in again, the builders no longer try ours on that folder. Hence the /**.
+	for _, folder := range workFolders {
+		patterns = append(patterns, "**/"+folder, "**/"+folder+"/**")
 	}
-	matcher, err := patternmatcher.New(patterns)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.IgnoreFile(), err)
+	for _, name := range secretNames {
+		patterns = append(patterns, "**/"+name.glob)
 	}
-	return matcher, nil
+	for _, name := range private {
+		patterns = append(patterns, literalPattern(name), literalPattern(name)+"/**", literalPattern(name)+backupGlob)
+	}
+	for _, name := range included {
+		patterns = append(patterns, "!"+literalPattern(name))
+	}
+	for _, name := range leftOut {
+		patterns = append(patterns, literalPattern(name))
+	}
+	return patterns
 }
 
-// Includes reports whether a file, which need not exist yet, would enter the context.
-func (s Source) Includes(file string) bool {
-	relative, err := filepath.Rel(s.Context, file)
-	matcher, matcherErr := s.matcher()
-	if err != nil || matcherErr != nil || !filepath.IsLocal(relative) {
-		return false
+// backupGlob follows the name of a state in the names of its backups.
+const backupGlob = ".*backup"
+
+// inContext returns the names that files have in the context. One may be a link, and then both it and what it leads to count.
+func (s Source) inContext(files ...string) (names []string) {
+	for _, file := range files {
+		file, _ = filepath.Abs(file)
+		for _, path := range []string{filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file)), realPath(file)} {
+			if relative, err := filepath.Rel(realPath(s.Context), path); err == nil && filepath.IsLocal(relative) && relative != "." {
+				names = append(names, filepath.ToSlash(relative))
+			}
+		}
 	}
-	ignored, _ := matcher.MatchesOrParentMatches(relative)
-	return !ignored
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-// Contents describes the files that enter a build.
-type Contents struct {
-	// Fingerprint changes when the Dockerfile, a file of the context, the target,
-	// the platform, an argument or the ID of a secret does.
-	Fingerprint string
-	// Secrets lists the files that look like secrets, relative to the context.
-	Secrets []string
-	// VarFiles lists Terraform's files of values, which may or may not hold secrets.
-	VarFiles []string
-	// Changed is the latest time at which one of its files or folders was written.
-	Changed time.Time
+// realPath resolves the links in as much of a path as exists.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	} else if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
 }
 
-// Scan goes through the context as a build would.
-func (s Source) Scan() (Contents, error) {
-	matcher, err := s.matcher()
-	if err != nil {
-		return Contents{}, err
-	}
-	dockerfile, err := os.ReadFile(s.Dockerfile)
-	if err != nil {
-		return Contents{}, err
-	}
-	hash := sha256.New()
-	hash.Write(dockerfile)
-	s.describeOptions(hash)
-
-	var contents Contents
-	for _, file := range []string{s.Dockerfile, s.IgnoreFile(), s.Context} {
-		if info, err := os.Stat(file); err == nil {
-			contents.note(info)
+// literalPattern matches a path whose characters may mean something in an ignore file.
+// Each of those becomes a ?, because Windows has no way to escape them.
+func literalPattern(path string) string {
+	pattern := []rune(path)
+	for i, r := range pattern {
+		atEdge := i == 0 || i == len(pattern)-1
+		if strings.ContainsRune("*[]\\^\r\n\uFEFF", r) || r == utf8.RuneError || (atEdge && (r == '!' || r == '#' || unicode.IsSpace(r))) {
+			pattern[i] = '?'
 		}
 	}
-	err = fs.WalkDir(os.DirFS(s.Context), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == "." {
-			return err
-		}
-		if err != nil {
-			return nil //nolint:nilerr // what cannot be read is the builder's to report, if it needs it
-		}
-		ignored, err := matcher.MatchesOrParentMatches(filepath.FromSlash(name))
-		switch {
-		case ignored && entry.IsDir() && !matcher.Exclusions():
-			return fs.SkipDir
-		case err != nil || (ignored && !entry.IsDir()):
-			return err
-		}
-		info, err := entry.Info()
-		// init writes the lock file while the build runs, and no image is made of it.
-		if err != nil || entry.Name() == ".terraform.lock.hcl" {
-			return nil //nolint:nilerr // the file has gone since the folder was listed
-		}
-		if contents.note(info); entry.IsDir() {
-			return nil
-		}
-		_, _ = fmt.Fprintln(hash, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
-		if info.Mode().IsRegular() && looksSecret(s.Context, name, info.Size()) {
-			contents.Secrets = append(contents.Secrets, name)
-		} else if info.Mode().IsRegular() && path.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars" {
-			contents.VarFiles = append(contents.VarFiles, name)
-		}
-		return nil
-	})
-	contents.Fingerprint = fmt.Sprintf("%x", hash.Sum(nil))
-	return contents, err
-}
-
-func (c *Contents) note(info fs.FileInfo) {
-	if info.ModTime().After(c.Changed) {
-		c.Changed = info.ModTime()
-	}
-}
-
-const largestKeyFile = 32 << 10
-
-func looksSecret(dir, name string, size int64) bool {
-	base, extension := path.Base(name), path.Ext(name)
-	holds := func(marks ...string) bool {
-		if size > largestKeyFile {
-			return false
-		}
-		data, _ := os.ReadFile(filepath.Join(dir, name))
-		return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(data, []byte(mark)) })
-	}
-	switch {
-	case slices.Contains(strings.Split(name, "/"), "node_modules"): // full of other people's test keys
-		return false
-	case slices.Contains([]string{".example", ".sample", ".template", ".dist"}, extension):
-		return false
-	case extension == ".env", strings.HasPrefix(base, ".env."), strings.Contains(base, ".tfstate"), extension == ".p12", extension == ".pfx":
-		return true
-	case extension == ".pem", extension == ".key", strings.HasPrefix(base, "id_"):
-		return holds("PRIVATE KEY-----")
-	case extension == ".json":
-		return holds("PRIVATE KEY-----", `"authorized_user"`)
-	}
-	return false
+	return string(pattern)
 }

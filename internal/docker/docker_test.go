@@ -11,7 +11,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
-func write(t *testing.T, dir string, files map[string]string) {
+func write(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
 	for name, contents := range files {
 		path := filepath.Join(dir, name)
@@ -25,7 +25,7 @@ func newSource(t *testing.T, files map[string]string) Source {
 	dir := t.TempDir()
 	write(t, dir, map[string]string{"Dockerfile": "FROM scratch"})
 	write(t, dir, files)
-	return Source{Dockerfile: filepath.Join(dir, "Dockerfile"), Context: dir, Exclude: []string{"**/.tfhatch"}}
+	return Source{Dockerfile: filepath.Join(dir, "Dockerfile"), Context: dir, WorkFolders: []string{".tfhatch"}, Incidental: []string{".terraform.lock.hcl"}}
 }
 
 func scan(t *testing.T, source Source) Contents {
@@ -37,32 +37,12 @@ func scan(t *testing.T, source Source) Contents {
 	return contents
 }
 
-func TestSecretsThatWouldEnterTheContext(t *testing.T) {
-	const key = "-----BEGIN RSA PRIVATE KEY-----"
-	source := newSource(t, map[string]string{
-		".dockerignore": "\uFEFFignored/\r\n!ignored/.env\r\n# comment", "ignored/.env": "", "ignored/a.tfstate": "",
-		".env": "", "prod.env": "", ".env.local": "", ".env.example": "", "infra/terraform.tfstate.backup": "",
-		"tls.key": key, "id_rsa": key, "sa.json": `{"private_key":"` + key + `"}`, "adc.json": `{"type":"authorized_user"}`,
-		"ca.pem": "-----BEGIN CERTIFICATE-----", "id_rsa.pub": "ssh-rsa", "package.json": "{}", "node_modules/x/test.pem": key,
-	})
-	want := []string{".env", ".env.local", "adc.json", "id_rsa", "ignored/.env", "infra/terraform.tfstate.backup", "prod.env", "sa.json", "tls.key"}
-	if got := scan(t, source).Secrets; !slices.Equal(got, want) {
-		t.Errorf("got %q\nwant %q", got, want)
-	}
-
-	write(t, source.Context, map[string]string{"Dockerfile.dockerignore": "*\n!prod.env"})
-	if got := scan(t, source).Secrets; !slices.Equal(got, []string{"prod.env"}) {
-		t.Errorf("with the Dockerfile's own ignore file: %q", got)
-	}
-	if source.Includes(filepath.Join(source.Context, "later.tfstate")) || !source.Includes(filepath.Join(source.Context, "prod.env")) {
-		t.Error("Includes disagrees with the ignore file")
-	}
-}
-
 func TestFingerprintFollowsWhatIsBuilt(t *testing.T) {
 	for name, changes := range map[string]bool{
 		"main.go": true, "new.go": true, "Dockerfile": true,
 		"notes.txt": false, "infra/.tfhatch/log": false, "infra/.terraform.lock.hcl": false,
+		".git/index": false, ".git/FETCH_HEAD": false, "lib/.git/logs/HEAD": false, ".gitignore": true,
+		".env": false, "infra/terraform.tfstate": false, "infra/tfhatch.auto.tfvars": false, "infra/.terraform.tfstate.lock.info": false,
 	} {
 		source := newSource(t, map[string]string{".dockerignore": "*.txt\nDockerfile", "main.go": ""})
 		before := scan(t, source).Fingerprint

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/build"
@@ -19,8 +20,9 @@ const sentDockerfile = ".tfhatch.dockerfile"
 
 // buildWithEngine uses the builder that every engine has. That builder takes
 // whatever it is sent, so the .dockerignore is applied here.
-func (e *Engine) buildWithEngine(ctx context.Context, source Source, tag string, output *subprocess.Lines) error {
-	files, err := contextArchive(source)
+func (e *Engine) buildWithEngine(ctx context.Context, contents Contents, tag string, output *subprocess.Lines) error {
+	source := contents.source
+	files, err := contextArchive(source, slices.Concat(contents.own, contents.added))
 	if err != nil {
 		return err
 	}
@@ -39,16 +41,12 @@ func (e *Engine) buildWithEngine(ctx context.Context, source Source, tag string,
 	return readMessages(response.Body, func(m message) { _, _ = unpainted.WriteString(output, m.Stream) })
 }
 
-func contextArchive(source Source) (io.ReadCloser, error) {
+func contextArchive(source Source, patterns []string) (io.ReadCloser, error) {
 	dockerfile, err := os.ReadFile(source.Dockerfile)
 	if err != nil {
 		return nil, err
 	}
-	patterns, err := source.ignorePatterns()
-	if err != nil {
-		return nil, err
-	}
-	files, err := archive.TarWithOptions(source.Context, &archive.TarOptions{
+	files, err := archive.TarWithOptions(realPath(source.Context), &archive.TarOptions{
 		ExcludePatterns: patterns, ChownOpts: &archive.ChownOpts{},
 	})
 	if err != nil {

@@ -6,13 +6,31 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
-// Arg is a value for an ARG. It is no secret: it shows in the log and in the image's history.
+// Arg is a value for an ARG. It shows in the image's history.
 type Arg struct{ Name, Value string }
+
+// isSecret holds for one that buildx is given by its name alone, since anyone on the machine can read a process's arguments.
+func (a Arg) isSecret() bool { return secret.Is(a.Name, a.Value) }
+
+// steersDocker matches the variables that docker and buildx themselves go by.
+var steersDocker = regexp.MustCompile(`(?i)^(PATH|HOME|\w+_PROXY|(LD|DYLD|BUILDX|BUILDKIT|OTEL|XDG)_\w+|SSL_CERT_\w+|SSH_AUTH_SOCK|DOCKER_(HOST|CONTEXT|CONFIG|AUTH_CONFIG|CERT_PATH))$`)
+
+// secretArgs is the environment from which buildx takes their values.
+func (s Source) secretArgs() (env []string) {
+	for _, arg := range s.plainArgs() {
+		if arg.isSecret() {
+			env = append(env, arg.Name+"="+arg.Value)
+		}
+	}
+	return env
+}
 
 // Secret is what RUN --mount=type=secret reads. Its value is in a file or in an
 // environment variable, where only the builder looks at it.
@@ -32,6 +50,11 @@ func (s Source) checkOptions(buildx bool) error {
 	for _, arg := range s.Args {
 		if arg.Name == "" || strings.Contains(arg.Name, "=") {
 			return fmt.Errorf("%q cannot be the name of a build argument", arg.Name)
+		}
+		isTaken := steersDocker.MatchString(arg.Name) || slices.ContainsFunc(s.Secrets, func(secret Secret) bool { return secret.Env == arg.Name })
+		if buildx && isTaken && arg.isSecret() && os.Getenv(arg.Name) != arg.Value {
+			return fmt.Errorf("the build argument %[1]s holds a secret, so docker is given it as an environment variable, but docker reads %[1]s for another purpose too. "+
+				"Set that variable to the same value, or rename the argument", arg.Name)
 		}
 	}
 	if len(s.Secrets) > 0 && !buildx {
@@ -72,7 +95,11 @@ func (s Source) buildxFlags() []string {
 		flags = append(flags, "--target="+s.Target)
 	}
 	for _, arg := range s.plainArgs() {
-		flags = append(flags, "--build-arg="+arg.Name+"="+arg.Value)
+		if arg.isSecret() {
+			flags = append(flags, "--build-arg="+arg.Name)
+		} else {
+			flags = append(flags, "--build-arg="+arg.Name+"="+arg.Value)
+		}
 	}
 	for _, secret := range s.Secrets {
 		fields := []string{"id=" + secret.ID, "type=file", "src=" + secret.File}
@@ -112,43 +139,4 @@ func (s Source) describeOptions(w io.Writer) {
 	}
 	slices.Sort(lines)
 	_, _ = io.WriteString(w, strings.Join(lines, ""))
-}
-
-// secretPatterns keeps the secrets' files out of the context, where COPY . would take them.
-func (s Source) secretPatterns() []string {
-	var patterns []string
-	for _, secret := range s.Secrets {
-		if secret.File == "" {
-			continue
-		}
-		file, _ := filepath.Abs(secret.File)
-		// The file may be a link, and then both it and what it leads to count.
-		for _, path := range []string{filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file)), realPath(file)} {
-			if relative, err := filepath.Rel(realPath(s.Context), path); err == nil && filepath.IsLocal(relative) {
-				patterns = append(patterns, literalPattern(filepath.ToSlash(relative)))
-			}
-		}
-	}
-	return slices.Compact(patterns)
-}
-
-func realPath(path string) string {
-	path, _ = filepath.Abs(path)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
-// literalPattern matches a path whose characters may mean something in an ignore file.
-// Each of those becomes a ?, because Windows has no way to escape them.
-func literalPattern(path string) string {
-	pattern := []rune(path)
-	for i, r := range pattern {
-		atEdge := i == 0 || i == len(pattern)-1
-		if strings.ContainsRune("*[]\\^\r\n", r) || (atEdge && strings.ContainsRune("!# \t", r)) {
-			pattern[i] = '?'
-		}
-	}
-	return string(pattern)
 }

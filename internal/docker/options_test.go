@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,12 +35,12 @@ func TestOptionsThatCannotWork(t *testing.T) {
 		"is a folder":              {Secrets: []Secret{{ID: "a", File: dir}}},
 		"gone":                     {Secrets: []Secret{{ID: "a", File: filepath.Join(dir, "gone")}}},
 	} {
-		if _, err := (&Engine{Buildx: true}).Build(t.Context(), source, "tag", dir, Watcher{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (&Engine{Buildx: true}).Build(t.Context(), Contents{source: source}, "tag", dir, Watcher{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	source := Source{Secrets: []Secret{{ID: "a", Env: "PATH"}}}
-	if _, err := (&Engine{}).Build(t.Context(), source, "tag", dir, Watcher{}); !errors.Is(err, ErrSecretsNeedBuildx) {
+	if _, err := (&Engine{}).Build(t.Context(), Contents{source: source}, "tag", dir, Watcher{}); !errors.Is(err, ErrSecretsNeedBuildx) {
 		t.Errorf("without buildx: %v", err)
 	}
 }
@@ -68,21 +67,27 @@ func TestFingerprintFollowsOptions(t *testing.T) {
 	}
 }
 
-func TestSecretFilesStayOutOfTheContext(t *testing.T) {
-	for _, name := range []string{".env", "keys/a [1].env", "!a.env", "#a.env", "clé+(1).env"} {
-		source := newSource(t, map[string]string{".dockerignore": "!**/*.env", name: "", "other.env": ""})
-		source.Secrets = []Secret{{ID: "a", File: filepath.Join(source.Context, name)}}
-		if got := scan(t, source).Secrets; !slices.Equal(got, []string{"other.env"}) {
-			t.Errorf("with %s as the secret, the context has %q", name, got)
-		}
+func TestASecretArgumentIsNotAmongTheProcessArguments(t *testing.T) {
+	source := Source{Args: []Arg{{"NPM_TOKEN", "made-up"}, {"DB", "postgres://app:made-up@db/app"}, {"VITE_API_KEY", "shown"}, {"GH_TOKEN", ""}}}
+	if got, want := source.buildxFlags(), []string{"--build-arg=NPM_TOKEN", "--build-arg=DB", "--build-arg=VITE_API_KEY=shown", "--build-arg=GH_TOKEN="}; !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+	if got, want := source.secretArgs(), []string{"NPM_TOKEN=made-up", "DB=postgres://app:made-up@db/app"}; !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
 	}
 
-	source, link := newSource(t, map[string]string{".env": ""}), filepath.Join(t.TempDir(), "link")
-	if err := os.Symlink(filepath.Join(source.Context, ".env"), link); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
-	source.Secrets = []Secret{{ID: "a", File: link}}
-	if got := scan(t, source).Secrets; len(got) > 0 {
-		t.Errorf("named through a link, the context has %q", got)
+	const proxy = "http://me:made-up@127.0.0.1:1"
+	t.Setenv("NPM_TOKEN", "another")
+	t.Setenv("HTTPS_PROXY", proxy)
+	t.Setenv("HTTP_PROXY", "")
+	for refused, sources := range map[bool][]Source{
+		true:  {{Args: []Arg{{"HTTP_PROXY", proxy}}}, {Args: source.Args, Secrets: []Secret{{ID: "npm", Env: "NPM_TOKEN"}}}},
+		false: {{Args: []Arg{{"HTTPS_PROXY", proxy}, {"HOME", "/app"}}}, source},
+	} {
+		for _, source := range sources {
+			if err := source.checkOptions(true); (err != nil) != refused || strings.Contains(fmt.Sprint(err), "made-up") {
+				t.Errorf("%v: got %v", source.Args, err)
+			}
+		}
 	}
 }

@@ -36,7 +36,7 @@ func TestBuildAsksForThePlatformAndChecksIt(t *testing.T) {
 		m.listen("default.sock", builderOf(test.built, asked))
 		source := newSource(t, nil)
 		source.Platform = test.platform
-		id, err := m.engine().Build(t.Context(), source, "app", t.TempDir(), Watcher{Log: func(string) {}})
+		id, err := m.engine().Build(t.Context(), scan(t, source), "app", t.TempDir(), Watcher{Log: func(string) {}})
 		if (err == nil) != (test.fault == "") || (err == nil) != (id == "sha256:abc") || !strings.Contains(fmt.Sprint(err), test.fault) {
 			t.Fatalf("%+v: got %q, %v", test, id, err)
 		}
@@ -58,7 +58,7 @@ func TestBuildxIsAskedForAPlainManifest(t *testing.T) {
 		source := newSource(t, nil)
 		source.Platform, source.Args = "linux/arm64", []Arg{{"BUILDKIT_MULTI_PLATFORM", "1"}, {"BUILDKIT_ATTEST_SBOM", ""}, {"A", "b"}}
 		var ran string
-		_, err := m.engine().Build(t.Context(), source, "app", t.TempDir(), Watcher{Log: func(line string) { ran = line }})
+		_, err := m.engine().Build(t.Context(), scan(t, source), "app", t.TempDir(), Watcher{Log: func(line string) { ran = line }})
 		if err != nil || !strings.HasPrefix(ran, "1 buildx build --platform linux/arm64 ") || !strings.Contains(ran, "A=b") ||
 			strings.Contains(ran, "BUILDKIT_") || strings.Contains(ran, "--provenance=false") != needsFlag {
 			t.Errorf("%s: ran %s, %v", version, ran, err)

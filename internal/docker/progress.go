@@ -2,6 +2,7 @@ package docker
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -99,6 +100,13 @@ func (s *items) readBuildKit(line string) {
 		p.State = Running
 	}
 	s.set(id, p)
+}
+
+// awaitsRegistry reports whether BuildKit is looking a base image up.
+func (s *items) awaitsRegistry() bool {
+	return slices.ContainsFunc(s.ids, func(id string) bool {
+		return s.byID[id].State == Running && strings.HasPrefix(s.byID[id].Item, "[internal] load metadata")
+	})
 }
 
 // readLegacy follows the engine's own builder, which takes one step after the other.

@@ -1,0 +1,132 @@
+//go:build linux
+
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/sandbox"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+var (
+	secretFiles = map[string]string{
+		".envrc": "export TOKEN=made-up", "web/.npmrc": "//registry.example/:_authToken=made-up", "web/[id]/.env.local": "STRIPE_KEY=made-up",
+		"deploy-key": `{"type":"service_account","private_key":"made-up"}`, "infra/keys.auto.tfvars": `region = "us-central1"`,
+		"old/copy.txt": `{"version":4,"terraform_version":"1.11.4","serial":1,"lineage":"0a1b"}`, "infra/values": `region = "us-central1"`, "db-password": "made-up-password",
+	}
+	harmlessFiles = map[string]string{
+		"web/.env.production": "VITE_API=https://api.example", ".env.example": "STRIPE_KEY=", ".env.chosen": "STRIPE_KEY=made-up",
+	}
+)
+
+// plantSecretFiles makes a checkout as a developer or a CI job has it, and returns the flags that name some of its files.
+func (p *project) plantSecretFiles() []string {
+	p.write(".env.defaults", "PORT=8080")
+	p.commit()
+	p.mustRun("git", "remote", "add", "origin", "https://x-access-token:made-up@git.example/app.git")
+	for _, files := range []map[string]string{secretFiles, harmlessFiles} {
+		for name, text := range files {
+			p.write(name, text)
+		}
+	}
+	p.write("old/main.tf", `resource "terraform_data" "old" {}`)
+	p.mustRun("terraform", "-chdir=old", "plan", "-out=../saved")
+	p.remove("old/main.tf")
+	return []string{"--var-file", "infra/values", "--secret-file", "db=db-password", "--include-file", ".env.chosen"}
+}
+
+func (p *project) wantSecretFilesLeftOut(run *process) {
+	p.t.Helper()
+	want := map[string]int{".git/config": 404, "saved": 404, ".git/HEAD": 200, ".env.defaults": 200}
+	for name := range secretFiles {
+		want[name] = 404
+	}
+	for name := range harmlessFiles {
+		want[name] = 200
+	}
+	_, line, _ := strings.Cut(run.warnings(), "Left out of the build of sample_app")
+	line, _, _ = strings.Cut(line, "\n")
+	for name, status := range want {
+		if got, _ := p.served(name); got != status || strings.Contains(line, " "+name) != (status == 404) {
+			p.t.Errorf("%s in the image: status %d, want %d. The run says:%s", name, got, status, line)
+		}
+	}
+}
+
+func TestASecretThatTheBuildWantsIsAStop(t *testing.T) {
+	p := newQuickProject(t)
+	p.write(".npmrc", "//registry.example/:_authToken=made-up")
+	p.write("web/.env", "VITE_API=https://api.example\nSTRIPE_KEY=made-up")
+	p.replace("Dockerfile", "COPY . /src", "COPY .npmrc /\nCOPY . /src")
+	p.unchanged(func() {
+		failure := p.up(2).wantFailure("secret-in-context")
+		wantContains(t, failure.Where+failure.Detail+failure.Fix, "Dockerfile:3", "web/.env mixes", "--include-file .npmrc --include-file web/.env", "--build-secret")
+		wantContains(t, p.up(2, "--include-file", "npmrc").wantFailure("bad-path").Summary, "npmrc")
+	})
+}
+
+func TestASecretThatTheBuildWantsIsAskedAbout(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.write(".npmrc", "//registry.example/:_authToken=made-up")
+	p.write("web/.env", "VITE_API=https://api.example\nSTRIPE_KEY=made-up")
+	p.replace("Dockerfile", "COPY . /src", "COPY .npmrc /\nCOPY . /src")
+	term := p.inTerminal()
+
+	term.see("may hold secrets", "Dockerfile:3 copies it", "> Stop here")
+	t.Error(term.text())
+	term.press("\x1b[B\r")
+	term.see("┃ web/.env", "> Build without it").press("\r")
+	term.see("Left out of the build", "change the settings")
+	t.Error(term.text())
+	term.press("y")
+	term.see("Save your answers").press("y")
+	term.see("Apply the infrastructure?").press("y")
+	term.see("Apply the full plan?").press("y")
+	term.wantExit(0)
+
+	for file, want := range map[string]int{".npmrc": 200, "web/.env": 404} {
+		if got, _ := p.served(file); got != want {
+			t.Errorf("%s in the image: status %d, want %d", file, got, want)
+		}
+	}
+	wantContains(t, p.read("tfhatch.yaml"), ".npmrc")
+}
+
+func TestLocalStateStaysOutOfARebuild(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.remove("infra/backend.tf")
+	p.up(0)
+	run := p.up(0, "--rebuild")
+
+	wantContains(t, run.warnings(), "infra/terraform.tfstate, infra/terraform.tfstate.backup")
+	if _, listing := p.served("infra/"); strings.Contains(listing, "tfstate") || !strings.Contains(listing, "main.tf") {
+		t.Errorf("the image has:\n%s", listing)
+	}
+}
+
+// Each of these takes its minute.
+func TestARegistryThatHangsIsTriedAgain(t *testing.T) {
+	variation(t)
+	parallel(t)
+	for step, fault := range map[string]sandbox.Fault{
+		"check": {Method: http.MethodGet, Path: "/manifests/", Hold: true, Times: 1},
+		push:    {Method: http.MethodPatch, Path: "/blobs/uploads/", Hold: true, Times: 1},
+	} {
+		t.Run(step, func(t *testing.T) {
+			p := newQuickProject(t)
+			p.cloud.Inject(fault)
+
+			retries := p.up(0).events(runner.Retrying)
+
+			if len(retries) != 1 || retries[0].Step != step || retries[0].Failure.ID != "network-stalled" {
+				t.Errorf("the retries are %+v", retries)
+			}
+			p.wantLive()
+		})
+	}
+}
