@@ -77,11 +77,9 @@ func TestASecretThatTheBuildWantsIsAskedAbout(t *testing.T) {
 	term := p.inTerminal()
 
 	term.see("may hold secrets", "Dockerfile:3 copies it", "> Stop here")
-	t.Error(term.text())
 	term.press("\x1b[B\r")
 	term.see("┃ web/.env", "> Build without it").press("\r")
 	term.see("Left out of the build", "change the settings")
-	t.Error(term.text())
 	term.press("y")
 	term.see("Save your answers").press("y")
 	term.see("Apply the infrastructure?").press("y")

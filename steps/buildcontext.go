@@ -202,7 +202,7 @@ func (u *up) tellOfContext(t *runner.Task, a *artifact, contents docker.Contents
 	if len(names) > listedFiles {
 		names = append(names[:listedFiles], fmt.Sprintf("and %d more", len(names)-listedFiles))
 	}
-	line := "Left out of the build of " + a.key + ", as they may hold secrets: " + strings.Join(names, ", ") + ". --include-file PATH lets one in."
+	line := "Left out of the build of " + a.key + ", to keep secrets out of the image: " + strings.Join(names, ", ") + ". --include-file PATH lets one in."
 	if slices.ContainsFunc(contents.LeftOut, func(file docker.LeftOut) bool { return file.Use != docker.Unused }) {
 		t.Warn("%s", line)
 	} else if len(names) > 0 {
