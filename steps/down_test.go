@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -232,8 +233,12 @@ func (s keyedStore) defaultKey(context.Context) (string, error) { return s.key, 
 
 func TestAKeyThatOnlyTheBucketNamesIsSpared(t *testing.T) {
 	u := newUp(Options{Dir: "/p"})
-	r := &removal{stack: &stack{up: u, dir: "/p", root: &project.Root{}, backend: project.Backend{Type: "s3", Bucket: "state"}, store: keyedStore{key: "arn:key/key-1"}}}
-	u.stacks = []*stack{r.stack}
+	root, err := project.Read(t.TempDir(), project.Inputs{LookupEnv: func(string) (string, bool) { return "", false }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &removal{stack: &stack{up: u, dir: "/p", root: root, backend: project.Backend{Type: "s3", Bucket: "state", Prefix: "app"}, store: keyedStore{key: "arn:key/key-1"}}}
+	u.main, u.stacks, u.config, u.valueFiles = r.stack, []*stack{r.stack}, &config.File{}, func() []string { return nil }
 	var stored terraform.Snapshot
 	stored.Resources = []terraform.Resource{recordedAs("aws_kms_key.state", `{"id":"key-1"}`), recordedAs("aws_kms_key.data", `{"id":"key-2"}`)}
 	keys, err := r.bucketKeys(t.Context(), nil, stored)
@@ -243,5 +248,8 @@ func TestAKeyThatOnlyTheBucketNamesIsSpared(t *testing.T) {
 	r.store = keyedStore{err: errors.New("denied")}
 	if _, err := r.bucketKeys(t.Context(), nil, stored); err == nil {
 		t.Error("an unknown key was taken for none")
+	}
+	if going := r.divide(stored, withEachKey(r.backend, stored)); len(going) > 0 {
+		t.Errorf("%q would go, although any key may encrypt the bucket", going)
 	}
 }

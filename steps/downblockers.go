@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -20,20 +21,22 @@ func (d *down) checkBlockers(ctx context.Context, t *runner.Task) error {
 			list = append(list, Finding{Failure: *failure, stops: true})
 		}
 	}
+	states := sync.OnceValue(func() []otherState { return d.statesThatStay(ctx, t) })
 	for _, r := range d.removals {
 		block(r.protected)
-		block(d.lookForUsers(ctx, t, r))
+		block(d.lookForReaders(ctx, r, states))
 		r.contents = nil
 		for _, change := range deletions(r.plan) {
 			block(r.protection(change))
 			block(r.release(change))
+			block(r.lookForPullers(ctx, t, change, states))
 			switch change.Type {
 			case "aws_ecr_repository":
 				block(r.lookIntoRepository(ctx, change))
 			case "aws_s3_bucket", "google_storage_bucket":
 				block(d.lookIntoBucket(ctx, t, r, change))
 			case "aws_ecs_cluster":
-				block(d.lookIntoCluster(ctx, t, r, change))
+				block(d.lookIntoCluster(ctx, r, change))
 			}
 		}
 	}

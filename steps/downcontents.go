@@ -98,7 +98,7 @@ func objectsThatGo(bucket terraform.Change, deleted []terraform.Change) map[stri
 	return names
 }
 
-func (d *down) lookIntoCluster(ctx context.Context, t *runner.Task, r *removal, change terraform.Change) *runner.Failure {
+func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform.Change) *runner.Failure {
 	cluster := doomedBy(change.Before)
 	account, region := cluster.place()
 	var names []string
@@ -107,8 +107,11 @@ func (d *down) lookIntoCluster(ctx context.Context, t *runner.Task, r *removal, 
 		names, err = r.amazon.provider.Services(ctx, region, cluster.Name)
 	}
 	if err != nil {
-		t.Warn("It is not known what runs in the cluster %s, so it may stop the teardown half-way: %s", cluster.Name, firstLine(err.Error()))
-		return nil
+		// ECS would keep the cluster, but not what a service in it depends on.
+		return &runner.Failure{
+			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: r.declaredAt(change), Detail: err.Error(),
+			Fix: "Allow ecs:ListServices in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.byHand([]string{"destroy", "-target=" + change.Address}),
+		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return d.deletesService(project.ServiceName{Cluster: cluster.Name, Name: name})

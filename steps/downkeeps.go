@@ -16,16 +16,17 @@ import (
 
 func (u *up) everyRoot() []*stack { return slices.Concat(u.stacks, u.otherRoots()) }
 
-func backendsOf(stacks []*stack) (backends []project.Backend) {
-	for _, s := range stacks {
-		backends = append(backends, s.backend)
+// everyBackend takes in those of the environments that differ only by a backend's settings.
+func (u *up) everyBackend() (backends []project.Backend) {
+	for _, place := range u.main.statePlaces() {
+		backends = append(backends, place.backend)
 	}
 	return backends
 }
 
 // recordsWhatWouldGo is false for a state that is empty, or as a teardown leaves it.
 func (u *up) recordsWhatWouldGo(stored terraform.Snapshot) bool {
-	return len(stored.Resources) > len(stateRestsOn(stored, backendsOf(u.everyRoot()), nil))
+	return len(stored.Resources) > len(stateRestsOn(stored, u.everyBackend(), nil))
 }
 
 // divide notes what of a state is spared, and returns the addresses of the rest.
@@ -37,7 +38,7 @@ func (r *removal) divide(stored terraform.Snapshot, bucketKeys []project.Backend
 		}
 	}
 	r.recorded, r.targets = stored, nil
-	r.spared = stateRestsOn(stored, append(backendsOf(r.everyRoot()), bucketKeys...), elsewhere)
+	r.spared = stateRestsOn(stored, append(r.everyBackend(), bucketKeys...), elsewhere)
 	for _, resource := range stored.Resources {
 		if !slices.Contains(r.spared, resource.Address) {
 			going = append(going, resource.Address)
@@ -56,10 +57,11 @@ func (r *removal) bucketKeys(ctx context.Context, t *runner.Task, stored terrafo
 		return nil, nil
 	}
 	asked := map[string]bool{"": true}
-	for _, s := range r.everyRoot() {
+	for _, place := range r.statePlaces() {
 		// Only the run's own roots have signed in.
-		backend, store := s.backend, s.store
-		if s.store == nil {
+		s, backend, store := place.root, place.backend, place.root.store
+		isOwn := store != nil && backend.Bucket == s.backend.Bucket
+		if !isOwn {
 			store = r.cloud.storeAt(backend)
 		}
 		if store == nil || asked[backend.Bucket] {
@@ -67,19 +69,35 @@ func (r *removal) bucketKeys(ctx context.Context, t *runner.Task, stored terrafo
 		}
 		asked[backend.Bucket] = true
 		switch key, err := store.defaultKey(ctx); {
-		case err != nil && s.store != nil:
+		case err != nil && isOwn:
 			return nil, &runner.Failure{
 				ID: "down-unknown", Summary: r.shortName() + " has KMS keys, and it is not known whether " + bucketURL(backend) + " encrypts the state with one. Nothing was destroyed.",
 				Detail: err.Error(), Fix: "Allow " + mayReadBucketKey(backend) + " on that bucket.", NeedsInput: true,
 			}
 		case err != nil:
-			t.Warn("It is not known whether a key of %s encrypts %s, which holds the state of %s: %s", r.shortName(), bucketURL(backend), r.shown(s.dir), firstLine(err.Error()))
+			t.Warn("The KMS keys of %s stay, since one may encrypt %s, which holds the state of %s: %s", r.shortName(), bucketURL(backend), r.shown(s.dir), firstLine(err.Error()))
+			keyed = append(keyed, withEachKey(backend, stored)...)
 		case key != "":
 			backend.KMSKey = key
 			keyed = append(keyed, backend)
 		}
 	}
 	return keyed, nil
+}
+
+// withEachKey has the backend once for each key that a state records, as if that encrypted it.
+func withEachKey(backend project.Backend, stored terraform.Snapshot) (keyed []project.Backend) {
+	for _, r := range stored.Resources {
+		if isKey(r) {
+			backend.KMSKey = terraform.ID(r.Values)
+			keyed = append(keyed, backend)
+		}
+	}
+	return keyed
+}
+
+func isKey(r terraform.Resource) bool {
+	return r.Type == "aws_kms_key" || r.Type == "google_kms_crypto_key"
 }
 
 func mayReadBucketKey(backend project.Backend) string {
@@ -152,8 +170,7 @@ func isNeededBy(r, kept terraform.Resource, stored terraform.Snapshot) bool {
 		return true
 	}
 	id := terraform.ID(r.Values)
-	isKey := kept.Type == "aws_kms_key" || kept.Type == "google_kms_crypto_key"
-	return isAboutKey(r) && ((id != "" && bytes.Contains(kept.Values, []byte(id))) || (isKey && dependsOn(r, kept)))
+	return isAboutKey(r) && ((id != "" && bytes.Contains(kept.Values, []byte(id))) || (isKey(kept) && dependsOn(r, kept)))
 }
 
 func isAboutKey(r terraform.Resource) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -59,13 +60,22 @@ func (s *stack) whyItStays(ctx context.Context, staying []*stack) string {
 		return "it only feeds " + s.shown(s.main.dir)
 	case s.mayServeTwins(ctx):
 		return "other environments of " + s.shown(s.main.dir) + " may use it too"
-	case s.environment() == "" && slices.ContainsFunc(staying, func(other *stack) bool { return !other.isUnit() && other.isRivalOf(s.main) }):
+	case slices.ContainsFunc(staying, func(other *stack) bool {
+		return !other.isUnit() && other.isRivalOf(s.main) && !s.liesNearerTo(s.main, other)
+	}):
 		return "it is of no one environment, and " + s.shown(s.main.dir) + " is not the only one"
 	}
 	if users := s.usersAmong(staying); len(users) > 0 {
 		return "it is used by " + some(foldersOf(users))
 	}
 	return ""
+}
+
+// liesNearerTo goes by the words that the folders' paths share.
+func (s *stack) liesNearerTo(one, another *stack) bool {
+	words := func(s *stack) []string { return checkout.Words(s.top, s.dir) }
+	isEquallyDeep := len(partsOf(s.top, one.dir)) == len(partsOf(s.top, another.dir))
+	return isEquallyDeep && leansTo(words(s), words(one), words(another))
 }
 
 func (s *stack) isFollower() bool { return slices.Index(s.stacks, s) > slices.Index(s.stacks, s.main) }
@@ -86,14 +96,14 @@ func (s *stack) mayServeTwins(ctx context.Context) bool {
 		return s.main.mayHaveTwins(ctx)
 	}
 	// A workspace of the same name may be read by the others all the same.
-	deployed, err := s.deploymentsOf(ctx, s.main)
-	delete(deployed, s.main.workspace.value)
-	for _, stored := range deployed {
-		if read := workspacesRead(stored, stateLinks(s.main, s)); len(read) == 0 || slices.Contains(read, s.workspace.value) {
-			return true
+	twins := otherState{statePlace: statePlace{root: s.main, backend: s.main.backend}, store: s.main.store}.workspaces(ctx)
+	return slices.ContainsFunc(twins, func(o otherState) bool {
+		if o.read(ctx); o.workspace == s.main.workspace.value || (o.err == nil && !s.recordsWhatWouldGo(o.Snapshot)) {
+			return false
 		}
-	}
-	return err != nil
+		reads, isTold := readsState(o.Snapshot, stateLinks(s.main, s), s.backend, s.workspace.value)
+		return reads || !isTold
+	})
 }
 
 // mayHaveTwins holds for a root whose files may be deployed more than once, by workspace or by backend.

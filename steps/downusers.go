@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -18,7 +17,7 @@ func (s *stack) usersAmong(others []*stack) []*stack {
 	return slices.DeleteFunc(slices.Clone(others), func(other *stack) bool {
 		uses := other.root.PullsFrom(s.root) ||
 			slices.ContainsFunc(other.root.Needs(s.root), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
-			(other.isUnit() && slices.ContainsFunc(other.root.Unit.Dependencies, func(on project.Dependency) bool { return on.Dir == s.dir }))
+			other.dependsOn(s)
 		return !uses || other.dir == s.dir
 	})
 }
@@ -28,32 +27,6 @@ func foldersOf(stacks []*stack) (folders []string) {
 		folders = append(folders, s.shown(s.dir))
 	}
 	return folders
-}
-
-// lookForUsers stops at one that is deployed. It would break, and without the outputs that it reads, it could not be destroyed either.
-func (d *down) lookForUsers(ctx context.Context, t *runner.Task, r *removal) *runner.Failure {
-	if len(deletions(r.plan)) == 0 {
-		return nil
-	}
-	var deployed []*stack
-	for _, user := range r.usersAmong(d.staying) {
-		if isDeployed, err := r.isUsedBy(ctx, user); isDeployed {
-			deployed = append(deployed, user)
-		} else if err != nil {
-			t.Warn("%s is used by %s, which stays. It is not known whether that is deployed: %s", d.shown(r.dir), d.shown(user.dir), firstLine(err.Error()))
-		}
-	}
-	if len(deployed) == 0 {
-		return nil
-	}
-	first := deployed[0].dir
-	if deployed[0].isUnit() {
-		first = d.environmentOf(first)
-	}
-	return &runner.Failure{
-		ID: "down-in-use", Summary: d.shown(r.dir) + " is used by " + some(foldersOf(deployed)) + ", which is deployed and would stay.",
-		Fix: "Take that down first: " + command("tfhatch", "down", "--root", d.shown(first)),
-	}
 }
 
 // environmentOf is the folder with which --root names a unit's environment.
@@ -69,61 +42,113 @@ func (u *up) environmentOf(unitDir string) string {
 	return unitDir
 }
 
-// isUsedBy goes by the user's states. Of one that does not tell what it uses, the workspace's name has to, unless this root has only one.
-func (r *removal) isUsedBy(ctx context.Context, user *stack) (bool, error) {
-	deployed, err := r.deploymentsOf(ctx, user)
-	isOnlyOne, links := !r.mayHaveTwins(ctx), stateLinks(user, r.stack)
-	for workspace, stored := range deployed {
-		read := workspacesRead(stored, links)
-		isTold := len(read) > 0 && !user.root.PullsFrom(r.root)
-		if slices.Contains(read, r.workspace.value) || (!isTold && (isOnlyOne || workspace == r.workspace.value)) {
-			return true, nil
-		}
-	}
-	return false, err
+// statesThatStay leaves out those that the teardown empties.
+func (d *down) statesThatStay(ctx context.Context, t *runner.Task) []otherState {
+	return slices.DeleteFunc(d.main.otherStates(ctx, t), func(o otherState) bool {
+		return slices.ContainsFunc(d.removals, func(r *removal) bool { return o.isOf(r.stack) })
+	})
 }
 
-// deploymentsOf has the other root's states by workspace, without those that record nothing.
-func (s *stack) deploymentsOf(ctx context.Context, other *stack) (map[string]terraform.Snapshot, error) {
-	states, err := s.statesOf(ctx, other)
-	maps.DeleteFunc(states, func(_ string, stored terraform.Snapshot) bool { return !s.recordsWhatWouldGo(stored) })
-	return states, err
+// lookForReaders stops at a deployed state that takes this root's outputs. It would break, and could not be destroyed either.
+func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []otherState) *runner.Failure {
+	mayRead := func(other *stack) bool { return len(stateLinks(other, r.stack)) > 0 || other.dependsOn(r.stack) }
+	if len(deletions(r.plan)) == 0 || !slices.ContainsFunc(slices.Concat(d.leftAlone, d.everyRoot()), mayRead) {
+		return nil
+	}
+	var readers, unknown []otherState
+	isOnlyOne := !r.mayHaveTwins(ctx)
+	// The states of a root whose backend is completed by flags are known only as objects in the bucket.
+	isAnyUnplaced := slices.ContainsFunc(states(), func(o otherState) bool { return o.root != nil && mayRead(o.root) && o.root.backend.Partial })
+	for _, o := range states() {
+		switch {
+		case o.root == nil:
+			if reads, _ := readsState(o.Snapshot, nil, r.backend, r.workspace.value); reads && isAnyUnplaced && o.Lineage != r.recorded.Lineage {
+				readers = append(readers, o)
+			}
+		case !mayRead(o.root):
+		case o.err != nil:
+			if r.mayBeDeployed(ctx, o) && (isOnlyOne || o.backendFile == "") {
+				unknown = append(unknown, o)
+			}
+		case d.recordsWhatWouldGo(o.Snapshot):
+			// Of a state that does not tell what it has read, the workspace's name has to, unless this root has only one.
+			reads, isTold := readsState(o.Snapshot, stateLinks(o.root, r.stack), r.backend, r.workspace.value)
+			if reads || (!isTold && o.root.dir != r.dir && (isOnlyOne || o.workspace == r.workspace.value)) {
+				readers = append(readers, o)
+			}
+		}
+	}
+	switch {
+	case len(readers) > 0:
+		return &runner.Failure{
+			ID: "down-in-use", Summary: r.shownName() + " is used by " + some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: d.takeDownFirst(readers[0]),
+		}
+	case len(unknown) > 0:
+		return &runner.Failure{
+			ID: "down-unknown", Summary: "The files of " + unknown[0].name + " use the outputs of " + r.shownName() + ", and it is not known whether that is deployed.",
+			Detail: unknown[0].err.Error(), Fix: unknown[0].howToRead() + "\nIf you know that it is not deployed, move its folder out of the checkout for this run.",
+		}
+	}
+	return nil
 }
 
-func (s *stack) statesOf(ctx context.Context, other *stack) (map[string]terraform.Snapshot, error) {
-	var workspaces []string
-	var err error
-	read := func(workspace string) (terraform.Snapshot, error) {
-		return terraform.ReadSnapshot(other.backend.LocalState(workspace))
-	}
-	if other.backend.Type == "local" {
-		if workspaces = other.backend.LocalWorkspaces(); len(workspaces) == 0 {
-			return nil, errStateElsewhere
-		}
-	} else if store := s.cloud.storeAt(other.backend); store == nil || other.lacksPlace() {
-		return nil, errStateElsewhere
-	} else {
-		workspaces, err = store.workspaces(ctx)
-		read = func(workspace string) (terraform.Snapshot, error) { return store.state(ctx, workspace) }
-	}
-	states := map[string]terraform.Snapshot{}
-	for _, workspace := range workspaces {
-		stored, readErr := read(workspace)
-		states[workspace], err = stored, errors.Join(err, readErr)
-	}
-	return states, err
+func (s *stack) dependsOn(unit *stack) bool {
+	return s.isUnit() && slices.ContainsFunc(s.root.Unit.Dependencies, func(on project.Dependency) bool { return on.Dir == unit.dir })
 }
 
 func stateLinks(user, used *stack) []project.Link {
 	return slices.DeleteFunc(user.root.Needs(used.root), func(link project.Link) bool { return link.Kind != project.ReadsState })
 }
 
-// workspacesRead asks the state, since the files may name them by a variable.
-func workspacesRead(stored terraform.Snapshot, links []project.Link) (workspaces []string) {
-	for _, state := range stored.RemoteStates {
-		if slices.ContainsFunc(links, func(link project.Link) bool { return link.Label == state.Label }) {
-			workspaces = append(workspaces, state.Workspace)
+// readsState asks a state what it has last read, since the files may say that by a variable. It tells nothing if it has read none of the links.
+func readsState(stored terraform.Snapshot, links []project.Link, backend project.Backend, workspace string) (reads, isTold bool) {
+	for _, read := range stored.RemoteStates {
+		isLink := slices.ContainsFunc(links, func(link project.Link) bool { return link.Label == read.Label })
+		at := backend
+		at.Bucket, at.Prefix = read.Bucket, read.Prefix
+		if read.Bucket == "" {
+			reads = reads || (isLink && read.Workspace == workspace)
+		} else {
+			reads = reads || stateAddress(at, read.Workspace) == stateAddress(backend, workspace)
 		}
+		isTold = isTold || isLink
 	}
-	return workspaces
+	return reads, isTold
+}
+
+// mayBeDeployed is for a state that cannot be read. The cloud may know all the same whether its workloads exist.
+func (s *stack) mayBeDeployed(ctx context.Context, o otherState) bool {
+	if workloads := o.root.namedWorkloads(); len(workloads) > 0 && o.isAsWritten() && o.root.cloudKind() == s.cloudKind() {
+		return slices.ContainsFunc(workloads, func(w project.Workload) bool {
+			images, err := s.cloud.images(ctx, w)
+			return len(images) > 0 || err != nil
+		})
+	}
+	// Nothing shows that a root without a state file was ever applied. One without a bucket would be in the one that has been searched.
+	return !errors.Is(o.err, errStateElsewhere) || !slices.Contains([]string{"local", s.backend.Type}, o.backend.Type)
+}
+
+func (o otherState) howToRead() string {
+	if errors.Is(o.err, errStateElsewhere) {
+		return "If it is deployed, destroy it first, with Terraform."
+	}
+	return "Run again as somebody who may read " + o.backend.Identity + "."
+}
+
+// takeDownFirst gives the command for another state.
+func (u *up) takeDownFirst(o otherState) string {
+	if o.root == nil {
+		return "Take that down first, with the root and the backend settings that it was deployed with."
+	}
+	words := []string{"tfhatch", "down", "--root", u.shown(u.environmentOf(o.root.dir))}
+	if o.workspace != "" && (o.workspace != "default" || o.root.workspace.value != "default") {
+		words = append(words, "--workspace", o.workspace)
+	}
+	switch {
+	case o.backendFile != "":
+		words = append(words, "--backend-config", u.shown(o.backendFile))
+	case o.backend.Identity != o.root.backend.Identity && o.backend.Bucket != "":
+		words = append(words, "--backend-config", "bucket="+o.backend.Bucket, "--backend-config", placeSetting(o.backend)+"="+o.backend.Prefix)
+	}
+	return "Take that down first, with its own variables: " + command(words...)
 }

@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
-	"github.com/tfhatch/tfhatch/internal/project"
 )
 
-// Which environment a root is in, and keeping environments apart.
+// The usual names of environments. They label and order things; rivals.go and owntag.go keep environments apart without them.
 
 // environmentIn returns the environment that one of the words stands for, or "".
 func environmentIn(words []string) string {
@@ -45,15 +44,4 @@ func (s *stack) environmentName() string {
 	default:
 		return known
 	}
-}
-
-// isRivalOf reports whether two roots look like two environments, and not like two parts of one.
-func (s *stack) isRivalOf(other *stack) bool {
-	own, others := s.environment(), other.environment()
-	if !s.mayDeploy() || !other.mayDeploy() || s.root == nil || other.root == nil {
-		return own != "" && others != "" && own != others
-	}
-	sameAddresses := slices.EqualFunc(s.root.Workloads, other.root.Workloads, func(a, b project.Workload) bool { return a.Address == b.Address })
-	inPath := func(s *stack) string { return environmentIn(checkout.Words(s.top, s.dir)) }
-	return inPath(s) != inPath(other) || (inPath(s) == "" && sameAddresses)
 }

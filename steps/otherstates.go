@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -38,6 +39,22 @@ type otherState struct {
 
 func (o otherState) address() string { return stateAddress(o.backend, o.workspace) }
 
+func (o otherState) isOf(s *stack) bool {
+	return o.address() == stateAddress(s.backend, s.workspace.value) || (o.workspace == "" && o.root == s && o.isAsWritten())
+}
+
+// isAsWritten holds for the backend that the root has in this run.
+func (p statePlace) isAsWritten() bool {
+	return p.root != nil && p.backend.Identity == p.root.backend.Identity
+}
+
+func namesOfStates(states []otherState) (names []string) {
+	for _, o := range states {
+		names = append(names, o.name)
+	}
+	return names
+}
+
 // otherStates reads every workspace of every backend that the checkout names, and the other states in those buckets.
 // It needs the root to have signed in, and asks the cloud anew each time.
 func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
@@ -70,13 +87,17 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	})
 	iter.Iterator[otherState]{MaxGoroutines: statesAtOnce}.ForEach(states, func(o *otherState) {
 		o.name = s.nameOfState(*o)
-		if o.err == nil && o.store != nil {
-			o.Snapshot, o.err = o.store.state(ctx, o.workspace)
-		} else if o.err == nil {
-			o.Snapshot, o.err = terraform.ReadSnapshot(o.address())
-		}
+		o.read(ctx)
 	})
 	return slices.DeleteFunc(states, func(o otherState) bool { return o.err == nil && len(o.Resources) == 0 })
+}
+
+func (o *otherState) read(ctx context.Context) {
+	if o.err == nil && o.store != nil {
+		o.Snapshot, o.err = o.store.state(ctx, o.workspace)
+	} else if o.err == nil {
+		o.Snapshot, o.err = terraform.ReadSnapshot(o.address())
+	}
 }
 
 // workspaces has one state for each, not yet read.
@@ -155,17 +176,22 @@ func (s *stack) nameOfState(o otherState) string {
 	case o.root == nil:
 		return o.address()
 	}
-	name := s.shown(o.root.dir)
-	if name == "." {
-		name = "this root"
-	}
-	switch isOwnBackend := o.backend.Identity == o.root.backend.Identity; {
-	case !isOwnBackend && o.workspace == "":
+	name := o.root.shownName()
+	switch {
+	case !o.isAsWritten() && o.workspace == "":
 		return name + " (" + o.backend.Identity + ")"
-	case !isOwnBackend:
+	case !o.isAsWritten():
 		return name + " (" + o.address() + ")"
 	case o.workspace != "" && (o.workspace != "default" || o.root.workspace.value != "default"):
 		return name + " (workspace " + o.workspace + ")"
 	}
 	return name
+}
+
+// shownName is the root's folder, for a sentence.
+func (s *stack) shownName() string {
+	if s.dir == s.opts.Dir {
+		return filepath.Base(s.dir)
+	}
+	return s.shown(s.dir)
 }

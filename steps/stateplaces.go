@@ -71,7 +71,9 @@ func stateAddress(backend project.Backend, workspace string) string {
 		return backend.LocalState(workspace)
 	case backend.Type == "gcs":
 		return "gs://" + path.Join(backend.Bucket, backend.Prefix, workspace+".tfstate")
-	case backend.Type == "s3" && workspace != "default":
+	case backend.Type == "s3" && workspace == "default":
+		return "s3://" + path.Join(backend.Bucket, backend.Prefix)
+	case backend.Type == "s3":
 		return "s3://" + path.Join(backend.Bucket, backend.WorkspacePrefix, workspace, backend.Prefix)
 	}
 	return backend.Identity

@@ -50,7 +50,11 @@ func (s *stack) mayBeLeftAlone() bool {
 // lookForSupplies looks in the cloud for what the other roots need of feeder.
 func (u *up) lookForSupplies(ctx context.Context, t *runner.Task, feeder *stack) error {
 	// Missing credentials are for the check to report, beside whatever else is missing.
-	g, unknown := u.main.signIn(ctx, t, u.main.backend)
+	looker := u.main
+	if looker.cloudKind() == project.Other {
+		looker = feeder
+	}
+	g, unknown := looker.signIn(ctx, t, looker.backend)
 	isSignedIn := unknown == nil
 	found := supplyThere
 	for _, s := range u.stacks {

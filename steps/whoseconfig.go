@@ -31,12 +31,54 @@ func (s *stack) mayServeECS() bool {
 }
 
 // environment is the one that the config's path, cluster or states are named after, or "".
-func (d *deployer) environment() string {
+func (d *deployer) environment() string { return environmentIn(d.words()) }
+
+func (d *deployer) words() []string {
 	words := slices.Concat(checkout.Words(d.home.top, d.Path), checkout.Words("", d.workload.Cluster))
 	for _, state := range d.States {
 		words = append(words, checkout.Words("", project.Known(state.URL))...)
 	}
-	return environmentIn(words)
+	return words
+}
+
+// isOtherEnvironments holds for a config that is named after a copy of one of this run's roots. Where the
+// run is one environment of several and creates its clusters, so it does for a config that names another cluster.
+func (d *deployer) isOtherEnvironments() bool {
+	if own, its := d.home.environment(), d.environment(); own != "" && its != "" && own != its {
+		return true
+	}
+	var others []shape
+	for _, other := range d.home.otherRoots() {
+		others = append(others, other.shape())
+	}
+	var clusters []string
+	for _, s := range d.home.stacks {
+		if (shape{path: d.words()}).liesWithCopyOf(s.shape(), others) {
+			return true
+		}
+		clusters = append(clusters, s.clusterNames()...)
+	}
+	return d.workload.Cluster != "" && len(clusters) > 0 && !slices.Contains(clusters, "") && !slices.Contains(clusters, d.workload.Cluster) && d.home.ownTag() != ""
+}
+
+// clusterNames has "" for one that the files do not tell.
+func (s *stack) clusterNames() (names []string) {
+	for _, resource := range s.root.Resources() {
+		if isCluster(resource.Type) {
+			name, _ := s.root.Lookup(resource.Address + ".name")
+			names = append(names, project.Known(name))
+		}
+	}
+	return names
+}
+
+// seemsRivalOf holds for two configs that are named after different environments, or that put one service into two clusters.
+func (d *deployer) seemsRivalOf(other *deployer) bool {
+	own, its := d.workload, other.workload
+	isSameProgram := (own.Name != "" && own.Name == its.Name) || (len(d.Images) > 0 && len(other.Images) > 0 && project.ImagePath(d.Images[0]) == project.ImagePath(other.Images[0]))
+	clusters := d.home.clusterNames()
+	areBothOwn := slices.Contains(clusters, own.Cluster) && slices.Contains(clusters, its.Cluster)
+	return (d.environment() != "" && other.environment() != "" && d.environment() != other.environment()) || (isSameProgram && own.Cluster != its.Cluster && !areBothOwn)
 }
 
 // isNamedByRoots holds when something in the run, such as a scaling target, names the service.
@@ -69,11 +111,14 @@ func (d *deployer) isForThisRun() bool {
 		// A root that only has the network is read too.
 		return d.isNamedByRunner || runsECS || !slices.ContainsFunc(d.home.otherRoots(), (*stack).mayServeECS)
 	}
-	own, its := d.home.environment(), d.environment()
 	if reads(d.home.otherRoots()) {
 		// It may read only a root beside this one, such as the network's.
-		isRival := func(other *stack) bool { return other.environment() != own }
-		return d.isNamedByRoots() && (its == "" || its == own) && !reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.declares(isCluster) }))
+		own, its := d.home.environment(), d.environment()
+		isRival := func(other *stack) bool {
+			return other.environment() != own || slices.ContainsFunc(d.home.stacks, other.isRivalOf)
+		}
+		return d.isNamedByRoots() && (its == "" || its == own) && !d.isOtherEnvironments() &&
+			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.declares(isCluster) }))
 	}
 	if d.readsForeignState() {
 		return false
@@ -81,7 +126,7 @@ func (d *deployer) isForThisRun() bool {
 	isSample := slices.ContainsFunc(checkout.Words(d.home.top, d.Path), func(word string) bool {
 		return slices.Contains([]string{"examples", "testdata", "fixtures"}, word) && !slices.Contains(checkout.Words(d.home.top, d.home.dir), word)
 	})
-	return runsECS && !isSample && (own == "" || its == "" || own == its)
+	return runsECS && !isSample && !d.isOtherEnvironments()
 }
 
 // stackAt returns the root whose state a tfstate plugin reads, or nil. Unless exactly is set, an unknown part fits anything.

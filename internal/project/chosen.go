@@ -44,17 +44,6 @@ func (r *Root) chooseName(slot Slot, variable string) sketch {
 	return chosen
 }
 
-// defaultTag keeps environments that share another root's repository from running each other's builds.
-func (r *Root) defaultTag(path sketch, repository repositorySketch, in Inputs) sketch {
-	environment := imageName(sketch(in.Environment))
-	_, belowHost, _ := strings.Cut(string(path), "/") // the host ends in .dev
-	isOwn := slices.ContainsFunc(r.ownRepositories(), func(d declaredRepository) bool { return d.mayEqual(repository) })
-	if environment == "" || isOwn || slices.Contains(unfitForImageName.Split(belowHost, -1), string(environment)) {
-		return "latest"
-	}
-	return environment
-}
-
 // chooseReference puts an image in the repository that suits it best. It is false if there is none.
 func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	slot := image.Slots[0]
@@ -74,7 +63,9 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	mentions := func(word string) func(declaredRepository) bool {
 		return func(d declaredRepository) bool { return word != "" && strings.Contains(string(d.id), word) }
 	}
-	candidates = checkout.Preferring(checkout.Preferring(candidates, mentions(in.Workspace)), mentions(in.Environment))
+	for _, word := range slices.Concat([]string{in.Workspace, in.Environment}, strings.Split(in.OwnTag.Name, ".")) {
+		candidates = checkout.Preferring(candidates, mentions(word))
+	}
 	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool { return string(d.location) == slot.Workload.Location })
 	// In ECR a repository is named after its one image.
 	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool {
@@ -92,11 +83,4 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	}
 	image.Ref, image.Repository, image.FromRegistryURI = image.reference.sketch().text(), image.repository.known(), true
 	return true
-}
-
-// OwnTag keeps an environment's builds apart from those of others in a repository that they may share.
-type OwnTag struct {
-	Name string // "" where there seems to be only one environment
-	// UnitsDir is the folder of a Terragrunt environment. A repository that a unit in it creates is the environment's own.
-	UnitsDir string
 }

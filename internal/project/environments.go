@@ -92,6 +92,29 @@ func (r *Root) BackendWith(args []VarArg) (Backend, error) {
 	return other.Backend, err
 }
 
+// BackendUsesVariables holds where OpenTofu's variables say under which prefix or key the state lies.
+func (r *Root) BackendUsesVariables() bool {
+	b := r.scope.tree.backend
+	return b != nil && slices.ContainsFunc([]string{"prefix", "key", "path"}, func(name string) bool {
+		return b.attrs[name] != nil && len(b.attrs[name].Variables()) > 0
+	})
+}
+
+// Declared lists the root module's resources by address, and the modules that it calls by source, whatever their version.
+func (r *Root) Declared() (list []string) {
+	for address, b := range r.scope.tree.resources {
+		if b.kind == "resource" {
+			list = append(list, address)
+		}
+	}
+	for _, call := range r.scope.tree.calls {
+		source, _, _ := strings.Cut(call.literal("source"), "?")
+		list = append(list, source)
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
 // Workspaces says how a root uses terraform.workspace.
 type Workspaces struct {
 	Place Place // of a use; zero when there is none

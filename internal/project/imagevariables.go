@@ -172,8 +172,12 @@ func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 	namesSomething := strings.Contains(string(ref.path), string(ref.tag)) ||
 		slices.ContainsFunc(image.Slots, func(slot Slot) bool { return strings.Contains(string(slot.name), string(ref.tag)) })
 	if name, ok := ref.tag.soleHole(variableHole); ok && !namesSomething && versionWord.MatchString(name) {
-		// Some projects forbid latest.
-		for _, tag := range []string{string(r.defaultTag(ref.path, image.repository, in)), "v1"} {
+		// Some projects forbid latest, or take nothing but a version.
+		tags := []string{string(r.defaultTag(ref.path, image.repository, in)), "v1"}
+		if tags[0] != "latest" {
+			tags = slices.Insert(tags, 1, "v1.0.0-"+tags[0])
+		}
+		for _, tag := range tags {
 			if r.accepts(name, tag) {
 				ref.tag, image.Variables = sketch(tag), append(image.Variables, ImageVariable{name, Tag})
 				break

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -27,6 +28,8 @@ type environments struct {
 	top string // of the checkout
 	// named is set for a folder that the user has named: its units need no dependency to belong together.
 	named bool
+	// isWithinCopy is set below a folder that has turned out to be one environment of several.
+	isWithinCopy bool
 }
 
 // roots lists the folders that each hold one environment's units.
@@ -49,6 +52,7 @@ func (e environments) roots(dir string, units []*foundUnit) []string {
 	if hasOwn {
 		roots = append(roots, dir)
 	}
+	e.isWithinCopy = e.isWithinCopy || haveTwins(branches)
 	for _, branch := range slices.Sorted(maps.Keys(branches)) {
 		roots = append(roots, e.roots(branch, branches[branch])...)
 	}
@@ -84,7 +88,7 @@ func (e environments) belongTogether(dir string, units []*foundUnit, branches ma
 		return true
 	case len(branches) == 1:
 		return hasUnit && dir != e.top
-	case environment == "" && haveTwins(branches):
+	case environment == "" && (haveTwins(branches) || (!e.named && !e.isWithinCopy && holdsCopies(dir, units))):
 		return false
 	}
 	return hasUnit || (!hasShared && (environment != "" || e.named || areJoined(branches)))
@@ -102,6 +106,50 @@ func haveTwins(branches map[string][]*foundUnit) bool {
 				}
 				seen[key] = true
 			}
+		}
+	}
+	return false
+}
+
+// holdsCopies reports whether units right in dir are each an environment, whatever they are called. Such units have one
+// source and need nothing of each other. Either there are no others, or they run the same image at the same address.
+func holdsCopies(dir string, units []*foundUnit) bool {
+	in := Inputs{LookupEnv: noEnv, Cache: Cache{}}
+	bySource := map[string][]*foundUnit{}
+	for _, u := range units {
+		if c, err := loadUnit(unitFileIn(u.dir), in); err == nil && filepath.Dir(u.dir) == dir {
+			source, _, _ := strings.Cut(c.layers().source().text(), "?")
+			bySource[source] = append(bySource[source], u)
+		}
+	}
+	for source, alike := range bySource {
+		alike = slices.DeleteFunc(slices.Clone(alike), func(u *foundUnit) bool {
+			return slices.ContainsFunc(u.dependencies, func(d Dependency) bool {
+				return slices.ContainsFunc(alike, func(other *foundUnit) bool { return other.dir == d.Dir })
+			})
+		})
+		if len(alike) < 2 {
+			continue
+		}
+		runs := map[string]string{} // the unit, by workload and image
+		for _, u := range alike {
+			root, err := Read(u.dir, in)
+			if err != nil {
+				continue
+			}
+			for _, image := range root.Images {
+				for _, slot := range image.Slots {
+					key := slot.configAddress + " " + string(image.reference.name())
+					if isNamed := image.reference.name().isKnown() && !image.Chosen && image.Placeholder == ""; isNamed && cmp.Or(runs[key], u.dir) != u.dir {
+						return true
+					} else if isNamed {
+						runs[key] = u.dir
+					}
+				}
+			}
+		}
+		if source != "" && len(alike) == len(units) && len(runs) == 0 {
+			return true
 		}
 	}
 	return false

@@ -1,0 +1,135 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// A repository does not go while a state that stays runs an image from it.
+
+// lookForPullers is nil for a change that deletes no repository.
+func (r *removal) lookForPullers(ctx context.Context, t *runner.Task, change terraform.Change, states func() []otherState) *runner.Failure {
+	repository, isRepository := project.RecordedRepository(change.Type, change.Before)
+	if !isRepository {
+		return nil
+	}
+	var pullers, holders, unknown []otherState
+	var uses []string
+	for _, o := range states() {
+		if o.err != nil {
+			if r.mayPull(ctx, o, change) {
+				unknown = append(unknown, o)
+			} else {
+				t.Log("Not searched for users of " + repository.ID + ": " + o.name + ": " + firstLine(o.err.Error()))
+			}
+			continue
+		}
+		isCopy := o.root == nil && o.Lineage == r.recorded.Lineage // as init -migrate-state leaves behind
+		if !isCopy && slices.ContainsFunc(o.Resources, func(held terraform.Resource) bool {
+			recorded, ok := project.RecordedRepository(held.Type, held.Values)
+			return ok && recorded == repository
+		}) {
+			holders = append(holders, o)
+		}
+		found := imageMentions(o.Resources, r.recorded.Resources, repository)
+		if len(found) == 0 && o.root != nil {
+			found = r.runningFrom(ctx, o.State, repository)
+		}
+		if len(found) > 0 {
+			pullers, uses = append(pullers, o), append(uses, o.name+": "+found[0].by+" names "+found[0].ref)
+		}
+	}
+
+	failure := &runner.Failure{ID: "down-in-use", Where: r.declaredAt(change), Detail: strings.Join(uses, "\n")}
+	switch name := "The repository " + repository.ID; {
+	case len(holders) > 0:
+		// Taking the other down first would meet this one.
+		failure.Summary = name + " is also recorded by " + some(namesOfStates(holders)) + ", which is deployed and would stay."
+	case len(pullers) > 0:
+		failure.Summary, failure.Fix = name+" is used by "+some(namesOfStates(pullers))+", which is deployed and would stay.", r.takeDownFirst(pullers[0])+"\n"
+	case len(unknown) > 0:
+		failure.ID, failure.Detail, failure.Fix = "down-unknown", unknown[0].err.Error(), unknown[0].howToRead()+"\n"
+		failure.Summary = name + " may be used by " + unknown[0].name + ", whose state cannot be read."
+	default:
+		return nil
+	}
+	failure.Fix += "To keep the repository and take down the rest, run this in " + r.shown(r.dir) + ", and then tfhatch down again:\n" +
+		r.terraformCommand() + " " + command(append([]string{"state", "rm"}, withItsSettings(change, deletions(r.plan))...)...)
+	return failure
+}
+
+// mayPull goes by the files of a state that cannot be read. Of a stranger's, nothing says that it does.
+func (r *removal) mayPull(ctx context.Context, o otherState, repository terraform.Change) bool {
+	switch {
+	case o.root == nil:
+		return false
+	case o.root.dir == r.dir:
+		// Without count or for_each, each environment of this root creates a repository of its own.
+		return strings.Contains(repository.Address, "[")
+	}
+	return len(r.usersAmong([]*stack{o.root})) > 0 && len(o.root.root.Images)+len(o.root.root.SelfPushed)+len(o.root.root.Others) > 0 && r.mayBeDeployed(ctx, o)
+}
+
+// runningFrom asks the cloud, since a pipeline or ecspresso may have deployed what the state does not record. Where it cannot say, the state has.
+func (s *stack) runningFrom(ctx context.Context, state terraform.State, repository project.Repository) (uses []imageMention) {
+	workloads, _ := s.workloadsIn(state)
+	for _, resource := range state.Resources {
+		cluster := doomedBy(resource.Values)
+		if account, region := cluster.place(); isCluster(resource.Type) && s.amazon != nil && !s.amazon.isElsewhere(project.Workload{Project: account}) {
+			names, _ := s.amazon.provider.Services(ctx, region, cluster.Name)
+			for _, name := range names {
+				workloads = append(workloads, project.Workload{Kind: project.ECSService, Location: region, Cluster: cluster.Name, Name: name})
+			}
+		}
+	}
+	for _, w := range workloads {
+		images, _ := s.cloud.images(ctx, w)
+		running, _ := json.Marshal(struct{ Images []string }{images})
+		for _, ref := range repository.ImagesIn(running) {
+			uses = append(uses, imageMention{"the " + string(w.Kind) + " " + w.Name, ref})
+		}
+	}
+	return uses
+}
+
+// imageMention is an image, and what names it.
+type imageMention struct{ by, ref string }
+
+// imageMentions finds the repository's images among another state's values. What this state records too is no other's.
+func imageMentions(others, own []terraform.Resource, repository project.Repository) (uses []imageMention) {
+	for _, r := range others {
+		refs := repository.ImagesIn(r.Values)
+		if len(refs) == 0 || isAboutRepository(r.Type) || slices.ContainsFunc(own, func(same terraform.Resource) bool {
+			return same.Type == r.Type && terraform.ID(r.Values) != "" && terraform.ID(same.Values) == terraform.ID(r.Values) && doomedBy(same.Values).ARN == doomedBy(r.Values).ARN
+		}) {
+			continue
+		}
+		for _, ref := range refs {
+			uses = append(uses, imageMention{r.Address, ref})
+		}
+	}
+	return uses
+}
+
+func isAboutRepository(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "aws_ecr_") || strings.HasPrefix(resourceType, "google_artifact_registry_repository")
+}
+
+// withItsSettings lists a repository with its grants and policies, without which another project could no longer pull from it.
+func withItsSettings(repository terraform.Change, deleted []terraform.Change) []string {
+	addresses, name := []string{repository.Address}, doomedBy(repository.Before).Name
+	for _, change := range deleted {
+		var setting struct{ Repository string }
+		_ = json.Unmarshal(change.Before, &setting) // an attribute of another type names none
+		if isAboutRepository(change.Type) && (setting.Repository == name || strings.HasSuffix(setting.Repository, "/repositories/"+name)) {
+			addresses = append(addresses, change.Address)
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,206 @@
+package steps
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/project"
+)
+
+// An environment's own tag is made of what sets its state apart: its folder, its backend and its workspace.
+// Its name in tfhatch.yaml has no part in that, since it may be given one after it has been deployed.
+
+// chooseTags reads again, with its environment's tag, each root that leaves a tag to tfhatch.
+func (u *up) chooseTags() error {
+	isChanged := false
+	for _, s := range u.stacks {
+		if s.root.LeavesTagsOpen() && !s.isOutside {
+			s.inputs.OwnTag = project.OwnTag{Name: s.ownTag(), UnitsDir: u.environmentDir}
+			isChanged = isChanged || s.inputs.OwnTag.Name != ""
+		}
+	}
+	if !isChanged {
+		return nil
+	}
+	for _, s := range u.stacks {
+		// An earlier root's outputs may name its image.
+		for i, earlier := range s.inputs.Earlier {
+			s.inputs.Earlier[i] = u.stackIn(earlier.Dir).root
+		}
+		if err := s.readFiles(u.cache); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// outsideTag is the tag of an image that only ecspresso's files name.
+func (s *stack) outsideTag() string {
+	ownsRepository := slices.ContainsFunc(s.stacks, func(other *stack) bool {
+		return (other == s || (other.isUnit() && !other.isOutside)) && other.root.HasRepositories()
+	})
+	if !ownsRepository {
+		if tag := s.ownTag(); tag != "" {
+			return tag
+		}
+	}
+	return "latest"
+}
+
+// ownTag is "" where nothing shows that there is another environment.
+func (s *stack) ownTag() string {
+	folder, backend := s.folderNames(), s.backendNames()
+	names := slices.Concat(folder, backend)
+	if s.workspace.value != "default" {
+		names = append(names, s.workspace.value)
+	} else if backend == nil && (folder == nil || s.backend.ExtraConfig != nil) {
+		names = append(names, s.varFileNames()...)
+	}
+	return project.TagOf(slices.Compact(names)...)
+}
+
+// folderNames tell the root from the others that may run the same images.
+func (s *stack) folderNames() []string {
+	others := slices.DeleteFunc(slices.Concat(s.leftAlone, s.everyRoot()), func(other *stack) bool {
+		return other.dir == s.dir || (s.isUnit() && checkout.Within(s.environmentDir, other.dir)) || len(other.root.Images)+len(other.root.UnreadModules) == 0 && len(s.root.Images) > 0
+	})
+	if len(others) == 0 {
+		return nil
+	}
+	own, ownShape := s.withItsSupplies(), s.shape()
+	others = slices.DeleteFunc(others, func(other *stack) bool {
+		if len(own.Images)+len(own.UnreadModules) == 0 {
+			return !ownShape.isCopyOf(other.shape()) // the images are ecspresso's
+		}
+		return !own.MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
+	})
+	// Where each environment has several such roots, they share the tag, and so the build.
+	others = checkout.Preferring(others, func(other *stack) bool { return sharesAny(ownShape.workloads, other.shape().workloads) })
+	var paths [][]string
+	for _, other := range others {
+		paths = append(paths, partsOf(s.top, s.environmentOf(other.dir)))
+	}
+	return namesAmong(partsOf(s.top, s.environmentOf(s.dir)), paths)
+}
+
+// isPartWith holds for two roots that run different things of one environment, such as a service and its job.
+func (s *stack) isPartWith(other *stack) bool {
+	own, its := s.shape(), other.shape()
+	isLinked := len(stateLinks(s, other))+len(stateLinks(other, s)) > 0
+	return len(own.workloads) > 0 && len(its.workloads) > 0 && !sharesAny(own.workloads, its.workloads) &&
+		(isLinked || !sharesAny(own.kinds, its.kinds)) && !s.isRivalOf(other)
+}
+
+// withItsSupplies reads the root as if all that it needs were applied with it, so that the answer is the same in every run.
+func (s *stack) withItsSupplies() *project.Root {
+	inputs := s.inputs
+	inputs.Earlier, inputs.Existing, inputs.Gates, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, s.cache
+	if s.isUnit() {
+		for _, other := range s.everyRoot() {
+			if s.dependsOn(other) {
+				inputs.Earlier = append(inputs.Earlier, other.root)
+			}
+		}
+	} else {
+		for _, n := range s.readAlone(s.dir).findNeeds() {
+			inputs.Earlier = append(inputs.Earlier, s.neighbour(n).root)
+		}
+	}
+	inputs.Earlier = slices.DeleteFunc(inputs.Earlier, func(root *project.Root) bool { return root == nil })
+	if root, err := project.Read(s.dir, inputs); err == nil {
+		return root
+	}
+	return s.root
+}
+
+// backendNames tell the backend from the others that the root may be given. They are the same whether a file or flags have given it.
+func (s *stack) backendNames() []string {
+	if s.isUnit() {
+		return nil
+	}
+	var ofFiles [][]string
+	isAmongFiles, hasOthers := false, false
+	for _, place := range s.otherBackends() {
+		switch isOwn := place.backend.Identity == s.backend.Identity; {
+		case isOwn:
+			isAmongFiles = isAmongFiles || place.backendFile != ""
+		case place.backendFile != "":
+			ofFiles, hasOthers = append(ofFiles, partsOfBackend(place.backend)), true
+		default:
+			hasOthers = hasOthers || isComplete(place.backend)
+		}
+	}
+	written, _ := s.root.BackendWith(nil) // the root has been read with it
+	isPlaceGiven := written.Prefix != s.backend.Prefix || written.Path != s.backend.Path || s.root.BackendUsesVariables()
+	switch {
+	case isAmongFiles && len(ofFiles) > 0:
+		return namesAmong(partsOfBackend(s.backend), ofFiles)
+	case written.Identity == s.backend.Identity && !isPlaceGiven, !hasOthers && (isAmongFiles || !isPlaceGiven):
+		return nil
+	case s.backend.Type == "local":
+		return []string{strings.Join(partsOf(s.dir, s.backend.Path), "/")}
+	}
+	// With no other to compare it with, all of it counts.
+	return []string{path.Join(s.backend.Bucket, s.backend.Prefix) + "/"}
+}
+
+func partsOfBackend(backend project.Backend) []string {
+	return strings.Split(path.Join(backend.Bucket, strings.TrimSuffix(backend.Prefix, ".tfstate")), "/")
+}
+
+// varFileNames tell the chosen files of values from their alternatives.
+func (s *stack) varFileNames() (names []string) {
+	isSaved := func(file string) bool { return strings.HasPrefix(filepath.Base(file), "tfhatch.") }
+	parts := func(file string) []string {
+		return partsOf(s.top, strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"))
+	}
+	chosen := slices.DeleteFunc(s.varFiles(), isSaved)
+	for _, file := range slices.Sorted(slices.Values(chosen)) {
+		var alternatives [][]string
+		for _, other := range s.offeredVarFiles() {
+			if !isSaved(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
+				alternatives = append(alternatives, parts(other))
+			}
+		}
+		names = append(names, namesAmong(parts(file), alternatives)...)
+	}
+	return names
+}
+
+func partsOf(top, path string) []string {
+	relative, _ := filepath.Rel(top, path)
+	return strings.Split(filepath.ToSlash(relative), "/")
+}
+
+// namesAmong leaves out the parts with which all the paths begin and end. It is nil where there is no other path.
+func namesAmong(own []string, others [][]string) []string {
+	others = slices.DeleteFunc(slices.Clone(others), func(other []string) bool { return slices.Equal(other, own) })
+	if len(others) == 0 {
+		return nil
+	}
+	all := append([][]string{own}, others...)
+	for _, fromEnd := range []bool{false, true} {
+		edge := func(path []string) string {
+			if fromEnd {
+				return path[len(path)-1]
+			}
+			return path[0]
+		}
+		for !slices.ContainsFunc(all, func(path []string) bool { return len(path) == 1 || edge(path) != edge(all[0]) }) {
+			for i, path := range all {
+				if all[i] = path[1:]; fromEnd {
+					all[i] = path[:len(path)-1]
+				}
+			}
+		}
+	}
+	// A usual name is shorter to read, as long as it is this environment's alone.
+	usual := func(path []string) string { return environmentIn(wordsOf(path...)) }
+	if name := usual(all[0]); name != "" && !slices.ContainsFunc(all[1:], func(path []string) bool { return usual(path) == name }) {
+		return []string{name}
+	}
+	return all[0]
+}

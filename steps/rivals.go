@@ -1,0 +1,115 @@
+package steps
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+)
+
+// Telling two environments from two parts of one, by what the roots declare and where they lie.
+// A usual name, such as prod, can add to that, and is never needed.
+
+// shape is as much of a root as that takes.
+type shape struct {
+	path      []string // below the checkout's top
+	usualName string
+	deploys   bool
+	// workloads and resources are addresses without instance keys. kinds and names are the workloads'.
+	workloads, resources, kinds, names, images []string
+}
+
+func (s *stack) shape() shape {
+	own := shape{path: partsOf(s.top, s.dir), usualName: s.environment(), deploys: s.root != nil && s.mayDeploy()}
+	if s.root == nil {
+		return own
+	}
+	for _, w := range s.root.Workloads {
+		own.workloads, own.kinds = append(own.workloads, terraform.ConfigAddress(w.Address)), append(own.kinds, string(w.Kind))
+		if w.Name != "" {
+			own.names = append(own.names, string(w.Kind)+" "+w.Name)
+		}
+	}
+	for _, image := range s.root.Images {
+		if !image.Chosen && image.Name != "" {
+			own.images = append(own.images, image.Name)
+		}
+	}
+	own.resources = s.root.Declared()
+	return own
+}
+
+// isRivalOf reports whether two roots look like two environments, and not like two parts of one.
+func (s *stack) isRivalOf(other *stack) bool {
+	var all []shape
+	for _, dir := range s.all {
+		if differsAt(partsOf(s.top, dir), partsOf(s.top, s.dir)) >= 0 || differsAt(partsOf(s.top, dir), partsOf(s.top, other.dir)) >= 0 {
+			all = append(all, s.readAlone(dir).shape())
+		}
+	}
+	return areRivals(s.shape(), other.shape(), all)
+}
+
+func areRivals(a, b shape, all []shape) bool {
+	if slices.Equal(a.path, b.path) {
+		return false
+	}
+	if a.liesWithCopyOf(b, all) || b.liesWithCopyOf(a, all) {
+		return true
+	}
+	if !a.deploys || !b.deploys {
+		return (a.usualName != "" && b.usualName != "" && a.usualName != b.usualName) || (differsAt(a.path, b.path) >= 0 && a.isCopyOf(b))
+	}
+	own, its := environmentIn(wordsOf(a.path...)), environmentIn(wordsOf(b.path...))
+	// Such as prod/api and prod/worker, which call one module.
+	areInOneFolder := own != "" && len(a.path) > 1 && differsAt(a.path, b.path) == len(a.path)-1 && environmentIn(wordsOf(a.path[len(a.path)-2])) == own
+	return own != its || (a.isCopyOf(b) && !areInOneFolder) || (own == "" && slices.Equal(a.workloads, b.workloads))
+}
+
+// isCopyOf holds for roots that run the same program under the same address or name or, running none, mostly declare the same.
+func (a shape) isCopyOf(b shape) bool {
+	if len(a.workloads)+len(b.workloads) > 0 {
+		isSameWorkload := sharesAny(a.workloads, b.workloads) || sharesAny(a.names, b.names)
+		return isSameWorkload && (len(a.images) == 0 || len(b.images) == 0 || sharesAny(a.images, b.images))
+	}
+	return 2*len(shared(a.resources, b.resources)) > max(len(a.resources), len(b.resources))
+}
+
+// liesWithCopyOf holds for honban/network and kensho/app, where honban/app is a copy of the latter.
+func (a shape) liesWithCopyOf(b shape, all []shape) bool {
+	return slices.ContainsFunc(all, func(twin shape) bool {
+		at := differsAt(b.path, twin.path)
+		return at >= 0 && !slices.Equal(twin.path, a.path) && b.isCopyOf(twin) &&
+			leansTo(wordsOf(a.path...), wordsOf(twin.path[at]), wordsOf(b.path[at]))
+	})
+}
+
+// leansTo reports whether words have more of what sets one name apart from another than of what sets that apart.
+func leansTo(words, one, another []string) bool {
+	return len(shared(one, words)) > len(shared(another, words))
+}
+
+// differsAt is the one place at which two paths differ, or -1.
+func differsAt(a, b []string) int {
+	at := -1
+	if len(a) != len(b) {
+		return -1
+	}
+	for i := range a {
+		if a[i] != b[i] && at >= 0 {
+			return -1
+		} else if a[i] != b[i] {
+			at = i
+		}
+	}
+	return at
+}
+
+func wordsOf(names ...string) []string { return checkout.Words("", filepath.Join(names...)) }
+
+func shared(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(item string) bool { return !slices.Contains(b, item) })
+}
+
+func sharesAny(a, b []string) bool { return len(shared(a, b)) > 0 }

@@ -1,0 +1,97 @@
+package steps
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/registry"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// The project's own files may give two environments the very same tag. Then neither may ship the other's build unasked.
+
+// checkSharedTags stops a push over a tag that another environment runs, and a workload from starting on the build that another has left under a moving tag.
+func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*image) error {
+	if s.takesDown || s.onlyReports || slices.Contains(s.opts.SkipChecks, sharedTagsCheck) {
+		return nil
+	}
+	states := sync.OnceValue(func() []otherState {
+		return slices.DeleteFunc(s.otherStates(ctx, t), func(o otherState) bool { return !s.isOtherEnvironments(o) })
+	})
+	for _, img := range images {
+		overwrites := s.needsBuild(img.artifact)
+		if img.digests == nil || img.Repository == (project.Repository{}) || (!overwrites && (!img.hasMovingTag(s.root) || s.hasStartedOn(ctx, img))) {
+			continue
+		}
+		for _, o := range states() {
+			for _, use := range imageMentions(o.Resources, s.seen.state.Resources, img.Repository) {
+				// What names a digest stays as it is when the tag moves.
+				if img.isAt(use.ref) && (!overwrites || !strings.Contains(use.ref, "@")) {
+					return s.sharedTag(img, o, use, overwrites)
+				}
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// hasStartedOn holds once a workload exists and runs more than a placeholder.
+func (s *stack) hasStartedOn(ctx context.Context, img *image) bool {
+	if len(img.Slots) == 0 || slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.isNamed(slot) }) {
+		return slices.ContainsFunc(imageMentions(s.seen.state.Resources, nil, img.Repository), func(use imageMention) bool { return img.isAt(use.ref) })
+	}
+	return slices.ContainsFunc(img.Slots, func(slot project.Slot) bool {
+		running, _, err := s.runningIn(ctx, slot)
+		return err == nil && running != "" && !img.IsPlaceholder(running)
+	})
+}
+
+func (img *image) hasMovingTag(root *project.Root) bool {
+	ref, _ := registry.Normalise(img.Ref)
+	tag := strings.TrimPrefix(ref, project.ImagePath(ref)+":")
+	isGiven := slices.ContainsFunc(root.Variables, func(v project.Variable) bool {
+		value, _ := root.PlainValue(v.Name)
+		return v.Source == "--var" && (value == tag || value == img.Ref)
+	})
+	return isMovingTag(tag, img.Chosen || len(img.Variables) > 0, isGiven)
+}
+
+// isMovingTag is false for a version, which is meant to be promoted from one environment to the next as it is: a tag
+// with a digit, or one that this run's command line names.
+func isMovingTag(tag string, isChosenByTfhatch, isGiven bool) bool {
+	return isChosenByTfhatch || tag == "latest" || (!isGiven && !strings.ContainsAny(tag, "0123456789"))
+}
+
+// isOtherEnvironments is false for a state of this run, and for another part of this environment, such as a job beside its service.
+func (s *stack) isOtherEnvironments(o otherState) bool {
+	switch {
+	case o.err != nil || slices.ContainsFunc(s.stacks, o.isOf):
+		return false
+	case o.root == nil || o.root.dir == s.dir:
+		return true
+	case o.root.isUnit() && s.environmentOf(o.root.dir) == s.environmentOf(s.dir):
+		return false
+	}
+	return o.workspace != s.workspace.value || s.isRivalOf(o.root)
+}
+
+func (s *stack) sharedTag(img *image, o otherState, use imageMention, overwrites bool) *runner.Failure {
+	failure := &runner.Failure{
+		ID: "shared-tag", Where: s.where(img.Place), Detail: o.name + ": " + use.by + " names " + use.ref, NeedsInput: true,
+		Summary: img.ref + " is what " + o.name + " runs, so this environment would start on that one's build.",
+		Fix:     "Give this environment a tag of its own, in the files or the variable that name the image.",
+	}
+	if overwrites {
+		failure.Summary = img.ref + " is what " + o.name + " runs, so a push would change that environment too."
+	}
+	if i := slices.IndexFunc(img.Variables, func(v project.ImageVariable) bool { return v.Role == project.Tag }); i >= 0 {
+		failure.Fix = "Give this environment a tag of its own: " + command("--var", img.Variables[i].Name+"=TAG")
+	} else if img.Chosen {
+		failure.Fix = "Give this environment a tag of its own: " + command("--image", img.Name+"="+project.ImagePath(img.ref)+":TAG")
+	}
+	failure.Fix += "\nIf both are meant to run the same build, pass --skip-check " + sharedTagsCheck + "."
+	return failure
+}
