@@ -185,3 +185,16 @@ whole_if_there:
   kms_{alias,key} lambda_{alias,function,permission} lb lb_{listener,listener_rule,target_group} route route53_{record,zone}
   route_table route_table_association s3_bucket s3_bucket_{lifecycle_configuration,policy,public_access_block,versioning}
   secretsmanager_secret security_group_rule sns_topic sqs_queue sqs_queue_policy ssm_parameter subnet vpc
+
+# The provider sets these arguments by further calls, so an object whose create was killed may not have them yet.
+# Only types whose date or parent can show that the object is the killed run's are listed.
+set_after_create:
+  iam_instance_profile: role
+  iam_role: inline_policy managed_policy_arns
+  lb: access_logs client_keep_alive connection_logs desync_mitigation_mode dns_record_client_routing_policy drop_invalid_header_fields
+    enable_* enforce_* health_check_logs idle_timeout preserve_host_header xff_header_processing_mode
+  lb_target_group: connection_termination deregistration_delay lambda_multi_value_headers_enabled load_balancing_* preserve_client_ip
+    proxy_protocol_v2 slow_start stickiness target_failover target_group_health target_health_state
+  route_table: propagating_vgws route
+  security_group: egress ingress
+  subnet: assign_ipv6_address_on_creation customer_owned_ipv4_pool enable_* map_* private_dns_hostname_type_on_launch

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -196,4 +197,55 @@ func awsCrashRound(t *testing.T, fixture string, random *rand.Rand, note func(st
 	for _, unit := range []string{"network", "platform", "scaling"} {
 		p.mustRun("terragrunt", "run", "--working-dir", "live/prod/"+unit, "--", "plan", "-input=false", "-detailed-exitcode")
 	}
+}
+
+func TestKillOnAWSAdoptsOnlyWhatIsAsPlanned(t *testing.T) {
+	variation(t)
+	p := newNetworkProject(t)
+	const group = `
+resource "aws_cloudwatch_log_group" "%s" {
+  name = "%[1]s"
+  tags = { Team = "%s" }
+}`
+	p.write("theirs/main.tf", `provider "aws" { region = "`+p.region+`" }`+fmt.Sprintf(group, "taken", "billing"))
+	p.mustRun("terraform", "-chdir=theirs", "init")
+	p.mustRun("terraform", "-chdir=theirs", "apply", "-auto-approve")
+	p.remove("theirs")
+	p.write("infra/more.tf", fmt.Sprintf(group, "taken", "app")+fmt.Sprintf(group, "own", "app")+`
+resource "aws_subnet" "public" {
+  vpc_id                  = aws_vpc.main.id
+  cidr_block              = "10.0.2.0/24"
+  map_public_ip_on_launch = true
+}
+resource "aws_lb_target_group" "app" {
+  name                 = "app"
+  port                 = 80
+  protocol             = "HTTP"
+  vpc_id               = aws_vpc.main.id
+  deregistration_delay = 5
+}`)
+	var releases []func()
+	hits := map[string]<-chan struct{}{}
+	hold := func(address string) func(<-chan struct{}, func()) {
+		return func(hit <-chan struct{}, release func()) { hits[address], releases = hit, append(releases, release) }
+	}
+	hold("aws_cloudwatch_log_group.taken")(p.account.Hold("CreateLogGroup", "taken"))
+	hold("aws_cloudwatch_log_group.own")(p.account.HoldAfter("CreateLogGroup", "own"))
+	hold("aws_subnet.public")(p.account.HoldAfter("CreateSubnet", "10.0.2.0"))
+	hold("aws_lb_target_group.app")(p.account.HoldAfter("CreateTargetGroup"))
+	run := p.start("--yes", "--json")
+	for address, hit := range hits {
+		run.awaitHit(hit)
+		run.awaitOutput(address + ": Creating")
+	}
+	run.crash()
+	for _, release := range releases {
+		release()
+	}
+
+	failure := p.up(2).wantFailure("created-in-doubt")
+	wantContains(t, failure.Summary, "aws_cloudwatch_log_group.taken", "differs from the plan in tags,")
+	p.up(0, "--import", "aws_cloudwatch_log_group.taken=taken")
+	p.wantMade("CreateSubnet", 2)
+	p.wantMade("CreateTargetGroup", 1)
 }

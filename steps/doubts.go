@@ -22,6 +22,8 @@ const mostSuspects = 5
 type doubt struct {
 	journal.Creation
 	candidates []suspect // none where tfhatch could not look
+	differs    []string  // the attributes in which the object at ImportID is not as planned
+	successor  string    // the ID of a second object, which the state has in its place
 	detail     string
 }
 
@@ -41,9 +43,16 @@ func (d doubt) candidateIDs() (ids []string) {
 // askAbout has a person look for what only a person can find. No flag but one that names it goes past this.
 func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) error {
 	const stop, absent, there, itIs = "Stop, so that I can look", "It is not there: create it", "It is there: I will give its ID", "It is "
+	const theirs, ours, gone = "It is someone else's: leave it alone", "It is this project's: import it", "I have deleted it, or will keep it"
 	for i, d := range doubtful {
 		unanswered := s.lookFor(doubtful[i:])
 		field := runner.Field{Label: d.Address, Help: s.advice(d), Choices: []string{stop, absent, there}}
+		switch {
+		case len(d.differs) > 0:
+			field.Choices = []string{stop, theirs, ours}
+		case d.successor != "":
+			field.Choices = []string{stop, gone}
+		}
 		for _, candidate := range d.shownCandidates() {
 			field.Choices = append(field.Choices, itIs+candidate.id)
 		}
@@ -56,6 +65,8 @@ func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) 
 			return unanswered
 		case chosen >= 0:
 			err = s.importVouchedFor(ctx, t, d.Address, d.candidates[chosen].importID)
+		case answer[0] == ours:
+			err = s.importVouchedFor(ctx, t, d.Address, d.ImportID)
 		case answer[0] == there:
 			if answer, err = t.Ask(ctx, runner.Form{Title: "Import " + d.Address, Fields: []runner.Field{{Label: "Its ID, as for terraform import", Check: oneWord}}}); err == nil {
 				err = s.importVouchedFor(ctx, t, d.Address, strings.TrimSpace(answer[0]))
@@ -77,12 +88,26 @@ func (s *stack) importVouchedFor(ctx context.Context, t *runner.Task, address, i
 }
 
 func (s *stack) describeCreation(creation journal.Creation) string {
-	return fmt.Sprintf("%s with %s, made at about %s in %s %s", withArticle(creation.Type), cmp.Or(creation.LookFor, "the settings of "+creation.Address),
-		creation.Since.Format("2006-01-02 15:04:05 MST"), s.homeWord(), s.provider.Project)
+	made := "made"
+	if !creation.Since.IsZero() {
+		made += " at about " + creation.Since.Format("2006-01-02 15:04:05 MST")
+	}
+	return fmt.Sprintf("%s with %s, %s in %s %s", withArticle(creation.Type), cmp.Or(creation.LookFor, "the settings of "+creation.Address), made, s.homeWord(), s.provider.Project)
 }
 
 func (s *stack) advice(d doubt) string {
+	switch {
+	case len(d.differs) > 0:
+		return d.ImportID + " differs from the plan in " + strings.Join(d.differs, ", ") + ", so it may be someone else's."
+	case d.successor != "":
+		return "That run created " + d.ImportID + ", which no state records. The state has " + d.successor + " in its place."
+	}
 	text := "Look for " + s.describeCreation(d.Creation) + "."
+	if d.Since.IsZero() {
+		text = "The journal is damaged, and may have lost this creation. " + text
+	} else if s.owesProvisioners(d.Creation) {
+		text += "\nIts provisioners did not get to their end, and an import does not run them, so it is better deleted."
+	}
 	if len(d.candidates) > 0 {
 		text += "\nIt may be " + strings.Join(d.candidateIDs(), " or ") + ", which no state of this run records. Another environment's may."
 	}
@@ -103,6 +128,11 @@ func (s *stack) lookFor(doubtful []doubt) *runner.Failure {
 		}
 		fix := s.advice(d) + "\n"
 		switch {
+		case len(d.differs) > 0:
+			fix += "If it is this project's, run again with: --import " + shellescape.Quote(d.Address+"="+d.ImportID) +
+				"\nIf not, give the resource another name, and run again with: "
+		case d.successor != "":
+			fix += "Delete the first. Then run again with: "
 		case d.Replaces != "":
 			fix += "It was to replace " + d.Replaces + ". If it is there, delete it. Then run again with: "
 		case len(d.candidates) > 0:
@@ -116,12 +146,18 @@ func (s *stack) lookFor(doubtful []doubt) *runner.Failure {
 		}
 		fixes = append(fixes, fix+"--not-created "+shellescape.Quote(d.Address))
 	}
-	found := ", which tfhatch cannot find by name."
-	if slices.Sort(ids); len(ids) > 0 {
-		found = ", and tfhatch cannot tell whether it made " + some(slices.Compact(ids)) + "."
+	summary := "An interrupted run was creating " + some(addresses) + ", which tfhatch cannot find by name. Going on could make a second one."
+	switch slices.Sort(ids); {
+	case len(doubtful[0].differs) > 0:
+		summary = "An interrupted run was creating " + doubtful[0].Address + ". What the cloud has in its place differs from the plan in " +
+			some(doubtful[0].differs) + ", so it was not imported."
+	case doubtful[0].successor != "":
+		summary = "An interrupted run created " + doubtful[0].Address + ", and it has since been created a second time."
+	case doubtful[0].Since.IsZero():
+		summary = "The journal is damaged, so an interrupted run may have created " + some(addresses) + ". Going on could make a second one."
+	case len(ids) > 0:
+		summary = "An interrupted run was creating " + some(addresses) + ", and tfhatch cannot tell whether it made " + some(slices.Compact(ids)) +
+			". Going on could make a second one."
 	}
-	return &runner.Failure{
-		ID: "created-in-doubt", Detail: strings.Join(details, "\n"), Fix: strings.Join(fixes, "\n"), NeedsInput: true,
-		Summary: "An interrupted run was creating " + some(addresses) + found + " Going on could make a second one.",
-	}
+	return &runner.Failure{ID: "created-in-doubt", Summary: summary, Detail: strings.Join(details, "\n"), Fix: strings.Join(fixes, "\n"), NeedsInput: true}
 }

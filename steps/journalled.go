@@ -3,7 +3,9 @@ package steps
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -42,6 +44,7 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 	}
 	// A failed build is no reason to cut an apply short: the resource in flight could be lost.
 	ctx := t.UntilInterrupt()
+	var changed []string
 	follow := func(event terraform.Progress) {
 		if creation, ok := creations[event.Address]; ok && event.Creating {
 			switch event.Phase {
@@ -64,6 +67,7 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 		// Half of a replacement is a deletion, which is complete too.
 		if _, creates := planned[event.Address]; event.Phase == terraform.Completed && event.Creating == creates {
 			starts.complete(event.Address)
+			changed = append(changed, event.Address)
 		}
 	}
 	apply := func() { err = s.tf.Apply(ctx, t.Log, plan, follow) }
@@ -82,18 +86,28 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 	} else {
 		s.settleAfter(ctx, t, err)
 	}
+	s.settleHeirs(changed)
+	// Where the state has everything, the next run needs no journal.
 	if journalErr := s.journal.Err(); journalErr != nil {
-		t.Warn("The journal is incomplete, so keep this log: %v", journalErr)
+		for _, creation := range s.journal.Contents().Creations {
+			t.Warn("The journal could not be written (%v), so the next run may not know that this one was creating %s.\n%s",
+				journalErr, creation.Address, s.lookFor([]doubt{{Creation: creation}}).Fix)
+		}
 	}
 	return err
 }
 
 func (s *stack) creationFor(t *runner.Task, change terraform.Change) journal.Creation {
 	id, _ := resources.ImportID(change.Type, change.After, s.defaults())
-	return journal.Creation{
+	creation := journal.Creation{
 		Address: change.Address, Type: change.Type, Provisioned: change.Provisioned, ImportID: unlessSecret(t, id),
 		LookFor: runner.Redacted(t, resources.Describe(change.After)), Replaces: runner.Redacted(t, terraform.ID(change.Before)),
 	}
+	if !resources.Repeatable(change.Type) {
+		isSecret := func(text string) bool { return runner.Redacted(t, text) != text }
+		creation.Planned, _ = json.Marshal(resources.FingerprintOf(plannedValues(change), isSecret)) // strings and booleans always marshal
+	}
+	return creation
 }
 
 // unlessSecret keeps an ID that is made of a sensitive value off the disk, and out of import's arguments.
@@ -146,13 +160,15 @@ func (s *stack) settleRecorded(t *runner.Task, state terraform.State) {
 		resource, recorded := state.At(creation.Address)
 		// What replaces an object of the same name has its ID too.
 		isOld := creation.Replaces != "" && runner.Redacted(t, terraform.ID(resource.Values)) == creation.Replaces && !resources.NamedByUser(creation.Type)
-		if recorded && !creation.Importing && (!isOld || resources.Repeatable(creation.Type)) {
+		if recorded && !creation.Importing && (!isOld || resources.Repeatable(creation.Type)) && !isDuplicated(creation, terraform.ID(resource.Values)) {
 			settled = append(settled, creation.Address)
-			if id := terraform.ID(resource.Values); creation.Complete && !resources.NamedByUser(creation.Type) && !resources.Repeatable(creation.Type) &&
-				creation.ImportID != "" && !strings.Contains(creation.ImportID, id) {
-				t.Warn("An interrupted run created %s, and %s has since been created again as %s. No state records the first, so delete it.", creation.ImportID, creation.Address, id)
-			}
 		}
 	}
 	s.journal.Settle(settled...)
+}
+
+// isDuplicated holds if something, such as a plain apply, has made a second object where a creation had made one.
+func isDuplicated(creation journal.Creation, recordedID string) bool {
+	return creation.Complete && !resources.NamedByUser(creation.Type) && !resources.Repeatable(creation.Type) &&
+		creation.ImportID != "" && !strings.Contains(creation.ImportID, path.Base(recordedID))
 }

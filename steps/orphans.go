@@ -1,22 +1,19 @@
 package steps
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
 // An orphan is an object that a run of this checkout created, and that the state lacks.
-
-// An object is that of a creation if the cloud dates it this near to the creation's start.
-const createdBefore, createdAfter = 5 * time.Second, time.Hour
 
 // adoptOrphans imports what the journal has and the state lacks, so that nothing is created twice.
 func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
@@ -27,14 +24,18 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
+	s.noteHeirs(stored.State)
 	s.settleRecorded(t, stored.State)
+	if stored.State, err = s.undoUnjudgedImports(ctx, t, stored.State); err != nil {
+		return err
+	}
 
 	left := s.journal.Contents().Creations
-	var known []journal.Creation
+	var known []orphan
 	var doubtful []doubt
 	var repeatable []string
 	for _, creation := range left {
-		_, occupied := stored.At(creation.Address)
+		object, occupied := stored.At(creation.Address)
 		id, given := valueFor(creation.Address, s.opts.Imports)
 		switch {
 		case slices.Contains(s.opts.NotCreated, creation.Address):
@@ -47,31 +48,115 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 			repeatable = append(repeatable, creation.Address)
 		case !occupied && s.canLookFor(creation) && !lostRandomValue(left):
 			// The next plan has the values to look for.
+		case !occupied && creation.ImportID != "" && s.awaitsValues(orphanOf(creation)):
+			// The next plan has the values to compare.
 		case creation.ImportID != "" && (!occupied || creation.Importing):
-			known = append(known, creation)
+			known = append(known, orphanOf(creation))
 		case resources.NamedByUser(creation.Type) && !occupied && !lostRandomValue(left):
 			// The next plan has its name, once what that is made of has been imported.
+		case occupied && creation.Replaces == "":
+			doubtful = append(doubtful, doubt{Creation: creation, successor: terraform.ID(object.Values)})
 		default:
 			doubtful = append(doubtful, doubt{Creation: creation})
 		}
 	}
-	if err := s.importOrphans(ctx, t, known, stored.State); err != nil {
+	differing, err := s.adopt(ctx, t, known, stored.State)
+	if err != nil {
 		return err
+	}
+	if !s.takesDown { // which leaves them, and says so at its end
+		doubtful = append(differing, doubtful...)
 	}
 	if err := s.askAbout(ctx, t, doubtful); err != nil {
 		return err
-	}
-	for _, creation := range left {
-		if _, recorded := stored.At(creation.Address); creation.Complete && !recorded && slices.Contains(repeatable, creation.Address) && isDrawn(creation) {
-			t.Warn("The value of %s was lost with the state, so a new one is drawn. The plan will replace what the interrupted run made from the old one.", creation.Address)
-		}
 	}
 	s.journal.Settle(repeatable...) // only now: a lost random value is a reason for doubt
 	return nil
 }
 
-func isDrawn(creation journal.Creation) bool {
-	return strings.HasPrefix(creation.Type, "random_") || creation.Type == "tls_private_key"
+// undoUnjudgedImports takes out of the state what a run imported and was killed before judging, where this one cannot judge it as it is.
+func (s *stack) undoUnjudgedImports(ctx context.Context, t *runner.Task, state terraform.State) (terraform.State, error) {
+	for _, creation := range s.journal.Contents().Creations {
+		_, occupied := state.At(creation.Address)
+		_, given := valueFor(creation.Address, s.opts.Imports)
+		if !occupied || !creation.Importing || !(given || slices.Contains(s.opts.NotCreated, creation.Address) || s.awaitsValues(orphanOf(creation))) {
+			continue
+		}
+		if err := s.tf.Forget(ctx, t.Log, creation.Address); err != nil {
+			return state, err
+		}
+		creation.Importing = false
+		s.journal.Note(creation)
+		state.Resources = slices.DeleteFunc(state.Resources, func(r terraform.Resource) bool { return r.Address == creation.Address })
+	}
+	return state, nil
+}
+
+// awaitsValues holds for an object in flight of which the next plan knows more than the journal.
+func (s *stack) awaitsValues(o orphan) bool {
+	switch {
+	case o.Complete:
+		return false
+	case o.planned == nil:
+		return true
+	// A teardown has no such plan. A workload must be in the state before its image is judged, and an heir before a value is drawn.
+	case s.takesDown, project.IsWorkload(o.Type), s.isHeir(o.Address):
+		return false
+	}
+	uses := s.root.Uses(terraform.ConfigAddress(o.Address), func(string) bool { return false })
+	return o.planned.HasSecret() || slices.ContainsFunc(uses, func(use project.Use) bool {
+		return slices.ContainsFunc(o.planned.UnknownPaths(), func(path string) bool { return resources.Overlaps(path, use.Path) })
+	})
+}
+
+// adoptPlanned deals with the creations that have waited for a plan. It returns runner.ErrRepaired if that is now out of date.
+func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
+	var orphans []orphan
+	var doubtful, unjournalled []doubt
+	var sought []unnamed
+	left := s.journal.Contents()
+	for _, change := range plan.Changes {
+		if _, given := valueFor(change.Address, s.opts.Imports); given || change.Action != terraform.Create {
+			continue
+		}
+		id, _ := resources.ImportID(change.Type, change.After, s.defaults())
+		i := slices.IndexFunc(left.Creations, func(c journal.Creation) bool { return c.Address == change.Address })
+		if i < 0 {
+			// The cloud refuses a second object of one name.
+			if left.Damaged && !resources.NamedByUser(change.Type) && !resources.Repeatable(change.Type) && !slices.Contains(s.opts.NotCreated, change.Address) {
+				unjournalled = append(unjournalled, doubt{Creation: s.creationFor(t, change)})
+			}
+			continue
+		}
+		o := orphanOf(left.Creations[i]).plannedAgain(change)
+		switch o.ImportID = cmp.Or(o.ImportID, unlessSecret(t, id)); {
+		case s.canLookFor(o.Creation):
+			sought = append(sought, unnamed{Creation: left.Creations[i], change: change})
+		case o.ImportID != "":
+			orphans = append(orphans, o)
+		default:
+			doubtful = append(doubtful, doubt{Creation: o.Creation}) // the provider or a function makes its name up
+		}
+	}
+	certain, uncertain := s.lookForUnnamed(ctx, t, sought, plan.Prior)
+	orphans, doubtful = append(orphans, certain...), append(doubtful, uncertain...)
+	switch imported := len(s.imported); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case len(orphans) > 0:
+		differing, err := s.adopt(ctx, t, orphans, plan.Prior)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(s.askAbout(ctx, t, differing), runner.ErrRepaired)
+	case len(doubtful) > 0:
+		return cmp.Or(s.askAbout(ctx, t, doubtful), runner.ErrRepaired)
+	default:
+		if err := s.askAbout(ctx, t, unjournalled); err != nil || len(s.imported) == imported {
+			return err
+		}
+		return runner.ErrRepaired
+	}
 }
 
 // isRandom holds for a value that can be made again, but that other names may be made of.
@@ -83,115 +168,6 @@ func lostRandomValue(left []journal.Creation) bool {
 	return slices.ContainsFunc(left, func(c journal.Creation) bool { return isRandom(c) && c.Complete && c.ImportID == "" })
 }
 
-func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []journal.Creation, state terraform.State) error {
-	if len(orphans) == 0 {
-		return nil
-	}
-	proposal := runner.Proposal{Title: s.titled("Record what an interrupted run created?")}
-	var addresses []string
-	var objects []existing
-	for _, orphan := range orphans {
-		addresses, objects = append(addresses, orphan.Address), append(objects, existing{orphan.Address, orphan.ImportID})
-		note := orphan.ImportID + " was created, and the state lacks it"
-		if !orphan.Complete {
-			note = orphan.ImportID + " was being created; only if it is there"
-		}
-		proposal.Changes = append(proposal.Changes, runner.Change{Action: "import", Subject: orphan.Address, Note: note})
-	}
-	failure := &runner.Failure{
-		Summary: "An interrupted run was creating " + some(addresses) + ", which the state lacks.",
-		Cause:   "It ended before the state was saved. Another apply would find the name taken, or make a second one.",
-		Fix:     s.howToImport(objects),
-	}
-	if _, err := s.offerRepair(ctx, t, failure, proposal); err != nil {
-		return err
-	}
-	s.repaired.Store(true)
-	for _, orphan := range orphans {
-		_, imported := state.At(orphan.Address)
-		if err := s.importOrphan(ctx, t, orphan, imported); err != nil {
-			return err
-		}
-		s.journal.Settle(orphan.Address)
-		s.adopted = append(s.adopted, orphan.Address)
-	}
-	return nil
-}
-
-func (s *stack) importOrphan(ctx context.Context, t *runner.Task, orphan journal.Creation, imported bool) error {
-	if !imported {
-		orphan.Importing = true
-		s.journal.Note(orphan)
-		if err := s.importObject(ctx, t, orphan.Address, orphan.ImportID); err != nil {
-			// Only an import that was cut short may have gone through.
-			if _, refused := errors.AsType[*terraform.Error](err); refused && ctx.Err() == nil {
-				orphan.Importing = false
-				s.journal.Note(orphan)
-			}
-			return s.afterFailedImport(ctx, t, orphan, err)
-		}
-	}
-	if orphan.Complete {
-		return nil
-	}
-	stored, err := s.tf.Pull(ctx, t.Log)
-	if err != nil {
-		return err
-	}
-	if resource, _ := stored.At(orphan.Address); !madeBy(orphan, resource) {
-		t.Log("Nothing shows that the interrupted run created " + orphan.ImportID + ", so it is taken out of the state again.")
-		return s.tf.Forget(ctx, t.Log, orphan.Address)
-	}
-	if orphan.Provisioned {
-		t.Warn("%s was imported, and its provisioners may not have run.", orphan.Address)
-	}
-	return nil
-}
-
-// madeBy tells the object of an unfinished creation from one that had its name already, for which the cloud was about to refuse it.
-func madeBy(creation journal.Creation, found terraform.Resource) bool {
-	if at, dated := resources.CreatedAt(found.Values); dated {
-		return isOfItsTime(creation, at)
-	}
-	return !creation.Failed && (creation.Accepted || !resources.HoldsData(creation.Type))
-}
-
-func isOfItsTime(creation journal.Creation, created time.Time) bool {
-	return !created.Before(creation.Since.Add(-createdBefore)) && !created.After(creation.Since.Add(createdAfter))
-}
-
-// afterFailedImport is nil where the object can safely be left to the next plan.
-func (s *stack) afterFailedImport(ctx context.Context, t *runner.Task, orphan journal.Creation, err error) error {
-	named := resources.NamedByUser(orphan.Type)
-	if absent, certain := terraform.IsAbsent(err); absent && (certain || named) {
-		t.Log(orphan.ImportID + " is not there, so it will be created.")
-		return nil
-	}
-	_, reported := errors.AsType[*terraform.Error](err)
-	_, locked := terraform.HeldLock(err)
-	switch failure := s.explain(ctx, "The import", err); {
-	case !reported || locked || ctx.Err() != nil || failure.Patience > 0 || failure.NeedsInput:
-		return err
-	case named && orphan.Failed:
-		return nil
-	}
-	failure := s.lookFor([]doubt{{Creation: orphan, detail: err.Error()}})
-	failure.Summary = "An interrupted run was creating " + orphan.Address + ", and importing " + orphan.ImportID + " fails."
-	return failure
-}
-
-func (s *stack) importObject(ctx context.Context, t *runner.Task, address, id string) error {
-	var token string
-	if s.google != nil {
-		var err error
-		if token, err = s.google.token(ctx); err != nil {
-			return err
-		}
-	}
-	s.imported = append(s.imported, address)
-	return s.tf.Import(ctx, t.Log, address, id, token)
-}
-
 // dropUnclaimed ends the wait for a plan that would name an orphan: the project no longer has its resource.
 func (s *stack) dropUnclaimed(t *runner.Task) {
 	_ = s.keepParents(nil) // the deploy is over; the checkpoint's next write reports a failure
@@ -201,4 +177,6 @@ func (s *stack) dropUnclaimed(t *runner.Task) {
 		}
 		s.journal.Settle(creation.Address)
 	}
+	s.journal.KeepHeirs(nil)
+	s.journal.ForgetDamage()
 }

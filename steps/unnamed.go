@@ -32,13 +32,17 @@ type unnamed struct {
 // canLookFor reports whether a creation can wait for the plan that has its values.
 func (s *stack) canLookFor(creation journal.Creation) bool {
 	return s.amazon != nil && aws.CanFind(creation.Type) && !creation.Complete && !creation.Importing && creation.Replaces == "" &&
-		slices.ContainsFunc(s.root.Resources(), func(r project.Resource) bool {
-			return r.Address == terraform.ConfigAddress(creation.Address) && !r.OtherIdentity
-		})
+		s.hasDefaultIdentity(creation.Address)
 }
 
-// findUnnamed settles the creations that have made nothing, and sorts the rest.
-func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (orphans []journal.Creation, doubtful []doubt) {
+func (s *stack) hasDefaultIdentity(address string) bool {
+	return slices.ContainsFunc(s.root.Resources(), func(r project.Resource) bool {
+		return r.Address == terraform.ConfigAddress(address) && !r.OtherIdentity
+	})
+}
+
+// lookForUnnamed settles the creations that have made nothing, and sorts the rest.
+func (s *stack) lookForUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (orphans []orphan, doubtful []doubt) {
 	if len(sought) == 0 {
 		return nil, nil
 	}
@@ -60,7 +64,7 @@ func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unname
 			s.journal.Settle(u.Address)
 		case known.isCertain(u, sought):
 			u.ImportID = u.importID(u.candidates[0])
-			orphans = append(orphans, u.Creation)
+			orphans = append(orphans, orphanOf(u.Creation).plannedAgain(u.change))
 		default:
 			doubtful = append(doubtful, u.inDoubt())
 		}
@@ -122,12 +126,9 @@ func (s *stack) gatherClaims(ctx context.Context, sought []unnamed, prior terraf
 			state, isKnown = other.stateFromOutside(ctx)
 		}
 		known.incomplete = known.incomplete || !isKnown
-		parents := other.newParents()
+		known.ownParents = append(known.ownParents, other.parentIDsIn(state)...)
 		for _, resource := range state.Resources {
 			known.recorded = append(known.recorded, terraform.ID(resource.Values))
-			if slices.Contains(parents, resource.Address) {
-				known.ownParents = append(known.ownParents, terraform.ID(resource.Values))
-			}
 		}
 	}
 	return known
@@ -176,6 +177,15 @@ func (s *stack) newParents() []string {
 	return nil
 }
 
+func (s *stack) parentIDsIn(state terraform.State) (ids []string) {
+	for _, address := range s.newParents() {
+		if parent, recorded := state.At(address); recorded {
+			ids = append(ids, terraform.ID(parent.Values))
+		}
+	}
+	return ids
+}
+
 func (s *stack) noteParentsOf(plan *terraform.Plan) error {
 	parents := s.newParents()
 	for _, change := range plan.Changes {
@@ -196,4 +206,24 @@ func (s *stack) keepParents(addresses []string) error {
 		return nil
 	}
 	return runner.Remember(s.checkpoint, s.id(applyID), parentsNote{time.Now().UTC().Truncate(time.Second), addresses})
+}
+
+func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (found []journal.Creation, doubtful []doubt) {
+	orphans, doubtful := s.lookForUnnamed(ctx, t, sought, prior)
+	for _, o := range orphans {
+		found = append(found, o.Creation)
+	}
+	return found, doubtful
+}
+
+func (s *stack) importOrphans(ctx context.Context, t *runner.Task, found []journal.Creation, state terraform.State) error {
+	var orphans []orphan
+	for _, creation := range found {
+		orphans = append(orphans, orphanOf(creation))
+	}
+	differing, err := s.adopt(ctx, t, orphans, state)
+	if err != nil {
+		return err
+	}
+	return s.askAbout(ctx, t, differing)
 }

@@ -46,7 +46,7 @@ func Open(dir, scratch, who, root string) (*Journal, error) {
 func (j *Journal) Contents() Contents {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return Contents{slices.Clone(j.contents.Commands), slices.Clone(j.contents.Creations), j.contents.Damaged}
+	return Contents{slices.Clone(j.contents.Commands), slices.Clone(j.contents.Creations), slices.Clone(j.contents.Heirs), j.contents.Damaged}
 }
 
 // Reserve sets disk space aside, which is given up when a write finds no other.
@@ -150,6 +150,25 @@ func (j *Journal) Settle(addresses ...string) {
 	}
 	if j.file == nil && len(addresses) > 0 {
 		j.broken = j.rewrite()
+	}
+}
+
+// KeepHeirs replaces the heirs.
+func (j *Journal) KeepHeirs(heirs []Heir) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(heirs)+len(j.contents.Heirs) > 0 {
+		heirs = append([]Heir{}, heirs...) // null would read as no field
+		j.add(record{Heirs: &heirs})
+	}
+}
+
+// ForgetDamage is for when the lines that were lost no longer matter.
+func (j *Journal) ForgetDamage() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.contents.Damaged {
+		j.add(record{Damaged: new(false)})
 	}
 }
 

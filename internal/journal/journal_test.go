@@ -127,3 +127,30 @@ func TestWhenACommandCanHaveLocked(t *testing.T) {
 		}
 	})
 }
+
+func TestHeirsAndDamageLastUntilTheyAreSettled(t *testing.T) {
+	data, err := os.ReadFile("testdata/journal-v1-heirs.jsonl")
+	dir := t.TempDir()
+	path := filepath.Join(dir, "journal.jsonl")
+	if err = errors.Join(err, os.WriteFile(path, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	j, err := Open(dir, dir, "dev@laptop", "/src")
+	if err != nil {
+		t.Fatal(err)
+	}
+	j.Settle("another.address")
+	if rewritten, _ := os.ReadFile(path); string(rewritten) != string(data) {
+		t.Errorf("it was rewritten as\n%s", rewritten)
+	}
+
+	if err := j.Starting("apply"); err != nil {
+		t.Fatal(err)
+	}
+	j.KeepHeirs(nil)
+	j.ForgetDamage()
+	if left, err := Read(dir); err != nil || len(left.Heirs) > 0 || left.Damaged {
+		t.Errorf("a kill would leave %+v, %v", left, err)
+	}
+	j.Ended(false)
+}

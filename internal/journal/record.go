@@ -52,8 +52,20 @@ type Creation struct {
 	Failed bool `json:"failed,omitempty"`
 	// Provisioned is set when creating it also runs provisioners.
 	Provisioned bool `json:"provisioned,omitempty"`
-	// Importing is set before an import, whose result has yet to be judged by Since.
+	// Importing is set before an import, whose result has yet to be judged.
 	Importing bool `json:"importing,omitempty"`
+	// Planned has digests of its planned values. The first release wrote none.
+	Planned json.RawMessage `json:"planned,omitempty"`
+}
+
+// Heir is an object that a killed apply made from values that were lost with the state.
+type Heir struct {
+	Address string   `json:"address"`
+	Lost    []string `json:"lost"` // the resources that had drawn them
+	// Unknown lists the paths that its plan did not know, which alone can hold such a value. It is nil if there is no record of that.
+	Unknown []string `json:"unknown,omitempty"`
+	// Identity tells the object from one that replaces it. It is "" until the state has it.
+	Identity string `json:"identity,omitempty"`
 }
 
 // record is one line. It has one field besides Version.
@@ -65,13 +77,16 @@ type record struct {
 	Unlocked bool      `json:"unlocked,omitempty"` // it has ended without the lock
 	Creation *Creation `json:"creation,omitempty"` // replaces any of the same address
 	Settled  string    `json:"settled,omitempty"`  // an address that needs no more thought
+	Heirs    *[]Heir   `json:"heirs,omitempty"`    // replaces them all
+	Damaged  *bool     `json:"damaged,omitempty"`  // whether lines have been lost
 }
 
 // Contents is what is still open in a journal.
 type Contents struct {
 	Commands  []Command
 	Creations []Creation // in the order in which they began
-	// Damaged is set when a line was passed over. A last line that is cut short does not count.
+	Heirs     []Heir
+	// Damaged is set once a line has been passed over. A last line that is cut short does not count.
 	Damaged bool
 }
 
@@ -124,6 +139,10 @@ func (c *Contents) replay(r record) {
 		c.Creations = append(c.Creations, *r.Creation)
 	case r.Settled != "" && at(r.Settled) >= 0:
 		c.Creations = slices.Delete(c.Creations, at(r.Settled), at(r.Settled)+1)
+	case r.Heirs != nil:
+		c.Heirs = *r.Heirs
+	case r.Damaged != nil:
+		c.Damaged = *r.Damaged
 	case last < 0:
 	case r.Unlocked:
 		c.Commands = c.Commands[:last]
@@ -142,6 +161,12 @@ func (c Contents) lines() (data []byte) {
 	}
 	for _, creation := range c.Creations {
 		data = append(data, record{Creation: &creation}.line()...)
+	}
+	if len(c.Heirs) > 0 {
+		data = append(data, record{Heirs: &c.Heirs}.line()...)
+	}
+	if c.Damaged {
+		data = append(data, record{Damaged: &c.Damaged}.line()...)
 	}
 	return data
 }

@@ -15,8 +15,9 @@ type awsTable struct {
 	NotImportedByID    words             `yaml:"not_imported_by_id"`
 	LoseASecret        words             `yaml:"lose_a_secret"`
 	Repeatable         words
-	HoldsData          words `yaml:"holds_data"`
-	WholeIfThere       words `yaml:"whole_if_there"`
+	HoldsData          words            `yaml:"holds_data"`
+	WholeIfThere       words            `yaml:"whole_if_there"`
+	SetAfterCreate     map[string]words `yaml:"set_after_create"`
 }
 
 var knownOfAWS = builtIn[awsTable]("resources-aws.yaml")

@@ -17,6 +17,11 @@ func Repeatable(resourceType string) bool {
 		(provider == "google" && policyPart.MatchString(resourceType)) || knownOfAWS().Repeatable.has(awsName(resourceType))
 }
 
+// IsDrawn reports whether a resource of the type is a value that comes out otherwise each time, and that only the state keeps.
+func IsDrawn(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "random_") || strings.HasPrefix(resourceType, "tls_")
+}
+
 // HoldsData reports whether taking over someone else's resource of the type would put their data at risk.
 func HoldsData(resourceType string) bool {
 	return known().HoldsData.has(googleName(resourceType)) || knownOfAWS().HoldsData.has(awsName(resourceType))

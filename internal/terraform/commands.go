@@ -28,6 +28,7 @@ type commands interface {
 	push(ctx context.Context, path string) error
 	importObject(ctx context.Context, address, id string, varFiles []string) error
 	forget(ctx context.Context, address, backup string) error
+	taint(ctx context.Context, address string) error
 	untaint(ctx context.Context, address string) error
 	forceUnlock(ctx context.Context, id string) error
 }

@@ -124,6 +124,10 @@ func (d *direct) forget(ctx context.Context, address, backup string) error {
 	return d.with(address, backup).StateRm(ctx, address, tfexec.Backup(backup))
 }
 
+func (d *direct) taint(ctx context.Context, address string) error {
+	return d.with(address).Taint(ctx, address)
+}
+
 func (d *direct) untaint(ctx context.Context, address string) error {
 	return d.with(address).Untaint(ctx, address)
 }

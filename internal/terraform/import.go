@@ -69,9 +69,39 @@ func blamesConfiguration(err error) bool {
 	return ok && !slices.ContainsFunc(failed.Diagnostics, func(d Diagnostic) bool { return d.File == "" })
 }
 
-// importApart imports into a root of one resource, moves that into a copy of
-// the state and pushes the copy. Terraform refuses the push if the state's serial has caught up.
+// importApart moves the object from a root of its own into a copy of the state,
+// and pushes the copy. Terraform refuses the push if the state's serial has caught up.
 func (c *Client) importApart(ctx context.Context, log Log, address, id, token string) error {
+	return c.withImported(ctx, log, address, id, token, func(apart *Client, standIn string) error {
+		state, err := c.pull(ctx, log)
+		if err != nil {
+			return err
+		}
+		merged := filepath.Join(apart.dir, "merged.tfstate")
+		if err := os.WriteFile(merged, state, 0o600); err != nil {
+			return err
+		}
+		if err := apart.run(log, log, func() error {
+			return apart.direct.tf.StateMv(ctx, standIn, address, tfexec.StateOut(merged))
+		}); err != nil {
+			return err
+		}
+		return c.Push(ctx, log, merged)
+	})
+}
+
+// Peek returns the values that Import would record, and leaves the state alone. Its provider does not see the root's provider block.
+func (c *Client) Peek(ctx context.Context, log Log, address, id, token string) (found Resource, err error) {
+	err = c.withImported(ctx, log, address, id, token, func(apart *Client, standIn string) error {
+		stored, err := ReadSnapshot(filepath.Join(apart.dir, stateFile))
+		found, _ = stored.At(standIn)
+		return err
+	})
+	return found, err
+}
+
+// withImported imports into a root of one resource, which lasts until use returns.
+func (c *Client) withImported(ctx context.Context, log Log, address, id, token string, use func(apart *Client, standIn string) error) error {
 	dir, err := os.MkdirTemp(c.config.Scratch, "import")
 	if err != nil {
 		return err
@@ -92,21 +122,12 @@ func (c *Client) importApart(ctx context.Context, log Log, address, id, token st
 	if err := apart.importInRoot(ctx, log, standIn, id); err != nil {
 		return err
 	}
+	return use(apart, standIn)
+}
 
-	var state string
-	if err := c.run(log, silent, func() (err error) { state, err = c.commands.pull(ctx); return err }); err != nil {
-		return err
-	}
-	merged := filepath.Join(dir, "merged.tfstate")
-	if err := os.WriteFile(merged, []byte(state), 0o600); err != nil {
-		return err
-	}
-	if err := apart.run(log, log, func() error {
-		return apart.direct.tf.StateMv(ctx, standIn, address, tfexec.StateOut(merged))
-	}); err != nil {
-		return err
-	}
-	return c.Push(ctx, log, merged)
+// Taint has the next plan replace a resource.
+func (c *Client) Taint(ctx context.Context, log Log, address string) error {
+	return c.runLocking(ctx, Editing, log, log, func() error { return c.commands.taint(ctx, address) })
 }
 
 // rootOfOne initialises dir with one empty resource, local state and the provider that c has installed.

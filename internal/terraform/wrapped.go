@@ -166,6 +166,10 @@ func (w *wrapped) forget(ctx context.Context, address, backup string) error {
 	return w.run(ctx, "state", "rm", "-no-color", "-backup="+backup, address)
 }
 
+func (w *wrapped) taint(ctx context.Context, address string) error {
+	return w.run(ctx, "taint", "-no-color", address)
+}
+
 func (w *wrapped) untaint(ctx context.Context, address string) error {
 	return w.run(ctx, "untaint", "-no-color", address)
 }

@@ -1,0 +1,212 @@
+package steps
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// An object that has an orphan's name may be someone else's, for which the cloud was about to refuse the creation.
+
+// An object is that of a creation only if the cloud dates it this near to the creation's start.
+const createdBefore, createdAfter = 5 * time.Second, time.Hour
+
+// peekTimeout bounds a look by a provider that may lack settings of the root's.
+const peekTimeout = 2 * time.Minute
+
+// orphan is a creation with all that is known of its planned values.
+type orphan struct {
+	journal.Creation
+	planned resources.Fingerprint
+}
+
+func orphanOf(creation journal.Creation) orphan {
+	o := orphan{Creation: creation}
+	_ = json.Unmarshal(creation.Planned, &o.planned) // the first release wrote none
+	return o
+}
+
+// plannedAgain adds what only a later plan knows.
+func (o orphan) plannedAgain(change terraform.Change) orphan {
+	o.planned = o.planned.FilledFrom(plannedValues(change))
+	return o
+}
+
+func plannedValues(change terraform.Change) resources.Planned {
+	unknown, sensitive := change.Masks()
+	return resources.Planned{Values: change.After, Unknown: unknown, Sensitive: sensitive}
+}
+
+// ownership is what speaks against taking an object for an orphan.
+type ownership struct {
+	foreign bool     // it is as good as certain that the creation did not make it
+	differs []string // the attributes that are not as planned
+}
+
+func (o ownership) isOurs() bool { return !o.foreign && len(o.differs) == 0 }
+
+// judge takes an object's values, and the IDs of the VPCs and the like that this deploy has created.
+func (o orphan) judge(found json.RawMessage, ownParents []string) ownership {
+	at, dated := resources.CreatedAt(found)
+	scrutiny := resources.Whole
+	switch {
+	case o.Complete:
+		scrutiny = resources.Finished
+	case dated && !isOfItsTime(o.Creation, at), !dated && (o.Failed || (!o.Accepted && resources.HoldsData(o.Type))):
+		return ownership{foreign: true}
+	case dated, slices.ContainsFunc(ownParents, func(id string) bool { return bytes.Contains(found, []byte(strconv.Quote(id))) }):
+		scrutiny = resources.Begun
+	}
+	return ownership{differs: resources.Differences(o.Type, o.planned, found, scrutiny)}
+}
+
+func isOfItsTime(creation journal.Creation, created time.Time) bool {
+	return !created.Before(creation.Since.Add(-createdBefore)) && !created.After(creation.Since.Add(createdAfter))
+}
+
+// adopt returns those that it has left out of the state for their values.
+func (s *stack) adopt(ctx context.Context, t *runner.Task, orphans []orphan, state terraform.State) (doubtful []doubt, _ error) {
+	if len(orphans) == 0 {
+		return nil, nil
+	}
+	proposal := runner.Proposal{Title: s.titled("Record what an interrupted run created?")}
+	var addresses []string
+	var objects []existing
+	for _, o := range orphans {
+		addresses, objects = append(addresses, o.Address), append(objects, existing{o.Address, o.ImportID})
+		note := o.ImportID + " was created, and the state lacks it"
+		if !o.Complete {
+			note = o.ImportID + " was being created; only if it is there as planned"
+		}
+		proposal.Changes = append(proposal.Changes, runner.Change{Action: "import", Subject: o.Address, Note: note})
+	}
+	failure := &runner.Failure{
+		Summary: "An interrupted run was creating " + some(addresses) + ", which the state lacks.",
+		Cause:   "It ended before the state was saved. Another apply would find the name taken, or make a second one.",
+		Fix:     s.howToImport(objects),
+	}
+	if _, err := s.offerRepair(ctx, t, failure, proposal); err != nil {
+		return nil, err
+	}
+	s.repaired.Store(true)
+	for _, o := range orphans {
+		verdict, err := s.importOrphan(ctx, t, o, state)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(verdict.differs) > 0:
+			t.Log(o.ImportID + " is left out of the state, since it differs from the plan in " + some(verdict.differs) + ".")
+			o.Importing = false
+			s.journal.Note(o.Creation)
+			doubtful = append(doubtful, doubt{Creation: o.Creation, differs: verdict.differs})
+			continue
+		case verdict.foreign:
+			t.Log("Nothing shows that the interrupted run created " + o.ImportID + ", so it is left out of the state.")
+		default:
+			s.adopted = append(s.adopted, o.Address)
+		}
+		s.journal.Settle(o.Address)
+	}
+	return doubtful, nil
+}
+
+// importOrphan leaves in the state only what is the orphan's. If it is cut short, the journal has the next run judge that.
+func (s *stack) importOrphan(ctx context.Context, t *runner.Task, o orphan, state terraform.State) (ownership, error) {
+	ownParents := s.parentIDsIn(state)
+	if _, imported := state.At(o.Address); !imported {
+		if found := s.peekAt(ctx, t, o); found != nil && !o.judge(found, ownParents).isOurs() {
+			return o.judge(found, ownParents), nil
+		}
+		o.Importing = true
+		s.journal.Note(o.Creation)
+		if err := s.importObject(ctx, t, o.Address, o.ImportID); err != nil {
+			// Only an import that was cut short may have gone through.
+			if _, refused := errors.AsType[*terraform.Error](err); refused && ctx.Err() == nil {
+				o.Importing = false
+				s.journal.Note(o.Creation)
+			}
+			return ownership{}, s.afterFailedImport(ctx, t, o.Creation, err)
+		}
+	}
+	if o.Complete && !resources.NamedByUser(o.Type) {
+		return ownership{}, nil // nothing else can have its ID
+	}
+	stored, err := s.tf.Pull(ctx, t.Log)
+	if err != nil {
+		return ownership{}, err
+	}
+	found, _ := stored.At(o.Address)
+	if verdict := o.judge(found.Values, ownParents); !verdict.isOurs() {
+		return verdict, s.tf.Forget(ctx, t.Log, o.Address)
+	}
+	if s.owesProvisioners(o.Creation) {
+		t.Log("The provisioners of " + o.Address + " did not get to their end, so it is marked as tainted, as after a failed apply.")
+		return ownership{}, s.tf.Taint(ctx, t.Log, o.Address)
+	}
+	return ownership{}, nil
+}
+
+// peekAt keeps someone else's object from being in the state even for a moment. It is nil where only the root's own provider can tell.
+func (s *stack) peekAt(ctx context.Context, t *runner.Task, o orphan) json.RawMessage {
+	if o.Complete || !s.hasDefaultIdentity(o.Address) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, peekTimeout)
+	defer cancel()
+	token, err := s.importToken(ctx)
+	if err != nil {
+		return nil
+	}
+	t.Log("Looking at " + o.ImportID + " apart from the state.")
+	found, _ := s.tf.Peek(ctx, t.Log, o.Address, o.ImportID, token) // the import itself meets any error again
+	return found.Values
+}
+
+func (s *stack) owesProvisioners(creation journal.Creation) bool {
+	return creation.Provisioned && !creation.Complete && s.root.ProvisionsAtCreation(terraform.ConfigAddress(creation.Address))
+}
+
+// afterFailedImport is nil where the object can safely be left to the next plan.
+func (s *stack) afterFailedImport(ctx context.Context, t *runner.Task, creation journal.Creation, err error) error {
+	named := resources.NamedByUser(creation.Type)
+	if absent, certain := terraform.IsAbsent(err); absent && (certain || named) {
+		t.Log(creation.ImportID + " is not there, so it will be created.")
+		return nil
+	}
+	_, reported := errors.AsType[*terraform.Error](err)
+	_, locked := terraform.HeldLock(err)
+	switch failure := s.explain(ctx, "The import", err); {
+	case !reported || locked || ctx.Err() != nil || failure.Patience > 0 || failure.NeedsInput:
+		return err
+	case named && creation.Failed:
+		return nil
+	}
+	failure := s.lookFor([]doubt{{Creation: creation, detail: err.Error()}})
+	failure.Summary = "An interrupted run was creating " + creation.Address + ", and importing " + creation.ImportID + " fails."
+	return failure
+}
+
+func (s *stack) importObject(ctx context.Context, t *runner.Task, address, id string) error {
+	token, err := s.importToken(ctx)
+	if err != nil {
+		return err
+	}
+	s.imported = append(s.imported, address)
+	return s.tf.Import(ctx, t.Log, address, id, token)
+}
+
+func (s *stack) importToken(ctx context.Context) (string, error) {
+	if s.google == nil {
+		return "", nil
+	}
+	return s.google.token(ctx)
+}
