@@ -64,12 +64,12 @@ func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) 
 		case answer[0] == stop:
 			return unanswered
 		case chosen >= 0:
-			err = s.importVouchedFor(ctx, t, d.Address, d.candidates[chosen].importID)
+			err = s.importChosen(ctx, t, d.Address, d.candidates[chosen].importID)
 		case answer[0] == ours:
-			err = s.importVouchedFor(ctx, t, d.Address, d.ImportID)
+			err = s.importChosen(ctx, t, d.Address, d.ImportID)
 		case answer[0] == there:
 			if answer, err = t.Ask(ctx, runner.Form{Title: "Import " + d.Address, Fields: []runner.Field{{Label: "Its ID, as for terraform import", Check: oneWord}}}); err == nil {
-				err = s.importVouchedFor(ctx, t, d.Address, strings.TrimSpace(answer[0]))
+				err = s.importChosen(ctx, t, d.Address, strings.TrimSpace(answer[0]))
 			}
 		}
 		if err != nil {
@@ -78,6 +78,13 @@ func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) 
 		s.journal.Settle(d.Address)
 	}
 	return nil
+}
+
+func (s *stack) importChosen(ctx context.Context, t *runner.Task, address, id string) error {
+	if err := s.refuseHeld(ctx, t, []existing{{address, id}}); err != nil {
+		return err
+	}
+	return s.importVouchedFor(ctx, t, address, id)
 }
 
 func (s *stack) importVouchedFor(ctx context.Context, t *runner.Task, address, id string) error {

@@ -148,12 +148,7 @@ func identityOf(object terraform.Resource) string {
 	return terraform.ID(object.Values) + " " + created.UTC().Format(time.RFC3339Nano)
 }
 
-func typeAt(address string) string {
-	names := strings.Split(terraform.ConfigAddress(address), ".")
-	return names[max(0, len(names)-2)]
-}
-
-func isDrawnAt(address string) bool { return resources.IsDrawn(typeAt(address)) }
+func isDrawnAt(address string) bool { return resources.IsDrawn(terraform.TypeOf(address)) }
 
 func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan *terraform.Plan) inheritance {
 	h := inheritance{Heir: heir, object: object}
@@ -166,7 +161,7 @@ func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan
 		}
 	}
 	usesOf := func(address string) []project.Use {
-		return s.root.Uses(terraform.ConfigAddress(address), func(at string) bool { return slices.Contains(made, at) || resources.Repeatable(typeAt(at)) })
+		return s.root.Uses(terraform.ConfigAddress(address), func(at string) bool { return slices.Contains(made, at) || resources.Repeatable(terraform.TypeOf(at)) })
 	}
 	for _, source := range heir.Lost {
 		drawn, isRecorded := plan.Prior.At(source)

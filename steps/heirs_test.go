@@ -13,7 +13,7 @@ import (
 
 func TestWhichValuesAreLost(t *testing.T) {
 	made := func(address string) journal.Creation {
-		return journal.Creation{Address: address, Type: typeAt(address), Complete: true}
+		return journal.Creation{Address: address, Type: terraform.TypeOf(address), Complete: true}
 	}
 	importable, replacing := made("random_id.a"), made("random_password.a")
 	importable.ImportID, replacing.Replaces = "abc", "none"
