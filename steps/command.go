@@ -99,6 +99,11 @@ func runScript(ctx context.Context, t *runner.Task, script config.Script, dir st
 
 var unfitForVariableName = regexp.MustCompile(`\W`)
 
+// namesOutput reports whether a command's text takes an output, by its plain name or its root's.
+func namesOutput(text, output string) bool {
+	return regexp.MustCompile(`TF_OUTPUT_(\w+__)?` + unfitForVariableName.ReplaceAllString(output, "_") + `\b`).MatchString(text)
+}
+
 // commandEnv has the outputs that exist by now, and the images. Values are never put into a command's text.
 func (u *up) commandEnv(ctx context.Context, t *runner.Task) ([]string, error) {
 	env, err := u.main.toolEnv(ctx)

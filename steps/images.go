@@ -109,6 +109,9 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 		}
 	}
 	added, err := s.withoutRunning(ctx, t, added)
+	if err == nil {
+		err = s.checkSharedTags(ctx, t, added)
+	}
 	if err != nil {
 		return err
 	}

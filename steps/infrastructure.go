@@ -89,7 +89,13 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	err = s.tf.RecordOutputs(ctx, t.Log)
-	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil {
+	// ecspresso fails on an output that is missing, but a command would take it for empty.
+	isUsed := func(name string) bool {
+		return isMissing(name) && slices.ContainsFunc(s.gates, func(g *gate) bool {
+			return g.command != nil && len(g.command.Before) > 0 && namesOutput(g.command.Run.String()+" "+g.command.Done.String(), name)
+		})
+	}
+	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.root.EarlyOutputs, isUsed) {
 		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.shortName(), firstLine(err.Error()))
 		return nil
 	}

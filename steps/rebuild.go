@@ -68,7 +68,7 @@ func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*ima
 			img.rebuild, approved = true, append(approved, img)
 		}
 	}
-	return approved, nil
+	return approved, s.checkSharedTags(ctx, t, approved)
 }
 
 func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (bool, error) {
