@@ -44,7 +44,7 @@ func secretsWithin(name string, value cty.Value) (isSecret bool, texts []string)
 		return false, nil
 	}
 	hasKeys := value.Type().IsMapType() || value.Type().IsObjectType()
-	for key, item := range value.Elements() {
+	for key, item := range value.Elements() { // a set's key is its item
 		own := name
 		if hasKeys {
 			own = entryName(name, key.AsString(), value)
@@ -52,13 +52,20 @@ func secretsWithin(name string, value cty.Value) (isSecret bool, texts []string)
 		is, more := secretsWithin(own, item)
 		text, _ := asString(item)
 		is = is || secret.Is(name, text) // in doubt, it is not saved
-		// A list of secrets lists their names, which Terraform prints in addresses.
-		if !hasKeys && item.Type() == cty.String && strings.HasSuffix(strings.ToLower(name), "secrets") {
-			more = slices.DeleteFunc(more, func(text string) bool { return !secret.IsValue(text) })
+		if namesStoredSecret(name, key, text) {
+			more = nil
 		}
 		isSecret, texts = isSecret || is, append(texts, more...)
 	}
 	return isSecret, texts
+}
+
+// namesStoredSecret holds for the usual ways to list the secrets of a cloud, whose names must stay readable:
+// secrets = ["db-password"], and secret_env = {DB_PASSWORD = "app-db-password"}.
+func namesStoredSecret(outer string, key cty.Value, text string) bool {
+	alike := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "_", "-") }
+	return strings.Contains(alike(outer), "secret") && plainName.MatchString(alike(text)) && !secret.IsValue(text) &&
+		(key.Type() != cty.String || strings.HasSuffix(alike(text), alike(key.AsString())))
 }
 
 // entryName is the name by which one entry of a map or an object is judged.

@@ -123,7 +123,7 @@ func (c *unitConfig) getEnv(args []string) (cty.Value, error) {
 	name := args[0]
 	value, isSet := c.in.LookupEnv(name)
 	switch {
-	case isSet && secret.Texts(name, value) != nil:
+	case isSet && len(value) > 4 && secret.Texts(name, value) != nil: // a shorter one is in other words by chance
 		c.secrets[name] = value
 	case !isSet && len(args) > 1:
 		value = args[1]

@@ -54,9 +54,11 @@ var shapes = []shape{
 	{"hook", regexp.MustCompile(`https?://[^\s"]+/(?:web)?hooks?/(?:[\w-]+/)*([A-Za-z]*\d[A-Za-z0-9]{19,}|[0-9a-f]{8}-[0-9a-f-]{27})`), false},
 }
 
-// assignment matches a name and its value in a connection string, a query, JSON, HCL or YAML. The value is quoted or bare.
-var assignment = regexp.MustCompile(`([A-Za-z_][\w-]*)(\\*"? *[=:] *)` +
-	`(?:"((?:[^"\\\n]|\\.)*)|\\+"([^"\\\n]*)|'([^'\n]*)|\{([^{}"\s]+)\}|([^\s"'&;,\\{}\[\](]+))`)
+// An assignment in a connection string, a query, JSON, HCL or YAML. Its value is quoted in one of four ways, or bare.
+var (
+	assignedName  = regexp.MustCompile(`([A-Za-z_][\w-]*)(\\*"? *[=:] *)`)
+	assignedValue = regexp.MustCompile(`^(?:"((?:[^"\\\n]|\\.)*)|\\+"([^"\\\n]*)|'([^'\n]*)|\{([^{}"\s]+)\}|([^\s"'&;,\\{}\[\](]+))`)
+)
 
 type span struct{ from, to int }
 
@@ -93,26 +95,26 @@ var placeholder = regexp.MustCompile(`^(?:\$\{.*|\$\(.*|\$[A-Z_]*|\{\{.*|<.*>|%s
 
 // assigned finds the values that follow a secret's name.
 func assigned(text string, publishable bool) (found []span) {
-	for start := 0; ; {
-		at := assignment.FindStringSubmatchIndex(text[start:])
-		if at == nil {
-			return found
-		}
-		group := 6
-		for at[group] < 0 {
-			group += 2
-		}
-		name, sign, value := text[start+at[2]:start+at[3]], text[start+at[4]:start+at[5]], span{start + at[group], start + at[group+1]}
+	end := 0
+	for _, at := range assignedName.FindAllStringSubmatchIndex(text, -1) {
+		name, sign, rest := EntryName(text[at[2]:at[3]]), text[at[4]:at[5]], text[at[1]:]
 		// In prose and in ARNs, a colon follows any word: "cannot fetch token: Post".
-		isProse := group == len(at)-2 && strings.Contains(sign, ":") && !strings.Contains(sign, `"`) &&
-			(!strings.HasSuffix(sign, " ") || !(strings.Contains(name, "_") || strings.EqualFold(name, "password")))
+		isProse := strings.Contains(sign, ":") && !strings.Contains(sign, `"`) &&
+			(!strings.HasSuffix(sign, " ") || (!strings.Contains(name, "_") && !passwordName.MatchString(name)))
 		// The apiKey of a Firebase configuration is left to its shape.
-		if isProse || !isByName(EntryName(name), text[value.from:value.to]) || (!publishable && strings.HasPrefix(text[value.from:], "AIza")) {
-			start = value.from // it may hold assignments of its own
+		if at[0] < end || isProse || !IsName(name) || (!publishable && strings.HasPrefix(strings.TrimLeft(rest, `\"'`), "AIza")) {
 			continue
 		}
-		found, start = append(found, value), value.to
+		groups := assignedValue.FindStringSubmatchIndex(rest)
+		for i := 2; i < len(groups); i += 2 {
+			if groups[i] >= 0 {
+				if end = at[1] + groups[i+1]; isByName(name, rest[groups[i]:groups[i+1]]) {
+					found = append(found, span{at[1] + groups[i], end})
+				}
+			}
+		}
 	}
+	return found
 }
 
 // IsValue reports whether a text holds a secret, whatever it is called.
