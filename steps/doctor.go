@@ -40,7 +40,7 @@ func (u *up) doctor(ctx context.Context, t *runner.Task) ([]Finding, error) {
 	if err := u.settle(ctx, t); err != nil {
 		return u.examineMachineAlone(ctx, t, err), ctx.Err()
 	}
-	list, err := u.examine(ctx, t)
+	list, err := u.examineWithStates(ctx, t)
 	if err != nil {
 		return nil, err
 	}
