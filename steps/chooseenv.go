@@ -1,7 +1,264 @@
 package steps
 
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// Choosing among the environments of tfhatch.yaml. A run takes all of one, or nothing of any.
+
 // environmentChoice is where a run stands among the environments of tfhatch.yaml.
 type environmentChoice struct {
-	name choice   // zero while it has none
-	open []string // those to choose from, while that is open
+	name   choice              // zero while it has none
+	stored *config.Environment // nil for one that the file does not have
+	open   []string            // those to choose from, while that is open
+}
+
+// namedEnvironment is the name under which tfhatch.yaml holds this run's environment, or "". It is a label for
+// people: a deployed environment can be given one later, so neither an image's tag nor a checkpoint may depend on it.
+func (u *up) namedEnvironment() string {
+	if u.env.stored != nil && u.env.stored.Unnamed && u.opts.Env == "" {
+		return ""
+	}
+	return u.env.name.value
+}
+
+// askedFor is the name that the user has given or picked.
+func (u *up) askedFor() choice {
+	return cmp.Or(chosenBy(answered, u.answers.environment), chosenBy("--env", u.opts.Env))
+}
+
+// rootOfEnvironment is the root that the named environments settle on, when nothing else names one.
+// Where they leave the choice open, it returns their names instead.
+func (u *up) rootOfEnvironment() (root choice, open []string) {
+	if asked := u.askedFor(); asked.value != "" {
+		if stored := u.config.Environment(asked.value); stored != nil {
+			return u.fromConfig(stored.Roots[0].Path), nil
+		}
+		return u.rootFromConfig(), nil
+	}
+	if root := u.rootFromConfig(); root.value != "" {
+		return root, nil
+	}
+	// Like the file's root, they give way to the folder that the user is in.
+	offered := slices.DeleteFunc(slices.Clone(u.config.Environments), func(e config.Environment) bool {
+		return filepath.Dir(u.config.Path) != u.opts.Dir && !slices.Contains(u.near, e.Roots[0].Path.Value)
+	})
+	if !slices.ContainsFunc(offered, isNamed) {
+		return choice{}, nil
+	}
+	if slices.ContainsFunc(offered, isUnnamed) {
+		// An entry of roots may be for a root that only goes with another.
+		independent := u.independentRoots()
+		offered = slices.DeleteFunc(offered, func(e config.Environment) bool {
+			return e.Unnamed && !slices.Contains(independent, e.Roots[0].Path.Value)
+		})
+	}
+	var fits []fit
+	for _, e := range offered {
+		// A file that is found from another root's folder only is not for this one.
+		if s, flags, err := u.flagsFor(e.Roots[0].Path.Value); err == nil {
+			fits = append(fits, s.fitOf(e, flags))
+		}
+	}
+	chosen, open := bestFit(fits)
+	if chosen != "" {
+		root = u.fromConfig(u.config.Environment(chosen).Roots[0].Path)
+	}
+	return root, open
+}
+
+func isNamed(e config.Environment) bool   { return !e.Unnamed }
+func isUnnamed(e config.Environment) bool { return e.Unnamed }
+
+// flagsFor gives the flags as they would be if dir were the chosen root.
+func (u *up) flagsFor(dir string) (*stack, rootSettings, error) {
+	s := &stack{up: u, dir: dir, isMain: true}
+	flags, err := s.flagSettings()
+	return s, flags, err
+}
+
+// chooseEnvironment settles u.env for a run of the root in dir.
+func (u *up) chooseEnvironment(dir string) error {
+	u.env = environmentChoice{}
+	if len(u.config.Environments) > 0 {
+		defer clear(u.alone) // they were read without it
+	}
+	s, flags, err := u.flagsFor(dir)
+	if err != nil && !project.IsTerragrunt(dir) { // each unit looks for the files by itself
+		return err
+	}
+	asked := u.askedFor()
+	switch stored := u.config.Environment(asked.value); {
+	case stored != nil:
+		u.env = environmentChoice{name: asked, stored: stored}
+		return s.checkFlagsFit(*stored, flags)
+	case asked.source == "--env":
+		u.env = environmentChoice{name: asked, stored: s.renamedAs(asked.value, flags)}
+	case asked.value != "":
+		u.env.name = asked
+	default:
+		u.env = s.chooseAmong(s.environments(), flags)
+	}
+	return nil
+}
+
+// chooseAmong goes by what the flags have in common with each environment of this root.
+func (s *stack) chooseAmong(offered []config.Environment, given rootSettings) environmentChoice {
+	if !slices.ContainsFunc(offered, isNamed) {
+		offered = entriesForWorkspace(offered, given.workspace.value, s.selectedWorkspace())
+	}
+	var fits []fit
+	for _, e := range offered {
+		fits = append(fits, s.fitOf(e, given))
+	}
+	chosen, open := bestFit(fits)
+	if s.isMain && s.answers.choosesAgain && chosen != "" {
+		chosen, open = "", namesOfFits(slices.DeleteFunc(fits, fit.differs))
+	}
+	stored := s.config.Environment(chosen)
+	if stored == nil {
+		return environmentChoice{open: open}
+	}
+	return environmentChoice{name: s.fromConfig(config.Text{Value: chosen, Line: stored.Line}), stored: stored}
+}
+
+// environments lists those that have settings for this root.
+func (s *stack) environments() []config.Environment {
+	return slices.DeleteFunc(slices.Clone(s.config.Environments), func(e config.Environment) bool { return entryIn(&e, s.dir) == nil })
+}
+
+// entries lists the root's settings in every environment.
+func (s *stack) entries() (entries []config.Root) {
+	for _, e := range s.environments() {
+		entries = append(entries, *entryIn(&e, s.dir))
+	}
+	return entries
+}
+
+func entryIn(e *config.Environment, dir string) *config.Root {
+	if e == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(e.Roots, func(root config.Root) bool { return sameFile(root.Path.Value, dir) }); i >= 0 {
+		return &e.Roots[i]
+	}
+	return nil
+}
+
+// environmentOfRoot is the one that this root takes its settings from. A root that goes with the chosen
+// one, and that the run's environment does not mention, may have its own, or be shared with another.
+func (s *stack) environmentOfRoot(flags, suggested rootSettings) environmentChoice {
+	if s.isMain || entryIn(s.env.stored, s.dir) != nil {
+		return s.env
+	}
+	if stored := s.config.Environment(s.answers.of(s.dir).environment); stored != nil {
+		return environmentChoice{stored: stored}
+	}
+	flags.workspace = cmp.Or(s.answers.of(s.dir).workspace, suggested.workspace)
+	for _, arg := range suggested.backendConfig {
+		if isPlaceSetting(arg.Name) {
+			flags.backendConfig = append(flags.backendConfig, arg)
+		}
+	}
+	var own, shared []config.Environment
+	for _, e := range s.environments() {
+		if entry := entryIn(&e, s.dir); entry == &e.Roots[0] {
+			own = append(own, e)
+		} else if !placesState(*entry) && cmp.Or(entry.Workspace.Value, "default") == cmp.Or(flags.workspace.value, "default") {
+			shared = []config.Environment{e}
+		}
+	}
+	if len(own) == 0 {
+		own = shared
+	}
+	return s.chooseAmong(own, flags)
+}
+
+// renamedAs returns the environment that a new name is for, if the run has the state and the values of one that has no real name yet.
+func (s *stack) renamedAs(name string, flags rootSettings) *config.Environment {
+	if s.answers.isRenamed != nil && !*s.answers.isRenamed {
+		return nil
+	}
+	for _, e := range s.environments() {
+		isMadeUp := e.Unnamed || e.Name == "default" || slices.Contains(strings.Split(e.Name, "-"), name)
+		changesValue := slices.ContainsFunc(flags.vars, func(arg project.VarArg) bool {
+			return slices.ContainsFunc(varFilesOf(e), func(file string) bool { return project.SetsOtherwise(file, arg.Name, arg.Value) })
+		})
+		flags.workspace.value = cmp.Or(flags.workspace.value, s.selectedWorkspace())
+		if isMadeUp && !changesValue && sameFile(e.Roots[0].Path.Value, s.dir) && s.hasStateOf(e, flags) && !s.fitOf(e, flags).differs() {
+			return s.config.Environment(e.Name)
+		}
+	}
+	return nil
+}
+
+// checkEnvironmentName refuses a name that tfhatch.yaml lacks, unless it is to be saved.
+func (u *up) checkEnvironmentName() error {
+	name := u.opts.Env
+	failure := &runner.Failure{ID: "unknown-environment", NeedsInput: true}
+	switch {
+	case name == "" || u.config.Environment(name) != nil:
+		return nil
+	case !config.IsName(name):
+		failure.ID, failure.Summary, failure.Fix = "bad-flag", fmt.Sprintf("%q cannot be the name of an environment.", name), "Use "+config.NameRule+"."
+		return failure
+	case u.opts.Save:
+		return nil
+	}
+	var known []string
+	for _, e := range u.config.Environments {
+		known = append(known, e.Name)
+	}
+	add := "tfhatch up --env " + name + " --save"
+	if len(known) == 0 {
+		failure.Summary, failure.Fix = "There is no environment "+name+", as none has been saved in "+config.Name+".", "Leave out --env, or add it with: "+add
+		return failure
+	}
+	failure.Summary, failure.Where = "There is no environment "+name+". The known ones are: "+strings.Join(known, ", ")+".", u.shown(u.config.Path)
+	failure.Fix = "Choose one of them, or add it with: " + add
+	return failure
+}
+
+// checkFlagsFit stops flags that would lead an environment's values to another's state, or the other way round.
+func (s *stack) checkFlagsFit(e config.Environment, flags rootSettings) error {
+	failure := &runner.Failure{
+		ID: "mixed-environments", Where: s.where(project.Place{File: s.config.Path, Line: e.Line}), NeedsInput: true,
+		Fix: "Leave that flag out. For another environment, name that one: --env NAME, with --save if it is new. To move " + e.Name + ", edit " + config.Name + ".",
+	}
+	entry := entryIn(&e, s.dir)
+	if entry == nil {
+		failure.Summary = fmt.Sprintf("The environment %s has the root %s, and --root names %s.", e.Name, s.shown(e.Roots[0].Path.Value), s.shown(s.dir))
+		return failure
+	}
+	switch fit := s.fitOf(e, flags); differs {
+	case fit.workspace:
+		failure.Summary = fmt.Sprintf("The environment %s is in the workspace %s, and %s names %s.",
+			e.Name, cmp.Or(entry.Workspace.Value, "default"), flags.workspace.source, flags.workspace.value)
+	case fit.state:
+		own, given := s.backendsOf(*entry, flags)
+		failure.Summary = "--backend-config leads away from the state of the environment " + e.Name + "."
+		if own.Bucket != "" {
+			failure.Summary = fmt.Sprintf("The environment %s keeps its state in %s, and --backend-config leads to %s.", e.Name, own.Identity, given.Identity)
+		}
+	case fit.values:
+		file, own := s.foreignFile(e, flags)
+		failure.Summary = fmt.Sprintf("--var-file names %s, which belongs to another environment than %s.", s.shown(file), e.Name)
+		if own != "" {
+			failure.Summary = fmt.Sprintf("--var-file names %s, which would replace the values that the environment %s has in %s.", s.shown(file), e.Name, s.shown(own))
+			failure.Fix += "\nIf it is meant to change them, put --var-file " + shellescape.Quote(s.shown(own)) + " before it."
+		}
+	default:
+		return nil
+	}
+	return failure
 }

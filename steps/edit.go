@@ -14,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -27,7 +28,7 @@ type editable struct {
 func (e editable) String() string {
 	value := cmp.Or(shortened(e.field.Default), "not set")
 	if e.field.Secret {
-		value = "(sensitive)"
+		value = secret.Hidden
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s  (%s)", e.field.Label, value, e.source), "  ()")
 }
@@ -74,9 +75,20 @@ func (u *up) editables() []editable {
 	var items []editable
 	// The steps that are there already fit only roots of one kind.
 	roots := slices.DeleteFunc(slices.Clone(u.all), func(dir string) bool { return project.IsTerragrunt(dir) != u.hasUnits() })
-	if len(roots) > 1 {
+	// What was answered for a saved environment is not for another.
+	startOver := func(root choice, choosesAgain bool) {
+		if u.env.stored != nil {
+			u.answers = newAnswers()
+		}
+		u.answers.root, u.answers.choosesAgain = root, choosesAgain
+	}
+	if u.env.stored != nil && u.opts.Env == "" {
+		field := runner.Field{Label: "Environment", Default: u.env.stored.Name, Choices: []string{u.env.stored.Name, "(another, or a new one)"}}
+		items = append(items, editable{field, u.env.name.source, func(string) { startOver(choice{u.rootDir(), u.chosen.source}, true) }})
+	}
+	if len(roots) > 1 && (u.env.stored == nil || u.opts.Env == "") {
 		items = append(items, editable{runner.Field{Label: "Root", Default: u.shown(u.rootDir()), Choices: u.shownAll(roots)}, u.chosen.source,
-			func(answer string) { u.answers.root = choice{u.resolve(answer), answered} }})
+			func(answer string) { startOver(choice{u.resolve(answer), answered}, false); u.answers.unsaved = true }})
 	}
 	own := func(list func(*stack) []editable) {
 		for _, s := range u.stacks {
@@ -110,7 +122,9 @@ func (s *stack) editableSettings() []editable {
 	if s.isUnit() {
 		return items
 	}
-	if s.hasStore() {
+	// The state and the files of a saved environment are what it is. With others it would be another.
+	isFree := s.entry == nil
+	if s.hasStore() && isFree {
 		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: oneWord}, {Label: placeSetting(s.backend), Default: s.backend.Prefix}} {
 			name := setting.Label
 			setting.Label, setting.Help = "State "+name, "State that is kept elsewhere now is not moved."
@@ -119,9 +133,11 @@ func (s *stack) editableSettings() []editable {
 			}})
 		}
 	}
-	items = append(items, word("Workspace", s.workspace, &said.workspace))
+	if isFree {
+		items = append(items, word("Workspace", s.workspace, &said.workspace))
+	}
 	// A project that the provider block names changes with its variable.
-	if fact := s.projectFact(); s.cloudKind() == project.Google && s.provider.ProjectSource != project.BlockSource {
+	if fact := s.projectFact(); s.cloudKind() == project.Google && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
 		items = append(items, word("Project", choice{fact.Value, fact.Source}, &said.project))
 	}
 	if s.region.value != "" {
@@ -132,7 +148,7 @@ func (s *stack) editableSettings() []editable {
 		if i := slices.IndexFunc(args, func(arg project.VarArg) bool { return arg.File != "" }); i >= 0 {
 			item.field.Default, item.source, offered = s.shown(args[i].File), args[i].Source, append(offered, args[i].File)
 		}
-		if item.field.Choices = append(s.shownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), noFile); len(offered) > 0 {
+		if item.field.Choices = append(s.shownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), noFile); len(offered) > 0 && isFree {
 			items = append(items, item)
 		}
 	}
@@ -201,6 +217,7 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 		func(answer string) error { _, err := parseEach(answer, parseArg); return err },
 		func(said *imageSettings, answer choice) {
 			said.args, _ = parseEach(answer.value, parseArg)
+			said.args = withSecretsOf(r.args, said.args)
 			said.argsFrom, said.replacesArgs = answered, true
 		})
 	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", choice{u.spellSecrets(r.secrets), r.secretsFrom},
@@ -238,9 +255,10 @@ func parseEach[T any](line string, parse func(string) (T, error)) ([]T, error) {
 	return items, nil
 }
 
+// spellArgs is for showing, so it leaves out a secret's value.
 func spellArgs(args []docker.Arg) string {
 	var words []string
-	for _, arg := range args {
+	for _, arg := range withoutSecrets(args) {
 		words = append(words, arg.Name+"="+arg.Value)
 	}
 	return shellescape.QuoteCommand(words)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -82,8 +83,22 @@ func (u *up) baseOf(path choice) string {
 	return filepath.Dir(u.config.Path)
 }
 
+// savedImageSettings lays the environment's own over those that are for all.
 func (u *up) savedImageSettings(name string) imageSettings {
-	entry := u.config.Images[name]
+	common := u.config.Images[name]
+	inDoubt, _ := u.argumentsInDoubt(name)
+	common.Args = slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool { return slices.Contains(inDoubt, arg) })
+	return u.settingsIn(u.ownImages()[name]).over(u.settingsIn(common))
+}
+
+func (u *up) ownImages() map[string]config.Image {
+	if u.env.stored == nil {
+		return nil
+	}
+	return u.env.stored.Images
+}
+
+func (u *up) settingsIn(entry config.Image) imageSettings {
 	saved := imageSettings{
 		dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
 	}
@@ -94,7 +109,14 @@ func (u *up) savedImageSettings(name string) imageSettings {
 	for _, secret := range entry.Secrets {
 		saved.secrets, saved.secretsFrom = append(saved.secrets, docker.Secret(secret)), source
 	}
+	for _, file := range entry.IncludeFiles {
+		saved.includes = append(saved.includes, file.Value)
+	}
 	return saved
+}
+
+func (i imageSettings) hasArg(name string) bool {
+	return slices.ContainsFunc(i.args, func(arg docker.Arg) bool { return arg.Name == name })
 }
 
 func (u *up) imageFlags(name string) (imageSettings, error) {
@@ -156,7 +178,7 @@ func cutImageName(text string) (image, rest string) {
 func parseArg(text string) (docker.Arg, error) {
 	name, value, named := strings.Cut(text, "=")
 	if !named || name == "" {
-		return docker.Arg{}, fmt.Errorf("%q is not NAME=VALUE", text)
+		return docker.Arg{}, errors.New("an argument is NAME=VALUE")
 	}
 	return docker.Arg{Name: name, Value: value}, nil
 }
@@ -191,9 +213,11 @@ func (u *up) namesInFlags() (names []string) {
 
 // claimedImages lists those for which a Dockerfile is named.
 func (u *up) claimedImages() (names []string) {
-	for name, entry := range u.config.Images {
-		if entry.Dockerfile.Value != "" {
-			names = append(names, name)
+	for _, images := range []map[string]config.Image{u.config.Images, u.ownImages()} {
+		for name, entry := range images {
+			if entry.Dockerfile.Value != "" {
+				names = append(names, name)
+			}
 		}
 	}
 	for _, text := range u.opts.Dockerfiles {
@@ -236,13 +260,37 @@ func (u *up) checkImageNames(stacks []*stack, keys []string) (strays []runner.Fa
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(u.config.Images)) {
-		if !slices.Contains(keys, name) && len(stacks) == len(u.all) && len(u.config.Roots) <= len(u.all) {
-			strays = append(strays, runner.Failure{
-				ID: "unknown-image", Where: u.where(project.Place{File: u.config.Path, Line: u.config.Images[name].Line}),
-				Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
-			})
+	images := maps.Clone(u.ownImages())
+	if len(stacks) == len(u.all) && len(u.main.entries()) <= 1 {
+		images = map[string]config.Image{}
+		maps.Copy(images, u.config.Images)
+		maps.Copy(images, u.ownImages())
+	}
+	// With a workload that is switched off, the settings may be for its image.
+	isCertain := !slices.ContainsFunc(stacks, func(s *stack) bool { return len(s.root.SwitchedOff) > 0 })
+	guessed := slices.IndexFunc(u.artifacts, func(a *artifact) bool { return isCertain && u.needsBuild(a) && !u.hasSettings(a.key) })
+	for _, name := range slices.Sorted(maps.Keys(images)) {
+		if slices.Contains(keys, name) {
+			continue
 		}
+		stray := runner.Failure{
+			ID: "unknown-image", Where: u.where(project.Place{File: u.config.Path, Line: images[name].Line}),
+			Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
+		}
+		if guessed >= 0 {
+			stray.Summary = fmt.Sprintf("There is no image %s here, and %s, which these settings may be meant for, would be built without them.", name, u.artifacts[guessed].key)
+			if stray.Fix, stray.NeedsInput = fix+" If they are left over, remove them.", true; !u.offline {
+				return nil, &stray
+			}
+		}
+		strays = append(strays, stray)
 	}
 	return strays, nil
+}
+
+// hasSettings reports whether tfhatch.yaml or a flag names the image.
+func (u *up) hasSettings(key string) bool {
+	_, forAll := u.config.Images[key]
+	_, own := u.ownImages()[key]
+	return forAll || own || slices.Contains(u.namesInFlags(), key)
 }

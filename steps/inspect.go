@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -51,12 +52,25 @@ func (i *inspector) inspect() error {
 	if err := i.survey(); err != nil {
 		return err
 	}
-	if len(i.candidates) > 1 {
+	isOpen := len(i.env.open) > 0
+	if isOpen {
+		i.problem(i.severalEnvironments(i.env.open))
+	} else if len(i.candidates) > 1 {
 		i.problem(i.severalRoots())
 	}
+	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: i.environmentFact()})
 	var firstErr error
 	for _, dir := range i.candidates {
 		// One environment that cannot be read does not hide the others.
+		if len(i.candidates) > 1 {
+			if err := i.chooseEnvironment(dir); err != nil {
+				firstErr = cmp.Or(firstErr, err)
+				i.problem(*i.failure(err))
+				continue
+			} else if len(i.env.open) > 0 && !isOpen {
+				i.problem(i.severalEnvironments(i.env.open))
+			}
+		}
 		if err := cmp.Or(i.readChain(dir), i.inspectChain()); err != nil {
 			firstErr = cmp.Or(firstErr, err)
 			i.problem(*i.failure(err))
@@ -108,6 +122,9 @@ func (i *inspector) inspectChain() error {
 	}
 	if err := i.checkStepsCanRun(); err != nil {
 		i.problem(*i.failure(err))
+	}
+	if _, form := i.openArguments(); form != nil {
+		i.problem(form.Unanswered)
 	}
 	if i.hasUnits() {
 		i.inspectEnvironment()
@@ -224,8 +241,14 @@ func (i *inspector) inspectImages(s *stack) {
 
 // openQuestions lists what a deploy would have to ask, or would stop at.
 func (s *stack) openQuestions() (list []runner.Failure) {
-	if failure := s.severalEnvironments(); failure != nil {
-		list = append(list, *failure)
+	if s.isMain && len(s.undecided) > 0 {
+		return nil // each environment has its own answers
+	}
+	mixed, _ := s.mixedEnvironments()
+	for _, failure := range []*runner.Failure{mixed, s.undecidedRoot(), s.valuesInDoubt()} {
+		if failure != nil {
+			list = append(list, *failure)
+		}
 	}
 	if len(s.root.Missing) > 0 {
 		failure := s.missingVariables(s.missingInFileOrder(), []*stack{s})

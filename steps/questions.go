@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -39,7 +40,10 @@ func (u *up) severalRoots() runner.Failure {
 	}
 }
 
-func (u *up) askRoot(ctx context.Context, t *runner.Task) error {
+func (u *up) askWhatToDeploy(ctx context.Context, t *runner.Task) error {
+	if len(u.env.open) > 0 {
+		return u.askWhichEnvironment(ctx, t)
+	}
 	answer, err := u.askOne(ctx, t, "There are several Terraform roots",
 		runner.Field{Label: "Which one should be deployed?", Choices: u.shownAll(u.candidates)}, u.severalRoots())
 	u.answers.root = choice{u.resolve(answer), answered}
@@ -53,13 +57,23 @@ func (u *up) answeredFile(answer string) *string {
 	return new(u.resolve(answer))
 }
 
-func (s *stack) offeredVarFiles() []string { return s.root.VarFiles(s.valueFiles()) }
+// offeredVarFiles leaves out saved answers, and the files of other environments.
+func (s *stack) offeredVarFiles() []string {
+	return slices.DeleteFunc(s.root.VarFiles(s.valueFiles()), func(file string) bool {
+		return !isAmong(s.varFiles(), file) && (isAnswersFile(file) || s.ownerOfValues(file) != nil)
+	})
+}
 
 func (s *stack) offeredBackendFiles() []string {
 	if !s.backend.Partial {
 		return nil
 	}
-	return s.root.BackendFiles(s.valueFiles())
+	return slices.DeleteFunc(s.root.BackendFiles(s.valueFiles()), func(file string) bool {
+		return !isAmong(filesAmong(s.backendConfig), file) && slices.ContainsFunc(s.entries(), func(entry config.Root) bool {
+			return len(entry.BackendFiles) == 1 && entry.BackendFiles[0].Value == file && len(entry.BackendSettings()) == 0 &&
+				cmp.Or(entry.Workspace.Value, "default") == s.workspace.value
+		})
+	})
 }
 
 // askVariables asks once for a variable that several roots lack.
@@ -73,6 +87,9 @@ func (u *up) askVariables(ctx context.Context, t *runner.Task, stacks []*stack) 
 		}
 	}
 	form := runner.Form{Title: "These variables have no value", Unanswered: u.missingVariables(missing, stacks)}
+	if lost := lacking(stacks, missing[0])[0].lostFiles(); len(lost) > 0 {
+		form.Title = strings.Join(lost, ", ") + " is not here, so these have no value"
+	}
 	for _, v := range missing {
 		field := runner.Field{Label: fmt.Sprintf("%s (%s)", v.Name, v.Type), Help: v.Description, Secret: v.Secret, Check: v.Check}
 		if len(u.stacks) > 1 {
@@ -125,6 +142,11 @@ func (u *up) missingVariables(missing []project.Variable, stacks []*stack) runne
 		ID: "missing-variables", Where: u.where(missing[0].Place), Detail: strings.Join(lines, "\n"),
 		Summary: fmt.Sprintf("No value was given for %s: %s.", count(len(missing), "required variable"), strings.Join(names, ", ")),
 		Fix:     fmt.Sprintf("Pass --var %[1]s=VALUE or --var-file FILE, set TF_VAR_%[1]s, or run tfhatch in a terminal to be asked.", names[0]),
+	}
+	for _, s := range lacking(stacks, missing[0]) {
+		for _, file := range s.lostFiles() {
+			failure.Fix += "\n" + config.Name + " names " + file + ", which is not here. Git may ignore it; get it from whoever has it."
+		}
 	}
 	if units := lacking(stacks, missing[0]); len(units) > 0 && units[0].isUnit() {
 		failure.Where = u.shown(units[0].root.Unit.Config)
@@ -197,7 +219,7 @@ func (s *stack) askKey(ctx context.Context, t *runner.Task) error {
 }
 
 func (s *stack) lacksProject() bool {
-	return s.cloudKind() == project.Google && s.provider.Project == ""
+	return s.cloudKind() == project.Google && s.provider.Project == "" && !s.isAppliedAsItIs()
 }
 
 func (s *stack) missingProject() (failure runner.Failure, likely string) {

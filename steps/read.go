@@ -18,13 +18,16 @@ func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 
 // settle reads and asks in turn, until nothing is open. Any answer may change what the files mean.
 func (u *up) settle(ctx context.Context, t *runner.Task) error {
+	if err := u.refuseDroppedArgs(); err != nil {
+		return err
+	}
 	u.supplies, u.awsHomes, u.rendered = map[string]supply{}, map[string]awsHome{}, map[string][]byte{}
 	for again := true; again; {
 		if err := u.survey(); err != nil {
 			return err
 		}
-		if len(u.candidates) > 1 {
-			if err := u.askRoot(ctx, t); err != nil {
+		if len(u.env.open) > 0 || len(u.candidates) > 1 {
+			if err := u.askWhatToDeploy(ctx, t); err != nil {
 				return err
 			}
 			continue
@@ -44,7 +47,7 @@ func (u *up) settle(ctx context.Context, t *runner.Task) error {
 	if err := u.checkStatesApart(); err != nil {
 		return err
 	}
-	t.Found(u.rootFacts()...)
+	t.Found(append(u.environmentFact(), u.rootFacts()...)...)
 	for _, s := range u.stacks {
 		for _, caution := range s.cautions() {
 			warnOf(t, caution)
@@ -73,6 +76,9 @@ func (u *up) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 		return true, u.askVariables(ctx, t, certain)
 	}
 	for _, s := range slices.Backward(certain) {
+		if s.valuesInDoubt() != nil && !u.onlyLooks {
+			return true, s.askValuesInDoubt(ctx, t)
+		}
 		if len(s.root.Faults) > 0 {
 			return true, s.root.Faults[0]
 		}
@@ -103,6 +109,9 @@ func (u *up) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 		if len(d.unset()) > 0 && !u.onlyLooks && (!u.takesDown || !d.isNamed()) {
 			return true, d.askEnv(ctx, t)
 		}
+	}
+	if image, form := u.openArguments(); form != nil && !u.onlyLooks && !u.takesDown {
+		return true, u.askArguments(ctx, t, image, *form)
 	}
 	if len(open) == 0 {
 		return false, nil

@@ -27,13 +27,14 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 		return nil
 	}
 	proposal := runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true}
-	contents := map[string][]byte{}
+	contents, paths := map[string][]byte{}, map[*stack]string{}
 	for _, s := range u.stacks {
 		names := s.variablesToSave()
 		if len(names) == 0 {
 			continue
 		}
 		path := s.answersFile()
+		paths[s] = path
 		data, err := s.root.VarFileWith(path, s.takenOver())
 		if err != nil {
 			return err
@@ -43,7 +44,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.shown(path), Note: strings.Join(names, ", ")})
 		}
 	}
-	file, parts := u.configToSave()
+	file, parts, name := u.configToSave()
 	if len(parts) > 0 {
 		proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.shown(file.Path), Note: strings.Join(parts, ", ")})
 	}
@@ -63,15 +64,30 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 		if err := file.Save(); err != nil {
 			return err
 		}
-		u.config, written = file, append(written, file.Path)
+		written = append(written, file.Path)
 	}
 	for _, path := range written {
 		t.Log("Saved " + u.shown(path))
 	}
+	sayWhatIsNotSaved(t, u)
 	u.warnIfIgnored(ctx, t, written)
 	u.answers.unsaved = false
 	for _, s := range u.stacks {
 		s.saved = s.variablesToSave()
+		if len(s.saved) > 0 {
+			s.savedTo = paths[s]
+		}
+	}
+	// A later save, as after a rollout, goes on from this one.
+	if stored := file.Environment(name); len(parts) > 0 {
+		if u.config = file; stored != nil {
+			u.env.stored, u.env.name.value = stored, name
+			for _, s := range u.stacks {
+				if entry := entryIn(stored, s.dir); entry != nil {
+					s.source, s.entry = stored, entry
+				}
+			}
+		}
 	}
 	return nil
 }
@@ -88,17 +104,22 @@ func (s *stack) variablesToSave() []string {
 
 const automaticAnswers = "tfhatch.auto.tfvars"
 
-var (
-	answersOfEnvironment = regexp.MustCompile(`^tfhatch\..+\.tfvars$`)
-	unfitForFileName     = regexp.MustCompile(`[^\pL\pN_-]+`)
-)
+var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // answersFile is one that Terraform loads by itself, unless the root has several
 // environments, which must not get each other's values.
 func (s *stack) answersFile() string {
-	files := s.varFiles()
-	if i := slices.IndexFunc(files, func(file string) bool { return answersOfEnvironment.MatchString(filepath.Base(file)) }); i >= 0 &&
-		s.entry != nil && s.entry.Workspace.Value == s.workspace.value {
+	if s.savedTo != "" {
+		return s.savedTo
+	}
+	files, automatic := s.varFiles(), filepath.Join(s.dir, automaticAnswers)
+	for _, file := range s.lost {
+		files = append(files, file.Value)
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return file == automatic })
+	// An entry that serves for any workspace keeps its file out of this one's reach.
+	servesAny := s.entry != nil && workspaceOf(*s.source, *s.entry) == ""
+	if i := slices.IndexFunc(files, isAnswersFile); i >= 0 && !servesAny {
 		return files[i]
 	}
 	var parts []string
@@ -111,13 +132,22 @@ func (s *stack) answersFile() string {
 		parts = append(parts[max(0, len(parts)-2):], "answers")
 	} else if slices.ContainsFunc(s.backendConfig, func(arg project.VarArg) bool { return isPlaceSetting(arg.Name) || arg.Source == "--backend-config" }) {
 		parts = []string{cmp.Or(s.backend.Prefix, s.backend.Bucket, "answers")}
-	} else if s.root.IsOverridden(automaticAnswers, s.variablesToSave()) {
+	} else if !s.ownsAutomatic || s.root.IsOverridden(automaticAnswers, s.variablesToSave()) {
 		parts = []string{"answers"}
 	}
-	if len(parts) == 0 {
-		return filepath.Join(s.dir, automaticAnswers)
+	if asked := s.askedFor().value; asked != "" && (len(parts) > 0 || s.entry == nil) {
+		parts = []string{asked}
 	}
-	return filepath.Join(s.dir, "tfhatch."+unfitForFileName.ReplaceAllString(strings.Join(parts, "-"), "-")+".tfvars")
+	if len(parts) == 0 {
+		return automatic
+	}
+	// A file that is there, or that another environment lists, holds other answers.
+	stem := filepath.Join(s.dir, "tfhatch."+unfitForFileName.ReplaceAllString(strings.Join(parts, "-"), "-"))
+	path := stem + ".tfvars"
+	for n := 2; isKind(path, "file") || s.ownerOfValues(path) != nil || path == automatic; n++ {
+		path = fmt.Sprintf("%s-%d.tfvars", stem, n)
+	}
+	return path
 }
 
 // warnIfIgnored is for files that the team needs. The usual .gitignore for Terraform hides .tfvars and override files.

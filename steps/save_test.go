@@ -20,6 +20,12 @@ variable "size" {}
 // save does what --save does in the check step.
 func save(t *testing.T, opts Options) {
 	t.Helper()
+	if failure := trySave(t, opts); failure != nil {
+		t.Fatalf("%+v", failure)
+	}
+}
+
+func trySave(t *testing.T, opts Options) *runner.Failure {
 	opts.Save = true
 	u := newUp(opts)
 	summary := runner.Run(t.Context(), runner.Options{Emit: func(runner.Event) {}},
@@ -27,11 +33,13 @@ func save(t *testing.T, opts Options) {
 			if err := u.settle(ctx, task); err != nil {
 				return failed(err)
 			}
+			// It finds the images, for which a deploy would ask the cloud.
+			if err := (&inspector{up: u}).inspectChain(); err != nil {
+				return failed(err)
+			}
 			return runner.Outcome{Status: runner.Done}, u.offerToSave(ctx, task, false)
 		}))
-	if summary.Failure != nil {
-		t.Fatalf("%+v", summary.Failure)
-	}
+	return summary.Failure
 }
 
 func TestSavedAnswersStayInTheirEnvironment(t *testing.T) {
@@ -71,9 +79,10 @@ func TestSavedAnswersStayInTheirEnvironment(t *testing.T) {
 
 			save(t, with(test.second, "large"))
 			wantSize(test.second, "large")
-			if name != "prefixes" { // one entry for each workspace, so the second has replaced the first
-				wantSize(test.first, "small")
+			if name == "workspaces" {
+				test.first.Workspace = "default"
 			}
+			wantSize(test.first, "small")
 		})
 	}
 }

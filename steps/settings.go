@@ -12,7 +12,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -42,8 +41,14 @@ type rootSettings struct {
 	workspace, project, region, bucketProject, bucketLocation choice
 	vars, backendConfig                                       []project.VarArg
 	imageRefs                                                 map[string]choice // by image
-	// entry is the root's part of tfhatch.yaml, or nil. unusedEntry is one for another environment.
-	entry, unusedEntry *config.Root
+
+	source        *config.Environment // where the saved settings are from, or nil
+	entry         *config.Root        // the root's part of that
+	undecided     []string            // the environments that it could take them from
+	lost          []config.Text       // the entry's files of values that are not there
+	ownsAutomatic bool                // tfhatch.auto.tfvars is not another environment's
+	savedTo       string              // the file to which this run has saved its answers
+	bare          *project.Root       // see backendWith
 }
 
 func (r rootSettings) over(lower rootSettings) rootSettings {
@@ -71,9 +76,12 @@ func (r rootSettings) varFiles() []string { return filesAmong(r.vars) }
 
 // answers is what the user has said on the screen.
 type answers struct {
-	root   choice
-	roots  map[string]*rootAnswers // by folder
-	images map[string]imageSettings
+	root         choice
+	environment  string                  // a name from the list, or a new one
+	choosesAgain bool                    // the list is to be shown, even for one environment
+	isRenamed    *bool                   // whether --env gives a new name to an environment that is there
+	roots        map[string]*rootAnswers // by folder
+	images       map[string]imageSettings
 	// keptPlaceholders names the images that are not to be built after all.
 	keptPlaceholders map[string]bool
 	ecspressoEnv     map[string]string
@@ -84,6 +92,8 @@ type rootAnswers struct {
 	rootSettings
 	// Once set, these take the place of all other files. "" is none.
 	varFile, backendFile *string
+	environment          string // for a root that goes with the chosen one
+	acceptsDefaults      bool   // in place of a lost file's values
 }
 
 func (a *rootAnswers) setBackend(name, value string) {
@@ -112,22 +122,26 @@ func (s *stack) gatherSettings(suggested rootSettings) (rootSettings, error) {
 	given := said.over(flags)
 	given.vars, given.backendConfig = withFile(given.vars, said.varFile), withFile(given.backendConfig, said.backendFile)
 
-	entry, unused := s.entryFor(cmp.Or(given.workspace, suggested.workspace).value), (*config.Root)(nil)
-	if entry != nil && isOtherEnvironment(entry, given) {
-		entry, unused = nil, entry
-	}
+	from := s.environmentOfRoot(flags, suggested)
+	entry := entryIn(from.stored, s.dir)
 	saved := s.savedSettings(entry)
-	if said.varFile != nil {
-		saved.vars = nil
+	if entry != nil && !from.stored.Unnamed {
+		saved.workspace = cmp.Or(saved.workspace, s.fromConfig(config.Text{Value: "default", Line: from.stored.Line}))
 	}
 	if said.backendFile != nil {
-		saved.backendConfig = nil
+		saved.backendConfig = withFile(saved.backendConfig, new(""))
 	}
+	// A file that is both saved and given is read once, where the flags have it.
+	saved.vars = slices.DeleteFunc(saved.vars, func(arg project.VarArg) bool { return isAmong(given.varFiles(), arg.File) })
 	// A data source that names the workspace is a fact, so it beats the file.
 	saved.workspace = cmp.Or(suggested.workspace, saved.workspace)
 	all := given.over(saved.over(suggested))
-	all.workspace = cmp.Or(all.workspace, choice{terraform.SelectedWorkspace(s.dir), selectedWorkspace})
-	all.entry, all.unusedEntry = entry, unused
+	all.workspace = cmp.Or(all.workspace, choice{s.selectedWorkspace(), selectedWorkspace})
+	all.source, all.entry, all.undecided, all.lost, all.bare = from.stored, entry, from.open, saved.lost, s.bare
+	automatic := filepath.Join(s.dir, automaticAnswers)
+	if all.ownsAutomatic = s.hasAutomaticAnswers(from.stored, all); !all.ownsAutomatic && isKind(automatic, "file") {
+		all.vars = append(all.vars, project.VarArg{Withheld: &project.Withheld{Automatic: automatic}})
+	}
 	return all, nil
 }
 
@@ -210,53 +224,6 @@ func (u *up) ownerOf(path string) (owner string) {
 	return owner
 }
 
-func (s *stack) entries() []config.Root {
-	return slices.DeleteFunc(slices.Clone(s.config.Roots), func(entry config.Root) bool { return !sameFile(entry.Path.Value, s.dir) })
-}
-
-// entryFor finds the root's entry in tfhatch.yaml. One without a workspace serves for any.
-func (s *stack) entryFor(workspace string) *config.Root {
-	entries := s.entries()
-	for _, name := range []string{cmp.Or(workspace, terraform.SelectedWorkspace(s.dir)), ""} {
-		if i := slices.IndexFunc(entries, func(entry config.Root) bool { return entry.Workspace.Value == name }); i >= 0 {
-			return &entries[i]
-		}
-	}
-	if workspace == "" && len(entries) == 1 && terraform.SelectedWorkspace(s.dir) == "default" {
-		return &entries[0]
-	}
-	return nil
-}
-
-// isOtherEnvironment reports whether flags or answers lead away from the one that an entry
-// describes. None of it holds then: one environment's values must not meet another's state.
-func isOtherEnvironment(entry *config.Root, given rootSettings) bool {
-	isListed := func(list []config.Text, value string) bool {
-		return slices.ContainsFunc(list, func(text config.Text) bool { return sameFile(text.Value, value) })
-	}
-	hasBackend := len(entry.BackendFiles) > 0 || entry.Bucket.Value != "" || entry.Prefix.Value != "" || entry.Key.Value != ""
-	var saidNames, savedNames []string
-	for _, arg := range slices.Concat(given.vars, given.backendConfig) {
-		if arg.File != "" || isPlaceSetting(arg.Name) {
-			saidNames = append(saidNames, arg.File+arg.Value)
-		}
-	}
-	for _, text := range slices.Concat(entry.VarFiles, entry.BackendFiles, []config.Text{entry.Prefix, entry.Key}) {
-		savedNames = append(savedNames, text.Value)
-	}
-	if said, saved := environmentNamedIn(saidNames), environmentNamedIn(savedNames); said != "" && saved != "" && said != saved {
-		return true
-	}
-	return slices.ContainsFunc(given.varFiles(), func(file string) bool {
-		return !isListed(entry.VarFiles, file) &&
-			slices.ContainsFunc(entry.VarFiles, func(listed config.Text) bool { return project.AreAlternatives(listed.Value, file) })
-	}) || hasBackend && slices.ContainsFunc(given.backendConfig, func(arg project.VarArg) bool {
-		return arg.Source != answered && ((arg.File != "" && !isListed(entry.BackendFiles, arg.File)) ||
-			(arg.Name == "bucket" && arg.Value != entry.Bucket.Value) || (arg.Name == "prefix" && arg.Value != entry.Prefix.Value) ||
-			(arg.Name == "key" && entry.Key.Value != "" && arg.Value != entry.Key.Value))
-	})
-}
-
 func (u *up) savedSettings(entry *config.Root) rootSettings {
 	if entry == nil {
 		return rootSettings{}
@@ -269,16 +236,12 @@ func (u *up) savedSettings(entry *config.Root) rootSettings {
 	for name, ref := range entry.ImageRefs {
 		saved.imageRefs[name] = u.fromConfig(ref)
 	}
-	for _, file := range entry.VarFiles {
-		saved.vars = append(saved.vars, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
-	}
+	saved.vars, saved.lost = u.savedVars(entry)
 	for _, file := range entry.BackendFiles {
 		saved.backendConfig = append(saved.backendConfig, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
 	}
-	for name, text := range map[string]config.Text{"bucket": entry.Bucket, "prefix": entry.Prefix, "key": entry.Key} {
-		if text.Value != "" {
-			saved.backendConfig = append(saved.backendConfig, project.VarArg{Name: name, Value: text.Value, Source: u.fromConfig(text).source})
-		}
+	for _, setting := range entry.BackendSettings() {
+		saved.backendConfig = append(saved.backendConfig, project.VarArg{Name: setting.Name, Value: setting.Value, Source: u.fromConfig(setting.Text).source})
 	}
 	return saved
 }

@@ -34,7 +34,10 @@ func (u *up) survey() error {
 		return err
 	}
 
-	u.chosen = cmp.Or(u.answers.root, u.rootFromFlag(), u.rootFromConfig())
+	u.env = environmentChoice{}
+	if u.chosen = cmp.Or(u.answers.root, u.rootFromFlag()); u.chosen.value == "" {
+		u.chosen, u.env.open = u.rootOfEnvironment()
+	}
 	switch {
 	case u.chosen.value != "" && !project.HasConfig(u.chosen.value):
 		return &runner.Failure{
@@ -43,6 +46,13 @@ func (u *up) survey() error {
 		}
 	case u.chosen.value != "":
 		u.candidates = []string{u.chosen.value}
+	case len(u.env.open) > 0:
+		u.candidates = nil
+		for _, name := range u.env.open {
+			if dir := u.config.Environment(name).Roots[0].Path.Value; !slices.Contains(u.candidates, dir) {
+				u.candidates = append(u.candidates, dir)
+			}
+		}
 	case len(u.near) == 0:
 		return &runner.Failure{
 			ID: "no-terraform-files", Summary: "No Terraform files were found in " + u.opts.Dir + ".",
@@ -52,18 +62,21 @@ func (u *up) survey() error {
 		u.candidates = u.independentRoots()
 	}
 	if len(u.candidates) > 1 {
-		return nil
+		return u.checkEnvironmentName()
 	}
 	u.chosen.value = u.candidates[0]
-	if u.config.Path != "" {
-		return nil
+	if u.config.Path == "" {
+		// Whoever saved it may have run tfhatch in the root.
+		if err := u.loadConfig(u.chosen.value); err != nil {
+			return err
+		} else if u.config.Path != "" {
+			clear(u.alone) // they were read without it
+		}
 	}
-	// Whoever saved it may have run tfhatch in the root.
-	err := u.loadConfig(u.chosen.value)
-	if u.config.Path != "" {
-		clear(u.alone) // they were read without it
+	if err := u.checkEnvironmentName(); err != nil || len(u.env.open) > 0 {
+		return err
 	}
-	return err
+	return u.chooseEnvironment(u.chosen.value)
 }
 
 func (u *up) loadConfig(from string) error {
@@ -83,8 +96,10 @@ func (u *up) loadConfig(from string) error {
 	}
 	// Passed over, a mistyped path would leave its root in the default environment.
 	paths := []config.Text{file.Root}
-	for _, entry := range file.Roots {
-		paths = append(paths, entry.Path)
+	for _, e := range file.Environments {
+		for _, entry := range e.Roots {
+			paths = append(paths, entry.Path)
+		}
 	}
 	for _, root := range paths {
 		if root.Value != "" && !project.HasConfig(root.Value) {

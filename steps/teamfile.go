@@ -9,49 +9,97 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
-// What saving puts into tfhatch.yaml.
+// What saving puts into tfhatch.yaml. It changes the run's environment, and no other.
 
-// configToSave returns tfhatch.yaml as it should be, and the parts in which that differs from now.
-func (u *up) configToSave() (*config.File, []string) {
-	file := *u.config
-	file.Roots, file.Images = slices.Clone(file.Roots), maps.Clone(file.Images)
+// configToSave returns tfhatch.yaml as it should be, the parts in which that differs from now, and the name that the run's environment has in it.
+func (u *up) configToSave() (file *config.File, parts []string, name string) {
+	file = new(*u.config)
+	file.Environments = slices.Clone(file.Environments)
 	if file.Path == "" {
 		file.Path = filepath.Join(u.top, config.Name)
 		if checkout.Within(u.opts.Dir, u.rootDir()) {
 			file.Path = filepath.Join(u.opts.Dir, config.Name)
 		}
 	}
-	var parts []string
-	if (u.chosen.source == answered || (u.chosen.source == "--root" && u.opts.Save)) && file.Root.Value != u.rootDir() {
-		file.Root, parts = config.Text{Value: u.rootDir()}, append(parts, "the root")
+	env := config.Environment{Roots: []config.Root{{Path: config.Text{Value: u.rootDir()}}}}
+	if u.env.stored != nil {
+		env = *u.env.stored
+		env.Roots = slices.Clone(env.Roots)
 	}
+	before := env
+	before.Roots = slices.Clone(env.Roots)
+	if asked := u.askedFor(); asked.source == "--env" || (asked.value != "" && u.env.stored == nil) {
+		env.Name, env.Unnamed = asked.value, false
+	}
+
 	for _, s := range u.stacks {
-		entry, isNeeded := s.entryToSave()
-		i := slices.IndexFunc(file.Roots, func(old config.Root) bool {
-			return old.Path.Value == entry.Path.Value && old.Workspace.Value == entry.Workspace.Value
-		})
-		switch {
-		case i < 0 && isNeeded:
-			file.Roots, parts = append(file.Roots, entry), append(parts, "the settings of "+u.shown(s.dir))
-		case i >= 0 && s.unusedEntry != nil:
-			file.Roots[i], parts = entry, append(parts, "the settings of "+u.shown(s.dir)+", in place of another environment's")
-		case i >= 0 && !reflect.DeepEqual(file.Roots[i], entry):
-			file.Roots[i], parts = entry, append(parts, "the settings of "+u.shown(s.dir))
+		entry, isNeeded := s.entryToSave(env.Unnamed)
+		if known := entryIn(&env, s.dir); known != nil {
+			*known = entry
+		} else if isNeeded && !env.Unnamed {
+			env.Roots = append(env.Roots, entry)
+		} else if isNeeded {
+			if _, isChanged := putEntry(file, entry); isChanged {
+				parts = append(parts, "the settings of "+u.shown(s.dir))
+			}
+		}
+		if isNeeded && u.env.stored == nil {
+			before.Roots = nil // even an entry that says nothing settles a question
 		}
 	}
 	for _, key := range u.imageKeys() {
-		if entry := u.imageToSave(key); !reflect.DeepEqual(file.Images[key], entry) {
-			if file.Images == nil {
-				file.Images = map[string]config.Image{}
-			}
-			file.Images[key], parts = entry, append(parts, "how to build "+key)
+		common, own := u.imageToSave(key)
+		if !reflect.DeepEqual(common, file.Images[key]) || !reflect.DeepEqual(own, env.Images[key]) {
+			file.Images, env.Images, parts = withImage(file.Images, key, common), withImage(env.Images, key, own), append(parts, "how to build "+key)
 		}
 	}
-	return &file, parts
+
+	choosesRoot := u.chosen.source == answered || (u.chosen.source == "--root" && u.opts.Save)
+	if reflect.DeepEqual(env, before) && (u.env.stored != nil || !choosesRoot) {
+		return file, parts, env.Name
+	}
+	env.Name = cmp.Or(env.Name, file.NameFor(env.Roots[0], len(u.all) > 1))
+	what := "the environment " + env.Name
+	switch {
+	case env.Unnamed:
+		saved, _ := putEntry(file, env.Roots[0])
+		saved.Images, env.Name, what = env.Images, saved.Name, "the settings of "+u.shown(u.rootDir())
+	case u.env.stored == nil:
+		file.Environments = append(file.Environments, env)
+	default:
+		if *file.Environment(u.env.stored.Name) = env; env.Name != u.env.stored.Name {
+			what += " (so far " + u.env.stored.Name + ")"
+		}
+	}
+	return file, slices.Insert(parts, 0, what), env.Name
+}
+
+// putEntry stores the settings of a root under roots, in place of those for the same workspace. It reports whether that is a change.
+func putEntry(file *config.File, entry config.Root) (env *config.Environment, isChanged bool) {
+	i := slices.IndexFunc(file.Environments, func(e config.Environment) bool {
+		return e.Unnamed && e.Roots[0].Path.Value == entry.Path.Value && e.Roots[0].Workspace.Value == entry.Workspace.Value
+	})
+	if i < 0 {
+		i, file.Environments = len(file.Environments), append(file.Environments, config.Environment{Name: file.NameFor(entry, true), Unnamed: true})
+	}
+	env = &file.Environments[i]
+	isChanged, env.Roots = !reflect.DeepEqual(env.Roots, []config.Root{entry}), []config.Root{entry}
+	return env, isChanged
+}
+
+func withImage(images map[string]config.Image, key string, image config.Image) map[string]config.Image {
+	if reflect.DeepEqual(images[key], image) {
+		return images
+	}
+	all := map[string]config.Image{}
+	maps.Copy(all, images)
+	all[key] = image
+	return all
 }
 
 // updated keeps a text, with its line, unless the value differs.
@@ -62,33 +110,28 @@ func updated(old config.Text, value string) config.Text {
 	return config.Text{Value: value}
 }
 
+// listed keeps what is known, and adds the files that the team has too. One outside the checkout is one person's.
+func (u *up) listed(known []config.Text, files []string) []config.Text {
+	list := slices.Clone(known)
+	for _, file := range files {
+		if checkout.Within(u.top, file) && !slices.ContainsFunc(list, func(text config.Text) bool { return text.Value == file }) {
+			list = append(list, config.Text{Value: file})
+		}
+	}
+	return list
+}
+
 // entryToSave also reports whether the entry says anything, if only that a question is settled.
-func (s *stack) entryToSave() (config.Root, bool) {
+func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 	var old config.Root
 	if s.entry != nil {
 		old = *s.entry
 	}
-	// A file outside the checkout is one person's.
-	listed := func(known []config.Text, files []string) (list []config.Text) {
-		for _, file := range files {
-			text := config.Text{Value: file}
-			if i := slices.IndexFunc(known, func(k config.Text) bool { return k.Value == file }); i >= 0 {
-				text = known[i]
-			}
-			if (checkout.Within(s.top, file) || text.Line > 0) && !slices.Contains(list, text) {
-				list = append(list, text)
-			}
-		}
-		return list
-	}
-	varFiles := s.varFiles()
-	if path := s.answersFile(); len(s.variablesToSave()) > 0 && filepath.Base(path) != automaticAnswers {
-		varFiles = append(varFiles, path)
-	}
 	entry := config.Root{
-		Project: updated(old.Project, s.project.value), VarFiles: listed(old.VarFiles, varFiles), BackendFiles: listed(old.BackendFiles, filesAmong(s.backendConfig)),
+		Project: updated(old.Project, s.project.value), BackendFiles: s.listed(old.BackendFiles, filesAmong(s.backendConfig)),
 		Region: updated(old.Region, s.region.value), BucketProject: updated(old.BucketProject, s.bucketProject.value), BucketLocation: updated(old.BucketLocation, s.bucketLocation.value),
 	}
+	entry.VarFiles, entry.VariablesIn = s.varFilesToSave(old)
 	for name, ref := range s.imageRefs {
 		if slices.ContainsFunc(s.root.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
 			if entry.ImageRefs == nil {
@@ -97,45 +140,103 @@ func (s *stack) entryToSave() (config.Root, bool) {
 			entry.ImageRefs[name] = updated(old.ImageRefs[name], ref.value)
 		}
 	}
+	known := old.BackendSettings()
 	for _, arg := range s.backendConfig {
-		switch arg.Name {
-		case "bucket":
-			entry.Bucket = updated(old.Bucket, arg.Value)
-		case "prefix":
-			entry.Prefix = updated(old.Prefix, arg.Value)
-		case "key":
-			entry.Key = updated(old.Key, arg.Value)
+		value := config.Text{Value: arg.Value}
+		if i := slices.IndexFunc(known, func(setting config.Setting) bool { return setting.Name == arg.Name }); i >= 0 {
+			value = updated(known[i].Text, arg.Value)
+		}
+		if arg.File == "" {
+			entry.SetBackend(arg.Name, value)
 		}
 	}
 	isNeeded := !reflect.DeepEqual(entry, config.Root{}) || s.answers.of(s.dir).varFile != nil ||
 		s.workspace.value != "default" || s.workspace.source == answered
-	// Without its workspace, the entry would hand these values to every other.
 	entry.Path, entry.Workspace = cmp.Or(old.Path, config.Text{Value: s.dir}), updated(old.Workspace, s.workspace.value)
-	if s.entry != nil && old.Workspace.Value == "" && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.source == selectedWorkspace {
+	// An entry of roots without its workspace would hand new values to every other.
+	servesAny := s.entry != nil && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.source == selectedWorkspace
+	if old.Workspace.Value == "" && ((isUnnamed && servesAny) || (!isUnnamed && s.workspace.value == "default")) {
 		entry.Workspace = old.Workspace
 	}
 	return entry, isNeeded
 }
 
-func (u *up) imageToSave(key string) config.Image {
-	settings := u.savedImageSettings(key)
-	if flags, err := u.imageFlags(key); err == nil && u.opts.Save {
-		settings = flags.over(settings)
+// varFilesToSave has the answers last, since they beat the other files. It also says which variables each file decides.
+func (s *stack) varFilesToSave(old config.Root) ([]config.Text, map[string][]string) {
+	files, answers, saved := s.listed(old.VarFiles, s.varFiles()), s.answersFile(), s.variablesToSave()
+	automatic := filepath.Join(s.dir, automaticAnswers)
+	if isKind(automatic, "file") && s.ownsAutomatic && !slices.ContainsFunc(files, func(file config.Text) bool { return file.Value == automatic }) {
+		files = slices.Insert(files, 0, config.Text{Value: automatic})
 	}
-	settings = u.answers.images[key].over(settings)
+	if i := slices.IndexFunc(files, func(file config.Text) bool { return file.Value == answers }); len(saved) > 0 && i >= 0 {
+		files = append(slices.Delete(slices.Clone(files), i, i+1), files[i])
+	} else if len(saved) > 0 {
+		files = append(files, config.Text{Value: answers})
+	}
+	var variablesIn map[string][]string
+	for _, file := range files {
+		var names []string
+		for _, v := range s.root.Variables {
+			if isSaved := slices.Contains(saved, v.Name); (isSaved && file.Value == answers) || (!isSaved && v.SetAt.File == file.Value) {
+				names = append(names, v.Name)
+			}
+		}
+		if slices.Contains(s.lost, file) && (file.Value != answers || len(saved) == 0) {
+			names = old.VariablesIn[file.Value]
+		}
+		if len(names) > 0 {
+			if variablesIn == nil {
+				variablesIn = map[string][]string{}
+			}
+			variablesIn[file.Value] = names
+		}
+	}
+	return files, variablesIn
+}
 
-	old := u.config.Images[key]
-	entry := config.Image{
+// imageToSave splits an image's settings. Where its Dockerfile is goes to all environments while there is only one; the rest is the environment's own.
+func (u *up) imageToSave(key string) (common, own config.Image) {
+	settings := u.answers.images[key]
+	if flags, err := u.imageFlags(key); err == nil && u.opts.Save {
+		settings = settings.over(flags)
+		settings.replacesArgs, settings.replacesSecrets = u.answers.images[key].replacesArgs, u.answers.images[key].replacesSecrets
+	}
+	common, stored := u.config.Images[key], u.env.stored
+	var old config.Image
+	if stored != nil {
+		old = stored.Images[key]
+	}
+	isAlone := u.opts.Env == "" && (len(u.config.Environments) == 0 || (stored != nil && len(u.config.Environments) == 1))
+	if isAlone && old.Dockerfile.Value+old.Context.Value == "" {
+		common.Dockerfile = updated(common.Dockerfile, cmp.Or(settings.dockerfile.value, common.Dockerfile.Value))
+		common.Context = updated(common.Context, cmp.Or(settings.context.value, common.Context.Value))
+		settings.dockerfile, settings.context = choice{}, choice{}
+	}
+	settings = settings.over(u.settingsIn(old))
+	if stored != nil && stored.Unnamed && u.opts.Env != "" {
+		// Without a copy, nothing would show any longer that these may be its own.
+		others := (&stack{up: u, dir: u.rootDir()}).environments()
+		settings = settings.over(u.settingsIn(config.Image{Args: slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool {
+			return ownerOfArgument(others, key, arg) != stored.Name
+		})}))
+	} else if inDoubt, _ := u.argumentsInDoubt(key); len(inDoubt) == 0 {
+		settings.args = slices.DeleteFunc(settings.args, func(arg docker.Arg) bool {
+			return slices.Contains(common.Args, config.Arg(arg)) && !slices.Contains(old.Args, config.Arg(arg))
+		})
+	}
+
+	own = config.Image{
 		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.dockerfile.value),
 		Context: updated(old.Context, settings.context.value), Target: updated(old.Target, settings.target.value),
+		IncludeFiles: u.listed(old.IncludeFiles, settings.includes),
 	}
 	for _, arg := range settings.args {
 		if !secret.Is(arg.Name, arg.Value) || slices.Contains(old.Args, config.Arg(arg)) {
-			entry.Args = append(entry.Args, config.Arg(arg))
+			own.Args = append(own.Args, config.Arg(arg))
 		}
 	}
 	for _, secret := range settings.secrets {
-		entry.Secrets = append(entry.Secrets, config.Secret(secret))
+		own.Secrets = append(own.Secrets, config.Secret(secret))
 	}
-	return entry
+	return common, own
 }

@@ -1,37 +1,170 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// Choosing the environment of a run.
+// The questions about the environment of a run.
 
-// environmentNamedIn goes by the last two parts of each path.
-func environmentNamedIn(paths []string) string {
-	var words []string
-	for _, path := range paths {
-		words = append(words, checkout.Words("", filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path)))...)
+const newEnvironment = "(add a new one)"
+
+// severalEnvironments is the failure for a choice that is open.
+func (u *up) severalEnvironments(names []string) runner.Failure {
+	failure := runner.Failure{
+		ID: "several-environments", Summary: "There are several environments.", Where: u.shown(u.config.Path), NeedsInput: true,
+		Detail: strings.Join(names, "\n"), Fix: "Choose one with --env, such as --env " + names[0],
 	}
-	return environmentIn(words)
+	first := u.config.Environment(names[0])
+	if len(names) == 1 {
+		failure.ID, failure.Detail = "unclear-environment", ""
+		failure.Summary = "It is not clear whether this run is for the environment " + first.Name + ": its workspace or its backend is not the one that is saved."
+		failure.Fix = "If it is, pass --env " + first.Name + ". For a new one, pass --env NAME --save."
+	} else if !slices.ContainsFunc(names, func(name string) bool { return !u.config.Environment(name).Unnamed }) {
+		failure.ID, failure.Summary = "several-workspaces", u.shown(first.Roots[0].Path.Value)+" has several environments."
+		failure.Fix = "Choose one with --workspace, such as --workspace " + shellescape.Quote(first.Roots[0].Workspace.Value)
+	}
+	return failure
+}
+
+// pickEnvironment returns "" for a new one. Picking is nothing to save.
+func (u *up) pickEnvironment(ctx context.Context, t *runner.Task, title string, names []string, failure runner.Failure) (string, error) {
+	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
+	for _, name := range names {
+		root := u.config.Environment(name).Roots[0]
+		about := []string{u.shown(root.Path.Value)}
+		if workspace := root.Workspace.Value; workspace != "" && workspace != "default" {
+			about = append(about, "workspace "+workspace)
+		}
+		if len(root.BackendFiles) > 0 {
+			about = append(about, filepath.Base(root.BackendFiles[0].Value))
+		} else if place := cmp.Or(root.Prefix.Value, root.Key.Value); place != "" {
+			about = append(about, "state "+place)
+		}
+		field.Choices = append(field.Choices, name+"  ("+strings.Join(about, ", ")+")")
+	}
+	if failure.ID != "unclear-state" && !u.onlyLooks && !u.takesDown {
+		field.Choices = append(field.Choices, newEnvironment)
+	}
+	answers, err := t.Ask(ctx, runner.Form{Title: title, Fields: []runner.Field{field}, Unanswered: failure})
+	if err != nil {
+		return "", err
+	}
+	return append(slices.Clone(names), "")[slices.Index(field.Choices, answers[0])], nil
+}
+
+func (u *up) askWhichEnvironment(ctx context.Context, t *runner.Task) (err error) {
+	u.answers.environment, err = u.pickEnvironment(ctx, t, "Which environment?", u.env.open, u.severalEnvironments(u.env.open))
+	if err != nil || u.answers.environment != "" {
+		return err
+	}
+	u.answers.environment, err = u.askOne(ctx, t, "A new environment", runner.Field{
+		Label: "Name", Help: "It starts without the values of any other.",
+		Check: func(answer string) error {
+			if answer = strings.TrimSpace(answer); !config.IsName(answer) {
+				return errors.New("a name has " + config.NameRule)
+			} else if u.config.Environment(answer) != nil {
+				return errors.New("there is one of that name already")
+			}
+			return nil
+		},
+	}, runner.Failure{})
+	return err
+}
+
+func (u *up) environmentFact() []runner.Fact {
+	if u.namedEnvironment() == "" {
+		return nil
+	}
+	fact := runner.Fact{Label: "Environment", Value: u.env.name.value, Source: u.env.name.source}
+	if stored := u.env.stored; stored == nil {
+		fact.Source = "new"
+	} else if stored.Name != fact.Value {
+		fact.Source = "so far " + stored.Name
+	}
+	return []runner.Fact{fact}
+}
+
+// undecidedRoot is for a root that goes with the chosen one, and has several environments of its own.
+func (s *stack) undecidedRoot() *runner.Failure {
+	if s.isMain || len(s.undecided) == 0 {
+		return nil
+	}
+	return &runner.Failure{
+		ID: "unclear-state", Where: s.shown(s.config.Path), Detail: strings.Join(s.undecided, "\n"),
+		Summary: "It is not clear which of the saved settings of " + s.shown(s.dir) + " go with this environment.",
+		Fix:     "Give it an entry under the roots of this environment in " + config.Name + ", or deploy the roots one by one with --root.",
+	}
+}
+
+// mixedEnvironments is nil unless the run is for a new environment, and has the state or the saved answers of another.
+func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) {
+	if !s.isMain || s.source != nil || len(s.undecided) > 0 {
+		return nil, false
+	}
+	this := cmp.Or(s.env.name.value, "this run")
+	at := func(e *config.Environment) string { return s.where(project.Place{File: s.config.Path, Line: e.Line}) }
+	for _, file := range s.varFiles() {
+		if owner := s.ownerOfValues(file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !s.hasStateOf(*owner, s.rootSettings) {
+			return &runner.Failure{
+				ID: "mixed-environments", Where: at(owner), NeedsInput: true,
+				Summary: s.shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
+				Fix:     "Leave that file out. For " + owner.Name + " itself, pass --env " + owner.Name + " and no flag for the state.",
+			}, false
+		}
+	}
+	for _, e := range s.environments() {
+		if s.hasStateOf(e, s.rootSettings) {
+			return &runner.Failure{
+				ID: "mixed-environments", Where: at(&e), NeedsInput: true,
+				Summary: "The environment " + e.Name + " already has the state that " + this + " would use, with values of its own.",
+				Fix: "For another environment, give it a state of its own with --workspace or --backend-config. " +
+					"For " + e.Name + " itself, pass --env " + e.Name + ". To rename it, edit " + config.Name + ".",
+			}, true
+		}
+	}
+	return nil, false
+}
+
+// askIfRenamed is for a new name that would go to an environment that is there.
+func (u *up) askIfRenamed(ctx context.Context, t *runner.Task) error {
+	name, old := u.env.name.value, u.env.stored.Name
+	choices := []string{"A new environment, with a state of its own", "The one that is saved as " + old + ", with its state and values"}
+	answer, err := u.askOne(ctx, t, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
+	u.answers.isRenamed = new(answer == choices[1])
+	return err
 }
 
 // askEnvironment offers the workspaces and the files of values that nothing has chosen among.
 func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool, err error) {
 	said := s.answers.of(s.dir)
 	isOpen := s.entry == nil && s.workspace.source == selectedWorkspace
-	if failure := s.severalEnvironments(); failure != nil {
-		answer, err := s.askOne(ctx, t, s.titled("Which environment?"), runner.Field{Label: "Workspace", Choices: strings.Split(failure.Detail, "\n")}, *failure)
+	if stored := s.env.stored; stored != nil && stored.Name != s.env.name.value && s.answers.isRenamed == nil && t.CanAsk() {
+		return true, s.askIfRenamed(ctx, t)
+	}
+	if failure := s.undecidedRoot(); failure != nil {
+		said.environment, err = s.pickEnvironment(ctx, t, s.titled("Which environment?"), s.undecided, *failure)
+		s.answers.unsaved = true
+		return true, err
+	}
+	if failure, hasItsState := s.mixedEnvironments(); hasItsState && (isOpen || s.workspace.source == answered) && !s.onlyLooks && !s.takesDown {
+		answer, err := s.askOne(ctx, t, "This environment needs a state of its own", runner.Field{
+			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: s.env.name.value, Check: oneWord,
+		}, *failure)
 		said.workspace = choice{answer, answered}
 		return true, err
+	} else if failure != nil {
+		return true, failure
 	}
 	if !t.CanAsk() || s.entry != nil || s.isUnit() {
 		return false, nil
@@ -46,7 +179,7 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 		said.varFile = s.answeredFile(answer)
 		return true, err
 	}
-	if isOpen && s.workspace.value == "default" && (s.root.Workspaces.Place.File != "" || s.sharesStateWith() != "") {
+	if isOpen && s.workspace.value == "default" && (s.root.Workspaces.Place.File != "" || s.hasAlternativeValues()) {
 		field := runner.Field{Label: "Workspace", Default: s.workspace.value, Check: oneWord, Help: "Each has a state of its own. A new one is created."}
 		if known := s.root.Workspaces.Known; s.root.Workspaces.Required {
 			field = runner.Field{Label: "Workspace", Choices: append(slices.Clone(known), s.workspace.value)}
@@ -58,21 +191,6 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 		return true, err
 	}
 	return false, nil
-}
-
-// severalEnvironments is nil unless tfhatch.yaml describes several workspaces of the root, and none is chosen.
-func (s *stack) severalEnvironments() *runner.Failure {
-	if s.entry != nil || s.unusedEntry != nil || s.workspace.source != selectedWorkspace || len(s.entries()) < 2 {
-		return nil
-	}
-	var names []string
-	for _, entry := range s.entries() {
-		names = append(names, entry.Workspace.Value)
-	}
-	return &runner.Failure{
-		ID: "several-workspaces", Summary: s.shown(s.dir) + " has several environments.", Where: s.shown(s.config.Path),
-		Detail: strings.Join(names, "\n"), Fix: "Choose one with --workspace, such as --workspace " + shellescape.Quote(names[0]),
-	}
 }
 
 // unclearState is "workspace", "prefix" or "key" when flags lead the chosen root to an environment's state, and
@@ -117,28 +235,25 @@ func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
 	return err
 }
 
-// sharesStateWith returns a file of values that is an alternative to the chosen one, if nothing keeps their states apart.
-func (s *stack) sharesStateWith() string {
+// hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
+func (s *stack) hasAlternativeValues() bool {
 	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.value != "default" || s.isUnit() {
-		return ""
+		return false
 	}
 	chosen := s.varFiles()
 	for _, file := range chosen {
 		for _, other := range s.offeredVarFiles() {
 			if !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
-				return other
+				return true
 			}
 		}
 	}
-	return ""
+	return false
 }
 
 func (s *stack) environmentCautions() (list []runner.Failure) {
-	if s.unusedEntry != nil {
-		list = append(list, runner.Failure{
-			ID: "other-environment", Where: s.fromConfig(s.unusedEntry.Path).source,
-			Summary: "This entry describes another environment than the one chosen, so it is not used.",
-		})
+	if failure := s.valuesInDoubt(); failure != nil && s.onlyLooks {
+		list = append(list, *failure)
 	}
 	if known := s.root.Workspaces; known.Required {
 		list = append(list, runner.Failure{
@@ -146,15 +261,5 @@ func (s *stack) environmentCautions() (list []runner.Failure) {
 			Fix: "Pass --workspace with one of: " + strings.Join(known.Known, ", ") + ".",
 		})
 	}
-	if other := s.sharesStateWith(); other != "" {
-		list = append(list, runner.Failure{
-			ID: "shared-state", Summary: "A run with " + s.shown(other) + " would use the same state as this one.",
-			Fix: "If that is another environment, give each its own --workspace.",
-		})
-	}
 	return list
 }
-
-// namedEnvironment is the name under which tfhatch.yaml holds this run's environment, or "". It is a label for
-// people: a deployed environment can be given one later, so neither an image's tag nor a checkpoint may depend on it.
-func (u *up) namedEnvironment() string { return u.opts.Env }

@@ -15,9 +15,9 @@ func TestFormat1OpensWithTheKeysForAWS(t *testing.T) {
 	dir := t.TempDir()
 	in := func(path string) string { return filepath.Join(dir, path) }
 	want := &File{
-		Path:      in(Name),
-		Roots:     []Root{{Path: Text{in("infra"), 4}, Region: Text{"eu-west-1", 5}, Bucket: Text{"acme-tfstate", 6}, Key: Text{"prod/app.tfstate", 6}}},
-		Ecspresso: []Text{{in("deploy/api.yml"), 7}, {in("deploy/worker.jsonnet"), 7}},
+		Path:         in(Name),
+		Environments: []Environment{{Name: "prod-app", Line: 4, Unnamed: true, Roots: []Root{{Path: Text{in("infra"), 4}, Region: Text{"eu-west-1", 5}, Bucket: Text{"acme-tfstate", 6}, Key: Text{"prod/app.tfstate", 6}}}}},
+		Ecspresso:    []Text{{in("deploy/api.yml"), 7}, {in("deploy/worker.jsonnet"), 7}},
 		Commands: []Command{{
 			Line: 10, Name: "migrate",
 			Run:  Script{Shell: "./migrate up\n./migrate seed --only \"first run\" # the shell's comment\n"},
@@ -64,8 +64,8 @@ func TestEcspressoTurnedOff(t *testing.T) {
 
 func TestSaveLeavesCommandsAsTyped(t *testing.T) {
 	f := load(t, write(t, t.TempDir(), awsSample(t)))
-	f.Roots[0].Region.Value, f.Roots[0].Key.Value = "us-east-2", "new"
-	want := strings.NewReplacer("eu-west-1", "us-east-2", "prod/app.tfstate", "new").Replace(awsSample(t))
+	f.Environments[0].Roots[0].Region.Value, f.Environments[0].Roots[0].Key.Value = "us-east-2", "new"
+	want := strings.NewReplacer("eu-west-1", "us-east-2", "prod/app.tfstate", "new", "version: 1", "version: 2").Replace(awsSample(t))
 	if got := save(t, f); got != want {
 		t.Errorf("got\n%s", got)
 	}

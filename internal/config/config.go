@@ -2,18 +2,25 @@
 // team keeps its answers so that the next person is asked nothing.
 package config
 
+import (
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/secret"
+)
+
 // Name is what the file is called.
 const Name = "tfhatch.yaml"
 
 // format is the newest version of the file that this package understands.
-const format = 1
+const format = 2
 
 // File is one tfhatch.yaml. Every path in it is absolute.
 type File struct {
-	Path   string
-	Root   Text // the root to deploy
-	Roots  []Root
-	Images map[string]Image
+	Path string
+	Root Text // the root to deploy
+	// Environments has the unnamed ones first.
+	Environments []Environment
+	Images       map[string]Image // for all environments
 
 	// The rest is only ever written by people: Save leaves it as the file has it.
 
@@ -36,8 +43,17 @@ type Root struct {
 	Path, Workspace, Project, Region                   Text
 	VarFiles, BackendFiles                             []Text
 	Bucket, Prefix, Key, BucketProject, BucketLocation Text
+	Backend                                            []Setting // other than its bucket, prefix and key
+	// VariablesIn says, by path, which variables each of VarFiles set when it was saved. A clone may lack the file.
+	VariablesIn map[string][]string
 	// ImageRefs says, by name, where to push the images that the project leaves open.
 	ImageRefs map[string]Text
+}
+
+// Setting is one setting of a backend.
+type Setting struct {
+	Name string
+	Text
 }
 
 // Image says how to build one image. Args and Secrets are in the file's order.
@@ -46,6 +62,7 @@ type Image struct {
 	Dockerfile, Context, Target Text
 	Args                        []Arg
 	Secrets                     []Secret
+	IncludeFiles                []Text // let into the context although they look secret
 }
 
 // Arg is a build argument.
@@ -57,4 +74,30 @@ type Secret struct{ ID, File, Env string }
 // identity tells one entry of roots from the others.
 func (r Root) identity() string {
 	return r.Path.Value + "\x00" + r.Workspace.Value
+}
+
+// SetBackend sets one setting of the backend. It is false for a secret, which it leaves out.
+func (r *Root) SetBackend(name string, value Text) bool {
+	switch {
+	case secret.Is(secret.EntryName(name), value.Value):
+		return false
+	case name == "bucket":
+		r.Bucket = value
+	case name == "prefix":
+		r.Prefix = value
+	case name == "key":
+		r.Key = value
+	default:
+		r.Backend = slices.DeleteFunc(r.Backend, func(old Setting) bool { return old.Name == name })
+		if value.Value != "" {
+			r.Backend = append(r.Backend, Setting{name, value})
+		}
+	}
+	return true
+}
+
+// BackendSettings lists all that are set.
+func (r Root) BackendSettings() []Setting {
+	all := append([]Setting{{"bucket", r.Bucket}, {"prefix", r.Prefix}, {"key", r.Key}}, r.Backend...)
+	return slices.DeleteFunc(all, func(s Setting) bool { return s.Value == "" })
 }

@@ -24,6 +24,9 @@ func edit(old *yaml.Node, have, want outline) *yaml.Node {
 		}
 	case yaml.SequenceNode:
 		n.Style = flowStyle(old)
+		if want.oneLine && isUnset(old) {
+			n.Style = yaml.FlowStyle
+		}
 		items := old.Content
 		if old.Kind == yaml.ScalarNode && !isUnset(old) { // a single file
 			items, n.Style = []*yaml.Node{withoutComments(old)}, yaml.FlowStyle

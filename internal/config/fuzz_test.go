@@ -15,6 +15,7 @@ func FuzzFile(f *testing.F) {
 	for _, text := range []string{"1.10", "null", "~", "<<", " a\n\tb \r\n", "a: b # c", "\ufeff\u2028\x00", "- 日本語"} {
 		f.Add(sample(f), text)
 		f.Add(awsSample(f), text)
+		f.Add(contents(f, "testdata/tfhatch-v2.yaml"), text)
 	}
 	for _, c := range spellings {
 		f.Add(c.typed, "x")
@@ -44,9 +45,9 @@ func FuzzFile(f *testing.F) {
 // editEverywhere adds, changes, moves and removes values. The length of text
 // picks the entries that stay as they are.
 func editEverywhere(f *File, text string) {
-	slices.Reverse(f.Roots)
-	for i := len(text) % 2; i < len(f.Roots); i += 2 {
-		root := &f.Roots[i]
+	slices.Reverse(f.Environments)
+	for i := len(text) % 2; i < len(f.Environments); i += 2 {
+		root := &f.Environments[i].Roots[0]
 		root.Prefix.Value, root.Project, root.ImageRefs = text, Text{}, map[string]Text{text: {Value: text}}
 		root.VarFiles = append(root.VarFiles, Text{Value: filepath.Join(filepath.Dir(f.Path), "x")})
 	}

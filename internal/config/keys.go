@@ -14,27 +14,34 @@ type section struct {
 	where   string
 	keys    []string
 	example string
-	advice  string // for a key that resembles none
-	apart   bool   // another section's key, such as env or args, is not here by a slip of indentation
+	apart   bool // another section's key, such as env or args, is not here by a slip of indentation
 }
 
 var (
 	topSection = section{
 		where: "at the top level", example: "root: infra/prod",
-		keys: []string{"version", "root", "roots", "images", "ecspresso", "commands", "builder"},
+		keys: []string{"version", "root", "roots", "images", "ecspresso", "commands", "builder", "environments"},
+	}
+	rootKeys           = []string{"workspace", "project", "region", "var_files", "variables_in", "backend_files", "backend", "bucket_project", "bucket_location", "image_refs"}
+	environmentSection = section{
+		where: "under an environment's name", example: "environments: {prod: {root: infra, var_files: [infra/prod.tfvars]}}",
+		keys: slices.Concat([]string{"root"}, rootKeys, []string{"images", "roots"}),
 	}
 	rootSection = section{
 		where: "in an entry of roots", example: "- path: infra/prod",
-		keys: []string{"path", "workspace", "project", "region", "var_files", "backend_files", "backend", "bucket_project", "bucket_location", "image_refs"},
+		keys: slices.Concat([]string{"path"}, rootKeys, []string{"images"}),
+	}
+	otherRootSection = section{
+		where: "in an entry of an environment's roots", example: "- path: network",
+		keys: slices.Concat([]string{"path"}, rootKeys),
 	}
 	backendSection = section{
 		where: "under a root's backend", example: "backend: {bucket: acme-tfstate, prefix: prod}",
-		keys:   []string{"bucket", "prefix", "key"},
-		advice: " Put other backend settings in a file, and name it in backend_files.",
+		keys: []string{"bucket", "prefix", "key"},
 	}
 	imageSection = section{
 		where: "under an image's name", example: "images: {api: {dockerfile: api/Dockerfile}}",
-		keys: []string{"dockerfile", "context", "target", "args", "secrets"},
+		keys: []string{"dockerfile", "context", "target", "args", "secrets", "include_files"},
 	}
 	secretSection = section{
 		where: "under a secret's name", example: "secrets: {npmrc: {file: .npmrc}, token: {env: NPM_TOKEN}}",
@@ -45,7 +52,7 @@ var (
 		keys:  []string{"name", "run", "done", "dir", "root", "before"},
 		apart: true,
 	}
-	sections = []section{topSection, rootSection, backendSection, imageSection, secretSection, commandSection}
+	sections = []section{topSection, environmentSection, rootSection, backendSection, imageSection, secretSection, commandSection}
 )
 
 // fixFor says what to do about a key that s does not have.
@@ -62,7 +69,7 @@ func (s section) fixFor(key string) string {
 	if distance <= max(2, len(nearest)/3) && distance < len(key)-1 {
 		return fmt.Sprintf("Did you mean %s?", nearest)
 	}
-	return fmt.Sprintf("The keys here are %s.%s", strings.Join(s.keys, ", "), s.advice)
+	return fmt.Sprintf("The keys here are %s.", strings.Join(s.keys, ", "))
 }
 
 func (s section) nearest(key string) (string, int) {

@@ -80,18 +80,17 @@ func parse(path string, data []byte) (*source, *Error) {
 	if len(documents) > 1 {
 		return nil, &Error{
 			Line: documents[1].Line, Summary: "A second YAML document starts here.",
-			Fix: "Remove the --- line and keep one document. Each environment is an entry under roots.",
+			Fix: "Remove the --- line and keep one document. Each environment has a name under environments.",
 		}
 	}
 	if fault := checkExpansion(top); fault != nil {
 		return nil, fault
 	}
 	r := reader{dir: folder(filepath.Dir(path)), lines: strings.Split(text, "\n")}
-	file := r.file(top)
+	file := r.file(path, top)
 	if r.fault != nil {
 		return nil, r.fault
 	}
-	file.Path = path
 	return &source{file: file, text: text, crlf: strings.Contains(string(data), "\r\n"), document: documents[0]}, nil
 }
 

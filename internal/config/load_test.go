@@ -58,21 +58,37 @@ func values(f *File) string {
 		}
 		return values
 	}
-	var roots []any
-	for _, r := range f.Roots {
-		roots = append(roots, texts(r.Path, r.Workspace, r.Project, r.Region, r.Bucket, r.Prefix, r.Key, r.BucketProject, r.BucketLocation),
-			texts(r.VarFiles...), texts(r.BackendFiles...))
-		for _, name := range slices.Sorted(maps.Keys(r.ImageRefs)) {
-			if ref := r.ImageRefs[name].Value; ref != "" {
-				roots = append(roots, name, ref)
+	images := func(images map[string]Image) map[string]any {
+		spelled := map[string]any{}
+		for name, i := range images {
+			spelled[name] = []any{texts(i.Dockerfile, i.Context, i.Target), i.Args, i.Secrets, texts(i.IncludeFiles...)}
+		}
+		return spelled
+	}
+	var unnamed []any
+	named := map[string]any{}
+	for _, e := range f.Environments {
+		roots := []any{images(e.Images)}
+		for _, r := range e.Roots {
+			settings := map[string]string{}
+			for _, setting := range r.BackendSettings() {
+				settings[setting.Name] = setting.Value
+			}
+			roots = append(roots, texts(r.Path, r.Workspace, r.Project, r.Region, r.BucketProject, r.BucketLocation),
+				texts(r.VarFiles...), texts(r.BackendFiles...), settings, r.VariablesIn)
+			for _, name := range slices.Sorted(maps.Keys(r.ImageRefs)) {
+				if ref := r.ImageRefs[name].Value; ref != "" {
+					roots = append(roots, name, ref)
+				}
 			}
 		}
+		if e.Unnamed {
+			unnamed = append(unnamed, roots)
+		} else {
+			named[e.Name] = roots
+		}
 	}
-	images := map[string]any{}
-	for name, i := range f.Images {
-		images[name] = []any{texts(i.Dockerfile, i.Context, i.Target), i.Args, i.Secrets}
-	}
-	return fmt.Sprintf("%q %q %q", f.Root.Value, roots, images)
+	return fmt.Sprintf("%q %q %q %q", f.Root.Value, unnamed, named, images(f.Images))
 }
 
 func TestFormat1OpensWhole(t *testing.T) {
@@ -84,14 +100,14 @@ func TestFormat1OpensWhole(t *testing.T) {
 	want := &File{
 		Path: in("tfhatch-v1.yaml"),
 		Root: Text{in("infra/prod"), 3},
-		Roots: []Root{{
+		Environments: []Environment{{Name: "prod", Line: 5, Unnamed: true, Roots: []Root{{
 			Path: Text{in("infra/prod"), 5}, Workspace: Text{"prod", 6}, Project: Text{"acme-prod", 7},
 			VarFiles:     []Text{{in("infra/prod/prod.tfvars"), 8}},
 			BackendFiles: []Text{{in("infra/prod/prod.tfbackend"), 9}},
 			Bucket:       Text{"acme-tfstate", 10}, Prefix: Text{"prod", 10},
 			BucketProject: Text{"acme-admin", 11}, BucketLocation: Text{"EU", 12},
 			ImageRefs: map[string]Text{"api": {"europe-docker.pkg.dev/acme/apps/api:latest", 13}},
-		}},
+		}}}},
 		Images: map[string]Image{"api": {
 			Line:       15,
 			Dockerfile: Text{in("api/Dockerfile"), 16}, Context: Text{dir, 17}, Target: Text{"release", 18},
@@ -178,19 +194,28 @@ func TestRefusals(t *testing.T) {
 		line         int
 		summary, fix string
 	}{
-		{"new: 1\nnew: !x 2\nversion: 2\n---\n", 3, "format 2", "upgrade tfhatch"},
-		{"<<: {version: 2}\nnew: 1", 1, "format 2", "upgrade tfhatch"},
-		{"version: one", 1, "not the number", "version: 1"},
-		{"version: 0", 1, "not the number", "version: 1"},
+		{"new: 1\nnew: !x 2\nversion: 3\n---\n", 3, "format 3", "upgrade tfhatch"},
+		{"<<: {version: 3}\nnew: 1", 1, "format 3", "upgrade tfhatch"},
+		{"version: one", 1, "not the number", "version: 2"},
+		{"version: 0", 1, "not the number", "version: 2"},
 		{"imgaes: {}", 1, `"imgaes"`, "mean images?"},
 		{root + "    var-files: x", 3, `"var-files"`, "mean var_files?"},
 		{root + "    varFiles: x", 3, `"varFiles"`, "mean var_files?"},
 		{"roots:\n  - paht: a", 2, `"paht"`, "mean path?"},
 		{root + "    bucket: x", 3, `"bucket"`, "belongs under a root's backend"},
-		{"varFiles: x", 1, "top level", "var_files belongs in an entry of roots"},
+		{"varFiles: x", 1, "top level", "var_files belongs under an environment's name"},
 		{"banana: x", 1, `"banana"`, "version, root, roots, images"},
 		{root + "    backend: {access_token: hunter2}", 3, `"access_token"`, "backend_files"},
-		{root + "    backend: {region: x}", 3, `"region"`, "belongs in an entry of roots"},
+		{root + "    backend: {var_files: x}", 3, `"var_files"`, "belongs under an environment's name"},
+		{root + "    backend: {prefx: x}", 3, `"prefx"`, "mean prefix?"},
+		{root + "    backend: {Key: x}", 3, `"Key"`, "mean key?"},
+		{"environments: [dev]", 1, "found a list", "environments: {prod:"},
+		{"environments:\n  dev:", 2, "no root", "root: infra"},
+		{"environments:\n  a b: {root: a}", 2, `"a b"`, "letters"},
+		{"environments:\n  dev: {root: a}\n  dev: {root: b}", 3, "line 2", "Keep one"},
+		{"root: a\nenvironments:\n  dev:\n  workspace: dev", 4, `environment "workspace"`, "environments: {prod:"},
+		{"environments:\n  dev: {root: a, roots: [{path: a, workspace: w}]}", 2, "already has settings", "Join"},
+		{"environments:\n  dev: {root: a, args: {A: b}}", 2, `"args"`, "belongs under an image's name"},
 		{"ecspreso: x", 1, `"ecspreso"`, "mean ecspresso?"},
 		{"ecspresso: true", 1, "paths", "remove the key"},
 		{"commands: {a: {run: a}}", 1, "a list for commands", "[{name:"},

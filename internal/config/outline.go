@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -17,6 +18,7 @@ type outline struct {
 	text     string
 	children []outline
 	ordered  bool // the order of a mapping's keys has a meaning
+	oneLine  bool // a new list is written in brackets
 }
 
 func (o outline) equal(other outline) bool { return reflect.DeepEqual(o, other) }
@@ -29,6 +31,8 @@ func (o outline) byName() map[string]outline {
 	return children
 }
 
+func byName(a, b outline) int { return strings.Compare(a.name, b.name) }
+
 func scalar(name, text string) outline {
 	return outline{name: name, kind: yaml.ScalarNode, text: text}
 }
@@ -40,35 +44,64 @@ func mapping(name string, fields ...outline) outline {
 }
 
 func (dir folder) outline(f *File) outline {
-	roots := outline{name: "roots", kind: yaml.SequenceNode}
-	for _, root := range f.Roots {
-		roots.children = append(roots.children, dir.outlineRoot(root))
+	entries, named := outline{name: "roots", kind: yaml.SequenceNode}, outline{name: "environments", kind: yaml.MappingNode}
+	for _, e := range f.Environments {
+		if e.Unnamed {
+			entries.children = append(entries.children, dir.outlineRoot(dir.identity(e.Roots[0]), "path", e.Roots[0], dir.outlineImages(e.Images)))
+			continue
+		}
+		others := outline{name: "roots", kind: yaml.SequenceNode}
+		for _, root := range e.Roots[1:] {
+			others.children = append(others.children, dir.outlineRoot(dir.identity(root), "path", root))
+		}
+		named.children = append(named.children, dir.outlineRoot(e.Name, "root", e.Roots[0], dir.outlineImages(e.Images), others))
 	}
-	images := outline{name: "images", kind: yaml.MappingNode}
-	for _, name := range slices.Sorted(maps.Keys(f.Images)) {
-		images.children = append(images.children, dir.outlineImage(name, f.Images[name]))
-	}
-	return mapping("", scalar("version", strconv.Itoa(format)), scalar("root", dir.relative(f.Root.Value)), roots, images)
+	slices.SortFunc(named.children, byName)
+	return mapping("", scalar("version", strconv.Itoa(format)), scalar("root", dir.relative(f.Root.Value)), entries, named, dir.outlineImages(f.Images))
 }
 
-func (dir folder) outlineRoot(root Root) outline {
+func (dir folder) identity(root Root) string {
 	root.Path.Value = dir.relative(root.Path.Value)
-	var refs []outline
+	return root.identity()
+}
+
+func (dir folder) outlineRoot(name, pathKey string, root Root, more ...outline) outline {
+	var refs, backend, variables []outline
 	for _, name := range slices.Sorted(maps.Keys(root.ImageRefs)) {
 		refs = append(refs, scalar(name, root.ImageRefs[name].Value))
 	}
-	return mapping(root.identity(),
-		scalar("path", root.Path.Value),
+	for _, setting := range root.BackendSettings() {
+		backend = append(backend, scalar(setting.Name, setting.Value))
+	}
+	slices.SortFunc(backend, byName)
+	for _, file := range slices.Sorted(maps.Keys(root.VariablesIn)) {
+		list := outline{name: dir.relative(file), kind: yaml.SequenceNode, oneLine: true}
+		for _, variable := range root.VariablesIn[file] {
+			list.children = append(list.children, scalar(variable, variable))
+		}
+		variables = append(variables, list)
+	}
+	return mapping(name, append([]outline{
+		scalar(pathKey, dir.relative(root.Path.Value)),
 		scalar("workspace", root.Workspace.Value),
 		scalar("project", root.Project.Value),
 		scalar("region", root.Region.Value),
 		dir.outlinePaths("var_files", root.VarFiles),
+		mapping("variables_in", variables...),
 		dir.outlinePaths("backend_files", root.BackendFiles),
-		mapping("backend", scalar("bucket", root.Bucket.Value), scalar("prefix", root.Prefix.Value), scalar("key", root.Key.Value)),
+		mapping("backend", backend...),
 		scalar("bucket_project", root.BucketProject.Value),
 		scalar("bucket_location", root.BucketLocation.Value),
 		mapping("image_refs", refs...),
-	)
+	}, more...)...)
+}
+
+func (dir folder) outlineImages(images map[string]Image) outline {
+	all := outline{name: "images", kind: yaml.MappingNode}
+	for _, name := range slices.Sorted(maps.Keys(images)) {
+		all.children = append(all.children, dir.outlineImage(name, images[name]))
+	}
+	return all
 }
 
 func (dir folder) outlinePaths(name string, paths []Text) outline {
@@ -95,6 +128,6 @@ func (dir folder) outlineImage(name string, image Image) outline {
 		scalar("dockerfile", dir.relative(image.Dockerfile.Value)),
 		scalar("context", dir.relative(image.Context.Value)),
 		scalar("target", image.Target.Value),
-		args, secrets,
+		args, secrets, dir.outlinePaths("include_files", image.IncludeFiles),
 	)
 }

@@ -3,20 +3,25 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-func (r *reader) file(top *yaml.Node) *File {
+func (r *reader) file(path string, top *yaml.Node) *File {
 	fields := r.fields(top, "the file", topSection)
 	if version := fields["version"]; version != nil {
 		r.fault = cmp.Or(checkVersion(version), r.fault) // it may have come through a merge key
 	}
 	file := &File{
-		Root: r.path(fields["root"], "root"), Roots: r.roots(fields["roots"]), Images: r.images(fields["images"]),
+		Path: path, Root: r.path(fields["root"], "root"), Images: r.images(fields["images"]),
 		Commands: r.commands(fields["commands"]), Builder: r.text(fields["builder"], "builder"),
 	}
+	entries := r.entriesOfRoots(fields["roots"])
+	file.Environments = r.environments(fields["environments"], file.Root)
+	file.migrate(entries)
 	file.Ecspresso, file.NoEcspresso = r.ecspresso(fields["ecspresso"])
 	return file
 }
@@ -34,44 +39,69 @@ func (r *reader) ecspresso(n *yaml.Node) (configs []Text, off bool) {
 	return r.paths(n, "ecspresso"), false
 }
 
-func (r *reader) roots(n *yaml.Node) []Root {
-	var roots []Root
-	firstLine := map[string]int{}
-	for _, item := range r.list(n, "roots", "roots: [{path: infra/prod}]") {
-		if isUnset(item) {
-			continue
+// roots gives each entry of a list, with the keys that it was read from.
+func (r *reader) roots(n *yaml.Node, s section) iter.Seq2[Root, map[string]*yaml.Node] {
+	return func(yield func(Root, map[string]*yaml.Node) bool) {
+		firstLine := map[string]int{}
+		for _, item := range r.list(n, "roots", "roots: [{path: infra/prod}]") {
+			if isUnset(item) {
+				continue
+			}
+			fields := r.fields(item, "an entry of roots", s)
+			root := r.root(fields, r.path(fields["path"], "path"))
+			if root.Path.Value == "" {
+				r.fail(item.Line, "This entry of roots has no path.", "Add the root's folder, such as path: infra/prod")
+			}
+			if first, twice := firstLine[root.identity()]; twice {
+				r.fail(item.Line, fmt.Sprintf("This root and workspace already have an entry on line %d.", first),
+					"Join the two entries, give each its own workspace, or give each a name under environments.")
+			}
+			if firstLine[root.identity()] = item.Line; !yield(root, fields) {
+				return
+			}
 		}
-		root := r.root(item)
-		if root.Path.Value == "" {
-			r.fail(item.Line, "This entry of roots has no path.", "Add the root's folder, such as path: infra/prod")
-		}
-		if first, twice := firstLine[root.identity()]; twice {
-			r.fail(item.Line, fmt.Sprintf("This root and workspace already have an entry on line %d.", first),
-				"Join the two entries, or give each its own workspace.")
-		}
-		firstLine[root.identity()] = item.Line
-		roots = append(roots, root)
 	}
-	return roots
 }
 
-func (r *reader) root(n *yaml.Node) Root {
-	fields := r.fields(n, "an entry of roots", rootSection)
-	backend := r.fields(fields["backend"], "backend", backendSection)
-	return Root{
-		Path:           r.path(fields["path"], "path"),
+func (r *reader) root(fields map[string]*yaml.Node, path Text) Root {
+	root := Root{
+		Path:           path,
 		Workspace:      r.text(fields["workspace"], "workspace"),
 		Project:        r.text(fields["project"], "project"),
 		Region:         r.text(fields["region"], "region"),
 		VarFiles:       r.paths(fields["var_files"], "var_files"),
 		BackendFiles:   r.paths(fields["backend_files"], "backend_files"),
-		Bucket:         r.text(backend["bucket"], "bucket"),
-		Prefix:         r.text(backend["prefix"], "prefix"),
-		Key:            r.text(backend["key"], "key"),
 		BucketProject:  r.text(fields["bucket_project"], "bucket_project"),
 		BucketLocation: r.text(fields["bucket_location"], "bucket_location"),
 		ImageRefs:      r.imageRefs(fields["image_refs"]),
+		VariablesIn:    r.variablesIn(fields["variables_in"]),
 	}
+	for _, e := range r.entries(fields["backend"], "backend", backendSection.example) {
+		name, value := e.name(), r.text(e.value, "the setting "+quote(e.name()))
+		// Each backend has settings of its own, so only a near miss or a key of the root is known to be a slip.
+		if _, distance := backendSection.nearest(name); !slices.Contains(backendSection.keys, name) &&
+			(distance <= min(2, len(name)/3) || (name != "region" && name != "project" && slices.Contains(rootKeys, name))) {
+			r.fail(e.key.Line, fmt.Sprintf("There is no key %s %s.", quote(name), backendSection.where), backendSection.fixFor(name))
+		} else if !root.SetBackend(name, value) {
+			r.fail(e.key.Line, fmt.Sprintf("The backend's %s looks like a secret, and this file is meant to be committed.", quote(name)),
+				"Put it in a file that git ignores, and name that in backend_files.")
+		}
+	}
+	return root
+}
+
+func (r *reader) variablesIn(n *yaml.Node) map[string][]string {
+	byFile := map[string][]string{}
+	for _, e := range r.entries(n, "variables_in", "variables_in: {infra/prod.tfvars: [project_id, size]}") {
+		file := r.dir.absolute(e.name())
+		for _, name := range r.texts(e.value, "variables_in", "{infra/prod.tfvars: [project_id, size]}") {
+			byFile[file] = append(byFile[file], name.Value)
+		}
+	}
+	if len(byFile) == 0 {
+		return nil
+	}
+	return byFile
 }
 
 func (r *reader) imageRefs(n *yaml.Node) map[string]Text {
@@ -95,12 +125,13 @@ func (r *reader) images(n *yaml.Node) map[string]Image {
 			continue
 		}
 		images[e.name()] = Image{
-			Line:       e.key.Line,
-			Dockerfile: r.path(fields["dockerfile"], "dockerfile"),
-			Context:    r.path(fields["context"], "context"),
-			Target:     r.text(fields["target"], "target"),
-			Args:       r.args(fields["args"]),
-			Secrets:    r.secrets(fields["secrets"]),
+			Line:         e.key.Line,
+			Dockerfile:   r.path(fields["dockerfile"], "dockerfile"),
+			Context:      r.path(fields["context"], "context"),
+			Target:       r.text(fields["target"], "target"),
+			Args:         r.args(fields["args"]),
+			Secrets:      r.secrets(fields["secrets"]),
+			IncludeFiles: r.paths(fields["include_files"], "include_files"),
 		}
 	}
 	if len(images) == 0 {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/moby/sys/atomicwriter"
@@ -74,17 +73,20 @@ func unsavable(path, reason string) *Error {
 func (src *source) rewrite(dir folder, want outline) (string, error) {
 	if src.document == nil || isUnset(src.document.Content[0]) {
 		top := create(want)
-		top.Content[1] = &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(format)} // a number, so without quotes
+		stampVersion(top)
 		text, err := printYAML(top)
 		return commentsOf(src.text) + text, err
 	}
 	document, old := *src.document, src.document.Content[0]
 	restoreBracketComments(old, strings.Split(src.text, "\n"))
 	top := edit(old, dir.outline(src.file), want)
-	if len(old.Content) > 0 && !slices.Contains(top.Content, old.Content[0]) {
+	stampVersion(top)
+	if len(old.Content) > 0 && (len(top.Content) == 0 || top.Content[0] != old.Content[0]) {
 		// The comment above the first key is usually about the whole file.
 		document.HeadComment = strings.TrimSpace(document.HeadComment + "\n" + old.Content[0].HeadComment)
+		old.Content[0].HeadComment = ""
 	}
+	carryComments(old, top)
 	document.Content = []*yaml.Node{top}
 	return printYAML(&document)
 }

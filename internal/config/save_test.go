@@ -30,17 +30,22 @@ func TestSaveANewFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := save(t, &File{
-		Path:  filepath.Join(dir, Name),
-		Roots: []Root{{Path: Text{Value: dir}, Bucket: Text{Value: "state"}}},
+		Path: filepath.Join(dir, Name),
+		Environments: []Environment{{Name: "010", Roots: []Root{{
+			Path: Text{Value: dir}, Bucket: Text{Value: "state"}, VariablesIn: map[string][]string{filepath.Join(dir, "a.tfvars"): {"env", "size"}},
+		}}}},
 		Images: map[string]Image{"api": {Args: []Arg{{"V", "1.10"}, {"EMPTY", ""}}, Secrets: []Secret{
 			{ID: "mine", File: filepath.Join(home, ".npmrc")},
 			{ID: "ours", File: filepath.Join(home, "repo", ".npmrc")},
 			{ID: "tilde", File: filepath.Join(dir, "~", "x")},
 		}}},
 	})
-	want := heading + `version: 1
-roots:
-  - path: .
+	want := heading + `version: 2
+environments:
+  "010":
+    root: .
+    variables_in:
+      a.tfvars: [env, size]
     backend:
       bucket: state
 images:
@@ -62,21 +67,21 @@ images:
 }
 
 func TestSaveEditsOnlyWhatChanged(t *testing.T) {
-	setProject := func(f *File) { f.Roots[0].Project.Value = "new" }
+	setProject := func(f *File) { f.Environments[0].Roots[0].Project.Value = "new" }
 	for name, c := range map[string]struct {
 		before string
 		change func(*File)
 		after  string
 	}{
 		"nothing": {"root:    ./a/\n\n\n# end", func(*File) {}, "root:    ./a/\n\n\n# end"},
-		"sample":  {sample(t), setProject, strings.Replace(sample(t), "acme-prod", "new", 1)},
+		"sample":  {sample(t), setProject, strings.NewReplacer("acme-prod", "new", "version: 1", "version: 2").Replace(sample(t))},
 		"CRLF": {
 			"# 設定\r\nroots:\r\n  - project: 'old' # 운영\r\n    path: .\\a\r\n", setProject,
 			"# 設定\r\nroots:\r\n  - project: 'new' # 운영\r\n    path: .\\a\r\n",
 		},
 		"only comments": {
 			"# ours", func(f *File) { f.Images = map[string]Image{"a": {}} },
-			"# ours\nversion: 1\nimages:\n  a: {}\n",
+			"# ours\nversion: 2\nimages:\n  a: {}\n",
 		},
 		"null gets a block": {
 			"images: # later\n", func(f *File) { f.Images = map[string]Image{"a": {}} },
@@ -84,16 +89,18 @@ func TestSaveEditsOnlyWhatChanged(t *testing.T) {
 		},
 		"first key removed": {
 			"# ours\nroot: a\nversion: 1\n", func(f *File) { f.Root = Text{} },
-			"# ours\n\nversion: 1\n",
+			"# ours\n\nversion: 2\n",
 		},
 		"roots matched by path and workspace": {
 			"roots:\n  - path: a # one\n  - path: a # two\n    workspace: w\n",
-			func(f *File) { f.Roots = f.Roots[1:]; setProject(f) },
+			func(f *File) { f.Environments = f.Environments[1:]; setProject(f) },
 			"roots:\n  - path: a # two\n    workspace: w\n    project: new\n",
 		},
 		"a second file": {
 			"roots:\n  - path: a\n    var_files: ./x # vars\n",
-			func(f *File) { f.Roots[0].VarFiles = append(f.Roots[0].VarFiles, f.Roots[0].Path) },
+			func(f *File) {
+				f.Environments[0].Roots[0].VarFiles = append(f.Environments[0].Roots[0].VarFiles, f.Environments[0].Roots[0].Path)
+			},
 			"roots:\n  - path: a\n    var_files: [./x, a] # vars\n",
 		},
 		"comment after a bracket": {
@@ -105,11 +112,11 @@ func TestSaveEditsOnlyWhatChanged(t *testing.T) {
 			"roots:\n  - {path: a, project: new}\n  - {path: b, project: &p old}\n  - {path: c, project: *p}\n",
 		},
 		"merged key overridden": {
-			"roots:\n  - &a {path: a, project: p}\n  - <<: *a\n    path: b\n", func(f *File) { f.Roots[1].Project.Value = "q" },
+			"roots:\n  - &a {path: a, project: p}\n  - <<: *a\n    path: b\n", func(f *File) { f.Environments[1].Roots[0].Project.Value = "q" },
 			"roots:\n  - &a {path: a, project: p}\n  - <<: *a\n    path: b\n    project: q\n",
 		},
 		"merged key removed": {
-			"roots:\n  - &a {path: a, project: p, workspace: w}\n  - <<: *a\n    path: b\n", func(f *File) { f.Roots[1].Project = Text{} },
+			"roots:\n  - &a {path: a, project: p, workspace: w}\n  - <<: *a\n    path: b\n", func(f *File) { f.Environments[1].Roots[0].Project = Text{} },
 			"roots:\n  - &a {path: a, project: p, workspace: w}\n  - workspace: w\n    path: b\n",
 		},
 	} {
@@ -129,8 +136,8 @@ func TestSaveLeavesTheFileWhenItRefuses(t *testing.T) {
 		file   File
 	}{
 		"it does not load":    {"rooot: a\n", File{}},
-		"a newer format":      {"version: 2\n", File{}},
-		"a root without path": {"root: a\n", File{Roots: []Root{{}}}},
+		"a newer format":      {"version: 3\n", File{}},
+		"a root without path": {"root: a\n", File{Environments: []Environment{{Unnamed: true, Roots: []Root{{}}}}}},
 		"one argument twice":  {"root: a\n", File{Images: map[string]Image{"a": {Args: []Arg{{"A", "1"}, {"A", "2"}}}}}},
 		"not text":            {"root: a\n", File{Images: map[string]Image{"a": {Target: Text{Value: "\xff"}}}}},
 	} {

@@ -24,13 +24,27 @@ func checkVersionFirst(top *yaml.Node) *Error {
 func checkVersion(n *yaml.Node) *Error {
 	version, err := strconv.ParseFloat(resolve(n).Value, 64)
 	switch {
-	case isUnset(n), version == format:
+	case isUnset(n), version == 1, version == format:
 		return nil
 	case err == nil && version > format:
 		return &Error{
-			Line: n.Line, Summary: fmt.Sprintf("The file is in format %v, and this tfhatch reads only format %d.", version, format),
+			Line: n.Line, Summary: fmt.Sprintf("The file is in format %v, and this tfhatch reads formats up to %d.", version, format),
 			Fix: "To use this file, upgrade tfhatch.",
 		}
 	}
 	return &Error{Line: n.Line, Summary: "The version is not the number of a format.", Fix: fmt.Sprintf("Write version: %d", format)}
+}
+
+// stampVersion has an edited file say which format it is in now, so that an older tfhatch asks to be upgraded.
+func stampVersion(top *yaml.Node) {
+	number := &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(format)} // without a tag, so without quotes
+	for i, e := range written(top) {
+		if e.name() == "version" {
+			number.LineComment, top.Content[2*i+1] = e.value.LineComment, number
+			return
+		}
+	}
+	if lookUp(top, "environments").key != nil {
+		top.Content = append([]*yaml.Node{create(scalar("", "version")), number}, top.Content...)
+	}
 }

@@ -19,6 +19,7 @@ type setting struct {
 	place   Place
 	source  string
 	fromArg bool
+	isLost  bool // it has no value, and the default does not hold either
 }
 
 type settings map[string]setting
@@ -67,18 +68,16 @@ func gatherSettings(m *module, in Inputs) (settings, error) {
 			s.addText(name, text, "TF_VAR_"+name, false)
 		}
 	}
-	var args []VarArg
-	for _, name := range automaticVarFiles(m.dir) {
-		args = append(args, VarArg{File: name})
+	for _, file := range automaticVarFiles(m.dir) {
+		if slices.ContainsFunc(in.Vars, func(arg VarArg) bool { return arg.Withheld != nil && arg.Withheld.Automatic == file }) {
+			s.override(file, m)
+		} else if err := s.addFile(file); err != nil {
+			return nil, err
+		}
 	}
-	for _, arg := range append(args, in.Vars...) {
-		switch {
-		case arg.File != "":
-			if err := s.addFile(arg.File); err != nil {
-				return nil, err
-			}
-		case m.variables[arg.Name] != nil: // another root of the run may declare it
-			s.addText(arg.Name, arg.Value, cmp.Or(arg.Source, "--var"), true)
+	for _, arg := range in.Vars {
+		if err := s.addArg(arg, m, in); err != nil {
+			return nil, err
 		}
 	}
 	return s, nil
@@ -119,7 +118,9 @@ func (r *Root) takeVariables(m *module, given settings) (map[string]cty.Value, e
 	for _, name := range slices.Sorted(maps.Keys(m.variables)) {
 		v := newVariable(m.variables[name])
 		var hasValue bool
-		if v.value, hasValue = v.defaultValue(); hasValue {
+		if v.value, hasValue = v.defaultValue(); hasValue && given[name].isLost {
+			v.value, hasValue = cty.DynamicVal, false
+		} else if hasValue {
 			v.Source = DefaultSource
 		}
 		if s := given[name]; s.value != nil {

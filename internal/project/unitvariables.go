@@ -38,11 +38,7 @@ func (w *workFolder) settings(m *module, inputs inputSet, extra extraArguments) 
 		err = cmp.Or(err, w.addArgument(s, m, arg))
 	}
 	for _, arg := range w.in.Vars {
-		if arg.File != "" {
-			err = cmp.Or(err, s.addFile(arg.File))
-		} else {
-			s.addText(arg.Name, arg.Value, cmp.Or(arg.Source, "--var"), true)
-		}
+		err = cmp.Or(err, s.addArg(arg, m, w.in))
 	}
 	return s, err
 }
