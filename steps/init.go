@@ -88,6 +88,9 @@ func (s *stack) initAndRead(ctx context.Context, t *runner.Task) (hasRemoteModul
 		if err := s.readAgain(t); err != nil {
 			return false, err
 		}
+		if err := completeSave(t, s); err != nil {
+			return false, err
+		}
 	}
 	return hasRemoteModules, nil
 }
