@@ -9,7 +9,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -29,40 +28,17 @@ func (s *stack) importBeforeApply(ctx context.Context, t *runner.Task, plan *ter
 			return err
 		}
 	}
-	var orphans []journal.Creation
-	var doubtful []doubt
-	var sought []unnamed
+	if err := s.adoptPlanned(ctx, t, plan); err != nil {
+		return err
+	}
 	var found []existing
-	left := s.journal.Contents().Creations
 	for _, change := range plan.Changes {
-		if change.Action != terraform.Create {
-			continue
-		}
-		id, _ := resources.ImportID(change.Type, change.After, s.defaults())
-		id = unlessSecret(t, id)
-		_, given := valueFor(change.Address, s.opts.Imports)
-		switch i := slices.IndexFunc(left, func(c journal.Creation) bool { return c.Address == change.Address }); {
-		case i >= 0 && !given && s.canLookFor(left[i]):
-			sought = append(sought, unnamed{Creation: left[i], change: change})
-		case i >= 0 && id != "":
-			left[i].ImportID = id
-			orphans = append(orphans, left[i])
-		case i >= 0 && !given:
-			doubtful = append(doubtful, doubt{Creation: left[i]}) // the provider or a function makes its name up
-		case given || s.workloadExists(ctx, plan, change):
-			found = append(found, existing{change.Address, id})
+		if _, given := valueFor(change.Address, s.opts.Imports); change.Action == terraform.Create && (given || s.workloadExists(ctx, plan, change)) {
+			id, _ := resources.ImportID(change.Type, change.After, s.defaults())
+			found = append(found, existing{change.Address, unlessSecret(t, id)})
 		}
 	}
-	certain, uncertain := s.findUnnamed(ctx, t, sought, plan.Prior)
-	orphans, doubtful = append(orphans, certain...), append(doubtful, uncertain...)
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case len(orphans) > 0:
-		return cmp.Or(s.importOrphans(ctx, t, orphans, plan.Prior), runner.ErrRepaired)
-	case len(doubtful) > 0:
-		return cmp.Or(s.askAbout(ctx, t, doubtful), runner.ErrRepaired)
-	case len(found) > 0:
+	if len(found) > 0 {
 		return cmp.Or(s.offerImports(ctx, t, found, ""), runner.ErrRepaired)
 	}
 	return s.noteParentsOf(plan)
