@@ -121,7 +121,7 @@ func (u *up) findDeployers() ([]*deployer, error) {
 			clash := ""
 			if isService(other.workload, d.serviceName()) {
 				clash = "both describe the service " + d.workload.Name
-			} else if own, its := d.environment(), other.environment(); own != "" && its != "" && own != its && !areNamed {
+			} else if d.seemsRivalOf(other) && !areNamed {
 				clash = "seem to be for different environments"
 			}
 			if clash != "" {

@@ -204,6 +204,9 @@ func (u *up) readChain(dir string) error {
 		err = u.readRoots(dir)
 	}
 	if err == nil {
+		err = u.chooseTags()
+	}
+	if err == nil {
 		err = u.readGates()
 	}
 	if err != nil {

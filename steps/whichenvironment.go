@@ -37,6 +37,12 @@ func (u *up) severalEnvironments(names []string) runner.Failure {
 	return failure
 }
 
+// isAboutEnvironment holds for a failure that leaves unknown which environment a command is to look at.
+func isAboutEnvironment(err error) bool {
+	failure, ok := errors.AsType[*runner.Failure](err)
+	return ok && slices.Contains([]string{"several-environments", "unclear-environment", "unknown-environment", "mixed-environments"}, failure.ID)
+}
+
 // pickEnvironment returns "" for a new one. Picking is nothing to save.
 func (u *up) pickEnvironment(ctx context.Context, t *runner.Task, title string, names []string, failure runner.Failure) (string, error) {
 	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
