@@ -120,11 +120,11 @@ func (d *deployer) fillImageVariables(read ecspresso.Deployment) (filledAny bool
 	for _, v := range read.Unset {
 		switch {
 		case v.Role == ecspresso.Tag:
-			d.fill(v.Name, "latest")
+			d.fill(v.Name, d.home.outsideTag())
 		case v.Role == ecspresso.Other || len(repositories) != 1:
 			continue
 		case v.Role == ecspresso.Reference:
-			d.fill(v.Name, withHoles(repositories[0])+":latest")
+			d.fill(v.Name, withHoles(repositories[0])+":"+d.home.outsideTag())
 		default:
 			d.fill(v.Name, withHoles(repositories[0]))
 		}
