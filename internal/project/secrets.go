@@ -64,8 +64,12 @@ func secretsWithin(name string, value cty.Value) (isSecret bool, texts []string)
 // secrets = ["db-password"], and secret_env = {DB_PASSWORD = "app-db-password"}.
 func namesStoredSecret(outer string, key cty.Value, text string) bool {
 	alike := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "_", "-") }
-	return strings.Contains(alike(outer), "secret") && plainName.MatchString(alike(text)) && !secret.IsValue(text) &&
-		(key.Type() != cty.String || strings.HasSuffix(alike(text), alike(key.AsString())))
+	if !strings.Contains(alike(outer), "secret") || !plainName.MatchString(alike(text)) || secret.IsValue(text) {
+		return false
+	} else if label, _ := asString(key); key.Type() == cty.String && label != text {
+		return strings.HasSuffix(alike(text), alike(label))
+	}
+	return strings.HasPrefix(alike(outer), "secrets") || secret.IsName(text)
 }
 
 // entryName is the name by which one entry of a map or an object is judged.

@@ -1,0 +1,45 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// Keeping secret build arguments out of the image that is pushed.
+
+// guardedArgs are those that look secret, but for the ones that --include-arg lets in.
+func guardedArgs(args []docker.Arg, included []string) []docker.Arg {
+	return slices.DeleteFunc(slices.Clone(args), func(arg docker.Arg) bool {
+		return !secret.Is(arg.Name, arg.Value) || slices.Contains(included, arg.Name)
+	})
+}
+
+// withoutSecretArgs takes the ID of the image just built or found, and returns that of one that is safe to push.
+func withoutSecretArgs(ctx context.Context, t *runner.Task, img *image, id string) (string, error) {
+	s := img.owner
+	guarded := guardedArgs(img.recipe.args, s.opts.IncludeArgs)
+	if len(guarded) == 0 {
+		return id, nil
+	}
+	scrubbed, err := s.engine.Scrub(ctx, img.recipe.source(), img.localName(), guarded)
+	if leak, ok := errors.AsType[*docker.SecretInImage](err); ok {
+		return "", &runner.Failure{
+			ID: "secret-in-image", Where: s.shown(img.recipe.dockerfile.value), NeedsInput: true,
+			Summary: fmt.Sprintf("The build argument %s looks secret, and the image %s holds its value in %s. The image is not pushed.", leak.Arg, img.key, leak.Place),
+			Fix: fmt.Sprintf("If the service needs it, set it in Terraform instead. If only the build does, read it with RUN --mount=type=secret,id=%[1]s and pass --build-secret id=%[1]s,env=%[1]s.\n"+
+				"If whoever can pull the image may see it, pass --include-arg %[1]s.", leak.Arg),
+		}
+	} else if err != nil {
+		return "", fmt.Errorf("searching the image for secret build arguments: %w", err)
+	}
+	if scrubbed != id {
+		t.Log("Took the values of secret build arguments out of the image's history.")
+	}
+	return scrubbed, nil
+}
