@@ -66,11 +66,9 @@ func (r resourceInstance) deploysIn(provisioner *block, top string) (found []Pro
 	if working := digSketch(settings, "working_dir"); working != "" {
 		dir = resolve(dir, filepath.FromSlash(string(working)))
 	}
-	reader := shellReader{top: top, seen: map[string]bool{}}
-	reader.read(string(digSketch(settings, "command")), dir)
-	for _, command := range reader.commands {
-		if isEcspressoDeploy(command.words) {
-			found = append(found, Provisioner{r.configAddress(), provisioner.place, command.text, command.dir, env})
+	for _, command := range commandsOf(digSketch(settings, "command"), dir, top) {
+		if isEcspressoDeploy(command.Words) {
+			found = append(found, Provisioner{r.configAddress(), provisioner.place, commandText(command), append(command.Dirs, dir)[0], env})
 		}
 	}
 	return found
@@ -82,7 +80,7 @@ func isEcspressoDeploy(words []string) bool {
 		name, _, _ := strings.Cut(path.Base(strings.Trim(word, "$(){}")), ":")
 		return strings.EqualFold(strings.TrimSuffix(name, ".exe"), "ecspresso")
 	})
-	if start < 0 || slices.Contains(words, "--dry-run") || slices.Contains([]string{"echo", "printf", "make", "$(MAKE)"}, words[0]) {
+	if start < 0 || slices.Contains(words, "--dry-run") || slices.Contains([]string{"echo", "printf", "make", "sh", "bash"}, words[0]) {
 		return false
 	}
 	for i := start + 1; i < len(words); i++ {

@@ -72,8 +72,8 @@ check:
 		"ecspresso deploy --config ${aws_x.y.z}":        {".: ecspresso deploy --config ${aws_x.y.z}"},
 		`bash -c "cd app; ecspresso deploy"`:            {"app: ecspresso deploy"},
 		"sh -e ${path.module}/bin/release":              {".: ecspresso --config deploy/web.yml deploy"},
-		"make -C app":                                   {"app: $(ECSPRESSO) deploy"},
-		"(cd app && make ship TAG=1)":                   {"app: $(ECSPRESSO) deploy"},
+		"make -C app":                                   {"app: ecspresso deploy"},
+		"(cd app && make ship TAG=1)":                   {"app: ecspresso deploy"},
 		"make -C app check":                             nil, "make -C ecspresso deploy": nil, "echo ecspresso deploy": nil, "ecspresso deploy --dry-run": nil,
 		"ecspresso --config deploy verify": nil, "cd ecspresso && ./other deploy": nil,
 	} {

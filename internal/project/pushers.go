@@ -1,23 +1,64 @@
 package project
 
 import (
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
-var (
-	pushCommand = regexp.MustCompile(`(?m)\b(?:(?:docker|podman|buildah|nerdctl|crane)(?:[ -](?:image|compose))?\s+push|` +
-		`(?:buildx\s+(?:build|bake)|docker\s+build)\b(?:.|\\\r?\n)*--push|gcloud\s+(?:\w+\s+)?builds\s+submit|` +
-		`ko\s+(?:build|publish)|pack\s+build\b(?:.|\\\r?\n)*--publish|(?:crane|gcrane|skopeo)\s+(?:copy|cp)|jib:build|gradlew?\s+jib\b|` +
-		`make\s+.*\b\w*[-_]?push)\b`)
-	scriptName = regexp.MustCompile(`[^\s"'=;&|]+\.(?:sh|bash|ps1|bat|cmd|py)\b`)
-	comment    = regexp.MustCompile(`(?m)^\s*#.*$|\becho\s[^;&|\n]*`) // what is only said
-	buildWord  = regexp.MustCompile(`\b(build|builds|bake|jib|ko|make)\b`)
-)
+var scriptName = regexp.MustCompile(`[^\s"'=;&|]+\.(?:sh|bash|ps1|bat|cmd|py)\b`)
+
+// pushForms has, for each tool, the words that make it push. They come in this order, with any others between.
+var pushForms = map[string][]string{
+	"docker": {"push", "build --push", "bake --push"}, "buildx": {"build --push", "bake --push"}, "docker-compose": {"push"},
+	"podman": {"push"}, "buildah": {"push"}, "nerdctl": {"push"},
+	"crane": {"push", "copy", "cp"}, "gcrane": {"copy", "cp"}, "skopeo": {"copy"},
+	"gcloud": {"builds submit"}, "ko": {"build", "publish"}, "pack": {"build --publish"},
+	"mvn": {"jib:build"}, "mvnw": {"jib:build"}, "gradle": {"jib"}, "gradlew": {"jib"},
+}
+
+// actsOf takes a command's words apart, since a wrapper such as ssh, or a script in another language, has a whole command in one.
+// It is empty for what is only said.
+func actsOf(command shell.Command) []string {
+	if slices.Contains([]string{"echo", "printf", "print", "write-host", "write-output", "rem"}, strings.ToLower(strings.Split(command.Name(), "(")[0])) {
+		return nil
+	}
+	return strings.FieldsFunc(commandText(command), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;()[]`, r) })
+}
+
+func pushes(words []string) bool {
+	for i, word := range words {
+		tool := strings.ToLower(strings.TrimSuffix(path.Base(strings.Trim(word, "${}")), ".exe"))
+		// A Makefile that cannot be read is taken at its rule's word.
+		if tool == "make" && slices.ContainsFunc(words[i:], func(rule string) bool { return strings.HasSuffix(rule, "push") }) {
+			return true
+		}
+		for _, form := range pushForms[tool] {
+			wanted := strings.Fields(form)
+			for _, word := range words[i+1:] {
+				if len(wanted) > 0 && (word == wanted[0] || word == wanted[0]+"=true" || strings.HasSuffix(word, ":"+wanted[0])) {
+					wanted = wanted[1:]
+				}
+			}
+			if len(wanted) == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isBuildWord(word string) bool {
+	return slices.Contains([]string{"build", "builds", "bake", "jib", "jib:build", "ko", "make"}, word)
+}
 
 // pusher is a resource through which the project pushes an image itself.
 type pusher struct {
@@ -46,13 +87,19 @@ func (r *Root) pushers(s *scope) []pusher {
 				commands = append(commands, file.script()...)
 			}
 		}
-		command := comment.ReplaceAllString(strings.Join(commands, "\n"), "")
-		if isPushType(resource.block.labels[0]) || pushCommand.MatchString(command) {
-			p := pusher{configAddress: resource.configAddress(), text: command + "\n" + strings.Join(stringsWithin(value), "\n")}
-			for _, word := range strings.Fields(command) {
-				if word = strings.Trim(word, `"';`); IsPlaceholder(word) && !buildWord.MatchString(command) {
-					p.seed = word
+		var words, lines []string
+		isPusher := isPushType(resource.block.labels[0])
+		for _, text := range commands {
+			for _, command := range commandsOf(sketch(text), s.root.tree.dir, checkout.Top(r.Dir)) {
+				if acts := actsOf(command); acts != nil {
+					words, lines, isPusher = append(words, acts...), append(lines, commandText(command)), isPusher || pushes(acts)
 				}
+			}
+		}
+		if isPusher {
+			p := pusher{configAddress: resource.configAddress(), text: strings.Join(append(lines, stringsWithin(value)...), "\n")}
+			if i := slices.IndexFunc(words, IsPlaceholder); i >= 0 && !slices.ContainsFunc(words, isBuildWord) {
+				p.seed = words[i]
 			}
 			found = append(found, p)
 		}

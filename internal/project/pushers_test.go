@@ -46,6 +46,13 @@ gcloud builds submit --project ${id}`,
 			name: "some other image", files: pushing("docker push europe-west1-docker.pkg.dev/shop/apps/base") + service("api", own, after),
 			built: []string{ownImage}, deferred: []string{api},
 		},
+		{
+			name: "a hint in a here-document", files: pushing("sh hint.sh") + service("api", own, after) + "-- hint.sh --\ncat <<EOF\nNow run\ndocker push " + ownImage + "\nEOF",
+			built: []string{ownImage}, deferred: []string{api},
+		},
+		{name: "a rule of Make", files: pushing("make ship") + service("api", own, after) + "-- Makefile --\nship:\n\t$(DOCKER) push $(IMAGE)"},
+		{name: "Python", files: pushing("python3 ship.py") + service("api", own, after) + "-- ship.py --\ndef main():\n    subprocess.run([\"docker\", \"push\", image])"},
+		{name: "PowerShell", files: pushing("pwsh ship.ps1") + service("api", own, after) + "-- ship.ps1 --\nif ($?) { docker push $Image }"},
 		{name: "a mere hint", files: pushing("echo Now run docker push "+ownImage) + service("api", own, after), built: []string{ownImage}, deferred: []string{api}},
 		{name: "a provisioner that only builds", files: pushing("docker build .") + service("api", own, after), built: []string{ownImage}, deferred: []string{api}},
 		{

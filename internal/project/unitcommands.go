@@ -50,11 +50,9 @@ func (c *unitConfig) deployIn(words []sketch) string {
 	if len(words) > 2 && words[1] == "-c" {
 		line = string(words[2]) // a shell's
 	}
-	reader := shellReader{top: checkout.Top(c.unit.dir), seen: map[string]bool{}}
-	reader.read(line, c.unit.dir)
-	for _, command := range reader.commands {
-		if isEcspressoDeploy(command.words) {
-			return command.text
+	for _, command := range commandsOf(sketch(line), c.unit.dir, checkout.Top(c.unit.dir)) {
+		if isEcspressoDeploy(command.Words) {
+			return commandText(command)
 		}
 	}
 	return ""
