@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -24,11 +24,23 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 	if r.context.value == r.found.Context {
 		add("absent-from-context", r.found.Absent, "It copies %s, which the context lacks.", "If another build makes that, run it first.")
 	}
+	if missing := u.missingBuildValues(a); missing != nil {
+		list = append(list, *missing)
+	}
+	isIn := func(list []builds.Unknown, name string) bool {
+		return slices.ContainsFunc(list, func(open builds.Unknown) bool { return open.Name == name })
+	}
 	add("unset-build-args", slices.DeleteFunc(slices.Clone(r.found.Args), func(name string) bool {
-		return slices.ContainsFunc(r.args, func(arg docker.Arg) bool { return arg.Name == name })
+		return hasArg(r.args, name) || isIn(r.found.UnknownArgs, name)
 	}), "These build arguments will be empty: %s.", "Set them with --build-arg, if they are needed.")
+	for _, arg := range r.unknownArgs(true) {
+		list = append(list, runner.Failure{
+			ID: "default-build-arg", Where: u.shown(r.dockerfile.value), Summary: "A build argument keeps its default. " + u.whyUnknown(arg, arg.Name),
+			Fix: "Set it with " + argFlag(a.key, arg.Name) + ", if it needs another value.",
+		})
+	}
 	add("unset-build-secrets", slices.DeleteFunc(slices.Clone(r.found.Secrets), func(id string) bool {
-		return slices.ContainsFunc(r.secrets, func(secret docker.Secret) bool { return secret.ID == id })
+		return hasSecret(r.secrets, id) || isIn(r.unknownSecrets(), id)
 	}), "It mounts secrets that are not set: %s.", "Set them with --build-secret, if they are needed.")
 	return list
 }

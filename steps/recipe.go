@@ -2,8 +2,10 @@ package steps
 
 import (
 	"cmp"
-	"maps"
+	"os"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/internal/docker"
@@ -29,7 +31,10 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 		if recipes[i].imageSettings, err = u.settingsOfImage(a.key); err != nil {
 			return nil, err
 		}
-		wanted[i] = builds.Wanted{Hints: a.spec.Hints(), Dockerfile: recipes[i].dockerfile.value, Environment: a.owner.environment()}
+		wanted[i] = builds.Wanted{
+			Hints: a.spec.Hints(), Dockerfile: recipes[i].dockerfile.value, Environment: a.owner.environment(),
+			ReplacesStock: project.IsStockImage(a.spec.Placeholder), Deploy: sync.OnceValue(a.deploy),
+		}
 		if !a.spec.Chosen {
 			wanted[i].Image = a.spec.Name
 		}
@@ -61,16 +66,39 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 		}
 		r := &recipes[i]
 		r.found, r.platform, r.builder, r.rules = found[i], a.spec.Platform, u.builderFlag(), u.contextRules()
-		var args []docker.Arg
-		for _, name := range slices.Sorted(maps.Keys(r.found.ArgValues)) {
-			args = append(args, docker.Arg{Name: name, Value: r.found.ArgValues[name]})
+		r.imageSettings = u.overFound(r.imageSettings, r.found)
+		if err := refuseOutputs(a.key, r.args); err != nil {
+			return nil, err
 		}
-		r.imageSettings = r.over(imageSettings{
-			dockerfile: chosenBy(u.origin(r.found.DockerfileFrom), r.found.Dockerfile), context: chosenBy(u.origin(r.found.ContextFrom), r.found.Context),
-			target: chosenBy(u.origin(r.found.TargetFrom), r.found.Target), args: args, argsFrom: u.origin(r.found.ArgValuesFrom),
-		})
 	}
 	return recipes, nil
+}
+
+// overFound lays what the user has set over what was found.
+func (u *up) overFound(set imageSettings, found builds.Recipe) imageSettings {
+	lower := imageSettings{
+		dockerfile: chosenBy(u.origin(found.DockerfileFrom), found.Dockerfile), context: chosenBy(u.origin(found.ContextFrom), found.Context),
+		target: chosenBy(u.origin(found.TargetFrom), found.Target),
+	}
+	argsFrom, secretsFrom := []string{set.argsFrom}, []string{set.secretsFrom}
+	for _, arg := range found.Passed {
+		if !set.replacesArgs && !hasArg(set.args, arg.Name) {
+			lower.args, argsFrom = append(lower.args, docker.Arg{Name: arg.Name, Value: arg.Value}), append(argsFrom, u.origin(arg.From))
+		}
+	}
+	for _, passed := range found.PassedSecrets {
+		if _, isSet := os.LookupEnv(passed.Env); (isSet || passed.File != "") && !set.replacesSecrets && !hasSecret(set.secrets, passed.ID) {
+			lower.secrets = append(lower.secrets, docker.Secret{ID: passed.ID, File: passed.File, Env: passed.Env})
+			secretsFrom = append(secretsFrom, u.origin(passed.From))
+		}
+	}
+	all := set.over(lower)
+	all.argsFrom, all.secretsFrom = joinSources(argsFrom), joinSources(secretsFrom)
+	return all
+}
+
+func joinSources(sources []string) string {
+	return strings.TrimPrefix(strings.Join(slices.Compact(slices.Sorted(slices.Values(sources))), ", "), ", ")
 }
 
 // sharesWorkloads reports whether each workload that runs the image also runs another of the project's.

@@ -12,11 +12,6 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-const (
-	keepPlaceholder = "(none: keep the placeholder)"
-	fromElsewhere   = "(none: I will set its variable)"
-)
-
 // chooseSources settles how each image that needs building is built, and asks where that is unsure.
 func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 	strays, err := u.checkImageNames(u.stacks, u.imageKeys())
@@ -32,16 +27,19 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 		if a.recipe.settled {
 			continue
 		}
-		if u.needsBuild(a) {
-			if built, err := u.chooseSource(ctx, t, a, &recipes); err != nil {
-				return err
-			} else if !built {
-				u.artifacts = slices.DeleteFunc(u.artifacts, func(other *artifact) bool { return other == a })
-				a.owner.images = slices.DeleteFunc(a.owner.images, func(img *image) bool { return img.artifact == a })
-				recipes = nil
-				continue
-			}
-			builds = true
+		set, err := u.settingsOfImage(a.key)
+		isWanted := !keepsStockImage(a.spec.Placeholder, a.owner.seen.live, u.opts.Rebuild || set.dockerfile.value != "")
+		if err == nil && isWanted && u.needsBuild(a) {
+			isWanted, err = u.chooseSource(ctx, t, a, &recipes)
+			builds = builds || isWanted
+		}
+		if err != nil {
+			return err
+		} else if !isWanted {
+			u.artifacts = slices.DeleteFunc(u.artifacts, func(other *artifact) bool { return other == a })
+			a.owner.images = slices.DeleteFunc(a.owner.images, func(img *image) bool { return img.artifact == a })
+			recipes = nil
+			continue
 		}
 		a.recipe.settled = true
 		t.Found(append([]runner.Fact{{Label: "Image", Value: a.shownRef(), Source: u.imageSource(a.spec)}}, u.recipeFacts(a.recipe)...)...)
@@ -50,6 +48,11 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 		t.Found(u.builderFact())
 	}
 	return nil
+}
+
+// keepsStockImage holds for an image such as nginx in a project that is live: it is what someone has chosen to run.
+func keepsStockImage(placeholder string, isLive, isAskedFor bool) bool {
+	return project.IsStockImage(placeholder) && isLive && !isAskedFor
 }
 
 // chooseSource is false for a placeholder that is to stay.
@@ -63,6 +66,12 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 		a.recipe = (*recipes)[slices.Index(u.artifacts, a)]
 		doubt := u.doubtAbout(a)
 		switch {
+		case doubt == nil && u.missingBuildValues(a) != nil:
+			if err := u.askBuildValues(ctx, t, a, *u.missingBuildValues(a)); err != nil {
+				return false, err
+			}
+			*recipes = nil
+			continue
 		case doubt == nil:
 			if err := u.connectEngine(ctx); err != nil {
 				return false, err
@@ -78,23 +87,32 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 		}
 
 		field := runner.Field{Label: a.shownRef(), Choices: strings.Split(doubt.Detail, "\n")}
-		said := u.answers.images[a.key]
+		said, none := u.answers.images[a.key], ""
 		title, into := "Which folder is the build context of "+a.key+"?", &said.context
 		if a.recipe.dockerfile.value == "" {
 			title, into = "Which Dockerfile builds "+a.key+"?", &said.dockerfile
-			if a.spec.Placeholder != "" {
-				field.Choices = append(field.Choices, keepPlaceholder)
-			} else if a.spec.Chosen {
-				field.Choices = append(field.Choices, fromElsewhere)
+			switch {
+			case a.spec.Placeholder != "":
+				none = "(none: keep " + a.spec.Placeholder + ")"
+			case a.spec.Chosen:
+				none = "(none: I will set its variable)"
+			case a.recipe.found.OtherTool != "":
+				none = "(none: stop here)"
+			}
+			// Enter alone must not take a Dockerfile that the project speaks against.
+			if doubt.ID != "several-dockerfiles" {
+				field.Help, field.Choices = doubt.Summary, slices.Insert(field.Choices, 0, none)
+			} else if none != "" {
+				field.Choices = append(field.Choices, none)
 			}
 		}
 		switch answer, err := u.askOne(ctx, t, title, field, *doubt); {
 		case err != nil:
 			return false, err
-		case answer == fromElsewhere:
-			return false, doubt // the check then offers to change a setting
-		case answer == keepPlaceholder:
+		case answer == none && a.spec.Placeholder != "":
 			u.answers.keptPlaceholders[a.key] = true
+		case answer == none:
+			return false, doubt // the check then offers to change a setting
 		default:
 			*into = choice{u.resolve(answer), answered}
 			u.answers.images[a.key], *recipes = said, nil
@@ -124,14 +142,42 @@ func (u *up) doubtAbout(a *artifact) *runner.Failure {
 		return failure
 	}
 	switch r := a.recipe; {
+	case r.dockerfile.value == "" && r.found.OtherTool != "":
+		return u.builtWithoutDockerfile(a)
 	case r.dockerfile.value == "" && len(r.found.Candidates) == 0:
 		return u.noDockerfile(a.spec)
+	case r.dockerfile.value == "" && project.IsStockImage(a.spec.Placeholder):
+		summary := a.key + " runs " + a.spec.Placeholder + ", which may be meant to stay, and nothing shows that a Dockerfile here is to replace it."
+		failure := doubt("stock-image", summary, "--dockerfile", r.found.Candidates)
+		failure.Fix = "To run " + a.spec.Placeholder + ", pass --keep-placeholders.\nTo replace it, name its Dockerfile with --dockerfile " + shellescape.Quote(a.key+"=PATH") + "."
+		return failure
 	case r.dockerfile.value == "":
 		return doubt("several-dockerfiles", "It is not clear which Dockerfile builds "+a.key+".", "--dockerfile", r.found.Candidates)
 	case r.context.value == "":
 		return doubt("several-contexts", "It is not clear in which folder "+u.shown(r.dockerfile.value)+" is built.", "--context", r.found.ContextCandidates)
 	}
 	return nil
+}
+
+func (u *up) builtWithoutDockerfile(a *artifact) *runner.Failure {
+	found := a.recipe.found
+	failure := &runner.Failure{
+		ID: "built-without-dockerfile", Where: u.origin(found.OtherToolFrom), Detail: strings.Join(u.shownAll(found.Candidates), "\n"), NeedsInput: true,
+		Summary: u.origin(found.OtherToolFrom) + " builds " + a.key + " with " + found.OtherTool + ", and tfhatch builds only from a Dockerfile.",
+		Fix:     "Name a Dockerfile that builds it, with --dockerfile " + shellescape.Quote(a.key+"=PATH") + ".\n",
+	}
+	switch {
+	case a.spec.Placeholder != "":
+		failure.Fix += "Or leave the placeholder in place with --keep-placeholders."
+	case a.spec.Chosen:
+		failure.Fix += "Or push it with " + found.OtherTool + ", and pass --var " + a.spec.Variables[0].Name + "=REFERENCE."
+	default:
+		failure.Fix += "Or create its repository and push it with " + found.OtherTool + " first: an image that is in the registry is not built."
+	}
+	if len(found.Candidates) == 0 {
+		failure.ID = "no-dockerfile"
+	}
+	return failure
 }
 
 func (u *up) noDockerfile(spec project.Image) *runner.Failure {

@@ -2,7 +2,10 @@
 // It reads files only, and runs no command.
 package builds
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Wanted is an image that has to be built.
 type Wanted struct {
@@ -17,6 +20,54 @@ type Wanted struct {
 	Sidecar bool
 	// Environment is a name such as prod or dev, or "".
 	Environment string
+	// ReplacesStock is set where the project runs an image such as nginx in its place.
+	// Someone may mean to, so a Dockerfile is not its for being left over.
+	ReplacesStock bool
+	// Deploy is called only for a Dockerfile that takes arguments or secrets. It may be nil.
+	Deploy func() Deploy
+}
+
+// Deploy is what a run knows of where an image goes. Any of it may be empty.
+type Deploy struct {
+	// Ref is the image's reference, with ${…} for what is not known.
+	Ref string
+	// ChoseName and ChoseTag are set for the parts of it that tfhatch chose, and the project's builds cannot know.
+	ChoseName, ChoseTag bool
+	Project, Region     string
+	// Names are the environment's, and OtherNames those of the project's other environments, as far as they show.
+	Names, OtherNames []string
+	// IsOneOfSeveral is set where the project has other environments, with or without a name.
+	IsOneOfSeveral bool
+	// Commit is called only when an argument needs it.
+	Commit func() Commit
+}
+
+// Commit is the one that is checked out. It is zero without git.
+type Commit struct {
+	Hash, Description string
+	Time              time.Time
+}
+
+// Argument is a build argument that the project's own build passes.
+type Argument struct {
+	Name, Value string
+	From        Origin
+}
+
+// Secret is a build secret that the project's own build passes, from an absolute File or the variable Env.
+type Secret struct {
+	ID, File, Env string
+	From          Origin
+}
+
+// Unknown is an argument or a secret that the project's own build passes, and whose value cannot be told.
+type Unknown struct {
+	Name string
+	// Why completes "FILE:LINE passes it", as in "as $API_URL".
+	Why  string
+	From Origin
+	// HasDefault is set where the Dockerfile has a value for it that will do.
+	HasDefault bool
 }
 
 // Origin says why a value was chosen.
@@ -40,10 +91,13 @@ type Recipe struct {
 	Absent []string
 	// Args names the build arguments that have no default, other than the automatic ones.
 	Args []string
-	// ArgValues has the build arguments that make it this image and no other, when a file
-	// builds several from the one Dockerfile. Without them the build would be of another program.
-	ArgValues     map[string]string
-	ArgValuesFrom Origin
+	// Passed are the arguments that are taken over from the project's own builds, and PassedSecrets the secrets.
+	Passed                      []Argument
+	PassedSecrets               []Secret
+	UnknownArgs, UnknownSecrets []Unknown
+	// OtherTool is pack, ko or Jib where the project builds the image with that. Dockerfile is then "".
+	OtherTool     string
+	OtherToolFrom Origin
 	// Secrets lists the IDs of the secrets that the build mounts.
 	Secrets []string
 	// Stages lists the stages that have a name.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 // Catalog holds a project's Dockerfiles and what its other files say about them.
@@ -87,7 +88,7 @@ func (c *Catalog) survey(files []string) *survey {
 			}
 			s.mentions = append(s.mentions, m)
 			// What is shipped is a Dockerfile, whatever its name and however hidden.
-			if m.purpose >= forShippingByHand && isKnown(m.dockerfile) && !strings.Contains(m.dockerfile, ".devcontainer") {
+			if m.tool == "" && m.purpose >= forShippingByHand && shell.IsKnown(m.dockerfile) && !strings.Contains(m.dockerfile, ".devcontainer") {
 				dockerfiles = append(dockerfiles, m.dockerfile)
 			}
 		}

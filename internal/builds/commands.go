@@ -4,126 +4,126 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
-var (
-	// leadingWords come before a command without changing what it does.
-	leadingWords = strings.Fields("if then else elif do while ! { time sudo env exec eval command export local readonly declare")
-	// switches are the flags that take no value.
-	switches = strings.Fields(`--push --load --pull --no-cache --rm --force-rm --squash --compress --quiet -q --debug -D --check --layers
-		--async --suppress-logs --no-source --allow-unauthenticated --no-allow-unauthenticated --no-traffic --cpu-boost --execute-now --wait
-		--cache --no-push --cleanup --reproducible --single-snapshot --skip-unused-stages --use-new-run`)
-	redirection = regexp.MustCompile(`^\d?[<>]`)
-)
+// switches are the flags that take no value.
+var switches = strings.Fields(`--push --load --pull --no-cache --rm --force-rm --squash --compress --quiet -q --debug -D --check --layers
+	--async --suppress-logs --no-source --allow-unauthenticated --no-allow-unauthenticated --no-traffic --cpu-boost --execute-now --wait
+	--cache --no-push --cleanup --reproducible --single-snapshot --skip-unused-stages --use-new-run
+	--publish --clear-cache --trust-builder --verbose -v --bare --base-import-paths -B --preserve-import-paths -P --local -L --all-tags`)
 
-func (s *shell) execute(words []string) {
-	for ; len(words) > 0; words = words[1:] {
-		if assignment.MatchString(words[0]) {
-			variable, value, _ := strings.Cut(words[0], "=")
-			s.vars.set(variable, value)
-		} else if words[0] != "" && !slices.Contains(leadingWords, words[0]) {
-			break
-		}
+func (r *reader) readScript(text string, at place) {
+	if mayBuild(text) {
+		r.newShell(at, nil).RunFile(text)
 	}
-	if end := slices.IndexFunc(words, redirection.MatchString); end >= 0 {
-		words = words[:end]
+}
+
+func (r *reader) readMakefile(text string, at place) {
+	if at.labels = nil; mayBuild(text) {
+		r.newShell(at.inCase(filepath.Base(at.File)), nil).RunMakefile(text)
 	}
-	if len(words) == 0 {
+}
+
+func (r *reader) newShell(at place, vars shell.Variables) *shell.Shell {
+	return r.NewShell(at.Place, vars, func(command shell.Command) { r.command(command, at) })
+}
+
+// command records the build that a command makes, if any. Its shell has started at start.
+func (r *reader) command(command shell.Command, start place) {
+	if command.Unparsed {
 		return
 	}
-	args, last := words[1:], words[len(words)-1]
-	s.printed = unknown
-	switch path.Base(words[0]) {
-	case "for", "read":
-		for _, variable := range args {
-			delete(s.vars, variable)
-		}
-	case "cd":
-		s.changeDir(last)
-	case "pushd":
-		s.remember()
-		s.changeDir(last)
-	case "popd":
-		s.goBack()
-	case "pwd":
-		s.printed = s.workingDir()
-	case "dirname":
-		if isKnown(last) {
-			s.printed = filepath.Dir(last)
-		}
-	case "realpath", "readlink":
-		s.printed = last
-	case "git":
-		if last == "--show-toplevel" {
-			s.printed = s.top
-		}
+	at, args := start.labelled(command.Rules...), command.Words[1:]
+	if at.Place = command.Place; at.File != start.File {
+		at = at.inCase(filepath.Base(at.File))
+	}
+	switch command.Name() {
 	case "docker", "podman", "buildah", "nerdctl":
-		s.docker(args)
+		r.docker(command, at)
 	case "gcloud":
-		s.gcloud(args)
+		r.gcloud(args, at)
 	case "executor":
-		s.kaniko(args)
+		r.kaniko(args, at)
+	case "pack":
+		r.pack(args, at)
+	case "ko":
+		r.ko(args, command.Getenv("KO_DOCKER_REPO"), at)
+	case "mvn", "mvnw", "gradle", "gradlew":
+		r.jib(args, at)
 	}
 }
 
-func (s *shell) changeDir(dir string) {
-	before := s.at.dirs
-	if dir == "-" {
-		s.at.dirs = s.lastDirs
-	} else if s.spend(len(dir) + len(strings.Join(before, ""))) {
-		s.at = s.at.in(dir)
+func (r *reader) docker(command shell.Command, at place) {
+	line := parseCommandLine(command.Words[1:])
+	if line.isVerb("buildx") || line.isVerb("image") || line.isVerb("builder") {
+		line.operands = line.operands[1:]
 	}
-	s.lastDirs = before
+	switch {
+	case line.isVerb("tag") && len(line.operands) == 3:
+		if m := r.latestBuildOf(line.operands[1]); m != nil {
+			m.addTag(line.operands[2])
+		}
+	case line.isVerb("push") && len(line.operands) == 2:
+		if m := r.latestBuildOf(line.operands[1]); m != nil {
+			m.pushes = true
+		}
+	case line.isVerb("build"), line.isVerb("bud"):
+		line.operands = line.operands[1:]
+		output, args := line.value("-o", "--output"), line.values("--build-arg")
+		for i, arg := range args {
+			if !strings.Contains(arg, "=") {
+				args[i] += "=" + command.Getenv(shell.Plain(arg))
+			}
+		}
+		r.add(request{
+			dockerfile: line.value("-f", "--file"), context: line.folder(unknown), target: line.value("--target"), tags: line.values("-t", "--tag"),
+			args: args, secrets: line.values("--secret"),
+			pushes:       line.has("--push") || containsAny(wordsOf(output), []string{"registry", "push"}),
+			exportsFiles: output != "" && !containsAny(wordsOf(output), []string{"image", "registry", "docker", "oci"}),
+		}, at)
+	}
 }
 
-func (s *shell) docker(args []string) {
-	if len(args) > 0 && slices.Contains([]string{"buildx", "image", "builder"}, args[0]) {
-		args = args[1:]
-	}
-	if len(args) == 3 && args[0] == "tag" {
-		s.retag(args[1], args[2])
-	}
-	if len(args) == 0 || (args[0] != "build" && args[0] != "bud") {
-		return
-	}
-	line := parseCommandLine(args[1:])
-	output := line.value("-o", "--output")
-	s.add(request{
-		dockerfile: line.value("-f", "--file"), context: line.folder(unknown), target: line.value("--target"), tags: line.values("-t", "--tag"),
-		args:         line.values("--build-arg"),
-		exportsFiles: output != "" && !containsAny(wordsOf(output), []string{"image", "registry", "docker", "oci"}),
-	}, s.at)
-}
-
-// retag gives the latest build of an image the name that it is pushed under.
-func (s *shell) retag(from, to string) {
-	built := properName(lastPart(from))
-	for _, m := range slices.Backward(s.mentions) {
-		if s.spend(len(m.images)) && slices.ContainsFunc(m.images, built.equals) {
-			m.addTag(to)
-			return
+// latestBuildOf is the build that a reference stands for, or nil.
+func (r *reader) latestBuildOf(reference string) *mention {
+	built := properName(lastPart(shell.Plain(reference)))
+	isSame := func(tag string) bool { return shell.Spell(pathOf(tag)) == shell.Spell(pathOf(reference)) }
+	for _, m := range slices.Backward(r.mentions) {
+		if r.Spend(len(m.tags)) && (slices.ContainsFunc(m.images, built.equals) || slices.ContainsFunc(m.tags, isSame)) {
+			return m
 		}
 	}
+	return nil
 }
 
-func (s *shell) gcloud(args []string) {
+func (r *reader) gcloud(args []string, at place) {
 	line := parseCommandLine(without(args, []string{"alpha", "beta", "jobs"}))
 	if len(line.operands) < 2 {
 		return
 	}
-	verb := strings.Join(line.operands[:2], " ")
+	verb := shell.Plain(strings.Join(line.operands[:2], " "))
 	line.operands = line.operands[2:]
-	if tags := line.values("-t", "--tag"); verb == "builds submit" && len(tags) > 0 {
-		s.add(request{context: line.folder("."), tags: tags}, s.at)
-	} else if source := line.value("--source"); verb == "run deploy" && source != "" {
-		s.add(request{context: source}, s.at.labelled(line.operands...))
+	switch tags, source := line.values("-t", "--tag"), line.value("--source"); {
+	case verb == "builds submit" && line.has("--pack"):
+		r.addWithoutDockerfile("pack", line.folder("."), []string{optionsOf(strings.Join(line.values("--pack"), ","))["image"]}, at)
+	case verb == "builds submit" && len(tags) > 0:
+		r.add(request{context: line.folder("."), tags: tags, pushes: true}, at)
+	case verb == "builds submit":
+		r.submit(cmp.Or(line.value("--config"), "cloudbuild.yaml"), line.folder("."), optionsOf(strings.Join(line.values("--substitutions"), ",")), at)
+	case verb == "run deploy" && source != "":
+		before := len(r.mentions)
+		// Where the source has no Dockerfile, Cloud Run uses buildpacks.
+		if r.add(request{context: source}, at.labelled(line.operands...)); len(r.mentions) == before && shell.IsKnown(source) {
+			r.addWithoutDockerfile("pack", source, line.operands, at)
+		}
 	}
 }
 
-func (s *shell) kaniko(args []string) {
+func (r *reader) kaniko(args []string, at place) {
 	line := parseCommandLine(args)
 	// /workspace is kaniko's default, and where Cloud Build puts the source.
 	relative := func(file string) string {
@@ -135,58 +135,15 @@ func (s *shell) kaniko(args []string) {
 	build := request{
 		context: relative(cmp.Or(strings.TrimPrefix(line.value("-c", "--context"), "dir://"), ".")),
 		target:  line.value("--target"), tags: line.values("-d", "--destination"), args: line.values("--build-arg"),
+		pushes: !line.has("--no-push"), staysLocal: line.has("--no-push"),
 	}
 	// kaniko looks for the Dockerfile where it runs, and then in the context.
-	file, before := relative(line.value("-f", "--dockerfile")), len(s.mentions)
+	file, before := relative(line.value("-f", "--dockerfile")), len(r.mentions)
 	if build.dockerfile = file; file != "" && (file != "Dockerfile" || build.context == ".") {
-		s.add(build, s.at)
+		r.add(build, at)
 	}
-	if len(s.mentions) == before {
+	if len(r.mentions) == before {
 		build.dockerfile = build.context + "/" + cmp.Or(file, "Dockerfile")
-		s.add(build, s.at)
+		r.add(build, at)
 	}
-}
-
-type commandLine struct {
-	flags    map[string][]string
-	operands []string
-}
-
-func parseCommandLine(args []string) commandLine {
-	line := commandLine{flags: map[string][]string{}}
-	for i := 0; i < len(args); i++ {
-		flag, value, hasValue := strings.Cut(args[i], "=")
-		switch {
-		case args[i] == "":
-		case !strings.HasPrefix(flag, "-") || flag == "-":
-			line.operands = append(line.operands, args[i])
-		case hasValue:
-			line.flags[flag] = append(line.flags[flag], value)
-		case i+1 < len(args) && !slices.Contains(switches, flag) && !strings.HasPrefix(args[i+1], "-"):
-			i++
-			line.flags[flag] = append(line.flags[flag], args[i])
-		}
-	}
-	return line
-}
-
-func (c commandLine) values(spellings ...string) []string {
-	var all []string
-	for _, flag := range spellings {
-		all = append(all, c.flags[flag]...)
-	}
-	return all
-}
-
-func (c commandLine) value(spellings ...string) string { return cmp.Or(c.values(spellings...)...) }
-
-// folder is the operand that names one. A wholly unknown operand may as well be a list of flags.
-func (c commandLine) folder(fallback string) string {
-	if known := without(c.operands, []string{unknown}); len(known) > 0 {
-		return known[len(known)-1]
-	}
-	if len(c.operands) > 0 {
-		return unknown
-	}
-	return fallback
 }

@@ -5,15 +5,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 func (r *reader) readCompose(text string, at place) {
 	if !strings.Contains(text, "build") {
 		return
 	}
-	value := func(n node) string { return os.Expand(n.Value, variables{}.lookUp) }
-	fileWords := wordsOf(at.labels[0] + " " + filepath.Base(at.dirs[0]))
-	if at.dirs[0] == r.top {
+	value := func(n node) string { return os.Expand(n.Value, shell.Variables{}.LookUp) }
+	fileWords := wordsOf(at.labels[0] + " " + filepath.Base(at.Dirs[0]))
+	if at.Dirs[0] == r.Top {
 		fileWords = wordsOf(at.labels[0])
 	}
 	for service, settings := range parseYAML(text).get("services").fields() {
@@ -35,12 +37,17 @@ func (r *reader) readCompose(text string, at place) {
 			args = append(args, value(arg))
 		}
 		for variable, arg := range build.get("args").fields() {
-			args = append(args, variable+"="+value(arg))
+			if arg.Tag != "!!null" {
+				variable += "=" + value(arg)
+			}
+			args = append(args, variable)
 		}
 
 		here := at.labelled(service)
-		here.line, here.dirs, here.purpose = build.Line, at.dirs[:1], composePurpose(append(wordsOf(service), fileWords...))
-		r.add(request{dockerfile: file, context: context, target: value(build.get("target")), tags: tags, args: args}, here)
+		here.Line, here.Dirs, here.purpose = build.Line, at.Dirs[:1], composePurpose(append(wordsOf(service), fileWords...))
+		r.add(request{
+			dockerfile: file, context: context, target: value(build.get("target")), tags: tags, args: args, staysLocal: here.purpose < forShippingByHand,
+		}, here)
 	}
 }
 

@@ -10,12 +10,15 @@ import (
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
+
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 // dockerfile is what a Dockerfile needs from outside.
 type dockerfile struct {
-	args   []string // before the first FROM, without a default
-	stages []*stage
+	preamble stage // what comes before the first FROM
+	stages   []*stage
+	defaults shell.Variables
 }
 
 type stage struct {
@@ -24,6 +27,7 @@ type stage struct {
 	sources    []string // the paths and patterns that it takes from the context; "." is all of it
 	commands   []string // the words of its RUN lines
 	args       []string // without a default
+	optional   []string // the arguments that have one
 	secrets    []string
 }
 
@@ -51,7 +55,7 @@ func readDockerfile(file string) (*dockerfile, error) {
 		return nil, fault
 	}
 
-	d, preamble, defaults := &dockerfile{}, &stage{}, variables{}
+	d, preamble, defaults := &dockerfile{}, &stage{}, shell.Variables{}
 	current := preamble
 	for _, line := range parsed.AST.Children {
 		var words []string
@@ -59,7 +63,7 @@ func readDockerfile(file string) (*dockerfile, error) {
 			words = append(words, word.Value)
 		}
 		if strings.EqualFold(line.Value, "FROM") && len(words) > 0 {
-			current = &stage{base: strings.ToLower(os.Expand(words[0], defaults.lookUp))}
+			current = &stage{base: strings.ToLower(expand(words[0], defaults))}
 			if len(words) == 3 {
 				current.name = strings.ToLower(words[2])
 			}
@@ -68,41 +72,48 @@ func readDockerfile(file string) (*dockerfile, error) {
 			current.read(line, words, defaults)
 		}
 	}
-	d.args = preamble.args
+	d.preamble, d.defaults = *preamble, defaults
 	return d, nil
 }
 
-func (s *stage) read(line *parser.Node, words []string, defaults variables) {
+func (s *stage) read(line *parser.Node, words []string, defaults shell.Variables) {
 	switch strings.ToUpper(line.Value) {
 	case "ARG":
 		for _, word := range words {
 			arg, value, hasDefault := strings.Cut(word, "=")
 			if hasDefault {
-				defaults.set(arg, os.Expand(strings.Trim(value, `"'`), defaults.lookUp))
-			} else if _, inherits := defaults[arg]; !inherits && !isAutomatic(arg) {
+				defaults.Set(arg, expand(strings.Trim(value, `"'`), defaults))
+				s.optional = append(s.optional, arg)
+			} else if _, inherits := defaults[arg]; inherits {
+				s.optional = append(s.optional, arg)
+			} else if !isAutomatic(arg) {
 				s.args = append(s.args, arg)
 			}
 		}
 	case "COPY", "ADD":
 		for _, flag := range line.Flags {
 			if from, ok := strings.CutPrefix(flag, "--from="); ok {
-				s.uses = append(s.uses, strings.ToLower(os.Expand(from, defaults.lookUp)))
+				s.uses = append(s.uses, strings.ToLower(expand(from, defaults)))
 				return
 			}
 		}
 		for _, source := range words[:len(words)-1] {
 			if !strings.HasPrefix(source, `"`) || strings.HasSuffix(source, `"`) {
-				s.addSource(os.Expand(source, defaults.lookUp))
+				s.addSource(expand(source, defaults))
 			}
 		}
 	case "RUN":
 		s.commands = append(s.commands, strings.Fields(strings.Join(words, " "))...)
 		for _, flag := range line.Flags {
 			if mount, ok := strings.CutPrefix(flag, "--mount="); ok {
-				s.readMount(os.Expand(mount, defaults.lookUp))
+				s.readMount(expand(mount, defaults))
 			}
 		}
 	}
+}
+
+func expand(text string, defaults shell.Variables) string {
+	return shell.Plain(os.Expand(text, defaults.LookUp))
 }
 
 func isAutomatic(arg string) bool {
@@ -129,7 +140,7 @@ func (s *stage) readMount(mount string) {
 	switch {
 	case options["type"] == "secret":
 		id := cmp.Or(options["id"], source, path.Base(cmp.Or(options["target"], options["dst"], options["destination"], unknown)))
-		if isKnown(id) {
+		if shell.IsKnown(id) {
 			s.secrets = append(s.secrets, id)
 		}
 	case options["from"] != "":
@@ -159,18 +170,19 @@ func (d *dockerfile) needs(target string) stage {
 			built = append(built, s)
 			for _, used := range append([]string{s.base}, s.uses...) {
 				wanted[used] = true
-				wanted[unknown] = wanted[unknown] || (!isKnown(used) && !strings.ContainsAny(used, "/:"))
+				wanted[unknown] = wanted[unknown] || (!shell.IsKnown(used) && !strings.ContainsAny(used, "/:"))
 			}
 		}
 	}
-	all := stage{args: slices.Clone(d.args)}
+	all := stage{args: slices.Clone(d.preamble.args), optional: slices.Clone(d.preamble.optional)}
 	for _, s := range slices.Backward(built) {
 		all.sources = append(all.sources, s.sources...)
 		all.commands = append(all.commands, s.commands...)
-		all.args = append(all.args, s.args...)
+		all.args, all.optional = append(all.args, s.args...), append(all.optional, s.optional...)
 		all.secrets = append(all.secrets, s.secrets...)
 	}
 	all.sources, all.args, all.secrets = unique(all.sources), unique(all.args), unique(all.secrets)
+	all.optional = without(unique(all.optional), all.args)
 	return all
 }
 

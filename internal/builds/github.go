@@ -5,9 +5,11 @@ import (
 	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 const (
@@ -20,26 +22,26 @@ type workflow struct {
 	*reader
 	at place
 	// values has what expressions can name, such as env.REGION and matrix.service.
-	values     variables
+	values     shell.Variables
 	workingDir string
 	depth      int
 }
 
 func (r *reader) readWorkflow(text string, at place) {
-	if !mayBuild(text) && !strings.Contains(text, "uses: ./") {
+	if !mayBuild(text) {
 		return
 	}
-	at.dirs, at.purpose = []string{r.top}, forShippingFromCI
-	values := variables{"github.workspace": r.top, "env.GITHUB_WORKSPACE": r.top}
+	at.Dirs, at.purpose = []string{r.Top}, forShippingFromCI
+	values := shell.Variables{"github.workspace": r.Top, "env.GITHUB_WORKSPACE": r.Top}
 	workflow{reader: r, at: at, values: values}.read(parseYAML(text), nil)
 }
 
-func (w workflow) read(document node, inputs variables) {
+func (w workflow) read(document node, inputs shell.Variables) {
 	w.values = maps.Clone(w.values)
 	for _, declared := range []node{document.get("inputs"), document.get("on", "workflow_call", "inputs")} {
 		for input, settings := range declared.fields() {
 			if fallback := settings.get("default"); fallback.isText() {
-				w.values.set("inputs."+input, w.text(fallback))
+				w.values.Set("inputs."+input, shell.Assume(w.text(fallback)))
 			}
 		}
 	}
@@ -48,12 +50,13 @@ func (w workflow) read(document node, inputs variables) {
 	w.steps(document.get("runs", "steps"))
 	for id, job := range document.get("jobs").fields() {
 		for _, combination := range matrixJobs(job.get("strategy", "matrix")) {
-			if !w.spend(w.size()) {
+			if !w.Spend(w.size()) {
 				return
 			}
 			inJob := w
 			inJob.at, inJob.values = w.at.labelled(id), maps.Clone(w.values)
 			maps.Copy(inJob.values, combination)
+			inJob.at = inJob.at.inCase(slices.Collect(maps.Values(combination))...).inCase(inJob.text(job.get("environment")), inJob.text(job.get("environment", "name")))
 			inJob = inJob.enter(job)
 			inJob.call(job)
 			inJob.steps(job.get("steps"))
@@ -68,7 +71,7 @@ func (w workflow) size() int { return 16 * len(w.values) }
 func (w workflow) enter(level node) workflow {
 	w.values = maps.Clone(w.values)
 	for variable, value := range level.get("env").fields() {
-		w.values.set("env."+variable, w.text(value))
+		w.values.Set("env."+variable, w.text(value))
 	}
 	w.at = w.at.labelled(w.text(level.get("name")))
 	w.workingDir = cmp.Or(w.text(level.get("working-directory")), w.text(level.get("defaults", "run", "working-directory")), w.workingDir)
@@ -77,63 +80,86 @@ func (w workflow) enter(level node) workflow {
 
 func (w workflow) steps(steps node) {
 	for _, step := range steps.items() {
-		if !w.spend(w.size()) {
+		if !w.Spend(w.size()) {
 			return
 		}
 		inStep := w.enter(step)
 		if script := step.get("run"); script.isText() {
-			inStep.runScript(script)
+			maps.Copy(w.values, inStep.runScript(step))
 		} else if strings.HasPrefix(step.get("uses").Value, "docker/build-push-action") {
 			inStep.buildAndPush(step)
+		} else if strings.HasPrefix(step.get("uses").Value, "docker/metadata-action") {
+			// Its tags are those of the first image that it names.
+			image, _, _ := strings.Cut(strings.TrimSpace(inStep.text(step.get("with", "images"))), "\n")
+			w.values.Set("steps."+step.get("id").Value+".outputs.tags", strings.TrimPrefix(image, "name=")+":"+unknown)
 		} else {
 			inStep.call(step)
 		}
 	}
 }
 
-func (w workflow) runScript(script node) {
-	vars := variables{}
+// runScript returns what the step sets for those after it.
+func (w workflow) runScript(step node) shell.Variables {
+	script, set := step.get("run"), shell.Variables{}
+	vars := shell.Variables{}
 	for key, value := range w.values {
 		if variable, ok := strings.CutPrefix(key, "env."); ok {
 			vars[variable] = value
 		}
 	}
 	at := w.at.in(w.workingDir)
-	at.line = script.firstLine()
-	w.newShell(at, vars).run(w.text(script))
+	at.Line = script.firstLine()
+	w.NewShell(at.Place, vars, func(command shell.Command) {
+		w.command(command, at)
+		prefix := map[string]string{"$GITHUB_ENV": "env.", "$GITHUB_OUTPUT": "steps." + step.get("id").Value + ".outputs."}[shell.Spell(command.Output)]
+		if variable, value, ok := strings.Cut(strings.Join(command.Words[1:], " "), "="); ok && prefix != "" && command.Name() == "echo" {
+			if command.InBranch || step.get("if").isText() {
+				value = shell.Vary(value)
+			}
+			set.Set(prefix+shell.Plain(variable), value)
+		}
+	}).Run(w.text(script))
+	return set
 }
 
 // buildAndPush reads Docker's own action, which pays no heed to the working directory.
 func (w workflow) buildAndPush(step node) {
 	with := step.get("with")
-	context := cmp.Or(w.text(with.get("context")), ".")
+	context := cmp.Or(shell.Plain(w.text(with.get("context"))), ".")
 	build := request{
 		dockerfile: w.text(with.get("file")), context: context, target: w.text(with.get("target")),
 		args: strings.Split(w.text(with.get("build-args")), "\n"),
 		tags: strings.FieldsFunc(w.text(with.get("tags")), func(r rune) bool { return r == ',' || r == '\n' }),
 	}
+	build.staysLocal = cmp.Or(with.get("push").Value, "false") == "false" && !strings.Contains(with.get("outputs").Value, "push=true")
+	build.pushes = !build.staysLocal
+	for _, input := range []struct{ key, option string }{{"secret-files", ",src="}, {"secret-envs", ",env="}, {"secrets", ",value="}} {
+		for line := range strings.Lines(w.text(with.get(input.key))) {
+			build.secrets = append(build.secrets, "id="+strings.Replace(strings.Trim(line, "\" \n"), "=", input.option, 1))
+		}
+	}
 	if folder, ok := strings.CutPrefix(context, "{{defaultContext}}"); ok {
 		build.context = cmp.Or(strings.TrimPrefix(folder, ":"), ".")
 		build.dockerfile = build.context + "/" + cmp.Or(build.dockerfile, "Dockerfile")
 	}
-	w.at.line = step.Line
+	w.at.Line = step.Line
 	w.add(build, w.at)
 }
 
 // call follows a step into a composite action, or a job into a workflow, of the same repository.
 func (w workflow) call(caller node) {
 	uses := caller.get("uses").Value
-	path := resolve(w.top, uses)
-	if !strings.HasPrefix(uses, "./") || w.depth >= maxCallDepth || !checkout.Within(w.top, path) {
+	path := resolve(w.Top, uses)
+	if !strings.HasPrefix(uses, "./") || w.depth >= maxCallDepth || !checkout.Within(w.Top, path) {
 		return
 	}
-	inputs := variables{}
+	inputs := shell.Variables{}
 	for input, value := range caller.get("with").fields() {
-		inputs.set("inputs."+input, w.text(value))
+		inputs.Set("inputs."+input, w.text(value))
 	}
 	for _, file := range []string{path, filepath.Join(path, "action.yml"), filepath.Join(path, "action.yaml")} {
-		if text, err := readText(file); err == nil && w.spend(len(text)) && (mayBuild(text) || strings.Contains(text, "uses: ./")) {
-			w.at.file, w.workingDir, w.depth = file, "", w.depth+1
+		if text, err := readText(file); err == nil && w.Spend(len(text)) && mayBuild(text) {
+			w.at.File, w.at.Called, w.workingDir, w.depth = file, true, "", w.depth+1
 			w.read(parseYAML(text), inputs)
 			return
 		}
@@ -144,7 +170,7 @@ var expression = regexp.MustCompile(`\$\{\{.*?\}\}`)
 
 // text fills in the expressions that are a name, or names and literals joined by ||.
 func (w workflow) text(n node) string {
-	if !w.spend(len(n.Value)) {
+	if !w.Spend(len(n.Value)) {
 		return unknown
 	}
 	return expression.ReplaceAllStringFunc(n.Value, func(found string) string {
@@ -154,11 +180,14 @@ func (w workflow) text(n node) string {
 			switch {
 			case strings.HasPrefix(choice, "'") && strings.Count(choice, "'") == 2:
 				return strings.Trim(choice, "'")
-			case value != "" && w.spend(len(value)):
+			case shell.Plain(value) != "" && w.Spend(len(value)):
 				return value
 			case !isSet && (!strings.HasPrefix(choice, "matrix.") || w.values["matrix"] == unknown || strings.Contains(choice, " ")):
-				return unknown
+				return shell.Hole(found)
 			}
+		}
+		if strings.Contains(found, "inputs.") {
+			return shell.Assume("")
 		}
 		return ""
 	})

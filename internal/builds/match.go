@@ -22,6 +22,8 @@ type image struct {
 	suspects []*program
 	chosen   *program
 	from     Origin
+	// isGuess is set when nothing but elimination speaks for the chosen one.
+	isGuess bool
 }
 
 // Match returns a recipe for each image. They are decided together, so pass all of them.
@@ -43,7 +45,13 @@ func (c *Catalog) Match(wanted []Wanted) ([]Recipe, error) {
 		if wanted[i].Dockerfile != "" {
 			recipes[i] = Recipe{Dockerfile: filepath.Clean(wanted[i].Dockerfile), DockerfileFrom: Origin{Reason: "chosen by you"}}
 		} else {
-			recipes[i] = m.outcome(img)
+			other := m.otherToolFor(img, found.mentions, c.home)
+			if img.chosen != nil && (other != nil || (img.isGuess && wanted[i].ReplacesStock)) {
+				img.chosen, img.suspects = nil, []*program{img.chosen}
+			}
+			if recipes[i] = m.outcome(img); other != nil {
+				recipes[i].OtherTool, recipes[i].OtherToolFrom = other.tool, other.origin("")
+			}
 		}
 		if img.twin == nil {
 			users[recipes[i].Dockerfile]++
@@ -51,7 +59,7 @@ func (c *Catalog) Match(wanted []Wanted) ([]Recipe, error) {
 	}
 	for i, img := range m.all {
 		if recipe := &recipes[i]; recipe.Dockerfile != "" {
-			if err := c.complete(recipe, img, found.mentionsOf(recipe.Dockerfile), users[recipe.Dockerfile] > 1); err != nil {
+			if err := c.complete(recipe, img, m.argumentSearch(img, wanted[i], c.top), found.mentionsOf(recipe.Dockerfile), users[recipe.Dockerfile] > 1); err != nil {
 				return nil, err
 			}
 		}
@@ -87,15 +95,15 @@ func (m *matching) outcome(img *image) Recipe {
 }
 
 // complete adds all that follows from the Dockerfile.
-func (c *Catalog) complete(recipe *Recipe, img *image, mentions []*mention, isShared bool) error {
+func (c *Catalog) complete(recipe *Recipe, img *image, arguments argumentSearch, mentions []*mention, isShared bool) error {
 	parsed, err := readDockerfile(recipe.Dockerfile)
 	if err != nil {
 		return err
 	}
 	recipe.Target, recipe.TargetFrom = chooseTarget(parsed, img, mentions, isShared)
-	recipe.ArgValues, recipe.ArgValuesFrom = chooseArgs(img, mentions)
 	needs := parsed.needs(recipe.Target)
 	recipe.Args, recipe.Secrets, recipe.Stages = needs.args, needs.secrets, parsed.stageNames()
+	arguments.takeOver(recipe, parsed, mentions)
 
 	search := contextSearch{top: c.top, dockerfile: recipe.Dockerfile, needs: needs, img: img}
 	folders, from := search.choose(mentions)

@@ -147,7 +147,7 @@ services:
   mail: {build: {args: {PROGRAM: cmd/mail, DEBUG: "1", URL: "http://localhost/mail"}}}
 `, asItIs)
 	recipes := match(t, dir, Wanted{Image: "api"}, Wanted{Image: "mail"})
-	expect(t, "values", fmt.Sprint(recipes[0].ArgValues, recipes[1].ArgValues), "map[] map[PROGRAM:cmd/mail]")
+	expect(t, "values", passed(dir, recipes[0])+"|"+passed(dir, recipes[1]), "|PROGRAM=cmd/mail")
 }
 
 func TestWhatABuildNeeds(t *testing.T) {

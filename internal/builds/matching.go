@@ -100,7 +100,7 @@ func (m *matching) decide() {
 	m.doubtStaleBuilds()
 	for _, img := range m.all {
 		if twin := img.twin; twin != nil {
-			img.chosen, img.from, img.options, img.suspects = twin.chosen, twin.from, twin.options, twin.suspects
+			img.chosen, img.from, img.isGuess, img.options, img.suspects = twin.chosen, twin.from, twin.isGuess, twin.options, twin.suspects
 		}
 	}
 }
@@ -226,6 +226,7 @@ func (m *matching) eliminate() {
 	if len(defaults) == 1 && !slices.ContainsFunc(m.images, isAnother) && !livesBeside(img, defaults[0]) {
 		for _, img := range left {
 			img.take(defaults[0], Origin{Reason: reasonOnlyOne})
+			img.isGuess = true
 		}
 		return
 	}
@@ -245,6 +246,7 @@ func (m *matching) eliminate() {
 	}
 	if len(free) == 1 && !contradicts(rolesOf(img.names...), free[0]) && (len(img.suspects) == 0 || slices.Contains(img.suspects, free[0])) {
 		img.take(free[0], from)
+		img.isGuess = true
 	}
 }
 

@@ -3,22 +3,24 @@ package builds
 import (
 	"maps"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 // matrixJobs lists the matrix.* values of each job that a GitHub matrix makes.
 // Where a run computes part of the matrix, "matrix" itself is unknown.
-func matrixJobs(matrix node) []variables {
+func matrixJobs(matrix node) []shell.Variables {
 	if matrix.isText() || matrix.get("include").isText() {
-		return []variables{{"matrix": unknown}}
+		return []shell.Variables{{"matrix": unknown}}
 	}
-	jobs := []variables{{}}
+	jobs := []shell.Variables{{}}
 	axes := map[string]bool{}
 	for axis, choices := range matrix.fields() {
 		if axis == "include" || axis == "exclude" {
 			continue
 		}
 		axes["matrix."+axis] = true
-		var product []variables
+		var product []shell.Variables
 		for _, job := range jobs {
 			for _, choice := range choices.items() {
 				if len(product) < maxMatrixJobs && len(axes) < maxMatrixJobs {
@@ -37,7 +39,7 @@ func matrixJobs(matrix node) []variables {
 		jobs, combinations = nil, 0
 	}
 	for _, include := range includes[:min(len(includes), maxMatrixJobs)] {
-		extra, extended := variables{}, false
+		extra, extended := shell.Variables{}, false
 		setMatrixValue(extra, "matrix", include)
 		for _, job := range jobs[:combinations] {
 			if agreesOnAxes(job, extra, axes) {
@@ -52,11 +54,11 @@ func matrixJobs(matrix node) []variables {
 	return jobs
 }
 
-func setMatrixValue(job variables, key string, value node) {
+func setMatrixValue(job shell.Variables, key string, value node) {
 	if strings.Contains(value.Value, "${{") {
 		job[key], job["matrix"] = unknown, unknown
 	} else if value.isText() {
-		job.set(key, value.Value)
+		job.Set(key, value.Value)
 	}
 	for field, inner := range value.fields() {
 		if len(job) < maxMatrixJobs {
@@ -65,7 +67,7 @@ func setMatrixValue(job variables, key string, value node) {
 	}
 }
 
-func agreesOnAxes(job, extra variables, axes map[string]bool) bool {
+func agreesOnAxes(job, extra shell.Variables, axes map[string]bool) bool {
 	for key, value := range extra {
 		if axes[key] && job[key] != value {
 			return false

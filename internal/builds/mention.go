@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 // A mention is a build that a compose, Make, CI or script file spells out.
@@ -16,11 +17,20 @@ type mention struct {
 	// services, and context is "" when all of it is.
 	dockerfile, context string
 	target              string
-	args                variables
-	images              []name // of its tags
-	labels              []name // of its service, rule, job or file
-	environment         string
-	purpose             purpose
+	// tool is pack, ko or Jib for a build that has no Dockerfile.
+	tool string
+	// args, secrets and tags are as they were written, with holes and marks. A secret's file is relative to dir.
+	args          shell.Variables
+	secrets, tags []string
+	dir           string
+	// setting has the texts around it that may tell its environment.
+	setting            []string
+	pushes, staysLocal bool
+	isCalled           bool   // by another file, which has given it its values
+	images             []name // of its tags
+	labels             []name // of its service, rule, job or file
+	environment        string
+	purpose            purpose
 }
 
 // purpose ranks mentions by how much they say about what is deployed.
@@ -38,12 +48,14 @@ func (m *mention) origin(reason string) Origin {
 }
 
 // builds reports whether this is a build of the given Dockerfile.
-func (m *mention) builds(dockerfile string) bool { return fits(m.dockerfile, dockerfile) }
+func (m *mention) builds(dockerfile string) bool {
+	return m.tool == "" && fits(m.dockerfile, dockerfile)
+}
 
 // contextFor is the context for one of the Dockerfiles that it builds, or "".
 func (m *mention) contextFor(top, dockerfile string) string {
 	folders := []string{m.context}
-	if !isKnown(m.context) {
+	if !shell.IsKnown(m.context) {
 		folders = upTo(top, filepath.Dir(dockerfile))
 	}
 	for _, folder := range folders {
@@ -56,7 +68,7 @@ func (m *mention) contextFor(top, dockerfile string) string {
 
 // fits reports whether a path with unknown parts can be the given one.
 func fits(pattern, path string) bool {
-	if isKnown(pattern) {
+	if shell.IsKnown(pattern) {
 		return pattern == path
 	}
 	const separator = string(filepath.Separator)

@@ -106,7 +106,19 @@ func withoutEnvironments(words []string) []string {
 
 // lastPart is api for host/shop/api:v1.
 func lastPart(reference string) string {
+	path := pathOf(reference)
+	return path[strings.LastIndex(path, "/")+1:]
+}
+
+func pathOf(reference string) string {
+	path, _ := cutTag(reference)
+	return path
+}
+
+// cutTag gives host/shop/api and v1 for host/shop/api:v1.
+func cutTag(reference string) (path, tag string) {
 	reference, _, _ = strings.Cut(reference, "@")
-	reference, _, _ = strings.Cut(reference[strings.LastIndex(reference, "/")+1:], ":")
-	return reference
+	folder := strings.LastIndex(reference, "/") + 1
+	name, tag, _ := strings.Cut(reference[folder:], ":")
+	return reference[:folder] + name, tag
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
 const maxExtends = 4
@@ -25,7 +27,7 @@ func (r *reader) readTasks(text string, at place) {
 	}
 	at.labels = nil
 	document := parseYAML(text)
-	pipeline{r, document}.job(document, at, variables{"CI_PROJECT_DIR": r.top})
+	pipeline{r, document}.job(document, at, shell.Variables{"CI_PROJECT_DIR": r.Top})
 }
 
 type pipeline struct {
@@ -33,26 +35,33 @@ type pipeline struct {
 	document node
 }
 
-func (p pipeline) job(job node, at place, vars variables) {
-	if !p.spend(16 * (len(vars) + len(at.labels))) {
+func (p pipeline) job(job node, at place, vars shell.Variables) {
+	if !p.Spend(16 * (len(vars) + len(at.labels))) {
 		return
 	}
 	vars = maps.Clone(vars)
-	layers := p.withTemplates(job, 0)
+	layers, environment := append(p.withTemplates(job, 0), job.get("workflow")), ""
 	for _, layer := range layers {
 		for variable, value := range layer.get("variables").fields() {
-			vars.set(variable, os.Expand(cmp.Or(value.Value, value.get("value").Value), vars.lookUp))
+			vars.Set(variable, os.Expand(cmp.Or(value.Value, value.get("value").Value), vars.LookUp))
 		}
+		for _, rule := range layer.get("rules").items() {
+			for variable, value := range rule.get("variables").fields() {
+				vars.Set(variable, shell.Vary(os.Expand(value.Value, vars.LookUp)))
+			}
+		}
+		environment = cmp.Or(layer.get("environment").Value, layer.get("environment", "name").Value, environment)
 		if dir := cmp.Or(layer.get("working_directory").Value, layer.get("dir").Value, layer.get("cwd").Value); dir != "" && dir[0] != '~' {
 			at = at.in(dir)
 		}
 	}
+	at = at.inCase(environment)
 	// GitLab runs before_script and script in one shell, and a job's own replace those of its templates.
 	sh := p.newShell(at, vars)
 	for _, key := range []string{"before_script", "script"} {
 		for _, layer := range slices.Backward(layers) {
 			if commands := layer.get(key); commands.Kind != 0 {
-				p.commands(commands, sh)
+				p.commands(commands, sh, at, vars)
 				break
 			}
 		}
@@ -61,23 +70,24 @@ func (p pipeline) job(job node, at place, vars variables) {
 		switch {
 		case key == "before_script" || key == "script" || key == "variables" || key == "" || key[0] == '.':
 		case slices.Contains(scriptKeys, key):
-			p.commands(value, p.newShell(at, vars))
+			p.commands(value, p.newShell(at, vars), at, vars)
 		default:
-			p.commands(value, p.newShell(at.labelled(key), vars))
+			p.commands(value, p.newShell(at.labelled(key), vars), at.labelled(key), vars)
 		}
 	}
 }
 
-func (p pipeline) commands(commands node, sh *shell) {
+func (p pipeline) commands(commands node, sh *shell.Shell, at place, vars shell.Variables) {
 	for _, item := range commands.items() {
 		switch {
 		case item.isText():
-			sh.at.line = item.firstLine()
-			sh.run(item.Value)
+			sh.Line = item.firstLine()
+			sh.Run(template.ReplaceAllStringFunc(item.Value, shell.Hole))
 		case item.Node != commands.Node:
-			p.commands(item, sh)
+			p.commands(item, sh, at, vars)
 		default:
-			p.job(item, sh.at, sh.vars)
+			at.Dirs = sh.Dirs
+			p.job(item, at, vars)
 		}
 	}
 }
@@ -86,7 +96,7 @@ func (p pipeline) commands(commands node, sh *shell) {
 func (p pipeline) withTemplates(job node, depth int) []node {
 	var layers []node
 	for _, template := range job.get("extends").items() {
-		if depth < maxExtends && p.spend(16*len(p.document.Content)) {
+		if depth < maxExtends && p.Spend(16*len(p.document.Content)) {
 			layers = append(layers, p.withTemplates(p.document.get(template.Value), depth+1)...)
 		}
 	}

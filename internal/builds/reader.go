@@ -3,28 +3,27 @@ package builds
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
-// maxWorkBytes bounds what one file can cost, however its matrices and variables multiply.
-const maxWorkBytes = 2 << 20
+// unknown stands in a text for a value that only a run could tell.
+const unknown = shell.Unknown
 
-// reader collects the mentions in one file.
+// reader collects the mentions in one file, and in those that it calls.
 type reader struct {
-	top      string
-	workLeft int
-	mentions []*mention
+	shell.Reader
+	mentions     []*mention
+	isSubmitting bool // a Cloud Build config may submit itself
 }
 
 // place is where a command or a setting stands.
 type place struct {
-	file string
-	line int
-	// dirs are the folders that it may run in, likeliest first.
-	dirs    []string
+	shell.Place
 	labels  []string
 	purpose purpose
 }
@@ -34,19 +33,14 @@ func (p place) labelled(labels ...string) place {
 	return p
 }
 
-// in moves to a folder that is absolute or relative to the present one.
+// inCase notes what may tell a build's environment, but not its program.
+func (p place) inCase(cases ...string) place {
+	p.Cases = slices.Concat(p.Cases, cases)
+	return p
+}
+
 func (p place) in(dir string) place {
-	if filepath.IsAbs(dir) {
-		p.dirs = []string{filepath.Clean(dir)}
-		return p
-	}
-	var dirs []string
-	for _, from := range p.dirs {
-		if !strings.HasPrefix(dir, unknown) {
-			dirs = append(dirs, resolve(from, dir))
-		}
-	}
-	p.dirs = dirs
+	p.Place = p.In(dir)
 	return p
 }
 
@@ -67,6 +61,10 @@ func formatOf(name string) format {
 		return (*reader).readPipeline
 	case name == "package.json", name == "project.json", isYAML && strings.HasPrefix(name, "taskfile"):
 		return (*reader).readTasks
+	case name == ".ko.yaml", name == ".ko.yml":
+		return (*reader).readKoConfig
+	case name == "pom.xml", name == "build.gradle", name == "build.gradle.kts":
+		return (*reader).readJibConfig
 	case name == "makefile", name == "gnumakefile", extension == ".mk":
 		return (*reader).readMakefile
 	case extension == ".sh", extension == ".bash":
@@ -96,8 +94,8 @@ func mentionsIn(top, file string) []*mention {
 	if err != nil {
 		return nil
 	}
-	r := reader{top: top, workLeft: maxWorkBytes}
-	read(&r, text, place{file: file, line: 1, dirs: upTo(top, filepath.Dir(file)), labels: []string{name}, purpose: forShippingByHand})
+	r := reader{Reader: shell.Reader{Top: top}}
+	read(&r, text, place{Place: shell.Place{File: file, Line: 1, Dirs: upTo(top, filepath.Dir(file))}, labels: []string{name}, purpose: forShippingByHand})
 	return r.mentions
 }
 
@@ -105,48 +103,45 @@ func isYAMLName(name string) bool {
 	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
 }
 
-// mayBuild spares the parsers most files.
-func mayBuild(text string) bool {
-	has := func(word string) bool { return strings.Contains(text, word) }
-	return has("kaniko") || has("gcloud") || (has("build") && (has("docker") || has("DOCKER") || has("podman") || has("buildah")))
-}
+var buildWords = regexp.MustCompile(`(?i:docker|podman|buildah|kaniko|gcloud|jib)|\b(?:make|MAKE|pack|ko|bash)\b|\.sh\b|\./`)
 
-// spend reports whether there is room for that much more work.
-func (r *reader) spend(bytes int) bool {
-	r.workLeft -= bytes
-	return r.workLeft >= 0
-}
+// mayBuild spares the parsers the files that neither build nor call what may.
+func mayBuild(text string) bool { return buildWords.MatchString(text) }
 
 // request is a build as it is written, with paths relative to the folder that it runs in.
 type request struct {
 	dockerfile, context, target string
 	args                        []string // as NAME=VALUE
+	secrets                     []string // as --secret takes them
 	tags                        []string
 	exportsFiles                bool
+	// pushes is set where the build says that it does, and staysLocal where it says that it does not.
+	pushes, staysLocal bool
 }
 
 // add records a build, in the first of the possible folders where its Dockerfile exists.
 func (r *reader) add(build request, at place) {
 	const costOfLooking = 2 << 10
-	build.dockerfile = cmp.Or(build.dockerfile, build.context+"/Dockerfile")
-	if !r.spend(costOfLooking) || strings.HasPrefix(build.dockerfile, unknown) {
+	build.context = shell.Plain(build.context)
+	build.dockerfile = cmp.Or(shell.Plain(build.dockerfile), build.context+"/Dockerfile")
+	if !r.Spend(costOfLooking) || strings.HasPrefix(build.dockerfile, unknown) {
 		return
 	}
-	dirs := at.dirs
+	dirs := at.Dirs
 	if filepath.IsAbs(build.dockerfile) && len(dirs) != 1 {
 		// Nothing tells which of the folders a relative context starts from.
-		if dirs = []string{r.top}; !filepath.IsAbs(build.context) {
+		if dirs = []string{r.Top}; !filepath.IsAbs(build.context) {
 			build.context = unknown
 		}
 	}
 	for _, dir := range dirs {
 		m := describe(build, at)
-		m.dockerfile = resolve(dir, build.dockerfile)
+		m.dockerfile, m.dir = resolve(dir, build.dockerfile), dir
 		if !strings.HasPrefix(build.context, unknown) {
 			m.context = resolve(dir, build.context)
 		}
 		known, _, isPattern := strings.Cut(m.dockerfile, unknown)
-		if checkout.Within(r.top, known) && (isPattern && isFolder(filepath.Dir(known)) || isFile(m.dockerfile)) {
+		if checkout.Within(r.Top, known) && (isPattern && isFolder(filepath.Dir(known)) || isFile(m.dockerfile)) {
 			if isPattern {
 				m.images, m.labels = nil, nil // they would name every Dockerfile that fits
 			}
@@ -157,24 +152,31 @@ func (r *reader) add(build request, at place) {
 }
 
 func describe(build request, at place) *mention {
-	m := &mention{file: at.file, line: at.line, target: strings.ToLower(build.target), purpose: at.purpose}
+	m := &mention{
+		file: at.File, line: at.Line, target: strings.ToLower(shell.Plain(build.target)), purpose: at.purpose, isCalled: at.Called,
+		args: shell.Variables{}, secrets: build.secrets, pushes: build.pushes, staysLocal: build.staysLocal || build.exportsFiles,
+	}
 	for _, tag := range build.tags {
 		m.addTag(tag)
 	}
-	m.args = variables{}
 	for _, arg := range build.args {
-		if variable, value, ok := strings.Cut(strings.TrimSpace(arg), "="); ok {
-			m.args.set(variable, value)
+		// Without a value, it takes the variable of its name.
+		if variable, value, hasValue := strings.Cut(strings.TrimSpace(arg), "="); hasValue {
+			m.args.Set(shell.Plain(variable), value)
+		} else {
+			m.args.Set(shell.Plain(variable), shell.Hole("$"+variable))
 		}
 	}
 	var words []string
 	for _, label := range slices.Backward(at.labels) {
+		label = shell.Plain(label)
 		words = append(words, wordsOf(label)...)
 		if n := nameOf(label); !n.isEmpty() {
 			m.labels = append(m.labels, n)
 		}
 	}
-	m.environment = environmentOf(without(words, []string{"gcp", "cloudrun"})) // as labels, these go with any environment
+	m.environment = environmentOf(without(words, platformWords))
+	m.setting = slices.Concat(at.labels, at.Cases)
 
 	unshipped := developmentWords
 	if at.purpose == forShippingFromCI {
@@ -188,7 +190,10 @@ func describe(build request, at place) *mention {
 }
 
 func (m *mention) addTag(reference string) {
-	if n := properName(lastPart(reference)); !n.isEmpty() {
+	if reference = strings.TrimSpace(reference); reference != "" {
+		m.tags = append(m.tags, reference)
+	}
+	if n := properName(lastPart(shell.Plain(reference))); !n.isEmpty() {
 		m.images = append(m.images, n)
 	}
 }

@@ -31,6 +31,9 @@ var tellingFiles = []struct {
 	{"Cloud Build, with kaniko", "cloudbuild.yaml", "steps:\n  - name: gcr.io/kaniko-project/executor:latest\n    args: [--destination=host/mail, --dockerfile=two/Dockerfile, --context=dir:///workspace]", 2},
 	{"Cloud Build, with a shell", ".cloudbuild/a.yaml", "steps:\n  - name: docker\n    entrypoint: bash\n    args: [-c, 'N=mail; docker build -t $$N -f two/Dockerfile .']", 4},
 	{"Skaffold", "two/skaffold.yaml", "kind: Config\n---\nbuild:\n  artifacts:\n    - {image: mail, context: .., docker: {dockerfile: two/Dockerfile}}", 5},
+	{"script, with a here-document", "ship.sh", "cat <<EOF\nLet's go back:\n  cd one\nEOF\ndocker build -t mail -f two/Dockerfile .", 5},
+	{"script, with a case in a subshell", "ship.sh", "(\ncd two\ncase $1 in\nclean) rm out ;;\nesac\ndocker build -t mail -f Dockerfile ..\n)", 6},
+	{"script, with a function", "ship.sh", "ship() {\n  docker build -t \"$1\" -f \"$2/Dockerfile\" .\n}\nship pay one\nship mail two", 2},
 	{"package scripts", "package.json", `{"scripts": {"image": "docker build -t mail -f two/Dockerfile ."}}`, 1},
 }
 

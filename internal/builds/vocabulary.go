@@ -24,6 +24,8 @@ var (
 	fillerWords = strings.Fields(`image images img name url uri ref tag digest version latest docker dockerfile container containers
 		service services svc cloud run cloudbuild google this main default module var local
 		build push deploy publish and to the ci cd yml yaml sh`)
+	// platformWords go with any environment, where they label a build.
+	platformWords = strings.Fields("gcp cloudrun")
 	// vagueWords name a program only when they are the whole of its image's name.
 	vagueWords = strings.Fields("app application")
 

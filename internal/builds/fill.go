@@ -1,0 +1,107 @@
+package builds
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tfhatch/tfhatch/internal/shell"
+)
+
+// What a run can tell of a value that a file leaves open, by how that is written.
+var (
+	variableName = regexp.MustCompile(`^(?:\$\{\{ *(?:secrets|vars|env)\.|\{\{ *\.|\$[({]?)_?(\w+)[ )}]*$`)
+	projectName  = regexp.MustCompile(`(?i)^(?:(?:GCP|GCLOUD|GOOGLE|GOOGLE_CLOUD|CLOUDSDK_CORE)_PROJECT(?:_ID)?|PROJECT_ID|AWS_ACCOUNT_ID)$`)
+	regionName   = regexp.MustCompile(`(?i)^(?:(?:GCP|GCLOUD|GOOGLE|GOOGLE_CLOUD|AWS|AWS_DEFAULT)_)?REGION$`)
+	projectQuery = regexp.MustCompile(`^\S*gcloud config get(?:-value)? (?:core/)?project\b`)
+	commitSource = regexp.MustCompile(`(?i)\bgithub[._]sha\b|head\.sha\b|\bgit +(?:rev-parse +(?:--\S+ +)*HEAD|log .*%h)|` +
+		`\b(?:CI_COMMIT_(?:SHORT_)?SHA|COMMIT_SHA|SHORT_SHA|REVISION_ID|CIRCLE_SHA1|BITBUCKET_COMMIT|CODEBUILD_RESOLVED_SOURCE_VERSION)\b`)
+	shortening = regexp.MustCompile(`(?:--short=|:0?:|-c ?(?:1?-)?)(\d+)|(?i:short)|%h`)
+	dateSource = regexp.MustCompile(`^(?:\$\(|` + "`" + `) *(?:TZ=\S+ +)?date\b(?: +(?:-u|--utc|-I\w*|--iso-8601\S*|--rfc-3339\S*))*(?: +['"]?\+['"]?([^'")` + "`" + `]*?)['"]?)?(?: +-u)? *[)` + "`" + `]$`)
+
+	// An argument of such a name is one of these, however its value is worked out.
+	commitName = regexp.MustCompile(`(?i)(?:^|_)(?:(?:GIT|VCS|BUILD|SOURCE)_(?:SHA|HASH|COMMIT|REVISION|REV)|VCS_REF|COMMIT(?:_SHA|_HASH|_ID)?|SHORT_SHA)(?:_SHORT)?$`)
+	dateName   = regexp.MustCompile(`(?i)(?:^|_)(?:BUILD|COMMIT)_?(?:DATE|TIME|TIMESTAMP|DATETIME)$|(?:^|_)BUILT_AT$`)
+)
+
+// fill replaces the holes of an argument's value that the run can tell. isFilled is set if it is made of those alone.
+// A date is the commit's, so that the same source gives the same build.
+func (s argumentSearch) fill(b build, arg, written string) (value string, isFilled bool) {
+	value = shell.Fill(written, func(source string) string { return cmp.Or(s.valueOf(b, source), unknown) })
+	if shell.IsKnown(value) {
+		return value, !shell.IsKnown(written) && len(wordsOf(shell.Plain(written))) == 0
+	}
+	var byName string
+	switch {
+	case commitName.MatchString(arg):
+		byName = s.commit().Hash
+	case dateName.MatchString(arg):
+		byName = strftime("", s.commit().Time)
+	}
+	return cmp.Or(byName, value), byName != ""
+}
+
+func (s argumentSearch) commit() Commit {
+	if s.Commit == nil {
+		return Commit{}
+	}
+	return s.Commit()
+}
+
+// valueOf is "" for what cannot be told.
+func (s argumentSearch) valueOf(b build, source string) string {
+	name := append(variableName.FindStringSubmatch(source), "", "")[1]
+	switch date := dateSource.FindStringSubmatch(source); {
+	case date != nil:
+		return strftime(date[1], s.commit().Time)
+	case strings.Contains(source, "git describe"):
+		return s.commit().Description
+	case commitSource.MatchString(source):
+		hash := s.commit().Hash
+		if short := shortening.FindStringSubmatch(source); short != nil {
+			length, _ := strconv.Atoi(cmp.Or(short[1], "7"))
+			return hash[:min(length, len(hash))]
+		}
+		return hash
+	case projectName.MatchString(name), projectQuery.MatchString(source):
+		return s.Project
+	case regionName.MatchString(name):
+		return s.Region
+	}
+	// Whatever it is called, it is the project if the tag has it in the project's place.
+	if source != "" && slices.ContainsFunc(b.tags, func(tag string) bool {
+		parts := strings.Split(tag, "/")
+		return len(parts) > 2 && strings.HasSuffix(shell.Plain(parts[0]), "pkg.dev") && shell.Spell(parts[1]) == source
+	}) {
+		return s.Project
+	}
+	return ""
+}
+
+var (
+	conversion = regexp.MustCompile(`%:?.`)
+	layouts    = map[string]string{
+		"%Y": "2006", "%y": "06", "%m": "01", "%d": "02", "%H": "15", "%M": "04", "%S": "05", "%b": "Jan",
+		"%F": "2006-01-02", "%T": "15:04:05", "%R": "15:04", "%z": "-0700", "%:z": "-07:00", "%Z": "MST",
+	}
+)
+
+// strftime spells a time as date does, or as RFC 3339 where the format is not understood.
+func strftime(format string, at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	text := conversion.ReplaceAllStringFunc(format, func(found string) string {
+		if found == "%s" {
+			return strconv.FormatInt(at.Unix(), 10)
+		}
+		return at.UTC().Format(cmp.Or(layouts[found], unknown))
+	})
+	if text == "" || !shell.IsKnown(text) {
+		return at.UTC().Format(time.RFC3339)
+	}
+	return text
+}
