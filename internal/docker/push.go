@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/docker/docker/api/types/image"
@@ -44,9 +41,6 @@ func (e *Engine) Push(ctx context.Context, id, ref, user, password string, watch
 	return digest, watchdog.Explain("pushing to "+host, err)
 }
 
-// timeToStore is how long a registry or a disk may take, in silence, over that many bytes.
-func timeToStore(bytes int64) time.Duration { return time.Duration(bytes/(10<<20)) * time.Second }
-
 func followPush(ctx context.Context, stream io.Reader, watch Watcher, watchdog *stall.Watchdog) (string, error) {
 	var digest string
 	layers, logged, last := newItems(watch), map[string]string{}, map[string]message{}
@@ -79,26 +73,4 @@ func followPush(ctx context.Context, stream io.Reader, watch Watcher, watchdog *
 	}
 	layers.end(endState(ctx, err))
 	return digest, err
-}
-
-// Save writes a local image to a file, as docker save does.
-func (e *Engine) Save(ctx context.Context, id, path string, watch Watcher) error {
-	watch.Log("$ " + shellescape.QuoteCommand([]string{"docker", "save", "--output", filepath.Base(path), id}))
-	saved, err := e.inspect(ctx, id)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	ctx, watchdog := stall.Watch(ctx, stall.Limit)
-	defer watchdog.Stop()
-	watchdog.Allow(timeToStore(saved.Size)) // the engine writes the whole archive before it sends any
-	archive, err := e.api.ImageSave(ctx, []string{id})
-	if err == nil {
-		defer archive.Close()
-		_, err = io.Copy(io.MultiWriter(file, watchdog), archive)
-	}
-	return errors.Join(watchdog.Explain(theEngine, err), file.Close())
 }

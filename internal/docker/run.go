@@ -9,7 +9,6 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/client"
 	"github.com/docker/docker/pkg/stdcopy"
 	"github.com/docker/go-connections/nat"
 
@@ -20,16 +19,8 @@ import (
 // loopback at addr, which is empty if the container has exited already. A
 // HOSTNAME in env names the container, for Follow. stop removes it.
 func (e *Engine) Run(ctx context.Context, archive io.Reader, imageID string, env []string, port int) (addr string, stop func(), err error) {
-	ctx, watchdog := stall.Watch(ctx, stall.Limit)
-	defer watchdog.Stop()
-	defer func() { err = watchdog.Explain(theEngine, err) }()
-	loaded, err := e.api.ImageLoad(ctx, io.TeeReader(archive, watchdog), client.ImageLoadWithQuiet(true))
-	if err != nil {
-		return "", nil, err
-	}
-	defer loaded.Body.Close()
 	// An engine with the containerd store gives the image an ID of its own.
-	if err := readMessages(loaded.Body, func(m message) {
+	if err := e.load(ctx, archive, func(m message) {
 		if _, name, ok := strings.Cut(strings.TrimSpace(m.Stream), ": "); ok && strings.HasPrefix(m.Stream, "Loaded image") {
 			imageID = name
 		}
@@ -37,7 +28,9 @@ func (e *Engine) Run(ctx context.Context, archive io.Reader, imageID string, env
 		return "", nil, err
 	}
 
-	watchdog.Moved()
+	ctx, watchdog := stall.Watch(ctx, stall.Limit)
+	defer watchdog.Stop()
+	defer func() { err = watchdog.Explain(theEngine, err) }()
 	exposed := nat.Port(fmt.Sprintf("%d/tcp", port))
 	created, err := e.api.ContainerCreate(ctx,
 		&container.Config{Image: imageID, Env: env, ExposedPorts: nat.PortSet{exposed: {}}},

@@ -38,12 +38,6 @@ func (w *Watchdog) Moved() { w.Allow(0) }
 // Allow starts the wait anew, with more time for work that the other side does in silence.
 func (w *Watchdog) Allow(more time.Duration) { w.timer.Reset(w.limit + more) }
 
-// Write takes what is copied to it for movement.
-func (w *Watchdog) Write(part []byte) (int, error) {
-	w.Moved()
-	return len(part), nil
-}
-
 // Pause suspends the wait until something moves.
 func (w *Watchdog) Pause() { w.timer.Stop() }
 
