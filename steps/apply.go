@@ -88,6 +88,8 @@ func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform
 		if outcome, err = s.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
 			s.state, err = s.stateAfterApply(ctx, t)
 		}
+	} else {
+		err = s.refuseLostValues(t, plan) // a plain apply may have drawn the value
 	}
 	return plan, outcome, err
 }

@@ -21,6 +21,9 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 	if err := s.importBeforeApply(ctx, t, plan); err != nil {
 		return failed(err)
 	}
+	if err := s.refuseLostValues(t, plan); err != nil {
+		return failed(err)
+	}
 	if earlier := s.approved[step]; earlier != nil && plan.Within(earlier.Approval()) {
 		t.Log("This plan is a part of the one that was approved.")
 	} else if err := s.approvePlan(ctx, t, plan, proposal); err != nil {

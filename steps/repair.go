@@ -23,7 +23,7 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	var addresses []string
 	var commands [][]string
 	for _, change := range plan.Changes {
-		if change.Tainted && canKeep(change) {
+		if change.Tainted && canKeep(change) && !s.isHeir(change.Address) {
 			addresses, commands = append(addresses, change.Address), append(commands, []string{"untaint", change.Address})
 			proposal.Changes = append(proposal.Changes, runner.Change{
 				Action: "untaint", Subject: change.Address, Note: "keeps it; Terraform would destroy it and create it again",
