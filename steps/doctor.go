@@ -37,7 +37,9 @@ func Doctor(opts Options, result *Examination) runner.Step {
 }
 
 func (u *up) doctor(ctx context.Context, t *runner.Task) ([]Finding, error) {
-	if err := u.settle(ctx, t); err != nil {
+	if err := u.settle(ctx, t); isAboutEnvironment(err) {
+		return nil, err
+	} else if err != nil {
 		return u.examineMachineAlone(ctx, t, err), ctx.Err()
 	}
 	list, err := u.examineWithStates(ctx, t)
@@ -104,7 +106,7 @@ func (u *up) examineMachineAlone(ctx context.Context, t *runner.Task, readErr er
 	u.stacks, u.gates = nil, nil
 	u.checkEngine(ctx, s.reporter(all, dockerCheck), u.connectEngine(ctx), false)
 	s.reporter(all, credentialsCheck).warn(&runner.Failure{
-		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project's files say which to use.",
+		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})
 	return runner.Redacted(t, all.sorted())
 }

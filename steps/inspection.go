@@ -13,13 +13,15 @@ const inspectionSchema = 1
 // Inspection is what inspect --json prints. docs/formats.md describes each field.
 // Paths are relative to DIR, and a value that is unknown is nil.
 type Inspection struct {
-	Schema     int                `json:"schema"`
-	Roots      []InspectedRoot    `json:"roots"`
-	Images     []InspectedImage   `json:"images"`
-	SelfPushed []SelfPushedImage  `json:"self_pushed"`
-	Deferred   []DeferredResource `json:"deferred"`
-	Gates      []InspectedGate    `json:"gates"`
-	Problems   []runner.Failure   `json:"problems"`
+	Schema       int                `json:"schema"`
+	Environment  string             `json:"environment,omitempty"`
+	Environments []string           `json:"environments,omitempty"`
+	Roots        []InspectedRoot    `json:"roots"`
+	Images       []InspectedImage   `json:"images"`
+	SelfPushed   []SelfPushedImage  `json:"self_pushed"`
+	Deferred     []DeferredResource `json:"deferred"`
+	Gates        []InspectedGate    `json:"gates"`
+	Problems     []runner.Failure   `json:"problems"`
 }
 
 // InspectedRoot is one Terraform root. Each comes after those that it needs.
