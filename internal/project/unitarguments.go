@@ -1,6 +1,10 @@
 package project
 
 import (
+	"cmp"
+
+	"github.com/google/shlex"
+
 	"path/filepath"
 	"strings"
 )
@@ -29,8 +33,16 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 		if !get("commands").mayList(command) {
 			continue
 		}
-		extra.addFlags(get("arguments"))
 		required, optional, env := get("required_var_files"), get("optional_var_files"), get("env_vars")
+		// Terragrunt itself sets these, so unlike the user's they reach Terraform.
+		var fromEnv []sketch
+		for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_" + command} {
+			words, _ := shlex.Split(env.member(name).text()) // Terraform refuses what cannot be split
+			for _, word := range words {
+				fromEnv = append(fromEnv, sketch(word))
+			}
+		}
+		extra.addFlags(append(fromEnv, get("arguments").items()...), cmp.Or(get("arguments").place, env.place))
 		for _, path := range required.items() {
 			extra.args = append(extra.args, extraArgument{"var-file", path, required.place})
 		}
@@ -47,19 +59,18 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 	return extra
 }
 
-func (e *extraArguments) addFlags(list unitValue) {
-	words := list.items()
+func (e *extraArguments) addFlags(words []sketch, place Place) {
 	for i := 0; i < len(words); i++ {
 		flag, value, joined := strings.Cut(strings.TrimLeft(string(words[i]), "-"), "=")
 		switch {
 		case !sketch(flag).isKnown():
-			e.args = append(e.args, extraArgument{place: list.place})
+			e.args = append(e.args, extraArgument{place: place})
 		case flag != "var" && flag != "var-file" && flag != "backend-config":
 		case joined:
-			e.args = append(e.args, extraArgument{flag, sketch(value), list.place})
+			e.args = append(e.args, extraArgument{flag, sketch(value), place})
 		case i+1 < len(words):
 			i++
-			e.args = append(e.args, extraArgument{flag, words[i], list.place})
+			e.args = append(e.args, extraArgument{flag, words[i], place})
 		}
 	}
 }

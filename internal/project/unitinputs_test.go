@@ -72,6 +72,7 @@ func TestUnitPrecedence(t *testing.T) {
 	}{
 		{"an input", "inputs = {\n\nx = \"input\"\n}", "", noInputs(), "input", "dev/app/terragrunt.hcl:6"},
 		{"the environment over it", input, "", env.inputs(), "env", ""},
+		{"TF_CLI_ARGS in env_vars", input, extra(`env_vars = { TF_CLI_ARGS_plan = "-var 'x=a b'" }`), env.inputs(), "a b", "more.hcl:4"},
 		{"env_vars over that", input, extra(`env_vars = { TF_VAR_x = "extra" }`), env.inputs(), "extra", "more.hcl:4"},
 		{"the module's file", input, "-- modules/app/a.auto.tfvars --\nx = \"module\"", env.inputs(), "module", "modules/app/a.auto.tfvars:1"},
 		{"the unit's file in its place", input, unitValues + "-- modules/app/terraform.tfvars --\nx = \"module\"", noInputs(), "unit", "dev/app/terraform.tfvars:1"},
