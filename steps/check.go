@@ -65,7 +65,7 @@ func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
 	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other {
 		return noBucketForOtherCloud()
 	}
-	list, err := u.examine(ctx, t)
+	list, err := u.examineWithStates(ctx, t)
 	if err != nil {
 		return err
 	}
