@@ -1,8 +1,6 @@
 package project
 
 import (
-	"cmp"
-
 	"github.com/google/shlex"
 
 	"path/filepath"
@@ -42,7 +40,9 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 				fromEnv = append(fromEnv, sketch(word))
 			}
 		}
-		extra.addFlags(append(fromEnv, get("arguments").items()...), cmp.Or(get("arguments").place, env.place))
+		extra.addFlags(fromEnv, env.place)
+		arguments := get("arguments")
+		extra.addFlags(arguments.items(), arguments.place)
 		for _, path := range required.items() {
 			extra.args = append(extra.args, extraArgument{"var-file", path, required.place})
 		}
