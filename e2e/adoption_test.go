@@ -91,6 +91,10 @@ resource "google_secret_manager_secret" "db" {
 resource "google_secret_manager_secret_version" "db" {
   secret = google_secret_manager_secret.db.id
   `+argument+`
+}
+output "agree" {
+  value     = google_secret_manager_secret_version.db.secret_data == local.url
+  sensitive = true
 }`)
 	p.crashAt("POST", `/repositories\?`, passwordVersion+": Creation complete")
 	return p
@@ -105,7 +109,15 @@ func (p *project) wantNoNewPassword() {
 	}
 }
 
-const ignoredPassword = "secret_data = local.url\nlifecycle { ignore_changes = [secret_data] }"
+// This provider replaces any imported version over the other two arguments.
+const ignoredPassword = "secret_data = local.url\nlifecycle { ignore_changes = [secret_data, secret, secret_data_wo_version] }"
+
+func (p *project) wantOnePassword() {
+	p.t.Helper()
+	if got := p.mustRun("terraform", "-chdir=infra", "output", "-raw", "agree"); got != "true" {
+		p.t.Errorf("that the secret has the state's password is %s", got)
+	}
+}
 
 func TestLostPasswordStopsUntilItsHeirIsReplaced(t *testing.T) {
 	p := newProjectWithALostPassword(t, ignoredPassword)
@@ -114,9 +126,7 @@ func TestLostPasswordStopsUntilItsHeirIsReplaced(t *testing.T) {
 
 	p.mustRun("terraform", "-chdir=infra", "taint", passwordVersion)
 	p.up(0, "--allow-destroy")
-	if n := p.changesTo("POST", ":addVersion"); n != 2 {
-		t.Errorf("%d versions were added, want 2", n)
-	}
+	p.wantOnePassword()
 	wantResumed(t, p)
 }
 
@@ -124,7 +134,7 @@ func TestLostPasswordInOtherWays(t *testing.T) {
 	variation(t)
 	parallel(t)
 	t.Run("write-only, and killed again", func(t *testing.T) {
-		p := newProjectWithALostPassword(t, "secret_data_wo = local.url")
+		p := newProjectWithALostPassword(t, "secret_data_wo = local.url\nlifecycle { ignore_changes = [secret, secret_data_wo_version] }")
 		reading := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `/secrets/db/versions/1`, Hold: true})
 		run := p.start("--yes", "--json")
 		run.awaitHit(reading.Hit())
@@ -140,9 +150,9 @@ func TestLostPasswordInOtherWays(t *testing.T) {
 		p.up(0, "--not-created", "random_password.db")
 	})
 	t.Run("the plan replaces it", func(t *testing.T) {
-		p := newProjectWithALostPassword(t, "secret_data = local.url")
+		p := newProjectWithALostPassword(t, "secret_data = local.url\nlifecycle { ignore_changes = [secret_data] }")
 		wantContains(t, p.up(0, "--allow-destroy").allProposed(), "replace "+passwordVersion)
-		wantResumed(t, p)
+		p.wantOnePassword()
 	})
 }
 
