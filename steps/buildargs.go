@@ -46,10 +46,6 @@ func argFlag(key, name string) string {
 	return "--build-arg " + shellescape.Quote(key+":"+name+"=VALUE")
 }
 
-func hasArg(args []docker.Arg, name string) bool {
-	return slices.ContainsFunc(args, func(arg docker.Arg) bool { return arg.Name == name })
-}
-
 func hasSecret(secrets []docker.Secret, id string) bool {
 	return slices.ContainsFunc(secrets, func(mounted docker.Secret) bool { return mounted.ID == id })
 }
@@ -57,7 +53,7 @@ func hasSecret(secrets []docker.Secret, id string) bool {
 // unknownArgs lists those that nobody has set, among the arguments with or without a default.
 func (r recipe) unknownArgs(withDefault bool) []builds.Unknown {
 	return slices.DeleteFunc(slices.Clone(r.found.UnknownArgs), func(arg builds.Unknown) bool {
-		return arg.HasDefault != withDefault || hasArg(r.args, arg.Name)
+		return arg.HasDefault != withDefault || r.hasArg(arg.Name)
 	})
 }
 
@@ -158,7 +154,7 @@ func (u *up) inspectedArgs(a *artifact) []InspectedArg {
 	listed := []InspectedArg{}
 	for _, arg := range a.recipe.args {
 		item := InspectedArg{Name: arg.Name, Source: set.argsFrom}
-		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); !hasArg(set.args, arg.Name) {
+		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); !set.hasArg(arg.Name) {
 			item.Source = u.origin(a.recipe.found.Passed[i].From)
 		}
 		if !secret.Is(arg.Name, arg.Value) {

@@ -31,7 +31,7 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 		return slices.ContainsFunc(list, func(open builds.Unknown) bool { return open.Name == name })
 	}
 	add("unset-build-args", slices.DeleteFunc(slices.Clone(r.found.Args), func(name string) bool {
-		return hasArg(r.args, name) || isIn(r.found.UnknownArgs, name)
+		return r.hasArg(name) || isIn(r.found.UnknownArgs, name)
 	}), "These build arguments will be empty: %s.", "Set them with --build-arg, if they are needed.")
 	for _, arg := range r.unknownArgs(true) {
 		list = append(list, runner.Failure{

@@ -18,9 +18,9 @@ import (
 func (a *artifact) deploy() builds.Deploy {
 	s := a.owner
 	deploy := builds.Deploy{
-		Ref: a.spec.Pattern(), ChoseName: a.spec.Chosen, ChoseTag: a.spec.Chosen || len(a.spec.Variables) > 0,
+		Ref: a.spec.Pattern(), ChoseName: a.spec.Chosen && !a.spec.Repository.ECR, ChoseTag: a.spec.Chosen || len(a.spec.Variables) > 0,
 		Project: s.provider.Project, Region: cmp.Or(s.provider.Region, a.spec.Repository.Location),
-		Commit: sync.OnceValue(func() builds.Commit { return headOf(s.top) }),
+		IsOnAWS: s.cloudKind() == project.AWS, Commit: sync.OnceValue(func() builds.Commit { return headOf(s.top) }),
 	}
 	compare := func(own, other string) {
 		if name, otherName := whereTheyDiffer(checkout.Words(s.top, own), checkout.Words(s.top, other)); otherName != "" {

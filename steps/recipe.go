@@ -82,7 +82,7 @@ func (u *up) overFound(set imageSettings, found builds.Recipe) imageSettings {
 	}
 	argsFrom, secretsFrom := []string{set.argsFrom}, []string{set.secretsFrom}
 	for _, arg := range found.Passed {
-		if !set.replacesArgs && !hasArg(set.args, arg.Name) {
+		if !set.replacesArgs && !set.hasArg(arg.Name) {
 			lower.args, argsFrom = append(lower.args, docker.Arg{Name: arg.Name, Value: arg.Value}), append(argsFrom, u.origin(arg.From))
 		}
 	}

@@ -149,6 +149,7 @@ func (u *up) doubtAbout(a *artifact) *runner.Failure {
 	case r.dockerfile.value == "" && project.IsStockImage(a.spec.Placeholder):
 		summary := a.key + " runs " + a.spec.Placeholder + ", which may be meant to stay, and nothing shows that a Dockerfile here is to replace it."
 		failure := doubt("stock-image", summary, "--dockerfile", r.found.Candidates)
+		failure.NeedsInput = !u.isSpare(a) // a run then keeps it unasked
 		failure.Fix = "To run " + a.spec.Placeholder + ", pass --keep-placeholders.\nTo replace it, name its Dockerfile with --dockerfile " + shellescape.Quote(a.key+"=PATH") + "."
 		return failure
 	case r.dockerfile.value == "":

@@ -3,6 +3,7 @@ package builds
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +17,12 @@ var (
 	localAddress = regexp.MustCompile(`(?i)(?:^|[/@=,\s])(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|\[::1\]|[\w.]+\.docker\.internal)(?:$|[:/,\s])|://0\.0\.0\.0`)
 	// serviceAddress is how one service of a compose file names another.
 	serviceAddress = regexp.MustCompile(`(?:://(?:[^/@]*@)?[\w-]+(?:$|:\d|/)|^[a-z][\w-]*:\d{4,5}$)`)
-	address        = regexp.MustCompile(`://|\w\.[a-z]{2,}(?:$|[:/])`)
+	// unexpanded is a variable that something other than what was read is to fill in.
+	unexpanded = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{`)
+	address    = regexp.MustCompile(`://|\w\.[a-z]{2,}(?:$|[:/])`)
 )
+
+const forAnother = "for another environment or registry"
 
 // argumentSearch finds what the project's own builds pass to one image.
 type argumentSearch struct {
@@ -124,12 +129,12 @@ func (s argumentSearch) judge(b build, arg, written string) offer {
 	switch {
 	case isFilled:
 	case b.fit == ofAnother:
-		o.doubt = "for another environment"
-	case !shell.IsKnown(value) || strings.Contains(value, "TF_OUTPUT_"):
+		o.doubt = forAnother
+	case !shell.IsKnown(value) || unexpanded.MatchString(value):
 		o.doubt = "as " + spelled
 	case shell.Varies(written):
 		o.doubt = "with a value that depends on how it is run"
-	case localAddress.MatchString(value), strings.Contains(b.file, "compose") && serviceAddress.MatchString(value):
+	case localAddress.MatchString(value), strings.Contains(filepath.Base(b.file), "compose") && serviceAddress.MatchString(value):
 		o.doubt = "as a local address"
 	case slices.Contains(s.Names, value):
 	case shell.IsAssumed(written) && (value == "" || isOpen || b.hasOtherDefaults || s.isOtherEnvironment(value)):
@@ -156,7 +161,7 @@ func (s argumentSearch) judgeSecret(b build, id string) (offer, bool) {
 	}
 	switch {
 	case b.fit == ofAnother:
-		o.doubt = "for another environment"
+		o.doubt = forAnother
 	case options["value"] != "" || !shell.IsKnown(o.value) || shell.Varies(b.secrets[i]) || strings.HasPrefix(file, "~"):
 		o.doubt = "from a source that only that build has"
 	case file != "" && !checkout.Within(s.top, resolve(b.dir, file)):

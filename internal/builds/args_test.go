@@ -2,6 +2,7 @@ package builds
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ func passed(dir string, recipe Recipe) string {
 		}
 		words = append(words, secret.ID+":"+secret.File+secret.Env)
 	}
-	for _, open := range append(recipe.UnknownArgs, recipe.UnknownSecrets...) {
+	for _, open := range slices.Concat(recipe.UnknownArgs, recipe.UnknownSecrets) {
 		words = append(words, open.Name+map[bool]string{false: "?", true: "~"}[open.HasDefault])
 	}
 	return strings.Join(words, " ")
@@ -49,6 +50,10 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 			name: "a commit and a date", want: "URL=0123456 A=2024-02-03T04:05:06Z GIT_SHA=0123456789abcdef",
 			files: script + "S=$(git rev-parse --short HEAD)\nD=$(date -u +'%Y-%m-%dT%H:%M:%SZ')\n" + build(another, "URL=$S A=$D GIT_SHA=$WHATEVER"),
 		},
+		{name: "not another cloud's region", files: script + build(own, "A=$AWS_REGION"), want: "A?"},
+		{name: "a branch is no commit", files: script + "B=$(git rev-parse --abbrev-ref HEAD)\n" + build(own, "A=$B"), want: "A?"},
+		{name: "another service's project", files: script + build("europe-west1-docker.pkg.dev/$GCP/apps/web", "A=$PROJECT_ID"), want: "A?"},
+		{name: "not from the build of another image", files: script + build("europe-west1-docker.pkg.dev/shop-1/apps/tools", "A=$A")},
 		{name: "no output", files: script + build(own, "URL='$TF_OUTPUT_url'"), want: "URL?"},
 		{name: "not from a build that is not pushed", files: script + build("web", "URL=https://a.example A=$A")},
 		{name: "pushed under another name", files: script + build("web", "A=1") + "docker tag web $IMAGE\ndocker push $IMAGE", want: "A=1"},

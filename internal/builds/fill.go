@@ -2,8 +2,8 @@ package builds
 
 import (
 	"cmp"
+	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,11 +13,12 @@ import (
 
 // What a run can tell of a value that a file leaves open, by how that is written.
 var (
-	variableName = regexp.MustCompile(`^(?:\$\{\{ *(?:secrets|vars|env)\.|\{\{ *\.|\$[({]?)_?(\w+)[ )}]*$`)
-	projectName  = regexp.MustCompile(`(?i)^(?:(?:GCP|GCLOUD|GOOGLE|GOOGLE_CLOUD|CLOUDSDK_CORE)_PROJECT(?:_ID)?|PROJECT_ID|AWS_ACCOUNT_ID)$`)
-	regionName   = regexp.MustCompile(`(?i)^(?:(?:GCP|GCLOUD|GOOGLE|GOOGLE_CLOUD|AWS|AWS_DEFAULT)_)?REGION$`)
-	projectQuery = regexp.MustCompile(`^\S*gcloud config get(?:-value)? (?:core/)?project\b`)
-	commitSource = regexp.MustCompile(`(?i)\bgithub[._]sha\b|head\.sha\b|\bgit +(?:rev-parse +(?:--\S+ +)*HEAD|log .*%h)|` +
+	variableName  = regexp.MustCompile(`^(?:\$\{\{ *(?:secrets|vars|env)\.|\{\{ *\.|\$[({]?)_?(\w+)[ )}]*$`)
+	googleProject = regexp.MustCompile(`(?i)^(?:(?:GCP|GCLOUD|GOOGLE|GOOGLE_CLOUD|CLOUDSDK_CORE)_PROJECT(?:_ID)?|PROJECT_ID)$`)
+	googleRegion  = regexp.MustCompile(`(?i)^(?:(?:GCP|GCLOUD|GOOGLE|GOOGLE_CLOUD)_)?REGION$`)
+	awsRegion     = regexp.MustCompile(`(?i)^(?:AWS_(?:DEFAULT_)?)?REGION$`)
+	projectQuery  = regexp.MustCompile(`^\S*gcloud config get(?:-value)? (?:core/)?project\b`)
+	commitSource  = regexp.MustCompile(`(?i)\bgithub[._]sha\b|head\.sha\b|\bgit +(?:rev-parse +(?:--(?:short\S*|verify) +)*HEAD|log .*%h)|` +
 		`\b(?:CI_COMMIT_(?:SHORT_)?SHA|COMMIT_SHA|SHORT_SHA|REVISION_ID|CIRCLE_SHA1|BITBUCKET_COMMIT|CODEBUILD_RESOLVED_SOURCE_VERSION)\b`)
 	shortening = regexp.MustCompile(`(?:--short=|:0?:|-c ?(?:1?-)?)(\d+)|(?i:short)|%h`)
 	dateSource = regexp.MustCompile(`^(?:\$\(|` + "`" + `) *(?:TZ=\S+ +)?date\b(?: +(?:-u|--utc|-I\w*|--iso-8601\S*|--rfc-3339\S*))*(?: +['"]?\+['"]?([^'")` + "`" + `]*?)['"]?)?(?: +-u)? *[)` + "`" + `]$`)
@@ -37,9 +38,9 @@ func (s argumentSearch) fill(b build, arg, written string) (value string, isFill
 	var byName string
 	switch {
 	case commitName.MatchString(arg):
-		byName = s.commit().Hash
+		byName = cmp.Or(s.commit().Hash, "unknown") // a label, which is no reason to stop an unpacked archive
 	case dateName.MatchString(arg):
-		byName = strftime("", s.commit().Time)
+		byName = strftime("", s.date(b))
 	}
 	return cmp.Or(byName, value), byName != ""
 }
@@ -51,12 +52,20 @@ func (s argumentSearch) commit() Commit {
 	return s.Commit()
 }
 
+// date is the commit's or, without one, the Dockerfile's.
+func (s argumentSearch) date(b build) time.Time {
+	if info, err := os.Stat(b.dockerfile); err == nil && s.commit().Time.IsZero() {
+		return info.ModTime()
+	}
+	return s.commit().Time
+}
+
 // valueOf is "" for what cannot be told.
 func (s argumentSearch) valueOf(b build, source string) string {
 	name := append(variableName.FindStringSubmatch(source), "", "")[1]
 	switch date := dateSource.FindStringSubmatch(source); {
 	case date != nil:
-		return strftime(date[1], s.commit().Time)
+		return strftime(date[1], s.date(b))
 	case strings.Contains(source, "git describe"):
 		return s.commit().Description
 	case commitSource.MatchString(source):
@@ -66,17 +75,27 @@ func (s argumentSearch) valueOf(b build, source string) string {
 			return hash[:min(length, len(hash))]
 		}
 		return hash
-	case projectName.MatchString(name), projectQuery.MatchString(source):
+	case s.IsOnAWS && strings.EqualFold(name, "AWS_ACCOUNT_ID"):
 		return s.Project
-	case regionName.MatchString(name):
+	case s.IsOnAWS && awsRegion.MatchString(name), !s.IsOnAWS && googleRegion.MatchString(name):
 		return s.Region
+	case s.IsOnAWS || source == "":
+		return ""
 	}
-	// Whatever it is called, it is the project if the tag has it in the project's place.
-	if source != "" && slices.ContainsFunc(b.tags, func(tag string) bool {
-		parts := strings.Split(tag, "/")
-		return len(parts) > 2 && strings.HasSuffix(shell.Plain(parts[0]), "pkg.dev") && shell.Spell(parts[1]) == source
-	}) {
+	// What a tag has in the project's place is the project, whatever it is called. PROJECT_ID may then be another service's.
+	inTag := b.projectInTag()
+	if source == inTag || projectQuery.MatchString(source) || (googleProject.MatchString(name) && (!strings.HasPrefix(inTag, "$") || strings.Contains(inTag, name))) {
 		return s.Project
+	}
+	return ""
+}
+
+// projectInTag is as it was written, or "".
+func (b build) projectInTag() string {
+	for _, tag := range b.tags {
+		if parts := strings.Split(tag, "/"); len(parts) > 2 && cloudRegistry.MatchString(shell.Plain(parts[0])) {
+			return shell.Spell(parts[1])
+		}
 	}
 	return ""
 }

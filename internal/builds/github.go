@@ -131,6 +131,11 @@ func (w workflow) buildAndPush(step node) {
 		args: strings.Split(w.text(with.get("build-args")), "\n"),
 		tags: strings.FieldsFunc(w.text(with.get("tags")), func(r rune) bool { return r == ',' || r == '\n' }),
 	}
+	for i, arg := range build.args {
+		if inner, isQuoted := strings.CutPrefix(strings.TrimSpace(arg), `"`); isQuoted {
+			build.args[i] = strings.TrimSuffix(inner, `"`)
+		}
+	}
 	build.staysLocal = cmp.Or(with.get("push").Value, "false") == "false" && !strings.Contains(with.get("outputs").Value, "push=true")
 	build.pushes = !build.staysLocal
 	for _, input := range []struct{ key, option string }{{"secret-files", ",src="}, {"secret-envs", ",env="}, {"secrets", ",value="}} {

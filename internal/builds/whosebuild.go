@@ -40,7 +40,7 @@ func (s argumentSearch) buildsAmong(mentions []*mention, target string) (builds 
 	mentions = filter(mentions, func(m *mention) bool {
 		isAnothers := len(naming([]*mention{m}, s.img.names)) == 0 &&
 			slices.ContainsFunc(s.others, func(other *image) bool { return len(naming([]*mention{m}, other.names)) > 0 })
-		return !isAnothers && (m.target == target || !containsAny(wordsOf(m.target), unfinishedStages)) && s.mayPush(m)
+		return !isAnothers && !s.isNamedOtherwise(m) && (m.target == target || !containsAny(wordsOf(m.target), unfinishedStages)) && s.mayPush(m)
 	})
 	mentions = checkout.Preferring(mentions, func(m *mention) bool {
 		return len(m.images) == 0 || len(naming([]*mention{m}, s.img.names)) > 0
@@ -51,6 +51,15 @@ func (s argumentSearch) buildsAmong(mentions []*mention, target string) (builds 
 		}
 	}
 	return builds
+}
+
+// isNamedOtherwise holds for a build whose names have nothing in common with the image's. web-blue may be another environment's web-green.
+func (s argumentSearch) isNamedOtherwise(m *mention) bool {
+	own := s.img.names[0]
+	return !own.isEmpty() && len(m.images) > 0 && len(naming([]*mention{m}, s.img.names)) == 0 && !slices.ContainsFunc(m.tags, func(tag string) bool {
+		name := lastPart(tag)
+		return !shell.IsKnown(name) || shell.IsAssumed(tag) || containsAny(wordsOf(shell.Plain(name)), own.words)
+	})
 }
 
 // mayPush holds for a build that is pushed, or tagged to be, unless it is for a registry such as Docker Hub alone.

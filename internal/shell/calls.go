@@ -22,7 +22,9 @@ var (
 	leadingWords = []string{"", "sudo", "env", "exec", "command", "nohup", "time"}
 	assignment   = regexp.MustCompile(`^\w+=`)
 	commandFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-	shebang      = regexp.MustCompile(`^#!.*\b(ba|da|k|z)?sh\b`)
+	// toolSetup is a file that a script reads in for a tool, and not for its settings.
+	toolSetup = regexp.MustCompile(`^(?:~|\$HOME|\$NVM_DIR|/etc|/opt|/usr)/|/activate$`)
+	shebang   = regexp.MustCompile(`^#!.*\b(ba|da|k|z)?sh\b`)
 )
 
 type function struct {
@@ -172,7 +174,9 @@ func (s *Shell) script(words []string, isShell bool) {
 func (s *Shell) include(name string) {
 	file, text := s.open(name)
 	if file == "" || isLocalSettings(file) {
-		s.doubtVariables()
+		if !toolSetup.MatchString(Spell(name)) {
+			s.doubtVariables()
+		}
 		return
 	}
 	outer := s.Place

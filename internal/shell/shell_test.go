@@ -60,6 +60,7 @@ var scripts = []struct{ name, text, want string }{
 	{"not one in another language", "./b\n-- b --\n#!/usr/bin/env python\nrun", ""},
 	{"settings that are read in", ". ./b\nrun $A\n-- b --\nA=1", "a:2 . 1"},
 	{"not those of one machine", "A=1\n. ./.env\nrun $A $B\n-- .env --\nB=2", "a:3 . 1~|$B"},
+	{"a tool's set-up changes none", "declare -r A=1\n. venv/bin/activate\nsource \"$HOME/.nvm/nvm.sh\"\nrun $A", "a:4 . 1"},
 	{"make", "make -C b ship A=1\n-- b/Makefile --\nA = 0\nship: build\n\trun ship\nbuild:\n\trun $(A)\nother:\n\trun other", "b/Makefile:5 b 1; b/Makefile:3 b ship"},
 }
 

@@ -61,7 +61,7 @@ func (s *Shell) statement(statement *syntax.Stmt) {
 
 func (s *Shell) assign(assignment *syntax.Assign) {
 	if assignment.Name == nil || assignment.Naked {
-		if assignment.Value != nil { // export $(cat .env)
+		if assignment.Value != nil && assignment.Value.Lit() == "" { // export $(cat .env)
 			s.doubtVariables()
 		}
 		return
