@@ -94,15 +94,16 @@ func TestASecretThatTheBuildWantsIsAskedAbout(t *testing.T) {
 	wantContains(t, p.read("tfhatch.yaml"), ".npmrc")
 }
 
-func TestLocalStateStaysOutOfARebuild(t *testing.T) {
+func TestStateAndAnEarlierRunsSecretStayOutOfARebuild(t *testing.T) {
 	variation(t)
 	p := newQuickProject(t)
 	p.remove("infra/backend.tf")
-	p.up(0)
+	p.write("infra/db-password", "made-up")
+	p.up(0, "--secret-file", "db=infra/db-password")
 	run := p.up(0, "--rebuild")
 
 	wantContains(t, run.warnings(), "infra/terraform.tfstate, infra/terraform.tfstate.backup")
-	if _, listing := p.served("infra/"); strings.Contains(listing, "tfstate") || !strings.Contains(listing, "main.tf") {
+	if _, listing := p.served("infra/"); strings.Contains(listing, "tfstate") || strings.Contains(listing, "db-password") || !strings.Contains(listing, "main.tf") {
 		t.Errorf("the image has:\n%s", listing)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -21,6 +22,13 @@ type buildNote struct {
 
 // build builds an image under a local name, since its registry may not exist yet.
 func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
+	private := slices.Concat(s.secretFiles(), img.recipe.rules.private)
+	for _, secret := range img.recipe.secrets {
+		private = append(private, secret.File)
+	}
+	if err := rememberPrivateFiles(s.top, s.dir, s.checkpoint.Dir(), private); err != nil {
+		return failed(err)
+	}
 	if !s.needsBuild(img.artifact) {
 		return alreadyDone("in the registry; --rebuild builds it again")
 	}
@@ -29,23 +37,36 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 	if err != nil {
 		return failed(err)
 	}
-	if earlier := img.built(); !s.opts.Rebuild && earlier.Fingerprint == contents.Fingerprint {
-		if id, _ := s.engine.ImageID(ctx, img.localName()); id != "" && id == earlier.ImageID {
-			img.localID = id
-			return alreadyDone("built earlier from the same files")
+	id := s.earlierBuild(ctx, img, contents.Fingerprint)
+	isBuilt := id != ""
+	if !isBuilt {
+		if !s.engine.Buildx {
+			t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
+		}
+		if id, err = s.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
+			return failed(s.explainBuild(ctx, img, err))
 		}
 	}
-
-	if !s.engine.Buildx {
-		t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
-	}
-	if img.localID, err = s.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
-		return failed(s.explainBuild(ctx, img, err))
+	if img.localID, err = withoutSecretArgs(ctx, t, img, id); err != nil {
+		return failed(err)
 	}
 	if err := runner.Remember(s.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
 		return failed(err)
 	}
+	if isBuilt {
+		return alreadyDone("built earlier from the same files")
+	}
 	return done(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.shown(img.recipe.dockerfile.value))
+}
+
+// earlierBuild returns the ID of an image in the engine that was built from files with this fingerprint, or "".
+func (s *stack) earlierBuild(ctx context.Context, img *image, fingerprint string) string {
+	if earlier := img.built(); !s.opts.Rebuild && earlier.Fingerprint == fingerprint {
+		if id, _ := s.engine.ImageID(ctx, img.localName()); id == earlier.ImageID {
+			return id
+		}
+	}
+	return ""
 }
 
 // localName is this checkout's own name for the image, in the engine.

@@ -3,8 +3,6 @@ package steps
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,7 +10,6 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -24,60 +21,7 @@ type contextRules struct {
 	declined []string // those that the build may want, and that the user has chosen to do without
 }
 
-// credentialVariables name a file or a folder with credentials. Some may hold the secret itself instead.
-var credentialVariables = strings.Fields(`GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CREDENTIALS GOOGLE_BACKEND_CREDENTIALS GOOGLE_CLOUD_KEYFILE_JSON GCLOUD_KEYFILE_JSON
-	GOOGLE_OAUTH_ACCESS_TOKEN CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE CLOUDSDK_AUTH_ACCESS_TOKEN_FILE CLOUDSDK_CONFIG
-	AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
-	ARM_CLIENT_CERTIFICATE_PATH ARM_CLIENT_SECRET_FILE_PATH ARM_OIDC_TOKEN_FILE_PATH AZURE_CONFIG_DIR
-	DOCKER_CONFIG KUBECONFIG SOPS_AGE_KEY_FILE TF_CLI_CONFIG_FILE`)
-
-func (u *up) contextRules() (rules contextRules) {
-	for _, pair := range u.opts.SecretFiles {
-		_, path, _ := strings.Cut(pair, "=")
-		rules.private = append(rules.private, path)
-	}
-	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
-		read := filesAmong(slices.Concat(s.vars, s.backendConfig))
-		for _, login := range []project.Login{s.provider.Login, s.backend.Login} {
-			read = append(read, login.Credentials, login.AccessToken)
-		}
-		for _, login := range []project.AWSLogin{s.provider.AWS, s.backend.AWS} {
-			read = slices.Concat(read, login.KeyFiles, login.ConfigFiles, []string{login.WebIdentity.TokenFile})
-		}
-		for _, name := range credentialVariables {
-			read = append(read, os.Getenv(name))
-		}
-		written := []string{os.Getenv("TF_DATA_DIR"), os.Getenv("TF_LOG_PATH"), os.Getenv("TG_DOWNLOAD_DIR")}
-		if s.backend.Type == "local" {
-			written = append(written, s.localState(), s.backend.Path)
-		}
-		// A setting that names no file is the secret itself, which must not be logged as a pattern.
-		rules.private = slices.Concat(rules.private, slices.DeleteFunc(pathsFrom(s.dir, read), isAbsent), pathsFrom(s.dir, written))
-	}
-	slices.Sort(rules.private)
-	rules.private = slices.Compact(rules.private)
-	return rules
-}
-
-// pathsFrom reads settings as a Terraform does that runs in dir.
-func pathsFrom(dir string, settings []string) (paths []string) {
-	for _, path := range settings {
-		switch home, _ := os.UserHomeDir(); {
-		case filepath.IsAbs(path):
-			paths = append(paths, path)
-		case strings.HasPrefix(path, "~/"):
-			paths = append(paths, filepath.Join(home, path[2:]))
-		case path != "":
-			paths = append(paths, filepath.Join(dir, path))
-		}
-	}
-	return paths
-}
-
-func isAbsent(path string) bool {
-	_, err := os.Stat(path)
-	return err != nil
-}
+func (u *up) contextRules() contextRules { return contextRules{private: u.privateFiles()} }
 
 func (r recipe) source() docker.Source {
 	return docker.Source{

@@ -1,0 +1,141 @@
+package steps
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// The files that are known to hold secrets by what they are used for, whatever their names and contents.
+
+// credentialVariables name a file or a folder with credentials. Some may hold the secret itself instead.
+var credentialVariables = strings.Fields(`GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CREDENTIALS GOOGLE_BACKEND_CREDENTIALS GOOGLE_CLOUD_KEYFILE_JSON GCLOUD_KEYFILE_JSON
+	GOOGLE_OAUTH_ACCESS_TOKEN CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE CLOUDSDK_AUTH_ACCESS_TOKEN_FILE CLOUDSDK_CONFIG
+	AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
+	ARM_CLIENT_CERTIFICATE_PATH ARM_CLIENT_SECRET_FILE_PATH ARM_OIDC_TOKEN_FILE_PATH AZURE_CONFIG_DIR
+	DOCKER_CONFIG KUBECONFIG SOPS_AGE_KEY_FILE TF_CLI_CONFIG_FILE`)
+
+func (u *up) privateFiles() []string {
+	paths := u.secretFiles()
+	if u.config != nil {
+		paths = append(paths, savedPrivateFiles(u.config)...)
+	}
+	for _, root := range u.all {
+		paths = append(paths, rememberedPrivateFiles(root)...)
+	}
+	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
+		read := filesAmong(slices.Concat(s.vars, s.backendConfig))
+		for _, login := range []project.Login{s.provider.Login, s.backend.Login} {
+			read = append(read, login.Credentials, login.AccessToken)
+		}
+		for _, login := range []project.AWSLogin{s.provider.AWS, s.backend.AWS} {
+			read = slices.Concat(read, login.KeyFiles, login.ConfigFiles, []string{login.WebIdentity.TokenFile})
+		}
+		for _, name := range credentialVariables {
+			read = append(read, os.Getenv(name))
+		}
+		written := []string{os.Getenv("TF_DATA_DIR"), os.Getenv("TF_LOG_PATH"), os.Getenv("TG_DOWNLOAD_DIR")}
+		if s.backend.Type == "local" {
+			written = append(written, s.localState(), s.backend.Path)
+		}
+		// A setting that names no file is the secret itself, which must not be logged as a pattern.
+		paths = slices.Concat(paths, slices.DeleteFunc(pathsFrom(s.dir, read), isAbsent), pathsFrom(s.dir, written), rememberedPrivateFiles(s.dir))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// pathsFrom reads settings as a Terraform does that runs in dir.
+func pathsFrom(dir string, settings []string) (paths []string) {
+	for _, path := range settings {
+		switch home, _ := os.UserHomeDir(); {
+		case filepath.IsAbs(path):
+			paths = append(paths, path)
+		case strings.HasPrefix(path, "~/"):
+			paths = append(paths, filepath.Join(home, path[2:]))
+		case path != "":
+			paths = append(paths, filepath.Join(dir, path))
+		}
+	}
+	return paths
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
+}
+
+// savedPrivateFiles covers every environment, since one's values must not enter another's image.
+func savedPrivateFiles(file *config.File) (paths []string) {
+	images := []map[string]config.Image{file.Images}
+	for _, environment := range file.Environments {
+		images = append(images, environment.Images)
+		for _, root := range environment.Roots {
+			for _, path := range slices.Concat(root.VarFiles, root.BackendFiles) {
+				paths = append(paths, path.Value)
+			}
+		}
+	}
+	for _, byName := range images {
+		for _, image := range byName {
+			for _, secret := range image.Secrets {
+				paths = append(paths, secret.File)
+			}
+		}
+	}
+	return slices.DeleteFunc(paths, isAbsent)
+}
+
+func (u *up) secretFiles() (paths []string) {
+	for _, pair := range u.opts.SecretFiles {
+		_, path, _ := strings.Cut(pair, "=")
+		path, _ = filepath.Abs(path) // it fails only without a working folder
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// privateList is a file beside a checkpoint, with a quoted path from the root on each line.
+// A secret needs filling only once, so a later run lacks the flag, and its file is still there.
+const privateList = "private-files"
+
+func rememberedPrivateFiles(root string) (paths []string) {
+	checkpoints, _ := os.ReadDir(filepath.Join(root, runner.Folder)) // a fresh clone has none
+	for _, checkpoint := range checkpoints {
+		list, _ := os.ReadFile(filepath.Join(root, runner.Folder, checkpoint.Name(), privateList))
+		for line := range strings.Lines(string(list)) {
+			if path, err := strconv.Unquote(strings.TrimSpace(line)); err == nil {
+				paths = append(paths, filepath.Join(root, path))
+			}
+		}
+	}
+	return slices.DeleteFunc(paths, isAbsent)
+}
+
+// rememberPrivateFiles appends, because builds go side by side.
+func rememberPrivateFiles(top, root, checkpointDir string, paths []string) error {
+	var lines string
+	known := rememberedPrivateFiles(root)
+	for _, path := range paths {
+		if relative, err := filepath.Rel(root, path); err == nil && checkout.Within(top, path) && isKind(path, "file") && !slices.Contains(known, path) {
+			lines += strconv.Quote(filepath.ToSlash(relative)) + "\n"
+		}
+	}
+	if lines == "" {
+		return nil
+	}
+	list, err := os.OpenFile(filepath.Join(checkpointDir, privateList), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = list.WriteString(lines)
+	return errors.Join(err, list.Close())
+}
