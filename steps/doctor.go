@@ -87,6 +87,8 @@ func (u *up) checkImages(all *findings) {
 		switch doubt := u.doubtAbout(a); {
 		case !u.needsBuild(a):
 			r.pass(a.ref + " is in the registry")
+		case doubt == nil && u.missingBuildValues(a) != nil:
+			r.warn(u.missingBuildValues(a))
 		case doubt == nil:
 			r.pass(a.shownRef() + " will be built from " + u.shown(recipe.dockerfile.value))
 		case doubt.Detail != "" || a.spec.Placeholder != "":

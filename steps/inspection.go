@@ -84,20 +84,21 @@ type PlannedStep struct {
 
 // InspectedImage is an image that tfhatch would build.
 type InspectedImage struct {
-	Root             string   `json:"root"`
-	Name             string   `json:"name"`
-	Ref              *string  `json:"ref"`
-	Platform         string   `json:"platform" mask:"no"`
-	Placeholder      bool     `json:"placeholder"`
-	PushedAs         *string  `json:"pushed_as"`
-	Source           string   `json:"source"`
-	Workloads        []string `json:"workloads" mask:"no"`
-	Dockerfile       *string  `json:"dockerfile"`
-	DockerfileSource *string  `json:"dockerfile_source"`
-	Context          *string  `json:"context"`
-	ContextSource    *string  `json:"context_source"`
-	Target           *string  `json:"target"`
-	Candidates       []string `json:"candidates"`
+	Root             string         `json:"root"`
+	Name             string         `json:"name"`
+	Ref              *string        `json:"ref"`
+	Platform         string         `json:"platform" mask:"no"`
+	Placeholder      bool           `json:"placeholder"`
+	PushedAs         *string        `json:"pushed_as"`
+	Source           string         `json:"source"`
+	Workloads        []string       `json:"workloads" mask:"no"`
+	Dockerfile       *string        `json:"dockerfile"`
+	DockerfileSource *string        `json:"dockerfile_source"`
+	Context          *string        `json:"context"`
+	ContextSource    *string        `json:"context_source"`
+	Target           *string        `json:"target"`
+	Candidates       []string       `json:"candidates"`
+	Args             []InspectedArg `json:"args"`
 }
 
 // SelfPushedImage is an image that a resource of the project pushes.
@@ -208,7 +209,7 @@ func (s *stack) inspectedImage(img *image) InspectedImage {
 		PushedAs: known(img.Pattern()), Source: s.imageSource(img.Image), Workloads: []string{},
 		Dockerfile: s.knownPath(r.dockerfile.value), DockerfileSource: known(r.dockerfile.source),
 		Context: s.knownPath(r.context.value), ContextSource: known(r.context.source), Target: known(r.target.value),
-		Candidates: s.shownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)),
+		Candidates: s.shownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: s.inspectedArgs(img.artifact),
 	}
 	for _, slot := range img.Slots {
 		listed.Workloads = append(listed.Workloads, s.shownAddress(slot.Workload.Address))
