@@ -73,8 +73,8 @@ func isOfItsTime(creation journal.Creation, created time.Time) bool {
 	return !created.Before(creation.Since.Add(-createdBefore)) && !created.After(creation.Since.Add(createdAfter))
 }
 
-// adopt returns those that it has left out of the state for their values.
-func (s *stack) adopt(ctx context.Context, t *runner.Task, orphans []orphan, state terraform.State) (doubtful []doubt, _ error) {
+// importOrphans returns those that it has left out of the state for their values.
+func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orphan, state terraform.State) (doubtful []doubt, _ error) {
 	if len(orphans) == 0 {
 		return nil, nil
 	}
@@ -123,8 +123,13 @@ func (s *stack) adopt(ctx context.Context, t *runner.Task, orphans []orphan, sta
 func (s *stack) importOrphan(ctx context.Context, t *runner.Task, o orphan, state terraform.State) (ownership, error) {
 	ownParents := s.parentIDsIn(state)
 	if _, imported := state.At(o.Address); !imported {
-		if found := s.peekAt(ctx, t, o); found != nil && !o.judge(found, ownParents).isOurs() {
-			return o.judge(found, ownParents), nil
+		if !o.Complete && s.refuseHeld(ctx, t, []existing{{o.Address, o.ImportID}}) != nil {
+			return ownership{foreign: true}, nil // another state has it
+		}
+		if found := s.peekAt(ctx, t, o); found != nil {
+			if verdict := o.judge(found, ownParents); !verdict.isOurs() {
+				return verdict, nil
+			}
 		}
 		o.Importing = true
 		s.journal.Note(o.Creation)

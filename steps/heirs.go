@@ -226,6 +226,11 @@ func (s *stack) lostValues(stale []inheritance) *runner.Failure {
 }
 
 // settleHeirs takes the addresses at which an apply has finished a change. Its plan has passed refuseLostValues.
-func (s *stack) settleHeirs(changed []string) {
-	s.journal.KeepHeirs(slices.DeleteFunc(s.journal.Contents().Heirs, func(heir journal.Heir) bool { return slices.Contains(changed, heir.Address) }))
+func (s *stack) settleHeirs(plan *terraform.Plan, changed []string) {
+	s.journal.KeepHeirs(slices.DeleteFunc(s.journal.Contents().Heirs, func(heir journal.Heir) bool {
+		object, _ := plan.Prior.At(heir.Address)
+		h := s.inheritanceOf(heir, object, plan)
+		// An update may have come before anything was drawn.
+		return slices.Contains(changed, heir.Address) && (h.action != terraform.Update || len(h.uses) > 0)
+	}))
 }

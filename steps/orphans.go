@@ -60,7 +60,7 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 			doubtful = append(doubtful, doubt{Creation: creation})
 		}
 	}
-	differing, err := s.adopt(ctx, t, known, stored.State)
+	differing, err := s.importOrphans(ctx, t, known, stored.State)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (s *stack) undoUnjudgedImports(ctx context.Context, t *runner.Task, state t
 	for _, creation := range s.journal.Contents().Creations {
 		_, occupied := state.At(creation.Address)
 		_, given := valueFor(creation.Address, s.opts.Imports)
-		if !occupied || !creation.Importing || !(given || slices.Contains(s.opts.NotCreated, creation.Address) || s.awaitsValues(orphanOf(creation))) {
+		if !occupied || !creation.Importing || (!given && !slices.Contains(s.opts.NotCreated, creation.Address) && !s.awaitsValues(orphanOf(creation))) {
 			continue
 		}
 		if err := s.tf.Forget(ctx, t.Log, creation.Address); err != nil {
@@ -99,8 +99,8 @@ func (s *stack) awaitsValues(o orphan) bool {
 		return false
 	case o.planned == nil:
 		return true
-	// A teardown has no such plan. A workload must be in the state before its image is judged, and an heir before a value is drawn.
-	case s.takesDown, project.IsWorkload(o.Type), s.isHeir(o.Address):
+	// An heir must be in the state before a value is drawn. A Cloud Run workload has its date to speak for it.
+	case s.isHeir(o.Address), project.IsWorkload(o.Type) && !isAWSType(o.Type):
 		return false
 	}
 	uses := s.root.Uses(terraform.ConfigAddress(o.Address), func(string) bool { return false })
@@ -138,13 +138,13 @@ func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terrafor
 			doubtful = append(doubtful, doubt{Creation: o.Creation}) // the provider or a function makes its name up
 		}
 	}
-	certain, uncertain := s.lookForUnnamed(ctx, t, sought, plan.Prior)
+	certain, uncertain := s.findUnnamed(ctx, t, sought, plan.Prior)
 	orphans, doubtful = append(orphans, certain...), append(doubtful, uncertain...)
 	switch imported := len(s.imported); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case len(orphans) > 0:
-		differing, err := s.adopt(ctx, t, orphans, plan.Prior)
+		differing, err := s.importOrphans(ctx, t, orphans, plan.Prior)
 		if err != nil {
 			return err
 		}

@@ -41,8 +41,8 @@ func (s *stack) hasDefaultIdentity(address string) bool {
 	})
 }
 
-// lookForUnnamed settles the creations that have made nothing, and sorts the rest.
-func (s *stack) lookForUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (orphans []orphan, doubtful []doubt) {
+// findUnnamed settles the creations that have made nothing, and sorts the rest.
+func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (orphans []orphan, doubtful []doubt) {
 	if len(sought) == 0 {
 		return nil, nil
 	}
@@ -206,24 +206,4 @@ func (s *stack) keepParents(addresses []string) error {
 		return nil
 	}
 	return runner.Remember(s.checkpoint, s.id(applyID), parentsNote{time.Now().UTC().Truncate(time.Second), addresses})
-}
-
-func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (found []journal.Creation, doubtful []doubt) {
-	orphans, doubtful := s.lookForUnnamed(ctx, t, sought, prior)
-	for _, o := range orphans {
-		found = append(found, o.Creation)
-	}
-	return found, doubtful
-}
-
-func (s *stack) importOrphans(ctx context.Context, t *runner.Task, found []journal.Creation, state terraform.State) error {
-	var orphans []orphan
-	for _, creation := range found {
-		orphans = append(orphans, orphanOf(creation))
-	}
-	differing, err := s.adopt(ctx, t, orphans, state)
-	if err != nil {
-		return err
-	}
-	return s.askAbout(ctx, t, differing)
 }
