@@ -81,7 +81,7 @@ kinds:
     cause: A policy is read, changed and written as a whole, and something else wrote it in between.
     fix: |
       Run again. If it keeps happening, make fewer changes at once:
-        export TF_CLI_ARGS_apply=-parallelism=1
+        ${terraform} apply -parallelism=1
 
   - id: gcp-resource-busy
     example: "Error 409: Conflict for resource 'web': version '1' was specified but current version is '2'."
@@ -175,7 +175,7 @@ kinds:
     cause: A limit on requests in a minute was reached. With a user's sign-in and no quota project, that limit is shared with strangers.
     fix: |
       Wait a minute, then run again. If it keeps happening, make fewer requests at once:
-        export TF_CLI_ARGS_apply=-parallelism=3
+        ${terraform} apply -parallelism=3
 
   - id: gcp-org-policy
     example: "Error 412: 'us-east1' violates constraint 'constraints/gcp.resourceLocations'"

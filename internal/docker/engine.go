@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -36,6 +37,7 @@ type Engine struct {
 	api           *client.Client
 	context       string // the one that names it, or ""
 	buildxVersion string
+	pushStalled   atomic.Bool
 	// kernel is the release of the engine's, and kernelSettings where this machine's shows its own.
 	kernel, kernelSettings string
 }

@@ -38,8 +38,15 @@ func (e *Engine) Push(ctx context.Context, id, ref, user, password string, watch
 		defer stream.Close()
 		digest, err = followPush(ctx, stream, watch, watchdog)
 	}
-	return digest, watchdog.Explain("pushing to "+host, err)
+	if err = watchdog.Explain("pushing to "+host, err); errors.Is(err, stall.ErrStalled) {
+		e.pushStalled.Store(true)
+	}
+	return digest, err
 }
+
+// PushHasStalled reports that another push may be in vain: an engine does not drop
+// a stalled upload when its client leaves, and has the next push of that layer wait for it.
+func (e *Engine) PushHasStalled() bool { return e.pushStalled.Load() }
 
 func followPush(ctx context.Context, stream io.Reader, watch Watcher, watchdog *stall.Watchdog) (string, error) {
 	var digest string

@@ -62,8 +62,9 @@ func TestOnlyAPushThatStandsStillIsEnded(t *testing.T) {
 				t.Fatal(err)
 			}
 			watch := Watcher{Log: func(string) {}, Progress: func(Progress) {}}
-			_, err = (&Engine{api: api}).Push(t.Context(), "app", "registry.invalid/app:v1", "", "", watch)
-			if errors.Is(err, stall.ErrStalled) != c.stalls || (err == nil) == c.stalls {
+			engine := &Engine{api: api}
+			_, err = engine.Push(t.Context(), "app", "registry.invalid/app:v1", "", "", watch)
+			if errors.Is(err, stall.ErrStalled) != c.stalls || (err == nil) == c.stalls || engine.PushHasStalled() != c.stalls {
 				t.Errorf("%s: got %v", name, err)
 			}
 		})
