@@ -69,11 +69,13 @@ func TestWorkspacesThatShareARepositoryDoNotHarmEachOther(t *testing.T) {
 func TestFoldersThatShareARepositoryGetTagsOfTheirOwn(t *testing.T) {
 	variation(t)
 	p := newQuickProject(t)
+	common, registry := p.read("infra/backend.tf")+p.read("infra/main.tf"), p.read("infra/registry.tf")
+	p.remove("infra")
 	root := func(name, text string) {
-		p.write("envs/"+name+"/main.tf", p.read("infra/main.tf")+strings.Replace(p.read("infra/backend.tf"), `"app"`, `"`+name+`"`, 1)+text)
+		p.write("envs/"+name+"/main.tf", strings.Replace(common, `"app"`, `"`+name+`"`, 1)+text)
 	}
 	environment := func(name string) { root(name, serviceOn("app-"+name, "${var.image_tag}")+`variable "image_tag" {}`) }
-	root("shared", p.read("infra/registry.tf"))
+	root("shared", registry)
 	environment("kensho")
 	p.write("greeting.txt", "untested")
 	p.up(0, "--root", "envs/kensho")
@@ -81,7 +83,6 @@ func TestFoldersThatShareARepositoryGetTagsOfTheirOwn(t *testing.T) {
 
 	environment("honban")
 	environment("never-deployed")
-	p.remove("infra")
 	p.write("greeting.txt", "released")
 	p.up(0, "--root", "envs/honban")
 	p.wantServing("app-honban", "honban", "released")
