@@ -142,7 +142,7 @@ func describeProviders(p project.Providers) string {
 // home says where the root acts.
 func (s *stack) home() string {
 	if s.provider.Project == "" && s.isAppliedAsItIs() {
-		return describeProviders(s.root.Providers)
+		return "no project or account is needed"
 	}
 	return s.homeWord() + " " + cmp.Or(s.provider.Project, "unknown")
 }

@@ -135,7 +135,7 @@ func (r otherRoot) undone(hasDockerfile bool) runner.Failure {
 		item.Summary = root + " uses " + uses + ", and neither Google Cloud nor AWS, so its Terraform is applied as it is. An app in it is not held back, its image is not built, and tfhatch does not check that it runs."
 	}
 	if hasDockerfile {
-		item.Fix = "If an app needs its image first, apply the registry with terraform apply -target=ADDRESS, and push the image yourself."
+		item.Fix = "If an app needs its image first, create the registry with -target, then build and push the image yourself."
 	}
 	return item
 }
