@@ -114,7 +114,8 @@ func (u *up) chooseEnvironment(dir string) error {
 
 // chooseAmong goes by what the flags have in common with each environment of this root.
 func (s *stack) chooseAmong(offered []config.Environment, given rootSettings) environmentChoice {
-	if !slices.ContainsFunc(offered, isNamed) {
+	choosesAgain := s.isMain && s.answers.choosesAgain
+	if !slices.ContainsFunc(offered, isNamed) && !choosesAgain {
 		offered = entriesForWorkspace(offered, given.workspace.value, s.selectedWorkspace())
 	}
 	var fits []fit
@@ -122,7 +123,7 @@ func (s *stack) chooseAmong(offered []config.Environment, given rootSettings) en
 		fits = append(fits, s.fitOf(e, given))
 	}
 	chosen, open := bestFit(fits)
-	if s.isMain && s.answers.choosesAgain && chosen != "" {
+	if choosesAgain && chosen != "" {
 		chosen, open = "", namesOfFits(slices.DeleteFunc(fits, fit.differs))
 	}
 	stored := s.config.Environment(chosen)

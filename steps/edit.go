@@ -214,7 +214,10 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 		}, func(said *imageSettings, answer choice) { said.target = answer })
 	}
 	add("Build arguments", `Such as: VERSION=1 "TITLE=My app"`, choice{spellArgs(r.args), r.argsFrom},
-		func(answer string) error { _, err := parseEach(answer, parseArg); return err },
+		func(answer string) error {
+			_, err := parseEach(answer, parseArg)
+			return cmp.Or(err, checkArgValue(answer))
+		},
 		func(said *imageSettings, answer choice) {
 			said.args, _ = parseEach(answer.value, parseArg)
 			said.args = withSecretsOf(r.args, said.args)

@@ -260,10 +260,12 @@ func (u *up) checkImageNames(stacks []*stack, keys []string) (strays []runner.Fa
 			}
 		}
 	}
-	images := maps.Clone(u.ownImages())
-	if len(stacks) == len(u.all) && len(u.main.entries()) <= 1 {
-		images = map[string]config.Image{}
+	// Settings may be for a root or an environment that this run leaves out.
+	images, hasAllRoots := map[string]config.Image{}, len(stacks) == len(u.all)
+	if hasAllRoots && len(u.main.entries()) <= 1 {
 		maps.Copy(images, u.config.Images)
+	}
+	if hasAllRoots || (len(u.leftAlone) == 0 && !u.rootWasNamed()) {
 		maps.Copy(images, u.ownImages())
 	}
 	// With a workload that is switched off, the settings may be for its image.

@@ -58,6 +58,10 @@ func (i *inspector) inspect() error {
 	} else if len(i.candidates) > 1 {
 		i.problem(i.severalRoots())
 	}
+	i.result.Environment = i.namedEnvironment()
+	for _, e := range i.config.Environments {
+		i.result.Environments = append(i.result.Environments, e.Name)
+	}
 	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: i.environmentFact()})
 	var firstErr error
 	for _, dir := range i.candidates {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -144,6 +145,9 @@ func (u *up) missingVariables(missing []project.Variable, stacks []*stack) runne
 		Fix:     fmt.Sprintf("Pass --var %[1]s=VALUE or --var-file FILE, set TF_VAR_%[1]s, or run tfhatch in a terminal to be asked.", names[0]),
 	}
 	for _, s := range lacking(stacks, missing[0]) {
+		if automatic := filepath.Join(s.dir, automaticAnswers); !s.ownsAutomatic && isKind(automatic, "file") {
+			failure.Fix += "\n" + s.shown(automatic) + " holds another environment's answers, so it is not used."
+		}
 		for _, file := range s.lostFiles() {
 			failure.Fix += "\n" + config.Name + " names " + file + ", which is not here. Git may ignore it; get it from whoever has it."
 		}

@@ -57,6 +57,8 @@ func (c savingCheckout) options(flags string) Options {
 		switch name, value, _ := strings.Cut(flag, "="); name {
 		case "env":
 			opts.Env = value
+		case "root":
+			opts.Root = value
 		case "workspace":
 			opts.Workspace = value
 		case "prefix", "access_token", "impersonate_service_account":
@@ -211,6 +213,33 @@ func TestACloneAsksForWhatALostFileHeld(t *testing.T) {
 		if got := c.read("tfhatch.yaml"); got != saved {
 			t.Errorf("the clone has changed the team's file:\n%s", got)
 		}
+	}
+}
+
+func TestUnitsAreSavedWithTheirEnvironment(t *testing.T) {
+	c := savingCheckout{t, t.TempDir()}
+	for _, unit := range []string{"oak/app", "oak/db", "elm/app", "elm/db"} {
+		if err := os.MkdirAll(filepath.Join(c.dir, unit), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		c.write(unit+"/terragrunt.hcl", "remote_state {\n  backend = \"gcs\"\n  config = { bucket = \"state\", prefix = \""+unit+"\" }\n}")
+		c.write(unit+"/main.tf", "terraform {\n  backend \"gcs\" {}\n}\nprovider \"google\" { project = \"shop\" }\nvariable \"colour\" {}")
+	}
+	c.save("env=one root=oak colour=red")
+	c.save("env=two root=elm colour=blue")
+	for name, want := range map[string]string{"one": "red", "two": "blue"} {
+		inspection, _, err := Inspect(c.options("env=" + name))
+		if err != nil || len(inspection.Roots) != 1 || len(inspection.Roots[0].Units) != 2 {
+			t.Fatalf("%s: got %+v, %v", name, inspection.Roots, err)
+		}
+		for _, unit := range inspection.Roots[0].Units {
+			if got := unit.Variables[0].Value; got == nil || *got != want {
+				t.Errorf("%s is not %s: %+v", unit.Path, want, unit.Variables)
+			}
+		}
+	}
+	if failure := trySave(t, c.options("env=three root=oak colour=green")); failure == nil || failure.ID != "mixed-environments" {
+		t.Errorf("got %+v", failure)
 	}
 }
 

@@ -115,8 +115,12 @@ func (s *stack) undecidedRoot() *runner.Failure {
 
 // mixedEnvironments is nil unless the run is for a new environment, and has the state or the saved answers of another.
 func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) {
-	if !s.isMain || s.source != nil || len(s.undecided) > 0 {
+	if !s.isMain || s.env.stored != nil || len(s.env.open) > 0 {
 		return nil, false
+	}
+	apart := "--workspace or --backend-config"
+	if s.isUnit() {
+		s, apart = &stack{up: s.up, dir: s.rootDir()}, "--root"
 	}
 	this := cmp.Or(s.env.name.value, "this run")
 	at := func(e *config.Environment) string { return s.where(project.Place{File: s.config.Path, Line: e.Line}) }
@@ -134,9 +138,9 @@ func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 			return &runner.Failure{
 				ID: "mixed-environments", Where: at(&e), NeedsInput: true,
 				Summary: "The environment " + e.Name + " already has the state that " + this + " would use, with values of its own.",
-				Fix: "For another environment, give it a state of its own with --workspace or --backend-config. " +
+				Fix: "For another environment, give it a state of its own with " + apart + ". " +
 					"For " + e.Name + " itself, pass --env " + e.Name + ". To rename it, edit " + config.Name + ".",
-			}, true
+			}, !s.hasUnits()
 		}
 	}
 	return nil, false

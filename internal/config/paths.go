@@ -17,8 +17,14 @@ func (dir folder) absolute(typed string) string {
 	return dir.join(filepath.FromSlash(strings.ReplaceAll(typed, `\`, "/")))
 }
 
+// emptySecret is the file of a build secret that is to be empty, in every checkout and on every system.
+const emptySecret = "/dev/null"
+
 // absoluteSecret is absolute, and also knows ~/.
 func (dir folder) absoluteSecret(typed string) (string, error) {
+	if typed == emptySecret {
+		return os.DevNull, nil
+	}
 	if !strings.HasPrefix(typed, "~/") && !strings.HasPrefix(typed, `~\`) {
 		return dir.absolute(typed), nil
 	}
@@ -45,6 +51,9 @@ func (dir folder) relative(path string) string {
 // relativeSecret is relative, but uses ~/ for a file that shares no more than
 // the home folder with the project: a teammate's checkout lies elsewhere.
 func (dir folder) relativeSecret(path string) string {
+	if path == os.DevNull {
+		return emptySecret
+	}
 	home, err := os.UserHomeDir()
 	if path == "" || err != nil {
 		return dir.relative(path)

@@ -37,6 +37,7 @@ func TestSaveANewFile(t *testing.T) {
 		Images: map[string]Image{"api": {Args: []Arg{{"V", "1.10"}, {"EMPTY", ""}}, Secrets: []Secret{
 			{ID: "mine", File: filepath.Join(home, ".npmrc")},
 			{ID: "ours", File: filepath.Join(home, "repo", ".npmrc")},
+			{ID: "empty", File: os.DevNull},
 			{ID: "tilde", File: filepath.Join(dir, "~", "x")},
 		}}},
 	})
@@ -58,6 +59,8 @@ images:
         file: ~/.npmrc
       ours:
         file: ../.npmrc
+      empty:
+        file: /dev/null
       tilde:
         file: ./~/x
 `
