@@ -3,11 +3,13 @@ package steps
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/stall"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -156,7 +158,7 @@ func (s *stack) pushAhead(ctx context.Context, t *runner.Task, img *image, isDue
 		img.ref, img.digests = own.ref, own.digests
 		return outcome, nil
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, stall.ErrStalled) {
 		return failed(err)
 	}
 	t.Log(err.Error())

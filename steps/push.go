@@ -78,7 +78,10 @@ func (s *stack) send(ctx context.Context, t *runner.Task, img *image) (string, e
 		return "", err
 	}
 	watch, onLoopback := watcher(t), registry.OnLoopback(img.ref)
-	if !onLoopback || !s.engine.Desktop {
+	why := "The engine cannot push to this machine's loopback"
+	if s.engine.PushHasStalled() {
+		why = "The engine may still be waiting on the upload that stalled"
+	} else if !onLoopback || !s.engine.Desktop {
 		digest, err := s.engine.Push(ctx, img.localID, img.ref, login.User, login.Password, watch)
 		if err == nil || !onLoopback || ctx.Err() != nil {
 			return digest, err
@@ -86,7 +89,7 @@ func (s *stack) send(ctx context.Context, t *runner.Task, img *image) (string, e
 		t.Log(err.Error())
 	}
 
-	t.Log("The engine cannot push to this machine's loopback, so tfhatch pushes the saved image itself.")
+	t.Log(why + ", so tfhatch pushes the saved image itself.")
 	archive := filepath.Join(s.checkpoint.Scratch(), img.key+".tar")
 	defer func() { _ = os.Remove(archive) }() // the scratch folder is swept anyway
 	if err := s.engine.Save(ctx, img.localID, archive, watch); err != nil {
