@@ -105,3 +105,20 @@ func TestFoldersThatShareARepositoryGetTagsOfTheirOwn(t *testing.T) {
 	p.cloud.Inject(sandbox.Fault{Path: `stranger.*tfstate`, Status: http.StatusForbidden, Message: "denied"})
 	wantList(t, p.down(0, "--root", "envs/shared").proposed("review"), "destroy google_artifact_registry_repository.api")
 }
+
+func TestWhatAnExcludedUnitUsesOnAWSStays(t *testing.T) {
+	variation(t)
+	p := newUnitsWithoutProvider(t)
+	p.write("modules/platform/ecr.tf", `
+provider "aws" { region = "us-east-1" }
+resource "aws_ecr_repository" "app" { name = "app" }`)
+	p.replace("modules/scaling/main.tf", "input = var.cluster_name", `input = "ACCOUNT_ID.dkr.ecr.us-east-1.amazonaws.com/app:v1"`)
+	p.up(0)
+	const unit = "live/prod/scaling/terragrunt.hcl"
+	p.write(unit, p.read(unit)+"exclude {\n if = true\n actions = [\"all\"]\n}\n")
+	blocked := p.down(2).wantFailure("down-in-use")
+	wantContains(t, blocked.Summary+blocked.Fix, "is used by live/prod/scaling", "lift its exclusion")
+	if blocked.Also == nil || !strings.Contains(blocked.Also.Detail, "terraform_data.user names") || p.callsOf("DeleteRepository") > 0 {
+		t.Errorf("the repository's blocker is %+v", blocked.Also)
+	}
+}

@@ -70,10 +70,15 @@ func (r *removal) mayPull(ctx context.Context, o otherState, repository terrafor
 	case o.root == nil:
 		return false
 	case o.root.dir == r.dir:
-		// Without count or for_each, each environment of this root creates a repository of its own.
-		return strings.Contains(repository.Address, "[")
+		return mayBeSwitchedOff(repository.Address, o.backend.Bucket == r.backend.Bucket)
 	}
 	return len(r.usersAmong([]*stack{o.root})) > 0 && len(o.root.root.Images)+len(o.root.root.SelfPushed)+len(o.root.root.Others) > 0 && r.mayBeDeployed(ctx, o)
+}
+
+// mayBeSwitchedOff is false where each environment of a root creates a repository of its own. A count is the usual switch.
+// A for_each usually lists services, and is suspect only among environments so close that they share the state bucket.
+func mayBeSwitchedOff(address string, sharesBucket bool) bool {
+	return strings.Contains(address, "[0]") || (sharesBucket && strings.Contains(address, "["))
 }
 
 // runningFrom asks the cloud, since a pipeline or ecspresso may have deployed what the state does not record. Where it cannot say, the state has.

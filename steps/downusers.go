@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -52,7 +53,7 @@ func (d *down) statesThatStay(ctx context.Context, t *runner.Task) []otherState 
 // lookForReaders stops at a deployed state that takes this root's outputs. It would break, and could not be destroyed either.
 func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []otherState) *runner.Failure {
 	mayRead := func(other *stack) bool { return len(stateLinks(other, r.stack)) > 0 || other.dependsOn(r.stack) }
-	if len(deletions(r.plan)) == 0 || !slices.ContainsFunc(slices.Concat(d.leftAlone, d.everyRoot()), mayRead) {
+	if len(deletions(r.plan)) == 0 || (!r.isUnit() && !slices.ContainsFunc(slices.Concat(d.leftAlone, d.everyRoot()), mayRead)) {
 		return nil
 	}
 	var readers, unknown []otherState
@@ -132,13 +133,16 @@ func (o otherState) howToRead() string {
 	if errors.Is(o.err, errStateElsewhere) {
 		return "If it is deployed, destroy it first, with Terraform."
 	}
-	return "Run again as somebody who may read " + o.backend.Identity + "."
+	return "If access is what is missing, run again as somebody who may read " + o.backend.Identity + "."
 }
 
 // takeDownFirst gives the command for another state.
 func (u *up) takeDownFirst(o otherState) string {
 	if o.root == nil {
 		return "Take that down first, with the root and the backend settings that it was deployed with."
+	}
+	if o.root.isUnit() && u.hasUnits() && checkout.Within(u.environmentDir, o.root.dir) {
+		return "That unit is excluded. To take it down with the others, lift its exclusion and run again."
 	}
 	words := []string{"tfhatch", "down", "--root", u.shown(u.environmentOf(o.root.dir))}
 	if o.workspace != "" && (o.workspace != "default" || o.root.workspace.value != "default") {

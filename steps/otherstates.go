@@ -60,7 +60,7 @@ func namesOfStates(states []otherState) (names []string) {
 func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	var named, found []otherState
 	clouds := map[string]cloud{} // by bucket
-	for _, place := range s.statePlaces() {
+	for _, place := range s.statePlaces(s.unitsLeftOut()...) {
 		state := otherState{statePlace: place}
 		if bucket := bucketURL(place.backend); isComplete(place.backend) && place.backend.Type != "local" {
 			if _, isListed := clouds[bucket]; !isListed {

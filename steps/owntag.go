@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -64,18 +65,16 @@ func (s *stack) ownTag() string {
 
 // folderNames tell the root from the others that may run the same images.
 func (s *stack) folderNames() []string {
+	own, ownShape := sync.OnceValue(s.withItsSupplies), s.shape()
 	others := slices.DeleteFunc(slices.Concat(s.leftAlone, s.everyRoot()), func(other *stack) bool {
-		return other.dir == s.dir || (s.isUnit() && checkout.Within(s.environmentDir, other.dir)) || len(other.root.Images)+len(other.root.UnreadModules) == 0 && len(s.root.Images) > 0
-	})
-	if len(others) == 0 {
-		return nil
-	}
-	own, ownShape := s.withItsSupplies(), s.shape()
-	others = slices.DeleteFunc(others, func(other *stack) bool {
-		if len(own.Images)+len(own.UnreadModules) == 0 {
-			return !ownShape.isCopyOf(other.shape()) // the images are ecspresso's
+		switch {
+		case other.dir == s.dir || (s.isUnit() && checkout.Within(s.environmentDir, other.dir)):
+			return true
+		case len(s.root.Images) == 0 || (len(other.root.Images) == 0 && other.hasUnreadParts()):
+			// The images are in a remote module, or in ecspresso's files.
+			return !ownShape.declaresAlike(other.shape())
 		}
-		return !own.MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
+		return len(other.root.Images) == 0 || !own().MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
 	})
 	// Where each environment has several such roots, they share the tag, and so the build.
 	others = checkout.Preferring(others, func(other *stack) bool { return sharesAny(ownShape.workloads, other.shape().workloads) })
@@ -153,15 +152,14 @@ func partsOfBackend(backend project.Backend) []string {
 
 // varFileNames tell the chosen files of values from their alternatives.
 func (s *stack) varFileNames() (names []string) {
-	isSaved := func(file string) bool { return strings.HasPrefix(filepath.Base(file), "tfhatch.") }
 	parts := func(file string) []string {
 		return partsOf(s.top, strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"))
 	}
-	chosen := slices.DeleteFunc(s.varFiles(), isSaved)
+	chosen := slices.DeleteFunc(s.varFiles(), isAnswersFile)
 	for _, file := range slices.Sorted(slices.Values(chosen)) {
 		var alternatives [][]string
-		for _, other := range s.offeredVarFiles() {
-			if !isSaved(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
+		for _, other := range s.root.VarFiles(s.valueFiles()) {
+			if !isAnswersFile(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
 				alternatives = append(alternatives, parts(other))
 			}
 		}

@@ -73,6 +73,10 @@ func (a shape) isCopyOf(b shape) bool {
 		isSameWorkload := sharesAny(a.workloads, b.workloads) || sharesAny(a.names, b.names)
 		return isSameWorkload && (len(a.images) == 0 || len(b.images) == 0 || sharesAny(a.images, b.images))
 	}
+	return a.declaresAlike(b)
+}
+
+func (a shape) declaresAlike(b shape) bool {
 	return 2*len(shared(a.resources, b.resources)) > max(len(a.resources), len(b.resources))
 }
 

@@ -152,3 +152,17 @@ func TestTheStatesOfABucketComeNearestFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARepositoryWithASwitchMayServeAnUnreadableTwin(t *testing.T) {
+	for _, c := range []struct {
+		address            string
+		sharesBucket, want bool
+	}{
+		{"aws_ecr_repository.app", true, false}, {"module.ecr[0].aws_ecr_repository.app", false, true},
+		{`aws_ecr_repository.all["api"]`, true, true}, {`aws_ecr_repository.all["api"]`, false, false},
+	} {
+		if got := mayBeSwitchedOff(c.address, c.sharesBucket); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -17,8 +18,8 @@ type statePlace struct {
 	backendFile string // that leads the root there, or ""
 }
 
-// statePlaces has the backends of the checkout's roots, and those that tfhatch.yaml and backend files can give them. This root's comes first.
-func (s *stack) statePlaces() (places []statePlace) {
+// statePlaces has the backends of the checkout's roots, and those that tfhatch.yaml and backend files can give them. This root's comes first, and those of more come last.
+func (s *stack) statePlaces(more ...*stack) (places []statePlace) {
 	add := func(place statePlace) {
 		isSame := func(known statePlace) bool {
 			a, b := known.backend, place.backend
@@ -28,7 +29,7 @@ func (s *stack) statePlaces() (places []statePlace) {
 			places = append(places, place)
 		}
 	}
-	for _, root := range slices.Concat([]*stack{s}, s.leftAlone, s.everyRoot()) {
+	for _, root := range slices.Concat([]*stack{s}, s.leftAlone, s.everyRoot(), more) {
 		own := append([]statePlace{{root: root, backend: root.backend}}, root.otherBackends()...)
 		hasComplete := slices.ContainsFunc(own, func(place statePlace) bool { return isComplete(place.backend) })
 		for _, place := range own {
@@ -38,6 +39,20 @@ func (s *stack) statePlaces() (places []statePlace) {
 		}
 	}
 	return places
+}
+
+// unitsLeftOut are those that the run's environment excludes. They may have been applied before that.
+func (u *up) unitsLeftOut() (units []*stack) {
+	if !u.hasUnits() {
+		return nil
+	}
+	for _, excluded := range project.ExcludedUnits(u.environmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: u.cache}) {
+		unit := u.prepare(excluded.Dir, false, rootSettings{})
+		if unit.inputs.CallerAccount = u.main.inputs.CallerAccount; unit.readFiles(u.cache) == nil {
+			units = append(units, unit)
+		}
+	}
+	return units
 }
 
 func (s *stack) otherBackends() (places []statePlace) {

@@ -111,6 +111,10 @@ func (r *Root) Declared() (list []string) {
 		source, _, _ := strings.Cut(call.literal("source"), "?")
 		list = append(list, source)
 	}
+	if r.hasUnreadSource() {
+		source, _, _ := strings.Cut(r.Unit.Source, "?")
+		list = append(list, source)
+	}
 	slices.Sort(list)
 	return slices.Compact(list)
 }

@@ -78,11 +78,8 @@ func (r *Root) LeavesTagsOpen() bool {
 }
 
 // MayShareImages reports whether two roots may run an image of the same path. Where the files leave
-// a path open, it takes a workload at the same address, and in place of images a module of the same name.
+// a path open, it takes a workload at the same address.
 func (r *Root) MayShareImages(other *Root) bool {
-	if len(r.Images) == 0 || len(other.Images) == 0 {
-		return containsAny(r.UnreadModules, other.UnreadModules...)
-	}
 	return slices.ContainsFunc(r.Images, func(a Image) bool {
 		return slices.ContainsFunc(other.Images, func(b Image) bool {
 			own, its := a.reference.path, b.reference.path
