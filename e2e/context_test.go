@@ -103,8 +103,10 @@ func TestStateAndAnEarlierRunsSecretStayOutOfARebuild(t *testing.T) {
 	run := p.up(0, "--rebuild")
 
 	wantContains(t, run.warnings(), "infra/terraform.tfstate, infra/terraform.tfstate.backup")
-	if _, listing := p.served("infra/"); strings.Contains(listing, "tfstate") || strings.Contains(listing, "db-password") || !strings.Contains(listing, "main.tf") {
-		t.Errorf("the image has:\n%s", listing)
+	for file, want := range map[string]int{"main.tf": 200, "terraform.tfstate": 404, "terraform.tfstate.backup": 404, "db-password": 404} {
+		if got, _ := p.served("infra/" + file); got != want {
+			t.Errorf("%s in the image: status %d, want %d", file, got, want)
+		}
 	}
 }
 
