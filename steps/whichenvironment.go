@@ -115,7 +115,7 @@ func (s *stack) undecidedRoot() *runner.Failure {
 
 // mixedEnvironments is nil unless the run is for a new environment, and has the state or the saved answers of another.
 func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) {
-	if !s.isMain || s.env.stored != nil || len(s.env.open) > 0 {
+	if s != s.main || s.env.stored != nil || len(s.env.open) > 0 {
 		return nil, false
 	}
 	apart := "--workspace or --backend-config"
