@@ -97,12 +97,6 @@ func automaticVarFiles(dir string) []string {
 	return append(plain, auto...)
 }
 
-// SetsSensitive reports whether a file of values sets one of the root's sensitive variables.
-func (r *Root) SetsSensitive(path string) bool {
-	values, _ := readValues(path) // a broken file that Terraform does not load is no error
-	return slices.ContainsFunc(r.Variables, func(v Variable) bool { _, sets := values[v.Name]; return sets && v.Sensitive })
-}
-
 // readVariables fills in Variables, Missing and Secrets, and returns each variable's value.
 func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error) {
 	given, err := gatherSettings(m, in)
