@@ -44,6 +44,11 @@ func (a *artifact) deploy() builds.Deploy {
 			compare(file, other)
 		}
 	}
+	for _, saved := range s.config.Environments {
+		if s.namedEnvironment() != "" && saved.Name != s.namedEnvironment() && !saved.Unnamed {
+			deploy.OtherNames = append(deploy.OtherNames, saved.Name)
+		}
+	}
 	deploy.IsOneOfSeveral = len(deploy.OtherNames) > 0 || s.workspace.value != "default" || s.root.Workspaces.Place.File != ""
 	deploy.Names = slices.DeleteFunc(append(deploy.Names, s.namedEnvironment(), s.workspace.value), func(name string) bool { return name == "" || name == "default" })
 	deploy.OtherNames = slices.DeleteFunc(deploy.OtherNames, func(name string) bool { return slices.Contains(deploy.Names, name) })

@@ -99,7 +99,7 @@ func choose(builds []build, hasDefault bool, offerOf func(build) (offer, bool)) 
 		}
 	}
 	// What a file leaves open, its callers say.
-	offers = filter(offers, func(o offer) bool { return shell.IsKnown(o.value) || !o.isBackedBy(builds) })
+	offers = filter(offers, func(o offer) bool { return o.doubt == "" || !o.isBackedBy(builds) })
 	offers, best := highest(offers, func(o offer) int { return int(o.fit) })
 	if len(offers) == 0 || (fit(best) == ofAnother && silent > ofAnother) {
 		return offer{}, false
@@ -125,7 +125,7 @@ func (s argumentSearch) judge(b build, arg, written string) offer {
 	if secret.IsValue(spelled) || (secret.IsName(arg) && shell.IsKnown(written)) {
 		spelled = "a secret"
 	}
-	isOpen := b.fit < ofThis && s.IsOneOfSeveral // nothing ties the build to this environment
+	isOpen := b.fit <= ofAny && s.IsOneOfSeveral // nothing ties the build to this environment
 	switch {
 	case isFilled:
 	case b.fit == ofAnother:

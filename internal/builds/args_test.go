@@ -69,6 +69,10 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 		{name: "singled out by the project", files: script + build(another, "URL=b A=b") + build(own, "URL=a"), want: "URL=a"},
 		{name: "singled out by the tag", ref: own + ":blue", files: script + "for e in blue green; do\n" + build(own+":$e", "A=$e") + "done", want: "A=blue"},
 		{name: "singled out by the name", names: "blue", files: "-- Makefile --\ngreen:\n\t" + build("$(R)/web", "A=g") + "blue:\n\t" + build("$(R)/web", "A=b"), want: "A=b"},
+		{name: "by the name, in a shared repository", names: "blue", files: "-- Makefile --\ngreen:\n\t" + build(own+":$(V)", "A=g") + "blue:\n\t" + build(own+":$(V)", "A=b"), want: "A=b"},
+		{name: "a path that may be shared", names: "blue", ref: own + ":v2", files: script + build(own+":$V", "URL=https://a.example"), want: "URL?"},
+		{name: "a path that is not", names: "blue", ref: own + ":v2", files: script + build(own+":$V", "URL=https://a.example") + build(another, "URL=b"), want: "URL=https://a.example"},
+		{name: "a file with the version", files: "-- VERSION --\n1.2\n-- Makefile --\nx:\n\t" + strings.Replace(build(own, "A=$(V)"), "$(V)", "$(shell cat VERSION)", 1), want: "A=1.2"},
 		{name: "not singled out", files: "-- Makefile --\ngreen:\n\t" + build("$(R)/web", "A=g URL=u") + "blue:\n\t" + build("$(R)/web", "A=b URL=u"), want: "URL=u A?"},
 		{name: "the only one is another's", names: "blue green", files: "-- ship-green.sh --\n" + build("$R/web", "A=1"), want: "A?"},
 		{name: "an address that may be another's", names: "blue", files: script + build("$R/web", "URL=https://a.example A=1"), want: "A=1 URL?"},
@@ -80,7 +84,7 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 
 		{
 			name: "from CI through Make", want: "URL=https://a.example",
-			files: "-- Makefile --\nx:\n\t" + build(own, "URL=$(U)") + workflow + "  a: {steps: [run: make x U=https://a.example]}",
+			files: "-- Makefile --\nU ?= http://localhost:3000\nx:\n\t" + build(own, "URL=$(U)") + workflow + "  a: {steps: [run: make x U=https://a.example]}",
 		},
 		{
 			name: "a matrix of environments", names: "green blue", want: "URL=g GIT_SHA=0123456789abcdef A? npm?",

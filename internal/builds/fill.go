@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -20,8 +21,9 @@ var (
 	projectQuery  = regexp.MustCompile(`^\S*gcloud config get(?:-value)? (?:core/)?project\b`)
 	commitSource  = regexp.MustCompile(`(?i)\bgithub[._]sha\b|head\.sha\b|\bgit +(?:rev-parse +(?:--(?:short\S*|verify) +)*HEAD|log .*%h)|` +
 		`\b(?:CI_COMMIT_(?:SHORT_)?SHA|COMMIT_SHA|SHORT_SHA|REVISION_ID|CIRCLE_SHA1|BITBUCKET_COMMIT|CODEBUILD_RESOLVED_SOURCE_VERSION)\b`)
-	shortening = regexp.MustCompile(`(?:--short=|:0?:|-c ?(?:1?-)?)(\d+)|(?i:short)|%h`)
-	dateSource = regexp.MustCompile(`^(?:\$\(|` + "`" + `) *(?:TZ=\S+ +)?date\b(?: +(?:-u|--utc|-I\w*|--iso-8601\S*|--rfc-3339\S*))*(?: +['"]?\+['"]?([^'")` + "`" + `]*?)['"]?)?(?: +-u)? *[)` + "`" + `]$`)
+	versionFile = regexp.MustCompile(`^\$\(cat +((?:[\w.-]+/)*\.?(?i:version)(?:\.txt)?)\)$`)
+	shortening  = regexp.MustCompile(`(?:--short=|:0?:|-c ?(?:1?-)?)(\d+)|(?i:short)|%h`)
+	dateSource  = regexp.MustCompile(`^(?:\$\(|` + "`" + `) *(?:TZ=\S+ +)?date\b(?: +(?:-u|--utc|-I\w*|--iso-8601\S*|--rfc-3339\S*))*(?: +['"]?\+['"]?([^'")` + "`" + `]*?)['"]?)?(?: +-u)? *[)` + "`" + `]$`)
 
 	// An argument of such a name is one of these, however its value is worked out.
 	commitName = regexp.MustCompile(`(?i)(?:^|_)(?:(?:GIT|VCS|BUILD|SOURCE)_(?:SHA|HASH|COMMIT|REVISION|REV)|VCS_REF|COMMIT(?:_SHA|_HASH|_ID)?|SHORT_SHA)(?:_SHORT)?$`)
@@ -66,6 +68,12 @@ func (s argumentSearch) valueOf(b build, source string) string {
 	switch date := dateSource.FindStringSubmatch(source); {
 	case date != nil:
 		return strftime(date[1], s.date(b))
+	case versionFile.MatchString(source):
+		file := resolve(b.dir, versionFile.FindStringSubmatch(source)[1])
+		if text, err := readText(file); err == nil && checkout.Within(s.top, file) {
+			return strings.TrimSpace(text)
+		}
+		return ""
 	case strings.Contains(source, "git describe"):
 		return s.commit().Description
 	case commitSource.MatchString(source):

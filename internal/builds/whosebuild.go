@@ -17,7 +17,11 @@ type fit int
 const (
 	ofAnother fit = iota
 	ofAny
+	// ofThisPath has the image's path, and a tag that is not known. Environments may share that path.
+	ofThisPath
 	ofThis
+	// ofThisByName has the reference, and the environment's name too.
+	ofThisByName
 )
 
 // build is a mention that pushes the image.
@@ -46,8 +50,15 @@ func (s argumentSearch) buildsAmong(mentions []*mention, target string) (builds 
 		return len(m.images) == 0 || len(naming([]*mention{m}, s.img.names)) > 0
 	})
 	for _, m := range mentions {
-		if b := s.weigh(m); m.purpose > forDevelopment || m.pushes || b.fit == ofThis {
+		if b := s.weigh(m); m.purpose > forDevelopment || m.pushes || b.fit > ofAny {
 			builds = append(builds, b)
+		}
+	}
+	// A path tells an environment only where another build has another.
+	isSingledOut := slices.ContainsFunc(builds, func(b build) bool { return b.fit == ofAnother })
+	for i, b := range builds {
+		if b.fit == ofThisPath && s.IsOneOfSeveral && !isSingledOut {
+			builds[i].fit = ofAny
 		}
 	}
 	return builds
@@ -98,10 +109,12 @@ func (s argumentSearch) weigh(m *mention) build {
 	// What the reference has too, such as the name of a shared project, is not another's.
 	words := wordsOf(shell.Plain(strings.Join(texts, " / ")))
 	switch isOwn, isOther := s.namesOwn(words), s.namesOther(without(words, s.refWords())); {
-	case isOther && !isOwn:
+	case isOther && !isOwn && (b.fit <= ofAny || s.IsOneOfSeveral || s.img.environment != ""):
 		b.fit = ofAnother
 	case isOwn && !isOther && b.fit == ofAny:
 		b.fit = ofThis
+	case isOwn && !isOther && b.fit > ofAny:
+		b.fit = ofThisByName
 	}
 	return b
 }
@@ -113,14 +126,17 @@ func (s argumentSearch) compare(reference string) fit {
 	if s.ChoseName {
 		path, ownPath = strings.TrimSuffix(path, lastPart(path)), strings.TrimSuffix(ownPath, lastPart(ownPath))
 	}
-	isSameTag := tag == ownTag || (version.MatchString(tag) && version.MatchString(ownTag))
+	mayBeVersion := version.MatchString(tag) || !shell.IsKnown(tag)
 	switch {
 	case s.Ref == "":
 		return ofAny
 	case !mayEqual(path, ownPath), !s.ChoseTag && !version.MatchString(tag) && !mayEqual(tag, cmp.Or(ownTag, "latest")):
 		return ofAnother
-	case shell.IsKnown(path+ownPath) && ((isSameTag && shell.IsKnown(tag)) || (!shell.IsKnown(tag) && version.MatchString(ownTag))):
+	case !shell.IsKnown(path + ownPath):
+	case shell.IsKnown(tag) && tag == ownTag, mayBeVersion && (ownTag == "" || ownTag == "latest"):
 		return ofThis
+	case mayBeVersion && (version.MatchString(ownTag) || !shell.IsKnown(ownTag)):
+		return ofThisPath
 	}
 	return ofAny
 }

@@ -69,6 +69,9 @@ func (r *Root) namePlaceholders(root *scope, in Inputs) {
 		}
 		if named, supplied := r.imageAt(parseReference(control.gives)); control.Role != WholeReference && supplied {
 			named.Placeholder, named.Place, named.Slots, named.Variables = image.Placeholder, image.Place, image.Slots, image.Variables
+			if control.Role == Tag && len(named.Variables) > 0 {
+				named = named.Tagged(string(r.defaultTag(named.reference.path, named.repository, in)))
+			}
 			_, named.FromRegistryURI = named.reference.repository()
 			image = named
 		} else {
