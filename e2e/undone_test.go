@@ -61,6 +61,10 @@ func TestARootWithOnlyItsStateInGoogleNeedsAProjectOnlyForANewBucket(t *testing.
 	wantList(t, p.up(0).undone(), "other-cloud")
 	p.start("doctor").wantExit(0)
 	p.down(0)
+
+	p.remove("infra")
+	p.write("infra/main.tf", `resource "terraform_data" "note" {}`)
+	p.up(0, "--state-bucket", p.bucket()+"-2", "--project", p.cloud.ID, "--bucket-location", "EU").wantSteps(runner.Done, "move-state")
 }
 
 func TestARepositoryAloneIsNoDeploy(t *testing.T) {

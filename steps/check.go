@@ -62,7 +62,7 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 
 // lookAround makes every check, and takes the checkpoints once they have passed.
 func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
-	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other {
+	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.project.value == "" {
 		return noBucketForOtherCloud()
 	}
 	list, err := u.examineWithStates(ctx, t)

@@ -84,8 +84,11 @@ type workloadStatus struct {
 
 // cloudKind is the cloud to which tfhatch signs in for the root.
 func (s *stack) cloudKind() project.Cloud {
-	if _, isOther := s.cloud.(*otherCloud); isOther {
-		return project.Other // whatever init has downloaded since
+	switch s.cloud.(type) { // whatever init has downloaded since
+	case *otherCloud:
+		return project.Other
+	case *google:
+		return project.Google
 	}
 	var own, run project.Cloud
 	if s.root != nil {

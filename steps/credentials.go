@@ -58,7 +58,11 @@ func howToSignIn() string {
 // checkCredentials signs in as the provider and as the backend. It leaves s.cloud nil if either cannot.
 func (s *stack) checkCredentials(ctx context.Context, t *runner.Task, r reporter) {
 	s.cloud, s.google, s.amazon, s.store, s.seen, s.identity = nil, nil, nil, nil, seen{}, nil
-	switch s.cloudKind() {
+	kind := s.cloudKind()
+	if kind == project.Other && s.isMain && s.opts.StateBucket != "" && s.project.value != "" {
+		kind, s.provider.Project, s.provider.ProjectSource = project.Google, s.project.value, s.project.source // for the bucket alone
+	}
+	switch kind {
 	case project.AWS:
 		s.checkAWSCredentials(ctx, t, r)
 	case project.Google:

@@ -115,7 +115,7 @@ func (d *deployer) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		return failed(err)
 	}
 	if !d.isApproved {
-		change := runner.Change{Action: "create", Subject: "the ECS service " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + firstLine(d.home.actor().carry(d.commandLine()))}
+		change := runner.Change{Action: "create", Subject: "the ECS service " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.home.actor().carry(d.commandLine()), "\n", "; ")}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
 			return failed(err)
 		}

@@ -183,6 +183,6 @@ func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Back
 func noBucketForOtherCloud() *runner.Failure {
 	return &runner.Failure{
 		ID: "bad-flag", Summary: "--state-bucket moves the state to a bucket in the root's own cloud, and this root has nothing in Google Cloud or AWS.",
-		Fix: "Leave it out. To share the state, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
+		Fix: "For a bucket in Google Cloud, pass --project ID too. For any other, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
 	}
 }
