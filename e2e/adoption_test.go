@@ -109,7 +109,7 @@ func (p *project) wantNoNewPassword() {
 	}
 }
 
-// This provider replaces any imported version over the other two arguments.
+// The provider would replace any imported version over the other two arguments.
 const ignoredPassword = "secret_data = local.url\nlifecycle { ignore_changes = [secret_data, secret, secret_data_wo_version] }"
 
 func (p *project) wantOnePassword() {
@@ -134,7 +134,7 @@ func TestLostPasswordInOtherWays(t *testing.T) {
 	variation(t)
 	parallel(t)
 	t.Run("write-only, and killed again", func(t *testing.T) {
-		p := newProjectWithALostPassword(t, "secret_data_wo = local.url\nlifecycle { ignore_changes = [secret, secret_data_wo_version] }")
+		p := newProjectWithALostPassword(t, "secret_data_wo = local.url\nlifecycle { ignore_changes = [secret, secret_data, secret_data_wo_version] }")
 		reading := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `/secrets/db/versions/1`, Hold: true})
 		run := p.start("--yes", "--json")
 		run.awaitHit(reading.Hit())
