@@ -29,7 +29,7 @@ func (c *Cloud) parseImage(image string) (name.Reference, bool) {
 
 // isSample knows the public images that projects use as a placeholder.
 func isSample(ref name.Reference) bool {
-	return matches(`us-docker\.pkg\.dev/cloudrun/container/(hello|job|hello-job|placeholder|worker-pool)|`+
+	return matches(`index\.docker\.io/library/nginx|us-docker\.pkg\.dev/cloudrun/container/(hello|job|hello-job|placeholder|worker-pool)|`+
 		`gcr\.io/cloudrun/(hello|placeholder)|(gcr\.io/google-samples|us-docker\.pkg\.dev/google-samples/containers/gke)/hello-app`,
 		ref.Context().Name())
 }
