@@ -154,7 +154,7 @@ func (u *up) inspectedArgs(a *artifact) []InspectedArg {
 	listed := []InspectedArg{}
 	for _, arg := range a.recipe.args {
 		item := InspectedArg{Name: arg.Name, Source: set.argsFrom}
-		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); !set.hasArg(arg.Name) {
+		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); i >= 0 && !set.hasArg(arg.Name) {
 			item.Source = u.origin(a.recipe.found.Passed[i].From)
 		}
 		if !secret.Is(arg.Name, arg.Value) {
