@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docker/docker/client"
-
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -88,7 +86,7 @@ type savedImage struct {
 
 // walkSaved goes through what docker save gives: layers, and documents of JSON.
 func (e *Engine) walkSaved(ctx context.Context, tag string, visit func(header *tar.Header, contents io.Reader, isDocument bool) error) error {
-	saved, err := e.api.ImageSave(ctx, []string{tag})
+	saved, err := e.saved(ctx, tag)
 	if err != nil {
 		return err
 	}
@@ -127,7 +125,7 @@ func searchLayer(layer io.Reader, secrets []sought) error {
 	for files := tar.NewReader(buffered); len(secrets) > 0; {
 		header, err := files.Next()
 		if err != nil {
-			break // its end, or it is no layer; a broken stream fails the outer archive too
+			return nil //nolint:nilerr // its end, or it is no layer; a broken stream fails the outer archive too
 		}
 		for kept := 0; err == nil; {
 			var n int
@@ -204,12 +202,7 @@ func (e *Engine) loadWithConfig(ctx context.Context, tag string, layers []string
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	go func() { writer.CloseWithError(e.writeWithConfig(ctx, tar.NewWriter(writer), tag, layers, config)) }()
-	loaded, err := e.api.ImageLoad(ctx, reader, client.ImageLoadWithQuiet(true))
-	if err != nil {
-		return err
-	}
-	defer loaded.Body.Close()
-	return readMessages(loaded.Body, func(message) {})
+	return e.load(ctx, reader, func(message) {})
 }
 
 func (e *Engine) writeWithConfig(ctx context.Context, archive *tar.Writer, tag string, layers []string, config []byte) error {
