@@ -123,8 +123,10 @@ func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orp
 func (s *stack) importOrphan(ctx context.Context, t *runner.Task, o orphan, state terraform.State) (ownership, error) {
 	ownParents := s.parentIDsIn(state)
 	if _, imported := state.At(o.Address); !imported {
-		if !o.Complete && s.refuseHeld(ctx, t, []existing{{o.Address, o.ImportID}}) != nil {
-			return ownership{foreign: true}, nil // another state has it
+		if !o.Complete {
+			if _, isHeld := holderOf(o.Type, []string{o.ImportID}, s.defaults(), s.otherStates(ctx, t)); isHeld {
+				return ownership{foreign: true}, nil
+			}
 		}
 		if found := s.peekAt(ctx, t, o); found != nil {
 			if verdict := o.judge(found, ownParents); !verdict.isOurs() {
