@@ -83,7 +83,7 @@ func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform
 	defer plan.Discard()
 
 	s.state = plan.Prior
-	outcome, err := alreadyDone("no changes")
+	outcome, _ := alreadyDone("no changes")
 	if !plan.Empty || s.owesHooks() {
 		if outcome, err = s.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
 			s.state, err = s.stateAfterApply(ctx, t)
