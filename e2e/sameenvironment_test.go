@@ -64,17 +64,14 @@ func TestValuesOfAnotherEnvironmentNeverMeetAState(t *testing.T) {
 		wantContains(t, p.down(2, blue, "--workspace", "green").wantFailure("down-not-recorded").Fix, "(workspace default)")
 	})
 
-	t.Log("In a terminal the question's default is to stop, and a rename still needs the approval to destroy.")
+	t.Log("In a terminal the question's default is to stop, and after a rename the teardown names what the state holds.")
 	term := p.inTerminal("down", green, "--workspace=default")
 	term.see("Is this the same environment?", "api-blue", "api-green")
-	t.Log(term.text())
 	term.press("\r")
-	term.see("is another environment's")
-	t.Log(term.text())
+	term.wantExit(2)
 	term = p.inTerminal("down", green, "--workspace=default")
 	term.see("Is this the same environment?").press("\x1b[B\r")
 	term.see("Destroy infra in project", "api-blue", "google_cloud_run_v2_service.app")
-	t.Log(term.text())
 }
 
 func TestARenameGoesThroughAndCanBeResumed(t *testing.T) {
