@@ -72,38 +72,38 @@ func TestFoldersThatShareARepositoryGetTagsOfTheirOwn(t *testing.T) {
 	common, registry := p.read("infra/backend.tf")+p.read("infra/main.tf"), p.read("infra/registry.tf")
 	p.remove("infra")
 	root := func(name, text string) {
-		p.write("envs/"+name+"/main.tf", strings.Replace(common, `"app"`, `"`+name+`"`, 1)+text)
+		p.write("roots/"+name+"/main.tf", strings.Replace(common, `"app"`, `"`+name+`"`, 1)+text)
 	}
 	environment := func(name string) { root(name, serviceOn("app-"+name, "${var.image_tag}")+`variable "image_tag" {}`) }
 	root("shared", registry)
 	environment("kensho")
 	p.write("greeting.txt", "untested")
-	p.up(0, "--root", "envs/kensho")
+	p.up(0, "--root", "roots/kensho")
 	p.wantServing("app-kensho", "latest", "untested")
 
 	environment("honban")
 	environment("never-deployed")
 	p.write("greeting.txt", "released")
-	p.up(0, "--root", "envs/honban")
+	p.up(0, "--root", "roots/honban")
 	p.wantServing("app-honban", "honban", "released")
 
 	t.Log("What serves under an earlier tag stays on it until a rebuild, which leaves the other alone.")
 	p.write("greeting.txt", "next")
-	p.unchanged(func() { p.up(0, "--root", "envs/kensho") })
-	p.up(0, "--root", "envs/kensho", "--rebuild", "--apply-changes")
+	p.unchanged(func() { p.up(0, "--root", "roots/kensho") })
+	p.up(0, "--root", "roots/kensho", "--rebuild", "--apply-changes")
 	p.wantServing("app-kensho", "kensho", "next")
 	p.wantServing("app-honban", "honban", "released")
 
 	t.Log("A state tells of a user whose folder is gone. A root that was never deployed, and a stranger's state, are not in the way.")
-	p.down(0, "--root", "envs/kensho")
-	honban := p.read("envs/honban/main.tf")
-	p.remove("envs/honban")
-	wantContains(t, p.down(2, "--root", "envs/shared").wantFailure("down-in-use").Summary, "-tfstate/honban/default.tfstate")
-	p.write("envs/honban/main.tf", honban)
-	p.down(0, "--root", "envs/honban")
+	p.down(0, "--root", "roots/kensho")
+	honban := p.read("roots/honban/main.tf")
+	p.remove("roots/honban")
+	wantContains(t, p.down(2, "--root", "roots/shared").wantFailure("down-in-use").Summary, "-tfstate/honban/default.tfstate")
+	p.write("roots/honban/main.tf", honban)
+	p.down(0, "--root", "roots/honban")
 	p.post("https://storage.googleapis.com/upload/storage/v1/b/PROJECT_ID-tfstate/o?uploadType=media&name=stranger/default.tfstate", "{}")
 	p.cloud.Inject(sandbox.Fault{Path: `stranger.*tfstate`, Status: http.StatusForbidden, Message: "denied"})
-	wantList(t, p.down(0, "--root", "envs/shared").proposed("review"), "destroy google_artifact_registry_repository.api")
+	wantList(t, p.down(0, "--root", "roots/shared").proposed("review"), "destroy google_artifact_registry_repository.api")
 }
 
 func TestWhatAnExcludedUnitUsesOnAWSStays(t *testing.T) {
