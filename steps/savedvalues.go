@@ -56,15 +56,18 @@ func (s *stack) valuesInDoubt() *runner.Failure {
 	if len(variables) == 0 {
 		return nil
 	}
-	var names []string
+	return &runner.Failure{
+		ID: "missing-var-file", Where: s.fromConfig(file).source,
+		Summary: fmt.Sprintf("%s is not here, and it may have set variables that would now get their defaults: %s.", s.shown(file.Value), some(variableNames(variables))),
+		Fix:     "Get the file from whoever has it, give those variables with --var, or run tfhatch in a terminal to be asked. If the defaults are right, create the file empty.",
+	}
+}
+
+func variableNames(variables []project.Variable) (names []string) {
 	for _, v := range variables {
 		names = append(names, v.Name)
 	}
-	return &runner.Failure{
-		ID: "missing-var-file", Where: s.fromConfig(file).source,
-		Summary: fmt.Sprintf("%s is not here, and it may have set variables that would now get their defaults: %s.", s.shown(file.Value), some(names)),
-		Fix:     "Get the file from whoever has it, give those variables with --var, or run tfhatch in a terminal to be asked. If the defaults are right, create the file empty.",
-	}
+	return names
 }
 
 func (s *stack) askValuesInDoubt(ctx context.Context, t *runner.Task) error {
@@ -73,7 +76,7 @@ func (s *stack) askValuesInDoubt(ctx context.Context, t *runner.Task) error {
 	title := s.titled(s.shown(file.Value) + " is not here")
 	choices := []string{"Go through them", "Their defaults are right"}
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Unanswered: *failure, Fields: []runner.Field{{
-		Label: "Which values should the variables have that it may have set?", Help: failure.Summary, Choices: choices,
+		Label: "It may have set variables that have defaults", Help: some(variableNames(variables)), Choices: choices,
 	}}})
 	if s.answers.of(s.dir).acceptsDefaults = err == nil; err != nil || answers[0] != choices[0] {
 		return err
