@@ -36,11 +36,12 @@ var plainName = regexp.MustCompile(`^[a-z0-9_./-]+$`)
 
 // secretsWithin judges each text of a value by the nearest name that tells anything: in db = {password = …} the key, in api_keys = {ana = …} the variable.
 func secretsWithin(name string, value cty.Value) (isSecret bool, texts []string) {
-	if !value.IsKnown() || value.IsNull() {
+	switch {
+	case !value.IsKnown() || value.IsNull():
 		return false, nil
-	} else if value.Type() == cty.String {
+	case value.Type() == cty.String:
 		return secret.Is(name, value.AsString()), secret.Texts(name, value.AsString())
-	} else if !value.CanIterateElements() {
+	case !value.CanIterateElements():
 		return false, nil
 	}
 	hasKeys := value.Type().IsMapType() || value.Type().IsObjectType()
