@@ -83,16 +83,16 @@ func (w workflow) steps(steps node) {
 		if !w.Spend(w.size()) {
 			return
 		}
-		inStep := w.enter(step)
-		if script := step.get("run"); script.isText() {
+		switch inStep, uses := w.enter(step), step.get("uses").Value; {
+		case step.get("run").isText():
 			maps.Copy(w.values, inStep.runScript(step))
-		} else if strings.HasPrefix(step.get("uses").Value, "docker/build-push-action") {
+		case strings.HasPrefix(uses, "docker/build-push-action"):
 			inStep.buildAndPush(step)
-		} else if strings.HasPrefix(step.get("uses").Value, "docker/metadata-action") {
+		case strings.HasPrefix(uses, "docker/metadata-action"):
 			// Its tags are those of the first image that it names.
 			image, _, _ := strings.Cut(strings.TrimSpace(inStep.text(step.get("with", "images"))), "\n")
 			w.values.Set("steps."+step.get("id").Value+".outputs.tags", strings.TrimPrefix(image, "name=")+":"+unknown)
-		} else {
+		default:
 			inStep.call(step)
 		}
 	}

@@ -150,8 +150,8 @@ func mayEqual(a, b string) bool {
 		matches, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(a), unknown, ".*")+"$", b)
 		return matches
 	}
-	startA, startB := a[:strings.Index(a, unknown)], b[:strings.Index(b, unknown)]
-	endA, endB := a[strings.LastIndex(a, unknown)+1:], b[strings.LastIndex(b, unknown)+1:]
+	partsA, partsB := strings.Split(a, unknown), strings.Split(b, unknown)
+	startA, startB, endA, endB := partsA[0], partsB[0], partsA[len(partsA)-1], partsB[len(partsB)-1]
 	return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }
 
