@@ -102,7 +102,7 @@ func (s *stack) holdersOf(ctx context.Context, t *runner.Task, workloads []proje
 // checkWorkloadsAreFree stops a deploy before it makes anything around a workload that another state holds.
 func (s *stack) checkWorkloadsAreFree(ctx context.Context, t *runner.Task) *runner.Failure {
 	if s.takesDown || s.seen.stateErr != nil {
-		return nil
+		return nil //nolint:nilerr // a state that only Terraform reads is looked at before its import
 	}
 	own := slices.DeleteFunc(s.namedWorkloads(), isOutsideWorkload)
 	if held := s.holdersOf(ctx, t, s.unrecordedWorkloads(ctx, own, s.seen.state.State)); len(held) > 0 {
