@@ -175,17 +175,13 @@ func TestImageThatNeverServedIsRebuilt(t *testing.T) {
 		p.wantLive()
 		p.wantEmptyPlan("terraform")
 	})
-	t.Run("but not from another checkout", func(t *testing.T) {
+	t.Run("and from another checkout, by its label", func(t *testing.T) {
 		p := newQuickProject(t)
 		p.remove("greeting.txt")
 		p.up(1)
 
-		other := p.teammate()
-		wantContains(t, other.up(1).warnings(), "was not pushed from here", "--rebuild")
+		p.teammate().up(0).wantSteps(runner.Done, build, push)
 
-		p.write("greeting.txt", "hello from PROJECT_ID")
-		p.remove("infra/.tfhatch")
-		p.up(0).wantSteps(runner.Done, build, push)
 		p.wantLive()
 		if n := p.changesTo(http.MethodPut, "/manifests/"); n != 2 {
 			t.Errorf("%d pushes", n)

@@ -58,9 +58,12 @@ resource "google_cloud_run_v2_service" "second" {
 func TestAnApprovalCoversOnlyTheChangesThatWereShown(t *testing.T) {
 	p := newQuickProject(t)
 
-	// A first deploy stops after its push, and is resumed with other source.
+	// A first deploy stops after its push, and is resumed with other source: in another clone, and then in the same.
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Status: 400, Times: 2})
+	runnerOfCI := p.teammate()
+	runnerOfCI.write("greeting.txt", "an old commit")
+	runnerOfCI.up(1).wantSteps(runner.Done, push)
 	p.write("greeting.txt", "an experiment")
-	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Status: 400, Times: 1})
 	p.up(1).wantSteps(runner.Done, push)
 	p.write("greeting.txt", "hello from PROJECT_ID")
 	p.up(0).wantSteps(runner.Done, build, push)
@@ -146,4 +149,17 @@ func TestAnotherCheckoutsPlaceholderTakesAFlag(t *testing.T) {
 			p.wantLive()
 		})
 	}
+}
+
+func TestAnotherStatesImageIsKnownByItsLabel(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.remove("infra/registry.tf")
+	p.createRepository()
+	p.write("infra/backend.tf", "terraform {\n backend \"gcs\" {}\n}\nvariable \"name\" {}")
+	p.replace("infra/service.tf", `"sample-app"`, "var.name")
+	p.up(0, "--backend-config", p.own("bucket=PROJECT_ID-one"), "--var", "name=one")
+	p.unchanged(func() {
+		p.up(2, "--backend-config", p.own("bucket=PROJECT_ID-two"), "--var", "name=two").wantFailure("shared-tag")
+	})
 }

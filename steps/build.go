@@ -43,6 +43,7 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 		if !s.engine.Buildx {
 			t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 		}
+		contents = contents.Labelled(provenanceLabel, s.provenance(contents.Digest()).String())
 		if id, err = s.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
 			return failed(s.explainBuild(ctx, img, err))
 		}

@@ -16,14 +16,15 @@ import (
 
 // artifact is one image on its way from the Dockerfile to the registry.
 type artifact struct {
-	spec         project.Image
-	owner        *stack // the first root that runs it, which builds and pushes it
-	key          string // unique in the run, and part of its steps' IDs
-	foundAtStart bool   // it was in the registry when it was first looked for
-	rebuild      bool   // no finished deploy runs it, and a new build of it is approved
-	keptAt       string // the fingerprint at which the user has declined that
-	recipe       recipe
-	checked      string // the fingerprint of its files, as the check found them
+	spec             project.Image
+	owner            *stack // the first root that runs it, which builds and pushes it
+	key              string // unique in the run, and part of its steps' IDs
+	foundAtStart     bool   // it was in the registry when it was first looked for
+	rebuild          bool   // no finished deploy runs it, and a new build of it is approved
+	isFromThisSource bool   // what the registry has was built from the files as they are
+	keptAt           string // the fingerprint at which the user has declined that
+	recipe           recipe
+	checked          string // the fingerprint of its files, as the check found them
 	// headStart is set once its push may start ahead of the infrastructure's end. It is nil for one that never may.
 	headStart *atomic.Bool
 

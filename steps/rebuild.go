@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -23,12 +22,11 @@ type imageUse struct {
 	failure      *runner.Failure // how a service has failed on it, or nil
 }
 
-// imageOrigin is what this checkout knows of an image in the registry.
+// imageOrigin is what is known of an image in the registry. Only one that was pushed for this very state has a known source.
 type imageOrigin int
 
 const (
 	pushedElsewhere imageOrigin = iota
-	pushedEarlier               // from here, by the engine's word; the checkpoint does not have it
 	pushedFromOtherSource
 	pushedFromThisSource
 )
@@ -44,10 +42,8 @@ func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
 		return "its source has changed since it was pushed"
 	case use.hasServed || use.failure == nil || !didNotStart(use.failure):
 		return ""
-	case origin == pushedEarlier:
-		return "it was pushed from this checkout, and does not start"
 	case canAsk: // another environment may run it, which only a person can know
-		return "it does not start. It was not pushed from here, so make sure that nothing else runs it"
+		return "it does not start. tfhatch did not push it for this environment, so make sure that nothing else runs it"
 	}
 	return ""
 }
@@ -73,14 +69,15 @@ func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*ima
 
 func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (bool, error) {
 	use := s.useOf(ctx, img)
-	if use.serves || (use.failure == nil && !img.awaitsRollout()) {
+	if use.serves || (!img.awaitsRollout() && (use.hasServed || s.seen.live)) {
 		return false, nil
 	}
 	origin, fingerprint, err := s.originOf(ctx, img)
+	img.isFromThisSource = origin == pushedFromThisSource
 	why := whyRebuild(origin, use, t.CanAsk())
 	if err != nil || why == "" || (img.keptAt != "" && img.keptAt == fingerprint) {
 		if err == nil && origin == pushedElsewhere && !t.CanAsk() && whyRebuild(origin, use, true) != "" {
-			t.Warn("%s does not start, and was not pushed from here, so it was left as it is. --rebuild overwrites it.", img.ref)
+			t.Warn("%s does not start, and tfhatch did not push it for this environment, so it was left as it is. --rebuild overwrites it.", img.ref)
 		}
 		return false, err
 	}
@@ -103,8 +100,15 @@ func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (b
 	return s.chooseSource(ctx, t, img.artifact, &recipes)
 }
 
-// originOf also returns the fingerprint of the source as it is now.
+// originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
 func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, error) {
+	var labelled provenance
+	if !img.awaitsRollout() {
+		var err error
+		if labelled, err = s.provenanceOf(ctx, img); err != nil || labelled != img.owner.provenance(labelled.source) {
+			return pushedElsewhere, "", err
+		}
+	}
 	if img.recipe.dockerfile.value == "" {
 		recipes, err := s.findRecipes(s.artifacts)
 		if err != nil {
@@ -112,25 +116,26 @@ func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, 
 		}
 		img.recipe = recipes[slices.Index(s.artifacts, img.artifact)]
 	}
-	var contents docker.Contents
-	if s.doubtAbout(img.artifact) == nil {
-		var err error
-		if contents, err = img.recipe.source().Scan(); err != nil {
-			return 0, "", err
+	if s.doubtAbout(img.artifact) != nil {
+		return pushedFromOtherSource, "", nil // how it was built is not known either
+	}
+	contents, err := img.recipe.source().Scan()
+	if err != nil {
+		return 0, "", err
+	}
+	if img.awaitsRollout() {
+		if cmp.Or(img.pushed().Fingerprint, img.built().Fingerprint) == contents.Fingerprint {
+			return pushedFromThisSource, contents.Fingerprint, nil
 		}
-	}
-	switch {
-	case img.awaitsRollout() && contents.Fingerprint != "" && cmp.Or(img.pushed().Fingerprint, img.built().Fingerprint) == contents.Fingerprint:
+	} else if labelled.source == contents.Digest() {
 		return pushedFromThisSource, contents.Fingerprint, nil
-	case img.awaitsRollout():
-		return pushedFromOtherSource, contents.Fingerprint, nil
-	case s.connectEngine(ctx) == nil && s.engine.WasPushedAs(ctx, img.localName(), img.digests[0]):
-		return pushedEarlier, contents.Fingerprint, nil
 	}
-	return pushedElsewhere, contents.Fingerprint, nil
+	return pushedFromOtherSource, contents.Fingerprint, nil
 }
 
 func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
+	// Where only Terraform can read the state, a workload without a known name cannot be asked.
+	use.hasServed = s.seen.stateErr != nil && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.isNamed(slot) })
 	for _, other := range s.stacks {
 		recorded, _ := other.workloadsIn(other.seen.state.State)
 		if other.applying != nil {

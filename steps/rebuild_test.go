@@ -13,19 +13,18 @@ func TestWhenAnImageInTheRegistryIsBuiltAgain(t *testing.T) {
 		use          imageUse
 		canAsk, want bool
 	}{
-		"a resume with other source":                     {origin: pushedFromOtherSource, want: true},
-		"also once its own service has come up":          {origin: pushedFromOtherSource, use: imageUse{hasServed: true}, want: true},
-		"a resume with the same source":                  {origin: pushedFromThisSource, use: imageUse{failure: crashed}, canAsk: true},
-		"it serves":                                      {origin: pushedFromOtherSource, use: imageUse{serves: true}, canAsk: true},
-		"it was approved for a live service":             {origin: pushedFromOtherSource, use: imageUse{wouldReplace: true}},
-		"unless a person is there":                       {origin: pushedFromOtherSource, use: imageUse{wouldReplace: true}, canAsk: true, want: true},
-		"or it has failed there":                         {origin: pushedFromOtherSource, use: imageUse{wouldReplace: true, failure: crashed}, want: true},
-		"the checkpoint is lost, and it does not start":  {origin: pushedEarlier, use: imageUse{failure: crashed}, want: true},
-		"the checkpoint is lost, and a setting is wrong": {origin: pushedEarlier, use: imageUse{failure: denied}},
-		"somebody else's":                                {origin: pushedElsewhere, canAsk: true},
-		"somebody else's, which does not start":          {origin: pushedElsewhere, use: imageUse{failure: crashed}},
-		"the same, with a person to ask":                 {origin: pushedElsewhere, use: imageUse{failure: crashed}, canAsk: true, want: true},
-		"the same, of a service that has served":         {origin: pushedElsewhere, use: imageUse{failure: crashed, hasServed: true}, canAsk: true},
+		"a resume with other source":                {origin: pushedFromOtherSource, want: true},
+		"also once its own service has come up":     {origin: pushedFromOtherSource, use: imageUse{hasServed: true}, want: true},
+		"a resume with the same source":             {origin: pushedFromThisSource, use: imageUse{failure: crashed}, canAsk: true},
+		"it serves":                                 {origin: pushedFromOtherSource, use: imageUse{serves: true}, canAsk: true},
+		"it was approved for a live service":        {origin: pushedFromOtherSource, use: imageUse{wouldReplace: true}},
+		"unless a person is there":                  {origin: pushedFromOtherSource, use: imageUse{wouldReplace: true}, canAsk: true, want: true},
+		"or it has failed there":                    {origin: pushedFromOtherSource, use: imageUse{wouldReplace: true, failure: crashed}, want: true},
+		"somebody else's, where a setting is wrong": {origin: pushedElsewhere, use: imageUse{failure: denied}, canAsk: true},
+		"somebody else's":                           {origin: pushedElsewhere, canAsk: true},
+		"somebody else's, which does not start":     {origin: pushedElsewhere, use: imageUse{failure: crashed}},
+		"the same, with a person to ask":            {origin: pushedElsewhere, use: imageUse{failure: crashed}, canAsk: true, want: true},
+		"the same, of a service that has served":    {origin: pushedElsewhere, use: imageUse{failure: crashed, hasServed: true}, canAsk: true},
 	} {
 		if why := whyRebuild(c.origin, c.use, c.canAsk); (why != "") != c.want {
 			t.Errorf("%s: the reason is %q", name, why)

@@ -30,8 +30,17 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 			for _, use := range imageMentions(o.Resources, s.seen.state.Resources, img.Repository) {
 				// What names a digest stays as it is when the tag moves.
 				if img.isAt(use.ref) && (!overwrites || !strings.Contains(use.ref, "@")) {
-					return s.sharedTag(img, o, use, overwrites)
+					return s.sharedTag(img, o.name, o.name+": "+use.by+" names "+use.ref, overwrites)
 				}
+			}
+		}
+		// The other's state may be out of reach, as in a bucket that only a flag names.
+		if img.hasMovingTag(s.root) && !s.hasStartedOn(ctx, img) {
+			labelled, err := s.provenanceOf(ctx, img)
+			if err != nil {
+				return err
+			} else if own := s.provenance(""); labelled.root == own.root && labelled.state != own.state {
+				return s.sharedTag(img, "another environment", "Its label says that it was built for another state of "+s.shown(s.dir)+".", overwrites)
 			}
 		}
 	}
@@ -78,14 +87,14 @@ func (s *stack) isOtherEnvironments(o otherState) bool {
 	return o.workspace != s.workspace.value || s.isRivalOf(o.root)
 }
 
-func (s *stack) sharedTag(img *image, o otherState, use imageMention, overwrites bool) *runner.Failure {
+func (s *stack) sharedTag(img *image, other, detail string, overwrites bool) *runner.Failure {
 	failure := &runner.Failure{
-		ID: "shared-tag", Where: s.where(img.Place), Detail: o.name + ": " + use.by + " names " + use.ref, NeedsInput: true,
-		Summary: img.ref + " is what " + o.name + " runs, so this environment would start on that one's build.",
+		ID: "shared-tag", Where: s.where(img.Place), Detail: detail, NeedsInput: true,
+		Summary: img.ref + " is what " + other + " runs, so this environment would start on that one's build.",
 		Fix:     "Give this environment a tag of its own, in the files or the variable that name the image.",
 	}
 	if overwrites {
-		failure.Summary = img.ref + " is what " + o.name + " runs, so a push would change that environment too."
+		failure.Summary = img.ref + " is what " + other + " runs, so a push would change that environment too."
 	}
 	if i := slices.IndexFunc(img.Variables, func(v project.ImageVariable) bool { return v.Role == project.Tag }); i >= 0 {
 		failure.Fix = "Give this environment a tag of its own: " + command("--var", img.Variables[i].Name+"=TAG")

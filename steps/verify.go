@@ -51,7 +51,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 			result.Workloads = append(result.Workloads, verified)
 		}
 		for _, img := range s.images {
-			if img.owner == s && !s.needsBuild(img.artifact) && img.pushed().Digest == "" && s.unfinished() && !s.seen.live && !s.seen.guarded {
+			if img.owner == s && !s.needsBuild(img.artifact) && !img.isFromThisSource && !img.awaitsRollout() && s.unfinished() && !s.seen.live && !s.seen.guarded {
 				leave(runner.Failure{ID: "not-built", Summary: img.ref + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
 			}
 		}

@@ -207,14 +207,3 @@ func TestAClosedSocket(t *testing.T) {
 		t.Errorf("got %#v", err)
 	}
 }
-
-func TestWasPushedAs(t *testing.T) {
-	m := newMachine(t)
-	m.listen("default.sock", engineFor("linux", "amd64"))
-	engine := m.engine()
-	for image, want := range map[[2]string]bool{{"app", "sha256:abc"}: true, {"app", "sha256:ab"}: false, {"app", ""}: false, {"other", "sha256:abc"}: false} {
-		if engine.WasPushedAs(t.Context(), image[0], image[1]) != want {
-			t.Errorf("%q: want %v", image, want)
-		}
-	}
-}

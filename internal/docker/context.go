@@ -34,6 +34,8 @@ type Source struct {
 	Platform string
 	// Builder names one of buildx's, or is "" for the current one.
 	Builder string
+
+	labels map[string]string
 }
 
 // IgnoreFile is the .dockerignore that applies, or would if it existed.

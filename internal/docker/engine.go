@@ -4,7 +4,6 @@ package docker
 import (
 	"context"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -88,12 +87,6 @@ func (e *Engine) ask(ctx context.Context, call func(context.Context) error) erro
 
 func (e *Engine) inspect(ctx context.Context, name string) (image.InspectResponse, error) {
 	return stall.Call(ctx, stall.Limit, theEngine, func(ctx context.Context) (image.InspectResponse, error) { return e.api.ImageInspect(ctx, name) })
-}
-
-// WasPushedAs reports whether the local image of that name has been pushed or pulled with this digest.
-func (e *Engine) WasPushedAs(ctx context.Context, localName, digest string) bool {
-	image, err := e.inspect(ctx, localName)
-	return err == nil && slices.ContainsFunc(image.RepoDigests, func(ref string) bool { return strings.HasSuffix(ref, "@"+digest) })
 }
 
 // ImageID returns the ID of a local image, or "" if there is none of that name.

@@ -29,7 +29,7 @@ func (e *Engine) buildWithEngine(ctx context.Context, contents Contents, tag str
 	defer files.Close()
 	response, err := e.api.ImageBuild(ctx, files, build.ImageBuildOptions{
 		Dockerfile: sentDockerfile, Tags: []string{tag}, Platform: source.platform(), Remove: true, ForceRemove: true,
-		Target: source.Target, BuildArgs: source.argValues(),
+		Target: source.Target, BuildArgs: source.argValues(), Labels: source.labels,
 	})
 	if err != nil {
 		return err

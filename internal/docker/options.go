@@ -101,6 +101,9 @@ func (s Source) buildxFlags() []string {
 			flags = append(flags, "--build-arg="+arg.Name+"="+arg.Value)
 		}
 	}
+	for name, value := range s.labels {
+		flags = append(flags, "--label="+name+"="+value)
+	}
 	for _, secret := range s.Secrets {
 		fields := []string{"id=" + secret.ID, "type=file", "src=" + secret.File}
 		if secret.Env != "" {

@@ -29,6 +29,7 @@ type Contents struct {
 	Ignored []string
 
 	source     Source
+	files      []file   // those that count as source
 	own, added []string // the patterns of the .dockerignore, and those that follow them
 }
 
@@ -81,7 +82,8 @@ func (s Source) Scan() (Contents, error) {
 	hash.Write(dockerfile)
 	s.describeOptions(hash)
 	for _, f := range w.files {
-		if !slices.Contains(s.Incidental, f.info.Name()) && !strings.Contains("/"+f.name, "/.git/") {
+		if !slices.Contains(s.Incidental, f.info.Name()) && !strings.Contains("/"+f.name+"/", "/.git/") {
+			contents.files = append(contents.files, f)
 			_, _ = fmt.Fprintln(hash, f.name, f.info.Size(), f.info.Mode(), f.info.ModTime().UnixNano())
 		}
 	}

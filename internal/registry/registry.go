@@ -107,6 +107,26 @@ func Holds(ctx context.Context, ref, imageID string, login Login) (bool, error) 
 	return false, nil
 }
 
+// Label returns one of an image's labels, or "". Of an index it takes the first image.
+func Label(ctx context.Context, ref, label string, login Login) (string, error) {
+	found, children, err := look(ctx, ref, login)
+	if found == nil || (found.MediaType.IsIndex() && len(children) == 0) {
+		return "", err
+	} else if len(children) > 0 {
+		repository, _, _ := strings.Cut(ref, "@")
+		return Label(ctx, repository+"@"+children[0].Digest.String(), label, login)
+	}
+	image, err := found.Image()
+	if err != nil {
+		return "", nil //nolint:nilerr // it is of a format without labels
+	}
+	config, err := image.ConfigFile()
+	if err != nil {
+		return "", withStatus(err)
+	}
+	return config.Config.Labels[label], nil
+}
+
 // look returns what ref stands for, or nil, and the children of an index.
 func look(ctx context.Context, ref string, login Login) (*remote.Descriptor, []v1.Descriptor, error) {
 	parsed, err := name.ParseReference(ref)

@@ -1,0 +1,44 @@
+package docker
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Digest is Fingerprint by the files' contents, and so the same in every clone. Secret arguments do not count, since it is published.
+func (c Contents) Digest() string {
+	hash, public := sha256.New(), c.source
+	public.Args = slices.DeleteFunc(slices.Clone(public.Args), Arg.isSecret)
+	public.describeOptions(hash)
+	add := func(name, path string) {
+		own := sha256.New()
+		// What cannot be read is the builder's to report.
+		if opened, err := os.Open(path); err == nil {
+			_, _ = io.Copy(own, opened)
+			_ = opened.Close()
+		}
+		_, _ = fmt.Fprintf(hash, "%q %x\n", name, own.Sum(nil))
+	}
+	add("", c.source.Dockerfile)
+	for _, f := range c.files {
+		switch path, mode := filepath.Join(c.source.Context, filepath.FromSlash(f.name)), f.info.Mode(); {
+		case mode&fs.ModeSymlink != 0:
+			target, _ := os.Readlink(path)
+			_, _ = fmt.Fprintf(hash, "%q %q\n", f.name, target)
+		case mode.IsRegular():
+			add(fmt.Sprint(f.name, mode&0o100 != 0), path) // git keeps no more of a mode
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// Labelled is the same contents, of which the image is to have that label.
+func (c Contents) Labelled(name, value string) Contents {
+	c.source.labels = map[string]string{name: value}
+	return c
+}

@@ -1,0 +1,47 @@
+package steps
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/registry"
+)
+
+// An image's label says for which state, and from what source, it was built. So any clone can tell, and not only the checkout that pushed it.
+
+const provenanceLabel = "tfhatch.provenance"
+
+// provenance has only hashes. It is zero for an image that tfhatch has not built.
+type provenance struct{ root, state, source string }
+
+const provenanceVersion = "1"
+
+func (p provenance) String() string {
+	return strings.Join([]string{provenanceVersion, p.root, p.state, p.source}, ":")
+}
+
+func parseProvenance(label string) provenance {
+	if parts := strings.Split(label, ":"); len(parts) == 4 && parts[0] == provenanceVersion {
+		return provenance{parts[1], parts[2], parts[3]}
+	}
+	return provenance{}
+}
+
+func (s *stack) provenance(source string) provenance {
+	short := func(parts ...string) string {
+		return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+	}
+	return provenance{short(partsOf(s.top, s.dir)...), short(s.backend.Identity, s.workspace.value), source}
+}
+
+// provenanceOf reads it from the registry.
+func (s *stack) provenanceOf(ctx context.Context, img *image) (provenance, error) {
+	login, err := s.cloud.login(ctx, img.Repository)
+	if err != nil {
+		return provenance{}, err
+	}
+	label, err := registry.Label(ctx, img.ref+"@"+img.digests[0], provenanceLabel, login)
+	return parseProvenance(label), err
+}
