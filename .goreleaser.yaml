@@ -24,6 +24,7 @@ archives:
       - { goos: windows, formats: [zip] }
     files:
       - README.md
+      - CHANGELOG.md
       - docs/*.md
       - docs/*.svg
       - { src: docs/tfhatch.1, dst: man/tfhatch.1 }

@@ -67,7 +67,7 @@ func manualPaths(t *testing.T) []string {
 	if len(paths) == 0 {
 		t.Fatal("docs has no pages", err)
 	}
-	return append(paths, filepath.Clean("../../README.md"), filepath.Clean("../../CONTRIBUTING.md"))
+	return append(paths, filepath.Clean("../../README.md"), filepath.Clean("../../CONTRIBUTING.md"), filepath.Clean("../../CHANGELOG.md"))
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
