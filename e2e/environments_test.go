@@ -33,7 +33,7 @@ func TestTwoEnvironmentsKeepTheirOwnAnswers(t *testing.T) {
 	term.see("What is elm?", "> A new environment").press("\r")
 	term.see("needs a state of its own", "Workspace").press("\r")
 	term.see("┃ name (string)").press("elm\r")
-	term.see("Start?", "app/elm.tfstate").press("y")
+	term.see("Start?", "elm  (new)").press("y")
 	term.see("Apply the infrastructure?").press("y")
 	term.see("Apply the full plan?").press("y")
 	term.wantExit(0)
