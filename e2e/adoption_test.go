@@ -192,3 +192,28 @@ func TestDamagedJournalMakesNoDuplicate(t *testing.T) {
 	p.up(0, "--import", channel+"="+p.cloud.NotificationChannels()[0])
 	p.wantOneChannel()
 }
+
+func TestAnEphemeralPasswordIsTheSameEverywhere(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.install("bin/sh")
+	p.write("infra/password.tf", `
+ephemeral "random_password" "db" {
+  length  = 20
+  special = false
+}
+resource "terraform_data" "early" {
+  provisioner "local-exec" { command = "echo ${ephemeral.random_password.db.result} > early" }
+}
+resource "terraform_data" "late" {
+  depends_on = [google_cloud_run_v2_service.app]
+  provisioner "local-exec" { command = "echo ${ephemeral.random_password.db.result} > late" }
+}`)
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Status: 400, Times: 1})
+	wantList(t, p.up(1).proposed("infrastructure"), "create google_artifact_registry_repository.api")
+
+	wantContains(t, p.up(2).wantFailure("random-value-lost").Fix, "terraform taint terraform_data.early")
+	p.mustRun("terraform", "-chdir=infra", "taint", "terraform_data.early")
+	p.up(0, "--allow-destroy")
+	wantList(t, []string{p.read("infra/late")}, p.read("infra/early"))
+}

@@ -52,7 +52,7 @@ func (s *stack) isHeir(address string) bool {
 func lostSources(creation journal.Creation, uses []project.Use, left []journal.Creation, state terraform.State) (lost []string) {
 	_, isRecorded := state.At(creation.Address)
 	for _, use := range uses {
-		if kind, isEphemeral := ephemeralType(use.Source); isEphemeral && resources.IsDrawn(kind) && (!isRecorded || creation.Importing) {
+		if kind, isEphemeral := ephemeralType(use.Source); isEphemeral && resources.IsDrawn(kind) {
 			lost = append(lost, use.Source)
 		}
 		for _, source := range left {
@@ -220,17 +220,26 @@ func (s *stack) lostValues(stale []inheritance) *runner.Failure {
 	}
 	return &runner.Failure{
 		ID: "random-value-lost", NeedsInput: true, Detail: strings.Join(details, "\n"), Fix: fix,
-		Summary: "An interrupted run made " + some(addresses) + " from a value of " + some(once(sources)) +
-			" that was lost with the state. The plan would leave the old value there and use a new one elsewhere, so it was not applied.",
+		Summary: "An unfinished apply made " + some(addresses) + " from a value of " + some(once(sources)) +
+			" that no state has. The plan would leave the old value there and use a new one elsewhere, so it was not applied.",
 	}
 }
 
 // settleHeirs takes the addresses at which an apply has finished a change. Its plan has passed refuseLostValues.
-func (s *stack) settleHeirs(plan *terraform.Plan, changed []string) {
-	s.journal.KeepHeirs(slices.DeleteFunc(s.journal.Contents().Heirs, func(heir journal.Heir) bool {
+// An ephemeral value is lost with an apply that fails, too.
+func (s *stack) settleHeirs(plan *terraform.Plan, changed []string, hasFailed bool) {
+	heirs := slices.DeleteFunc(s.journal.Contents().Heirs, func(heir journal.Heir) bool {
 		object, _ := plan.Prior.At(heir.Address)
 		h := s.inheritanceOf(heir, object, plan)
 		// An update may have come before anything was drawn.
 		return slices.Contains(changed, heir.Address) && (h.action != terraform.Update || len(h.uses) > 0)
-	}))
+	})
+	for _, change := range plan.Changes {
+		if hasFailed && slices.Contains(changed, change.Address) && change.Action != terraform.Destroy {
+			if lost := s.root.DrawnFor(terraform.ConfigAddress(change.Address)); len(lost) > 0 {
+				heirs = append(heirs, journal.Heir{Address: change.Address, Lost: lost})
+			}
+		}
+	}
+	s.journal.KeepHeirs(heirs)
 }

@@ -86,7 +86,7 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 	} else {
 		s.settleAfter(ctx, t, err)
 	}
-	s.settleHeirs(plan, changed)
+	s.settleHeirs(plan, changed, err != nil)
 	// Where the state has everything, the next run needs no journal.
 	if journalErr := s.journal.Err(); journalErr != nil {
 		for _, creation := range s.journal.Contents().Creations {

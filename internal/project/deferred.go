@@ -79,7 +79,7 @@ func (r *Root) holdBack(root *scope) {
 			reasons[address] = "names " + name
 		}
 	}
-	heldForImages := r.graph.reach(slices.Sorted(maps.Keys(reasons)))
+	heldForImages := r.heldFor(reasons)
 	for _, gate := range r.inputs.Gates {
 		waiting := r.waitingAt(gate, root.tree)
 		if len(waiting) > 0 || gate.Everything {
@@ -89,7 +89,7 @@ func (r *Root) holdBack(root *scope) {
 			reasons[address] = cmp.Or(reasons[address], reason)
 		}
 	}
-	held := r.graph.reach(slices.Sorted(maps.Keys(reasons)))
+	held := r.heldFor(reasons)
 
 	root.tree.walk(func(t *tree) {
 		blocks := t.appliedBlocks()

@@ -43,6 +43,46 @@ resource "x" "free" {}`,
 			deferred: []string{"data.http.probe", api, "x.by_data", "x.by_local", "x.by_order"}, targets: []string{"x.free"},
 		},
 		{
+			name: "what shares an ephemeral password waits together",
+			files: apiService + `
+ephemeral "random_password" "a" {}
+ephemeral "random_password" "b" {}
+locals { a = ephemeral.random_password.a.result }
+resource "x" "late" {
+  password_wo = local.a
+  depends_on  = [google_cloud_run_v2_service.api]
+}
+resource "x" "chained" { data_wo = ephemeral.random_password.b.result }
+resource "x" "free" {}
+module "m" {
+  source = "./m"
+  a      = local.a
+  b      = ephemeral.random_password.b.result
+}
+-- m/main.tf --
+variable "a" { ephemeral = true }
+variable "b" { ephemeral = true }
+resource "x" "both" { data_wo = "${var.a}${var.b}" }`,
+			deferred: []string{api, "x.chained", "x.late", "module.m.x.both"}, targets: []string{"x.free"},
+		},
+		{
+			name: "but not for what only names one of them, or for a value that is read",
+			files: apiService + `
+ephemeral "random_password" "a" {}
+ephemeral "google_secret_manager_secret_version" "read" {}
+resource "x" "user" { password_wo = "${ephemeral.random_password.a.result}${ephemeral.google_secret_manager_secret_version.read.secret_data}" }
+resource "x" "version" {
+  count   = 1
+  data_wo = ephemeral.random_password.a.result
+}
+resource "x" "late" {
+  version    = x.version[0].id
+  token_wo   = ephemeral.google_secret_manager_secret_version.read.secret_data
+  depends_on = [google_cloud_run_v2_service.api]
+}`,
+			deferred: []string{api, "x.late"}, targets: []string{"x.user", "x.version"},
+		},
+		{
 			name:     "depends_on in JSON",
 			files:    apiService + "-- x.tf.json --\n" + `{"resource": {"x": {"after": {"depends_on": ["` + api + `"]}, "free": {}}}}`,
 			deferred: []string{api, "x.after"}, targets: []string{"x.free"},

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,19 +21,19 @@ func targets(root *scope, held map[string]string) []string {
 
 // TargetBatches splits Targets into lists of at most limit bytes on a command
 // line. The first holds what the others may need without saying so: both ends of
-// each move, then the APIs and the modules, which may hold APIs.
+// each move and all that shares a drawn value, then the APIs and the modules, which may hold APIs.
 func (r *Root) TargetBatches(limit int) [][]string {
-	var moved []string
+	together := slices.Concat(slices.Collect(maps.Values(r.sharersOfDrawn()))...)
 	r.scope.tree.walk(func(t *tree) {
 		for _, move := range t.moves {
-			moved = append(moved, t.prefix+strings.Join(move.staticNames("from"), "."), t.prefix+strings.Join(move.staticNames("to"), "."))
+			together = append(together, t.prefix+strings.Join(move.staticNames("from"), "."), t.prefix+strings.Join(move.staticNames("to"), "."))
 		}
 	})
 	ranks := map[string]int{}
 	for _, target := range r.Targets {
 		plain := withoutKeys(target) + "."
 		switch {
-		case slices.ContainsFunc(moved, func(end string) bool { return strings.HasPrefix(plain, end+".") || strings.HasPrefix(end, plain) }):
+		case slices.ContainsFunc(together, func(end string) bool { return strings.HasPrefix(plain, end+".") || strings.HasPrefix(end, plain) }):
 			ranks[target] = -3
 		case strings.Contains(plain, "google_project_service."):
 			ranks[target] = -2

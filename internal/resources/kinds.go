@@ -19,7 +19,7 @@ func Repeatable(resourceType string) bool {
 
 // IsDrawn reports whether a resource of the type is a value that comes out otherwise each time, and that only the state keeps.
 func IsDrawn(resourceType string) bool {
-	return strings.HasPrefix(resourceType, "random_") || strings.HasPrefix(resourceType, "tls_")
+	return strings.Contains(resourceType, "random_") || strings.HasPrefix(resourceType, "tls_")
 }
 
 // HoldsData reports whether taking over someone else's resource of the type would put their data at risk.
