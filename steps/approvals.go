@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -62,7 +63,7 @@ func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, erro
 		return nil, err
 	}
 	if s.seen.stateErr != nil && !s.unfinished() {
-		s.seen.guarded = len(s.servingIn(ctx, plan.Prior)) > 0 // only Terraform could read the state
+		s.noteWhatServes(ctx, plan.Prior) // only Terraform could read the state
 	}
 	if !live && !s.seen.guarded {
 		return nil, nil
@@ -106,20 +107,45 @@ func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, erro
 
 // remember takes in a plan that has just been approved. begin stores it.
 func (n *approvalsNote) remember(plan *terraform.Plan, g *guard) {
+	if g == nil {
+		return
+	}
 	var stopped terraform.Plan
 	for _, change := range plan.Changes {
-		isAdded := change.Action == terraform.Create && !slices.Contains(n.Created, change.Address)
-		switch {
-		case g != nil && g.stops(change):
+		if g.stops(change) {
 			stopped.Changes = append(stopped.Changes, change)
-			isAdded = isAdded && project.IsWorkload(change.Type)
-		case g == nil || g.approved.Has(change.Address):
-			isAdded = isAdded && project.IsWorkload(change.Type)
-		}
-		if isAdded {
-			n.Created = append(n.Created, change.Address)
+		} else if !g.approved.Has(change.Address) {
+			n.claim(change)
 		}
 	}
 	latest := stopped.Approval()
 	n.Changes = append(slices.DeleteFunc(slices.Clone(n.Changes), func(earlier terraform.ApprovedChange) bool { return latest.Has(earlier.Address) }), latest...)
+}
+
+func (n *approvalsNote) claim(change terraform.Change) {
+	if change.Action == terraform.Create && !slices.Contains(n.Created, change.Address) {
+		n.Created = append(n.Created, change.Address)
+	}
+}
+
+// disclaimUnmade follows a failed apply. What it did not get to make may yet be made by somebody else.
+func (s *stack) disclaimUnmade(ctx context.Context, t *runner.Task, plan *terraform.Plan) {
+	isClaimed := func(address string) bool {
+		return project.IsWorkload(terraform.TypeOf(address)) && changes(plan, address)
+	}
+	if !slices.ContainsFunc(s.approvals.Created, isClaimed) || s.hasUnsavedState() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBackTimeout)
+	defer cancel()
+	state, err := s.storedState(ctx, t)
+	if err != nil {
+		return
+	}
+	s.approvals.Created = slices.DeleteFunc(slices.Clone(s.approvals.Created), func(address string) bool {
+		_, isRecorded := state.At(address)
+		return !isRecorded && isClaimed(address) &&
+			!slices.ContainsFunc(s.journal.Contents().Creations, func(c journal.Creation) bool { return c.Address == address })
+	})
+	_ = s.noteApprovals() // the apply's own error is the one to show
 }

@@ -84,7 +84,7 @@ func (s *stack) isGuardedNow(ctx context.Context, t *runner.Task) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	s.seen.guarded = len(s.servingIn(ctx, state)) > 0
+	s.noteWhatServes(ctx, state)
 	live, err := s.isLive(ctx, state)
 	return live || s.seen.guarded, err
 }

@@ -34,6 +34,11 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 	if err := ctx.Err(); err != nil {
 		return failed(err)
 	}
+	for _, change := range plan.Changes {
+		if project.IsWorkload(change.Type) {
+			s.approvals.claim(change)
+		}
+	}
 	if err := s.begin(ctx); err != nil {
 		return failed(err)
 	}
@@ -52,6 +57,7 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 		return failed(err)
 	}
 	if err := s.applyJournalled(t, plan); err != nil {
+		s.disclaimUnmade(ctx, t, plan)
 		return failed(s.offerImportsAfter(ctx, t, plan, err))
 	}
 	s.lately.applied = plan

@@ -102,12 +102,9 @@ func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (b
 
 // originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
 func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, error) {
-	var labelled provenance
-	if !img.awaitsRollout() {
-		var err error
-		if labelled, err = s.provenanceOf(ctx, img); err != nil || labelled != img.owner.provenance(labelled.source) {
-			return pushedElsewhere, "", err
-		}
+	labelled, err := s.provenanceOf(ctx, img)
+	if !img.awaitsRollout() && (err != nil || labelled != img.owner.provenance(labelled.source)) {
+		return pushedElsewhere, "", err
 	}
 	if img.recipe.dockerfile.value == "" {
 		recipes, err := s.findRecipes(s.artifacts)
@@ -123,11 +120,10 @@ func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, 
 	if err != nil {
 		return 0, "", err
 	}
-	if img.awaitsRollout() {
-		if cmp.Or(img.pushed().Fingerprint, img.built().Fingerprint) == contents.Fingerprint {
-			return pushedFromThisSource, contents.Fingerprint, nil
-		}
-	} else if labelled.source == contents.Digest() {
+	// The fingerprint also changes with a file's date, as after a visit to another branch. But only it knows of secret arguments.
+	isUntouched := img.awaitsRollout() && cmp.Or(img.pushed().Fingerprint, img.built().Fingerprint) == contents.Fingerprint
+	isLabelEnough := !img.awaitsRollout() || len(guardedArgs(img.recipe.args, nil)) == 0
+	if isUntouched || (isLabelEnough && labelled.source == contents.Digest()) {
 		return pushedFromThisSource, contents.Fingerprint, nil
 	}
 	return pushedFromOtherSource, contents.Fingerprint, nil

@@ -38,13 +38,12 @@ func (s *stack) lookForResume(ctx context.Context) {
 	if s.seen.resumes && (outdated || overtaken) {
 		s.seen.resumes = s.awaitsFirstService(ctx)
 	}
-	s.seen.resumes = s.seen.resumes && !slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.runsOthersImage(ctx) })
+	s.seen.resumes = s.seen.resumes && !slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.runsOthersImage(ctx) || other.servesUnclaimed(ctx) })
 	if s.approvals = runner.Peek[approvalsNote](s.scope(), approvalsID); !s.seen.resumes && s.scope().Unfinished() {
 		s.approvals = approvalsNote{}
 	}
 	if s.seen.guarded = note.Guarded; !s.seen.resumes || note.At.IsZero() {
-		// Where nothing serves, a unit that has been applied is the live thing, also beside a new one.
-		s.seen.guarded = len(s.servingIn(ctx, s.seen.state.State)) > 0 || (s.isUnit() && len(s.seen.state.Resources) > 0 && !s.mayHaveWorkloads())
+		s.noteWhatServes(ctx, s.seen.state.State)
 	}
 }
 

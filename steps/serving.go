@@ -47,6 +47,36 @@ func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (servin
 	return serving
 }
 
+// noteWhatServes comes before a deploy begins. A placeholder that this checkout has left is its own only until it is replaced.
+func (s *stack) noteWhatServes(ctx context.Context, state terraform.State) {
+	serving := s.servingIn(ctx, state)
+	// Where nothing serves, a unit that has been applied is the live thing, also beside a new one.
+	s.seen.guarded = len(serving) > 0 || (s.isUnit() && len(s.seen.state.Resources) > 0 && !s.mayHaveWorkloads())
+	s.approvals.Created = slices.DeleteFunc(slices.Clone(s.approvals.Created), func(address string) bool {
+		return slices.ContainsFunc(serving, func(w project.Workload) bool {
+			return w.Address == address && !slices.ContainsFunc(w.Images, project.IsPlaceholder)
+		})
+	})
+}
+
+// servesUnclaimed reports whether a workload serves that an unfinished deploy has neither found nor made.
+// Where only Terraform can read the state, nothing else shows that somebody has finished the job.
+func (s *stack) servesUnclaimed(ctx context.Context) bool {
+	note, approvals := runner.Peek[runNote](s.scope(), checkID), runner.Peek[approvalsNote](s.scope(), approvalsID)
+	if note.At.IsZero() || note.Finished || note.Guarded || approvals.Live {
+		return false
+	}
+	return slices.ContainsFunc(s.ownServingIn(ctx, s.seen.state.State), func(w project.Workload) bool {
+		status, _ := s.cloud.status(ctx, w)
+		// The first release did not note what it made, and cleared Guarded at any approval. Its push tells a first deploy.
+		runsOwnPush := s.seen.stateErr == nil && slices.ContainsFunc(s.imagesOf(w), func(img *image) bool {
+			pushed := runner.Peek[pushNote](img.owner.scope(), img.pushID())
+			return !pushed.Verified && slices.Contains(img.digests, pushed.Digest) && !runsOther(status, img)
+		})
+		return status.Served && !runsOwnPush && !isOutsideWorkload(w) && !slices.Contains(approvals.Created, w.Address)
+	})
+}
+
 // runsOthersImage reports whether somebody has deployed an image past Terraform, as a pipeline does, which leaves the state as it was.
 func (s *stack) runsOthersImage(ctx context.Context) bool {
 	recorded, _ := s.workloadsIn(s.seen.state.State)

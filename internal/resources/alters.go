@@ -26,7 +26,7 @@ var (
 
 	// These arguments say where an object lies, what it holds, or what it only uses. None is what it alters.
 	noTarget = regexp.MustCompile(`^(project|location|region|zone|members|value|source|role_id)$|labels|tags|description|display_name|` +
-		`policy|data|string|binary|content|password|kms|network|subnet|vpc|security_group_ids|security_groups|role_arn|service_account(_email)?$`)
+		`policy|data(_wo|_base64)?$|string|binary|content|password|kms|network|subnet|vpc|security_group_ids|security_groups|role_arn|service_account(_email)?$`)
 )
 
 func isPart(resourceType string) bool {
@@ -57,11 +57,12 @@ func Alters(created Object, there, fresh []Object) bool {
 
 // kinship is 0 if text names none of the objects. It grows with how much of its type such an object shares, since a service and its repository may be namesakes.
 func kinship(created Object, text string, objects []Object) (most int) {
-	text = strings.TrimPrefix(text, "serviceAccount:")
+	text, isAccount := strings.CutPrefix(text, "serviceAccount:")
 	account, _, _ := strings.Cut(path.Base(text), "@")
 	for _, object := range objects {
 		names := namesOf(object)
-		if !slices.Contains(names, text) && !slices.Contains(names, path.Base(text)) && !slices.Contains(names, account) {
+		isNamed := slices.Contains(names, text) || slices.Contains(names, path.Base(text)) || slices.Contains(names, account)
+		if !isNamed || (isAccount && object.Type != "google_service_account") {
 			continue
 		}
 		shared := 0

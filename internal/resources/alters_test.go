@@ -18,6 +18,7 @@ func TestWhichCreationsAlterWhatIsThere(t *testing.T) {
 		objectOf(`google_service_account {"account_id":"runner","email":"runner@p.iam.gserviceaccount.com"}`),
 		objectOf(`google_secret_manager_secret {"secret_id":"db","id":"projects/p/secrets/db"}`),
 		objectOf(`google_storage_bucket {"name":"uploads"}`),
+		objectOf(`google_bigquery_dataset {"dataset_id":"events"}`), objectOf(`google_service_account {"account_id":"web"}`),
 		objectOf(`aws_iam_role {"name":"task","id":"task"}`),
 		objectOf(`aws_vpc {"id":"vpc-1"}`), objectOf(`aws_security_group {"id":"sg-1"}`), objectOf(`aws_lb_listener {"arn":"arn:listener"}`),
 	}
@@ -39,6 +40,8 @@ func TestWhichCreationsAlterWhatIsThere(t *testing.T) {
 		`google_secret_manager_secret_version {"secret":"projects/p/secrets/db"} secret_data`:                   true,
 		`google_secret_manager_secret_version {"secret":"projects/p/secrets/by-hand"} secret_data`:              true,
 		`google_cloud_run_domain_mapping {"name":"example.com","spec":[{"route_name":"api"}]}`:                  true,
+		`google_bigquery_dataset_iam_member {"dataset_id":"events"} member`:                                     true,
+		`google_project_iam_member {"project":"p","member":"serviceAccount:web@p.iam.gserviceaccount.com"}`:     true,
 		`google_org_policy_policy {"parent":"projects/p"}`:                                                      true,
 		`google_compute_firewall {"name":"open","network":"default"}`:                                           true,
 		`google_of_a_later_provider {"name":"x","target":"uploads"}`:                                            true,
