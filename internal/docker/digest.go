@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// Digest is Fingerprint by the files' contents, and so the same in every clone. Secret arguments do not count, since it is published.
+// Digest is Fingerprint by the contents of the files that the Dockerfile takes, and so the same in every clone.
+// Secret arguments do not count, since it is published.
 func (c Contents) Digest() string {
 	hash, public := sha256.New(), c.source
 	public.Args = slices.DeleteFunc(slices.Clone(public.Args), Arg.isSecret)
@@ -27,6 +29,7 @@ func (c Contents) Digest() string {
 	add("", c.source.Dockerfile)
 	for _, f := range c.files {
 		switch path, mode := filepath.Join(c.source.Context, filepath.FromSlash(f.name)), f.info.Mode(); {
+		case !mayTake(c.copies, f.name):
 		case mode&fs.ModeSymlink != 0:
 			target, _ := os.Readlink(path)
 			_, _ = fmt.Fprintf(hash, "%q %q\n", f.name, target)
@@ -35,6 +38,13 @@ func (c Contents) Digest() string {
 		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// mayTake errs towards yes. A Dockerfile that copies nothing may leave that to its base image's ONBUILD.
+func mayTake(copies []copied, name string) bool {
+	return len(copies) == 0 || slices.ContainsFunc(copies, func(c copied) bool {
+		return c.use(name) != Unused || strings.Contains(c.source, "**")
+	})
 }
 
 // Labelled is the same contents, of which the image is to have that label.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 )
 
 func TestADigestIsTheSameInEveryClone(t *testing.T) {
@@ -26,5 +27,25 @@ func TestADigestIsTheSameInEveryClone(t *testing.T) {
 	}
 	if digestOf("two") == first || digestOf("one", Arg{"MODE", "debug"}) == first {
 		t.Error("it does not follow the source")
+	}
+}
+
+func TestADigestCoversWhatIsCopied(t *testing.T) {
+	for instruction, follows := range map[string]bool{
+		"COPY app /": false, "COPY . /": true, "COPY infra /": true, "COPY in*/ /": true, "COPY --parents **/*.tf /": true, "COPY $UNSET /": true, "": true,
+		"RUN --mount=type=bind,source=infra,target=/i true": true,
+	} {
+		digestOf := func(settings string) string {
+			dir := t.TempDir()
+			err := os.CopyFS(dir, fstest.MapFS{"Dockerfile": {Data: []byte("FROM base\n" + instruction)}, "app": {}, "infra/a/main.tf": {Data: []byte(settings)}})
+			contents, scanErr := Source{Dockerfile: filepath.Join(dir, "Dockerfile"), Context: dir}.Scan()
+			if err != nil || scanErr != nil {
+				t.Fatal(err, scanErr)
+			}
+			return contents.Digest()
+		}
+		if got := digestOf("one") != digestOf("two"); got != follows {
+			t.Errorf("with %q, the digest follows main.tf: %v", instruction, got)
+		}
 	}
 }

@@ -29,7 +29,8 @@ type Contents struct {
 	Ignored []string
 
 	source     Source
-	files      []file   // those that count as source
+	files      []file // those that count as source
+	copies     []copied
 	own, added []string // the patterns of the .dockerignore, and those that follow them
 }
 
@@ -76,7 +77,8 @@ func (s Source) Scan() (Contents, error) {
 	})
 	w.files = slices.DeleteFunc(w.files, func(f file) bool { return w.secret[f.name].what != "" })
 	contents.added = addedPatterns(s.WorkFolders, w.private, included, leftOut)
-	contents.LeftOut = w.usesOf(leftOut, copiesOf(dockerfile, s.Target, s.argValues()))
+	contents.copies = w.throughLinks(copiesOf(dockerfile, s.Target, s.argValues()))
+	contents.LeftOut = w.usesOf(leftOut, contents.copies)
 
 	hash := sha256.New()
 	hash.Write(dockerfile)
@@ -227,17 +229,18 @@ func (w *walk) spareTracked() {
 	maps.DeleteFunc(w.secret, func(name string, _ verdict) bool { return tracked[w.path(name)] })
 }
 
-// usesOf says of each file that is left out how much the Dockerfile wants it.
-func (w *walk) usesOf(names []string, copies []copied) (list []LeftOut) {
-	if len(names) == 0 {
-		return nil
-	}
-	// What is copied through a link is what that leads to.
+// throughLinks adds what the copied links lead to.
+func (w *walk) throughLinks(copies []copied) []copied {
 	for _, c := range slices.Clone(copies) {
 		for _, name := range w.source.inContext(w.path(c.source)) {
 			copies = append(copies, copied{name, c.line})
 		}
 	}
+	return copies
+}
+
+// usesOf says of each file that is left out how much the Dockerfile wants it.
+func (w *walk) usesOf(names []string, copies []copied) (list []LeftOut) {
 	takesOthers := map[string]bool{".": true}
 	for _, c := range copies {
 		if slices.ContainsFunc(names, func(name string) bool { return c.use(name) != Unused }) && !takesOthers[c.source] {
