@@ -13,10 +13,10 @@ import (
 
 // Keeping secret build arguments out of the image that is pushed.
 
-// guardedArgs are those that look secret, but for the ones that --include-arg lets in.
+// guardedArgs are those that look secret, but for keys that are made for browsers and the ones that --include-arg lets in.
 func guardedArgs(args []docker.Arg, included []string) []docker.Arg {
 	return slices.DeleteFunc(slices.Clone(args), func(arg docker.Arg) bool {
-		return !secret.Is(arg.Name, arg.Value) || slices.Contains(included, arg.Name)
+		return !secret.Is(arg.Name, arg.Value) || secret.MayShip(arg.Name, arg.Value) || slices.Contains(included, arg.Name)
 	})
 }
 

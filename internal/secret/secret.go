@@ -8,7 +8,7 @@ import (
 )
 
 // harmless matches a value that is no secret under any name: a switch, a stand-in, a pointer to a secret, or the public half of one.
-var harmless = regexp.MustCompile(`^(?:(?i:|true|false|null|none|dummy|placeholder)` +
+var harmless = regexp.MustCompile(`^(?:(?i:|true|false|yes|no|on|off|v?\d|null|none|dummy|placeholder)` +
 	`|projects/[^/\s]+/(?:secrets|locations)/\S+|arn:aws[\w-]*:\S+|alias/[\w/-]+|https://[\w-]+\.vault\.azure\.net/[\w/-]+` +
 	`|(?:\.{0,2}|~)/[\w./-]+\.[a-z]{2,7}|(?:\.{1,2}|~|/(?:run|etc|var|home|root|tmp|opt|mnt|Users))/[\w./-]+|[\w./-]+\.(?:json|pem|pub|p12|tfstate|zip)` +
 	`|(?:ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+) AAAA.*|pk_(?:live|test)_\w+|(?s:-----BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC KEY).*))$`)
@@ -58,4 +58,14 @@ func Whole(value string) []string {
 		return nil
 	}
 	return append([]string{value}, slices.DeleteFunc(Parts(value), func(part string) bool { return part == value })...)
+}
+
+// browserKey matches the words of a key that its service makes to be shipped, and sometimes issues for servers too.
+var browserKey = regexp.MustCompile(`\b(?:(?:firebase|maps?|posthog|amplitude|bugsnag|algolia search|segment write|browser|frontend)(?: (?:api|web|js))* key` +
+	`|(?:mixpanel|mapbox)(?: access)? token|sentry(?: \w+)? dsn)$`)
+
+// MayShip reports whether an image may hold a value that Is takes for a secret, as it does a Firebase key or a Sentry DSN.
+func MayShip(name, value string) bool {
+	isMapboxSecret := strings.HasPrefix(value, "sk.")
+	return browserKey.MatchString(strings.Join(words(name), " ")) && len(find(value, false)) == 0 && !isMapboxSecret
 }

@@ -116,3 +116,17 @@ func TestWhatIsMasked(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAnImageMayHold(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"BUILD_KEY=1": true, "CACHE_KEY=2024-02-03": true, "USE_KEY=yes": true, "FIREBASE_API_KEY=AIza" + planted: true, "googleMapsKey=AIza" + planted: true,
+		"SENTRY_DSN=https://" + planted + "@o1.ingest.example/2": true, "MAPBOX_TOKEN=pk.eyJ" + planted: true,
+
+		"GEMINI_API_KEY=AIza" + planted: false, "FIREBASE_TOKEN=abc": false, "FIREBASE_PRIVATE_KEY=abc": false, "SENTRY_AUTH_TOKEN=abc": false,
+		"SENTRY_DSN=https://a:hunter2@sentry.example/2": false, "MAPBOX_TOKEN=sk.eyJ" + planted: false, "DB_PASSWORD=1234": false,
+	} {
+		if name, value, _ := strings.Cut(pair, "="); (!Is(name, value) || MayShip(name, value)) != want {
+			t.Errorf("%s: want %v", pair, want)
+		}
+	}
+}
