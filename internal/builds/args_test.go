@@ -60,6 +60,14 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 		{name: "not from one for another registry", files: script + build("ghcr.io/shop/web", "A=$A") + "docker push ghcr.io/shop/web"},
 		{name: "not from a laptop's compose file", files: "-- compose.yaml --\nservices: {web: {image: " + own + ", build: {args: {URL: 'http://localhost:8080', A: '1'}}}}"},
 		{
+			name: "from a compose file that is pushed", want: "URL=https://a.example A?",
+			files: "-- compose.yaml --\nservices: {web: {image: " + own + ", build: {args: {URL: '${U:-http://localhost}', A: 'http://localhost'}}}}\n" +
+				script + "export U=https://a.example\ndocker compose build\ndocker compose push web",
+		},
+		{name: "not where another service is", files: "-- compose.yaml --\nservices: {web: {image: " + own + ", build: {args: {A: '1'}}}}\n" + script + "docker-compose push db"},
+		{name: "a script without an extension", files: "-- bin/deploy --\n#!/usr/bin/env bash\n" + build(own, "A=1"), want: "A=1"},
+		{name: "a program in another language", files: "-- bin/deploy --\n#!/usr/bin/env ruby\n" + build(own, "A=1")},
+		{
 			name: "no local address from any", want: "URL? A?",
 			files: "-- compose.prod.yaml --\nservices: {web: {image: " + own + ", build: {args: {URL: 'http://api:8080', A: 'http://localhost'}}}}",
 		},
@@ -138,6 +146,11 @@ func TestImagesThatNeedNoDockerfile(t *testing.T) {
 	tests := []struct{ name, files, want string }{
 		{"pack in Cloud Build", "cloudbuild.yaml --\nsteps: [{name: gcr.io/k8s-skaffold/pack, args: [build, host/server, --path=server, --publish]}]", "pack cloudbuild.yaml:1"},
 		{"pack, by a variable", "Makefile --\nx:\n\tpack build --publish $(IMAGE)", "pack Makefile:2"},
+		{"pack, with its builder first", "a.sh --\npack build -B host/builder host/server", "pack a.sh:1"},
+		{"pack's settings", "server/project.toml --\n[io.buildpacks]", "pack server/project.toml:1"},
+		{"Spring Boot", "a.sh --\ngradle bootBuildImage --imageName=host/server", "buildpacks a.sh:1"},
+		{"Cloud Run's action", ".github/workflows/a.yml --\njobs: {a: {steps: [{uses: google-github-actions/deploy-cloudrun@v2, with: {service: server, source: server}}]}}", "pack .github/workflows/a.yml:1"},
+		{"ko, by go run, of a file", "a.sh --\ngo run github.com/google/ko@latest build -B cmd/server/main.go", "ko a.sh:1"},
 		{"gcloud", "a.sh --\ngcloud builds submit --pack image=host/server", "pack a.sh:1"},
 		{"Cloud Run from source", "a.sh --\ngcloud run deploy server --source server", "pack a.sh:1"},
 		{"ko", ".github/workflows/a.yml --\njobs: {a: {steps: [run: ko build -B ./cmd/server]}}", "ko .github/workflows/a.yml:1"},
@@ -149,6 +162,8 @@ func TestImagesThatNeedNoDockerfile(t *testing.T) {
 		{"Jib's goal", "a.sh --\n./mvnw compile jib:build -Dimage=host/server", "Jib a.sh:1"},
 
 		{"another image", "a.sh --\npack build host/mail\nko build ./cmd/tool", ""},
+		{"a builder of the image's name", "a.sh --\npack build -B host/server host/mail", ""},
+		{"another program's settings", "resize/project.toml --\n[io.buildpacks]", ""},
 		{"only said", "a.sh --\necho pack build host/server\nnpm pack", ""},
 		{"the Dockerfile is shipped too", "a.sh --\npack build host/server\ndocker build -t host/server site", ""},
 		{"a Dockerfile of its name, beside a build of none", "server/Dockerfile --\nFROM scratch\n-- .ko.yaml --\n", ""},

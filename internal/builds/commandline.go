@@ -14,7 +14,7 @@ type commandLine struct {
 	operands []string
 }
 
-func parseCommandLine(args []string) commandLine {
+func parseCommandLine(args, switches []string) commandLine {
 	line := commandLine{flags: map[string][]string{}}
 	for i := 0; i < len(args); i++ {
 		flag, value, hasValue := strings.Cut(args[i], "=")

@@ -16,9 +16,19 @@ var switches = strings.Fields(`--push --load --pull --no-cache --rm --force-rm -
 	--cache --no-push --cleanup --reproducible --single-snapshot --skip-unused-stages --use-new-run
 	--publish --clear-cache --trust-builder --verbose -v --bare --base-import-paths -B --preserve-import-paths -P --local -L --all-tags`)
 
+// packSwitches lack those that take a value in pack alone.
+var packSwitches = without(switches, []string{"-B", "--cache", "-D"})
+
 func (r *reader) readScript(text string, at place) {
 	if mayBuild(text) {
 		r.newShell(at, nil).RunFile(text)
+	}
+}
+
+// readProgram reads a file such as bin/deploy, if it is a shell script.
+func (r *reader) readProgram(text string, at place) {
+	if shell.IsScript(text) {
+		r.readScript(text, at)
 	}
 }
 
@@ -41,7 +51,14 @@ func (r *reader) command(command shell.Command, start place) {
 	if at.Place = command.Place; at.File != start.File {
 		at = at.inCase(filepath.Base(at.File))
 	}
-	switch command.Name() {
+	name := command.Name()
+	if name == "go" && len(args) > 1 && (args[0] == "run" || args[0] == "tool") { // go run github.com/google/ko@latest
+		name, _, _ = strings.Cut(path.Base(shell.Plain(args[1])), "@")
+		args = args[2:]
+	}
+	switch name {
+	case "docker-compose":
+		r.compose(command, parseCommandLine(args, switches), at)
 	case "docker", "podman", "buildah", "nerdctl":
 		r.docker(command, at)
 	case "gcloud":
@@ -53,16 +70,19 @@ func (r *reader) command(command shell.Command, start place) {
 	case "ko":
 		r.ko(args, command.Getenv("KO_DOCKER_REPO"), at)
 	case "mvn", "mvnw", "gradle", "gradlew":
-		r.jib(args, at)
+		r.javaBuild(args, at)
 	}
 }
 
 func (r *reader) docker(command shell.Command, at place) {
-	line := parseCommandLine(command.Words[1:])
+	line := parseCommandLine(command.Words[1:], switches)
 	if line.isVerb("buildx") || line.isVerb("image") || line.isVerb("builder") {
 		line.operands = line.operands[1:]
 	}
 	switch {
+	case line.isVerb("compose"):
+		line.operands = line.operands[1:]
+		r.compose(command, line, at)
 	case line.isVerb("tag") && len(line.operands) == 3:
 		if m := r.latestBuildOf(line.operands[1]); m != nil {
 			m.addTag(line.operands[2])
@@ -101,7 +121,7 @@ func (r *reader) latestBuildOf(reference string) *mention {
 }
 
 func (r *reader) gcloud(args []string, at place) {
-	line := parseCommandLine(without(args, []string{"alpha", "beta", "jobs"}))
+	line := parseCommandLine(without(args, []string{"alpha", "beta", "jobs"}), switches)
 	if len(line.operands) < 2 {
 		return
 	}
@@ -124,7 +144,7 @@ func (r *reader) gcloud(args []string, at place) {
 }
 
 func (r *reader) kaniko(args []string, at place) {
-	line := parseCommandLine(args)
+	line := parseCommandLine(args, switches)
 	// /workspace is kaniko's default, and where Cloud Build puts the source.
 	relative := func(file string) string {
 		if rest, ok := strings.CutPrefix(file+"/", "/workspace/"); ok {

@@ -88,6 +88,10 @@ func (w workflow) steps(steps node) {
 			maps.Copy(w.values, inStep.runScript(step))
 		case strings.HasPrefix(uses, "docker/build-push-action"):
 			inStep.buildAndPush(step)
+		case strings.HasPrefix(uses, "google-github-actions/deploy-cloudrun"):
+			with := step.get("with")
+			inStep.at.Line = step.Line
+			w.gcloud([]string{"run", "deploy", inStep.text(with.get("service")), "--source=" + inStep.text(with.get("source"))}, inStep.at)
 		case strings.HasPrefix(uses, "docker/metadata-action"):
 			// Its tags are those of the first image that it names.
 			image, _, _ := strings.Cut(strings.TrimSpace(inStep.text(step.get("with", "images"))), "\n")

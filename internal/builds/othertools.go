@@ -16,6 +16,7 @@ import (
 
 var (
 	jibGoal   = regexp.MustCompile(`(?:^|:)(?:jib|jib:build|jib-maven-plugin(?::[^:]+)?:build|jibDockerBuild|jib:dockerBuild)$`)
+	bootGoal  = regexp.MustCompile(`(?:^|:)(?:spring-boot:build-image[\w-]*|bootBuildImage)$`)
 	jibImage  = regexp.MustCompile(`(?s)<to>.*?<image>\s*([^<\s]+)|\bto\s*(?:\{[^}]*?|\.)image\s*=?\s*["']([^"']+)|<jib\.to\.image>\s*([^<\s]+)`)
 	jibValue  = regexp.MustCompile(`\$\{[^}]*\}|\$[\w.]+`)
 	jibPlugin = regexp.MustCompile(`(?m)<artifactId>\s*jib-maven-plugin|^[^/*\n]*(?:com\.google\.cloud\.tools\.jib|plugins\.jib)\b`)
@@ -35,14 +36,14 @@ func (r *reader) addWithoutDockerfile(tool, folder string, tags []string, at pla
 }
 
 func (r *reader) pack(args []string, at place) {
-	if line := parseCommandLine(args); line.isVerb("build") {
+	if line := parseCommandLine(args, packSwitches); line.isVerb("build") {
 		r.addWithoutDockerfile("pack", cmp.Or(line.value("-p", "--path"), "."), slices.Concat(line.operands[1:], line.values("-t", "--tag")), at)
 	}
 }
 
 // ko names an image after its program's folder, or with --bare after the repository alone.
 func (r *reader) ko(args []string, repository string, at place) {
-	line := parseCommandLine(args)
+	line := parseCommandLine(args, switches)
 	if !line.isVerb("build") && !line.isVerb("publish") {
 		return
 	}
@@ -50,6 +51,9 @@ func (r *reader) ko(args []string, repository string, at place) {
 		line.operands = append(line.operands, ".")
 	}
 	for _, program := range line.operands[1:] {
+		if path.Ext(program) == ".go" {
+			program = path.Dir(program)
+		}
 		tag := path.Base(shell.Plain(program))
 		if line.has("--bare") {
 			tag = repository
@@ -70,10 +74,25 @@ func (r *reader) readKoConfig(text string, at place) {
 	}
 }
 
-func (r *reader) jib(args []string, at place) {
-	if slices.ContainsFunc(args, func(arg string) bool { return jibGoal.MatchString(shell.Plain(arg)) }) {
-		line := parseCommandLine(args)
-		r.addWithoutDockerfile("Jib", cmp.Or(line.value("-pl", "--projects", "-p"), "."), line.values("-Dimage", "--image", "-Djib.to.image"), at)
+// javaBuild reads a command of Maven or Gradle. Spring Boot's goal runs the same buildpacks as pack.
+func (r *reader) javaBuild(args []string, at place) {
+	line := parseCommandLine(args, switches)
+	folder := cmp.Or(line.value("-pl", "--projects", "-p"), ".")
+	hasGoal := func(goal *regexp.Regexp) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return goal.MatchString(shell.Plain(arg)) })
+	}
+	switch {
+	case hasGoal(jibGoal):
+		r.addWithoutDockerfile("Jib", folder, line.values("-Dimage", "--image", "-Djib.to.image"), at)
+	case hasGoal(bootGoal):
+		r.addWithoutDockerfile("buildpacks", folder, line.values("-Dspring-boot.build-image.imageName", "--imageName"), at)
+	}
+}
+
+// readPackConfig reads a project.toml, a name that other tools use too. Below the top, it speaks only for the image of its folder's name.
+func (r *reader) readPackConfig(text string, at place) {
+	if at.Dirs = at.Dirs[:1]; strings.Contains(text, "buildpacks") && !isFile(filepath.Join(at.Dirs[0], "Dockerfile")) {
+		r.addWithoutDockerfile("pack", ".", foldersBetween(r.Top, at.Dirs[0]), at)
 	}
 }
 

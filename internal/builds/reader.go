@@ -46,6 +46,8 @@ func (p place) in(dir string) place {
 
 type format func(r *reader, text string, at place)
 
+var shippingProgram = regexp.MustCompile(`build|deploy|publish|push|release|ship`)
+
 // formatOf tells by a file's lower-case name how to read it. It is nil for most.
 func formatOf(name string) format {
 	extension := filepath.Ext(name)
@@ -63,12 +65,16 @@ func formatOf(name string) format {
 		return (*reader).readTasks
 	case name == ".ko.yaml", name == ".ko.yml":
 		return (*reader).readKoConfig
+	case name == "project.toml":
+		return (*reader).readPackConfig
 	case name == "pom.xml", name == "build.gradle", name == "build.gradle.kts":
 		return (*reader).readJibConfig
 	case name == "makefile", name == "gnumakefile", extension == ".mk":
 		return (*reader).readMakefile
 	case extension == ".sh", extension == ".bash":
 		return (*reader).readScript
+	case extension == "" && shippingProgram.MatchString(name):
+		return (*reader).readProgram
 	}
 	return nil
 }
@@ -103,7 +109,7 @@ func isYAMLName(name string) bool {
 	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
 }
 
-var buildWords = regexp.MustCompile(`(?i:docker|podman|buildah|kaniko|gcloud|jib)|\b(?:make|MAKE|pack|ko|bash)\b|\.sh\b|\./`)
+var buildWords = regexp.MustCompile(`(?i:docker|podman|buildah|kaniko|gcloud|jib|build-?image|deploy-cloudrun)|\b(?:make|MAKE|pack|ko|bash)\b|\.sh\b|\./`)
 
 // mayBuild spares the parsers the files that neither build nor call what may.
 func mayBuild(text string) bool { return buildWords.MatchString(text) }

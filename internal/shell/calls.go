@@ -164,8 +164,11 @@ func (s *Shell) within(callee string, read func()) {
 	}
 }
 
+// IsScript reports whether a file's first line names a shell.
+func IsScript(text string) bool { return shebang.MatchString(text) }
+
 func (s *Shell) script(words []string, isShell bool) {
-	if file, text := s.open(words[0]); file != "" && (isShell || !strings.HasPrefix(text, "#!") || shebang.MatchString(text)) {
+	if file, text := s.open(words[0]); file != "" && (isShell || !strings.HasPrefix(text, "#!") || IsScript(text)) {
 		s.File, s.Called, s.params = file, true, words[1:]
 		s.within(file, func() { s.RunFile(text) })
 	}

@@ -81,8 +81,9 @@ func (c Command) Name() string { return filepath.Base(Plain(c.Words[0])) }
 
 // Getenv is a variable as the command sees it.
 func (c Command) Getenv(name string) string {
+	variable, _, _ := strings.Cut(name, ":-")
 	for _, assignment := range slices.Backward(c.Env) {
-		if value, ok := strings.CutPrefix(assignment, name+"="); ok {
+		if value, ok := strings.CutPrefix(assignment, variable+"="); ok {
 			return value
 		}
 	}
