@@ -106,14 +106,11 @@ func wrappedParts(text, phrase string) (found []span) {
 			continue
 		}
 		body := text[from:to]
-		if len(body) > longestCoincidence && strings.Contains(phrase, " "+body+" ") {
+		if len(body) > longestCoincidence && strings.Contains(phrase, body) && strings.Contains(phrase, " "+body+" ") {
 			found = append(found, span{from, to})
 		}
-		for i := range len(phrase) {
-			if phrase[i] != ' ' {
-				continue
-			}
-			head, tail := phrase[:i], phrase[i+1:]
+		for _, tail, more := strings.Cut(phrase, " "); more; _, tail, more = strings.Cut(tail, " ") {
+			head := phrase[:len(phrase)-len(tail)-1]
 			if at := (span{to - len(head), to}); len(head) >= shortestSecret && strings.HasSuffix(body, head) && standsAlone(text, at) {
 				found = append(found, at)
 			}

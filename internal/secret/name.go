@@ -12,12 +12,12 @@ var (
 	acronymEnd = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
 
 	// The long words count at the end of a run-together name too. The short ones hide in "bypass" and "monkey".
-	secretWord = regexp.MustCompile(`(?:password|passwd|passphrase|passcode|secret|token|credential|creds|pwd|connectionstring|connstr|connstring)s?(?:prod|dev|value|hash)?$` +
+	secretWord = regexp.MustCompile(`(?:password|passwort|passwd?|pswd?|pword|passphrase|passcode|secret|token|credential|creds|pwd|connectionstring|connstr|connstring)s?(?:prod|dev|value|hash)?$` +
 		`|^(?:db|pg|sql|mysql|redis|mongo|admin|root|user|master|smtp|mail|ftp|ssh|store|key)?(?:pass|pw)$` +
 		`|^(?:api|app|access|account|auth|secret|private|priv|master|admin|license|licence|signing|encryption|session|deploy)?keys?$` +
 		`|^(?:gh|github|gitlab)?pat$|^(?:psk|dsn|salt|pepper|cred|mnemonic)$`)
 	// These count only as the last word: jwt_issuer and auth_domain are settings.
-	lastSecretWord = wordSet("jwt bearer auth authorization sas webhook webhooks webhookurl")
+	lastSecretWord = wordSet("jwt bearer auth authorization sas hmac webhook webhooks")
 
 	// After a secret word, these make a name say something about a secret: token_ttl.
 	aboutSecret = wordSet(`id ids name names arn arns path paths file files filename dir folder version versions ref refs alias prefix suffix
@@ -70,7 +70,7 @@ func IsName(name string) bool {
 		return false
 	}
 	joined := strings.Join(list, "")
-	if lastSecretWord(list[len(list)-1]) || strings.HasSuffix(joined, "webhookurl") || strings.HasSuffix(joined, "webhookurls") || secretWord.MatchString(joined) {
+	if lastSecretWord(list[len(list)-1]) || strings.HasSuffix(strings.TrimSuffix(joined, "s"), "hookurl") || secretWord.MatchString(joined) {
 		return true
 	}
 	for i, word := range slices.Backward(list) {

@@ -10,7 +10,7 @@ import (
 const planted = "Planted0123456789abcdefghijklmnopqrs"
 
 func TestNames(t *testing.T) {
-	for name := range strings.FieldsSeq(`password dbPassword dbpassword DBPassword DBPASSWORD db_pwd dbPwd db_pw db_password2 db_password_prod db-pass PGPASSWORD dbpass
+	for name := range strings.FieldsSeq(`password dbPassword dbpassword DBPassword DBPASSWORD db_pwd db_pswd deploy_hook_url dbPwd db_pw db_password2 db_password_prod db-pass PGPASSWORD dbpass
 		GH_PAT github_pat githubPAT NPM_TOKEN npmtoken authToken APIKey apikey apiKeys API_KEY_STRIPE stripe_key secret_key_base key_passphrase secrets clientSecret
 		credentials_json gcp_creds slack_webhook_url slackWebhook connection_string dbConnectionString connection_string_prod pg_conn_str sentry_dsn COMPOSER_AUTH
 		aws_secret_access_key private_key_pem vpn_psk hash_salt service_jwt public_db_password url_signing_key id_token key_vault_secret site_admin_password`) {
@@ -44,6 +44,7 @@ func TestValues(t *testing.T) {
 		"host=db password='two words'":                                   "two words",
 		"jdbc:postgresql://db/app?user=a&password=hunter2&b":             "hunter2",
 		"jdbc:oracle:thin:scott/tiger@db:1521:x":                         "tiger",
+		"app:hunter2@db:5432/app":                                        "hunter2",
 		"app:hunter2@tcp(db:3306)/app":                                   "hunter2",
 		"AccountName=a;AccountKey=abc+/def==;Suffix=b":                   "abc+/def==",
 		"Endpoint=sb://a/;SharedAccessKeyName=root;SharedAccessKey=abc=": "abc=",

@@ -37,8 +37,9 @@ var shapes = []shape{
 	{"bearer", regexp.MustCompile(`(?i)bearer +([\w.~+/=-]{12,}` + wrappedRest + `)`), false},
 	{"authorization", regexp.MustCompile(`(?i)authorization"?: *"?(?:basic|token) +([\w.~+/=-]+)`), false},
 
-	// A password in a URL, where people leave @ and / unescaped; a port is none. Then in the DSNs of Go's MySQL driver and of Oracle.
+	// A password in a URL, where people leave @ and / unescaped; a port is none. Then without a scheme, and in the DSNs of Go's MySQL driver and of Oracle.
 	{"://", regexp.MustCompile(`://[^\s:/"'\[]*:([^\s/"]+|\d*[^\s\d/"?#,][^\s"@]*)@[\w\[/(%$.-]`), false},
+	{"@", regexp.MustCompile(`^[\w.-]+:([^\s/]+)@[\w.-]+:\d+(?:$|/)`), false},
 	{"@tcp( @unix( @cloudsql", regexp.MustCompile(`[\w.-]+:(\S+)@(?:tcp|unix|cloudsql[\w-]*)\(`), false},
 	{"jdbc:oracle", regexp.MustCompile(`jdbc:oracle:\w+:\w+/([^\s@]+)@`), false},
 	// In a connection string, only a semicolon ends a password.
