@@ -126,6 +126,9 @@ func (s argumentSearch) judge(b build, arg, written string) offer {
 		spelled = "a secret"
 	}
 	isOpen := b.fit <= ofAny && s.IsOneOfSeveral // nothing ties the build to this environment
+	isCompose := strings.Contains(filepath.Base(b.file), "compose")
+	// What CI pushes with a local address written out is meant to have it, as for a sidecar.
+	isMeant := b.pushes && b.purpose == forShippingFromCI && !isCompose && !shell.IsAssumed(written)
 	switch {
 	case isFilled:
 	case b.fit == ofAnother:
@@ -134,7 +137,7 @@ func (s argumentSearch) judge(b build, arg, written string) offer {
 		o.doubt = "as " + spelled
 	case shell.Varies(written):
 		o.doubt = "with a value that depends on how it is run"
-	case localAddress.MatchString(value), strings.Contains(filepath.Base(b.file), "compose") && serviceAddress.MatchString(value):
+	case localAddress.MatchString(value) && !isMeant, isCompose && serviceAddress.MatchString(value):
 		o.doubt = "as a local address"
 	case slices.Contains(s.Names, value):
 	case shell.IsAssumed(written) && (value == "" || isOpen || b.hasOtherDefaults || s.isOtherEnvironment(value)):

@@ -68,7 +68,11 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 		{name: "a script without an extension", files: "-- bin/deploy --\n#!/usr/bin/env bash\n" + build(own, "A=1"), want: "A=1"},
 		{name: "a program in another language", files: "-- bin/deploy --\n#!/usr/bin/env ruby\n" + build(own, "A=1")},
 		{
-			name: "no local address from any", want: "URL? A?",
+			name: "a local address that CI ships, but not as a default", want: "A=http://localhost:81 URL?",
+			files: workflow + "  a:\n    steps:\n      - run: " + build(own+" --push", "A=http://localhost:81 URL=${U:-http://localhost}"),
+		},
+		{
+			name: "no local address from any compose file", want: "URL? A?",
 			files: "-- compose.prod.yaml --\nservices: {web: {image: " + own + ", build: {args: {URL: 'http://api:8080', A: 'http://localhost'}}}}",
 		},
 
