@@ -41,7 +41,7 @@ type login struct {
 var (
 	commandStart = regexp.MustCompile(`(?:^\s*|: |\$\()((?:\w+=(?:'[^']*'|[^\s'])* )*)(` +
 		`aws [a-z0-9-]+ [a-z]|gcloud [a-z]|ecspresso (?:deploy|delete|render|status|tasks|wait|verify|rollback)\b|terragrunt (?:run|backend|destroy|find)\b|` +
-		`(?:terraform|tofu) (?:init|plan|apply|destroy|import|state|untaint|force-unlock|providers|output|workspace)\b)`)
+		`(?:terraform|tofu) (?:init|plan|apply|destroy|import|state|taint|untaint|force-unlock|providers|output|workspace)\b)`)
 	// These sign the user in, or are an administrator's to run.
 	actsAsUser = regexp.MustCompile(`^aws (configure|sso|organizations|sts assume-role) |^gcloud (auth [^p]|billing |.* add-iam-policy-binding )`)
 	evaluates  = regexp.MustCompile(`^(?:terraform|tofu|terragrunt run --|terragrunt) (?:plan|apply|destroy|import)\b`)

@@ -66,6 +66,7 @@ func TestPrintedCommandsCarryTheIdentity(t *testing.T) {
 			"Sign gcloud in with the key from GOOGLE_CREDENTIALS first: tfhatch acted with that key, and the command alone does not."},
 		{onGoogle(project.Login{}), "gcloud projects list", ""},
 		{supplied, "TF_DATA_DIR=d terraform import a.b id", "TF_DATA_DIR=d GOOGLE_PROJECT=shop terraform import -var-file=prod.tfvars a.b id"},
+		{supplied, "terraform taint a.b", "GOOGLE_PROJECT=shop terraform taint a.b"},
 		{supplied, "Let go of it with: terragrunt run -- state rm a.b", "Let go of it with: GOOGLE_PROJECT=shop terragrunt run -- state rm a.b"},
 	} {
 		want := cmp.Or(test.want, test.text)

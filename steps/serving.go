@@ -63,18 +63,21 @@ func (s *stack) noteWhatServes(ctx context.Context, state terraform.State) {
 // Where only Terraform can read the state, nothing else shows that somebody has finished the job.
 func (s *stack) servesUnclaimed(ctx context.Context) bool {
 	note, approvals := runner.Peek[runNote](s.scope(), checkID), runner.Peek[approvalsNote](s.scope(), approvalsID)
-	if note.At.IsZero() || note.Finished || note.Guarded || approvals.Live {
-		return false
-	}
 	return slices.ContainsFunc(s.ownServingIn(ctx, s.seen.state.State), func(w project.Workload) bool {
 		status, _ := s.cloud.status(ctx, w)
-		// The first release did not note what it made, and cleared Guarded at any approval. Its push tells a first deploy.
 		runsOwnPush := s.seen.stateErr == nil && slices.ContainsFunc(s.imagesOf(w), func(img *image) bool {
 			pushed := runner.Peek[pushNote](img.owner.scope(), img.pushID())
 			return !pushed.Verified && slices.Contains(img.digests, pushed.Digest) && !runsOther(status, img)
 		})
-		return status.Served && !runsOwnPush && !isOutsideWorkload(w) && !slices.Contains(approvals.Created, w.Address)
+		return status.Served && !isOutsideWorkload(w) && isUnclaimed(w.Address, note, approvals, runsOwnPush)
 	})
+}
+
+// isUnclaimed takes a workload that serves. The first release did not note what it made, and cleared
+// Guarded at any approval, so in its checkpoint only a push that was never verified tells a first deploy.
+func isUnclaimed(address string, run runNote, approvals approvalsNote, runsOwnPush bool) bool {
+	isFirstDeploy := !run.At.IsZero() && !run.Finished && !run.Guarded && !approvals.Live
+	return isFirstDeploy && !runsOwnPush && !slices.Contains(approvals.Created, address)
 }
 
 // runsOthersImage reports whether somebody has deployed an image past Terraform, as a pipeline does, which leaves the state as it was.
