@@ -20,6 +20,7 @@ import (
 type imageSettings struct {
 	dockerfile, context, target choice
 	args                        []docker.Arg
+	unsavedArgs                 []string // the names of secret ones that a save has left out
 	secrets                     []docker.Secret
 	includes                    []string // files that enter the context although they look secret
 	argsFrom, secretsFrom       string
@@ -44,8 +45,9 @@ func (i imageSettings) over(lower imageSettings) imageSettings {
 		dockerfile: cmp.Or(i.dockerfile, lower.dockerfile),
 		context:    cmp.Or(i.context, lower.context), target: cmp.Or(i.target, lower.target),
 		args: append(lower.args, i.args...), secrets: append(lower.secrets, i.secrets...),
-		includes: slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.includes, i.includes)))),
-		argsFrom: cmp.Or(i.argsFrom, lower.argsFrom), secretsFrom: cmp.Or(i.secretsFrom, lower.secretsFrom),
+		includes:    slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.includes, i.includes)))),
+		unsavedArgs: slices.Concat(lower.unsavedArgs, i.unsavedArgs),
+		argsFrom:    cmp.Or(i.argsFrom, lower.argsFrom), secretsFrom: cmp.Or(i.secretsFrom, lower.secretsFrom),
 	}
 }
 
@@ -101,6 +103,7 @@ func (u *up) ownImages() map[string]config.Image {
 func (u *up) settingsIn(entry config.Image) imageSettings {
 	saved := imageSettings{
 		dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
+		unsavedArgs: entry.SecretArgs,
 	}
 	source := u.where(project.Place{File: u.config.Path, Line: entry.Line})
 	for _, arg := range entry.Args {

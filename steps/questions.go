@@ -148,6 +148,9 @@ func (u *up) missingVariables(missing []project.Variable, stacks []*stack) runne
 		if automatic := filepath.Join(s.dir, automaticAnswers); !s.ownsAutomatic && isKind(automatic, "file") {
 			failure.Fix += "\n" + s.shown(automatic) + " holds another environment's answers, so it is not used."
 		}
+		if s.entry != nil && slices.Contains(s.entry.SecretVariables, names[0]) {
+			failure.Fix += "\n" + names[0] + " was given when the settings were saved, and a secret is never saved. If its default is right, take it off secret_variables in " + config.Name + "."
+		}
 		for _, file := range s.lostFiles() {
 			failure.Fix += "\n" + config.Name + " names " + file + ", which is not here. Git may ignore it; get it from whoever has it."
 		}

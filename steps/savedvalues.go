@@ -27,6 +27,9 @@ func (u *up) savedVars(entry *config.Root) (args []project.VarArg, lost []config
 			args = append(args, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
 		}
 	}
+	if len(entry.SecretVariables) > 0 {
+		args = append(args, project.VarArg{Withheld: &project.Withheld{Unsaved: entry.SecretVariables}})
+	}
 	return args, lost
 }
 

@@ -132,6 +132,7 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 		Region: updated(old.Region, s.region.value), BucketProject: updated(old.BucketProject, s.bucketProject.value), BucketLocation: updated(old.BucketLocation, s.bucketLocation.value),
 	}
 	entry.VarFiles, entry.VariablesIn = s.varFilesToSave(old)
+	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.root.Variables)
 	for name, ref := range s.imageRefs {
 		if slices.ContainsFunc(s.root.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
 			if entry.ImageRefs == nil {
@@ -229,12 +230,16 @@ func (u *up) imageToSave(key string) (common, own config.Image) {
 		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.dockerfile.value),
 		Context: updated(old.Context, settings.context.value), Target: updated(old.Target, settings.target.value),
 		IncludeFiles: u.listed(old.IncludeFiles, settings.includes),
+		SecretArgs:   slices.DeleteFunc(slices.Clone(old.SecretArgs), settings.hasArg),
 	}
 	for _, arg := range settings.args {
 		if !secret.Is(arg.Name, arg.Value) || slices.Contains(old.Args, config.Arg(arg)) {
 			own.Args = append(own.Args, config.Arg(arg))
+		} else {
+			own.SecretArgs = append(own.SecretArgs, arg.Name)
 		}
 	}
+	own.SecretArgs = slices.Sorted(slices.Values(own.SecretArgs))
 	for _, secret := range settings.secrets {
 		own.Secrets = append(own.Secrets, config.Secret(secret))
 	}

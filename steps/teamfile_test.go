@@ -258,3 +258,22 @@ func TestSavingLeavesOutSecrets(t *testing.T) {
 		t.Errorf("the files to include are %q", got)
 	}
 }
+
+func TestASecretThatIsNotSavedDoesNotFallBackToItsDefault(t *testing.T) {
+	c := newSavingCheckout(t)
+	c.write("secret.tf", `variable "password" { default = "change-me" }`)
+	c.write("Dockerfile", "FROM scratch\n")
+	c.save("env=oak prefix=a colour=red password=hunter2hunter2")
+	c.save("env=elm prefix=b colour=blue")
+	c.want("env=oak", "red 1 missing-variables")
+	c.want("env=elm", "blue 1")
+
+	t.Setenv("TF_VAR_password", "hunter2hunter2")
+	c.want("env=oak", "red 1")
+	c.save("env=oak size=2 NPM_TOKEN=hunter2hunter2")
+	c.save("env=oak size=3")
+	if saved := c.read("tfhatch.yaml"); strings.Contains(saved, "hunter2") ||
+		strings.Count(saved, "secret_variables: [password]") != 1 || strings.Count(saved, "secret_args: [NPM_TOKEN]") != 1 {
+		t.Errorf("tfhatch.yaml is\n%s", saved)
+	}
+}

@@ -58,6 +58,17 @@ func notSaved(variables []project.Variable, args []docker.Arg) string {
 	return strings.Join(sentences, " ")
 }
 
+// secretsLeftOut names the variables that would get their defaults unnoticed, since the values that were given for them are not saved.
+func secretsLeftOut(known []string, variables []project.Variable) (names []string) {
+	for _, v := range variables {
+		isGiven := v.FromArg && v.Source != project.DefaultSource
+		if v.HasDefault() && ((isGiven && v.Secret) || (!isGiven && slices.Contains(known, v.Name))) {
+			names = append(names, v.Name)
+		}
+	}
+	return names
+}
+
 func namesOf(variables []project.Variable, counts func(project.Variable) bool) string {
 	var names []string
 	for _, v := range variables {
@@ -80,6 +91,14 @@ func completeSave(t *runner.Task, s *stack) error {
 	wasToBeSaved := slices.DeleteFunc(slices.Clone(s.root.Variables), func(v project.Variable) bool { return !slices.Contains(s.saved, v.Name) })
 	if text := notSaved(wasToBeSaved, nil); text != "" {
 		t.Warn("%s", text)
+	}
+	if entry := s.entry; entry != nil {
+		if names := secretsLeftOut(entry.SecretVariables, s.root.Variables); !slices.Equal(names, entry.SecretVariables) {
+			entry.SecretVariables = names
+			if err := s.config.Save(); err != nil {
+				return err
+			}
+		}
 	}
 	path := s.answersFile()
 	data, err := s.root.VarFileWith(path, nil)

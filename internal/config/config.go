@@ -46,6 +46,8 @@ type Root struct {
 	Backend                                            []Setting // other than its bucket, prefix and key
 	// VariablesIn says, by path, which variables each of VarFiles set when it was saved. A clone may lack the file.
 	VariablesIn map[string][]string
+	// SecretVariables names those that were given and not saved. Their defaults do not hold.
+	SecretVariables []string
 	// ImageRefs says, by name, where to push the images that the project leaves open.
 	ImageRefs map[string]Text
 }
@@ -62,7 +64,8 @@ type Image struct {
 	Dockerfile, Context, Target Text
 	Args                        []Arg
 	Secrets                     []Secret
-	IncludeFiles                []Text // let into the context although they look secret
+	SecretArgs                  []string // the names of those that were given and not saved
+	IncludeFiles                []Text   // let into the context although they look secret
 }
 
 // Arg is a build argument.

@@ -22,7 +22,7 @@ var (
 		where: "at the top level", example: "root: infra/prod",
 		keys: []string{"version", "root", "roots", "images", "ecspresso", "commands", "builder", "environments"},
 	}
-	rootKeys           = []string{"workspace", "project", "region", "var_files", "variables_in", "backend_files", "backend", "bucket_project", "bucket_location", "image_refs"}
+	rootKeys           = []string{"workspace", "project", "region", "var_files", "variables_in", "secret_variables", "backend_files", "backend", "bucket_project", "bucket_location", "image_refs"}
 	environmentSection = section{
 		where: "under an environment's name", example: "environments: {prod: {root: infra, var_files: [infra/prod.tfvars]}}",
 		keys: slices.Concat([]string{"root"}, rootKeys, []string{"images", "roots"}),
@@ -41,7 +41,7 @@ var (
 	}
 	imageSection = section{
 		where: "under an image's name", example: "images: {api: {dockerfile: api/Dockerfile}}",
-		keys: []string{"dockerfile", "context", "target", "args", "secrets", "include_files"},
+		keys: []string{"dockerfile", "context", "target", "args", "secret_args", "secrets", "include_files"},
 	}
 	secretSection = section{
 		where: "under a secret's name", example: "secrets: {npmrc: {file: .npmrc}, token: {env: NPM_TOKEN}}",

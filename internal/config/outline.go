@@ -75,11 +75,7 @@ func (dir folder) outlineRoot(name, pathKey string, root Root, more ...outline) 
 	}
 	slices.SortFunc(backend, byName)
 	for _, file := range slices.Sorted(maps.Keys(root.VariablesIn)) {
-		list := outline{name: dir.relative(file), kind: yaml.SequenceNode, oneLine: true}
-		for _, variable := range root.VariablesIn[file] {
-			list.children = append(list.children, scalar(variable, variable))
-		}
-		variables = append(variables, list)
+		variables = append(variables, outlineNames(dir.relative(file), root.VariablesIn[file]))
 	}
 	return mapping(name, append([]outline{
 		scalar(pathKey, dir.relative(root.Path.Value)),
@@ -88,6 +84,7 @@ func (dir folder) outlineRoot(name, pathKey string, root Root, more ...outline) 
 		scalar("region", root.Region.Value),
 		dir.outlinePaths("var_files", root.VarFiles),
 		mapping("variables_in", variables...),
+		outlineNames("secret_variables", root.SecretVariables),
 		dir.outlinePaths("backend_files", root.BackendFiles),
 		mapping("backend", backend...),
 		scalar("bucket_project", root.BucketProject.Value),
@@ -102,6 +99,14 @@ func (dir folder) outlineImages(images map[string]Image) outline {
 		all.children = append(all.children, dir.outlineImage(name, images[name]))
 	}
 	return all
+}
+
+func outlineNames(key string, names []string) outline {
+	list := outline{name: key, kind: yaml.SequenceNode, oneLine: true}
+	for _, name := range names {
+		list.children = append(list.children, scalar(name, name))
+	}
+	return list
 }
 
 func (dir folder) outlinePaths(name string, paths []Text) outline {
@@ -128,6 +133,6 @@ func (dir folder) outlineImage(name string, image Image) outline {
 		scalar("dockerfile", dir.relative(image.Dockerfile.Value)),
 		scalar("context", dir.relative(image.Context.Value)),
 		scalar("target", image.Target.Value),
-		args, secrets, dir.outlinePaths("include_files", image.IncludeFiles),
+		args, outlineNames("secret_args", image.SecretArgs), secrets, dir.outlinePaths("include_files", image.IncludeFiles),
 	)
 }

@@ -65,16 +65,17 @@ func (r *reader) roots(n *yaml.Node, s section) iter.Seq2[Root, map[string]*yaml
 
 func (r *reader) root(fields map[string]*yaml.Node, path Text) Root {
 	root := Root{
-		Path:           path,
-		Workspace:      r.text(fields["workspace"], "workspace"),
-		Project:        r.text(fields["project"], "project"),
-		Region:         r.text(fields["region"], "region"),
-		VarFiles:       r.paths(fields["var_files"], "var_files"),
-		BackendFiles:   r.paths(fields["backend_files"], "backend_files"),
-		BucketProject:  r.text(fields["bucket_project"], "bucket_project"),
-		BucketLocation: r.text(fields["bucket_location"], "bucket_location"),
-		ImageRefs:      r.imageRefs(fields["image_refs"]),
-		VariablesIn:    r.variablesIn(fields["variables_in"]),
+		Path:            path,
+		Workspace:       r.text(fields["workspace"], "workspace"),
+		Project:         r.text(fields["project"], "project"),
+		Region:          r.text(fields["region"], "region"),
+		VarFiles:        r.paths(fields["var_files"], "var_files"),
+		BackendFiles:    r.paths(fields["backend_files"], "backend_files"),
+		BucketProject:   r.text(fields["bucket_project"], "bucket_project"),
+		BucketLocation:  r.text(fields["bucket_location"], "bucket_location"),
+		ImageRefs:       r.imageRefs(fields["image_refs"]),
+		VariablesIn:     r.variablesIn(fields["variables_in"]),
+		SecretVariables: r.names(fields["secret_variables"], "secret_variables", "[db_password]"),
 	}
 	for _, e := range r.entries(fields["backend"], "backend", backendSection.example) {
 		name, value := e.name(), r.text(e.value, "the setting "+quote(e.name()))
@@ -90,12 +91,18 @@ func (r *reader) root(fields map[string]*yaml.Node, path Text) Root {
 	return root
 }
 
+func (r *reader) names(n *yaml.Node, key, example string) (names []string) {
+	for _, name := range r.texts(n, key, example) {
+		names = append(names, name.Value)
+	}
+	return names
+}
+
 func (r *reader) variablesIn(n *yaml.Node) map[string][]string {
 	byFile := map[string][]string{}
 	for _, e := range r.entries(n, "variables_in", "variables_in: {infra/prod.tfvars: [project_id, size]}") {
-		file := r.dir.absolute(e.name())
-		for _, name := range r.texts(e.value, "variables_in", "{infra/prod.tfvars: [project_id, size]}") {
-			byFile[file] = append(byFile[file], name.Value)
+		if names := r.names(e.value, "variables_in", "{infra/prod.tfvars: [project_id, size]}"); names != nil {
+			byFile[r.dir.absolute(e.name())] = names
 		}
 	}
 	if len(byFile) == 0 {
@@ -130,6 +137,7 @@ func (r *reader) images(n *yaml.Node) map[string]Image {
 			Context:      r.path(fields["context"], "context"),
 			Target:       r.text(fields["target"], "target"),
 			Args:         r.args(fields["args"]),
+			SecretArgs:   r.names(fields["secret_args"], "secret_args", "[NPM_TOKEN]"),
 			Secrets:      r.secrets(fields["secrets"]),
 			IncludeFiles: r.paths(fields["include_files"], "include_files"),
 		}

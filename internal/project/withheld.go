@@ -8,12 +8,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Withheld is a file of values that a run has to do without.
+// Withheld is saved values that a run has to do without.
 type Withheld struct {
 	// Automatic is a file that Terraform loads by itself. What it sets is overridden by what would hold without it.
 	Automatic string
 	// Lost names the variables of a file that is not there. They have no value, not even their default, until something later sets them.
 	Lost []string
+	// Unsaved names secrets that a save has left out. Any value serves for them but their default.
+	Unsaved []string
 }
 
 // addArg applies one --var-file, --var or withheld file.
@@ -24,6 +26,11 @@ func (s settings) addArg(arg VarArg, m *module, in Inputs) error {
 			if text, ok := in.LookupEnv("TF_VAR_" + name); ok {
 				s.addText(name, text, "TF_VAR_"+name, true)
 			} else {
+				s[name] = setting{isLost: true}
+			}
+		}
+		for _, name := range arg.Withheld.Unsaved {
+			if own := s[name]; own.value == nil || own.source == DefaultSource {
 				s[name] = setting{isLost: true}
 			}
 		}
@@ -50,6 +57,9 @@ func (s settings) override(file string, m *module) {
 		}
 	}
 }
+
+// HasDefault reports whether Terraform would go on without a value for it.
+func (v Variable) HasDefault() bool { return v.block.attrs["default"] != nil }
 
 // VariablesIn names the variables that a file of values sets. One that cannot be read sets none.
 func VariablesIn(file string) []string {
