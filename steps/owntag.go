@@ -88,9 +88,12 @@ func (s *stack) folderNames() []string {
 // isPartWith holds for two roots that run different things of one environment, such as a service and its job.
 func (s *stack) isPartWith(other *stack) bool {
 	own, its := s.shape(), other.shape()
-	isLinked := len(stateLinks(s, other))+len(stateLinks(other, s)) > 0
 	return len(own.workloads) > 0 && len(its.workloads) > 0 && !sharesAny(own.workloads, its.workloads) &&
-		(isLinked || !sharesAny(own.kinds, its.kinds)) && !s.isRivalOf(other)
+		(s.isLinkedWith(other) || !sharesAny(own.kinds, its.kinds)) && !s.isRivalOf(other)
+}
+
+func (s *stack) isLinkedWith(other *stack) bool {
+	return len(stateLinks(s, other))+len(stateLinks(other, s)) > 0
 }
 
 // withItsSupplies reads the root as if all that it needs were applied with it, so that the answer is the same in every run.

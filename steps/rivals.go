@@ -17,7 +17,7 @@ type shape struct {
 	usualName string
 	deploys   bool
 	// workloads and resources are addresses without instance keys. kinds and names are the workloads'.
-	workloads, resources, kinds, names, images []string
+	workloads, resources, kinds, names, images, programs []string
 }
 
 func (s *stack) shape() shape {
@@ -36,19 +36,23 @@ func (s *stack) shape() shape {
 			own.images = append(own.images, image.Name)
 		}
 	}
-	own.resources = s.root.Declared()
+	own.resources, own.programs = s.root.Declared(), s.root.Programs()
 	return own
 }
 
 // isRivalOf reports whether two roots look like two environments, and not like two parts of one.
 func (s *stack) isRivalOf(other *stack) bool {
-	var all []shape
+	return areRivals(s.shape(), other.shape(), s.shapesAround(other))
+}
+
+// shapesAround has the roots whose paths differ in one place from this one's or the other's.
+func (s *stack) shapesAround(other *stack) (all []shape) {
 	for _, dir := range s.all {
 		if differsAt(partsOf(s.top, dir), partsOf(s.top, s.dir)) >= 0 || differsAt(partsOf(s.top, dir), partsOf(s.top, other.dir)) >= 0 {
 			all = append(all, s.readAlone(dir).shape())
 		}
 	}
-	return areRivals(s.shape(), other.shape(), all)
+	return all
 }
 
 func areRivals(a, b shape, all []shape) bool {
@@ -62,9 +66,26 @@ func areRivals(a, b shape, all []shape) bool {
 		return (a.usualName != "" && b.usualName != "" && a.usualName != b.usualName) || (differsAt(a.path, b.path) >= 0 && a.isCopyOf(b))
 	}
 	own, its := environmentIn(wordsOf(a.path...)), environmentIn(wordsOf(b.path...))
-	// Such as prod/api and prod/worker, which call one module.
-	areInOneFolder := own != "" && len(a.path) > 1 && differsAt(a.path, b.path) == len(a.path)-1 && environmentIn(wordsOf(a.path[len(a.path)-2])) == own
-	return own != its || (a.isCopyOf(b) && !areInOneFolder) || (own == "" && slices.Equal(a.workloads, b.workloads))
+	return own != its || (a.isCopyOf(b) && !a.sharesEnvironmentFolder(b, all)) || (own == "" && slices.Equal(a.workloads, b.workloads))
+}
+
+// sharesEnvironmentFolder holds for prod/api and prod/worker. Where the two run the same program, the name
+// alone does not show that: test/kensho and test/honban are two environments. A copy such as dev/api does.
+func (a shape) sharesEnvironmentFolder(b shape, all []shape) bool {
+	parent := len(a.path) - 2
+	isNamed := func(own shape) bool { return environmentIn(wordsOf(own.path[parent])) != "" }
+	if parent < 0 || differsAt(a.path, b.path) != parent+1 || !isNamed(a) {
+		return false
+	}
+	return !sharesAny(a.programs, b.programs) ||
+		slices.ContainsFunc(all, func(twin shape) bool {
+			return differsAt(a.path, twin.path) == parent && isNamed(twin) && a.isCopyOf(twin)
+		})
+}
+
+// mayNotShareBuilds holds for rivals, and for roots that run the same program under whatever addresses, unless one reads the other's state.
+func mayNotShareBuilds(a, b shape, all []shape, areLinked bool) bool {
+	return areRivals(a, b, all) || (sharesAny(a.programs, b.programs) && !areLinked && !a.sharesEnvironmentFolder(b, all))
 }
 
 // isCopyOf holds for roots that run the same program under the same address or name or, running none, mostly declare the same.

@@ -39,8 +39,8 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 			labelled, err := s.provenanceOf(ctx, img)
 			if err != nil {
 				return err
-			} else if own := s.provenance(""); labelled.root == own.root && labelled.state != own.state {
-				return s.sharedTag(img, "another environment", "Its label says that it was built for another state of "+s.shown(s.dir)+".", overwrites)
+			} else if root := s.builtForAnother(labelled); root != nil {
+				return s.sharedTag(img, "another environment", "Its label says that it was built for another state, of "+root.shownName()+".", overwrites)
 			}
 		}
 	}
@@ -81,10 +81,28 @@ func (s *stack) isOtherEnvironments(o otherState) bool {
 		return false
 	case o.root == nil || o.root.dir == s.dir:
 		return true
-	case o.root.isUnit() && s.environmentOf(o.root.dir) == s.environmentOf(s.dir):
+	}
+	return (o.workspace != s.workspace.value && !o.root.isUnit()) || s.isOfOtherEnvironment(o.root)
+}
+
+func (s *stack) isOfOtherEnvironment(other *stack) bool {
+	if other.isUnit() && s.environmentOf(other.dir) == s.environmentOf(s.dir) {
 		return false
 	}
-	return o.workspace != s.workspace.value || s.isRivalOf(o.root)
+	return mayNotShareBuilds(s.shape(), other.shape(), s.shapesAround(other), s.isLinkedWith(other))
+}
+
+// builtForAnother returns the root for which an image's label says that it was built, if that was for another environment.
+func (s *stack) builtForAnother(label provenance) *stack {
+	if label.state == s.provenance("").state {
+		return nil
+	}
+	for _, root := range append([]*stack{s}, s.otherRoots()...) {
+		if root.provenance("").root == label.root && (root == s || s.isOfOtherEnvironment(root)) {
+			return root
+		}
+	}
+	return nil
 }
 
 func (s *stack) sharedTag(img *image, other, detail string, overwrites bool) *runner.Failure {

@@ -68,6 +68,29 @@ func TestRivalsAreToldByStructure(t *testing.T) {
 	}
 }
 
+func TestRootsThatRunOneProgramShareNoBuild(t *testing.T) {
+	runs := func(path, address, command string) shape {
+		parts := strings.Split(path, "/")
+		return shape{path: parts, deploys: true, workloads: []string{address}, images: []string{"app"}, programs: []string{"app " + command}}
+	}
+	for name, c := range map[string]struct {
+		all          []shape
+		linked, want bool
+	}{
+		"other addresses":              {[]shape{runs("kensho", "run.a", ""), runs("honban", "run.b", "")}, false, true},
+		"copies under a usual name":    {[]shape{runs("test/kensho", "run.a", ""), runs("test/honban", "run.a", "")}, false, true},
+		"copies, beside another team":  {[]shape{runs("test/kensho", "run.a", ""), runs("test/honban", "run.a", ""), runs("shop/kensho", "run.a", "")}, false, true},
+		"a worker, by its command":     {[]shape{runs("api", "run.a", ""), runs("worker", "run.b", "work")}, false, false},
+		"a worker from one module":     {[]shape{runs("prod/api", "run.a", ""), runs("prod/worker", "run.a", "work")}, false, false},
+		"a worker that reads a state":  {[]shape{runs("api", "run.a", ""), runs("worker", "run.b", "")}, true, false},
+		"a worker in each environment": {[]shape{runs("prod/api", "run.a", ""), runs("prod/worker", "run.a", ""), runs("dev/api", "run.a", "")}, false, false},
+	} {
+		if got := mayNotShareBuilds(c.all[0], c.all[1], c.all, c.linked); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestOnlyAVersionIsPromotedAsItIs(t *testing.T) {
 	for _, c := range []struct {
 		tag                       string

@@ -60,6 +60,7 @@ func newAWSWorkload(resourceType, address string, value cty.Value) configuredWor
 			w.Kind, w.name = Function, digSketch(value, "function_name")
 			w.addContainer(digOr(cty.DynamicVal, value, "image_uri"))
 			w.setPlatform(digItems(value, "architectures"))
+			w.command = digStrings(value, "image_config", "command")
 		}
 	case appRunnerType:
 		if len(digItems(value, appRunnerImagePath()[:2]...)) > 0 {
@@ -87,12 +88,15 @@ type taskDefinition struct {
 	revision sketch
 }
 
+var commandInJSON = regexp.MustCompile(`"(command|entryPoint)"\s*:\s*\[[^\]]*`)
+
 func newTaskDefinition(address string, value cty.Value) taskDefinition {
 	d := taskDefinition{revision: digSketch(value, "revision")}
 	d.Address, d.name, d.isIdle = address, digSketch(value, "family"), true
 	for _, image := range imagesInJSON(digSketch(value, "container_definitions")) {
 		d.addContainer(image.value())
 	}
+	d.command = commandInJSON.FindAllString(string(digSketch(value, "container_definitions")), -1)
 	d.setPlatform(dig(value, "runtime_platform", "cpu_architecture"))
 	return d
 }
@@ -126,7 +130,7 @@ func (w configuredWorkload) definitionsOf(all []taskDefinition) []taskDefinition
 
 func (w *configuredWorkload) run(d taskDefinition) {
 	w.images, w.Images, w.Platform, w.platformUnknown = d.images, d.Images, d.Platform, d.platformUnknown
-	w.definedAt, w.ignoresImage = d.configAddress, w.ignoresImage || d.ignoresImage
+	w.definedAt, w.command, w.ignoresImage = d.configAddress, d.command, w.ignoresImage || d.ignoresImage
 }
 
 // awsWorkloads lists the workloads, and then the root's task definitions that none of its services runs.

@@ -53,13 +53,14 @@ type Slot struct {
 
 	configAddress, definedAt string
 	name, cluster            sketch
+	command                  []string
 	isIdle, platformUnknown  bool
 }
 
 func (w configuredWorkload) slot(container int) Slot {
 	return Slot{
 		Workload: w.Workload, Container: container, Ignored: w.ignoresImage, configAddress: w.configAddress, definedAt: w.definedAt,
-		name: w.name, cluster: w.cluster, isIdle: w.isIdle, platformUnknown: w.platformUnknown,
+		name: w.name, cluster: w.cluster, command: w.command, isIdle: w.isIdle, platformUnknown: w.platformUnknown,
 	}
 }
 

@@ -77,6 +77,20 @@ func (r *Root) LeavesTagsOpen() bool {
 	return r.hasUnread() || slices.ContainsFunc(r.Images, func(i Image) bool { return (i.Chosen || len(i.Variables) > 0) && r.RepositoryFor(i) == "" })
 }
 
+// Programs has a text for each image that the files name, with the kind of workload and the command that run it.
+// Two environments have one in common. A service and its worker have not, although they share their image.
+func (r *Root) Programs() (programs []string) {
+	for _, image := range r.Images {
+		if image.Name == "" || image.Chosen || image.Placeholder != "" {
+			continue
+		}
+		for _, slot := range image.Slots {
+			programs = append(programs, fmt.Sprintf("%s %s %q", image.Name, slot.Workload.Kind, slot.command))
+		}
+	}
+	return programs
+}
+
 // MayShareImages reports whether two roots may run an image of the same path. Where the files leave
 // a path open, it takes a workload at the same address.
 func (r *Root) MayShareImages(other *Root) bool {

@@ -90,6 +90,8 @@ func (e environments) belongTogether(dir string, units []*foundUnit, branches ma
 		return hasUnit && dir != e.top
 	case environment == "" && (haveTwins(branches) || (!e.named && !e.isWithinCopy && holdsCopies(dir, units))):
 		return false
+	case environment != "" && !e.named && !hasCounterpart(dir) && runOneProgram(branches):
+		return false // such as test/kensho and test/honban
 	}
 	return hasUnit || (!hasShared && (environment != "" || e.named || areJoined(branches)))
 }
@@ -153,6 +155,29 @@ func holdsCopies(dir string, units []*foundUnit) bool {
 		}
 	}
 	return false
+}
+
+// runOneProgram reports whether all the folders but a shared one run the same program, and need nothing of each other.
+func runOneProgram(branches map[string][]*foundUnit) bool {
+	branches = maps.Clone(branches)
+	maps.DeleteFunc(branches, func(branch string, _ []*foundUnit) bool { return sharedName.MatchString(filepath.Base(branch)) })
+	if len(branches) < 2 || areJoined(branches) {
+		return false
+	}
+	in := Inputs{LookupEnv: noEnv, Cache: Cache{}}
+	var common []string
+	for _, units := range branches {
+		var own []string
+		for _, u := range units {
+			if root, err := Read(u.dir, in); err == nil {
+				own = append(own, root.Programs()...)
+			}
+		}
+		if common = slices.DeleteFunc(own, func(program string) bool { return common != nil && !slices.Contains(common, program) }); len(common) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func areJoined(branches map[string][]*foundUnit) bool {

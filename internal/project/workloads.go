@@ -55,6 +55,7 @@ type configuredWorkload struct {
 	configAddress string
 	name          sketch
 	images        []sketch // one for each container
+	command       []string // what its containers are started with, as far as the files tell
 	ignoresImage  bool
 
 	cluster, definition sketch // of an ECS service; the latter names its task definition
@@ -101,6 +102,7 @@ func newWorkload(resourceType, address string, value cty.Value) configuredWorklo
 		}
 		for _, container := range list {
 			w.addContainer(digOr(cty.DynamicVal, container, "image"))
+			w.command = slices.Concat(w.command, digStrings(container, "command"), digStrings(container, "args"))
 		}
 	}
 	// A dynamic block in a JSON file is not expanded, so its images are unknown.
