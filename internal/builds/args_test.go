@@ -65,6 +65,12 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 				script + "export U=https://a.example\ndocker compose build\ndocker compose push web",
 		},
 		{name: "not where another service is", files: "-- compose.yaml --\nservices: {web: {image: " + own + ", build: {args: {A: '1'}}}}\n" + script + "docker-compose push db"},
+		{
+			name: "a justfile", want: "URL=https://a.example GIT_SHA=0123456 A?",
+			files: "-- justfile --\nurl := 'https://a.example'\nc := `git rev-parse --short HEAD`\nship a:\n  " + build(own, "URL={{url}} A={{a}} GIT_SHA={{c}}"),
+		},
+		{name: "a tool's version file", files: "-- .nvmrc --\n20\n" + script + "V=$(cat .nvmrc)\n" + build(own, "A=$V"), want: "A=20"},
+		{name: "the time of GitHub's commit", files: workflow + "  a:\n    steps:\n      - run: " + build(own, "A=${{github.event.head_commit.timestamp}}"), want: "A=2024-02-03T04:05:06Z"},
 		{name: "a script without an extension", files: "-- bin/deploy --\n#!/usr/bin/env bash\n" + build(own, "A=1"), want: "A=1"},
 		{name: "a program in another language", files: "-- bin/deploy --\n#!/usr/bin/env ruby\n" + build(own, "A=1")},
 		{

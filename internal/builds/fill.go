@@ -21,7 +21,7 @@ var (
 	projectQuery  = regexp.MustCompile(`^\S*gcloud config get(?:-value)? (?:core/)?project\b`)
 	commitSource  = regexp.MustCompile(`(?i)\bgithub[._]sha\b|head\.sha\b|\bgit +(?:rev-parse +(?:--(?:short\S*|verify) +)*HEAD|log .*%h)|` +
 		`\b(?:CI_COMMIT_(?:SHORT_)?SHA|COMMIT_SHA|SHORT_SHA|REVISION_ID|CIRCLE_SHA1|BITBUCKET_COMMIT|CODEBUILD_RESOLVED_SOURCE_VERSION)\b`)
-	versionFile = regexp.MustCompile(`^\$\(cat +((?:[\w.-]+/)*\.?(?i:version)(?:\.txt)?)\)$`)
+	versionFile = regexp.MustCompile(`^\$\(cat +((?:[\w.-]+/)*(?:(?:\.|\.\w+-)?(?i:version)(?:\.txt)?|\.nvmrc))\)$`)
 	shortening  = regexp.MustCompile(`(?:--short=|:0?:|-c ?(?:1?-)?)(\d+)|(?i:short)|%h`)
 	dateSource  = regexp.MustCompile(`^(?:\$\(|` + "`" + `) *(?:TZ=\S+ +)?date\b(?: +(?:-u|--utc|-I\w*|--iso-8601\S*|--rfc-3339\S*))*(?: +['"]?\+['"]?([^'")` + "`" + `]*?)['"]?)?(?: +-u)? *[)` + "`" + `]$`)
 
@@ -68,6 +68,8 @@ func (s argumentSearch) valueOf(b build, source string) string {
 	switch date := dateSource.FindStringSubmatch(source); {
 	case date != nil:
 		return strftime(date[1], s.date(b))
+	case strings.Contains(source, "head_commit.timestamp"), strings.Contains(source, "CI_COMMIT_TIMESTAMP"):
+		return strftime("", s.date(b))
 	case versionFile.MatchString(source):
 		file := resolve(b.dir, versionFile.FindStringSubmatch(source)[1])
 		if text, err := readText(file); err == nil && checkout.Within(s.top, file) {

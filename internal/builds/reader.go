@@ -71,6 +71,8 @@ func formatOf(name string) format {
 		return (*reader).readJibConfig
 	case name == "makefile", name == "gnumakefile", extension == ".mk":
 		return (*reader).readMakefile
+	case name == "justfile":
+		return (*reader).readJustfile
 	case extension == ".sh", extension == ".bash":
 		return (*reader).readScript
 	case extension == "" && shippingProgram.MatchString(name):

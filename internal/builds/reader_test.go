@@ -34,6 +34,8 @@ var tellingFiles = []struct {
 	{"script, with a here-document", "ship.sh", "cat <<EOF\nLet's go back:\n  cd one\nEOF\ndocker build -t mail -f two/Dockerfile .", 5},
 	{"script, with a case in a subshell", "ship.sh", "(\ncd two\ncase $1 in\nclean) rm out ;;\nesac\ndocker build -t mail -f Dockerfile ..\n)", 6},
 	{"script, with a function", "ship.sh", "ship() {\n  docker build -t \"$1\" -f \"$2/Dockerfile\" .\n}\nship pay one\nship mail two", 2},
+	{"justfile", "justfile", "name := \"mail\"\n\npay:\n    docker build -t pay one\n\nship tag='1': pay\n    true\n    @docker build -t {{name}}:{{ tag }} -f two/Dockerfile .", 8},
+	{"script, with a time limit", "ship.sh", "timeout 10m docker build -t mail -f two/Dockerfile .", 1},
 	{"package scripts", "package.json", `{"scripts": {"image": "docker build -t mail -f two/Dockerfile ."}}`, 1},
 }
 

@@ -19,8 +19,9 @@ const maxFileBytes = 512 << 10
 
 var (
 	// leadingWords come before a command without changing what it does.
-	leadingWords = []string{"", "sudo", "env", "exec", "command", "nohup", "time"}
+	leadingWords = []string{"", "sudo", "env", "exec", "command", "nohup", "time", "timeout"}
 	assignment   = regexp.MustCompile(`^\w+=`)
+	duration     = regexp.MustCompile(`^\d+[smh]?$`)
 	commandFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 	// toolSetup is a file that a script reads in for a tool, and not for its settings.
 	toolSetup = regexp.MustCompile(`^(?:~|\$HOME|\$NVM_DIR|/etc|/opt|/usr)/|/activate$`)
@@ -55,7 +56,7 @@ func (s *Shell) Execute(words []string) {
 	for ; len(words) > 0; words = words[1:] {
 		if word := Plain(words[0]); assignment.MatchString(word) {
 			command.Env = append(command.Env, words[0])
-		} else if !slices.Contains(leadingWords, word) && word[0] != '-' {
+		} else if !slices.Contains(leadingWords, word) && word[0] != '-' && !duration.MatchString(word) {
 			break
 		}
 	}
