@@ -50,6 +50,16 @@ func hasSecret(secrets []docker.Secret, id string) bool {
 	return slices.ContainsFunc(secrets, func(mounted docker.Secret) bool { return mounted.ID == id })
 }
 
+// withUnsavedArgs makes unknowns of the secret arguments that a save has left out. Neither a default nor the project's own build stands in for one.
+func withUnsavedArgs(found builds.Recipe, names []string, saved builds.Origin) builds.Recipe {
+	found.Passed = slices.DeleteFunc(slices.Clone(found.Passed), func(arg builds.Argument) bool { return slices.Contains(names, arg.Name) })
+	found.UnknownArgs = slices.DeleteFunc(slices.Clone(found.UnknownArgs), func(arg builds.Unknown) bool { return slices.Contains(names, arg.Name) })
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		found.UnknownArgs = append(found.UnknownArgs, builds.Unknown{Name: name, Why: "as a secret, whose value is never saved", From: saved})
+	}
+	return found
+}
+
 // unknownArgs lists those that nobody has set, among the arguments with or without a default.
 func (r recipe) unknownArgs(withDefault bool) []builds.Unknown {
 	return slices.DeleteFunc(slices.Clone(r.found.UnknownArgs), func(arg builds.Unknown) bool {
@@ -91,7 +101,7 @@ func (u *up) missingBuildValues(a *artifact) *runner.Failure {
 	}
 	failure := &runner.Failure{
 		ID: "missing-build-args", Where: u.origin(slices.Concat(args, secrets)[0].From), Detail: strings.Join(lines, "\n"), NeedsInput: true,
-		Summary: fmt.Sprintf("The project's own build of %s passes values that tfhatch cannot work out: %s.", a.key, strings.Join(names, ", ")),
+		Summary: fmt.Sprintf("The build of %s needs values that tfhatch cannot work out: %s.", a.key, strings.Join(names, ", ")),
 		Fix:     "Pass " + strings.Join(flags, " ") + ", or run tfhatch in a terminal to be asked.\n" + strings.Join(empty, " "),
 	}
 	if a.spec.Placeholder != "" {
@@ -106,7 +116,8 @@ func (u *up) askBuildValues(ctx context.Context, t *runner.Task, a *artifact, mi
 	form := runner.Form{Title: "The build of " + a.key + " needs these values", Unanswered: missing}
 	for _, arg := range args {
 		form.Fields = append(form.Fields, runner.Field{
-			Label: arg.Name, Help: u.whyUnknown(arg, "it") + " It may be empty.", Secret: secret.IsName(arg.Name), Check: checkArgValue,
+			Label: arg.Name, Help: u.whyUnknown(arg, "it") + " It may be empty.", Check: checkArgValue,
+			Secret: secret.IsName(arg.Name) || slices.Contains(a.recipe.unsavedArgs, arg.Name),
 		})
 	}
 	sourceOf := func(id, answer string) (docker.Secret, error) {

@@ -65,6 +65,7 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 			without = without[1:]
 		}
 		r := &recipes[i]
+		found[i] = withUnsavedArgs(found[i], r.unsavedArgs, builds.Origin{File: u.config.Path})
 		r.found, r.platform, r.builder, r.rules = found[i], a.spec.Platform, u.builderFlag(), u.contextRules()
 		r.imageSettings = u.overFound(r.imageSettings, r.found)
 		if err := refuseOutputs(a.key, r.args); err != nil {
