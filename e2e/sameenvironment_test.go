@@ -42,6 +42,9 @@ func TestValuesOfAnotherEnvironmentNeverMeetAState(t *testing.T) {
 
 	t.Log("Local state does not move into another environment's place, and neither does one that could not be saved.")
 	p.unchanged(func() { wantStop(p.up(2, green, "--backend-config", "prefix=green"), "state-in-two-places") })
+	p.unchanged(func() {
+		wantContains(t, p.up(2, green, "--backend-config", "prefix=green", "--workspace", "green").wantFailure("state-in-two-places").Fix, "--workspace default")
+	})
 	local := p.read("infra/terraform.tfstate")
 	wantList(t, p.up(0, blue).proposed("init"), "move infra/terraform.tfstate")
 	p.write("infra/errored.tfstate", local)

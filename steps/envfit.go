@@ -156,6 +156,11 @@ func placesState(entry config.Root) bool {
 	return len(entry.BackendFiles)+len(entry.BackendSettings()) > 0
 }
 
+// choosesPlace reports whether settings of a backend can lead to one environment's state among several.
+func choosesPlace(args []project.VarArg) bool {
+	return slices.ContainsFunc(args, func(arg project.VarArg) bool { return arg.File != "" || isPlaceSetting(arg.Name) })
+}
+
 // placing leaves out the backend's secrets, which say nothing of where the state is.
 func placing(args []project.VarArg) []project.VarArg {
 	return slices.DeleteFunc(slices.Clone(args), func(arg project.VarArg) bool {

@@ -99,7 +99,26 @@ func (s *stack) findLeftovers(ctx context.Context) ([]leftover, error) {
 		}
 		found = append(found, left)
 	}
+	if left, isThere := unvouchedFor(found, s.workspace.value); isThere && choosesPlace(s.backendConfig) && s.lastBackend().Type != s.backend.Type {
+		failure := s.stateConflict(left, "is the state of the workspace "+left.workspace+", and this run, for the workspace "+s.workspace.value+
+			", would take it to "+s.backend.Identity+", which may be another environment's place", "")
+		failure.Fix = "Run tfhatch first with " + command("--workspace", left.workspace) +
+			" and the values and the backend of the environment in that file, which takes the file there. Then run this again."
+		return nil, failure
+	}
 	return found, nil
+}
+
+// unvouchedFor returns a state that would move although the run's own does not. The run's values say nothing of where that one belongs.
+func unvouchedFor(leftovers []leftover, workspace string) (other leftover, isThere bool) {
+	for _, left := range leftovers {
+		if left.workspace == workspace && len(left.local.Resources) > 0 {
+			return leftover{}, false
+		} else if !left.isCopy && !isThere {
+			other, isThere = left, true
+		}
+	}
+	return other, isThere
 }
 
 func (s *stack) hasLocalState() bool {

@@ -62,3 +62,21 @@ func TestWhichStateHoldsAnObject(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherWorkspacesStateMovesOnlyWithTheRunsOwn(t *testing.T) {
+	held := terraform.Snapshot{State: terraform.State{Resources: []terraform.Resource{{}}}}
+	own, other := leftover{workspace: "prod", local: held}, leftover{workspace: "dev", local: held}
+	for name, c := range map[string]struct {
+		leftovers []leftover
+		want      bool
+	}{
+		"alone":                 {[]leftover{other}, true},
+		"with the run's own":    {[]leftover{other, own}, false},
+		"beside an empty one":   {[]leftover{{workspace: "prod", isCopy: true}, other}, true},
+		"already in the bucket": {[]leftover{{workspace: "dev", local: held, isCopy: true}}, false},
+	} {
+		if _, got := unvouchedFor(c.leftovers, "prod"); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

@@ -124,8 +124,7 @@ func (s *stack) hasAutomaticAnswers(e *config.Environment, settings rootSettings
 	claim := func(settings rootSettings, entry *config.Root) automaticClaim {
 		return automaticClaim{
 			listsIt: entry != nil && slices.ContainsFunc(entry.VarFiles, func(file config.Text) bool { return filepath.Base(file.Value) == automaticAnswers }),
-			isPlain: cmp.Or(settings.workspace.value, "default") == "default" &&
-				!slices.ContainsFunc(settings.backendConfig, func(arg project.VarArg) bool { return arg.File != "" || isPlaceSetting(arg.Name) }),
+			isPlain: cmp.Or(settings.workspace.value, "default") == "default" && !choosesPlace(settings.backendConfig),
 		}
 	}
 	own := claim(settings, settings.entry)
