@@ -132,7 +132,7 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 		Region: updated(old.Region, s.region.value), BucketProject: updated(old.BucketProject, s.bucketProject.value), BucketLocation: updated(old.BucketLocation, s.bucketLocation.value),
 	}
 	entry.VarFiles, entry.VariablesIn = s.varFilesToSave(old)
-	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.root.Variables)
+	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.root.Variables, s.top)
 	for name, ref := range s.imageRefs {
 		if slices.ContainsFunc(s.root.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
 			if entry.ImageRefs == nil {

@@ -268,12 +268,19 @@ func TestASecretThatIsNotSavedDoesNotFallBackToItsDefault(t *testing.T) {
 	c.want("env=oak", "red 1 missing-variables")
 	c.want("env=elm", "blue 1")
 
+	private := savingCheckout{t, t.TempDir()}
+	private.write("own.tfvars", `password = "hunter2hunter2"`)
+	opts := c.options("env=ash prefix=c colour=grey")
+	opts.Vars = append(opts.Vars, Setting{File: filepath.Join(private.dir, "own.tfvars")})
+	save(t, opts)
+	c.want("env=ash", "grey 1 missing-variables")
+
 	t.Setenv("TF_VAR_password", "hunter2hunter2")
 	c.want("env=oak", "red 1")
 	c.save("env=oak size=2 NPM_TOKEN=hunter2hunter2")
 	c.save("env=oak size=3")
 	if saved := c.read("tfhatch.yaml"); strings.Contains(saved, "hunter2") ||
-		strings.Count(saved, "secret_variables: [password]") != 1 || strings.Count(saved, "secret_args: [NPM_TOKEN]") != 1 {
+		strings.Count(saved, "secret_variables: [password]") != 2 || strings.Count(saved, "secret_args: [NPM_TOKEN]") != 1 {
 		t.Errorf("tfhatch.yaml is\n%s", saved)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
@@ -59,9 +60,10 @@ func notSaved(variables []project.Variable, args []docker.Arg) string {
 }
 
 // secretsLeftOut names the variables that would get their defaults unnoticed, since the values that were given for them are not saved.
-func secretsLeftOut(known []string, variables []project.Variable) (names []string) {
+// Nor is the path of a file outside the checkout, whose top is given.
+func secretsLeftOut(known []string, variables []project.Variable, top string) (names []string) {
 	for _, v := range variables {
-		isGiven := v.FromArg && v.Source != project.DefaultSource
+		isGiven := (v.FromArg && v.Source != project.DefaultSource) || (v.SetAt.File != "" && !checkout.Within(top, v.SetAt.File))
 		if v.HasDefault() && ((isGiven && v.Secret) || (!isGiven && slices.Contains(known, v.Name))) {
 			names = append(names, v.Name)
 		}
@@ -93,7 +95,7 @@ func completeSave(t *runner.Task, s *stack) error {
 		t.Warn("%s", text)
 	}
 	if entry := s.entry; entry != nil {
-		if names := secretsLeftOut(entry.SecretVariables, s.root.Variables); !slices.Equal(names, entry.SecretVariables) {
+		if names := secretsLeftOut(entry.SecretVariables, s.root.Variables, s.top); !slices.Equal(names, entry.SecretVariables) {
 			entry.SecretVariables = names
 			if err := s.config.Save(); err != nil {
 				return err
