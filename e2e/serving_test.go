@@ -262,3 +262,17 @@ func TestAColleagueOvertakesARunWhoseStateOnlyTerraformReads(t *testing.T) {
 	p.up(0)
 	p.wantLive()
 }
+
+func TestANewRootMayNotOpenAnothersService(t *testing.T) {
+	variation(t)
+	p := newQuickProject(t)
+	p.up(0)
+	access := p.teammate()
+	access.remove("infra/service.tf", "infra/registry.tf")
+	access.replace("infra/backend.tf", `"app"`, `"access"`)
+	access.write("infra/iam.tf", grantOn("public", `"sample-app"`))
+	wantContains(t, access.up(2).stdout.String(), "alters what is already there")
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `:setIamPolicy`, Status: 400, Times: 1})
+	access.up(1, "--apply-changes")
+	access.up(0)
+}

@@ -56,7 +56,7 @@ func (s *stack) isProtected(w project.Workload) bool {
 	return !s.unfinished() || (s.seen.guarded && !slices.Contains(s.approvals.Created, w.Address))
 }
 
-// guardOf is nil where nothing served before the deploy began.
+// guardOf is nil where the plan can touch nothing that served before the deploy began.
 func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, error) {
 	live, err := s.isLive(ctx, plan.Prior)
 	if err != nil {
@@ -66,6 +66,9 @@ func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, erro
 		s.noteWhatServes(ctx, plan.Prior) // only Terraform could read the state
 	}
 	if !live && !s.seen.guarded {
+		if grants := s.grantsOnOthers(ctx, plan); len(grants) > 0 {
+			return &guard{approved: s.approvals.Changes, only: grants}, nil
+		}
 		return nil, nil
 	}
 	g := &guard{live: live, approved: s.approvals.Changes, created: s.approvals.Created, adopted: s.adopted, imported: s.imported}

@@ -14,6 +14,7 @@ type guard struct {
 	live     bool
 	approved terraform.Approval
 	// These are addresses.
+	only     []string // if set, all that is stopped: a first deploy's grants on the workloads of others
 	serving  []string // the workloads that serve
 	created  []string // what the unfinished deploy has added
 	adopted  []string // what this run has imported, of which the deploy created it
@@ -26,6 +27,8 @@ func (g guard) stops(change terraform.Change) bool {
 	switch {
 	case g.approved.Covers(change), change.Action == terraform.Update && slices.Contains(g.adopted, change.Address):
 		return false
+	case g.only != nil:
+		return slices.Contains(g.only, change.Address)
 	case g.live:
 		return true
 	case (change.Action == terraform.Create || change.Action == terraform.Replace) && g.creationAlters(change):
