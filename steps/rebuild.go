@@ -102,8 +102,9 @@ func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (b
 
 // originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
 func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, error) {
+	// For this checkout's own push, the fingerprint will do where the label cannot be read.
 	labelled, err := s.provenanceOf(ctx, img)
-	if !img.awaitsRollout() && (err != nil || labelled != img.owner.provenance(labelled.source)) {
+	if !img.awaitsRollout() && labelled != img.owner.provenance(labelled.source) {
 		return pushedElsewhere, "", err
 	}
 	if img.recipe.dockerfile.value == "" {
