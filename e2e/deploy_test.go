@@ -225,7 +225,7 @@ func TestEnvironmentsShareNothing(t *testing.T) {
 
 	p.write("infra/errored.tfstate", "{}")
 	scope := filepath.Base(filepath.Dir(filepath.Dir(second.summary().LogDir)))
-	wantContains(t, p.up(1, flags...).wantFailure("tf-errored-state").Fix, "TF_DATA_DIR=", scope+"/terraform' terraform state push")
+	wantContains(t, p.up(1, flags...).wantFailure("tf-errored-state").Fix, "TF_DATA_DIR=", scope+"/terraform' GOOGLE_PROJECT="+p.cloud.ID+" terraform state push")
 }
 
 // The service is in a module that only init brings, and the job's image is known only from a plan.

@@ -97,7 +97,7 @@ func TestARenameGoesThroughAndCanBeResumed(t *testing.T) {
 	t.Log("No import takes a repository from the state that holds it.")
 	p.replace("infra/service.tf", `"api-${var.env}"`, `"api-${terraform.workspace}"`)
 	id := p.own("projects/PROJECT_ID/locations/us-central1/repositories/apps-green")
-	held := p.up(2, "--var", "env=green", "--workspace", "second", "--import", "google_artifact_registry_repository.api="+id).wantFailure("gcp-already-exists")
+	held := p.up(2, "--var", "env=green", "--workspace", "second", "--skip-check", "shared-tags", "--import", "google_artifact_registry_repository.api="+id).wantFailure("gcp-already-exists")
 	wantContains(t, held.Summary, id, "(workspace default)")
 }
 
