@@ -41,9 +41,11 @@ func (c Contents) Digest() string {
 }
 
 // mayTake errs towards yes. A Dockerfile that copies nothing may leave that to its base image's ONBUILD.
+// Terraform's files are no source where they only come along with the whole context: mending them must not cost a new image.
 func mayTake(copies []copied, name string) bool {
+	isTerraform := slices.Contains([]string{".tf", ".tofu"}, filepath.Ext(strings.TrimSuffix(name, ".json"))) || filepath.Base(name) == "terragrunt.hcl"
 	return len(copies) == 0 || slices.ContainsFunc(copies, func(c copied) bool {
-		return c.use(name) != Unused || strings.Contains(c.source, "**")
+		return (c.use(name) != Unused && (c.source != "." || !isTerraform)) || strings.Contains(c.source, "**")
 	})
 }
 

@@ -32,7 +32,7 @@ func TestADigestIsTheSameInEveryClone(t *testing.T) {
 
 func TestADigestCoversWhatIsCopied(t *testing.T) {
 	for instruction, follows := range map[string]bool{
-		"COPY app /": false, "COPY . /": true, "COPY infra /": true, "COPY in*/ /": true, "COPY --parents **/*.tf /": true, "COPY $UNSET /": true, "": true,
+		"COPY app /": false, "COPY . /": false, "COPY infra /": true, "COPY in*/ /": true, "COPY --parents **/*.tf /": true, "COPY $UNSET /": false, "": true,
 		"RUN --mount=type=bind,source=infra,target=/i true": true,
 	} {
 		digestOf := func(settings string) string {
