@@ -142,19 +142,19 @@ func TestAnImageThatHoldsASecretArgumentIsNotPushed(t *testing.T) {
 	variation(t)
 	p := newQuickProject(t)
 	p.uninstall(".docker/cli-plugins/docker-buildx") // the older builder has a history of its own kind
-	p.replace("Dockerfile", "COPY . /src", "ARG MAPS_KEY\nARG NPM_TOKEN\nENV MAPS=$MAPS_KEY\nCOPY . /src\nRUN [\"/app\", \"sleep\", \"0s\"]")
-	args := []string{"--build-arg", "MAPS_KEY=meant-to-be-seen", "--build-arg", "NPM_TOKEN=pl4nted-argument"}
+	p.replace("Dockerfile", "COPY . /src", "ARG WIDGET_KEY\nARG NPM_TOKEN\nARG MAPS_KEY\nENV WIDGET=$WIDGET_KEY MAPS=$MAPS_KEY\nCOPY . /src\nRUN [\"/app\", \"sleep\", \"0s\"]")
+	args := []string{"--build-arg", "MAPS_KEY=made-for-browsers", "--build-arg", "WIDGET_KEY=meant-to-be-seen", "--build-arg", "NPM_TOKEN=pl4nted-argument"}
 	stop := p.up(2, args...).wantFailure("secret-in-image")
-	wantContains(t, stop.Summary+stop.Fix, "MAPS_KEY", "the environment variable MAPS", "--include-arg MAPS_KEY")
+	wantContains(t, stop.Summary+stop.Fix, "WIDGET_KEY", "the environment variable WIDGET", "--include-arg WIDGET_KEY")
 	if _, pushed := p.cloud.ImageDigest("api", "sample_app", "latest"); pushed {
 		t.Error("the image is pushed")
 	}
 
-	p.up(0, append(args, "--include-arg", "MAPS_KEY")...)
+	p.up(0, append(args, "--include-arg", "WIDGET_KEY")...)
 	p.wantLive()
 	config, _ := p.pushedImage()
 	wantNoSecret(t, "the image's config", config)
-	wantContains(t, config, "MAPS=meant-to-be-seen")
+	wantContains(t, config, "WIDGET=meant-to-be-seen", "MAPS=made-for-browsers")
 }
 
 func TestAVariableThatARemoteModuleMarksIsNotSaved(t *testing.T) {
