@@ -152,7 +152,12 @@ func TestImmutableTagDoesNotBlockAResume(t *testing.T) {
 	p.replace("infra/service.tf", ":latest", ":v2")
 	p.up(0)
 
-	wantResumed(t, p)
+	p.wantLive()
+	p.wantEmptyPlan("terraform")
+	p.wantTidy()
+	if old, fresh := p.changesTo(http.MethodPut, "/manifests/latest"), p.changesTo(http.MethodPut, "/manifests/v2"); old != 1 || fresh != 1 {
+		t.Errorf("the tags were pushed %d and %d times", old, fresh)
+	}
 }
 
 func TestImageThatNeverServedIsRebuilt(t *testing.T) {

@@ -115,7 +115,7 @@ func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, 
 		img.recipe = recipes[slices.Index(s.artifacts, img.artifact)]
 	}
 	if s.doubtAbout(img.artifact) != nil {
-		return pushedFromOtherSource, "", nil // how it was built is not known either
+		return pushedFromOtherSource, "", nil //nolint:nilerr // how it was built is not known either
 	}
 	contents, err := img.recipe.source().Scan()
 	if err != nil {
