@@ -79,7 +79,7 @@ output "url" {
 	p.wantEmptyPlan("terraform")
 }
 
-func job(image string, more ...string) string {
+func job(image string) string {
 	return `
 resource "google_cloud_run_v2_job" "migrate" {
   name     = "migrate"
@@ -91,7 +91,6 @@ resource "google_cloud_run_v2_job" "migrate" {
       }
     }
   }
-  ` + strings.Join(more, "\n") + `
 }
 `
 }

@@ -134,7 +134,9 @@ func leavesOf(planned Planned) (leaves []leaf) {
 		switch items := itemsOf(node.Values); {
 		case object != nil:
 			for name := range unknown {
-				object[name] = object[name] // a plan leaves out what it does not know
+				if _, known := object[name]; !known {
+					object[name] = nil // a plan leaves out what it does not know
+				}
 			}
 			for _, name := range slices.Sorted(maps.Keys(object)) {
 				inner, own := at, effective[name]
