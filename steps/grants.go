@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"path"
@@ -11,9 +12,9 @@ import (
 	"github.com/tfhatch/tfhatch/internal/terraform"
 )
 
-// A root's first deploy may grant access to a workload that another root, or a pipeline, has deployed.
+// A root's first deploy may grant access to a workload that another root, or a pipeline, has deployed, or give that workload's secret another value.
 
-// grantsOnOthers lists the plan's grants on workloads that serve, and that no first deploy of this run has made.
+// grantsOnOthers lists the plan's grants on workloads that serve, and its versions of secrets that have a value, where no first deploy of this run has made these.
 func (s *stack) grantsOnOthers(ctx context.Context, plan *terraform.Plan) (addresses []string) {
 	if len(s.root.Gates) > 0 {
 		return nil // a command may just have made the workload
@@ -27,6 +28,12 @@ func (s *stack) grantsOnOthers(ctx context.Context, plan *terraform.Plan) (addre
 		}
 	}
 	for _, change := range plan.Changes {
+		if secret := versionOf(change, own); secret.Name != "" && s.google != nil {
+			secret.Project = cmp.Or(secret.Project, s.provider.Project)
+			if _, filled, _ := s.google.secret(ctx, secret); filled {
+				addresses = append(addresses, change.Address)
+			}
+		}
 		w := grantedOn(change, own)
 		if w.Kind.Cloud() != s.cloudKind() || !s.isNamed(project.Slot{Workload: w}) {
 			continue
@@ -68,4 +75,22 @@ func grantedOn(change terraform.Change, own []terraform.Resource) (w project.Wor
 		return project.Workload{}
 	}
 	return w
+}
+
+// versionOf is the secret to which a creation adds a version. It is zero if there is none, or if one of own bears its name.
+func versionOf(change terraform.Change, own []terraform.Resource) project.SecretRead {
+	var version struct{ Secret, Project string }
+	if change.Type != "google_secret_manager_secret_version" || change.Action != terraform.Create || json.Unmarshal(change.After, &version) != nil || version.Secret == "" {
+		return project.SecretRead{}
+	}
+	read := project.SecretRead{Project: version.Project, Name: path.Base(version.Secret), Version: "latest"}
+	if parts := strings.Split(version.Secret, "/"); len(parts) == 4 {
+		read.Project = parts[1]
+	}
+	if slices.ContainsFunc(own, func(r terraform.Resource) bool {
+		return r.Type == "google_secret_manager_secret" && path.Base(terraform.ID(r.Values)) == read.Name
+	}) {
+		return project.SecretRead{}
+	}
+	return read
 }

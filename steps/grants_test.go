@@ -33,3 +33,15 @@ func TestWhichWorkloadAGrantIsOn(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichSecretGetsANewVersion(t *testing.T) {
+	own := []terraform.Resource{{Type: "google_secret_manager_secret", Values: []byte(`{"id":"projects/p/secrets/own"}`)}}
+	for values, want := range map[string]string{
+		`{"secret":"projects/q/secrets/db"}`: "q/db", `{"secret":"db","project":"p"}`: "p/db", `{"secret":"projects/p/secrets/own"}`: "/", `{}`: "/",
+	} {
+		read := versionOf(terraform.Change{Action: terraform.Create, Type: "google_secret_manager_secret_version", After: []byte(values)}, own)
+		if got := read.Project + "/" + read.Name; got != want {
+			t.Errorf("%s is one of %q", values, got)
+		}
+	}
+}

@@ -71,6 +71,10 @@ func (s argumentSearch) takeOver(recipe *Recipe, parsed *dockerfile, mentions []
 			recipe.Passed = append(recipe.Passed, ofProgram[i])
 		case isPassed:
 			recipe.UnknownArgs = append(recipe.UnknownArgs, Unknown{arg, chosen.doubt, chosen.origin(""), hasDefault})
+		case !hasDefault:
+			if from := passedByUnread(s.top, filepath.Dir(recipe.Dockerfile), arg); from.File != "" {
+				recipe.UnknownArgs = append(recipe.UnknownArgs, Unknown{Name: arg, Why: "in a language that tfhatch does not evaluate", From: from})
+			}
 		}
 	}
 	for _, id := range needs.secrets {

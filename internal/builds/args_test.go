@@ -130,6 +130,8 @@ func TestArgumentsAreTakenOver(t *testing.T) {
 			files: "-- cloudbuild.yaml --\nsteps: [{name: docker, args: [build, -t, 'europe-west1-docker.pkg.dev/$PROJECT_ID/apps/web', --build-arg, 'URL=${_URL}', --build-arg, A=$PROJECT_ID, .]}]\n" +
 				script + "gcloud builds submit --substitutions=_URL=a",
 		},
+		{name: "a bake file", files: "-- docker-bake.hcl --\ntarget \"web\" {\n  args = {URL = \"https://a.example\", LEVEL = \"warn\", DATA = \"${A}\"}\n}", want: "URL?"},
+		{name: "a Jenkinsfile", files: "-- Jenkinsfile --\nsh 'docker build --build-arg A --build-arg URL=$URL .'", want: "URL? A?"},
 		{name: "Skaffold", files: "-- skaffold.yaml --\nbuild: {artifacts: [{image: web, docker: {buildArgs: {A: '1', URL: '{{.URL}}'}}}]}", want: "A=1 URL?"},
 
 		{name: "a secret's file", files: "-- .npmrc --\n" + script + "docker build --secret id=npm,src=.npmrc -t " + own + " .", want: "npm:.npmrc"},
