@@ -125,6 +125,10 @@ func TestKilledWhileInitCreatesTheState(t *testing.T) {
 	run.awaitHit(held.Hit())
 	run.crash()
 	held.Release()
+	// As after a kill a moment later, while init writes its record of the backend.
+	scopes, err := filepath.Glob(filepath.Join(p.dir, "infra/.tfhatch/staging-*"))
+	must(t, err)
+	p.write("infra/.tfhatch/"+filepath.Base(scopes[0])+"/terraform/terraform.tfstate", "")
 
 	wantContains(t, p.up(0, "--workspace", "staging").allProposed(), "unlock gs://"+p.bucket()+"/app/default.tflock")
 	p.wantLive()

@@ -69,6 +69,11 @@ func (s *stack) initAndRead(ctx context.Context, t *runner.Task) (hasRemoteModul
 	if err := s.setAsideTornState(t); err != nil {
 		return false, err
 	}
+	if len(s.journal.Contents().Commands) > 0 && !s.isUnit() {
+		if err := terraform.RemoveTornBackend(cmp.Or(s.dataDir, terraform.DefaultDataDir(s.dir))); err != nil {
+			return false, err
+		}
+	}
 	if err := s.initWithLocalState(ctx, t); err != nil {
 		return false, err
 	}

@@ -69,6 +69,15 @@ func LastBackend(dataDir string) SavedBackend {
 	return saved.Backend
 }
 
+// RemoveTornBackend removes a record that a kill has cut short, on which every init would fail. It names no state.
+func RemoveTornBackend(dataDir string) error {
+	path := filepath.Join(dataDir, stateFile)
+	if data, err := os.ReadFile(path); err != nil || json.Valid(data) {
+		return nil //nolint:nilerr // init reports one that cannot be read
+	}
+	return os.Remove(path)
+}
+
 // LocalState is a file, which need not exist, for one workspace's state.
 type LocalState struct{ Workspace, Path string }
 
