@@ -35,13 +35,13 @@ func (r recipe) source() docker.Source {
 // checkContext settles the context before anything is created, and keeps the answers for tfhatch.yaml.
 func (u *up) checkContext(ctx context.Context, t *runner.Task, a *artifact) error {
 	given := len(a.recipe.includes)
-	contents, err := u.settleContext(ctx, t, a)
+	_, err := u.settleContext(ctx, t, a)
 	if answered := a.recipe.includes[given:]; len(answered) > 0 {
 		said := u.answers.images[a.key]
 		said.includes = slices.Concat(said.includes, answered)
 		u.answers.images[a.key], u.answers.unsaved = said, true
 	}
-	a.checked = contents.Fingerprint
+	a.checked = err == nil
 	return err
 }
 
@@ -66,7 +66,7 @@ func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (do
 		}
 		wanted := undecided(contents.LeftOut, r.rules.declined)
 		if len(wanted) == 0 {
-			if a.checked == "" {
+			if !a.checked {
 				u.tellOfContext(t, a, contents)
 			}
 			return contents, nil

@@ -221,7 +221,7 @@ func (u *up) recipeFacts(r recipe) (facts []runner.Fact) {
 		add("Context", u.shown(r.context.value), r.context.source)
 	}
 	add("Target", r.target.value, r.target.source)
-	add("Arguments", spellArgs(withoutSecrets(r.args)), r.argsFrom)
+	add("Arguments", spellArgs(r.args), r.argsFrom)
 	add("Secrets", u.spellSecrets(r.secrets), r.secretsFrom)
 	return facts
 }

@@ -24,7 +24,7 @@ type artifact struct {
 	isFromThisSource bool   // what the registry has was built from the files as they are
 	keptAt           string // the fingerprint at which the user has declined that
 	recipe           recipe
-	checked          string // the fingerprint of its files, as the check found them
+	checked          bool // the check has settled its context and told of it
 	// headStart is set once its push may start ahead of the infrastructure's end. It is nil for one that never may.
 	headStart *atomic.Bool
 
