@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func (u *up) checkContext(ctx context.Context, t *runner.Task, a *artifact) erro
 func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (docker.Contents, error) {
 	r := &a.recipe
 	for _, path := range r.includes {
-		if !isKind(path, "file") {
+		if !isKind(path, "file") && filepath.Base(path) != ".git" {
 			return docker.Contents{}, &runner.Failure{
 				ID: "bad-path", Summary: u.shown(path) + " is to be included in the build of " + a.key + ", and there is no such file.", NeedsInput: true,
 				Fix: "Create it, or correct --include-file or its entry in " + config.Name + ". The flag takes one file, relative to " + u.opts.Dir + ".",

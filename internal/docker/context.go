@@ -70,7 +70,7 @@ func addedPatterns(workFolders, private, included, leftOut []string) (patterns [
 		patterns = append(patterns, "!"+literalPattern(name))
 	}
 	for _, name := range leftOut {
-		patterns = append(patterns, literalPattern(name))
+		patterns = append(patterns, literalPattern(name), literalPattern(name)+"/**")
 	}
 	return patterns
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,9 +28,11 @@ func (c Contents) Digest() string {
 		_, _ = fmt.Fprintf(hash, "%q %x\n", name, own.Sum(nil))
 	}
 	add("", c.source.Dockerfile)
+	dockerfile, _ := os.ReadFile(c.source.Dockerfile) // the scan has read it
+	runsTerraform := namesTerraform.Match(dockerfile)
 	for _, f := range c.files {
 		switch path, mode := filepath.Join(c.source.Context, filepath.FromSlash(f.name)), f.info.Mode(); {
-		case !mayTake(c.copies, f.name):
+		case !mayTake(c.copies, f.name, runsTerraform):
 		case mode&fs.ModeSymlink != 0:
 			target, _ := os.Readlink(path)
 			_, _ = fmt.Fprintf(hash, "%q %q\n", f.name, target)
@@ -40,12 +43,15 @@ func (c Contents) Digest() string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
+var namesTerraform = regexp.MustCompile(`(?im)^[^#\n]*(terraform|tofu|terragrunt|atlantis)`)
+
 // mayTake errs towards yes. A Dockerfile that copies nothing may leave that to its base image's ONBUILD.
-// Terraform's files are no source where they only come along with the whole context: mending them must not cost a new image.
-func mayTake(copies []copied, name string) bool {
+// Terraform's files are no source where they only come along with the whole context, into an image that cannot run them:
+// mending them must not cost a new image.
+func mayTake(copies []copied, name string, runsTerraform bool) bool {
 	isTerraform := slices.Contains([]string{".tf", ".tofu"}, filepath.Ext(strings.TrimSuffix(name, ".json"))) || filepath.Base(name) == "terragrunt.hcl"
 	return len(copies) == 0 || slices.ContainsFunc(copies, func(c copied) bool {
-		return (c.use(name) != Unused && (c.source != "." || !isTerraform)) || strings.Contains(c.source, "**")
+		return (c.use(name) != Unused && (c.source != "." || !isTerraform || runsTerraform)) || strings.Contains(c.source, "**")
 	})
 }
 

@@ -33,7 +33,7 @@ func TestADigestIsTheSameInEveryClone(t *testing.T) {
 func TestADigestCoversWhatIsCopied(t *testing.T) {
 	for instruction, follows := range map[string]bool{
 		"COPY app /": false, "COPY . /": false, "COPY infra /": true, "COPY in*/ /": true, "COPY --parents **/*.tf /": true, "COPY $UNSET /": false, "": true,
-		"RUN --mount=type=bind,source=infra,target=/i true": true,
+		"RUN --mount=type=bind,source=infra,target=/i true": true, "COPY . /\nENTRYPOINT terraform apply": true, "# no terraform\nCOPY . /": false,
 	} {
 		digestOf := func(settings string) string {
 			dir := t.TempDir()

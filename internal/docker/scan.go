@@ -14,8 +14,6 @@ import (
 	"strings"
 
 	"github.com/moby/patternmatcher"
-
-	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // Contents is a source whose context has been gone through. Only such a one can be built.
@@ -61,6 +59,7 @@ func (s Source) Scan() (Contents, error) {
 		return Contents{}, err
 	}
 	w.spareTracked()
+	w.judgeHistories()
 
 	contents := Contents{source: s, own: own}
 	var included []string
@@ -106,8 +105,9 @@ type walk struct {
 	privateFiles          []fs.FileInfo // to know them by another spelling, or a hard link
 	buffer                []byte
 
-	files  []file
-	secret map[string]verdict // by name
+	files     []file
+	gitStores []string           // the folders of objects that the .dockerignore lets in
+	secret    map[string]verdict // by name
 }
 
 // headBytes is how much of a file is looked at. Keys and env files are smaller, and a state says early what it is.
@@ -145,7 +145,12 @@ func (w *walk) visit(name string, entry fs.DirEntry, err error) error {
 	switch {
 	case err != nil:
 		return err
-	case entry.IsDir() && (slices.Contains(w.source.WorkFolders, entry.Name()) || (ignored && !w.matcher.Exclusions()) || w.isGitStore(name)):
+	case entry.IsDir() && (slices.Contains(w.source.WorkFolders, entry.Name()) || (ignored && !w.matcher.Exclusions())):
+		return fs.SkipDir
+	case entry.IsDir() && w.isGitStore(name):
+		if !ignored && strings.HasSuffix("/"+name, "/.git/objects") {
+			w.gitStores = append(w.gitStores, name)
+		}
 		return fs.SkipDir
 	case ignored || entry.IsDir():
 		return nil
@@ -218,17 +223,6 @@ func (w *walk) head(name string) []byte {
 	return w.buffer[:n]
 }
 
-func (w *walk) spareTracked() {
-	var doubtful []string
-	for name, found := range w.secret {
-		if found.unlessTracked {
-			doubtful = append(doubtful, w.path(name))
-		}
-	}
-	tracked := checkout.Tracked(doubtful)
-	maps.DeleteFunc(w.secret, func(name string, _ verdict) bool { return tracked[w.path(name)] })
-}
-
 // throughLinks adds what the copied links lead to.
 func (w *walk) throughLinks(copies []copied) []copied {
 	for _, c := range slices.Clone(copies) {
@@ -266,7 +260,7 @@ func weigh(use Use, found verdict, takesOthers bool) Use {
 		return use
 	case found == isBuildSecret: // the user has said how the build is to get it
 		return Swept
-	case !takesOthers:
+	case !takesOthers, found == isEdited:
 		return Matched
 	case use == Swept && found.mixed:
 		return Mixed

@@ -120,6 +120,40 @@ func TestWhatGitTracksStaysUnlessItIsNeverMeantForAnImage(t *testing.T) {
 	track(".", ".env.local", "app/.env", "app/clé.pem", "app/sa.json", "app/a.tfvars")
 	track("app/lib", ".env")
 	wantSent(t, scan(t, source), ".env", "clé.pem", "lib/.env")
+
+	write(t, top, map[string]string{"Dockerfile": "FROM scratch\nCOPY . .", "app/.env": "A=b\r\nPORT=80\r\n", "app/lib/.env": "A=b\nDB_PASSWORD=made-up-1"})
+	contents := scan(t, source)
+	wantSent(t, contents, ".env", "clé.pem")
+	if i := slices.IndexFunc(contents.LeftOut, func(file LeftOut) bool { return file.What == isEdited.what }); i < 0 || contents.LeftOut[i].Use != Matched {
+		t.Errorf("a tracked file with a new secret would be dropped without a question: %+v", contents.LeftOut)
+	}
+}
+
+func TestAHistoryThatHoldsASecretStaysOut(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("it needs git")
+	}
+	for _, c := range []struct {
+		name, text         string
+		isDeleted, isKnown bool
+	}{
+		{"infra/terraform.tfstate", "{}", true, true}, {".env", "A=b", false, true}, {"a.tfvars", `db_password = "made-up-1"`, false, true},
+		{"a.tfvars", `region = "eu"`, false, false}, {"notes", "", true, false},
+	} {
+		source := newSource(t, map[string]string{c.name: c.text})
+		for _, args := range []string{"init", "add --force .", "commit -m one", "rm --cached " + c.name, "commit -m two"} {
+			words := strings.Fields("-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false " + args)
+			if output, err := exec.CommandContext(t.Context(), "git", append([]string{"-C", source.Context}, words...)...).CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, output)
+			}
+		}
+		if c.isDeleted {
+			_ = os.Remove(filepath.Join(source.Context, c.name))
+		}
+		if isOut := slices.Contains(scan(t, source).added, ".git"); isOut != c.isKnown {
+			t.Errorf("with %s holding %q, .git stays out: %v", c.name, c.text, isOut)
+		}
+	}
 }
 
 func TestHowMuchADockerfileWantsAFile(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -30,6 +33,8 @@ var (
 	isGitLogin    = verdict{what: "a file of git's that holds a token"}
 	isNamed       = verdict{what: "a file that this run reads secrets or settings from, or writes state to"}
 	isBuildSecret = verdict{what: "the file of a build secret"}
+	isHistory     = verdict{what: "git's history, which has a copy of a file with secrets"}
+	isEdited      = verdict{what: "a tracked file with a secret that is not committed"}
 	isLogin       = verdict{what: "a file with a token or a password", unlessTracked: true}
 	isPrivateKey  = verdict{what: "a private key", unlessTracked: true}
 	isEnvFile     = verdict{what: "an env file", unlessTracked: true}
@@ -140,12 +145,10 @@ func judgeContents(name string, head []byte) verdict {
 	return verdict{}
 }
 
-// plainText undoes the marks and the UTF-16 that Windows gives to a command's output. Only ASCII is looked for in it.
+// plainText undoes the marks and the UTF-16 that Windows gives to a command's output.
 func plainText(head []byte) string {
-	if rest, isWide := bytes.CutPrefix(head, []byte("\xFF\xFE")); isWide {
-		head = bytes.ReplaceAll(rest, []byte{0}, nil)
-	}
-	return strings.TrimPrefix(string(head), "\uFEFF")
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // it replaces what it cannot decode
+	return string(text)
 }
 
 var quotedSetting = regexp.MustCompile(`(?m)^(\w+) *= *"([^"$][^"]*)"`)
