@@ -11,8 +11,8 @@ import (
 
 const (
 	maskText = "(sensitive)"
-	// Masking anything shorter would garble the output and give the value away
-	// by where it was masked.
+	// Masking anything shorter wherever it occurs would garble the output, and give
+	// the value away by where it was masked. So that is masked only as a value.
 	shortestSecret = 5
 	// A longer secret is in no name by chance.
 	longestCoincidence = 20
@@ -23,6 +23,7 @@ type secrets struct {
 	mu      sync.RWMutex
 	added   map[string]bool
 	forms   []form
+	short   []string
 	phrases []string // the secrets with spaces, at which a tool may wrap them
 	names   map[string]bool
 	shown   []string // texts that stay whole even if a secret happens to be a part of them
@@ -46,7 +47,10 @@ func newSecrets() *secrets { return &secrets{added: map[string]bool{}, names: ma
 func (s *secrets) add(secret string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret || s.added[secret] {
+	if secret = strings.TrimSpace(secret); secret == "" || s.added[secret] {
+		return
+	} else if len(secret) < shortestSecret {
+		s.added[secret], s.short = true, append(s.short, secret)
 		return
 	}
 	for _, text := range formsOf(secret) {
@@ -109,6 +113,9 @@ func (s *secrets) mask(text string) string {
 			}
 		}
 	}
+	for _, secret := range s.short {
+		found = append(found, slices.DeleteFunc(occurrences(text, secret), func(at span) bool { return s.names[secret] || !isValue(text, at) })...)
+	}
 	for _, phrase := range s.phrases {
 		found = append(found, slices.DeleteFunc(wrappedParts(text, phrase), func(at span) bool { return s.names[text[at.from:at.to]] })...)
 	}
@@ -144,6 +151,17 @@ var (
 func standsAlone(text string, at span) bool {
 	before := text[max(0, at.from-8):at.from]
 	return (!nameBefore.MatchString(before) || escapeEnd.MatchString(before)) && !nameAfter.MatchString(text[at.to:min(len(text), at.to+2)])
+}
+
+// isValue reports whether a part of a text stands in quotes, after NAME= or as a URL's password.
+func isValue(text string, at span) bool {
+	before, after := text[:at.from], strings.TrimLeft(text[at.to:], `\`)
+	for _, marks := range []string{`""`, `''`, ":@"} {
+		if strings.HasSuffix(before, marks[:1]) && strings.HasPrefix(after, marks[1:]) {
+			return true
+		}
+	}
+	return strings.HasSuffix(before, "=") && standsAlone(text, at)
 }
 
 // Masked returns a copy of value without the secrets, for output that does not pass through a run.

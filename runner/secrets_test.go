@@ -41,6 +41,8 @@ func TestMasking(t *testing.T) {
 
 		{"in names", "orchard", "gs://orchard-dev-tfstate, apps/orchard:latest, orchard.example", "gs://orchard-dev-tfstate, apps/orchard:latest, orchard.example"},
 		{"in a name, and alone", "orchard", `pw="orchard" u:orchard@db a\norchard -porchard is orchard.`, `pw="*" u:*@db a\n* -p* is *.`},
+		{"short, as a value", "r00t", `pw = "r00t", \"r00t\" 'r00t' PW=r00t u:r00t@db`, `pw = "*", \"*\" '*' PW=* u:*@db`},
+		{"short, as a word", "root", `the root in "roots", a=root-1`, `the root in "roots", a=root-1`},
 		{"itself a name", "postgres", "user postgres", "user postgres"},
 		{"in a name that is made of it", "hunter2", "users/app-hunter2", "users/app-*"},
 		{"too long for chance", "secret-that-is-too-long", names[2], "a-*-for-chance"},
