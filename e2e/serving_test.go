@@ -263,9 +263,30 @@ func TestAColleagueOvertakesARunWhoseStateOnlyTerraformReads(t *testing.T) {
 	p.wantLive()
 }
 
-func TestANewRootMayNotOpenAnothersService(t *testing.T) {
-	variation(t)
+func TestAColleagueMendsAServiceWhoseStateOnlyTerraformReads(t *testing.T) {
 	p := newQuickProject(t)
+	port := freePort(t)
+	p.startPostgreSQL(port, "secret-of-the-state")("postgres", "CREATE DATABASE mended")
+	colleague := p.teammate()
+	for _, checkout := range []*project{p, colleague} {
+		checkout.useBackend(`backend "pg" {}`)
+		checkout.setenv("PG_CONN_STR", "postgres://terraform:secret-of-the-state@127.0.0.1:"+port+"/mended?sslmode=disable")
+		checkout.write("infra/iam.tf", grantOn("public", "google_cloud_run_v2_service.app.name"))
+	}
+	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `:setIamPolicy`, Status: 400, Times: 2})
+	p.up(1)
+	p.up(1) // its own writes are nobody else's
+	colleague.replace("infra/service.tf", "containers {", "containers {\n      args = [\"theirs\"]")
+	colleague.up(0, "--apply-changes")
+	p.unchanged(func() {
+		p.up(2).wantFailure("overtaken")
+		p.up(2).wantFailure("approval-needed")
+	})
+}
+
+func TestANewRootMayNotAlterWhatAnotherServes(t *testing.T) {
+	p := newQuickProject(t)
+	p.write("infra/uploads.tf", "resource \"google_storage_bucket\" \"uploads\" {\n name = \"PROJECT_ID-uploads\"\n location = \"EU\"\n}")
 	p.up(0)
 	access := p.teammate()
 	access.remove("infra/service.tf", "infra/registry.tf")
@@ -274,6 +295,11 @@ func TestANewRootMayNotOpenAnothersService(t *testing.T) {
 	p.post("https://secretmanager.googleapis.com/v1/projects/PROJECT_ID/secrets?secretId=db", `{"replication":{"automatic":{}}}`)
 	p.post("https://secretmanager.googleapis.com/v1/projects/PROJECT_ID/secrets/db:addVersion", `{"payload":{"data":"b2xk"}}`)
 	access.write("infra/iam.tf", "resource \"google_secret_manager_secret_version\" \"db\" {\n secret = \"projects/PROJECT_ID/secrets/db\"\n secret_data = \"new\"\n}")
+	wantContains(t, access.up(2).stdout.String(), "alters what is already there")
+	denied := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `/secrets/db`, Status: http.StatusForbidden, Message: "denied"})
+	wantContains(t, access.up(2).stdout.String(), "alters what is already there")
+	denied.Release()
+	access.write("infra/iam.tf", "resource \"google_storage_bucket_iam_member\" \"open\" {\n bucket = \"PROJECT_ID-uploads\"\n role = \"roles/storage.objectViewer\"\n member = \"allUsers\"\n}")
 	wantContains(t, access.up(2).stdout.String(), "alters what is already there")
 	access.write("infra/iam.tf", grantOn("public", `"sample-app"`))
 	wantContains(t, access.up(2).stdout.String(), "alters what is already there")

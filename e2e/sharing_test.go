@@ -106,6 +106,24 @@ func TestFoldersThatShareARepositoryGetTagsOfTheirOwn(t *testing.T) {
 	wantList(t, p.down(0, "--root", "roots/shared").proposed("review"), "destroy google_artifact_registry_repository.api")
 }
 
+func TestATagIsSharedWhateverTheCommandsAndAlsoWithAnUnreadableState(t *testing.T) {
+	p := newQuickProject(t)
+	common := p.read("infra/backend.tf") + p.read("infra/main.tf")
+	p.remove("infra")
+	p.createRepository()
+	for _, name := range []string{"kensho", "honban"} {
+		service := strings.NewReplacer(`"app" {`, `"`+name+`" {`, "{ image", "{\n args = [\""+name+"\"]\n image", `latest" }`, "latest\"\n}").Replace(serviceOn(name, "latest"))
+		p.write("test/"+name+"/main.tf", strings.Replace(common, `"app"`, `"`+name+`"`, 1)+service)
+	}
+	p.up(0, "--root", "test/kensho")
+	p.unchanged(func() { p.up(2, "--root", "test/honban").wantFailure("shared-tag") })
+	p.up(0, "--root", "test/honban", "--skip-check", "shared-tags")
+	p.cloud.Inject(sandbox.Fault{Path: `kensho.*tfstate`, Status: http.StatusForbidden, Message: "denied"})
+	p.unchanged(func() {
+		wantContains(t, p.up(2, "--root", "test/honban", "--rebuild").wantFailure("shared-tag").Detail, "cannot be read")
+	})
+}
+
 func TestWhatAnExcludedUnitUsesOnAWSStays(t *testing.T) {
 	variation(t)
 	p := newUnitsWithoutProvider(t)

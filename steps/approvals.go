@@ -57,7 +57,7 @@ func (s *stack) isProtected(w project.Workload) bool {
 }
 
 // guardOf is nil where the plan can touch nothing that served before the deploy began.
-func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, error) {
+func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Plan) (*guard, error) {
 	live, err := s.isLive(ctx, plan.Prior)
 	if err != nil {
 		return nil, err
@@ -65,14 +65,13 @@ func (s *stack) guardOf(ctx context.Context, plan *terraform.Plan) (*guard, erro
 	if s.seen.stateErr != nil && !s.unfinished() {
 		s.noteWhatServes(ctx, plan.Prior) // only Terraform could read the state
 	}
-	if !live && !s.seen.guarded {
-		if grants := s.grantsOnOthers(ctx, plan); len(grants) > 0 {
-			return &guard{approved: s.approvals.Changes, only: grants}, nil
-		}
-		return nil, nil
-	}
 	g := &guard{live: live, approved: s.approvals.Changes, created: s.approvals.Created, adopted: s.adopted, imported: s.imported}
 	if live {
+		return g, nil
+	}
+	if g.foreign, g.first = s.altersOthers(ctx, t, plan), !s.seen.guarded; g.first && g.foreign == nil {
+		return nil, nil
+	} else if g.first {
 		return g, nil
 	}
 	serving := s.servingIn(ctx, plan.Prior)

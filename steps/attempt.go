@@ -31,6 +31,7 @@ func (s *stack) attempt(ctx context.Context, t *runner.Task, run stackFunc) (out
 	if err == nil {
 		outcome, err = run(s, ctx, t)
 	}
+	s.notePulledState(ctx, t)
 	if s.skippedInit && s.lately.command != terraform.Applying && terraform.NeedsInit(err) && ctx.Err() == nil {
 		err = s.initAfterAll(ctx, t)
 	}

@@ -56,7 +56,7 @@ func (s *stack) whyItStays(ctx context.Context, staying []*stack) string {
 		return "it reads the workspace " + s.otherWorkspaceRead()
 	case s.isFollower() && s.workspace.value == s.main.workspace.value:
 		// It reads the very state that goes, and could not be planned afterwards.
-	case s.supplies[s.dir] != notLookedFor || s.rootWasNamed() || s.isRivalOf(s.main):
+	case s.supplies[s.dir] != notLookedFor || s.rootWasNamed() || s.isRivalOf(s.main) || (s.mayDeploy() && s.shape().isCopyOf(s.main.shape())):
 		return "it only feeds " + s.shown(s.main.dir)
 	case s.mayServeTwins(ctx):
 		return "other environments of " + s.shown(s.main.dir) + " may use it too"

@@ -7,42 +7,81 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
 )
 
-// A root's first deploy may grant access to a workload that another root, or a pipeline, has deployed, or give that workload's secret another value.
+// A creation may alter what another state, or a pipeline, has deployed: by a grant, a policy or a secret's new value.
 
-// grantsOnOthers lists the plan's grants on workloads that serve, and its versions of secrets that have a value, where no first deploy of this run has made these.
-func (s *stack) grantsOnOthers(ctx context.Context, plan *terraform.Plan) (addresses []string) {
-	if len(s.root.Gates) > 0 {
-		return nil // a command may just have made the workload
-	}
-	own := plan.Prior.Resources
-	for _, other := range s.stacks {
-		if other.unfinished() && !other.approvals.Live {
-			own = slices.Concat(own, slices.DeleteFunc(slices.Concat(other.seen.state.Resources, other.state.Resources), func(r terraform.Resource) bool {
-				return other.seen.guarded && !slices.Contains(other.approvals.Created, r.Address)
-			}))
-		}
-	}
+// altersOthers lists the plan's creations that do so, or of which the cloud cannot say that they do not.
+func (s *stack) altersOthers(ctx context.Context, t *runner.Task, plan *terraform.Plan) (addresses []string) {
+	own := s.ownResources(plan)
+	objects, live := objectsOf(own), sync.OnceValue(func() []resources.Object { return s.liveElsewhere(ctx, t) })
 	for _, change := range plan.Changes {
-		if secret := versionOf(change, own); secret.Name != "" && s.google != nil {
-			secret.Project = cmp.Or(secret.Project, s.provider.Project)
-			if _, filled, _ := s.google.secret(ctx, secret); filled {
-				addresses = append(addresses, change.Address)
-			}
-		}
-		w := grantedOn(change, own)
-		if w.Kind.Cloud() != s.cloudKind() || !s.isNamed(project.Slot{Workload: w}) {
-			continue
-		}
-		if status, _ := s.cloud.status(ctx, s.located(w)); status.Served {
+		// What waits for a command may be about what that has just made, past every state.
+		followsCommand := s.root.Defers(terraform.ConfigAddress(change.Address)) && s.awaitsGate(func(g *gate) bool { return g.command != nil })
+		if change.Action == terraform.Create && (resources.IsPartOfAnother(objectOf(change), objects, live) || (!followsCommand && s.findsInCloud(ctx, change, own))) {
 			addresses = append(addresses, change.Address)
 		}
 	}
 	return addresses
+}
+
+// ownResources are the root's, and those that the first deploy of another root of this run has made.
+func (s *stack) ownResources(plan *terraform.Plan) []terraform.Resource {
+	own := slices.Clone(plan.Prior.Resources)
+	for _, change := range plan.Changes {
+		own = append(own, terraform.Resource{Type: change.Type, Values: change.After})
+	}
+	for _, other := range s.stacks {
+		if other.unfinished() && !other.approvals.Live {
+			own = append(own, slices.DeleteFunc(slices.Concat(other.seen.state.Resources, other.state.Resources), func(r terraform.Resource) bool {
+				return other.seen.guarded && !slices.Contains(other.approvals.Created, r.Address)
+			})...)
+		}
+	}
+	return own
+}
+
+// liveElsewhere has the objects of the other states in which a workload serves.
+func (s *stack) liveElsewhere(ctx context.Context, t *runner.Task) (live []resources.Object) {
+	for _, other := range s.otherStates(ctx, t) {
+		if workloads, _ := s.workloadsIn(other.State); slices.ContainsFunc(workloads, func(w project.Workload) bool { return s.mayServe(ctx, w) }) {
+			live = append(live, objectsOf(other.Resources)...)
+		}
+	}
+	return live
+}
+
+// findsInCloud looks for the workload or the secret that a creation alters, since that may be in no state.
+func (s *stack) findsInCloud(ctx context.Context, change terraform.Change, own []terraform.Resource) bool {
+	if secret := versionOf(change, own); secret.Name != "" && s.google != nil {
+		secret.Project = cmp.Or(secret.Project, s.provider.Project)
+		_, filled, err := s.google.secret(ctx, secret)
+		return filled || err != nil
+	}
+	w := grantedOn(change, own)
+	return w.Kind.Cloud() == s.cloudKind() && s.isNamed(project.Slot{Workload: w}) && s.mayServe(ctx, s.located(w))
+}
+
+// mayServe holds on unknown too.
+func (s *stack) mayServe(ctx context.Context, w project.Workload) bool {
+	if images, err := s.cloud.images(ctx, w); err == nil && len(images) == 0 {
+		return false
+	}
+	status, err := s.cloud.status(ctx, w)
+	return status.Served || err != nil
+}
+
+func objectsOf(recorded []terraform.Resource) (objects []resources.Object) {
+	for _, r := range recorded {
+		objects = append(objects, resources.Object{Type: r.Type, Values: r.Values})
+	}
+	return objects
 }
 
 // grantedOn is the workload to which a creation gives access. It is zero if there is none, or if one of own bears its name.
@@ -57,7 +96,6 @@ func grantedOn(change terraform.Change, own []terraform.Resource) (w project.Wor
 	}
 	n := read(change.After)
 	switch whole, _, isGrant := strings.Cut(change.Type, "_iam_"); {
-	case change.Action != terraform.Create:
 	case change.Type == "aws_lambda_permission":
 		parts := strings.Split(n.Function, ":function:")
 		name, _, _ := strings.Cut(parts[len(parts)-1], ":")
@@ -80,7 +118,7 @@ func grantedOn(change terraform.Change, own []terraform.Resource) (w project.Wor
 // versionOf is the secret to which a creation adds a version. It is zero if there is none, or if one of own bears its name.
 func versionOf(change terraform.Change, own []terraform.Resource) project.SecretRead {
 	var version struct{ Secret, Project string }
-	if change.Type != "google_secret_manager_secret_version" || change.Action != terraform.Create || json.Unmarshal(change.After, &version) != nil || version.Secret == "" {
+	if change.Type != "google_secret_manager_secret_version" || json.Unmarshal(change.After, &version) != nil || version.Secret == "" {
 		return project.SecretRead{}
 	}
 	read := project.SecretRead{Project: version.Project, Name: path.Base(version.Secret), Version: "latest"}
@@ -88,7 +126,10 @@ func versionOf(change terraform.Change, own []terraform.Resource) project.Secret
 		read.Project = parts[1]
 	}
 	if slices.ContainsFunc(own, func(r terraform.Resource) bool {
-		return r.Type == "google_secret_manager_secret" && path.Base(terraform.ID(r.Values)) == read.Name
+		var secret struct {
+			ID string `json:"secret_id"`
+		}
+		return r.Type == "google_secret_manager_secret" && json.Unmarshal(r.Values, &secret) == nil && secret.ID == read.Name
 	}) {
 		return project.SecretRead{}
 	}

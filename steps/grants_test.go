@@ -35,7 +35,7 @@ func TestWhichWorkloadAGrantIsOn(t *testing.T) {
 }
 
 func TestWhichSecretGetsANewVersion(t *testing.T) {
-	own := []terraform.Resource{{Type: "google_secret_manager_secret", Values: []byte(`{"id":"projects/p/secrets/own"}`)}}
+	own := []terraform.Resource{{Type: "google_secret_manager_secret", Values: []byte(`{"secret_id":"own"}`)}}
 	for values, want := range map[string]string{
 		`{"secret":"projects/q/secrets/db"}`: "q/db", `{"secret":"db","project":"p"}`: "p/db", `{"secret":"projects/p/secrets/own"}`: "/", `{}`: "/",
 	} {

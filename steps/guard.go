@@ -11,10 +11,12 @@ import (
 // guard decides which changes of a plan touch what serves, and so take more than --yes.
 type guard struct {
 	// live is set when every workload serves. Otherwise only some do, and what is new may be added beside them.
-	live     bool
+	live bool
+	// first is set when none does, and only what is others' needs guarding.
+	first    bool
 	approved terraform.Approval
 	// These are addresses.
-	only     []string // if set, all that is stopped: a first deploy's grants on the workloads of others
+	foreign  []string // the creations that alter what others have deployed
 	serving  []string // the workloads that serve
 	created  []string // what the unfinished deploy has added
 	adopted  []string // what this run has imported, of which the deploy created it
@@ -27,10 +29,10 @@ func (g guard) stops(change terraform.Change) bool {
 	switch {
 	case g.approved.Covers(change), change.Action == terraform.Update && slices.Contains(g.adopted, change.Address):
 		return false
-	case g.only != nil:
-		return slices.Contains(g.only, change.Address)
-	case g.live:
+	case g.live, slices.Contains(g.foreign, change.Address):
 		return true
+	case g.first:
+		return false
 	case (change.Action == terraform.Create || change.Action == terraform.Replace) && g.creationAlters(change):
 		return true
 	case change.Action != terraform.Update && change.Action != terraform.Forget && !change.Destroys(), slices.Contains(g.created, change.Address):

@@ -23,6 +23,9 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 	if err != nil {
 		return failed(err)
 	}
+	if err := s.refuseIfOvertaken(ctx, t); err != nil {
+		return failed(err)
+	}
 	// The check could not read this state, or not all that the files name.
 	if (s.seen.stateErr != nil || hasRemoteModules) && !s.isOutside {
 		state, err := s.seen.state.State, error(nil)

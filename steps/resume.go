@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,7 +22,7 @@ const resumableFor = 7 * 24 * time.Hour
 type runNote struct {
 	At       time.Time `json:"at"`
 	Finished bool      `json:"finished,omitempty"`
-	// Lineage and Serial are those of the bucket's state as that run left it, where it could be read.
+	// Lineage and Serial are those of the backend's state as that run left it, where it could be read.
 	Lineage string `json:"lineage,omitempty"`
 	Serial  uint64 `json:"serial,omitempty"`
 	// Guarded is set if a workload was serving before it began.
@@ -126,15 +127,48 @@ func (s *stack) begin(ctx context.Context) error {
 
 // noteState returns the store's state, which is empty if it could not be read.
 func (s *stack) noteState(ctx context.Context) (stored terraform.Snapshot, err error) {
-	note := runNote{At: time.Now().UTC().Truncate(time.Second), Guarded: s.seen.guarded}
+	note := runner.Recall[runNote](s.checkpoint, checkID)
 	if s.store != nil {
-		earlier := runner.Recall[runNote](s.checkpoint, checkID)
-		note.Lineage, note.Serial = earlier.Lineage, earlier.Serial
 		if stored, err = s.store.state(ctx, s.workspace.value); err == nil {
 			note.Lineage, note.Serial = stored.Lineage, stored.Serial
 		}
+	} else if s.lately.command == terraform.Applying || s.lately.command == terraform.Editing {
+		note.Lineage, note.Serial = "", 0 // until notePulledState
 	}
-	return stored, runner.Remember(s.checkpoint, checkID, note)
+	return stored, s.noteRun(note.Lineage, note.Serial)
+}
+
+func (s *stack) noteRun(lineage string, serial uint64) error {
+	return runner.Remember(s.checkpoint, checkID, runNote{At: time.Now().UTC().Truncate(time.Second), Guarded: s.seen.guarded, Lineage: lineage, Serial: serial})
+}
+
+// notePulledState follows each step of a root whose state only Terraform can read.
+func (s *stack) notePulledState(ctx context.Context, t *runner.Task) {
+	if !errors.Is(s.seen.stateErr, errOtherBackend) || !s.initialised || !s.unfinished() || runner.Recall[runNote](s.checkpoint, checkID).Lineage != "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBackTimeout)
+	defer cancel()
+	if stored, err := s.tf.Pull(ctx, t.Log); err == nil {
+		_ = s.noteRun(stored.Lineage, stored.Serial) // the step's own error is the one to show
+	}
+}
+
+// refuseIfOvertaken is isOvertaken for such a root, after its init. The check has planned for a first deploy, so the run cannot go on.
+func (s *stack) refuseIfOvertaken(ctx context.Context, t *runner.Task) error {
+	note := runner.Recall[runNote](s.checkpoint, checkID)
+	if !errors.Is(s.seen.stateErr, errOtherBackend) || !s.unfinished() || note.Lineage == "" {
+		return nil
+	}
+	now, err := s.tf.Pull(ctx, t.Log)
+	if err != nil || (note.Lineage == now.Lineage && note.Serial == now.Serial) || len(s.ownServingIn(ctx, now.State)) == 0 {
+		return err
+	}
+	s.approvals = approvalsNote{}
+	return cmp.Or(s.end(), error(&runner.Failure{
+		ID: "overtaken", NeedsInput: true, Summary: "Somebody has applied " + s.shortName() + " since a run here stopped half-way, and it now serves. Nothing was changed.",
+		Fix: "Run the same command again. It will treat the project as live, and show how this checkout differs.",
+	}))
 }
 
 func (s *stack) end() error {

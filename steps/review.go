@@ -14,7 +14,7 @@ import (
 
 // approvePlan shows a plan, and asks once more for what it destroys.
 func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Plan, proposal runner.Proposal) error {
-	guard, err := s.guardOf(ctx, plan)
+	guard, err := s.guardOf(ctx, t, plan)
 	if err != nil {
 		return err
 	}

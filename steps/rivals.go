@@ -17,7 +17,7 @@ type shape struct {
 	usualName string
 	deploys   bool
 	// workloads and resources are addresses without instance keys. kinds and names are the workloads'.
-	workloads, resources, kinds, names, images, programs []string
+	workloads, resources, kinds, names, images []string
 }
 
 func (s *stack) shape() shape {
@@ -36,7 +36,7 @@ func (s *stack) shape() shape {
 			own.images = append(own.images, image.Name)
 		}
 	}
-	own.resources, own.programs = s.root.Declared(), s.root.Programs()
+	own.resources = s.root.Declared()
 	return own
 }
 
@@ -66,26 +66,20 @@ func areRivals(a, b shape, all []shape) bool {
 		return (a.usualName != "" && b.usualName != "" && a.usualName != b.usualName) || (differsAt(a.path, b.path) >= 0 && a.isCopyOf(b))
 	}
 	own, its := environmentIn(wordsOf(a.path...)), environmentIn(wordsOf(b.path...))
-	return own != its || (a.isCopyOf(b) && !a.sharesEnvironmentFolder(b, all)) || (own == "" && slices.Equal(a.workloads, b.workloads))
+	return own != its || (a.isCopyOf(b) && !a.sharesEnvironmentFolder(b)) || (own == "" && slices.Equal(a.workloads, b.workloads))
 }
 
-// sharesEnvironmentFolder holds for prod/api and prod/worker. Where the two run the same program, the name
-// alone does not show that: test/kensho and test/honban are two environments. A copy such as dev/api does.
-func (a shape) sharesEnvironmentFolder(b shape, all []shape) bool {
+// sharesEnvironmentFolder holds for prod/api and prod/web, made from one module, unless they name the same image. It only
+// lets one run deploy both. Since test/kensho and test/honban look alike, neither a shared tag nor a teardown goes by it.
+func (a shape) sharesEnvironmentFolder(b shape) bool {
 	parent := len(a.path) - 2
-	isNamed := func(own shape) bool { return environmentIn(wordsOf(own.path[parent])) != "" }
-	if parent < 0 || differsAt(a.path, b.path) != parent+1 || !isNamed(a) {
-		return false
-	}
-	return !sharesAny(a.programs, b.programs) ||
-		slices.ContainsFunc(all, func(twin shape) bool {
-			return differsAt(a.path, twin.path) == parent && isNamed(twin) && a.isCopyOf(twin)
-		})
+	return parent >= 0 && differsAt(a.path, b.path) == parent+1 && environmentIn(wordsOf(a.path[parent])) != "" && !sharesAny(a.images, b.images)
 }
 
-// mayNotShareBuilds holds for rivals, and for roots that run the same program under whatever addresses, unless one reads the other's state.
+// mayNotShareBuilds holds for rivals and copies, and for roots with the same kind of workload unless one reads the
+// other's state. Their commands tell nothing: a worker's differs from its service's, and so may an environment's from another's.
 func mayNotShareBuilds(a, b shape, all []shape, areLinked bool) bool {
-	return areRivals(a, b, all) || (sharesAny(a.programs, b.programs) && !areLinked && !a.sharesEnvironmentFolder(b, all))
+	return areRivals(a, b, all) || a.isCopyOf(b) || (sharesAny(a.kinds, b.kinds) && !areLinked)
 }
 
 // isCopyOf holds for roots that run the same program under the same address or name or, running none, mostly declare the same.

@@ -53,6 +53,24 @@ func (s *stack) variablesInDoubt() (file config.Text, variables []project.Variab
 	})
 }
 
+// unlistedValues is nil unless a file of values sets a variable with a default that tfhatch.yaml does not list for it.
+// Only a checkout that has the file can see that a clone without it would not be asked.
+func (s *stack) unlistedValues() *runner.Failure {
+	for _, v := range s.root.Variables {
+		if s.entry == nil || !v.HasDefault() {
+			continue
+		}
+		if listed := s.entry.VariablesIn[v.SetAt.File]; listed != nil && !slices.Contains(listed, v.Name) {
+			return &runner.Failure{
+				ID: "unlisted-variable", Where: s.where(v.SetAt),
+				Summary: config.Name + " does not list " + v.Name + " for this file, so a clone that lacks the file would not be asked for it.",
+				Fix:     "Run tfhatch with --save, and commit " + config.Name + ".",
+			}
+		}
+	}
+	return nil
+}
+
 // valuesInDoubt is nil unless going on could deploy defaults in place of a lost file's values.
 func (s *stack) valuesInDoubt() *runner.Failure {
 	file, variables := s.variablesInDoubt()

@@ -27,6 +27,9 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 			continue
 		}
 		for _, o := range states() {
+			if o.err != nil && o.root != nil && o.root.dir != s.dir && o.root.namesImage(img) && s.mayBeDeployed(ctx, o) {
+				return s.sharedTag(img, o.name, "Its files name that image, and its state cannot be read: "+firstLine(o.err.Error()), overwrites)
+			}
 			for _, use := range imageMentions(o.Resources, s.seen.state.Resources, img.Repository) {
 				// What names a digest stays as it is when the tag moves.
 				if img.isAt(use.ref) && (!overwrites || !strings.Contains(use.ref, "@")) {
@@ -45,6 +48,10 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 		}
 	}
 	return ctx.Err()
+}
+
+func (s *stack) namesImage(img *image) bool {
+	return slices.ContainsFunc(s.root.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.isAt(own.Ref) })
 }
 
 // hasStartedOn holds once a workload exists and runs more than a placeholder.
@@ -77,12 +84,12 @@ func isMovingTag(tag string, isChosenByTfhatch, isGiven bool) bool {
 // isOtherEnvironments is false for a state of this run, and for another part of this environment, such as a job beside its service.
 func (s *stack) isOtherEnvironments(o otherState) bool {
 	switch {
-	case o.err != nil || slices.ContainsFunc(s.stacks, o.isOf):
+	case slices.ContainsFunc(s.stacks, o.isOf):
 		return false
 	case o.root == nil || o.root.dir == s.dir:
 		return true
 	}
-	return (o.workspace != s.workspace.value && !o.root.isUnit()) || s.isOfOtherEnvironment(o.root)
+	return (o.workspace != "" && o.workspace != s.workspace.value && !o.root.isUnit()) || s.isOfOtherEnvironment(o.root)
 }
 
 func (s *stack) isOfOtherEnvironment(other *stack) bool {

@@ -37,7 +37,7 @@ func TestAnEnvironmentIsNamedByWhatSetsItsPathApart(t *testing.T) {
 func TestRivalsAreToldByStructure(t *testing.T) {
 	runs := func(path, image string, workloads ...string) shape {
 		parts := strings.Split(path, "/")
-		return shape{path: parts, usualName: environmentIn(wordsOf(parts...)), deploys: true, workloads: workloads, images: []string{image}}
+		return shape{path: parts, usualName: environmentIn(wordsOf(parts...)), deploys: true, workloads: workloads, images: strings.Fields(image)}
 	}
 	holds := func(path string, resources ...string) shape {
 		parts := strings.Split(path, "/")
@@ -59,7 +59,8 @@ func TestRivalsAreToldByStructure(t *testing.T) {
 		"its own second service":               {kensho, runs("kensho/auth", "auth", "run.auth"), false},
 		"what both share":                      {kensho, holds("shared", "repository"), false},
 		"parts that have one resource in both": {holds("net", "apis", "vpc"), holds("db", "apis", "sql"), false},
-		"two services from one module":         {runs("prod/api", "app", "module.run"), runs("prod/worker", "app", "module.run"), false},
+		"two services from one module":         {runs("prod/api", "", "module.run"), runs("prod/web", "", "module.run"), false},
+		"one image under a usual name":         {runs("test/kensho", "app", "module.run"), runs("test/honban", "app", "module.run"), true},
 		"usual names alone":                    {runs("dev", "a", "run.a"), holds("prod-db", "sql"), true},
 	} {
 		if areRivals(c.a, c.b, all) != c.want || areRivals(c.b, c.a, all) != c.want {
@@ -69,21 +70,19 @@ func TestRivalsAreToldByStructure(t *testing.T) {
 }
 
 func TestRootsThatRunOneProgramShareNoBuild(t *testing.T) {
-	runs := func(path, address, command string) shape {
-		parts := strings.Split(path, "/")
-		return shape{path: parts, deploys: true, workloads: []string{address}, images: []string{"app"}, programs: []string{"app " + command}}
+	runs := func(path, address string) shape {
+		kind, _, _ := strings.Cut(address, ".")
+		return shape{path: strings.Split(path, "/"), deploys: true, workloads: []string{address}, kinds: []string{kind}}
 	}
 	for name, c := range map[string]struct {
 		all          []shape
 		linked, want bool
 	}{
-		"other addresses":              {[]shape{runs("kensho", "run.a", ""), runs("honban", "run.b", "")}, false, true},
-		"copies under a usual name":    {[]shape{runs("test/kensho", "run.a", ""), runs("test/honban", "run.a", "")}, false, true},
-		"copies, beside another team":  {[]shape{runs("test/kensho", "run.a", ""), runs("test/honban", "run.a", ""), runs("shop/kensho", "run.a", "")}, false, true},
-		"a worker, by its command":     {[]shape{runs("api", "run.a", ""), runs("worker", "run.b", "work")}, false, false},
-		"a worker from one module":     {[]shape{runs("prod/api", "run.a", ""), runs("prod/worker", "run.a", "work")}, false, false},
-		"a worker that reads a state":  {[]shape{runs("api", "run.a", ""), runs("worker", "run.b", "")}, true, false},
-		"a worker in each environment": {[]shape{runs("prod/api", "run.a", ""), runs("prod/worker", "run.a", ""), runs("dev/api", "run.a", "")}, false, false},
+		"other addresses":             {[]shape{runs("kensho", "run.a"), runs("honban", "run.b")}, false, true},
+		"copies under a usual name":   {[]shape{runs("test/kensho", "run.a"), runs("test/honban", "run.a")}, true, true},
+		"copies in each usual folder": {[]shape{runs("prod/a", "run.a"), runs("prod/b", "run.a"), runs("dev/a", "run.a")}, false, true},
+		"a job beside its service":    {[]shape{runs("api", "run.a"), runs("nightly", "job.b")}, false, false},
+		"a worker that reads a state": {[]shape{runs("api", "run.a"), runs("worker", "run.b")}, true, false},
 	} {
 		if got := mayNotShareBuilds(c.all[0], c.all[1], c.all, c.linked); got != c.want {
 			t.Errorf("%s: got %v", name, got)

@@ -284,3 +284,17 @@ func TestASecretThatIsNotSavedDoesNotFallBackToItsDefault(t *testing.T) {
 		t.Errorf("tfhatch.yaml is\n%s", saved)
 	}
 }
+
+func TestAFileOfValuesThatOutgrowsItsListIsNoticed(t *testing.T) {
+	c := newSavingCheckout(t)
+	isNoticed := func() bool {
+		inspection, _, err := Inspect(c.options(""))
+		return err == nil && strings.Contains(fmt.Sprint(inspection.Problems), "unlisted-variable")
+	}
+	c.save("colour=red")
+	c.write("tfhatch.auto.tfvars", "colour = \"red\"\nsize = 3\n")
+	before := isNoticed()
+	if c.save(""); !before || isNoticed() {
+		t.Errorf("noticed before the save: %v, and after it: %v", before, isNoticed())
+	}
+}

@@ -265,6 +265,9 @@ func (s *stack) environmentCautions() (list []runner.Failure) {
 	if failure := s.valuesInDoubt(); failure != nil && s.onlyLooks {
 		list = append(list, *failure)
 	}
+	if failure := s.unlistedValues(); failure != nil {
+		list = append(list, *failure)
+	}
 	if known := s.root.Workspaces; known.Required {
 		list = append(list, runner.Failure{
 			ID: "unknown-workspace", Where: s.where(known.Place), Summary: "The project has no values for the workspace " + s.workspace.value + ".",

@@ -55,6 +55,31 @@ func Alters(created Object, there, fresh []Object) bool {
 	return isPart(created.Type) && !isFresh
 }
 
+// IsPartOfAnother is Alters for a deploy of which nothing was there before, and so goes only by what the values do tell.
+// It calls others only for a part that names something which own lacks.
+func IsPartOfAnother(created Object, own []Object, others func() []Object) bool {
+	if !isPart(created.Type) {
+		return false
+	}
+	values := attributesOf(created.Values)
+	if created.Type == "google_project_iam_binding" || created.Type == "google_project_iam_policy" { // these revoke what they do not list
+		return slices.ContainsFunc(others(), func(other Object) bool { return attributesOf(other.Values).text("project") == values.text("project") })
+	}
+	for name, value := range values {
+		if name != "member" && !noTarget.MatchString(name) && slices.ContainsFunc(textsIn(value), func(text string) bool {
+			return !strings.HasPrefix(text, "roles/") && !isOfItsKind(created, text, own) && kinship(created, text, others()) > kinship(created, text, own)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// isOfItsKind reports whether text names an object whose type the part's begins with, as a service's grant does.
+func isOfItsKind(part Object, text string, objects []Object) bool {
+	return slices.ContainsFunc(objects, func(object Object) bool { return kinship(part, text, []Object{object}) > len(object.Type) })
+}
+
 // kinship is 0 if text names none of the objects. It grows with how much of its type such an object shares, since a service and its repository may be namesakes.
 func kinship(created Object, text string, objects []Object) (most int) {
 	text, isAccount := strings.CutPrefix(text, "serviceAccount:")

@@ -70,3 +70,28 @@ func TestWhichCreationsAlterWhatIsThere(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichCreationsArePartsOfAnothersObjects(t *testing.T) {
+	own := []Object{objectOf(`google_cloud_run_v2_service {"name":"api"}`), objectOf(`google_service_account {"account_id":"uploads"}`)}
+	others := []Object{
+		objectOf(`google_cloud_run_v2_service {"name":"api","project":"p"}`), objectOf(`google_storage_bucket {"name":"uploads"}`),
+		objectOf(`google_service_account {"email":"runner@p.iam.gserviceaccount.com"}`),
+		objectOf(`aws_iam_role {"name":"task"}`), objectOf(`aws_vpc {"id":"vpc-1"}`), objectOf(`aws_lb_listener {"arn":"arn:listener"}`),
+	}
+	for creation, want := range map[string]struct{ isPart, looks bool }{
+		`google_storage_bucket_iam_policy {"bucket":"uploads"}`:                            {true, true},
+		`aws_iam_role_policy_attachment {"role":"task"}`:                                   {true, true},
+		`aws_lb_listener_rule {"listener_arn":"arn:listener"} action`:                      {true, true},
+		`google_project_iam_binding {"project":"p"}`:                                       {true, true},
+		`google_project_iam_binding {"project":"q"}`:                                       {false, true},
+		`google_storage_bucket_iam_policy {"bucket":"by-hand"}`:                            {false, true},
+		`google_cloud_run_v2_service_iam_member {"name":"api","role":"roles/run.invoker"}`: {false, false},
+		`google_project_iam_member {"member":"serviceAccount:runner@p.iam"}`:               {false, false},
+		`aws_subnet {"vpc_id":"vpc-1"}`:                                                    {false, false},
+	} {
+		looks := false
+		if got := IsPartOfAnother(objectOf(creation), own, func() []Object { looks = true; return others }); got != want.isPart || looks != want.looks {
+			t.Errorf("%s: is a part: %v, looks at the others: %v", creation, got, looks)
+		}
+	}
+}
