@@ -42,6 +42,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/tfhatch/tfhatch/internal/checkout
+            - github.com/tfhatch/tfhatch/internal/diag$
             - github.com/tfhatch/tfhatch/internal/secret
             - github.com/tfhatch/tfhatch/internal/shell
             - github.com/tfhatch/tfhatch/internal/stall

@@ -8,6 +8,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/gcp"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -34,7 +35,7 @@ func (s *stack) checkProject(ctx context.Context, r reporter, err error) {
 	case err == nil:
 		r.pass(s.provider.Project + ", number " + s.seen.projectNumber)
 	case !errors.Is(err, gcp.ErrNoProject):
-		s.unknown(ctx, r, "The project "+s.provider.Project, err)
+		r.unknown("The project "+s.provider.Project, err)
 	case s.bucket.missing && s.bucket.project.value == s.provider.Project:
 		wrong.Detail, wrong.NeedsInput = err.Error(), true
 		r.stop(wrong)
@@ -53,7 +54,7 @@ func (s *stack) checkBilling(ctx context.Context, g *google, r reporter) {
 	linksItself := s.root.CreatesProject() || slices.ContainsFunc(s.root.Resources(), func(x project.Resource) bool { return x.Type == "google_billing_project_info" })
 	switch enabled, err := g.provider.BillingEnabled(ctx, s.provider.Project); {
 	case err != nil:
-		s.unknown(ctx, r, "Billing", err)
+		r.unknown("Billing", err)
 	case enabled:
 		r.pass("enabled")
 	default:
@@ -72,9 +73,9 @@ func (s *stack) reportBucket(r reporter, err error) bool {
 	case err != nil:
 		return false
 	case s.bucket.missing:
-		r.pass(bucketURL(s.backend) + " is free, and will be created")
+		r.pass(s.backend.BucketURL() + " is free, and will be created")
 	default:
-		r.pass(bucketURL(s.backend) + " exists")
+		r.pass(s.backend.BucketURL() + " exists")
 	}
 	return true
 }
@@ -82,7 +83,7 @@ func (s *stack) reportBucket(r reporter, err error) bool {
 // reportUnknownBucket stops a deploy although nothing may be wrong, since nothing is created on unknown.
 func reportUnknownBucket(r reporter, failure *runner.Failure) {
 	verdict := Warning
-	if isAboutCredentials(failure.ID) || (failure.ID != "" && failure.Patience == 0) {
+	if diagnose.IsAboutCredentials(failure.ID) || (failure.ID != "" && failure.Patience == 0) {
 		verdict = Problem
 	}
 	r.add(Finding{Status: verdict, Failure: *failure, stops: true})
@@ -93,7 +94,7 @@ func (s *stack) checkStateBucket(ctx context.Context, g *google, r reporter, err
 	if s.reportBucket(r, err) {
 		return
 	}
-	name, failure := bucketURL(s.backend), s.explain(ctx, "Looking for the state bucket", err)
+	name, failure := s.backend.BucketURL(), s.explain(ctx, "Looking for the state bucket", err)
 	if failure.ID != "gcs-bucket-denied" || s.bucket.project.value == "" {
 		reportUnknownBucket(r, failure)
 		return

@@ -10,6 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -212,7 +213,7 @@ func googleLoginOf(block project.Login, dir string, getenv func(string) string) 
 	}
 	switch {
 	case block.AccessToken != "" || key == "":
-	case isKind(key, "file"): // anything else may be the key itself
+	case checkout.IsFile(key): // anything else may be the key itself
 		who.env = []string{assignment("CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE", key)}
 	default:
 		who.inWords = "Sign gcloud in with the key from " + cmp.Or(block.Source, "GOOGLE_APPLICATION_CREDENTIALS") + " first: tfhatch acted with that key, and the command alone does not."

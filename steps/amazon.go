@@ -148,20 +148,6 @@ func (s *stack) checkNamedServices(ctx context.Context, r reporter) {
 	}
 }
 
-// consoleOf is the page that shows why a workload does not run.
-func consoleOf(w project.Workload) string {
-	const console = "https://console.aws.amazon.com/"
-	switch w.Kind {
-	case project.ECSService:
-		return console + "ecs/v2/clusters/" + w.Cluster + "/services/" + w.Name + "?region=" + w.Location
-	case project.Function:
-		return console + "lambda/home?region=" + w.Location + "#/functions/" + w.Name
-	case project.AppRunner:
-		return console + "apprunner/home?region=" + w.Location
-	}
-	return "https://console.cloud.google.com/run?project=" + w.Project
-}
-
 // redeployCommand is nil where no command does the same as cloud.redeploy.
 func (s *stack) redeployCommand(w project.Workload) []string {
 	if w.Kind == project.ECSService && s.amazon != nil {

@@ -54,10 +54,10 @@ func (s *stack) checkAPIs(ctx context.Context, g *google, r reporter) {
 	before, needed := r.count(), s.apisLeftToUser()
 	for _, id := range slices.Sorted(maps.Keys(needed)) {
 		disabled, err := g.provider.DisabledAPIs(ctx, id, needed[id])
-		if _, api := gcp.DisabledIn(err); api == serviceUsageAPI && s.declares(func(kind string) bool { return kind == "google_project_service" }) {
+		if _, api := gcp.DisabledIn(err); api == serviceUsageAPI && s.root.DeclaresType(func(kind string) bool { return kind == "google_project_service" }) {
 			r.stop(s.explain(ctx, "The check", err)) // Terraform would ask it too
 		} else if err != nil {
-			s.unknown(ctx, r, "The APIs of "+id, err)
+			r.unknown("The APIs of "+id, err)
 		} else if slices.Sort(disabled); len(disabled) > 0 {
 			s.seen.disabledAPIs = append(s.seen.disabledAPIs, projectAPIs{id, disabled})
 			verdict := Problem
@@ -93,9 +93,9 @@ func (s *stack) enableAPIs(ctx context.Context, t *runner.Task) (runner.Outcome,
 	if s.seen.live && !t.IsRetry() {
 		decision, err := t.Propose(ctx, runner.Proposal{Title: s.titled("Enable these APIs?"), Changes: s.apiChanges(), Live: true, Optional: true})
 		if err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		} else if decision != runner.Approve {
-			return skipped("the project is live, and was left as it is")
+			return runner.Skip("the project is live, and was left as it is")
 		}
 	}
 	var enabled []string
@@ -104,16 +104,16 @@ func (s *stack) enableAPIs(ctx context.Context, t *runner.Task) (runner.Outcome,
 		if err := s.google.enableAPIs(ctx, off.project, off.apis); err == nil {
 			enabled = append(enabled, off.apis...)
 		} else if failure := s.explain(ctx, "Enabling APIs", err); failure.Patience > 0 || ctx.Err() != nil {
-			return failed(failure)
+			return runner.Fail(failure)
 		} else {
 			// Terraform has the last word on whether they are needed.
 			t.Warn("%s could not be enabled. %s %s", some(off.apis), failure.Summary, failure.Fix)
 		}
 	}
 	if len(enabled) == 0 {
-		return skipped("they could not be enabled")
+		return runner.Skip("they could not be enabled")
 	}
-	s.fresh.noteAPIs(enabled)
+	s.recent.NoteAPIs(enabled)
 	s.repaired.Store(true)
-	return done(some(enabled))
+	return runner.Did(some(enabled))
 }

@@ -2,11 +2,11 @@ package steps
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -17,20 +17,20 @@ import (
 func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if t.IsRetry() {
 		if err := s.rebuildForRetry(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	plan, outcome, err := s.planAndApplyAll(ctx, t)
 	_, applyFailed := errors.AsType[*terraform.Error](err)
 	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil || s.hasLeftovers(err)) {
-		return failed(err)
+		return runner.Fail(err)
 	}
 
 	// An apply can fail for want of the URL of a service that never served. One
 	// that the apply itself has just failed on is not tried again.
 	workloads, stateErr := s.workloadsIn(s.state)
 	if stateErr != nil {
-		return failed(stateErr)
+		return runner.Fail(stateErr)
 	}
 	s.lookAhead(ctx, workloads) // for the verification too
 	// On AWS an apply ends before the tasks start, and new ones fetch the image anyway.
@@ -40,35 +40,22 @@ func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	})
 	switch {
 	case applyFailed && !rolledOut:
-		return failed(err)
+		return runner.Fail(err)
 	case rollOutErr != nil || (!rolledOut && !mendsService(plan)):
 		return outcome, rollOutErr
 	}
 
 	// The new revision changes what the state knows of the service, such as its URL.
 	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	switch {
 	case !rolledOut:
 		return outcome, nil
 	case outcome.Status == runner.Done:
-		return done(outcome.Detail + ", and a new revision")
+		return runner.Did(outcome.Detail + ", and a new revision")
 	}
-	return done("started a new revision")
-}
-
-// mendsService reports whether a plan updates a service that has no URL yet. The plan takes it that there will be none.
-func mendsService(plan *terraform.Plan) bool {
-	return slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool {
-		var before struct {
-			URI    string
-			Status []struct{ URL string } // a v1 service's
-		}
-		isService := change.Type == "google_cloud_run_v2_service" || change.Type == "google_cloud_run_service"
-		return isService && change.Action == terraform.Update && json.Unmarshal(change.Before, &before) == nil &&
-			before.URI == "" && (len(before.Status) == 0 || before.Status[0].URL == "")
-	})
+	return runner.Did("started a new revision")
 }
 
 // planAndApplyAll leaves the latest state it has seen in s.state. The plan is nil if none could be made.
@@ -83,7 +70,7 @@ func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform
 	defer plan.Discard()
 
 	s.state = plan.Prior
-	outcome, _ := alreadyDone("no changes")
+	outcome, _ := runner.FoundDone("no changes")
 	if !plan.Empty || s.owesHooks() {
 		if outcome, err = s.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
 			s.state, err = s.stateAfterApply(ctx, t)
@@ -105,4 +92,11 @@ func (s *stack) planAll(ctx context.Context, t *runner.Task) (*terraform.Plan, e
 		return s.tf.PlanRest(ctx, t.Log, applied, s.lately.stored)
 	}
 	return s.tf.PlanAll(ctx, t.Log)
+}
+
+// mendsService reports whether a plan updates a service that has no URL yet. The plan takes it that there will be none.
+func mendsService(plan *terraform.Plan) bool {
+	return slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool {
+		return change.Action == terraform.Update && resources.LacksURL(change.Type, change.Before)
+	})
 }

@@ -36,12 +36,12 @@ func (s *stack) attempt(ctx context.Context, t *runner.Task, run stackFunc) (out
 		err = s.initAfterAll(ctx, t)
 	}
 	if lock, held := s.lockBehind(ctx, err); held && ctx.Err() == nil {
-		return failed(s.meetLock(ctx, t, lock, err))
+		return runner.Fail(s.meetLock(ctx, t, lock, err))
 	}
 	s.lockWait = time.Time{}
 	if err != nil && ctx.Err() == nil && s.canMend(ctx, t, err) {
 		if s.repairs++; s.repairs <= mostRepairs {
-			return failed(runner.ErrRepaired)
+			return runner.Fail(runner.ErrRepaired)
 		}
 		err = &runner.Failure{Summary: "The repairs do not hold, so tfhatch has stopped repeating them.", Fix: "The step's log shows what was tried."}
 	}

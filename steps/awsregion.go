@@ -54,7 +54,7 @@ func (s *stack) toolEnv(ctx context.Context) ([]string, error) {
 
 func (s *stack) lacksRegion() bool {
 	return s.root.Cloud == project.AWS && s.provider.Region == "" && !s.provider.Unsettled && s.awsHomes[s.dir].account != "" &&
-		(s.declares(isAWSType) || s.backend.AWS.Region == "")
+		(s.root.DeclaresType(isAWSType) || s.backend.AWS.Region == "")
 }
 
 func (s *stack) askRegion(ctx context.Context, t *runner.Task) error {
@@ -85,4 +85,12 @@ func withEnv(env []string, changes map[string]string) []string {
 		}
 	}
 	return env
+}
+
+func isAWSType(resourceType string) bool { return project.CloudOf(resourceType) == project.AWS }
+func mayReadBucketKey(backend project.Backend) string {
+	if backend.Type == "s3" {
+		return "s3:GetEncryptionConfiguration"
+	}
+	return "storage.buckets.get"
 }

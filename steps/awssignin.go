@@ -8,10 +8,10 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/aws"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -80,7 +80,7 @@ func (s *stack) signInAs(ctx context.Context, t *runner.Task, login project.AWSL
 
 func (s *stack) signInToAWS(ctx context.Context, t *runner.Task, backend project.Backend) (*amazon, error) {
 	login, a := s.provider.AWS, &amazon{}
-	if s.provider.Place.File == "" && !s.declares(isAWSType) && !s.hasUnreadParts() {
+	if s.provider.Place.File == "" && !s.root.DeclaresType(isAWSType) && !s.hasUnreadParts() {
 		login = backend.AWS // only its state is in AWS
 	}
 	var err error
@@ -92,8 +92,6 @@ func (s *stack) signInToAWS(ctx context.Context, t *runner.Task, backend project
 	}
 	return a, err
 }
-
-func isAWSType(resourceType string) bool { return strings.HasPrefix(resourceType, "aws_") }
 
 func explainAWSLogin(err error) error {
 	if sso, ok := errors.AsType[*aws.SSOError](err); ok {
@@ -172,7 +170,7 @@ func (s *stack) checkAWSCredentials(ctx context.Context, t *runner.Task, r repor
 
 // checkAWSAccount holds the account against those that the files allow. Terraform would, but only after the bucket is made.
 func (s *stack) checkAWSAccount(r reporter) bool {
-	check := func(account *aws.Account, login project.AWSLogin, place project.Place) bool {
+	check := func(account *aws.Account, login project.AWSLogin, place diag.Place) bool {
 		if account == nil || account.ID == "" ||
 			((len(login.AllowedAccounts) == 0 || slices.Contains(login.AllowedAccounts, account.ID)) && !slices.Contains(login.ForbiddenAccounts, account.ID)) {
 			return true

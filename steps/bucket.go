@@ -41,22 +41,22 @@ func (b bucketSpec) String() string {
 // createBucket creates the state bucket if it is missing, and leaves an existing one as it is.
 func (s *stack) createBucket(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if s.store == nil {
-		return skipped("the " + s.backend.Type + " backend is used as it is")
+		return runner.Skip("the " + s.backend.Type + " backend is used as it is")
 	}
 	bucket, err := s.createMissingBucket(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	table, err := s.createLockTable(ctx, t)
 	switch {
 	case err != nil:
-		return failed(err)
+		return runner.Fail(err)
 	case bucket+table == "":
-		return alreadyDone(bucketURL(s.backend) + " exists")
+		return runner.FoundDone(s.backend.BucketURL() + " exists")
 	case bucket != "" && table != "":
-		return done("created " + bucket + ", and " + table)
+		return runner.Did("created " + bucket + ", and " + table)
 	}
-	return done("created " + bucket + table)
+	return runner.Did("created " + bucket + table)
 }
 
 // bucketNote is what the checkpoint keeps of a bucket that takes several requests to make.
@@ -74,7 +74,7 @@ func (s *stack) bucketIsUnprotected() bool {
 
 // createMissingBucket returns what it has made, or "".
 func (s *stack) createMissingBucket(ctx context.Context, t *runner.Task) (string, error) {
-	name, exists := bucketURL(s.backend), !s.bucket.missing
+	name, exists := s.backend.BucketURL(), !s.bucket.missing
 	if !exists {
 		// An attempt that broke off may have made it, or a teammate while the question was open.
 		var err error
@@ -182,11 +182,11 @@ func (s *stack) placeBucket() bucketSpec {
 }
 
 func (s *stack) bucketChange() runner.Change {
-	return runner.Change{Action: "create", Subject: "state bucket " + bucketURL(s.backend), Note: s.bucket.String()}
+	return runner.Change{Action: "create", Subject: "state bucket " + s.backend.BucketURL(), Note: s.bucket.String()}
 }
 
 func locationField(current string) runner.Field {
-	return runner.Field{Label: "Location", Help: "A region, or on Google Cloud US, EU or ASIA.", Default: current, Check: oneWord}
+	return runner.Field{Label: "Location", Help: "A region or, where the cloud has them, a multi-region such as US or EU.", Default: current, Check: oneWord}
 }
 
 func (s *stack) missingRegion() runner.Failure {
@@ -204,7 +204,7 @@ func (s *stack) askBucketLocation(ctx context.Context, t *runner.Task) error {
 	if declared := s.bucket.declared; declared != nil {
 		unanswered.Summary, unanswered.Where = "The state bucket's location is not known before the plan.", s.where(declared.Place)
 	}
-	answer, err := s.askOne(ctx, t, "Where should "+bucketURL(s.backend)+" be created?", locationField(""), unanswered)
+	answer, err := s.askOne(ctx, t, "Where should "+s.backend.BucketURL()+" be created?", locationField(""), unanswered)
 	s.bucketLocation = choice{answer, answered}
 	s.bucket.location, s.answers.of(s.dir).bucketLocation = s.bucketLocation, s.bucketLocation
 	return err
@@ -215,8 +215,8 @@ func (s *stack) askBucketProject(ctx context.Context, t *runner.Task) error {
 	if s.google == nil || !s.bucket.missing || s.bucket.madeBy != "" || s.bucket.project.value != "" {
 		return nil
 	}
-	answer, err := s.askOne(ctx, t, "In which Google project should "+bucketURL(s.backend)+" be created?", runner.Field{Label: "Project ID", Check: oneWord}, runner.Failure{
-		ID: "missing-project", Summary: "The state bucket " + bucketURL(s.backend) + " does not exist, and nothing names a Google project to create it in.",
+	answer, err := s.askOne(ctx, t, "In which Google project should "+s.backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: oneWord}, runner.Failure{
+		ID: "missing-project", Summary: "The state bucket " + s.backend.BucketURL() + " does not exist, and nothing names a Google project to create it in.",
 		Where: s.where(s.backend.Place), Fix: "Pass --bucket-project ID.",
 	})
 	s.bucketProject = choice{answer, answered}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -27,15 +28,15 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 		private = append(private, secret.File)
 	}
 	if err := rememberPrivateFiles(s.top, s.dir, s.checkpoint.Dir(), private); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if !s.needsBuild(img.artifact) {
-		return alreadyDone("in the registry; --rebuild builds it again")
+		return runner.FoundDone("in the registry; --rebuild builds it again")
 	}
 	// Files may have come or changed since the check. One that changes from here on leaves an outdated fingerprint, and so costs only a build.
 	contents, err := s.settleContext(ctx, t, img.artifact)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	id := s.earlierBuild(ctx, img, contents.Fingerprint)
 	isBuilt := id != ""
@@ -45,19 +46,19 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 		}
 		contents = contents.Labelled(provenanceLabel, s.provenance(contents.Digest()).String())
 		if id, err = s.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
-			return failed(s.explainBuild(ctx, img, err))
+			return runner.Fail(s.explainBuild(ctx, img, err))
 		}
 	}
 	if img.localID, err = withoutSecretArgs(ctx, t, img, id); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := runner.Remember(s.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if isBuilt {
-		return alreadyDone("built earlier from the same files")
+		return runner.FoundDone("built earlier from the same files")
 	}
-	return done(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.shown(img.recipe.dockerfile.value))
+	return runner.Did(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.shown(img.recipe.dockerfile.value))
 }
 
 // earlierBuild returns the ID of an image in the engine that was built from files with this fingerprint, or "".
@@ -83,7 +84,7 @@ func (s *stack) explainBuild(ctx context.Context, img *image, err error) error {
 	}
 	failure := s.diagnose(ctx, broken.Output, true)
 	failure.Detail = broken.FromFailedStep()
-	failure.Where = s.where(project.Place{File: img.recipe.dockerfile.value, Line: broken.Line})
+	failure.Where = s.where(diag.Place{File: img.recipe.dockerfile.value, Line: broken.Line})
 	if failure.ID == "" {
 		failure.ID, failure.Summary = "build-failed", "The image "+img.key+" does not build."
 		failure.Fix = "Mend what the error names, then try again."

@@ -12,6 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
@@ -125,7 +126,7 @@ func (u *up) askBuildValues(ctx context.Context, t *runner.Task, a *artifact, mi
 			return docker.Secret{ID: id, File: os.DevNull}, nil
 		}
 		mounted, err := u.parseSecret("id=" + id + "," + answer)
-		if _, isSet := os.LookupEnv(mounted.Env); err != nil || (!isSet && !isKind(mounted.File, "file")) {
+		if _, isSet := os.LookupEnv(mounted.Env); err != nil || (!isSet && !checkout.IsFile(mounted.File)) {
 			return mounted, errors.New("give src=FILE for a file that is there, or env=VARIABLE for one that is set")
 		}
 		return mounted, nil

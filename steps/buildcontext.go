@@ -9,6 +9,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/runner"
@@ -50,7 +51,7 @@ func (u *up) checkContext(ctx context.Context, t *runner.Task, a *artifact) erro
 func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (docker.Contents, error) {
 	r := &a.recipe
 	for _, path := range r.includes {
-		if !isKind(path, "file") && filepath.Base(path) != ".git" {
+		if !checkout.IsFile(path) && filepath.Base(path) != ".git" {
 			return docker.Contents{}, &runner.Failure{
 				ID: "bad-path", Summary: u.shown(path) + " is to be included in the build of " + a.key + ", and there is no such file.", NeedsInput: true,
 				Fix: "Create it, or correct --include-file or its entry in " + config.Name + ". The flag takes one file, relative to " + u.opts.Dir + ".",

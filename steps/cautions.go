@@ -3,7 +3,6 @@ package steps
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -17,8 +16,4 @@ func (s *stack) cautions() []runner.Failure {
 		list = append(list, *stop) // only inspect gets this far
 	}
 	return append(list, s.undone()...)
-}
-
-func warnOf(t *runner.Task, caution runner.Failure) {
-	t.Warn("%s", strings.TrimSpace(strings.TrimPrefix(caution.Where+": ", ": ")+caution.Summary+" "+caution.Fix))
 }

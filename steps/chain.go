@@ -127,7 +127,7 @@ func (s *stack) neighbour(n need) *stack {
 	if alone.backend.Partial {
 		// The rest of --backend-config, above all the prefix, belongs to the chosen root.
 		for _, arg := range s.backendConfig {
-			if arg.File == "" && !isPlaceSetting(arg.Name) {
+			if arg.File == "" && !project.IsPlaceSetting(arg.Name) {
 				suggested.backendConfig = append(suggested.backendConfig, arg)
 			}
 		}
@@ -135,7 +135,7 @@ func (s *stack) neighbour(n need) *stack {
 			suggested.backendConfig = append(suggested.backendConfig, project.VarArg{Name: "bucket", Value: n.Bucket, Source: source})
 		}
 		if n.Prefix != "" && alone.backend.Prefix == "" {
-			suggested.backendConfig = append(suggested.backendConfig, project.VarArg{Name: placeSetting(alone.backend), Value: n.Prefix, Source: source})
+			suggested.backendConfig = append(suggested.backendConfig, project.VarArg{Name: alone.backend.PlaceSetting(), Value: n.Prefix, Source: source})
 		}
 	}
 	if alone.provider.Project == "" && !alone.provider.ProjectComputed {

@@ -22,7 +22,7 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 				t.StartOver()
 			}
 			if err := u.settle(ctx, t); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 		}
 		t.Introduce(u.subject())
@@ -35,28 +35,28 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 		}
 		switch {
 		case err != nil:
-			return failed(err)
+			return runner.Fail(err)
 		case decision == runner.Edit:
 			if err := u.editSettings(ctx, t); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 			continue
 		}
 		if err := u.offerToSave(ctx, t, u.answers.unsaved); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if err := u.rememberCommands(); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		u.main.stateReader = u.main.findStateReader()
 		t.Add(u.inShownOrder(u.laterSteps(u.main.offersMove(t.CanAsk())))...)
 		if u.main.amazon != nil {
-			return done("account " + cmp.Or(u.main.provider.Project, "unknown") + " in " + u.main.provider.Region)
+			return runner.Did("account " + cmp.Or(u.main.provider.Project, "unknown") + " in " + u.main.provider.Region)
 		}
 		if u.main.google == nil || u.main.provider.Project == "" {
-			return done(u.main.home())
+			return runner.Did(u.main.home())
 		}
-		return done(u.main.identity[0].Value + " on " + u.main.provider.Project)
+		return runner.Did(u.main.identity[0].Value + " on " + u.main.provider.Project)
 	}
 }
 

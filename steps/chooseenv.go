@@ -9,7 +9,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -150,7 +152,7 @@ func entryIn(e *config.Environment, dir string) *config.Root {
 	if e == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(e.Roots, func(root config.Root) bool { return sameFile(root.Path.Value, dir) }); i >= 0 {
+	if i := slices.IndexFunc(e.Roots, func(root config.Root) bool { return checkout.SameFile(root.Path.Value, dir) }); i >= 0 {
 		return &e.Roots[i]
 	}
 	return nil
@@ -167,7 +169,7 @@ func (s *stack) environmentOfRoot(flags, suggested rootSettings) environmentChoi
 	}
 	flags.workspace = cmp.Or(s.answers.of(s.dir).workspace, suggested.workspace)
 	for _, arg := range suggested.backendConfig {
-		if isPlaceSetting(arg.Name) {
+		if project.IsPlaceSetting(arg.Name) {
 			flags.backendConfig = append(flags.backendConfig, arg)
 		}
 	}
@@ -196,7 +198,7 @@ func (s *stack) renamedAs(name string, flags rootSettings) *config.Environment {
 			return slices.ContainsFunc(varFilesOf(e), func(file string) bool { return project.SetsOtherwise(file, arg.Name, arg.Value) })
 		})
 		flags.workspace.value = cmp.Or(flags.workspace.value, s.selectedWorkspace())
-		if isMadeUp && !changesValue && sameFile(e.Roots[0].Path.Value, s.dir) && s.hasStateOf(e, flags) && !s.fitOf(e, flags).differs() {
+		if isMadeUp && !changesValue && checkout.SameFile(e.Roots[0].Path.Value, s.dir) && s.hasStateOf(e, flags) && !s.fitOf(e, flags).differs() {
 			return s.config.Environment(e.Name)
 		}
 	}
@@ -233,7 +235,7 @@ func (u *up) checkEnvironmentName() error {
 // checkFlagsFit stops flags that would lead an environment's values to another's state, or the other way round.
 func (s *stack) checkFlagsFit(e config.Environment, flags rootSettings) error {
 	failure := &runner.Failure{
-		ID: "mixed-environments", Where: s.where(project.Place{File: s.config.Path, Line: e.Line}), NeedsInput: true,
+		ID: "mixed-environments", Where: s.where(diag.Place{File: s.config.Path, Line: e.Line}), NeedsInput: true,
 		Fix: "Leave that flag out. For another environment, name that one: --env NAME, with --save if it is new. To move " + e.Name + ", edit " + config.Name + ".",
 	}
 	entry := entryIn(&e, s.dir)

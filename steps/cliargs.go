@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -67,7 +68,7 @@ func ownFlagFor(arg terraform.DroppedArg) string {
 	switch {
 	case arg.Flag == "var" && !isPair:
 		return "--var NAME=VALUE"
-	case arg.Flag == "var-file", arg.Flag == "backend-config" && (!isPair || ((name == "bucket" || isPlaceSetting(name)) && value != "")):
+	case arg.Flag == "var-file", arg.Flag == "backend-config" && (!isPair || ((name == "bucket" || project.IsPlaceSetting(name)) && value != "")):
 		return command("--"+arg.Flag, arg.Value)
 	case arg.Flag == "var", arg.Flag == "backend-config":
 		return command("--"+arg.Flag, name+"=VALUE")

@@ -97,17 +97,7 @@ func (s *stack) cloudKind() project.Cloud {
 	if s.main != nil && s.main.root != nil {
 		run = s.main.root.Cloud
 	}
-	return cloudFor(own, run, s.isUnit() || (s.root != nil && s.root.Providers.Untold && s.root.Providers.Cloud() == ""))
-}
-
-// cloudFor takes a root's own cloud and the chosen root's. One that may be a part of the latter's, as a unit is, follows it.
-func cloudFor(own, run project.Cloud, follows bool) project.Cloud {
-	if own == "" || (own == project.Other && follows) {
-		if run == project.Google || run == project.AWS {
-			return run
-		}
-	}
-	return cmp.Or(own, project.Google)
+	return project.CloudFor(own, run, s.isUnit() || (s.root != nil && s.root.Providers.Untold && s.root.Providers.Cloud() == ""))
 }
 
 // isAppliedAsItIs holds for a root whose resources are neither Google's nor AWS's, wherever its state is.
@@ -177,39 +167,4 @@ func (s *stack) signIn(ctx context.Context, t *runner.Task, backend project.Back
 		return s.signInToGoogle(ctx, t, backend)
 	}
 	return &otherCloud{}, nil
-}
-
-func bucketURL(backend project.Backend) string {
-	if backend.Type == "s3" {
-		return "s3://" + backend.Bucket
-	}
-	return "gs://" + backend.Bucket
-}
-
-// placeSetting is the backend's setting that keeps one root's state apart from another's in a bucket.
-func placeSetting(backend project.Backend) string {
-	if backend.Type == "s3" {
-		return "key"
-	}
-	return "prefix"
-}
-
-func isPlaceSetting(name string) bool { return name == "prefix" || name == "key" }
-
-// hostOf names the service that runs a workload.
-func hostOf(w project.Workload) string {
-	switch w.Kind {
-	case project.ECSService:
-		return "ECS"
-	case project.Function:
-		return "Lambda"
-	case project.AppRunner:
-		return "App Runner"
-	}
-	return "Cloud Run"
-}
-
-// fetchesImage holds for a workload that takes its image when it is deployed, and has to be deployed again for a new one.
-func fetchesImage(w project.Workload) bool {
-	return w.Kind != project.Job && w.Kind != project.WorkerPool
 }

@@ -21,7 +21,7 @@ func TestCloudFor(t *testing.T) {
 		{"", project.AWS, false, project.AWS},
 		{"", project.Other, true, project.Google},
 	} {
-		if got := cloudFor(test.own, test.run, test.follows); got != test.want {
+		if got := project.CloudFor(test.own, test.run, test.follows); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tfhatch/tfhatch/internal/config"
-	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/subprocess"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -27,11 +27,11 @@ const (
 func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) (runner.Outcome, error) {
 	env, err := u.commandEnv(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	stop := func(id, summary, output string) (runner.Outcome, error) {
-		return failed(&runner.Failure{
-			ID: id, Summary: summary, Detail: output, Where: u.where(project.Place{File: u.config.Path, Line: c.Line}),
+		return runner.Fail(&runner.Failure{
+			ID: id, Summary: summary, Detail: output, Where: u.where(diag.Place{File: u.config.Path, Line: c.Line}),
 			Fix: "Mend the cause, then run again: finished steps are not repeated.",
 		})
 	}
@@ -39,20 +39,20 @@ func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) 
 	case err != nil:
 		return stop("command-test-failed", "It is not known whether "+c.Name+" is done, since its test could not be run: "+err.Error()+".", output)
 	case code == 0:
-		return alreadyDone("its test passes")
+		return runner.FoundDone("its test passes")
 	}
 
 	change := runner.Change{Action: "run", Subject: c.Run.String(), Note: "its test says that " + c.Name + " is not done"}
 	if guarded, err := u.main.isGuardedNow(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if approved := &u.main.approvals.Commands; guarded && !slices.Contains(*approved, hashOf(change)) {
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Run " + c.Name + "?", Changes: []runner.Change{change}, Live: true}); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		*approved = append(*approved, hashOf(change))
 	}
 	if err := u.main.begin(ctx); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	// Another step's failure is no reason to cut a migration short.
 	switch code, output, err := runScript(t.UntilInterrupt(), t, c.Run, c.Dir.Value, env); {
@@ -64,7 +64,7 @@ func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) 
 	if code, output, err := runScript(ctx, t, c.Done, c.Dir.Value, env); code != 0 || err != nil {
 		return stop("command-not-done", "The command "+c.Name+" has ended well, but its test still says that it is not done.", output)
 	}
-	return done("its test now passes")
+	return runner.Did("its test now passes")
 }
 
 // runScript returns the exit code and the end of the output. It fails for a script that could not start or was killed.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -16,13 +17,9 @@ const (
 	logDelay = 10 * time.Second
 )
 
-func didNotStart(failure *runner.Failure) bool {
-	return slices.Contains([]string{"run-container-failed", "run-wrong-platform", "ecs-task-exited", "ecs-wrong-platform"}, failure.ID)
-}
-
 // containerLog returns what a container that did not start has said, to stand before the cloud's own error. For any other failure it is "".
 func (s *stack) containerLog(ctx context.Context, failure *runner.Failure, w project.Workload) string {
-	needs := map[string]string{"run-container-failed": "roles/logging.viewer", "ecs-task-exited": "logs:GetLogEvents"}[failure.ID]
+	needs := diagnose.LogAccess(failure.ID)
 	if needs == "" || (w.Kind != project.Service && w.Kind != project.ECSService) {
 		return ""
 	}

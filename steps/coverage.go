@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -14,7 +15,7 @@ type coverage struct {
 	elsewhere   []otherRoot
 	built       []project.Image     // by tfhatch or by the project itself, in this run or for a root beside it
 	unmanaged   []project.Unmanaged // those of resources come first
-	repository  project.Place       // the first for images, or zero
+	repository  diag.Place          // the first for images, or zero
 	dockerfile  bool
 	workloads   bool // there is one that tfhatch verifies, if only one that is switched off
 	pushesOwn   bool // a provisioner or a provider pushes an image
@@ -76,7 +77,7 @@ func (c coverage) hasPathOf(named project.Unmanaged) bool {
 	return named.Pushed || slices.ContainsFunc(c.built, named.SharesPath)
 }
 
-func (c coverage) undone(where func(project.Place) string) (list []runner.Failure) {
+func (c coverage) undone(where func(diag.Place) string) (list []runner.Failure) {
 	for _, root := range c.elsewhere {
 		if item := root.undone(c.dockerfile); !slices.Contains(list, item) { // an environment's units are one root
 			list = append(list, item)

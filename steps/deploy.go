@@ -44,7 +44,7 @@ func (d *deployer) render(ctx context.Context, t *runner.Task) error {
 	}
 	read, err := d.home.ecspresso.Render(ctx, call)
 	if err != nil {
-		return badEcspresso(err)
+		return err
 	}
 	read.Path, read.States, read.Commands, read.PluginsUnknown = d.Path, d.States, d.Commands, d.PluginsUnknown
 	d.take(read)
@@ -65,18 +65,18 @@ func (d *deployer) nameByRendering(ctx context.Context, t *runner.Task) {
 
 func (d *deployer) renderStep(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if d.runsLate != "" {
-		return skipped(d.runsLate + " runs it")
+		return runner.Skip(d.runsLate + " runs it")
 	}
 	if exists, _ := d.exists(ctx); exists && !d.home.opts.Rebuild && d.home.findEcspresso(ctx) != nil {
-		return skipped("the service is there")
+		return runner.Skip("the service is there")
 	}
 	if err := d.render(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := d.home.addLateImages(ctx, t, d.specs); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
-	return done(cmp.Or(d.workload.Name, "no service") + " in the cluster " + d.workload.Cluster)
+	return runner.Did(cmp.Or(d.workload.Name, "no service") + " in the cluster " + d.workload.Cluster)
 }
 
 // deploy has ecspresso create the service, if it is not there, and waits for its tasks.
@@ -85,20 +85,20 @@ func (d *deployer) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	s, w := d.home, d.workload
 	switch {
 	case d.runsLate != "":
-		return skipped(d.runsLate + " runs it")
+		return runner.Skip(d.runsLate + " runs it")
 	case !d.HasService:
-		return skipped("its config describes no service")
+		return runner.Skip("its config describes no service")
 	case d.isTerraforms():
-		return skipped("Terraform creates " + w.Name)
+		return runner.Skip("Terraform creates " + w.Name)
 	}
 	if t.IsRetry() && d.isApproved {
 		if err := s.rebuildForRetry(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	exists, err := d.exists(ctx)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if exists {
 		return d.keepRunning(ctx, t)
 	}
@@ -106,33 +106,33 @@ func (d *deployer) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	if !d.isRendered {
 		// Only ecspresso itself knows for certain which service it would deploy to.
 		if err := d.render(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		return d.deploy(ctx, t)
 	}
 	call, err := d.call(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if !d.isApproved {
 		change := runner.Change{Action: "create", Subject: "the ECS service " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.home.actor().carry(d.commandLine()), "\n", "; ")}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		d.isApproved = true
 		s.cloud.forgetAnswers()
 		return d.deploy(ctx, t) // a colleague may have been quicker while the question was open
 	}
 	if err := s.begin(ctx); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.ecspresso.Deploy(ctx, call); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if _, err := s.readyStatus(ctx, t, w); err != nil {
-		return failed(d.withWayOn(err))
+		return runner.Fail(d.withWayOn(err))
 	}
-	return done("created " + w.Name + " in the cluster " + w.Cluster)
+	return runner.Did("created " + w.Name + " in the cluster " + w.Cluster)
 }
 
 // keepRunning starts new tasks for a service that has never served, or whose image was built again.
@@ -140,11 +140,11 @@ func (d *deployer) keepRunning(ctx context.Context, t *runner.Task) (runner.Outc
 	w := d.workload
 	switch rolledOut, err := d.home.rollOut(ctx, t, []project.Workload{w}, func(string, workloadStatus) bool { return true }); {
 	case err != nil:
-		return failed(d.withWayOn(err))
+		return runner.Fail(d.withWayOn(err))
 	case rolledOut:
-		return done("started new tasks of " + w.Name)
+		return runner.Did("started new tasks of " + w.Name)
 	}
-	return alreadyDone(w.Name + " is there, so ecspresso was not run")
+	return runner.FoundDone(w.Name + " is there, so ecspresso was not run")
 }
 
 // withWayOn adds how to get a mended definition into a service, which tfhatch only creates.

@@ -41,7 +41,7 @@ func (s *stack) readDeployersAgain(ctx context.Context, t *runner.Task) error {
 			continue
 		}
 		if err := d.read(); err != nil {
-			return badEcspresso(err)
+			return err
 		}
 		if err := d.home.addLateImages(ctx, t, d.specs); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
@@ -35,7 +36,7 @@ func (d *deployer) take(read ecspresso.Deployment) {
 	d.workload = project.Workload{
 		Kind: project.ECSService, Name: project.Known(read.Service), Cluster: path.Base("/" + project.Known(read.Cluster)),
 		Project: d.home.provider.Project, Location: cmp.Or(project.Known(read.Region), d.home.provider.Region),
-		Platform: read.Platform, Place: project.Place{File: d.Path},
+		Platform: read.Platform, Place: diag.Place{File: d.Path},
 	}
 	if project.Known(read.Cluster) == "" {
 		d.workload.Cluster = ""
@@ -49,7 +50,7 @@ func (d *deployer) take(read ecspresso.Deployment) {
 		var best *project.Image
 		for _, s := range d.home.stacks {
 			if spec, supplied := s.root.OutsideImage(text, read.Platform, d.workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
-				spec.Slots[0].Container, spec.Place = i, project.Place{File: cmp.Or(read.ImagesAt, d.Path)}
+				spec.Slots[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, d.Path)}
 				best = &spec
 			}
 		}
@@ -85,9 +86,9 @@ func (d *deployer) lookupEnv(name string) (value string, isSet bool) {
 	}
 	value, ok := os.LookupEnv(name)
 	switch {
-	case !ok && (name == "AWS_REGION" || name == "AWS_DEFAULT_REGION"):
+	case !ok && ecspresso.IsRegionVariable(name):
 		return d.fill(name, cmp.Or(d.home.provider.Region, project.Unknown("region"))), true
-	case !ok && name == "AWS_ACCOUNT_ID":
+	case !ok && name == ecspresso.AccountVariable:
 		return d.fill(name, cmp.Or(d.home.provider.Project, project.Unknown("account"))), true
 	}
 	return value, ok

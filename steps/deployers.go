@@ -2,11 +2,11 @@ package steps
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -62,7 +62,7 @@ func (u *up) ecspressoConfigs() (paths []string, areNamed bool, err error) {
 		if path == noEcspresso {
 			return nil, true, nil
 		}
-		if paths = append(paths, u.resolve(path)); !isKind(u.resolve(path), "file") {
+		if paths = append(paths, u.resolve(path)); !checkout.IsFile(u.resolve(path)) {
 			return nil, true, &runner.Failure{
 				ID: "bad-path", Summary: "--ecspresso names " + path + ", and there is no such file.", Fix: "Give a path relative to " + u.opts.Dir + ".", NeedsInput: true,
 			}
@@ -82,7 +82,7 @@ func (u *up) ecspressoConfigs() (paths []string, areNamed bool, err error) {
 }
 
 func (u *up) findDeployers() ([]*deployer, error) {
-	if u.main.cloudKind() != project.AWS {
+	if u.main.cloudKind() != project.ECSService.Cloud() {
 		return nil, nil
 	}
 	paths, areNamed, err := u.ecspressoConfigs()
@@ -104,7 +104,7 @@ func (u *up) findDeployers() ([]*deployer, error) {
 		case !areNamed && !d.isForThisRun():
 			left = append(left, d)
 		case err != nil:
-			return nil, badEcspresso(err)
+			return nil, err
 		case d.HasService && !d.isTerraforms():
 			found = append(found, d)
 		}
@@ -119,7 +119,7 @@ func (u *up) findDeployers() ([]*deployer, error) {
 	for i, d := range found {
 		for _, other := range found[:i] {
 			clash := ""
-			if isService(other.workload, d.serviceName()) {
+			if other.workload.IsService(d.serviceName()) {
 				clash = "both describe the service " + d.workload.Name
 			} else if d.seemsRivalOf(other) && !areNamed {
 				clash = "seem to be for different environments"
@@ -137,13 +137,6 @@ func (u *up) findDeployers() ([]*deployer, error) {
 	return found, nil
 }
 
-func badEcspresso(err error) error {
-	if fault, ok := errors.AsType[*ecspresso.Error](err); ok {
-		return &project.Error{Place: project.Place{File: fault.File, Line: fault.Line}, Summary: fault.Summary, Fix: fault.Fix}
-	}
-	return err
-}
-
 func (d *deployer) serviceName() project.ServiceName {
 	return project.ServiceName{Cluster: d.workload.Cluster, Name: d.workload.Name}
 }
@@ -151,7 +144,7 @@ func (d *deployer) serviceName() project.ServiceName {
 // isTerraforms holds where Terraform creates the service, and ecspresso only updates it later.
 func (d *deployer) isTerraforms() bool {
 	return slices.ContainsFunc(d.home.stacks, func(s *stack) bool {
-		return slices.ContainsFunc(s.root.Workloads, func(w project.Workload) bool { return isService(w, d.serviceName()) })
+		return slices.ContainsFunc(s.root.Workloads, func(w project.Workload) bool { return w.IsService(d.serviceName()) })
 	})
 }
 
@@ -160,7 +153,7 @@ func (d *deployer) findRunner() {
 	names := func(path string, s *stack, text, dir string) bool {
 		name, folder := filepath.Base(path), filepath.Base(filepath.Dir(path))
 		isNamedAlone := !strings.HasPrefix(name, "ecspresso.") || strings.Count(name, ".") > 1
-		isInItsFolder := sameFile(filepath.Join(s.dir, dir), filepath.Dir(path)) || sameFile(dir, filepath.Dir(path))
+		isInItsFolder := checkout.SameFile(filepath.Join(s.dir, dir), filepath.Dir(path)) || checkout.SameFile(dir, filepath.Dir(path))
 		return strings.Contains(text, folder+"/"+name) || (isNamedAlone && strings.Contains(text, name)) || (isInItsFolder && !isNamedAlone)
 	}
 	take := func(s *stack, text, dir string) bool {

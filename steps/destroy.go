@@ -13,51 +13,51 @@ import (
 func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	r := g.root
 	if r.plan == nil {
-		return alreadyDone("nothing to destroy")
+		return runner.FoundDone("nothing to destroy")
 	}
 	plan, err := g.currentPlan(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	defer plan.Discard()
 	if beyond := plan.Beyond(r.plan); len(beyond) > 0 {
-		return failed(&runner.Failure{
+		return runner.Fail(&runner.Failure{
 			ID: "down-beyond-approval", Summary: "The plan now takes in " + some(beyond) + ", which was not approved, so it was not applied.",
 			Cause: "Somebody has applied " + r.shortName() + " since the review.", Fix: "Run tfhatch down again, to review what is left.", NeedsInput: true,
 		})
 	}
 	if err := r.checkOnlyRemoves(plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	// An empty plan of the whole is applied, which takes out of the state what was deleted by hand.
 	if plan.Empty && g.part != destroyID {
-		return alreadyDone("nothing left to destroy")
+		return runner.FoundDone("nothing left to destroy")
 	}
 	if err := ctx.Err(); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := r.beginRemoval(ctx); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if forgotAny, err := r.leaveAPIsOn(ctx, t, plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if forgotAny {
 		plan.Discard() // it is stale, and the next has the same path
 		return g.destroy(ctx, t)
 	}
 	if err := r.emptyRepositories(ctx, t, plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	for _, change := range losses(plan) {
 		t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending, Action: string(change.Action)})
 	}
 	if err := r.applyJournalled(t, plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if deleted := slices.DeleteFunc(slices.Clone(g.changes), staysInCloud); len(deleted) > 0 {
-		return done(count(len(deleted), "resource") + " destroyed")
+		return runner.Did(count(len(deleted), "resource") + " destroyed")
 	}
-	return done("only the state has changed")
+	return runner.Did("only the state has changed")
 }
 
 // currentPlan is the reviewed one, which Terraform itself refuses if the state has changed since, or else a new one.
@@ -118,26 +118,26 @@ const drainTimeout = 20 * time.Minute
 func (d *deployer) remove(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	account, name := d.home.amazon.provider, d.home.amazon.name(d.workload)
 	if exists, err := account.HasService(ctx, name); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if !exists {
-		return alreadyDone(name.Name + " is gone")
+		return runner.FoundDone(name.Name + " is gone")
 	}
 	if err := d.home.begin(ctx); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	t.Log("Deleting " + name.Name + " in the cluster " + name.Cluster + ", and waiting for its tasks to stop")
 	if err := account.DeleteService(ctx, name); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	for deadline := time.Now().Add(drainTimeout); time.Now().Before(deadline); {
 		if exists, err := account.HasService(ctx, name); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		} else if !exists {
-			return done("deleted " + name.Name + " in the cluster " + name.Cluster)
+			return runner.Did("deleted " + name.Name + " in the cluster " + name.Cluster)
 		}
 		if err := d.home.pause(ctx, 2*pollInterval); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
-	return failed(&runner.Failure{Summary: "The tasks of " + name.Name + " have still not stopped.", Fix: "Run again once they have. See " + consoleOf(d.workload)})
+	return runner.Fail(&runner.Failure{Summary: "The tasks of " + name.Name + " have still not stopped.", Fix: "Run again once they have. See " + d.workload.Console()})
 }

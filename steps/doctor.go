@@ -28,11 +28,11 @@ func Doctor(opts Options, result *Examination) runner.Step {
 	return u.step(checkID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		list, err := u.doctor(ctx, t)
 		if err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		isProblem := func(f Finding) bool { return f.Status == Problem }
 		*result = runner.Redacted(t, Examination{Schema: doctorSchema, OK: !slices.ContainsFunc(list, isProblem), Checks: list})
-		return done(count(len(list), "check"))
+		return runner.Did(count(len(list), "check"))
 	})
 }
 
@@ -53,7 +53,7 @@ func (u *up) doctor(ctx context.Context, t *runner.Task) ([]Finding, error) {
 	}
 
 	all := &findings{list: list}
-	files := u.main.reporter(all, filesCheck)
+	files := u.main.reporter(ctx, all, filesCheck)
 	for _, s := range u.stacks {
 		if len(s.root.Missing) > 0 {
 			missing := u.missingVariables(s.missingInFileOrder(), []*stack{s})
@@ -70,13 +70,13 @@ func (u *up) doctor(ctx context.Context, t *runner.Task) ([]Finding, error) {
 			files.warn(new(d.missingEnv()))
 		}
 	}
-	u.checkImages(all)
+	u.checkImages(ctx, all)
 	return all.sorted(), ctx.Err()
 }
 
 // checkImages says for each image whether it is there, or how it would be built.
-func (u *up) checkImages(all *findings) {
-	r := u.main.reporter(all, imagesCheck)
+func (u *up) checkImages(ctx context.Context, all *findings) {
+	r := u.main.reporter(ctx, all, imagesCheck)
 	recipes, err := u.findRecipes(u.artifacts)
 	if err != nil {
 		r.stop(u.main.explain(context.Background(), "Reading the Dockerfiles", err))
@@ -102,12 +102,12 @@ func (u *up) checkImages(all *findings) {
 // examineMachineAlone is for a project that cannot be read, which is no reason to keep quiet about the tools.
 func (u *up) examineMachineAlone(ctx context.Context, t *runner.Task, readErr error) []Finding {
 	all, s := &findings{}, &stack{up: u, dir: u.opts.Dir, isMain: true}
-	s.reporter(all, filesCheck).stop(u.main.explain(ctx, "Reading the project", readErr))
+	s.reporter(ctx, all, filesCheck).stop(u.main.explain(ctx, "Reading the project", readErr))
 	s.binary, s.binaryErr = terraform.Find(u.opts.TerraformBin, false)
-	s.checkTerraform(ctx, s.reporter(all, terraformCheck))
+	s.checkTerraform(ctx, s.reporter(ctx, all, terraformCheck))
 	u.stacks, u.gates = nil, nil
-	u.checkEngine(ctx, s.reporter(all, dockerCheck), u.connectEngine(ctx), false)
-	s.reporter(all, credentialsCheck).warn(&runner.Failure{
+	u.checkEngine(ctx, s.reporter(ctx, all, dockerCheck), u.connectEngine(ctx), false)
+	s.reporter(ctx, all, credentialsCheck).warn(&runner.Failure{
 		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})
 	return runner.Redacted(t, all.sorted())

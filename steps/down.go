@@ -58,14 +58,14 @@ func Down(opts DownOptions) runner.Step {
 	d.takesDown = true
 	return d.step(readID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if err := d.settle(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		t.Add(
 			d.step(checkID, "Check tools and access", d.check, readID),
 			d.step(reviewID, "Review what goes", d.inTurn(d.review), checkID),
 			d.step(verifyID, "Verify", d.inTurn(d.verify), reviewID),
 		)
-		return done(d.shown(d.rootDir()))
+		return runner.Did(d.shown(d.rootDir()))
 	})
 }
 
@@ -76,35 +76,35 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 			t.StartOver()
 		}
 		if err := d.settle(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	t.Introduce(d.subject())
 	if err := d.refuseLayout(); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	list, err := d.examineWithStates(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	t.Introduce(d.subject())
 	d.reportFindings(t, list)
 	if err := cmp.Or(ctx.Err(), obstacle(list)); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	d.chooseRoots(ctx)
 	if err := d.approveProjectCommands(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := d.openCheckpoints(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	for _, s := range d.stacks {
 		s.state = s.seen.state.State
 		s.noteWaits()
 	}
 	t.Add(d.planSteps()...)
-	return done(d.main.home())
+	return runner.Did(d.main.home())
 }
 
 // approveProjectCommands is for Terragrunt's and ecspresso's, which a plan may run. Those of tfhatch.yaml are not run.
@@ -125,7 +125,7 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	result := runner.Result{Notes: slices.Clone(d.reasons)}
 	for _, r := range d.removals {
 		if err := r.finishRemoval(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if len(r.spared) > 0 {
 			result.Notes = append(result.Notes, r.titled("Kept, since state may rest on it: "+some(r.spared)+"."))
@@ -133,7 +133,7 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 		if left := slices.DeleteFunc(losses(r.plan), func(c terraform.Change) bool { return !staysInCloud(c) }); len(left) > 0 {
 			result.Notes = append(result.Notes, r.titled("Still in the cloud, but no longer in the state: "+some(addressesOf(left))+"."))
 		}
-		if note := "The state bucket " + bucketURL(r.backend) + " stays."; r.backend.Bucket != "" && !r.bucket.missing && !slices.Contains(result.Notes, note) {
+		if note := "The state bucket " + r.backend.BucketURL() + " stays."; r.backend.Bucket != "" && !r.bucket.missing && !slices.Contains(result.Notes, note) {
 			result.Notes = append(result.Notes, note)
 		}
 		for _, creation := range r.journal.Contents().Creations {
@@ -142,9 +142,9 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	}
 	t.Deliver(result)
 	if !slices.ContainsFunc(d.removals, func(r *removal) bool { return r.plan != nil }) {
-		return alreadyDone("there was nothing to destroy")
+		return runner.FoundDone("there was nothing to destroy")
 	}
-	return done("all that was approved is gone")
+	return runner.Did("all that was approved is gone")
 }
 
 func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {

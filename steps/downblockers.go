@@ -30,12 +30,12 @@ func (d *down) checkBlockers(ctx context.Context, t *runner.Task) error {
 			block(r.protection(change))
 			block(r.release(change))
 			block(r.lookForPullers(ctx, t, change, states))
-			switch change.Type {
-			case "aws_ecr_repository":
+			switch {
+			case change.Type == resources.FullRepository:
 				block(r.lookIntoRepository(ctx, change))
-			case "aws_s3_bucket", "google_storage_bucket":
+			case resources.IsBucket(change.Type):
 				block(d.lookIntoBucket(ctx, t, r, change))
-			case "aws_ecs_cluster":
+			case resources.IsCluster(change.Type):
 				block(d.lookIntoCluster(ctx, r, change))
 			}
 		}

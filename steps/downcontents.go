@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -27,8 +28,8 @@ func (r *removal) lookIntoRepository(ctx context.Context, change terraform.Chang
 	if deletionOf(change).TakesContents {
 		return nil
 	}
-	object := doomedBy(change.Before)
-	account, region := object.place()
+	object := resources.Locate(change.Before)
+	account, region := object.Place()
 	contents := repositoryContents{Repository: project.Repository{ECR: true, Project: account, Location: region, ID: object.Name}, address: change.Address}
 	err := errOtherCloud
 	if r.amazon != nil {
@@ -48,13 +49,13 @@ func (r *removal) lookIntoRepository(ctx context.Context, change terraform.Chang
 
 // lookIntoBucket leaves emptying to the user: unlike an image, an object cannot be built again.
 func (d *down) lookIntoBucket(ctx context.Context, t *runner.Task, r *removal, change terraform.Change) *runner.Failure {
-	name, isForced := bucketName(change.Type, change.Before), deletionOf(change).TakesContents
+	name, isForced := resources.BucketName(change.Type, change.Before), deletionOf(change).TakesContents
 	own := objectsThatGo(change, d.allDeletions())
 	// Where Terraform would empty it, only state is in the way, and all of it has to be searched.
-	isInTheWay := func(key string) bool { return !own[key] && (!isForced || isStateFile(key)) }
+	isInTheWay := func(key string) bool { return !own[key] && (!isForced || project.IsStateFile(key)) }
 	key, err := "", errOtherCloud
 	if change.Type == "aws_s3_bucket" && r.amazon != nil {
-		key, err = r.amazon.provider.FindObject(ctx, doomedBy(change.Before).Region, name, isInTheWay)
+		key, err = r.amazon.provider.FindObject(ctx, resources.Locate(change.Before).Region, name, isInTheWay)
 	} else if change.Type == "google_storage_bucket" && r.google != nil {
 		key, err = r.google.provider.FindObject(ctx, name, isInTheWay)
 	}
@@ -69,7 +70,7 @@ func (d *down) lookIntoBucket(ctx context.Context, t *runner.Task, r *removal, c
 		}
 	case err != nil:
 		t.Warn("It is not known what the bucket %s holds, so it may stop the teardown half-way: %s", name, firstLine(err.Error()))
-	case isStateFile(key):
+	case project.IsStateFile(key):
 		return &runner.Failure{ID: "state-bucket-destroyed", Summary: "The bucket " + name + " holds Terraform state, such as " + key + ".", Where: r.declaredAt(change), Fix: keep}
 	case key != "":
 		return &runner.Failure{
@@ -80,18 +81,15 @@ func (d *down) lookIntoBucket(ctx context.Context, t *runner.Task, r *removal, c
 	return nil
 }
 
-func isStateFile(key string) bool { return strings.HasSuffix(key, ".tfstate") }
-
 // objectsThatGo has the names of those that Terraform itself takes out of a bucket.
 func objectsThatGo(bucket terraform.Change, deleted []terraform.Change) map[string]bool {
 	names := map[string]bool{}
-	// Google's provider deletes only an object's live version. That of AWS deletes them all.
-	if versioning := doomedBy(bucket.Before).Versioning; bucket.Type == "google_storage_bucket" && len(versioning) > 0 && versioning[0].Enabled {
+	if resources.KeepsOldVersions(bucket.Type, bucket.Before) {
 		return names
 	}
-	name := bucketName(bucket.Type, bucket.Before)
+	name := resources.BucketName(bucket.Type, bucket.Before)
 	for _, change := range deleted {
-		if object := doomedBy(change.Before); strings.HasSuffix(change.Type, "_object") && object.Bucket == name {
+		if object := resources.Locate(change.Before); strings.HasSuffix(change.Type, "_object") && object.Bucket == name {
 			names[strings.TrimLeft(cmp.Or(object.Key, object.Name), "/")] = true
 		}
 	}
@@ -99,8 +97,8 @@ func objectsThatGo(bucket terraform.Change, deleted []terraform.Change) map[stri
 }
 
 func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform.Change) *runner.Failure {
-	cluster := doomedBy(change.Before)
-	account, region := cluster.place()
+	cluster := resources.Locate(change.Before)
+	account, region := cluster.Place()
 	var names []string
 	err := errOtherCloud
 	if r.amazon != nil && !r.amazon.isElsewhere(project.Workload{Project: account}) {
@@ -127,8 +125,8 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 }
 
 func (d *down) deletesService(name project.ServiceName) bool {
-	return slices.ContainsFunc(d.services, func(own *deployer) bool { return isService(own.workload, name) }) ||
+	return slices.ContainsFunc(d.services, func(own *deployer) bool { return own.workload.IsService(name) }) ||
 		slices.ContainsFunc(d.allDeletions(), func(change terraform.Change) bool {
-			return change.Type == "aws_ecs_service" && doomedBy(change.Before).Name == name.Name
+			return change.Type == resources.ClusterService && resources.Locate(change.Before).Name == name.Name
 		})
 }

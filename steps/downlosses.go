@@ -1,34 +1,12 @@
 package steps
 
 import (
-	"cmp"
-	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 )
 
 // Reading a destroy plan: what leaves the state, and what of that leaves the cloud.
-
-// doomed has the recorded values that tell where an object lies, and what it holds.
-type doomed struct {
-	ID, Name, Bucket, Key, Region, ARN string
-	Versioning                         []struct{ Enabled bool }
-}
-
-func doomedBy(values json.RawMessage) (object doomed) {
-	_ = json.Unmarshal(values, &object) // an attribute of another type is none of these
-	return object
-}
-
-// place is the account and the region in the object's ARN.
-func (o doomed) place() (account, region string) {
-	if parts := strings.Split(o.ARN, ":"); len(parts) > 5 {
-		return parts[4], cmp.Or(parts[3], o.Region)
-	}
-	return "", o.Region
-}
 
 // losses are what a plan takes out of the state.
 func losses(plan *terraform.Plan) []terraform.Change {

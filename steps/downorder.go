@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -105,7 +106,7 @@ func (s *stack) isBehindService() bool {
 func refuseOrder(service *deployer, early []stage) error {
 	for _, stage := range early {
 		holdsCluster := slices.ContainsFunc(stage.changes, func(change terraform.Change) bool {
-			return change.Type == "aws_ecs_cluster" && doomedBy(change.Before).Name == service.workload.Cluster
+			return change.Type == resources.Cluster && resources.Locate(change.Before).Name == service.workload.Cluster
 		})
 		if holdsCluster || (stage.root.awaitsService() && stage.root.awaitsGate(func(g *gate) bool { return g.command != nil })) {
 			return cannotTakeDown("In "+stage.root.shortName()+", tfhatch cannot tell what needs the service "+service.workload.Name+" from what the service needs.", "",

@@ -31,51 +31,51 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 	// Without init, which would write a state, and which a unit cannot run once its dependencies are gone.
 	needsRepair := r.hasUnsavedState() || len(r.journal.Contents().Creations)+len(r.journal.Contents().Commands) > 0 || (r.store != nil && !r.isUnit() && r.hasLocalState())
 	if r.seen.stateErr == nil && !needsRepair && len(r.divide(r.seen.state, nil)) == 0 {
-		return alreadyDone("nothing to destroy")
+		return runner.FoundDone("nothing to destroy")
 	}
 	if r.bucket.missing && !needsRepair {
-		return alreadyDone("there is no state")
+		return runner.FoundDone("there is no state")
 	} else if r.bucket.missing {
-		return failed(cannotTakeDown("There is local state in "+r.shown(r.dir)+", but not the bucket that its backend names.", r.where(r.backend.Place),
+		return runner.Fail(cannotTakeDown("There is local state in "+r.shown(r.dir)+", but not the bucket that its backend names.", r.where(r.backend.Place),
 			"Let tfhatch up move the state, or take the backend block out."))
 	}
 	if err := r.refuseUnit(); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := r.initForRemoval(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	stored, err := r.currentSnapshot(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	bucketKeys, err := r.bucketKeys(ctx, t, stored)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if r.state = stored.State; len(r.divide(stored, bucketKeys)) == 0 {
-		return alreadyDone("nothing to destroy")
+		return runner.FoundDone("nothing to destroy")
 	}
 	if err := r.unlessRenamed(ctx, t, r.checkIsThisEnvironment(ctx, t)); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 
 	plan, err := r.tf.PlanDestroy(ctx, t.Log, r.targets)
 	switch {
 	case err != nil && preventsDestroy.MatchString(err.Error()):
 		r.protected = r.preventedBy(ctx, err)
-		return done("prevent_destroy is in the way")
+		return runner.Did("prevent_destroy is in the way")
 	case err != nil && strings.Contains(err.Error(), "Moved resource instances excluded"):
-		return failed(r.unrecordedMove())
+		return runner.Fail(r.unrecordedMove())
 	case err != nil:
-		return failed(err)
+		return runner.Fail(err)
 	}
 	r.plan = plan
 	if err := cmp.Or(r.checkMoves(), r.checkOnlyRemoves(plan), r.checkReach()); err != nil {
 		plan.Discard()
-		return failed(err)
+		return runner.Fail(err)
 	}
-	return done(count(len(deletions(plan)), "resource") + " to destroy")
+	return runner.Did(count(len(deletions(plan)), "resource") + " to destroy")
 }
 
 // checkIsThisEnvironment also takes from a plan the names that the files leave unknown, since a destroy plan has none.

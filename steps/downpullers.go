@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -85,8 +86,8 @@ func mayBeSwitchedOff(address string, sharesBucket bool) bool {
 func (s *stack) runningFrom(ctx context.Context, state terraform.State, repository project.Repository) (uses []imageMention) {
 	workloads, _ := s.workloadsIn(state)
 	for _, resource := range state.Resources {
-		cluster := doomedBy(resource.Values)
-		if account, region := cluster.place(); isCluster(resource.Type) && s.amazon != nil && !s.amazon.isElsewhere(project.Workload{Project: account}) {
+		cluster := resources.Locate(resource.Values)
+		if account, region := cluster.Place(); resources.IsCluster(resource.Type) && s.amazon != nil && !s.amazon.isElsewhere(project.Workload{Project: account}) {
 			names, _ := s.amazon.provider.Services(ctx, region, cluster.Name)
 			for _, name := range names {
 				workloads = append(workloads, project.Workload{Kind: project.ECSService, Location: region, Cluster: cluster.Name, Name: name})
@@ -110,8 +111,8 @@ type imageMention struct{ by, ref string }
 func imageMentions(others, own []terraform.Resource, repository project.Repository) (uses []imageMention) {
 	for _, r := range others {
 		refs := repository.ImagesIn(r.Values)
-		if len(refs) == 0 || isAboutRepository(r.Type) || slices.ContainsFunc(own, func(same terraform.Resource) bool {
-			return same.Type == r.Type && terraform.ID(r.Values) != "" && terraform.ID(same.Values) == terraform.ID(r.Values) && doomedBy(same.Values).ARN == doomedBy(r.Values).ARN
+		if len(refs) == 0 || resources.IsAboutRepository(r.Type) || slices.ContainsFunc(own, func(same terraform.Resource) bool {
+			return same.Type == r.Type && terraform.ID(r.Values) != "" && terraform.ID(same.Values) == terraform.ID(r.Values) && resources.Locate(same.Values).ARN == resources.Locate(r.Values).ARN
 		}) {
 			continue
 		}
@@ -122,17 +123,13 @@ func imageMentions(others, own []terraform.Resource, repository project.Reposito
 	return uses
 }
 
-func isAboutRepository(resourceType string) bool {
-	return strings.HasPrefix(resourceType, "aws_ecr_") || strings.HasPrefix(resourceType, "google_artifact_registry_repository")
-}
-
 // withItsSettings lists a repository with its grants and policies, without which another project could no longer pull from it.
 func withItsSettings(repository terraform.Change, deleted []terraform.Change) []string {
-	addresses, name := []string{repository.Address}, doomedBy(repository.Before).Name
+	addresses, name := []string{repository.Address}, resources.Locate(repository.Before).Name
 	for _, change := range deleted {
 		var setting struct{ Repository string }
 		_ = json.Unmarshal(change.Before, &setting) // an attribute of another type names none
-		if isAboutRepository(change.Type) && (setting.Repository == name || strings.HasSuffix(setting.Repository, "/repositories/"+name)) {
+		if resources.IsAboutRepository(change.Type) && (setting.Repository == name || strings.HasSuffix(setting.Repository, "/repositories/"+name)) {
 			addresses = append(addresses, change.Address)
 		}
 	}

@@ -3,6 +3,7 @@ package steps
 import (
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -14,7 +15,7 @@ func (r *removal) checkReach() error {
 		return nil
 	}
 	for _, resource := range r.recorded.Resources {
-		object := doomedBy(resource.Values)
+		object := resources.Locate(resource.Values)
 		if slices.Contains(r.spared, resource.Address) || r.isInReach(object) {
 			continue
 		}
@@ -24,7 +25,7 @@ func (r *removal) checkReach() error {
 			summary = resource.Address + " lies elsewhere than this run looks, and the refresh that would have found it has failed."
 			fix += " If another provider block reaches it, run this in " + r.shown(r.dir) + ", with that root's variables: " +
 				r.terraformCommand() + " " + command("destroy", "-refresh=false", "-target="+resource.Address)
-		case i >= 0 && !doomedBy(r.plan.Changes[i].Before).liesWith(object):
+		case i >= 0 && !resources.Locate(r.plan.Changes[i].Before).LiesWith(object):
 			summary = "In place of " + resource.Address + ", this run has found another of the same name."
 		case i < 0 && !r.hasFoundNeighbourOf(object):
 			summary = resource.Address + " was not found, but it lies elsewhere than this run looks, so it may still be there."
@@ -40,21 +41,15 @@ func (r *removal) checkReach() error {
 	return nil
 }
 
-func (r *removal) isInReach(object doomed) bool {
-	account, region := object.place()
+func (r *removal) isInReach(object resources.Located) bool {
+	account, region := object.Place()
 	// Since its version 6, the provider looks in the region that it has recorded.
 	return (account == "" || r.provider.Project == "" || account == r.provider.Project) && (region == "" || region == r.amazon.region || region == object.Region)
 }
 
 // hasFoundNeighbourOf shows that another provider block reaches there.
-func (r *removal) hasFoundNeighbourOf(object doomed) bool {
+func (r *removal) hasFoundNeighbourOf(object resources.Located) bool {
 	return slices.ContainsFunc(r.plan.Prior.Resources, func(found terraform.Resource) bool {
-		return !slices.Contains(r.spared, found.Address) && doomedBy(found.Values).liesWith(object)
+		return !slices.Contains(r.spared, found.Address) && resources.Locate(found.Values).LiesWith(object)
 	})
-}
-
-func (o doomed) liesWith(other doomed) bool {
-	account, region := o.place()
-	otherAccount, otherRegion := other.place()
-	return account == otherAccount && region == otherRegion
 }

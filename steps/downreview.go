@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -14,25 +15,25 @@ import (
 // review has all that will go approved at once. Nothing is destroyed before it ends.
 func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if err := d.checkAllIsRecorded(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := d.findServices(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := d.checkBlockers(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	stages, err := d.stages()
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	proposal := d.proposal(stages)
 	if len(proposal.Changes) > 0 {
 		if _, err := t.Propose(ctx, proposal); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if err := d.approveEmptying(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	after := reviewID
@@ -42,9 +43,9 @@ func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 		after = step.ID
 	}
 	if len(proposal.Changes) == 0 {
-		return alreadyDone("nothing to destroy")
+		return runner.FoundDone("nothing to destroy")
 	}
-	return done(count(len(proposal.Changes), "resource") + " approved")
+	return runner.Did(count(len(proposal.Changes), "resource") + " approved")
 }
 
 // findServices takes in those of ecspresso's that rest on something that goes. A config alone does not show
@@ -84,7 +85,7 @@ func (d *down) findServices(ctx context.Context, t *runner.Task) error {
 
 func takesAnyOf(deleted []terraform.Change, ids []string) bool {
 	return slices.ContainsFunc(deleted, func(change terraform.Change) bool {
-		object := doomedBy(change.Before)
+		object := resources.Locate(change.Before)
 		return slices.ContainsFunc(ids, func(id string) bool { return id != "" && (id == object.ID || id == object.ARN) })
 	})
 }
@@ -145,7 +146,7 @@ func (d *down) proposal(stages []stage) runner.Proposal {
 func lossLine(change terraform.Change) runner.Change {
 	line := runner.Change{Action: "destroy", Subject: change.Address, Module: change.Module(), Diff: change.Diff}
 	switch {
-	case staysInCloud(change) && change.Type == "google_project_service":
+	case staysInCloud(change) && change.Type == resources.API:
 		line.Action, line.Note = "forget", "the API stays enabled"
 	case staysInCloud(change):
 		line.Action, line.Note = "forget", "it stays in the cloud"

@@ -20,7 +20,7 @@ func (d *down) refuseLayout() error {
 			"For all of it, pass "+command("--root", d.shown(environment))+". For one unit, run this in its folder: terragrunt destroy")
 	}
 	for _, s := range d.stacks {
-		if !slices.Contains([]string{"local", "gcs", "s3"}, s.backend.Type) && !s.isOutside {
+		if s.backend.Type != "local" && !s.backend.InBucket() && !s.isOutside {
 			return cannotTakeDown("tfhatch cannot tell which resources the "+s.backend.Type+" backend rests on, and so cannot keep them.", s.where(s.backend.Place),
 				s.byHand([]string{"destroy"}))
 		}
@@ -111,7 +111,7 @@ func (s *stack) mayHaveTwins(ctx context.Context) bool {
 	if s.workspace.value != "default" || s.backend.Partial || s.backend.ExtraConfig != nil {
 		return true
 	} else if s.store == nil {
-		return s.backend.Type != "local" || isKind(s.backend.WorkspaceDir, "folder")
+		return s.backend.Type != "local" || checkout.KindOf(s.backend.WorkspaceDir) == "folder"
 	}
 	workspaces, err := s.store.workspaces(ctx)
 	return err != nil || slices.ContainsFunc(workspaces, func(name string) bool { return name != "default" })

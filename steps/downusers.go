@@ -110,7 +110,7 @@ func readsState(stored terraform.Snapshot, links []project.Link, backend project
 		if read.Bucket == "" {
 			reads = reads || (isLink && read.Workspace == workspace)
 		} else {
-			reads = reads || stateAddress(at, read.Workspace) == stateAddress(backend, workspace)
+			reads = reads || at.StateAddress(read.Workspace) == backend.StateAddress(workspace)
 		}
 		isTold = isTold || isLink
 	}
@@ -152,7 +152,7 @@ func (u *up) takeDownFirst(o otherState) string {
 	case o.backendFile != "":
 		words = append(words, "--backend-config", u.shown(o.backendFile))
 	case o.backend.Identity != o.root.backend.Identity && o.backend.Bucket != "":
-		words = append(words, "--backend-config", "bucket="+o.backend.Bucket, "--backend-config", placeSetting(o.backend)+"="+o.backend.Prefix)
+		words = append(words, "--backend-config", "bucket="+o.backend.Bucket, "--backend-config", o.backend.PlaceSetting()+"="+o.backend.Prefix)
 	}
 	return "Take that down first, with its own variables: " + command(words...)
 }

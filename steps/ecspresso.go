@@ -98,7 +98,7 @@ func (d *deployer) readsThrough(s *stack) bool {
 // checkPointers keeps ecspresso from the state of whichever environment a plain init was last run for.
 func (d *deployer) checkPointers() error {
 	for _, s := range d.home.stacks {
-		last := placeOf(terraform.LastBackend(filepath.Dir(pointerOf(s))))
+		last := terraform.LastBackend(filepath.Dir(pointerOf(s))).Identity()
 		if s.isUnit() || !d.readsThrough(s) || s.ownDataDir() == "" || last == s.backend.Identity {
 			continue
 		}
@@ -114,5 +114,5 @@ func (d *deployer) checkPointers() error {
 // sharesInit holds where ecspresso needs Terraform's own folder, and no other environment has been initialised in it.
 func (s *stack) sharesInit() bool {
 	last := terraform.LastBackend(terraform.DefaultDataDir(s.dir))
-	return slices.ContainsFunc(s.deployers(), func(d *deployer) bool { return d.readsThrough(s) }) && (last.Type == "" || placeOf(last) == s.backend.Identity)
+	return slices.ContainsFunc(s.deployers(), func(d *deployer) bool { return d.readsThrough(s) }) && (last.Type == "" || last.Identity() == s.backend.Identity)
 }

@@ -11,6 +11,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/google/shlex"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
@@ -60,7 +62,7 @@ func (u *up) offerToCorrect(ctx context.Context, t *runner.Task, cause error) er
 		return cause
 	}
 	failure := u.main.explain(ctx, "The check", cause)
-	if failure.Patience > 0 || u.main.cloud == nil || (!u.answers.unsaved && failure.ID != "ar-repo-missing") {
+	if failure.Patience > 0 || u.main.cloud == nil || (!u.answers.unsaved && !diagnose.IsMissingRepository(failure.ID)) {
 		return failure
 	}
 	choices := []string{"Change a setting", "Show the whole error"}
@@ -125,7 +127,7 @@ func (s *stack) editableSettings() []editable {
 	// The state and the files of a saved environment are what it is. With others it would be another.
 	isFree := s.entry == nil
 	if s.hasStore() && isFree {
-		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: oneWord}, {Label: placeSetting(s.backend), Default: s.backend.Prefix}} {
+		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: oneWord}, {Label: s.backend.PlaceSetting(), Default: s.backend.Prefix}} {
 			name := setting.Label
 			setting.Label, setting.Help = "State "+name, "State that is kept elsewhere now is not moved."
 			items = append(items, editable{setting, s.stateFact().Source, func(answer string) {
@@ -234,7 +236,7 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 
 func (u *up) isPath(kind string) func(string) error {
 	return func(answer string) error {
-		if !isKind(u.resolve(strings.TrimSpace(answer)), kind) {
+		if checkout.KindOf(u.resolve(strings.TrimSpace(answer))) != kind {
 			return errors.New("there is no such " + kind + " in " + u.opts.Dir)
 		}
 		return nil

@@ -121,11 +121,11 @@ func (s *stack) stateFit(e config.Environment, entry config.Root, given rootSett
 		return silent
 	}
 	own, led := s.backendsOf(entry, given)
-	hasStore := own.Type == "gcs" || own.Type == "s3"
-	isCompleted := hasStore && !isComplete(own) && cmp.Or(own.Bucket, led.Bucket) == led.Bucket && cmp.Or(own.Prefix, led.Prefix) == led.Prefix
+	hasStore := own.InBucket()
+	isCompleted := hasStore && !own.IsComplete() && cmp.Or(own.Bucket, led.Bucket) == led.Bucket && cmp.Or(own.Prefix, led.Prefix) == led.Prefix
 	var words []string // of the flags that can choose among environments
 	for _, arg := range given.backendConfig {
-		if arg.File != "" || isPlaceSetting(arg.Name) {
+		if arg.File != "" || project.IsPlaceSetting(arg.Name) {
 			words = append(words, checkout.Words(s.dir, cmp.Or(arg.File, filepath.Join(s.dir, arg.Value)))...)
 		}
 	}
@@ -158,7 +158,7 @@ func placesState(entry config.Root) bool {
 
 // choosesPlace reports whether settings of a backend can lead to one environment's state among several.
 func choosesPlace(args []project.VarArg) bool {
-	return slices.ContainsFunc(args, func(arg project.VarArg) bool { return arg.File != "" || isPlaceSetting(arg.Name) })
+	return slices.ContainsFunc(args, func(arg project.VarArg) bool { return arg.File != "" || project.IsPlaceSetting(arg.Name) })
 }
 
 // placing leaves out the backend's secrets, which say nothing of where the state is.
@@ -173,7 +173,7 @@ func (s *stack) backendsOf(entry config.Root, given rootSettings) (own, led proj
 	saved := s.savedSettings(&entry).backendConfig
 	own, led = s.backendWith(saved), s.backendWith(slices.Concat(saved, given.backendConfig))
 	// A file that says by itself where the state is does not get the rest from the entry.
-	if alone := s.backendWith(given.backendConfig); len(filesAmong(given.backendConfig)) > 0 && isComplete(alone) && alone.Identity != s.backendWith(nil).Identity {
+	if alone := s.backendWith(given.backendConfig); len(filesAmong(given.backendConfig)) > 0 && alone.IsComplete() && alone.Identity != s.backendWith(nil).Identity {
 		led = alone
 	}
 	return own, led
@@ -203,7 +203,7 @@ func (s *stack) hasStateOf(e config.Environment, given rootSettings) bool {
 		return false
 	}
 	own := s.backendWith(s.savedSettings(entry).backendConfig)
-	isPlaced := isComplete(own) || (own.Type != "gcs" && own.Type != "s3")
+	isPlaced := own.IsComplete() || !own.InBucket()
 	return isPlaced && own.Identity != "" && own.Identity == s.backendWith(given.backendConfig).Identity
 }
 
@@ -217,7 +217,7 @@ func varFilesOf(e config.Environment) (files []string) {
 }
 
 func isAmong(files []string, file string) bool {
-	return slices.ContainsFunc(files, func(other string) bool { return other == file || sameFile(other, file) })
+	return slices.ContainsFunc(files, func(other string) bool { return other == file || checkout.SameFile(other, file) })
 }
 
 func isAnswersFile(file string) bool {

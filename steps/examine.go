@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
-
-	"github.com/sourcegraph/conc"
 )
 
 // seen is what the checks have learnt of a root's cloud.
@@ -54,14 +54,14 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 	}
 	var terraforms conc.WaitGroup
 	for _, s := range u.stacks {
-		terraforms.Go(func() { s.checkTerraform(ctx, s.reporter(all, terraformCheck)) })
+		terraforms.Go(func() { s.checkTerraform(ctx, s.reporter(ctx, all, terraformCheck)) })
 	}
 
 	if u.hasUnits() {
-		tools.Go(func() { u.checkTerragrunt(ctx, u.main.reporter(all, terragruntCheck)) })
+		tools.Go(func() { u.checkTerragrunt(ctx, u.main.reporter(ctx, all, terragruntCheck)) })
 	}
 
-	u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(all, credentialsCheck)) })
+	u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, credentialsCheck)) })
 	u.artifacts = nil
 	reached := !slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.cloud == nil || s.isReadWithoutAccount() })
 	if reached {
@@ -79,7 +79,7 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 			s.images = nil
 			s.planBucket()
 			if err := s.adoptImages(ctx, t, s.wantedImages()); err != nil {
-				s.reporter(all, imagesCheck).stop(s.explain(ctx, "The check", err))
+				s.reporter(ctx, all, imagesCheck).stop(s.explain(ctx, "The check", err))
 			}
 		}
 		u.eachStack(func(s *stack) { s.lookForResume(ctx) })
@@ -92,9 +92,9 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 		tools.Wait()
 		return all.sorted()
 	}
-	u.checkEcspresso(ctx, u.main.reporter(all, ecspressoCheck))
+	u.checkEcspresso(ctx, u.main.reporter(ctx, all, ecspressoCheck))
 	tools.Wait()
-	u.checkEngine(ctx, u.main.reporter(all, dockerCheck), engineErr, reached)
+	u.checkEngine(ctx, u.main.reporter(ctx, all, dockerCheck), engineErr, reached)
 	return all.sorted()
 }
 
@@ -109,14 +109,14 @@ func (u *up) eachStack(do func(*stack)) {
 // lookAtCloud learns what the other checks go by: the project, the bucket and the state.
 func (s *stack) lookAtCloud(ctx context.Context, all *findings) {
 	if s.amazon != nil {
-		if s.checkAWSAccount(s.reporter(all, accountCheck)) {
-			s.checkS3Bucket(ctx, s.reporter(all, bucketsCheck), s.lookAtStateAndWorkloads(ctx))
+		if s.checkAWSAccount(s.reporter(ctx, all, accountCheck)) {
+			s.checkS3Bucket(ctx, s.reporter(ctx, all, bucketsCheck), s.lookAtStateAndWorkloads(ctx))
 		}
 		return
 	}
 	g := s.google
 	if g == nil || s.provider.Project == "" {
-		s.checkStateBucket(ctx, g, s.reporter(all, bucketsCheck), s.lookAtState(ctx))
+		s.checkStateBucket(ctx, g, s.reporter(ctx, all, bucketsCheck), s.lookAtState(ctx))
 		return
 	}
 	var group conc.WaitGroup
@@ -126,8 +126,8 @@ func (s *stack) lookAtCloud(ctx context.Context, all *findings) {
 	group.Go(func() { bucketErr = s.lookAtStateAndWorkloads(ctx) })
 	group.Wait()
 	s.seen.projectNumber = number
-	s.checkProject(ctx, s.reporter(all, projectCheck), projectErr)
-	s.checkStateBucket(ctx, g, s.reporter(all, bucketsCheck), bucketErr)
+	s.checkProject(ctx, s.reporter(ctx, all, projectCheck), projectErr)
+	s.checkStateBucket(ctx, g, s.reporter(ctx, all, bucketsCheck), bucketErr)
 }
 
 // lookAtState fails when it is not known whether the bucket exists.
@@ -166,7 +166,7 @@ func (s *stack) checkCloud(ctx context.Context, all *findings) {
 		return
 	}
 	if s.takesDown {
-		s.checkState(ctx, s.reporter(all, stateCheck))
+		s.checkState(ctx, s.reporter(ctx, all, stateCheck))
 		return
 	}
 	checks := map[string]func(reporter){
@@ -191,8 +191,22 @@ func (s *stack) checkCloud(ctx context.Context, all *findings) {
 	var running conc.WaitGroup
 	for name, check := range checks {
 		if !slices.Contains(s.opts.SkipChecks, name) {
-			running.Go(func() { check(s.reporter(all, name)) })
+			running.Go(func() { check(s.reporter(ctx, all, name)) })
 		}
 	}
 	running.Wait()
+}
+
+func (s *stack) reporter(ctx context.Context, all *findings, check string) reporter {
+	r := reporter{all: all, check: check, explain: func(step string, err error) *runner.Failure { return s.explain(ctx, step, err) }}
+	// What units share is reported once.
+	if !s.isMain && s.dir != "" && (!s.isUnit() || check == stateCheck) {
+		r.root = s.shown(s.dir)
+	}
+	return r
+}
+
+// SkippableChecks are those that judge ahead of Terraform, and so can be wrong about an unusual set-up.
+func SkippableChecks() []string {
+	return []string{billingCheck, apisCheck, permissionsCheck, sharedTagsCheck}
 }

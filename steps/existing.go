@@ -51,7 +51,7 @@ func (s *stack) workloadExists(ctx context.Context, plan *terraform.Plan, change
 		return false
 	}
 	recorded, _ := s.workloadsIn(plan.Prior)
-	if slices.ContainsFunc(recorded, func(other project.Workload) bool { return isSameWorkload(other, w) }) {
+	if slices.ContainsFunc(recorded, func(other project.Workload) bool { return other.Is(w) }) {
 		return false // the plan destroys it under its old address
 	}
 	images, _ := s.cloud.images(ctx, w) // on unknown, the cloud itself refuses
@@ -135,10 +135,6 @@ func (s *stack) alreadyExistsID() string {
 		return "aws-already-exists"
 	}
 	return "gcp-already-exists"
-}
-
-func isSameWorkload(a, b project.Workload) bool {
-	return a.Kind == b.Kind && runName(a) == runName(b) && a.Cluster == b.Cluster
 }
 
 func (s *stack) existsAlready(found []existing, detail string) *runner.Failure {

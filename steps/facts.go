@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -49,7 +50,7 @@ func (u *up) environmentFacts() []runner.Fact {
 		names = append(names, s.unitName())
 		state := s.stateFact()
 		if s.backend.Bucket != "" {
-			state.Value = bucketURL(s.backend)
+			state.Value = s.backend.BucketURL()
 		}
 		if !slices.Contains(facts, state) {
 			facts = append(facts, state)
@@ -61,7 +62,7 @@ func (u *up) environmentFacts() []runner.Fact {
 func (u *up) gateFacts() (facts []runner.Fact) {
 	for _, g := range u.gates {
 		if c := g.command; c != nil {
-			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: u.where(project.Place{File: u.config.Path, Line: c.Line})})
+			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: u.where(diag.Place{File: u.config.Path, Line: c.Line})})
 			continue
 		}
 		d := g.deployer

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -37,17 +38,10 @@ func (s *stack) classify(ctx context.Context, step string, err error) *runner.Fa
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		return failure
 	}
-	if fault, ok := errors.AsType[*project.Error](err); ok {
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		return s.badProject(fault)
 	}
-	if fault, ok := errors.AsType[*builds.Error](err); ok {
-		return s.badProject(&project.Error{Place: project.Place{File: fault.File, Line: fault.Line}, Summary: fault.Summary, Detail: fault.Detail, Fix: fault.Fix})
-	}
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		return &runner.Failure{
-			ID: "bad-config", Summary: fault.Summary, Where: s.where(project.Place{File: fault.File, Line: fault.Line}), Fix: fault.Fix, NeedsInput: true,
-		}
-	}
+
 	if newer, ok := errors.AsType[*journal.NewerError](err); ok {
 		return &runner.Failure{
 			ID: "journal-newer", Summary: newer.Error(), Where: s.shown(newer.Path), Fix: "Upgrade tfhatch. The file was left as it is.", NeedsInput: true,
@@ -63,10 +57,12 @@ func (s *stack) classify(ctx context.Context, step string, err error) *runner.Fa
 	return failure
 }
 
-func (u *up) badProject(fault *project.Error) *runner.Failure {
-	return &runner.Failure{
-		ID: "bad-project", Summary: fault.Summary, Where: u.where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true,
+func (u *up) badProject(fault *diag.Error) *runner.Failure {
+	failure := &runner.Failure{ID: "bad-project", Summary: fault.Summary, Where: u.where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true}
+	if name := filepath.Base(fault.Place.File); name == config.Name || name == misnamedConfig {
+		failure.ID = "bad-config"
 	}
+	return failure
 }
 
 // explainTerraform leads with the error that waiting will not cure, if there is
@@ -83,7 +79,7 @@ func (s *stack) explainTerraform(ctx context.Context, fault *terraform.Error) *r
 			logs += s.containerLog(ctx, failure, w)
 		}
 		if diagnostic.File != "" {
-			failure.Where = s.where(project.Place{File: s.sourceFile(diagnostic.File), Line: diagnostic.Line})
+			failure.Where = s.where(diag.Place{File: s.sourceFile(diagnostic.File), Line: diagnostic.Line})
 		}
 		failures = append(failures, failure)
 	}
@@ -97,14 +93,14 @@ func (s *stack) explainTerraform(ctx context.Context, fault *terraform.Error) *r
 
 // sourceFile is the user's own file for one that Terraform names. Terragrunt runs it on a copy.
 func (s *stack) sourceFile(name string) string {
-	if !s.isUnit() || isKind(filepath.Join(s.dir, name), "file") {
+	if !s.isUnit() || checkout.IsFile(filepath.Join(s.dir, name)) {
 		return filepath.Join(s.dir, name)
 	}
 	source := strings.Replace(s.root.Unit.Source, "//", "/", 1)
 	if !filepath.IsAbs(source) {
 		source = filepath.Join(s.dir, source)
 	}
-	if isKind(filepath.Join(source, name), "file") || s.tf == nil {
+	if checkout.IsFile(filepath.Join(source, name)) || s.tf == nil {
 		return filepath.Join(source, name)
 	}
 	return filepath.Join(s.tf.WorkDir(), name)
@@ -115,7 +111,7 @@ func (s *stack) sourceFile(name string) string {
 func (s *stack) diagnose(ctx context.Context, text string, building bool) *runner.Failure {
 	situation := diagnose.Situation{
 		Verbatim: true, Building: building, Project: s.provider.Project, Region: s.provider.Region, Bucket: s.backend.Bucket, Terraform: s.terraformCommand(),
-		NewGrants: s.fresh.hasGrants(), EnablesAPI: s.fresh.hasAPI, NewAccount: s.createsAccount, RoleFor: resources.RoleFor,
+		NewGrants: s.recent.HasGrants(), EnablesAPI: s.recent.HasAPI, NewAccount: s.createsAccount, RoleFor: resources.RoleFor,
 		Terragrunt: s.isUnit(), Backend: s.backend.Type, Table: s.backend.LockTable, NewBucket: s.bucket.missing,
 	}
 	if s.cloud != nil {
@@ -134,7 +130,7 @@ func (s *stack) diagnose(ctx context.Context, text string, building bool) *runne
 		failure.Fix = cmp.Or(found.Fix, "Wait a little, then run again.")
 	}
 	switch {
-	case s.cloud != nil && slices.Contains([]string{"gcp-token-expired", "aws-token-expired", "ecr-token-expired"}, failure.ID):
+	case s.cloud != nil && diagnose.IsExpiredToken(failure.ID):
 		s.cloud.renew()
 	case (failure.ID == "gcs-bucket-denied" || failure.ID == "gcp-permission-denied") && s.initialised && s.store != nil && strings.Contains(text, ".tflock"):
 		// It has been read, so it is no stranger's.
@@ -145,5 +141,5 @@ func (s *stack) diagnose(ctx context.Context, text string, building bool) *runne
 }
 
 func (s *stack) createsAccount(email string) bool {
-	return s.fresh.hasAccount(email) || (s.root != nil && slices.Contains(s.root.ServiceAccounts(), email))
+	return s.recent.HasAccount(email) || (s.root != nil && slices.Contains(s.root.ServiceAccounts(), email))
 }

@@ -2,10 +2,11 @@ package steps
 
 import (
 	"cmp"
-	"context"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -46,11 +47,6 @@ func checkOrder() []string {
 	}
 }
 
-// SkippableChecks are those that judge ahead of Terraform, and so can be wrong about an unusual set-up.
-func SkippableChecks() []string {
-	return []string{billingCheck, apisCheck, permissionsCheck, sharedTagsCheck}
-}
-
 // Finding is one result of a check. One that has passed has only a summary.
 type Finding struct {
 	Check  string  `json:"check" mask:"no"`
@@ -72,23 +68,14 @@ type findings struct {
 type reporter struct {
 	all         *findings
 	check, root string
-	address     func(*runner.Failure) // nil where no command is printed
-}
-
-func (s *stack) reporter(all *findings, check string) reporter {
-	// What units share is reported once.
-	if s.isMain || s.dir == "" || (s.isUnit() && check != stateCheck) {
-		return reporter{all, check, "", s.address}
-	}
-	return reporter{all, check, s.shown(s.dir), s.address}
+	// explain turns an error into a failure of the root, whose commands act as the root does. It leaves a failure as it is but for that.
+	explain func(step string, err error) *runner.Failure
 }
 
 func (r reporter) add(finding Finding) {
 	finding.Check, finding.Root = r.check, r.root
-	if r.address != nil {
-		r.address(&finding.Failure)
-	}
-	if isAboutCredentials(finding.ID) {
+	finding.Failure = *r.explain("", &finding.Failure)
+	if diagnose.IsAboutCredentials(finding.ID) {
 		finding.Check = credentialsCheck // whichever request met it first
 	}
 	r.all.mu.Lock()
@@ -112,32 +99,6 @@ func (r reporter) warn(f *runner.Failure) { r.add(Finding{Status: Warning, Failu
 func (r reporter) stop(f *runner.Failure) { r.add(Finding{Status: Problem, Failure: *f, stops: true}) }
 func (r reporter) offer(v Verdict, f *runner.Failure) {
 	r.add(Finding{Status: v, Failure: *f, offered: true})
-}
-
-// unknown reports a check that could not be made. If the cause is the credentials, nothing else can be done either.
-func (s *stack) unknown(ctx context.Context, r reporter, what string, err error) {
-	cause := s.explain(ctx, "The check", err)
-	if isAboutCredentials(cause.ID) {
-		r.stop(cause)
-		return
-	}
-	warning := &runner.Failure{ID: "not-checked", Summary: what + " could not be checked.", Detail: err.Error()}
-	if cause.ID != "" {
-		warning.Summary, warning.Detail, warning.Fix = warning.Summary+" "+cause.Summary, "", cause.Fix
-	}
-	r.add(Finding{Status: Warning, Failure: *warning, offered: isAboutDisabledAPI(cause.ID)})
-}
-
-func isAboutCredentials(id string) bool {
-	return slices.Contains([]string{
-		"gcp-no-credentials", "gcp-bad-credentials", "gcp-adc-expired", "gcp-token-rejected", "gcp-token-expired", "gcp-impersonation-denied",
-		"aws-no-credentials", "aws-bad-credentials", "aws-sso-expired", "aws-token-expired", "aws-assume-role-denied",
-	}, id)
-}
-
-// isAboutDisabledAPI holds for what every new project answers to a check, and a deploy need not warn of.
-func isAboutDisabledAPI(id string) bool {
-	return slices.Contains([]string{"gcp-api-not-enabled", "gcp-base-api-not-enabled", "gcp-billing-api-disabled", "gcp-api-propagating"}, id)
 }
 
 func (f *findings) sorted() []Finding {
@@ -168,4 +129,28 @@ func obstacle(list []Finding) error {
 		return nil
 	}
 	return first
+}
+
+func warnOf(t *runner.Task, caution runner.Failure) {
+	t.Warn("%s", strings.TrimSpace(strings.TrimPrefix(caution.Where+": ", ": ")+caution.Summary+" "+caution.Fix))
+}
+
+// unknown reports a check that could not be made. If the cause is the credentials, nothing else can be done either.
+func (r reporter) unknown(what string, err error) {
+	cause := r.explain("The check", err)
+	if diagnose.IsAboutCredentials(cause.ID) {
+		r.stop(cause)
+		return
+	}
+	warning := &runner.Failure{ID: "not-checked", Summary: what + " could not be checked.", Detail: err.Error()}
+	if cause.ID != "" {
+		warning.Summary, warning.Detail, warning.Fix = warning.Summary+" "+cause.Summary, "", cause.Fix
+	}
+	r.add(Finding{Status: Warning, Failure: *warning, offered: diagnose.IsAboutDisabledAPI(cause.ID)})
+}
+
+// forCheck reports for another check of the same root.
+func (r reporter) forCheck(name string) reporter {
+	r.check = name
+	return r
 }

@@ -12,16 +12,16 @@ import (
 
 func TestObstaclesAreReportedTogetherInAFixedOrder(t *testing.T) {
 	all := &findings{}
-	reporter{all: all, check: credentialsCheck}.pass("dev@example.com")
-	reporter{all: all, check: bucketsCheck}.stop(&runner.Failure{ID: "passing", Summary: "a", Patience: time.Minute})
-	reporter{all: all, check: dockerCheck}.warn(&runner.Failure{ID: "no obstacle"})
+	reporter{explain: asItIs, all: all, check: credentialsCheck}.pass("dev@example.com")
+	reporter{explain: asItIs, all: all, check: bucketsCheck}.stop(&runner.Failure{ID: "passing", Summary: "a", Patience: time.Minute})
+	reporter{explain: asItIs, all: all, check: dockerCheck}.warn(&runner.Failure{ID: "no obstacle"})
 	if alone, _ := errors.AsType[*runner.Failure](obstacle(all.sorted())); alone.Patience != time.Minute || alone.Also != nil {
 		t.Errorf("alone it is %+v", alone)
 	}
 	for _, check := range []string{apisCheck, billingCheck} {
-		reporter{all: all, check: check}.stop(&runner.Failure{ID: "gcp-token-rejected", Summary: "b", NeedsInput: true})
+		reporter{explain: asItIs, all: all, check: check}.stop(&runner.Failure{ID: "gcp-token-rejected", Summary: "b", NeedsInput: true})
 	}
-	reporter{all: all, check: terraformCheck}.stop(&runner.Failure{ID: "first", Summary: "c", Patience: time.Hour})
+	reporter{explain: asItIs, all: all, check: terraformCheck}.stop(&runner.Failure{ID: "first", Summary: "c", Patience: time.Hour})
 
 	f, _ := errors.AsType[*runner.Failure](obstacle(all.sorted()))
 
@@ -61,4 +61,9 @@ func TestALockIsOursOnlyOnProof(t *testing.T) {
 	if copied := (&stack{dir: t.TempDir()}); copied.isDeadRuns(t.Context(), ours, j.Contents()) {
 		t.Error("a copy of the checkout takes it for its own")
 	}
+}
+
+func asItIs(_ string, err error) *runner.Failure {
+	failure, _ := errors.AsType[*runner.Failure](err)
+	return failure
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -78,10 +80,10 @@ func (u *up) readGates() error {
 
 // commandGate is nil for a command of another root or environment.
 func (u *up) commandGate(command *config.Command) (*gate, error) {
-	if root := command.Root.Value; root != "" && !sameFile(root, u.rootDir()) && u.stackIn(root) == nil {
+	if root := command.Root.Value; root != "" && !checkout.SameFile(root, u.rootDir()) && u.stackIn(root) == nil {
 		if !project.HasConfig(root) {
-			return nil, &config.Error{
-				File: u.config.Path, Line: command.Root.Line, Summary: "There are no Terraform files in " + u.shown(root) + ".",
+			return nil, &diag.Error{
+				Place: diag.Place{File: u.config.Path, Line: command.Root.Line}, Summary: "There are no Terraform files in " + u.shown(root) + ".",
 				Fix: "Name a root's folder, relative to this file.",
 			}
 		}
@@ -133,8 +135,8 @@ func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
 		}
 	}
 	if !found {
-		return false, &config.Error{
-			File: u.config.Path, Line: waiter.Line, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, u.shown(u.rootDir()), g.command.Name),
+		return false, &diag.Error{
+			Place: diag.Place{File: u.config.Path, Line: waiter.Line}, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, u.shown(u.rootDir()), g.command.Name),
 			Fix: "Correct it. If the command is for another root, give it that root: root: PATH",
 		}
 	}
@@ -142,7 +144,7 @@ func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
 }
 
 func (u *up) stackIn(dir string) *stack {
-	if i := slices.IndexFunc(u.stacks, func(s *stack) bool { return sameFile(s.dir, dir) }); i >= 0 {
+	if i := slices.IndexFunc(u.stacks, func(s *stack) bool { return checkout.SameFile(s.dir, dir) }); i >= 0 {
 		return u.stacks[i]
 	}
 	return nil

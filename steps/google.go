@@ -180,7 +180,7 @@ func (g *google) lookAhead(ctx context.Context, w project.Workload) {
 	var group conc.WaitGroup
 	group.Go(func() { _, _ = g.status(ctx, w) })
 	group.Go(func() { _, _ = g.images(ctx, w) })
-	if fetchesImage(w) {
+	if w.Kind.FetchesImage() {
 		group.Go(func() { _, _ = g.isPublic(ctx, w) })
 	}
 	group.Wait()

@@ -3,10 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -58,13 +55,14 @@ func (s *stack) liveElsewhere(ctx context.Context, t *runner.Task) (live []resou
 }
 
 // findsInCloud looks for the workload or the secret that a creation alters, since that may be in no state.
-func (s *stack) findsInCloud(ctx context.Context, change terraform.Change, own []terraform.Resource) bool {
-	if secret := versionOf(change, own); secret.Name != "" && s.google != nil {
+func (s *stack) findsInCloud(ctx context.Context, change terraform.Change, recorded []terraform.Resource) bool {
+	created, own := project.Recorded{Type: change.Type, Values: change.After}, asRecorded(recorded)
+	if secret := project.VersionOf(created, own); secret.Name != "" && s.google != nil {
 		secret.Project = cmp.Or(secret.Project, s.provider.Project)
 		_, filled, err := s.google.secret(ctx, secret)
 		return filled || err != nil
 	}
-	w := grantedOn(change, own)
+	w := project.GrantedOn(created, own)
 	return w.Kind.Cloud() == s.cloudKind() && s.isNamed(project.Slot{Workload: w}) && s.mayServe(ctx, s.located(w))
 }
 
@@ -82,56 +80,4 @@ func objectsOf(recorded []terraform.Resource) (objects []resources.Object) {
 		objects = append(objects, resources.Object{Type: r.Type, Values: r.Values})
 	}
 	return objects
-}
-
-// grantedOn is the workload to which a creation gives access. It is zero if there is none, or if one of own bears its name.
-func grantedOn(change terraform.Change, own []terraform.Resource) (w project.Workload) {
-	type naming struct {
-		Name, Service, Project, Location, Region string
-		Function                                 string `json:"function_name"`
-	}
-	read := func(values json.RawMessage) (n naming) {
-		_ = json.Unmarshal(values, &n) // what is no string names nothing
-		return n
-	}
-	n := read(change.After)
-	switch whole, _, isGrant := strings.Cut(change.Type, "_iam_"); {
-	case change.Type == "aws_lambda_permission":
-		parts := strings.Split(n.Function, ":function:")
-		name, _, _ := strings.Cut(parts[len(parts)-1], ":")
-		w = project.Workload{Kind: project.Function, Name: name, Location: n.Region}
-	case isGrant && (whole == "google_cloud_run_v2_service" || whole == "google_cloud_run_service"):
-		w = project.Workload{Kind: project.Service, Name: path.Base(n.Name + n.Service), Project: n.Project, Location: n.Location}
-	case isGrant && whole == "google_cloud_run_v2_job":
-		w = project.Workload{Kind: project.Job, Name: path.Base(n.Name), Project: n.Project, Location: n.Location}
-	}
-	isOwn := slices.ContainsFunc(own, func(r terraform.Resource) bool {
-		isWorkload := project.IsWorkload(r.Type) || r.Type == "google_cloudfunctions2_function" // which makes a service of its name
-		return isWorkload && (strings.EqualFold(read(r.Values).Name, w.Name) || read(r.Values).Function == w.Name)
-	})
-	if isOwn || w.Name == "" || w.Name == "." {
-		return project.Workload{}
-	}
-	return w
-}
-
-// versionOf is the secret to which a creation adds a version. It is zero if there is none, or if one of own bears its name.
-func versionOf(change terraform.Change, own []terraform.Resource) project.SecretRead {
-	var version struct{ Secret, Project string }
-	if change.Type != "google_secret_manager_secret_version" || json.Unmarshal(change.After, &version) != nil || version.Secret == "" {
-		return project.SecretRead{}
-	}
-	read := project.SecretRead{Project: version.Project, Name: path.Base(version.Secret), Version: "latest"}
-	if parts := strings.Split(version.Secret, "/"); len(parts) == 4 {
-		read.Project = parts[1]
-	}
-	if slices.ContainsFunc(own, func(r terraform.Resource) bool {
-		var secret struct {
-			ID string `json:"secret_id"`
-		}
-		return r.Type == "google_secret_manager_secret" && json.Unmarshal(r.Values, &secret) == nil && secret.ID == read.Name
-	}) {
-		return project.SecretRead{}
-	}
-	return read
 }

@@ -46,7 +46,7 @@ func (g guard) stops(change terraform.Change) bool {
 
 // creationAlters counts in a provisioner, which may do anything. A workload only uses what it names.
 func (g guard) creationAlters(change terraform.Change) bool {
-	if len(g.there) == 0 || project.IsWorkload(change.Type) || change.Type == "aws_ecs_task_definition" {
+	if len(g.there) == 0 || project.IsWorkload(change.Type) || change.Type == resources.TaskDefinition {
 		return false
 	}
 	return change.Provisioned || resources.Alters(objectOf(change), g.there, g.fresh)

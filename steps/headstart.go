@@ -159,14 +159,14 @@ func (s *stack) pushAhead(ctx context.Context, t *runner.Task, img *image, isDue
 		return outcome, nil
 	}
 	if ctx.Err() != nil || errors.Is(err, stall.ErrStalled) {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	t.Log(err.Error())
 	t.Log("This may lack something that is still being applied. The push is tried again after the infrastructure.")
 	if err := s.ended.await(ctx, isDue); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
-	return failed(runner.ErrRepaired)
+	return runner.Fail(runner.ErrRepaired)
 }
 
 // infrastructureNote is what the checkpoint keeps of the infrastructure's step.

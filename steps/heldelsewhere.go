@@ -23,8 +23,8 @@ func holderOf(resourceType string, ids []string, here resources.Defaults, states
 				continue
 			}
 			// AWS's IDs are bare names, which another account or region may have too.
-			account, region := doomedBy(r.Values).place()
-			if (account != "" && here.Project != "" && account != here.Project) || (region != "" && region != here.Region && doomedBy(r.Values).Region == "") {
+			account, region := resources.Locate(r.Values).Place()
+			if (account != "" && here.Project != "" && account != here.Project) || (region != "" && region != here.Region && resources.Locate(r.Values).Region == "") {
 				continue
 			}
 			byName, _ := resources.ImportID(r.Type, r.Values, here)
@@ -75,7 +75,7 @@ func (s *stack) unrecordedWorkloads(ctx context.Context, named []project.Workloa
 	recorded, _ := s.workloadsIn(state)
 	return slices.DeleteFunc(named, func(w project.Workload) bool {
 		if slices.ContainsFunc(recorded, func(other project.Workload) bool {
-			return other.Address == w.Address || isSameWorkload(s.located(other), w)
+			return other.Address == w.Address || s.located(other).Is(w)
 		}) {
 			return true
 		}
@@ -91,7 +91,7 @@ func (s *stack) holdersOf(ctx context.Context, t *runner.Task, workloads []proje
 	for _, state := range s.otherStates(ctx, t) {
 		recorded, _ := s.workloadsIn(state.State)
 		for _, other := range recorded {
-			if slices.ContainsFunc(workloads, func(w project.Workload) bool { return isSameWorkload(other, w) }) {
+			if slices.ContainsFunc(workloads, func(w project.Workload) bool { return other.Is(w) }) {
 				held = append(held, holding{other.Name, state.name, other.Address})
 			}
 		}
@@ -148,14 +148,14 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 		return nil
 	}
 	for _, other := range s.otherRoots() {
-		if stateAddress(other.backend, s.workspace.value) != stateAddress(s.backend, s.workspace.value) || s.hasUnreadParts() {
+		if other.backend.StateAddress(s.workspace.value) != s.backend.StateAddress(s.workspace.value) || s.hasUnreadParts() {
 			continue
 		}
 		if theirs := project.OnlyOthers(s.root.Objects(), other.root.Objects(), recorded); len(theirs) > 0 {
 			return &runner.Failure{
 				ID: "shared-state", Where: s.where(s.backend.Place), NeedsInput: true,
 				Summary: s.shown(other.dir) + " keeps its state where " + s.shown(s.dir) + " does, in " + s.shownState() + ", and this run would destroy its " + some(theirs) + ".",
-				Fix: "Give " + s.shown(s.dir) + " a " + placeSetting(s.backend) + " of its own. If " + s.shown(other.dir) +
+				Fix: "Give " + s.shown(s.dir) + " a " + s.backend.PlaceSetting() + " of its own. If " + s.shown(other.dir) +
 					" is only an earlier copy of it, delete that folder or change its backend.",
 			}
 		}

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -62,7 +63,7 @@ func (u *up) settingsOfImage(name string) (imageSettings, error) {
 		choice
 		kind string
 	}{{all.dockerfile, "file"}, {all.context, "folder"}} {
-		if path.value != "" && !isKind(path.value, path.kind) {
+		if path.value != "" && checkout.KindOf(path.value) != path.kind {
 			return all, &runner.Failure{
 				ID: "bad-path", Summary: fmt.Sprintf("%s names %s, and there is no such %s.", path.source, u.shown(path.value), path.kind),
 				Fix: "Give a path relative to " + u.baseOf(path.choice) + ".", NeedsInput: true,
@@ -70,12 +71,6 @@ func (u *up) settingsOfImage(name string) (imageSettings, error) {
 		}
 	}
 	return all, nil
-}
-
-// isKind reports whether path is a "file" or a "folder", as kind asks.
-func isKind(path, kind string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir() == (kind == "folder")
 }
 
 func (u *up) baseOf(path choice) string {
@@ -105,7 +100,7 @@ func (u *up) settingsIn(entry config.Image) imageSettings {
 		dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
 		unsavedArgs: entry.SecretArgs,
 	}
-	source := u.where(project.Place{File: u.config.Path, Line: entry.Line})
+	source := u.where(diag.Place{File: u.config.Path, Line: entry.Line})
 	for _, arg := range entry.Args {
 		saved.args, saved.argsFrom = append(saved.args, docker.Arg(arg)), source
 	}
@@ -279,7 +274,7 @@ func (u *up) checkImageNames(stacks []*stack, keys []string) (strays []runner.Fa
 			continue
 		}
 		stray := runner.Failure{
-			ID: "unknown-image", Where: u.where(project.Place{File: u.config.Path, Line: images[name].Line}),
+			ID: "unknown-image", Where: u.where(diag.Place{File: u.config.Path, Line: images[name].Line}),
 			Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
 		}
 		if guessed >= 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -18,24 +19,24 @@ const targetBytes = 24_000
 func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if t.IsRetry() {
 		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	waitsForOwnPush := len(s.root.SelfPushed) > 0 && len(s.root.Deferred) > 0
 	if len(s.root.Unresolved) == 0 && !waitsForOwnPush && !s.waitsForOpenGate(ctx) {
 		switch waits := s.waits().steps; {
 		case len(waits) == 0:
-			return skipped("nothing waits for an image")
+			return runner.Skip("nothing waits for an image")
 		case len(s.images) == 0 && !slices.ContainsFunc(waits, func(id string) bool { return strings.HasPrefix(id, "push:") }):
-			return alreadyDone("what it waits for is there")
+			return runner.FoundDone("what it waits for is there")
 		// Holding back is only for getting the images in. What else may be
 		// missing is then the full apply's.
 		case !s.owesInfrastructure() && !slices.ContainsFunc(s.artifacts, func(a *artifact) bool { return !a.foundAtStart && slices.Contains(waits, a.pushID()) }):
-			return alreadyDone("the registry is there and holds every image")
+			return runner.FoundDone("the registry is there and holds every image")
 		}
 	}
 
-	outcome, err := skipped("everything waits for " + s.awaited())
+	outcome, err := runner.Skip("everything waits for " + s.awaited())
 	if len(s.root.Targets) > 0 {
 		outcome, err = s.applyTargets(ctx, t)
 	}
@@ -160,26 +161,26 @@ func (s *stack) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcom
 		}
 		outcome, err := s.applyPart(ctx, t, part, func() (*terraform.Plan, error) { return s.tf.PlanOnly(ctx, t.Log, batch) })
 		if err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		} else if outcome.Status == runner.Done {
 			details = append(details, outcome.Detail)
 		}
 	}
 	if len(details) == 0 {
-		return alreadyDone("no changes")
+		return runner.FoundDone("no changes")
 	}
-	return done(strings.Join(details, ", then "))
+	return runner.Did(strings.Join(details, ", then "))
 }
 
 func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, makePlan func() (*terraform.Plan, error)) (runner.Outcome, error) {
 	plan, err := s.planWithoutTaint(ctx, t, makePlan)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	defer plan.Discard()
 
 	if slipped := deferredIn(plan, s.root); len(slipped) > 0 {
-		return failed(&runner.Failure{
+		return runner.Fail(&runner.Failure{
 			ID: "deferred-in-plan", Detail: strings.Join(slipped, "\n"),
 			Summary: "The first plan takes in resources that must wait for " + s.awaited() + ", so it was not applied.",
 			Fix: "Something depends on them in a way that tfhatch does not see, such as an import block. " +
@@ -187,7 +188,7 @@ func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, make
 		})
 	}
 	if len(plan.Changes) == 0 {
-		return alreadyDone("no changes")
+		return runner.FoundDone("no changes")
 	}
 
 	proposal := runner.Proposal{Title: "Apply the infrastructure" + part + "?"}
@@ -204,7 +205,8 @@ func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 	for _, change := range plan.Changes {
 		address := terraform.ConfigAddress(change.Address)
 		w, _ := project.WorkloadFrom(change.Type, change.Address, change.After)
-		runsImages := project.IsWorkload(change.Type) && (w.Kind != "" || !isAWSType(change.Type)) && (isAWSType(change.Type) == (root.Cloud == project.AWS))
+		runsImages := project.IsWorkload(change.Type) && (w.Kind != "" || resources.AlwaysRunsImage(change.Type)) &&
+			project.CloudOf(change.Type) == project.CloudFor(root.Cloud, project.DefaultCloud, true)
 		unseenWorkload := runsImages && change.Action == terraform.Create &&
 			!slices.ContainsFunc(root.Workloads, func(w project.Workload) bool { return terraform.ConfigAddress(w.Address) == address })
 		if root.Defers(address) || unseenWorkload {

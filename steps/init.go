@@ -16,15 +16,15 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 	// init leaves an empty state behind, which a later run must not take for an applied root.
 	if s.supplies[s.dir] == supplyMissing && s.stateIsNew(ctx) {
 		if err := s.begin(ctx); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	hasRemoteModules, err := s.initAndRead(ctx, t)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.refuseIfOvertaken(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	// The check could not read this state, or not all that the files name.
 	if (s.seen.stateErr != nil || hasRemoteModules) && !s.isOutside {
@@ -36,34 +36,34 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 			err = s.unlessRenamed(ctx, t, s.checkOwnState(state, nil))
 		}
 		if err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	if hasRemoteModules {
 		t.Add(s.importSteps()...)
 		if err := s.readDeployersAgain(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	if err := s.repairState(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if slices.ContainsFunc(s.root.Images, s.waitsForState) {
 		var err error
 		if s.state, err = s.tf.State(ctx, t.Log); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		s.knowsState = true
 	}
 	if hasRemoteModules || s.knowsState {
 		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	if s.skippedInit && !s.repaired.Load() {
-		return alreadyDone("workspace " + s.inputs.Workspace)
+		return runner.FoundDone("workspace " + s.inputs.Workspace)
 	}
-	return done("workspace " + s.inputs.Workspace)
+	return runner.Did("workspace " + s.inputs.Workspace)
 }
 
 // initAndRead runs init, and reads the files again if that has downloaded any.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -148,7 +149,7 @@ func (s *stack) shownAddress(address string) string {
 func (u *up) inspectedGate(g *gate) InspectedGate {
 	listed := InspectedGate{Root: u.shown(u.rootDir()), ID: g.id}
 	if c := g.command; c != nil {
-		listed.Source, listed.Run, listed.Done = u.where(project.Place{File: u.config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
+		listed.Source, listed.Run, listed.Done = u.where(diag.Place{File: u.config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
 		return listed
 	}
 	d := g.deployer
@@ -170,7 +171,7 @@ func (s *stack) inspected() InspectedRoot {
 	if s.isAppliedAsItIs() {
 		root.Providers = s.root.Providers.Names
 	}
-	if s.backend.Type == "s3" {
+	if s.backend.NamesObject() {
 		root.Backend.Prefix, root.Backend.Key = nil, root.Backend.Prefix
 	}
 	for _, earlier := range s.after {

@@ -116,7 +116,7 @@ func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
 			continue
 		}
 		for _, w := range s.ownServingIn(ctx, s.seen.state.State) {
-			if slices.ContainsFunc(s.namedWorkloads(), func(named project.Workload) bool { return named.Address == w.Address && !isSameWorkload(named, w) }) {
+			if slices.ContainsFunc(s.namedWorkloads(), func(named project.Workload) bool { return named.Address == w.Address && !named.Is(w) }) {
 				continue // the state is of another project or environment
 			}
 			if status, _ := s.cloud.status(ctx, w); status.Ready && status.Served {

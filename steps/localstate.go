@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/moby/sys/atomicwriter"
 
@@ -33,21 +32,10 @@ func (s *stack) lastBackend() terraform.SavedBackend {
 	return terraform.LastBackend(terraform.DefaultDataDir(s.dir))
 }
 
-// placeOf is a saved backend's identity, or "" for one that is in no bucket.
-func placeOf(saved terraform.SavedBackend) string {
-	switch saved.Type {
-	case "gcs":
-		return strings.TrimSuffix("gs://"+saved.Config.Bucket+"/"+strings.Trim(saved.Config.Prefix, "/"), "/")
-	case "s3":
-		return "s3://" + saved.Config.Bucket + "/" + saved.Config.Key
-	}
-	return ""
-}
-
 // checkBackendUnchanged stops what init -reconfigure would let pass, and what would create a second bucket.
 func (s *stack) checkBackendUnchanged() *runner.Failure {
 	last := s.lastBackend()
-	was := cmp.Or(placeOf(last), "a "+last.Type+" backend")
+	was := cmp.Or(last.Identity(), "a "+last.Type+" backend")
 	// init itself tells when the settings of another type have changed.
 	if last.Type == "" || last.Type == "local" || was == s.backend.Identity || (last.Type != s.storeType() && !s.hasStore()) || s.isUnit() {
 		return nil

@@ -158,12 +158,3 @@ func (u *up) pause(ctx context.Context, wait time.Duration) (err error) {
 	u.aside(func() { err = sleep(ctx, wait) })
 	return err
 }
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

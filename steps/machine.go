@@ -91,7 +91,7 @@ func (u *up) checkEngine(ctx context.Context, r reporter, connectErr error, aske
 		}
 	}
 	if len(toBuild) > 0 && toBuild[0].Ref != "" && !u.canBuild() {
-		reporter{all: r.all, check: imagesCheck}.stop(u.noDockerfile(toBuild[0]))
+		r.forCheck(imagesCheck).stop(u.noDockerfile(toBuild[0]))
 	}
 
 	if connectErr == nil && u.engine != nil {

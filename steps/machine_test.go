@@ -45,7 +45,7 @@ resource "google_cloud_run_v2_service" "web" {
 			i.engine = &docker.Engine{Arch: "arm64", Buildx: true}
 			all := &findings{}
 
-			i.checkCrossBuilding(t.Context(), reporter{all: all, check: dockerCheck})
+			i.checkCrossBuilding(t.Context(), reporter{explain: asItIs, all: all, check: dockerCheck})
 
 			if got := append(all.sorted(), Finding{})[0]; got.Status != c.want || got.stops != (c.want == Problem) {
 				t.Errorf("got %+v", got)

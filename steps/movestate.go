@@ -50,15 +50,15 @@ func (s *stack) backendFile() string {
 func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	switch {
 	case s.backend.Type != "local" && s.backend.Bucket == s.opts.StateBucket:
-		return alreadyDone("it is in " + s.backend.Identity)
+		return runner.FoundDone("it is in " + s.backend.Identity)
 	case s.backend.Type != "local":
 		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.backend.Type)
-		return skipped("the state is not local")
+		return runner.Skip("the state is not local")
 	case s.stateReader != "":
 		t.Warn("The state was not moved, because %s reads its file.", s.shown(s.stateReader))
-		return skipped("another root reads it")
+		return runner.Skip("another root reads it")
 	case s.opts.StateBucket == "" && !s.changed:
-		return skipped("it stays on this machine; --state-bucket moves it")
+		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
 
 	spec, file := s.placeBucket(), s.backendFile()
@@ -71,18 +71,18 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	}
 	backend, _ := s.newBackend(cmp.Or(s.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
 	if decision, err := s.approveMove(ctx, t, &backend, &spec, file); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if decision == runner.Decline {
-		return skipped("it stays on this machine; --state-bucket moves it")
+		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
 	if err := s.moveTo(ctx, t, backend, spec, file); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	s.warnIfIgnored(ctx, t, []string{file})
 	if s.dataDir != "" && s.backend.Place.File != "" {
 		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
 	}
-	return done("to " + backend.Identity + "; commit " + s.shown(file))
+	return runner.Did("to " + backend.Identity + "; commit " + s.shown(file))
 }
 
 // newBackend is a backend in a bucket of the root's cloud, and the file that declares it.
@@ -108,7 +108,7 @@ func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *projec
 		decision, err := t.Propose(ctx, runner.Proposal{
 			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.opts.StateBucket == "", Editable: "bucket",
 			Changes: []runner.Change{
-				{Action: "create", Subject: "state bucket " + bucketURL(*backend), Note: "unless it is there: " + spec.String()},
+				{Action: "create", Subject: "state bucket " + backend.BucketURL(), Note: "unless it is there: " + spec.String()},
 				{Action: "write", Subject: s.shown(file), Note: "a new file, with the backend " + backend.Identity},
 				{Action: "move", Subject: "the state of every workspace", Note: "a backup stays here"},
 			},
@@ -123,7 +123,7 @@ func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend *proje
 	answers, err := t.Ask(ctx, runner.Form{
 		Title: "Where should the state go?",
 		Fields: []runner.Field{
-			{Label: "Bucket", Default: backend.Bucket, Check: oneWord}, {Label: capitalised(placeSetting(*backend)), Default: backend.Prefix}, locationField(spec.location.value),
+			{Label: "Bucket", Default: backend.Bucket, Check: oneWord}, {Label: capitalised(backend.PlaceSetting()), Default: backend.Prefix}, locationField(spec.location.value),
 		},
 		Unanswered: s.missingRegion(),
 	})

@@ -57,12 +57,12 @@ func (u *up) offerStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 		Changes: []runner.Change{{Action: "write", Subject: "Terraform in " + u.opts.Dir, Note: "after a short form, and once you have approved the list of files"}},
 	})
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if decision != runner.Approve {
-		return failed(otherwise)
+		return runner.Fail(otherwise)
 	}
 	if _, err := u.writeStarter(ctx, t, spec, false); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	return u.read(ctx, t)
 }
@@ -74,23 +74,23 @@ func (u *up) writeStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 	}
 	hasApp, err := starter.HasApp(u.opts.Dir)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 
 	var files []starter.File
 	for decision := runner.Decline; decision != runner.Approve; {
 		if *spec, err = askStarter(ctx, t, *spec, decision == runner.Edit); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if files, err = u.starterFiles(*spec, hasApp); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if decision, err = t.Propose(ctx, starterProposal(*spec, files)); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	if err := starter.Write(u.opts.Dir, files); err != nil {
-		return failed(&runner.Failure{
+		return runner.Fail(&runner.Failure{
 			ID: "cannot-write", Summary: "The files could not be written, so none is kept.", Detail: err.Error(),
 			Fix: "Mend what the error names, then run again.",
 		})
@@ -101,9 +101,9 @@ func (u *up) writeStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 	u.warnOfIgnoreRules(ctx, t, *spec, files)
 
 	if err := u.turnTo(t, *spec, noDeploy); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
-	return done(count(len(files), "file") + " for " + strings.Join(spec.Environments, ", "))
+	return runner.Did(count(len(files), "file") + " for " + strings.Join(spec.Environments, ", "))
 }
 
 // ownRoots leaves out the roots of the checkout's other apps.
@@ -122,9 +122,9 @@ func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spe
 		files, err := starter.Terraform(spec, project.Quote)
 		if missing, inTheWay := starter.Survey(u.opts.Dir, files); err == nil && len(missing)+len(inTheWay) == 0 {
 			if err := u.turnTo(t, spec, noDeploy); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
-			return alreadyDone("the files are there")
+			return runner.FoundDone("the files are there")
 		}
 	}
 	if t.CanAsk() && !noDeploy {
@@ -133,13 +133,13 @@ func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spe
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "keep", Subject: root})
 		}
 		if decision, err := t.Propose(ctx, proposal); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		} else if decision == runner.Approve {
 			u.dropStarterFlags()
-			return skipped("the project has its own")
+			return runner.Skip("the project has its own")
 		}
 	}
-	return failed(&runner.Failure{
+	return runner.Fail(&runner.Failure{
 		ID: "terraform-exists", Summary: "This project has Terraform already, so nothing was written.", NeedsInput: true,
 		Detail: strings.Join(u.shownAll(roots), "\n"), Fix: "To deploy it, or to carry on after a stop, run tfhatch up in its folder.",
 	})

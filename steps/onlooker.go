@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -49,9 +48,9 @@ func (o *onlooker) why(ctx context.Context, s *stack, err error) string {
 
 // atRoot follows the look at the state, and takes its error.
 func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err error) error {
-	name := bucketURL(s.backend)
+	name := s.backend.BucketURL()
 	switch {
-	case err != nil && isAboutCredentials(s.explain(ctx, "", err).ID):
+	case err != nil && diagnose.IsAboutCredentials(s.explain(ctx, "", err).ID):
 		return err
 	case s.store == nil:
 		o.note(s, bucketID, "State bucket", runner.Skipped, "the "+s.backend.Type+" backend is used as it is")
@@ -76,7 +75,7 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 	all := &findings{}
 	s.state, s.knowsState = s.seen.state.State, true
 	var group conc.WaitGroup
-	group.Go(func() { s.checkState(ctx, s.reporter(all, stateCheck)) })
+	group.Go(func() { s.checkState(ctx, s.reporter(ctx, all, stateCheck)) })
 	gone := s.lookForGone(ctx, &group)
 	imagesErr := s.adoptImages(ctx, t, s.wantedImages())
 	group.Wait()
@@ -154,15 +153,8 @@ func (s *stack) isGone(ctx context.Context, resource terraform.Resource) bool {
 		images, err := s.cloud.images(ctx, w)
 		return err == nil && len(images) == 0
 	}
-	id, _ := resources.ImportID(resource.Type, resource.Values, s.defaults())
-	var ecr struct{ ARN string }
-	if _ = json.Unmarshal(resource.Values, &ecr); resource.Type == "aws_ecr_repository" && s.amazon != nil && strings.Count(ecr.ARN, ":") == 5 {
-		parts := strings.Split(ecr.ARN, ":")
-		absent, _ := s.cloud.lacksRepository(ctx, project.Repository{ECR: true, Project: parts[4], Location: parts[3], ID: id})
-		return absent
-	}
-	if parts := strings.Split(id, "/"); resource.Type == "google_artifact_registry_repository" && s.google != nil && len(parts) == 6 {
-		absent, _ := s.cloud.lacksRepository(ctx, project.Repository{Project: parts[1], Location: parts[3], ID: parts[5]})
+	if repository, ok := project.RecordedRepository(resource.Type, resource.Values); ok && project.CloudOf(resource.Type) == s.cloudKind() {
+		absent, _ := s.cloud.lacksRepository(ctx, repository)
 		return absent
 	}
 	return false
@@ -215,7 +207,7 @@ func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
 		}
 		workloads, _ := s.workloadsIn(s.seen.state.State)
 		for _, w := range slices.Concat(s.root.Workloads, s.outsideWorkloads()) {
-			if w = s.located(w); slices.ContainsFunc(workloads, func(known project.Workload) bool { return known.Address == w.Address || isSameWorkload(known, w) }) {
+			if w = s.located(w); slices.ContainsFunc(workloads, func(known project.Workload) bool { return known.Address == w.Address || known.Is(w) }) {
 				continue
 			} else if s.isNamed(project.Slot{Workload: w}) {
 				workloads = append(workloads, w)

@@ -139,7 +139,7 @@ func (s *stack) makersOfNamedServices() (makers []*stack, lacksOne bool) {
 
 func (u *up) makerOf(service project.ServiceName) *stack {
 	for _, s := range u.stacks {
-		if slices.ContainsFunc(s.root.Workloads, func(w project.Workload) bool { return isService(w, service) }) {
+		if slices.ContainsFunc(s.root.Workloads, func(w project.Workload) bool { return w.IsService(service) }) {
 			return s
 		}
 	}
@@ -148,7 +148,7 @@ func (u *up) makerOf(service project.ServiceName) *stack {
 
 // isDeployed holds for a service that ecspresso deploys, or may.
 func (u *up) isDeployed(service project.ServiceName) bool {
-	return slices.ContainsFunc(u.deployers(), func(d *deployer) bool { return d.workload.Name == "" || isService(d.workload, service) })
+	return slices.ContainsFunc(u.deployers(), func(d *deployer) bool { return d.workload.Name == "" || d.workload.IsService(service) })
 }
 
 // mayPush holds once the image's repository is there or, where that is not known, every one that can be.

@@ -99,8 +99,8 @@ func (s *stack) awaitsValues(o orphan) bool {
 		return false
 	case o.planned == nil:
 		return true
-	// An heir must be in the state before a value is drawn. A Cloud Run workload has its date to speak for it.
-	case s.isHeir(o.Address), project.IsWorkload(o.Type) && !isAWSType(o.Type):
+	// An heir must be in the state before a value is drawn. Such a workload has its date to speak for it.
+	case s.isHeir(o.Address), project.IsWorkload(o.Type) && resources.AlwaysRunsImage(o.Type):
 		return false
 	}
 	uses := s.root.Uses(terraform.ConfigAddress(o.Address), func(string) bool { return false })

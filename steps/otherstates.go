@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/sourcegraph/conc/iter"
@@ -37,10 +36,10 @@ type otherState struct {
 	store stateStore // nil for a local one
 }
 
-func (o otherState) address() string { return stateAddress(o.backend, o.workspace) }
+func (o otherState) address() string { return o.backend.StateAddress(o.workspace) }
 
 func (o otherState) isOf(s *stack) bool {
-	return o.address() == stateAddress(s.backend, s.workspace.value) || (o.workspace == "" && o.root == s && o.isAsWritten())
+	return o.address() == s.backend.StateAddress(s.workspace.value) || (o.workspace == "" && o.root == s && o.isAsWritten())
 }
 
 // isAsWritten holds for the backend that the root has in this run.
@@ -62,7 +61,7 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	clouds := map[string]cloud{} // by bucket
 	for _, place := range s.statePlaces(s.unitsLeftOut()...) {
 		state := otherState{statePlace: place}
-		if bucket := bucketURL(place.backend); isComplete(place.backend) && place.backend.Type != "local" {
+		if bucket := place.backend.BucketURL(); place.backend.IsComplete() && place.backend.Type != "local" {
 			if _, isListed := clouds[bucket]; !isListed {
 				var inBucket []otherState
 				clouds[bucket], inBucket = s.listBucket(ctx, t, place)
@@ -76,10 +75,10 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	}
 	byWorkspace := iter.Mapper[otherState, []otherState]{MaxGoroutines: statesAtOnce}.Map(named, func(o *otherState) []otherState { return o.workspaces(ctx) })
 
-	seen := map[string]bool{stateAddress(s.backend, s.workspace.value): true}
+	seen := map[string]bool{s.backend.StateAddress(s.workspace.value): true}
 	states := slices.DeleteFunc(append(slices.Concat(byWorkspace...), found...), func(o otherState) bool {
 		if o.err != nil {
-			return o.root == s && !isComplete(o.backend)
+			return o.root == s && !o.backend.IsComplete()
 		}
 		isSeen := seen[o.address()]
 		seen[o.address()] = true
@@ -146,20 +145,20 @@ func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace
 		}
 	}
 	try(s.cloud)
-	signsInAlike := backend.Type == s.backend.Type && reflect.DeepEqual(backend.AWS, s.backend.AWS) && reflect.DeepEqual(backend.Login, s.backend.Login)
+	signsInAlike := backend.Type == s.backend.Type && backend.ActsAs().Equal(s.backend.ActsAs())
 	if err != nil && (!signsInAlike || place.root.isUnit()) && backend.Type == place.root.storeType() {
 		if own, signInErr := place.root.signIn(ctx, t, backend); signInErr == nil {
 			try(own)
 		}
 	}
 
-	objects = statesAmong(objects, backend)
+	objects = backend.StatesAmong(objects)
 	if isCutShort || len(objects) > mostStatesRead {
 		err = fmt.Errorf("tfhatch reads at most %d states among the first %d objects of a bucket", mostStatesRead, mostObjectsListed)
 	}
 	for _, object := range objects[:min(len(objects), mostStatesRead)] {
 		var state otherState
-		state.backend, state.workspace = backendOfObject(backend, object)
+		state.backend, state.workspace = backend.OfObject(object)
 		state.store = reader.storeAt(state.backend)
 		states = append(states, state)
 	}
@@ -172,7 +171,7 @@ func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace
 func (s *stack) nameOfState(o otherState) string {
 	switch {
 	case o.root == nil && o.workspace == "":
-		return "the rest of " + bucketURL(o.backend)
+		return "the rest of " + o.backend.BucketURL()
 	case o.root == nil:
 		return o.address()
 	}

@@ -3,10 +3,10 @@ package steps
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -24,7 +24,7 @@ type storePart struct {
 func (s *stack) ownStore() (parts []storePart) {
 	if declared := s.root.StateBucket; declared != nil && !declared.Imported && s.hasStore() {
 		part := storePart{
-			address: declared.Address, id: s.backend.Bucket, shown: bucketURL(s.backend), isNew: s.bucket.declared != nil,
+			address: declared.Address, id: s.backend.Bucket, shown: s.backend.BucketURL(), isNew: s.bucket.declared != nil,
 			isRecorded: func(state terraform.State) bool { return recordsBucket(state, s.backend.Bucket) },
 		}
 		if s.backend.Type == "gcs" {
@@ -36,7 +36,7 @@ func (s *stack) ownStore() (parts []storePart) {
 		parts = append(parts, storePart{
 			address: declared.Address, id: s.backend.LockTable, shown: "the lock table " + s.backend.LockTable,
 			isRecorded: func(state terraform.State) bool {
-				return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return tableName(r.Type, r.Values) == s.backend.LockTable })
+				return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.TableName(r.Type, r.Values) == s.backend.LockTable })
 			},
 		})
 	}
@@ -48,15 +48,15 @@ func (s *stack) ownsItsStore() bool { return len(s.ownStore()) > 0 }
 // importBucket hands the state bucket and the lock table to the resources that declare them.
 func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if !s.ownsItsStore() {
-		return skipped("the root no longer declares its state bucket")
+		return runner.Skip("the root no longer declares its state bucket")
 	}
 	state, err := s.tf.State(ctx, t.Log)
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	parts := slices.DeleteFunc(s.ownStore(), func(part storePart) bool { return part.isRecorded(state) })
 	if len(parts) == 0 {
-		return alreadyDone("Terraform manages " + s.ownStore()[0].shown)
+		return runner.FoundDone("Terraform manages " + s.ownStore()[0].shown)
 	}
 
 	proposal := runner.Proposal{Title: s.titled("Let Terraform manage what holds its state?")}
@@ -80,29 +80,11 @@ func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 		}
 	}
 	if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
-	return done(strings.Join(imported, ", and "))
+	return runner.Did(strings.Join(imported, ", and "))
 }
 
 func recordsBucket(state terraform.State, name string) bool {
-	return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return bucketName(r.Type, r.Values) == name })
-}
-
-// bucketName is "" for a resource that is no bucket.
-func bucketName(resourceType string, values json.RawMessage) string {
-	var bucket struct{ Name, Bucket string }
-	if (resourceType != "google_storage_bucket" && resourceType != "aws_s3_bucket") || json.Unmarshal(values, &bucket) != nil {
-		return ""
-	}
-	return cmp.Or(bucket.Name, bucket.Bucket)
-}
-
-// tableName is "" for a resource that is no table.
-func tableName(resourceType string, values json.RawMessage) string {
-	var table struct{ Name string }
-	if resourceType != "aws_dynamodb_table" || json.Unmarshal(values, &table) != nil {
-		return ""
-	}
-	return table.Name
+	return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.BucketName(r.Type, r.Values) == name })
 }

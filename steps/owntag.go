@@ -132,7 +132,7 @@ func (s *stack) backendNames() []string {
 		case place.backendFile != "":
 			ofFiles, hasOthers = append(ofFiles, partsOfBackend(place.backend)), true
 		default:
-			hasOthers = hasOthers || isComplete(place.backend)
+			hasOthers = hasOthers || place.backend.IsComplete()
 		}
 	}
 	written, _ := s.root.BackendWith(nil) // the root has been read with it

@@ -49,10 +49,10 @@ func (s *stack) checkPermissions(ctx context.Context, g *google, r reporter) {
 		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(want.now, want.perhaps, []string{grantRoles}))))
 		missing, err := g.provider.MissingOnProject(ctx, id, all)
 		if err != nil {
-			s.unknown(ctx, r, "The permissions on "+id, err)
+			r.unknown("The permissions on "+id, err)
 			continue
 		}
-		grantsItself := !slices.Contains(missing, grantRoles) && s.declares(func(kind string) bool { return strings.HasPrefix(kind, "google_project_iam_") })
+		grantsItself := !slices.Contains(missing, grantRoles) && s.root.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_project_iam_") })
 		missing = slices.DeleteFunc(missing, func(p string) bool { return !slices.Contains(want.now, p) && !slices.Contains(want.perhaps, p) })
 		if i := slices.Index(missing, actAs); i >= 0 {
 			if granted, known := s.mayActAsEach(ctx, g); granted {
@@ -79,7 +79,7 @@ func (s *stack) checkStatePermissions(ctx context.Context, g *google, r reporter
 	account := g.at(s.backend).reader()
 	missing, err := account.MissingOnBucket(ctx, s.backend.Bucket, []string{"storage.objects.create", "storage.objects.delete", "storage.objects.get"})
 	if err != nil {
-		s.unknown(ctx, r, "The permissions on gs://"+s.backend.Bucket, err)
+		r.unknown("The permissions on gs://"+s.backend.Bucket, err)
 	} else if len(missing) > 0 {
 		// A condition can grant them for the state's prefix alone, which this question does not see. init soon tells.
 		failure := missingRoles("gs://"+s.backend.Bucket, missing, []string{bucketGrant(s.backend.Bucket, s.seen.backendMember, "roles/storage.objectAdmin")})
@@ -127,7 +127,7 @@ func (s *stack) wantedPermissions(ctx context.Context, g *google) map[string]*wa
 		if repository := img.Repository; img.owner == s && repository.Project != "" {
 			missing, err := g.provider.MissingOnRepository(ctx, repository.Project, repository.Location, repository.ID, []string{uploadImages})
 			if err != nil || len(missing) > 0 {
-				grantedLater := s.declares(func(kind string) bool { return strings.HasPrefix(kind, "google_artifact_registry_repository_iam_") })
+				grantedLater := s.root.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_artifact_registry_repository_iam_") })
 				on(repository.Project).add(s.needsBuild(img.artifact) && img.Placeholder == "" && !grantedLater, uploadImages)
 			}
 		}
@@ -146,17 +146,13 @@ func (s *stack) enablesAnything(ctx context.Context, g *google) bool {
 	return len(disabled) > 0
 }
 
-func (s *stack) declares(matches func(resourceType string) bool) bool {
-	return slices.ContainsFunc(s.root.Resources(), func(x project.Resource) bool { return !x.Data && matches(x.Type) })
-}
-
 // mayActAsEach is for an account that is granted its workloads' service accounts one by one.
 func (s *stack) mayActAsEach(ctx context.Context, g *google) (granted, known bool) {
 	accounts := s.root.RunsAs()
-	if len(accounts) == 0 && s.seen.projectNumber != "" && !s.declares(func(kind string) bool { return kind == "google_service_account" }) {
+	if len(accounts) == 0 && s.seen.projectNumber != "" && !s.root.DeclaresType(func(kind string) bool { return kind == "google_service_account" }) {
 		accounts = []string{s.seen.projectNumber + "-compute@developer.gserviceaccount.com"}
 	}
-	grantedLater := s.declares(func(kind string) bool { return strings.HasPrefix(kind, "google_service_account_iam_") })
+	grantedLater := s.root.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_service_account_iam_") })
 	for _, email := range accounts {
 		if missing, err := g.provider.MissingOnServiceAccount(ctx, email, []string{actAs}); len(missing) > 0 || err != nil {
 			return false, err == nil && !grantedLater

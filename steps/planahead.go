@@ -34,13 +34,13 @@ func (s *stack) addPlanAhead(t *runner.Task) {
 func (s *stack) planAhead(ctx context.Context, t *runner.Task, applied *terraform.Plan) (runner.Outcome, error) {
 	plan, err := s.tf.PlanRest(ctx, t.Log, applied, s.lately.stored)
 	if ctx.Err() != nil {
-		return failed(ctx.Err())
+		return runner.Fail(ctx.Err())
 	} else if err != nil {
 		t.Log(err.Error())
-		return skipped("left to the full apply")
+		return runner.Skip("left to the full apply")
 	}
 	s.ahead = plan
-	return done("ready for your review after the push")
+	return runner.Did("ready for your review after the push")
 }
 
 // takePlanAhead returns the plan that was made ahead, if it is as good as a new one.

@@ -9,6 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -16,23 +17,23 @@ import (
 // applyPlan has a saved plan approved and applies that very plan.
 func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
 	if err := s.protectStateBucket(plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.importBeforeApply(ctx, t, plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.refuseLostValues(t, plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if earlier := s.approved[step]; earlier != nil && plan.Within(earlier.Approval()) {
 		t.Log("This plan is a part of the one that was approved.")
 	} else if err := s.approvePlan(ctx, t, plan, proposal); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else {
 		s.approved[step] = plan
 	}
 	if err := ctx.Err(); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	for _, change := range plan.Changes {
 		if project.IsWorkload(change.Type) {
@@ -40,10 +41,10 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 		}
 	}
 	if err := s.begin(ctx); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.fillSecretsOf(ctx, t, step, plan); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 
 	for _, change := range plan.Changes {
@@ -51,28 +52,30 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 		if change.Action != terraform.Move && change.Action != terraform.Import && change.Action != terraform.Forget {
 			t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending, Action: string(change.Action)})
 		}
-		s.fresh.note(change, s.defaults())
+		if change.Action != terraform.Destroy {
+			s.recent.Note(change.Type, change.After, s.defaults())
+		}
 	}
 	if err := s.noteHooksOwed(true); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.applyJournalled(t, plan); err != nil {
 		s.disclaimUnmade(ctx, t, plan)
-		return failed(s.offerImportsAfter(ctx, t, plan, err))
+		return runner.Fail(s.offerImportsAfter(ctx, t, plan, err))
 	}
 	s.lately.applied = plan
 	if err := s.noteHooksOwed(false); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if plan.Empty {
-		return done("no changes; its hooks have now run")
+		return runner.Did("no changes; its hooks have now run")
 	}
-	return done(tally(s.approved[step]))
+	return runner.Did(tally(s.approved[step]))
 }
 
 func (s *stack) protectStateBucket(plan *terraform.Plan) error {
 	for _, change := range plan.Changes {
-		bucket, table := bucketName(change.Type, change.Before), tableName(change.Type, change.Before)
+		bucket, table := resources.BucketName(change.Type, change.Before), resources.TableName(change.Type, change.Before)
 		if change.Destroys() && slices.ContainsFunc(s.stacks, func(other *stack) bool {
 			return (bucket != "" && other.backend.Bucket == bucket) || (table != "" && other.backend.LockTable == table)
 		}) {
@@ -111,11 +114,7 @@ func tally(plan *terraform.Plan) string {
 
 // workloadsIn lists a state's workloads in the root's own cloud.
 func (s *stack) workloadsIn(state terraform.State) ([]project.Workload, error) {
-	var recorded []project.Recorded
-	for _, resource := range state.Resources {
-		recorded = append(recorded, project.Recorded{Address: resource.Address, Type: resource.Type, Values: resource.Values})
-	}
-	workloads, err := project.WorkloadsIn(recorded)
+	workloads, err := project.WorkloadsIn(asRecorded(state.Resources))
 	return slices.DeleteFunc(workloads, func(w project.Workload) bool { return w.Kind.Cloud() != s.cloudKind() }), err
 }
 
@@ -137,4 +136,11 @@ func (s *stack) plannedWorkloads(plan *terraform.Plan) ([]project.Workload, erro
 
 func changes(plan *terraform.Plan, address string) bool {
 	return slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool { return change.Address == address })
+}
+
+func asRecorded(list []terraform.Resource) (recorded []project.Recorded) {
+	for _, r := range list {
+		recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
+	}
+	return recorded
 }

@@ -10,18 +10,11 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
-	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
 // The files that are known to hold secrets by what they are used for, whatever their names and contents.
-
-// credentialVariables name a file or a folder with credentials. Some may hold the secret itself instead.
-var credentialVariables = strings.Fields(`GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CREDENTIALS GOOGLE_BACKEND_CREDENTIALS GOOGLE_CLOUD_KEYFILE_JSON GCLOUD_KEYFILE_JSON
-	GOOGLE_OAUTH_ACCESS_TOKEN CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE CLOUDSDK_AUTH_ACCESS_TOKEN_FILE CLOUDSDK_CONFIG
-	AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
-	ARM_CLIENT_CERTIFICATE_PATH ARM_CLIENT_SECRET_FILE_PATH ARM_OIDC_TOKEN_FILE_PATH AZURE_CONFIG_DIR
-	DOCKER_CONFIG KUBECONFIG SOPS_AGE_KEY_FILE TF_CLI_CONFIG_FILE`)
 
 func (u *up) privateFiles() []string {
 	paths := u.secretFiles()
@@ -32,14 +25,8 @@ func (u *up) privateFiles() []string {
 		paths = append(paths, rememberedPrivateFiles(root)...)
 	}
 	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
-		read := filesAmong(slices.Concat(s.vars, s.backendConfig))
-		for _, login := range []project.Login{s.provider.Login, s.backend.Login} {
-			read = append(read, login.Credentials, login.AccessToken)
-		}
-		for _, login := range []project.AWSLogin{s.provider.AWS, s.backend.AWS} {
-			read = slices.Concat(read, login.KeyFiles, login.ConfigFiles, []string{login.WebIdentity.TokenFile})
-		}
-		for _, name := range credentialVariables {
+		read := slices.Concat(filesAmong(slices.Concat(s.vars, s.backendConfig)), s.provider.ActsAs().Files(), s.backend.ActsAs().Files())
+		for _, name := range secret.CredentialVariables {
 			read = append(read, os.Getenv(name))
 		}
 		written := []string{os.Getenv("TF_DATA_DIR"), os.Getenv("TF_LOG_PATH"), os.Getenv("TG_DOWNLOAD_DIR")}
@@ -125,7 +112,7 @@ func rememberPrivateFiles(top, root, checkpointDir string, paths []string) error
 	var lines string
 	known := rememberedPrivateFiles(root)
 	for _, path := range paths {
-		if relative, err := filepath.Rel(root, path); err == nil && checkout.Within(top, path) && isKind(path, "file") && !slices.Contains(known, path) {
+		if relative, err := filepath.Rel(root, path); err == nil && checkout.Within(top, path) && checkout.IsFile(path) && !slices.Contains(known, path) {
 			lines += strconv.Quote(filepath.ToSlash(relative)) + "\n"
 		}
 	}

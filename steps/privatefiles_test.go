@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
 func TestPrivateFilesAreThoseOfAnyRunAndNeverASecretItself(t *testing.T) {
@@ -15,7 +16,7 @@ func TestPrivateFilesAreThoseOfAnyRunAndNeverASecretItself(t *testing.T) {
 	writeFiles(t, top, map[string]string{
 		"infra/.tfhatch/dev/checkpoint.json": "", "earlier": "", "infra/token": "", "infra/key": "", "infra/values": "", "prod-values": "", "aws": "", "main.go": "",
 	})
-	for _, name := range slices.Concat(credentialVariables, []string{"TF_DATA_DIR", "TF_LOG_PATH", "TG_DOWNLOAD_DIR"}) {
+	for _, name := range slices.Concat(secret.CredentialVariables, []string{"TF_DATA_DIR", "TF_LOG_PATH", "TG_DOWNLOAD_DIR"}) {
 		t.Setenv(name, "")
 	}
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", "key")

@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
@@ -27,36 +27,36 @@ func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Ou
 // pushIfAbsent puts a built image into the registry, unless one has arrived there since the check.
 func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, protect func() error) (runner.Outcome, error) {
 	if !s.needsBuild(img.artifact) {
-		return alreadyDone("in the registry as " + shortDigest(img.digests[0]))
+		return runner.FoundDone("in the registry as " + shortDigest(img.digests[0]))
 	}
 	if err := s.lookInRegistry(ctx, img.artifact); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if arrived, err := s.recognisePush(ctx, img); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	} else if arrived {
-		return alreadyDone("this build is in the registry as " + shortDigest(img.digests[0]))
+		return runner.FoundDone("this build is in the registry as " + shortDigest(img.digests[0]))
 	}
 	if img.digests != nil && !s.opts.Rebuild && !img.rebuild {
 		t.Warn("%s turned out to be in the registry already, and was left as it is. --rebuild overwrites it.", img.ref)
-		return alreadyDone("in the registry as " + shortDigest(img.digests[0]))
+		return runner.FoundDone("in the registry as " + shortDigest(img.digests[0]))
 	}
 
 	if err := protect(); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	digest, err := s.send(ctx, t, img)
-	if err != nil && img.rebuild && slices.Contains([]string{"ar-immutable", "ecr-immutable"}, s.diagnose(ctx, err.Error(), false).ID) {
+	if err != nil && img.rebuild && diagnose.IsImmutableTag(s.diagnose(ctx, err.Error(), false).ID) {
 		failure := s.diagnose(ctx, err.Error(), false)
 		failure.Summary = "The source has changed since " + img.ref + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
 		failure.Fix, failure.NeedsInput = "Give the image a new tag, then run again. To deploy the earlier build, run in a terminal and decline the new one.", true
-		return failed(failure)
+		return runner.Fail(failure)
 	} else if err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	t.Log("Pushed " + img.ref + "@" + digest)
 	if err := img.notePush(digest); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 
 	// What runs is the linux/amd64 child if the engine pushed an index.
@@ -67,7 +67,7 @@ func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, pr
 	if err != nil || img.digests == nil {
 		img.digests = []string{digest}
 	}
-	return done(digest)
+	return runner.Did(digest)
 }
 
 // send has the engine push. An engine in a virtual machine, as Docker Desktop's

@@ -145,7 +145,7 @@ func (u *up) missingVariables(missing []project.Variable, stacks []*stack) runne
 		Fix:     fmt.Sprintf("Pass --var %[1]s=VALUE or --var-file FILE, set TF_VAR_%[1]s, or run tfhatch in a terminal to be asked.", names[0]),
 	}
 	for _, s := range lacking(stacks, missing[0]) {
-		if automatic := filepath.Join(s.dir, automaticAnswers); !s.ownsAutomatic && isKind(automatic, "file") {
+		if automatic := filepath.Join(s.dir, automaticAnswers); !s.ownsAutomatic && checkout.IsFile(automatic) {
 			failure.Fix += "\n" + s.shown(automatic) + " holds another environment's answers, so it is not used."
 		}
 		if s.entry != nil && slices.Contains(s.entry.SecretVariables, names[0]) {
@@ -208,19 +208,19 @@ func (s *stack) askBucket(ctx context.Context, t *runner.Task) error {
 
 // lacksPlace holds for a bucket without a name, and for an s3 backend without a key.
 func (s *stack) lacksPlace() bool {
-	return s.hasStore() && (s.backend.Bucket == "" || (s.backend.Type == "s3" && s.backend.Prefix == ""))
+	return s.hasStore() && !s.backend.IsComplete()
 }
 
 func (s *stack) missingKey() runner.Failure {
 	return runner.Failure{
-		ID: "missing-key", Summary: "The s3 backend names no key.", Where: s.where(s.backend.Place),
+		ID: "missing-key", Summary: "The " + s.backend.Type + " backend names no key.", Where: s.where(s.backend.Place),
 		Fix: "Pass --backend-config key=PATH, or --backend-config FILE.",
 	}
 }
 
 func (s *stack) askKey(ctx context.Context, t *runner.Task) error {
-	field := runner.Field{Label: "State key", Help: "Its path in " + bucketURL(s.backend) + ". Each environment needs its own.", Check: oneWord}
-	answer, err := s.askOne(ctx, t, s.titled("The s3 backend names no key"), field, s.missingKey())
+	field := runner.Field{Label: "State key", Help: "Its path in " + s.backend.BucketURL() + ". Each environment needs its own.", Check: oneWord}
+	answer, err := s.askOne(ctx, t, s.titled("The "+s.backend.Type+" backend names no key"), field, s.missingKey())
 	s.answers.of(s.dir).setBackend("key", answer)
 	return err
 }

@@ -10,10 +10,10 @@ import (
 // read finds the roots, reads them, and asks for what it cannot find.
 func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if err := u.settle(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	t.Add(u.firstSteps()...)
-	return done(u.readSummary())
+	return runner.Did(u.readSummary())
 }
 
 // settle reads and asks in turn, until nothing is open. Any answer may change what the files mean.

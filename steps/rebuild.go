@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -40,7 +41,7 @@ func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
 		return "" // what was approved for a live service is the image that was pushed then
 	case origin == pushedFromOtherSource:
 		return "its source has changed since it was pushed"
-	case use.hasServed || use.failure == nil || !didNotStart(use.failure):
+	case use.hasServed || use.failure == nil || !diagnose.DidNotStart(use.failure.ID):
 		return ""
 	case canAsk: // another environment may run it, which only a person can know
 		return "it does not start. tfhatch did not push it for this environment, so make sure that nothing else runs it"

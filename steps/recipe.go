@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 )
@@ -113,5 +114,5 @@ func (a *artifact) sharesWorkloads(all []*artifact) bool {
 }
 
 func (u *up) origin(o builds.Origin) string {
-	return cmp.Or(u.where(project.Place{File: o.File, Line: o.Line}), o.Reason)
+	return cmp.Or(u.where(diag.Place{File: o.File, Line: o.Line}), o.Reason)
 }

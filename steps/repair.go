@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
@@ -23,7 +22,7 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	var addresses []string
 	var commands [][]string
 	for _, change := range plan.Changes {
-		if change.Tainted && canKeep(change) && !s.isHeir(change.Address) {
+		if change.Tainted && !change.Provisioned && resources.CanBeUntainted(change.Type) && !s.isHeir(change.Address) {
 			addresses, commands = append(addresses, change.Address), append(commands, []string{"untaint", change.Address})
 			proposal.Changes = append(proposal.Changes, runner.Change{
 				Action: "untaint", Subject: change.Address, Note: "keeps it; Terraform would destroy it and create it again",
@@ -59,21 +58,6 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	return makePlan()
 }
 
-// canKeep holds for the resources that are whole if they exist at all, and for
-// services, which a new revision mends. Anything else may be half made.
-func canKeep(change terraform.Change) bool {
-	if resources.IsWholeIfThere(change.Type) {
-		return !change.Provisioned
-	}
-	switch change.Type {
-	case "google_cloud_run_v2_service", "google_cloud_run_service",
-		"google_project_service", "google_service_account", "google_artifact_registry_repository":
-		return !change.Provisioned
-	}
-	isGrant := strings.HasSuffix(change.Type, "_iam_member") || strings.HasSuffix(change.Type, "_iam_binding")
-	return isGrant && strings.HasPrefix(change.Type, "google_") && !change.Provisioned
-}
-
 // rollOut gives a new revision to each chosen service that needs one. Terraform
 // cannot: its plan is empty after a failed revision, and after a push under the same tag.
 // It reports whether the services may have changed, as they may have when the user chooses to try again.
@@ -85,7 +69,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 		proposal.Title = "Start it afresh, with the same settings?"
 	}
 	for _, w := range workloads {
-		if !fetchesImage(w) || (s.amazon != nil && s.amazon.isElsewhere(w)) {
+		if !w.Kind.FetchesImage() || (s.amazon != nil && s.amazon.isElsewhere(w)) {
 			continue
 		}
 		status, err := s.settledStatus(ctx, t, w)
@@ -127,7 +111,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 				return false, err
 			}
 		}
-		t.Log("Having " + hostOf(w) + " deploy " + w.Name + " again")
+		t.Log("Having " + w.Kind.Host() + " deploy " + w.Name + " again")
 		if err := s.cloud.redeploy(ctx, w); err != nil {
 			return false, err
 		}
@@ -143,8 +127,8 @@ const revisionFailed = "its latest revision failed"
 func (s *stack) failedRevision(ctx context.Context, w project.Workload, status workloadStatus) *runner.Failure {
 	failure := &runner.Failure{
 		ID: s.diagnose(ctx, status.Problem, false).ID, Summary: "The latest revision of " + w.Name + " has failed.", Detail: status.Problem,
-		Cause: hostOf(w) + " does not try a failed revision again, even once its cause is gone, and " + s.binary.Product() + " sees nothing to change.",
-		Fix:   "To do it by hand, deploy it again at " + consoleOf(w),
+		Cause: w.Kind.Host() + " does not try a failed revision again, even once its cause is gone, and " + s.binary.Product() + " sees nothing to change.",
+		Fix:   "To do it by hand, deploy it again at " + w.Console(),
 	}
 	if w.Kind == project.ECSService {
 		failure.Cause = "Its tasks did not start, and " + s.binary.Product() + " sees nothing to change. New ones fetch the image and the secrets again."
@@ -161,7 +145,7 @@ func (s *stack) whyNewRevision(w project.Workload, status workloadStatus) string
 	if !status.Ready && (!status.Served || !s.isProtected(w) || s.approvals.Changes.Has(w.Address) || s.runsNewImage(w)) {
 		return revisionFailed
 	}
-	namesNoDigest := w.Kind == project.AppRunner && !slices.Contains(s.mayRedeploy, w.Address)
+	namesNoDigest := !w.Kind.NamesDigest() && !slices.Contains(s.mayRedeploy, w.Address)
 	if slices.ContainsFunc(s.imagesOf(w), func(img *image) bool { return img.awaitsRollout() && (namesNoDigest || runsOther(status, img)) }) {
 		return "it does not run the image that was just pushed"
 	}

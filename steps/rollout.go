@@ -27,23 +27,23 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 	replacements, stuck := s.findReplacements(workloads)
 	switch {
 	case err != nil:
-		return failed(err)
+		return runner.Fail(err)
 	case len(replacements) == 0 && stuck:
-		return skipped("the project's files have to name the image")
+		return runner.Skip("the project's files have to name the image")
 	case len(replacements) == 0:
-		return alreadyDone("no placeholder is left")
+		return runner.FoundDone("no placeholder is left")
 	}
 
 	if !s.mayReplace {
 		if decision, err := s.approveReplacements(ctx, t, replacements); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		} else if decision != runner.Approve {
-			return skipped("the placeholder stays")
+			return runner.Skip("the placeholder stays")
 		}
 		s.mayReplace = true
 	}
 	if err := s.begin(ctx); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 
 	for _, r := range replacements {
@@ -53,20 +53,20 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 		}
 		t.Log("Deploying " + r.img.ref + " to " + r.workload.Name)
 		if err := s.google.setImage(ctx, r.workload, r.slot.Container, r.img.ref); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if _, err := s.readyStatus(ctx, t, r.workload); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	// Where the image is ignored, this only brings the state and the outputs up to date.
 	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
 	if err := s.offerToSave(ctx, t, len(s.takenOver()) > 0); err != nil {
-		return failed(err)
+		return runner.Fail(err)
 	}
-	return done(count(len(replacements), "container") + " on the real image")
+	return runner.Did(count(len(replacements), "container") + " on the real image")
 }
 
 // approveReplacements lets --yes alone replace only a placeholder that this checkout has deployed.

@@ -112,7 +112,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 		case err != nil && len(img.Variables) > 0:
 			return "", err // the variable's value would be a guess
 		case err != nil:
-			t.Log(hostOf(slot.Workload) + " cannot say yet what " + slot.Workload.Name + " runs: " + firstLine(err.Error()))
+			t.Log(slot.Workload.Kind.Host() + " cannot say yet what " + slot.Workload.Name + " runs: " + firstLine(err.Error()))
 		case running == "" || img.IsPlaceholder(running):
 		case img.isAt(running):
 			img.takesOver = true

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/aws"
+	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -55,14 +55,6 @@ func (b s3Store) unlock(ctx context.Context, workspace, id string) error {
 	return b.account.DeleteLock(ctx, b.Store, workspace, id)
 }
 
-// stateURL is the backend's identity or, on S3, the very object of the workspace.
-func (s *stack) stateURL() string {
-	if s.backend.Type != "s3" || s.workspace.value == "default" {
-		return s.backend.Identity
-	}
-	return "s3://" + path.Join(s.backend.Bucket, s.backend.WorkspacePrefix, s.workspace.value, s.backend.Prefix)
-}
-
 // lookForLockTable takes a table that cannot be seen to be there: Terraform has the last word.
 func (s *stack) lookForLockTable(ctx context.Context) {
 	if store, ok := s.store.(s3Store); ok && store.LockTable != "" {
@@ -92,11 +84,11 @@ func (s *stack) checkS3Bucket(ctx context.Context, r reporter, err error) {
 		s.checkS3Safeguards(ctx, r)
 		return
 	}
-	failure, name := s.explain(ctx, "Looking for the state bucket", err), bucketURL(s.backend)
+	failure, name := s.explain(ctx, "Looking for the state bucket", err), s.backend.BucketURL()
 	rename := "Choose another name in the backend, such as " + s.backend.Bucket + "-" + cmp.Or(store.account.ID, "2") + "."
 	grant := "Ask an administrator to allow " + cmp.Or(store.account.ARN, "you") + " s3:ListBucket on the bucket, and s3:GetObject, s3:PutObject and s3:DeleteObject in it."
 	wrongRegion, elsewhere := errors.AsType[*aws.WrongRegionError](err)
-	if (!elsewhere && !aws.IsDenied(err)) || isAboutCredentials(failure.ID) {
+	if (!elsewhere && !aws.IsDenied(err)) || diagnose.IsAboutCredentials(failure.ID) {
 		reportUnknownBucket(r, failure)
 		return
 	}
@@ -134,7 +126,7 @@ func (s *stack) checkS3Safeguards(ctx context.Context, r reporter) {
 	}
 	if versioned, err := store.account.IsVersioned(ctx, store.Bucket); !versioned && err == nil {
 		r.warn(&runner.Failure{
-			ID: "s3-not-versioned", Summary: bucketURL(s.backend) + " is not versioned, so a state that is overwritten is lost.",
+			ID: "s3-not-versioned", Summary: s.backend.BucketURL() + " is not versioned, so a state that is overwritten is lost.",
 			Fix: "Turn versioning on with: " + command("aws", "s3api", "put-bucket-versioning", "--bucket", store.Bucket, "--versioning-configuration", "Status=Enabled"),
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -26,7 +27,7 @@ func (m mismatch) Unwrap() error { return m.Failure }
 // what holds the state itself, and what lies in a module that has not been read.
 func (s *stack) recordedIn(state terraform.State) (recorded []project.Recorded) {
 	for _, r := range state.Resources {
-		isStore := (s.backend.Bucket != "" && bucketName(r.Type, r.Values) == s.backend.Bucket) || (s.backend.LockTable != "" && tableName(r.Type, r.Values) == s.backend.LockTable)
+		isStore := (s.backend.Bucket != "" && resources.BucketName(r.Type, r.Values) == s.backend.Bucket) || (s.backend.LockTable != "" && resources.TableName(r.Type, r.Values) == s.backend.LockTable)
 		isUnread := slices.ContainsFunc(s.root.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
 		atStart, _ := s.seen.state.At(r.Address) // a repair may have untainted it since
 		if !r.Tainted && !atStart.Tainted && !isStore && !isUnread {
@@ -87,13 +88,7 @@ func (s *stack) checkStateFile(id, path string, state terraform.State) error {
 	return s.mismatchOf(id, s.shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
 }
 
-func homesOf(state terraform.State) []string {
-	var recorded []project.Recorded
-	for _, r := range state.Resources {
-		recorded = append(recorded, project.Recorded{Type: r.Type, Values: r.Values})
-	}
-	return project.Homes(recorded)
-}
+func homesOf(state terraform.State) []string { return project.Homes(asRecorded(state.Resources)) }
 
 // checkPlan compares the names that only a plan can tell.
 func (s *stack) checkPlan(plan *terraform.Plan) error {
@@ -119,17 +114,17 @@ func (s *stack) shownState() string {
 	case s.backend.Bucket == "":
 		return "the " + s.backend.Type + " backend (workspace " + s.workspace.value + ")"
 	}
-	return stateAddress(s.backend, s.workspace.value)
+	return s.backend.StateAddress(s.workspace.value)
 }
 
 func (s *stack) howToSetApart() string {
 	switch {
 	case s.isUnit():
-		return "another " + placeSetting(s.backend) + " in remote_state"
+		return "another " + s.backend.PlaceSetting() + " in remote_state"
 	case s.backend.Bucket == "":
 		return "--workspace NAME"
 	}
-	return "--workspace NAME, or --backend-config " + placeSetting(s.backend) + "=PATH"
+	return "--workspace NAME, or --backend-config " + s.backend.PlaceSetting() + "=PATH"
 }
 
 func (s *stack) mismatchOf(id, state, fix string, differences []project.Difference) mismatch {
@@ -220,7 +215,7 @@ func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]Finding, 
 		}
 		if obstacle(list) == nil {
 			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
-				s.reporter(all, stateCheck).stop(held)
+				s.reporter(ctx, all, stateCheck).stop(held)
 			}
 		} else if t.CanAsk() && !u.onlyLooks {
 			other := s.checkStates(ctx)

@@ -130,7 +130,9 @@ func (s *stack) answersFile() string {
 			return slices.Contains([]string{"terraform", "tfvars", "json", "tfbackend", "hcl", "auto"}, word)
 		})
 		parts = append(parts[max(0, len(parts)-2):], "answers")
-	} else if slices.ContainsFunc(s.backendConfig, func(arg project.VarArg) bool { return isPlaceSetting(arg.Name) || arg.Source == "--backend-config" }) {
+	} else if slices.ContainsFunc(s.backendConfig, func(arg project.VarArg) bool {
+		return project.IsPlaceSetting(arg.Name) || arg.Source == "--backend-config"
+	}) {
 		parts = []string{cmp.Or(s.backend.Prefix, s.backend.Bucket, "answers")}
 	} else if !s.ownsAutomatic || s.root.IsOverridden(automaticAnswers, s.variablesToSave()) {
 		parts = []string{"answers"}
@@ -144,7 +146,7 @@ func (s *stack) answersFile() string {
 	// A file that is there, or that another environment lists, holds other answers.
 	stem := filepath.Join(s.dir, "tfhatch."+unfitForFileName.ReplaceAllString(strings.Join(parts, "-"), "-"))
 	path := stem + ".tfvars"
-	for n := 2; isKind(path, "file") || s.ownerOfValues(path) != nil || path == automatic; n++ {
+	for n := 2; checkout.IsFile(path) || s.ownerOfValues(path) != nil || path == automatic; n++ {
 		path = fmt.Sprintf("%s-%d.tfvars", stem, n)
 	}
 	return path

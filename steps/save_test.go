@@ -31,11 +31,11 @@ func trySave(t *testing.T, opts Options) *runner.Failure {
 	summary := runner.Run(t.Context(), runner.Options{Emit: func(runner.Event) {}},
 		u.step(checkID, "Save", func(ctx context.Context, task *runner.Task) (runner.Outcome, error) {
 			if err := u.settle(ctx, task); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 			// It finds the images, for which a deploy would ask the cloud.
 			if err := (&inspector{up: u}).inspectChain(); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 			return runner.Outcome{Status: runner.Done}, u.offerToSave(ctx, task, false)
 		}))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -206,7 +207,7 @@ func (u *up) openArguments() (image string, form *runner.Form) {
 			}
 			if len(names) > 0 && !u.answers.images[spec.Name].replacesArgs {
 				form.Unanswered = runner.Failure{
-					ID: "unclear-build-args", Where: u.where(project.Place{File: u.config.Path, Line: u.config.Images[spec.Name].Line}), NeedsInput: true,
+					ID: "unclear-build-args", Where: u.where(diag.Place{File: u.config.Path, Line: u.config.Images[spec.Name].Line}), NeedsInput: true,
 					Summary: fmt.Sprintf("This run is for another environment than %s, and these build arguments of %s may be meant for %[1]s alone: %[3]s.", owner, spec.Name, some(names)),
 					Fix:     fmt.Sprintf("Give this environment's values, such as --build-arg %s:%s=VALUE. --save keeps them.", spec.Name, names[0]),
 				}

@@ -13,6 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -38,7 +39,7 @@ func (s *stack) unfilled(reads []project.SecretRead) (list []project.SecretRead)
 
 // secretReadsOf lists what the workloads that an approved plan deploys will read.
 func (s *stack) secretReadsOf(plan *terraform.Plan) (reads []project.SecretRead) {
-	makesVersions := slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Type == "google_secret_manager_secret_version" })
+	makesVersions := slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Type == resources.SecretVersion })
 	var inFiles []project.SecretRead
 	for _, change := range plan.Changes {
 		if !project.IsWorkload(change.Type) || change.Action == terraform.Destroy || change.Action == terraform.Forget {
@@ -79,7 +80,7 @@ func (s *stack) fillSecretsOf(ctx context.Context, t *runner.Task, step string, 
 	for _, change := range plan.Changes {
 		if change.MovedFrom != "" {
 			targets = append(targets, change.Address, change.MovedFrom)
-		} else if change.Type == "google_project_service" {
+		} else if change.Type == resources.API {
 			targets = append(targets, change.Address)
 		}
 	}

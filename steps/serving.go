@@ -30,7 +30,7 @@ func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (servin
 	recorded = append(recorded, s.outsideWorkloads()...)
 	for i, w := range slices.Concat(recorded, s.namedWorkloads()) {
 		isRecorded := i < len(recorded)
-		if !isRecorded && slices.ContainsFunc(recorded, func(other project.Workload) bool { return isSameWorkload(other, w) }) {
+		if !isRecorded && slices.ContainsFunc(recorded, func(other project.Workload) bool { return other.Is(w) }) {
 			continue
 		}
 		status, err := s.cloud.status(ctx, w)

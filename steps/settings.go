@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -23,18 +24,8 @@ const (
 	selectedWorkspace = "the selected one"
 )
 
-// choice is a value and where it came from. It is zero when nothing was chosen.
-type choice struct{ value, source string }
-
-func chosenBy(source, value string) choice {
-	if value == "" {
-		return choice{}
-	}
-	return choice{value, source}
-}
-
 func (u *up) fromConfig(text config.Text) choice {
-	return chosenBy(u.where(project.Place{File: u.config.Path, Line: text.Line}), text.Value)
+	return chosenBy(u.where(diag.Place{File: u.config.Path, Line: text.Line}), text.Value)
 }
 
 type rootSettings struct {
@@ -139,7 +130,7 @@ func (s *stack) gatherSettings(suggested rootSettings) (rootSettings, error) {
 	all.workspace = cmp.Or(all.workspace, choice{s.selectedWorkspace(), selectedWorkspace})
 	all.source, all.entry, all.undecided, all.lost, all.bare = from.stored, entry, from.open, saved.lost, s.bare
 	automatic := filepath.Join(s.dir, automaticAnswers)
-	if all.ownsAutomatic = s.hasAutomaticAnswers(from.stored, all); !all.ownsAutomatic && isKind(automatic, "file") {
+	if all.ownsAutomatic = s.hasAutomaticAnswers(from.stored, all); !all.ownsAutomatic && checkout.IsFile(automatic) {
 		all.vars = append(all.vars, project.VarArg{Withheld: &project.Withheld{Automatic: automatic}})
 	}
 	return all, nil

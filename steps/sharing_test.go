@@ -163,12 +163,13 @@ func TestTheStatesOfABucketComeNearestFirst(t *testing.T) {
 		{project.Backend{Type: "gcs", Bucket: "b", Prefix: "shop/dev"}, []string{"shop/prod/default.tfstate", "a/default.tfstate"}},
 		{project.Backend{Type: "s3", Bucket: "b", Prefix: "shop/dev/state"}, []string{"shop/prod/state", "shop/prod/default.tfstate", "a/default.tfstate"}},
 	} {
-		got := statesAmong(objects, c.backend)
+		got := c.backend.StatesAmong(objects)
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q", c.backend.Type, got)
 		}
 		for _, object := range got {
-			if address := stateAddress(backendOfObject(c.backend, object)); address != bucketURL(c.backend)+"/"+object {
+			found, workspace := c.backend.OfObject(object)
+			if address := found.StateAddress(workspace); address != c.backend.BucketURL()+"/"+object {
 				t.Errorf("%s would be read at %s", object, address)
 			}
 		}

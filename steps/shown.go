@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -52,7 +53,7 @@ func (u *up) projectCommands() (list []runner.Change) {
 	}
 	for _, g := range u.gates {
 		if c := g.command; c != nil {
-			from := "in " + u.shown(c.Dir.Value) + ", from " + u.where(project.Place{File: u.config.Path, Line: c.Line})
+			from := "in " + u.shown(c.Dir.Value) + ", from " + u.where(diag.Place{File: u.config.Path, Line: c.Line})
 			add(c.Done.String(), "tests whether "+c.Name+" is done; "+from)
 			add(c.Run.String(), "unless "+c.Name+" is done; "+from)
 		}

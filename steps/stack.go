@@ -3,10 +3,13 @@ package steps
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -156,10 +159,9 @@ func (s *stack) signsInAs(root *project.Root) bool {
 	now, then := root.Provider, s.root.Provider
 	if s.isUnit() && s.root.Unit.SourceUnread {
 		isSameProject := s.provider.Project == "" || s.provider.Project == cmp.Or(then.Project, now.Project)
-		return isSameProject && reflect.DeepEqual(now.Login, then.Login) &&
-			now.AWS.Profile == then.AWS.Profile && now.AWS.AccessKey == then.AWS.AccessKey && reflect.DeepEqual(now.AWS.Roles, then.AWS.Roles)
+		return isSameProject && now.ActsAs().IsSameCaller(then.ActsAs())
 	}
-	return now.Project == then.Project && reflect.DeepEqual(now.Login, then.Login) && reflect.DeepEqual(now.AWS, then.AWS)
+	return now.Project == then.Project && now.ActsAs().Equal(then.ActsAs())
 }
 
 // hasUnreadParts holds until init has downloaded the remote modules, or a unit's source.
@@ -229,7 +231,7 @@ func rereading(run stackFunc) stackFunc {
 	return func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if t.IsRetry() {
 			if err := s.readAgain(t); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 		}
 		return run(s, ctx, t)
@@ -238,4 +240,42 @@ func rereading(run stackFunc) stackFunc {
 
 func (s *stack) scope() runner.Scope {
 	return runner.Scope{Root: s.dir, Backend: s.backend.Identity, Workspace: s.workspace.value, Shown: s.shown}
+}
+
+// stateURL is the backend's identity or, where that names the default workspace's object, this workspace's.
+func (s *stack) stateURL() string {
+	if s.backend.NamesObject() && s.workspace.value != "default" {
+		return s.backend.StateAddress(s.workspace.value)
+	}
+	return s.backend.Identity
+}
+
+// where is a place as the user sees it.
+func (u *up) where(place diag.Place) string {
+	if place.File != "" {
+		place.File = u.shown(place.File)
+	}
+	return place.String()
+}
+
+// terraformCommand is how the user reaches this run's state from the root. Without
+// the data folder, a repair would act on another environment.
+func (s *stack) terraformCommand() string {
+	if s.isUnit() {
+		return "terragrunt run --"
+	}
+	if s.dataDir == "" {
+		return s.binary.Command()
+	}
+	return "TF_DATA_DIR=" + shellescape.Quote(s.dataDir) + " " + s.binary.Command()
+}
+
+// valueFor returns the value that a list of NAME=VALUE gives a name. The name may hold a = of its own.
+func valueFor(name string, pairs []string) (string, bool) {
+	for _, pair := range slices.Backward(pairs) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value, true
+		}
+	}
+	return "", false
 }

@@ -63,7 +63,7 @@ func (s *stack) checkSecrets(ctx context.Context, r reporter) {
 	for _, read := range s.unfilled(s.root.SecretReads()) {
 		switch exists, filled, err := s.google.secret(ctx, read); {
 		case err != nil:
-			s.unknown(ctx, r, "The secret "+read.Name, err)
+			r.unknown("The secret "+read.Name, err)
 		case filled:
 			r.pass(read.Name + " has a value")
 		case !exists && read.Declared == "":
@@ -95,7 +95,7 @@ func (u *up) checkStatesApart() error {
 				return &runner.Failure{
 					ID: "shared-state", Where: u.where(s.backend.Place), NeedsInput: true,
 					Summary: u.shown(s.dir) + " and " + u.shown(other.dir) + " would keep their state in the same place, " + s.backend.Identity + ".",
-					Fix:     "Give each a " + placeSetting(s.backend) + " of its own, in its backend block or in tfhatch.yaml.",
+					Fix:     "Give each a " + s.backend.PlaceSetting() + " of its own, in its backend block or in tfhatch.yaml.",
 				}
 			}
 		}

@@ -2,9 +2,7 @@ package steps
 
 import (
 	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 )
@@ -23,7 +21,7 @@ func (s *stack) statePlaces(more ...*stack) (places []statePlace) {
 	add := func(place statePlace) {
 		isSame := func(known statePlace) bool {
 			a, b := known.backend, place.backend
-			return a.Identity == b.Identity && a.WorkspacePrefix == b.WorkspacePrefix && a.Path == b.Path && (isComplete(a) || known.root == place.root)
+			return a.Identity == b.Identity && a.WorkspacePrefix == b.WorkspacePrefix && a.Path == b.Path && (a.IsComplete() || known.root == place.root)
 		}
 		if !slices.ContainsFunc(places, isSame) {
 			places = append(places, place)
@@ -31,9 +29,9 @@ func (s *stack) statePlaces(more ...*stack) (places []statePlace) {
 	}
 	for _, root := range slices.Concat([]*stack{s}, s.leftAlone, s.everyRoot(), more) {
 		own := append([]statePlace{{root: root, backend: root.backend}}, root.otherBackends()...)
-		hasComplete := slices.ContainsFunc(own, func(place statePlace) bool { return isComplete(place.backend) })
+		hasComplete := slices.ContainsFunc(own, func(place statePlace) bool { return place.backend.IsComplete() })
 		for _, place := range own {
-			if isComplete(place.backend) || !hasComplete {
+			if place.backend.IsComplete() || !hasComplete {
 				add(place)
 			}
 		}
@@ -72,51 +70,4 @@ func (s *stack) otherBackends() (places []statePlace) {
 		add("", s.savedSettings(&entry).backendConfig)
 	}
 	return places
-}
-
-// isComplete holds for a backend whose states tfhatch can find by itself.
-func isComplete(backend project.Backend) bool {
-	return backend.Type == "local" || (backend.Bucket != "" && (backend.Type == "gcs" || backend.Prefix != ""))
-}
-
-// stateAddress is the file, or the object's URL, in which a backend keeps a workspace's state.
-func stateAddress(backend project.Backend, workspace string) string {
-	switch {
-	case backend.Type == "local":
-		return backend.LocalState(workspace)
-	case backend.Type == "gcs":
-		return "gs://" + path.Join(backend.Bucket, backend.Prefix, workspace+".tfstate")
-	case backend.Type == "s3" && workspace == "default":
-		return "s3://" + path.Join(backend.Bucket, backend.Prefix)
-	case backend.Type == "s3":
-		return "s3://" + path.Join(backend.Bucket, backend.WorkspacePrefix, workspace, backend.Prefix)
-	}
-	return backend.Identity
-}
-
-// statesAmong picks the objects that may be states. Those that lie nearest to the backend's own come first.
-func statesAmong(objects []string, backend project.Backend) []string {
-	states := slices.DeleteFunc(slices.Clone(objects), func(name string) bool {
-		// An s3 key may end in anything, and a team names its keys alike.
-		isNamedAlike := backend.Type == "s3" && path.Ext(name) == path.Ext(backend.Prefix) && !strings.HasSuffix(name, "/")
-		return !isStateFile(name) && !isNamedAlike
-	})
-	own := strings.Split(backend.Prefix, "/")
-	nearness := func(name string) int {
-		return len(slices.DeleteFunc(strings.Split(name, "/"), func(part string) bool { return !slices.Contains(own, part) }))
-	}
-	slices.SortStableFunc(states, func(a, b string) int { return nearness(b) - nearness(a) })
-	return states
-}
-
-// backendOfObject gives the backend and the workspace whose state an object of the same bucket is.
-func backendOfObject(backend project.Backend, object string) (project.Backend, string) {
-	if backend.Type == "s3" {
-		backend.Prefix, backend.Identity = object, bucketURL(backend)+"/"+object
-		return backend, "default"
-	}
-	folder, file := path.Split(object)
-	backend.Prefix = strings.TrimSuffix(folder, "/")
-	backend.Identity = strings.TrimSuffix(bucketURL(backend)+"/"+backend.Prefix, "/")
-	return backend, strings.TrimSuffix(file, ".tfstate")
 }

@@ -40,12 +40,12 @@ func Status(opts Options, result *Progress) runner.Step {
 	u.onlyLooks, u.onlyReports = true, true
 	return u.step("status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if err := u.settle(ctx, t); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		all := &findings{}
-		u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(all, credentialsCheck)) })
+		u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, credentialsCheck)) })
 		if err := obstacle(all.sorted()); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
 		u.artifacts = nil
@@ -53,7 +53,7 @@ func Status(opts Options, result *Progress) runner.Step {
 		u.eachStack(func(s *stack) { stateErrs[slices.Index(u.stacks, s)] = s.lookAtStateAndWorkloads(ctx) })
 		for i, s := range u.stacks {
 			if err := look.atRoot(ctx, t, s, stateErrs[i]); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 		}
 		look.atGates(ctx, t, u)

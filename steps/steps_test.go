@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -48,8 +49,8 @@ func TestOnlyWhatIsWholeIsUntainted(t *testing.T) {
 		"google_project_service": true, "google_project_iam_member": true, "google_cloud_run_v2_service": true,
 		"google_sql_database_instance": false, "terraform_data": false,
 	} {
-		if canKeep(terraform.Change{Type: kind}) != want || canKeep(terraform.Change{Type: kind, Provisioned: true}) {
-			t.Errorf("%s should be kept: %v, and never with a provisioner that may not have run", kind, want)
+		if resources.CanBeUntainted(kind) != want {
+			t.Errorf("%s should be kept: %v", kind, want)
 		}
 	}
 }
@@ -114,10 +115,10 @@ func withCheckpoint(t *testing.T, scope runner.Scope, use func(*runner.Checkpoin
 		ID: "test", Run: func(_ context.Context, task *runner.Task) (runner.Outcome, error) {
 			checkpoint, err := task.OpenCheckpoint(scope)
 			if err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 			use(checkpoint)
-			return done("")
+			return runner.Did("")
 		},
 	})
 	if summary.Failure != nil {

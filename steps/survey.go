@@ -3,21 +3,21 @@ package steps
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
-
-	"github.com/sourcegraph/conc"
 )
 
 // survey looks through the checkout, and narrows its roots to the candidates
@@ -84,8 +84,8 @@ func (u *up) loadConfig(from string) error {
 	path := config.Find(from, u.top)
 	if path == "" {
 		for _, dir := range []string{from, u.top} {
-			if misnamed := filepath.Join(dir, "tfhatch.yml"); isKind(misnamed, "file") {
-				return &config.Error{File: misnamed, Summary: "This file is not read under that name.", Fix: "Rename it to " + config.Name + "."}
+			if misnamed := filepath.Join(dir, misnamedConfig); checkout.IsFile(misnamed) {
+				return &diag.Error{Place: diag.Place{File: misnamed}, Summary: "This file is not read under that name.", Fix: "Rename it to " + config.Name + "."}
 			}
 		}
 		return nil
@@ -103,8 +103,8 @@ func (u *up) loadConfig(from string) error {
 	}
 	for _, root := range paths {
 		if root.Value != "" && !project.HasConfig(root.Value) {
-			return &config.Error{
-				File: path, Line: root.Line, Summary: "There are no Terraform files in " + u.shown(root.Value) + ".",
+			return &diag.Error{
+				Place: diag.Place{File: path, Line: root.Line}, Summary: "There are no Terraform files in " + u.shown(root.Value) + ".",
 				Fix: "Name the folder that holds the .tf files, relative to this file.",
 			}
 		}
@@ -119,16 +119,10 @@ func (u *up) rootFromFlag() choice {
 	}
 	dir := u.resolve(u.opts.Root)
 	// Through a link it is still the same root, with the same checkpoint.
-	if i := slices.IndexFunc(u.all, func(known string) bool { return sameFile(known, dir) }); i >= 0 && !slices.Contains(u.all, dir) {
+	if i := slices.IndexFunc(u.all, func(known string) bool { return checkout.SameFile(known, dir) }); i >= 0 && !slices.Contains(u.all, dir) {
 		dir = u.all[i]
 	}
 	return choice{dir, "--root"}
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // rootFromConfig gives way to the folder that the user is in, if that has other roots.
@@ -272,7 +266,7 @@ func (u *up) checkVariableNames(stacks []*stack) error {
 	}
 	for _, setting := range u.opts.Vars {
 		if setting.File == "" && !slices.Contains(declared, setting.Name) {
-			return &project.Error{
+			return &diag.Error{
 				Summary: fmt.Sprintf("--var sets %q, which this root does not declare.", setting.Name),
 				Fix:     "Use one of its variables: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(declared))), ", ") + ".",
 			}
@@ -280,3 +274,5 @@ func (u *up) checkVariableNames(stacks []*stack) error {
 	}
 	return nil
 }
+
+const misnamedConfig = "tfhatch.yml"

@@ -166,7 +166,7 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 func (s *stack) varFilesToSave(old config.Root) ([]config.Text, map[string][]string) {
 	files, answers, saved := s.listed(old.VarFiles, s.varFiles()), s.answersFile(), s.variablesToSave()
 	automatic := filepath.Join(s.dir, automaticAnswers)
-	if isKind(automatic, "file") && s.ownsAutomatic && !slices.ContainsFunc(files, func(file config.Text) bool { return file.Value == automatic }) {
+	if checkout.IsFile(automatic) && s.ownsAutomatic && !slices.ContainsFunc(files, func(file config.Text) bool { return file.Value == automatic }) {
 		files = slices.Insert(files, 0, config.Text{Value: automatic})
 	}
 	if i := slices.IndexFunc(files, func(file config.Text) bool { return file.Value == answers }); len(saved) > 0 && i >= 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
@@ -152,7 +153,7 @@ func (u *up) roots() (roots []*project.Root) {
 func (u *up) leadingUnit() *stack {
 	own := slices.DeleteFunc(slices.Clone(u.stacks), func(s *stack) bool { return s.isOutside })
 	for _, fits := range []func(*stack) bool{
-		func(s *stack) bool { return s.declares(isCluster) },
+		func(s *stack) bool { return s.root.DeclaresType(resources.IsCluster) },
 		func(s *stack) bool { return len(s.root.Workloads) > 0 },
 		func(s *stack) bool {
 			return !s.root.KeepsOnlyStateIn(s.root.Cloud) && s.root.Cloud != project.Other && s.root.Cloud != ""
@@ -177,10 +178,6 @@ func (s *stack) followNamedServices() {
 			}
 		}
 	}
-}
-
-func isService(w project.Workload, name project.ServiceName) bool {
-	return w.Kind == project.ECSService && w.Name != "" && w.Name == name.Name && (w.Cluster == "" || name.Cluster == "" || w.Cluster == name.Cluster)
 }
 
 // chooseBinary picks Terraform or OpenTofu as plain use would. Terragrunt prefers OpenTofu.
@@ -228,7 +225,7 @@ func (u *up) checkTerragrunt(ctx context.Context, r reporter) {
 // awaitsCredentials holds for a unit whose files cannot be understood before signing in, which has failed. The check says why.
 func (s *stack) awaitsCredentials() bool {
 	return s.isUnit() && s.root.Unit.Unsettled && s.cloudKind() == project.AWS && s.awsHomes[s.dir].callerErr != nil &&
-		s.provider.AWS.Profile+s.provider.AWS.AccessKey+s.backend.AWS.Profile+s.backend.AWS.AccessKey == ""
+		!s.provider.ActsAs().NamesLogin() && !s.backend.ActsAs().NamesLogin()
 }
 
 // needsRendering holds for a unit whose backend, provider or source only Terragrunt can work out.

@@ -85,7 +85,7 @@ func afterInit(run stackFunc) stackFunc {
 		// Before a retry, a person may have changed what init installs.
 		if !s.isPrepared || (t.IsRetry() && t.CanAsk() && s.repairs == 0) {
 			if err := s.prepareUnit(ctx, t); err != nil {
-				return failed(err)
+				return runner.Fail(err)
 			}
 		}
 		return unlessLeftAsItIs(run)(s, ctx, t)
@@ -122,10 +122,10 @@ func (s *stack) prepareUnit(ctx context.Context, t *runner.Task) error {
 func unlessLeftAsItIs(run stackFunc) stackFunc {
 	return func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if s.isLeftAsItIs {
-			return skipped("it lies outside " + s.shown(s.environmentDir) + " and has state, so it is left as it is")
+			return runner.Skip("it lies outside " + s.shown(s.environmentDir) + " and has state, so it is left as it is")
 		}
 		if err := s.refuseMocks(); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		return run(s, ctx, t)
 	}
@@ -175,12 +175,12 @@ func (s *stack) noteHooksOwed(owed bool) error {
 // checkUnitsBackend holds the offline reading against what Terragrunt has made of the files.
 func (s *stack) checkUnitsBackend() error {
 	used := terraform.LastBackend(terraform.DefaultDataDir(s.tf.WorkDir()))
-	if !s.hasStore() || placeOf(used) == s.backend.Identity {
+	if !s.hasStore() || used.Identity() == s.backend.Identity {
 		return nil
 	}
 	return &runner.Failure{
 		ID: "project-changed", Where: s.where(s.backend.Place), NeedsInput: true,
-		Summary: "Terragrunt keeps the state of " + s.unitName() + " in " + cmp.Or(placeOf(used), "no bucket") + ", and tfhatch has read " + s.backend.Identity + ". Nothing was applied to it.",
+		Summary: "Terragrunt keeps the state of " + s.unitName() + " in " + cmp.Or(used.Identity(), "no bucket") + ", and tfhatch has read " + s.backend.Identity + ". Nothing was applied to it.",
 		Fix:     "Run again. If this stays, write the backend's bucket and key out in full.",
 	}
 }

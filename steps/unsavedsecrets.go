@@ -81,10 +81,6 @@ func namesOf(variables []project.Variable, counts func(project.Variable) bool) s
 	return sortedOnce(names)
 }
 
-func sortedOnce(names []string) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
-}
-
 // completeSave follows the reading of the remote modules. It adds the variables that a save has left for then, but for those that are secret after all.
 func completeSave(t *runner.Task, s *stack) error {
 	if len(s.saved) == 0 {

@@ -18,7 +18,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/internal/checkout"
@@ -26,6 +25,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -46,63 +46,6 @@ const (
 	verifyID    = "verify"
 	moveStateID = "move-state"
 )
-
-// DefaultBuildJobs is how many images are built at once, unless Options says otherwise.
-const DefaultBuildJobs = 4
-
-// Options is what the user chose. Only Dir is required.
-type Options struct {
-	Dir  string // absolute
-	Root string // relative to Dir
-	Env  string // an environment of tfhatch.yaml
-
-	Vars          []Setting
-	BackendConfig []Setting
-	Workspace     string
-	TerraformBin  string
-	LockTimeout   time.Duration
-
-	Project        string // for a provider that names none
-	Region         string // for an AWS provider that names none
-	BucketProject  string
-	BucketLocation string
-	StateBucket    string // the bucket to move local state to
-
-	// Dockerfiles and Contexts are paths relative to Dir. Like BuildTargets, each is for all images or NAME=VALUE.
-	Dockerfiles  []string
-	Contexts     []string
-	BuildTargets []string
-	ImageRefs    []string // NAME=REFERENCE, for an image whose reference the project leaves open
-	// BuildArgs are ARG=VALUE, and BuildSecrets id=ID,src=FILE or id=ID,env=VARIABLE. NAME: in front is for one image.
-	BuildArgs    []string
-	BuildSecrets []string
-	IncludeFiles []string // relative to Dir; they enter a context although they look secret
-	IncludeArgs  []string // build arguments that an image may hold although they look secret
-	Builder      string   // one of docker buildx's
-	BuildJobs    int      // how many images are built at once; 0 is DefaultBuildJobs
-
-	// Imports are ADDRESS=ID: objects that exist, and that the user wants adopted.
-	Imports []string
-	// Renames are OLD=NEW: names that the state holds, and that the user has really changed.
-	Renames []string
-	// NotCreated are addresses whose interrupted creation the user has looked for in vain.
-	NotCreated []string
-	// SecretFiles are NAME=FILE and SecretEnvs NAME=VARIABLE: values for secrets that nothing fills.
-	SecretFiles, SecretEnvs []string
-	SkipChecks              []string
-	// Ecspresso names its configs, relative to Dir, in place of those that are found. "none" leaves it out.
-	Ecspresso []string
-
-	Rebuild          bool
-	KeepPlaceholders bool
-	Save             bool // write the settings to tfhatch.yaml and a .tfvars file
-}
-
-// Setting is a file of values when File is set, and else one name and its value.
-type Setting struct {
-	File        string
-	Name, Value string
-}
 
 // up is what the steps of one run share. The read and check steps write it.
 // After them only the steps that have the turn do.
@@ -163,7 +106,7 @@ type up struct {
 	imageFailed atomic.Bool // a build or a push has, at least once
 	repaired    atomic.Bool // this run has mended the state, or enabled an API
 
-	fresh        fresh
+	recent       resources.Recent
 	secretValues map[string][]byte // by name, as the flags give them
 }
 
@@ -201,20 +144,6 @@ func explainedStep(of func() *stack, id, title string, run stepFunc, needs []str
 		return outcome, err
 	}}
 }
-
-func done(detail string) (runner.Outcome, error) {
-	return runner.Outcome{Status: runner.Done, Detail: detail}, nil
-}
-
-func alreadyDone(detail string) (runner.Outcome, error) {
-	return runner.Outcome{Status: runner.AlreadyDone, Detail: detail}, nil
-}
-
-func skipped(detail string) (runner.Outcome, error) {
-	return runner.Outcome{Status: runner.Skipped, Detail: detail}, nil
-}
-
-func failed(err error) (runner.Outcome, error) { return runner.Outcome{}, err }
 
 // shown is a path as the user sees it: relative to DIR, with forward slashes.
 func (u *up) shown(path string) string {

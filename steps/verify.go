@@ -34,7 +34,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 	for _, s := range u.stacks {
 		workloads, err := s.workloadsIn(s.state)
 		if err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 		if s.isLeftAsItIs {
 			continue
@@ -46,7 +46,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 			}
 			verified, err := s.verifyWorkload(ctx, t, w, leave)
 			if err != nil {
-				return failed(s.addressed(err))
+				return runner.Fail(s.addressed(err))
 			}
 			result.Workloads = append(result.Workloads, verified)
 		}
@@ -74,20 +74,20 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 	for _, s := range u.stacks {
 		s.dropUnclaimed(t)
 		if err := s.finish(); err != nil {
-			return failed(err)
+			return runner.Fail(err)
 		}
 	}
 	result.AlreadyDeployed = len(result.Workloads) > 0 && !u.changed && !u.repaired.Load() && u.opts.StateBucket == ""
 	result.Notes = append(result.Notes, u.notes...)
 	t.Deliver(result)
 	if len(result.Workloads) == 0 {
-		return skipped("this root has no " + u.main.workloadWord())
+		return runner.Skip("this root has no " + u.main.workloadWord())
 	}
 	detail := count(len(result.Workloads), "workload") + " Ready"
 	if slices.ContainsFunc(result.Workloads, func(w runner.Workload) bool { return w.Placeholder }) {
 		detail += ", but a placeholder is still in place"
 	}
-	return done(detail)
+	return runner.Did(detail)
 }
 
 // outputs are named after their unit, where there are units.
@@ -152,9 +152,9 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 	}
 	for _, ref := range w.Images {
 		switch img := s.imageOf(ref); {
-		case img == nil || !fetchesImage(w) || status.Idle: // only a service's revision names its digests
+		case img == nil || !w.Kind.FetchesImage() || status.Idle: // only a service's revision names its digests
 		case len(status.Digests) == 0:
-			t.Warn("%s does not say which digest %s runs, so only the image's name was verified.", hostOf(w), w.Name)
+			t.Warn("%s does not say which digest %s runs, so only the image's name was verified.", w.Kind.Host(), w.Name)
 		case !runsOther(status, img):
 			ref = img.ref + "@" + img.digests[0]
 		case img.awaitsRollout():
@@ -215,7 +215,7 @@ func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Wor
 			}
 		}
 		if !announced {
-			t.Log("Waiting for " + hostOf(w) + " to finish with " + w.Name)
+			t.Log("Waiting for " + w.Kind.Host() + " to finish with " + w.Name)
 		}
 		for _, event := range status.Events {
 			if !slices.Contains(events, event) {
@@ -239,7 +239,7 @@ func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workl
 		failure.Detail = s.containerLog(ctx, failure, w) + failure.Detail
 		if failure.ID == "" {
 			failure.ID, failure.Summary = "run-not-ready", w.Name+" is not Ready."
-			failure.Fix = "Read its log at " + consoleOf(w) + ", mend the cause, then run again."
+			failure.Fix = "Read its log at " + w.Console() + ", mend the cause, then run again."
 		}
 		if status.Served && !s.unfinished() && !s.runsNewImage(w) {
 			t.Show(status.URL)

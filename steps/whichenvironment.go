@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -123,7 +124,7 @@ func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 		s, apart = &stack{up: s.up, dir: s.rootDir()}, "--root"
 	}
 	this := cmp.Or(s.env.name.value, "this run")
-	at := func(e *config.Environment) string { return s.where(project.Place{File: s.config.Path, Line: e.Line}) }
+	at := func(e *config.Environment) string { return s.where(diag.Place{File: s.config.Path, Line: e.Line}) }
 	for _, file := range s.varFiles() {
 		if owner := s.ownerOfValues(file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !s.hasStateOf(*owner, s.rootSettings) {
 			return &runner.Failure{
@@ -210,13 +211,13 @@ func (s *stack) unclearState() (setting string) {
 	fromFlags := slices.ContainsFunc(s.root.Variables, func(v project.Variable) bool {
 		return v.FromArg || slices.Contains(main.varFiles(), v.SetAt.File)
 	})
-	said := slices.ContainsFunc(s.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return isPlaceSetting(arg.Name) })
+	said := slices.ContainsFunc(s.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
 	switch {
 	case s.isMain || s.entry != nil || s.isUnit():
 	case s.workspace.source == selectedWorkspace && s.workspace.value != main.workspace.value && fromFlags:
 		return "workspace"
 	case s.backend.Partial && s.backend.Prefix == "" && main.backend.Prefix != "" && !said:
-		return placeSetting(s.backend)
+		return s.backend.PlaceSetting()
 	}
 	return ""
 }

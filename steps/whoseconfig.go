@@ -7,6 +7,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 )
 
 // Which environment, and which of its roots, a config of ecspresso's belongs to.
@@ -14,20 +15,15 @@ import (
 // clusterRoot is the unit that creates the cluster among those whose states the config reads, or else its home.
 func (d *deployer) clusterRoot() *stack {
 	for _, state := range d.States {
-		if s := d.home.stackAt(state, d.home.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.declares(isCluster) {
+		if s := d.home.stackAt(state, d.home.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.root.DeclaresType(resources.IsCluster) {
 			return s
 		}
 	}
 	return d.home
 }
 
-func isCluster(resourceType string) bool { return resourceType == "aws_ecs_cluster" }
-
-// mayServeECS holds for a root with something that an ECS service lives in, runs or is scaled by.
 func (s *stack) mayServeECS() bool {
-	return s.hasUnreadParts() || s.declares(func(kind string) bool {
-		return slices.Contains([]string{"aws_ecs_cluster", "aws_ecr_repository", "aws_lb_target_group", "aws_appautoscaling_target"}, kind)
-	})
+	return s.hasUnreadParts() || s.root.DeclaresType(resources.ServesCluster)
 }
 
 // environment is the one that the config's path, cluster or states are named after, or "".
@@ -64,7 +60,7 @@ func (d *deployer) isOtherEnvironments() bool {
 // clusterNames has "" for one that the files do not tell.
 func (s *stack) clusterNames() (names []string) {
 	for _, resource := range s.root.Resources() {
-		if isCluster(resource.Type) {
+		if resources.IsCluster(resource.Type) {
 			name, _ := s.root.Lookup(resource.Address + ".name")
 			names = append(names, project.Known(name))
 		}
@@ -86,10 +82,10 @@ func (d *deployer) isNamedByRoots() bool {
 	return d.isNamed() && slices.ContainsFunc(d.home.stacks, func(s *stack) bool { return slices.Contains(s.root.NamedServices(), d.serviceName()) })
 }
 
-// readsForeignState holds for a state in S3 that no root of the checkout is known to have.
+// readsForeignState holds for a state in a bucket that no root of the checkout is known to have.
 func (d *deployer) readsForeignState() bool {
 	return !slices.ContainsFunc(d.home.stacks, (*stack).lacksPlace) && slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-		return strings.HasPrefix(project.Known(state.URL), "s3://") && d.home.stackAt(state, slices.Concat(d.home.stacks, d.home.otherRoots()), false) == nil
+		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && d.home.stackAt(state, slices.Concat(d.home.stacks, d.home.otherRoots()), false) == nil
 	})
 }
 
@@ -118,7 +114,7 @@ func (d *deployer) isForThisRun() bool {
 			return other.environment() != own || slices.ContainsFunc(d.home.stacks, other.isRivalOf)
 		}
 		return d.isNamedByRoots() && (its == "" || its == own) && !d.isOtherEnvironments() &&
-			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.declares(isCluster) }))
+			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.root.DeclaresType(resources.IsCluster) }))
 	}
 	if d.readsForeignState() {
 		return false

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"github.com/tfhatch/tfhatch/internal/project"
 )
 
 func count(n int, noun string) string {
@@ -52,29 +50,6 @@ func oneWord(answer string) error {
 	return nil
 }
 
-// where is file:line, or as much of it as is known.
-func (u *up) where(place project.Place) string {
-	switch {
-	case place.File == "":
-		return ""
-	case place.Line == 0:
-		return u.shown(place.File)
-	}
-	return fmt.Sprintf("%s:%d", u.shown(place.File), place.Line)
-}
-
-// terraformCommand is how the user reaches this run's state from the root. Without
-// the data folder, a repair would act on another environment.
-func (s *stack) terraformCommand() string {
-	if s.isUnit() {
-		return "terragrunt run --"
-	}
-	if s.dataDir == "" {
-		return s.binary.Command()
-	}
-	return "TF_DATA_DIR=" + shellescape.Quote(s.dataDir) + " " + s.binary.Command()
-}
-
 // age rounds down to the largest unit that gives two or more.
 func age(d time.Duration) string {
 	switch {
@@ -98,15 +73,9 @@ func some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// valueFor returns the value that a list of NAME=VALUE gives a name. The name may hold a = of its own.
-func valueFor(name string, pairs []string) (string, bool) {
-	for _, pair := range slices.Backward(pairs) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
 // command quotes each word, so that the user's values stay text when it is pasted.
 func command(words ...string) string { return shellescape.QuoteCommand(words) }
+
+func sortedOnce(names []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}

@@ -2,10 +2,7 @@
 // It reads files only, and runs no command.
 package builds
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 // Wanted is an image that has to be built.
 type Wanted struct {
@@ -103,18 +100,4 @@ type Recipe struct {
 	Secrets []string
 	// Stages lists the stages that have a name.
 	Stages []string
-}
-
-// Error is a chosen Dockerfile that cannot be read.
-type Error struct {
-	File                 string
-	Line                 int
-	Summary, Detail, Fix string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Summary
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Summary)
 }

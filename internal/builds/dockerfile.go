@@ -11,6 +11,7 @@ import (
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -36,20 +37,20 @@ var automaticArgs = strings.Fields(`TARGETPLATFORM TARGETOS TARGETARCH TARGETVAR
 	HTTP_PROXY HTTPS_PROXY FTP_PROXY NO_PROXY ALL_PROXY`)
 
 func readDockerfile(file string) (*dockerfile, error) {
-	fault := &Error{File: file, Summary: "This Dockerfile cannot be read.", Fix: "Correct it, then run again."}
+	fault := &diag.Error{Place: diag.Place{File: file}, Summary: "This Dockerfile cannot be read.", Fix: "Correct it, then run again."}
 	text, err := readText(file)
 	if err != nil {
 		fault.Detail, fault.Fix = err.Error(), "Check its name and its permissions, or choose another."
 		return nil, fault
 	}
 	if strings.HasPrefix(text, "\xFF\xFE") || strings.HasPrefix(text, "\xFE\xFF") {
-		fault.Line, fault.Detail, fault.Fix = 1, "It is saved as UTF-16, and Docker reads only UTF-8.", "Save it as UTF-8."
+		fault.Place.Line, fault.Detail, fault.Fix = 1, "It is saved as UTF-16, and Docker reads only UTF-8.", "Save it as UTF-8."
 		return nil, fault
 	}
 	parsed, err := parser.Parse(strings.NewReader(text))
 	if err != nil {
 		if located, ok := errors.AsType[*parser.LocationError](err); ok && len(located.Locations) > 0 && len(located.Locations[0]) > 0 {
-			fault.Line = located.Locations[0][0].Start.Line
+			fault.Place.Line = located.Locations[0][0].Start.Line
 		}
 		fault.Detail = err.Error()
 		return nil, fault

@@ -27,7 +27,7 @@ type image struct {
 }
 
 // Match returns a recipe for each image. They are decided together, so pass all of them.
-// The error is an *Error.
+// The error is an *diag.Error.
 func (c *Catalog) Match(wanted []Wanted) ([]Recipe, error) {
 	found, defaults := c.near, c.Dockerfiles()
 	candidates := found.below(c.home)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func TestDockerfiles(t *testing.T) {
@@ -181,11 +183,11 @@ func TestBrokenDockerfile(t *testing.T) {
 	expect(t, "one that is not chosen", summary(dir, match(t, dir, Wanted{Image: "api"})[0]), "api/Dockerfile")
 	for want, wanted := range map[string]Wanted{"mail/Dockerfile:2": {Image: "mail"}, "gone:0": {Dockerfile: filepath.Join(dir, "gone")}} {
 		_, err := Scan(dir).Match([]Wanted{wanted})
-		fault, ok := errors.AsType[*Error](err)
+		fault, ok := errors.AsType[*diag.Error](err)
 		if !ok {
-			t.Fatalf("got %v, want an *Error", err)
+			t.Fatalf("got %v, want an *diag.Error", err)
 		}
-		expect(t, "place", fmt.Sprintf("%s:%d", relative(dir, fault.File), fault.Line), want)
+		expect(t, "place", fmt.Sprintf("%s:%d", relative(dir, fault.Place.File), fault.Place.Line), want)
 	}
 }
 

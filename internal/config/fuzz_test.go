@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // FuzzFile checks that any input loads or is explained, and that what loads
@@ -26,7 +28,7 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input, text string) {
 		file, err := Load(write(t, dir, input))
 		if err != nil {
-			if fault, ok := errors.AsType[*Error](err); !ok || fault.File == "" || fault.Summary == "" || fault.Fix == "" {
+			if fault, ok := errors.AsType[*diag.Error](err); !ok || fault.Place.File == "" || fault.Summary == "" || fault.Fix == "" {
 				t.Fatalf("unexplained: %#v", err)
 			}
 			return

@@ -10,6 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Load reads the file at path. It does not check that the paths in it exist.
@@ -33,14 +35,14 @@ type source struct {
 	document *yaml.Node
 }
 
-func open(path string) (*source, *Error) {
+func open(path string) (*source, *diag.Error) {
 	data, err := readLimited(path)
 	if err != nil {
 		return nil, accessError(path, "read", err)
 	}
 	src, fault := parse(path, data)
 	if fault != nil {
-		fault.File = path
+		fault.Place.File = path
 	}
 	return src, fault
 }
@@ -59,13 +61,13 @@ func readLimited(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, maxBytes+1))
 }
 
-func parse(path string, data []byte) (*source, *Error) {
+func parse(path string, data []byte) (*source, *diag.Error) {
 	if len(data) > maxBytes {
-		return nil, &Error{Summary: "The file is larger than 1 MiB.", Fix: "Check that this is the right file, and remove what tfhatch does not need."}
+		return nil, &diag.Error{Summary: "The file is larger than 1 MiB.", Fix: "Check that this is the right file, and remove what tfhatch does not need."}
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return nil, &Error{Summary: "The file is not readable text.", Fix: saveAsUTF8}
+		return nil, &diag.Error{Summary: "The file is not readable text.", Fix: saveAsUTF8}
 	}
 	// The YAML library misplaces comments that end in CRLF.
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
@@ -78,8 +80,8 @@ func parse(path string, data []byte) (*source, *Error) {
 		return nil, fault
 	}
 	if len(documents) > 1 {
-		return nil, &Error{
-			Line: documents[1].Line, Summary: "A second YAML document starts here.",
+		return nil, &diag.Error{
+			Place: diag.Place{Line: documents[1].Line}, Summary: "A second YAML document starts here.",
 			Fix: "Remove the --- line and keep one document. Each environment has a name under environments.",
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func contents(t testing.TB, path string) string {
@@ -273,8 +275,8 @@ func TestRefusals(t *testing.T) {
 	} {
 		path := write(t, dir, c.text)
 		_, err := Load(path)
-		fault, ok := errors.AsType[*Error](err)
-		if !ok || fault.File != path || fault.Line != c.line || !strings.Contains(fault.Summary, c.summary) ||
+		fault, ok := errors.AsType[*diag.Error](err)
+		if !ok || fault.Place.File != path || fault.Place.Line != c.line || !strings.Contains(fault.Summary, c.summary) ||
 			!strings.Contains(fault.Fix, c.fix) || strings.Contains(fault.Summary+fault.Fix, "hunter2") {
 			t.Errorf("%.80q: got %#v, want line %d, %q and %q", c.text, err, c.line, c.summary, c.fix)
 		}

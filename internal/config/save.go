@@ -11,6 +11,8 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const heading = "# Settings for tfhatch, to commit for the team. Paths are relative to this file.\n"
@@ -28,7 +30,7 @@ func (f *File) Save() error {
 
 	src, mode := &source{text: heading}, fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
-		var fault *Error
+		var fault *diag.Error
 		if src, fault = open(path); fault != nil {
 			return fault
 		}
@@ -65,8 +67,8 @@ func runsTheSame(a, b Command) bool {
 	return reflect.DeepEqual(a.Run, b.Run) && reflect.DeepEqual(a.Done, b.Done)
 }
 
-func unsavable(path, reason string) *Error {
-	return &Error{File: path, Summary: "The settings were not saved. " + reason, Fix: "Change that value, or edit the file yourself."}
+func unsavable(path, reason string) *diag.Error {
+	return &diag.Error{Place: diag.Place{File: path}, Summary: "The settings were not saved. " + reason, Fix: "Change that value, or edit the file yourself."}
 }
 
 // rewrite returns the text of src, changed to say want.

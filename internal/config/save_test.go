@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // save writes f, checks that it reads back the same, and returns the text.
@@ -146,7 +148,7 @@ func TestSaveLeavesTheFileWhenItRefuses(t *testing.T) {
 	} {
 		c.file.Path = write(t, t.TempDir(), c.before)
 		err := c.file.Save()
-		if _, ok := errors.AsType[*Error](err); !ok || contents(t, c.file.Path) != c.before {
+		if _, ok := errors.AsType[*diag.Error](err); !ok || contents(t, c.file.Path) != c.before {
 			t.Errorf("%s: got %v and %q", name, err, contents(t, c.file.Path))
 		}
 	}

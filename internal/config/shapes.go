@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // reader turns YAML nodes into a File. It keeps the first fault and carries on
@@ -13,12 +15,12 @@ import (
 type reader struct {
 	dir   folder
 	lines []string
-	fault *Error
+	fault *diag.Error
 }
 
 func (r *reader) fail(line int, summary, fix string) {
 	if r.fault == nil {
-		r.fault = &Error{Line: line, Summary: summary, Fix: fix}
+		r.fault = &diag.Error{Place: diag.Place{Line: line}, Summary: summary, Fix: fix}
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"sort"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const (
@@ -34,7 +36,7 @@ var (
 )
 
 // syntaxError explains why text is not YAML.
-func syntaxError(text string) *Error {
+func syntaxError(text string) *diag.Error {
 	lines := strings.SplitAfter(text, "\n")
 	// The library names the line where the enclosing block starts, or none. The
 	// line to mend is the first by which the same complaint arises.
@@ -51,20 +53,20 @@ func syntaxError(text string) *Error {
 	case strings.Contains(problem, "max depth"):
 		return tooDeep(line)
 	case strings.Contains(indent, "\t"):
-		return &Error{Line: line, Summary: "This line is indented with a tab, which YAML does not allow.", Fix: "Indent with spaces."}
+		return &diag.Error{Place: diag.Place{Line: line}, Summary: "This line is indented with a tab, which YAML does not allow.", Fix: "Indent with spaces."}
 	case strings.HasPrefix(lines[index], "<<<<<<<"):
-		return &Error{Line: line, Summary: "A merge conflict is not resolved.", Fix: "Keep one side and remove the conflict markers."}
+		return &diag.Error{Place: diag.Place{Line: line}, Summary: "A merge conflict is not resolved.", Fix: "Keep one side and remove the conflict markers."}
 	case strings.HasPrefix(lines[index], "```"):
-		return &Error{Line: line, Summary: "This line is a Markdown code fence.", Fix: "Remove the lines that start with ```."}
+		return &diag.Error{Place: diag.Place{Line: line}, Summary: "This line is a Markdown code fence.", Fix: "Remove the lines that start with ```."}
 	case wideSpace.MatchString(lines[index]):
-		return &Error{Line: line, Summary: "This line holds a no-break or full-width space.", Fix: "Replace it with an ordinary space."}
+		return &diag.Error{Place: diag.Place{Line: line}, Summary: "This line holds a no-break or full-width space.", Fix: "Replace it with an ordinary space."}
 	}
 	for _, hint := range syntaxHints {
 		if hint.complaint.MatchString(problem) {
-			return &Error{Line: line, Summary: hint.summary, Fix: hint.fix}
+			return &diag.Error{Place: diag.Place{Line: line}, Summary: hint.summary, Fix: hint.fix}
 		}
 	}
-	return &Error{Line: line, Summary: "This is not valid YAML: " + problem + ".", Fix: alignKeys}
+	return &diag.Error{Place: diag.Place{Line: line}, Summary: "This is not valid YAML: " + problem + ".", Fix: alignKeys}
 }
 
 func complaint(lines []string) string {

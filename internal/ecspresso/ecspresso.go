@@ -1,8 +1,6 @@
 // Package ecspresso finds and reads the configs of ecspresso, which deploys ECS services, and runs it.
 package ecspresso
 
-import "fmt"
-
 // Deployment is what one config deploys. Its texts may hold what Values.State and Values.Unknown returned.
 type Deployment struct {
 	Path                     string // of the config, absolute
@@ -48,17 +46,8 @@ type Values struct {
 	Account string // the AWS account, if known, for an aws_caller_identity that State cannot tell
 }
 
-// Error is the type of every error that Read returns.
-type Error struct {
-	File    string
-	Line    int // 0 when the fault is not on one line
-	Summary string
-	Fix     string
-}
+// AccountVariable is the usual one for the account in a config, and BucketScheme starts the URL of a state in a bucket.
+const AccountVariable, BucketScheme = "AWS_ACCOUNT_ID", "s3://"
 
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Summary
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Summary)
-}
+// IsRegionVariable holds for those that a config takes its region from.
+func IsRegionVariable(name string) bool { return name == "AWS_REGION" || name == "AWS_DEFAULT_REGION" }

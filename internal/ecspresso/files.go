@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // maxSize is many times the 64 KiB that ECS allows a task definition.
@@ -28,8 +30,8 @@ func readText(path string, limit int64) (string, error) {
 		if fault, ok := errors.AsType[*fs.PathError](err); ok {
 			err = fault.Err
 		}
-		return "", &Error{
-			File:    path,
+		return "", &diag.Error{
+			Place:   diag.Place{File: path},
 			Summary: fmt.Sprintf("The file cannot be read: %v.", err),
 			Fix:     "Check the path and the permissions. ecspresso looks for definitions from the folder of its config.",
 		}
@@ -37,9 +39,9 @@ func readText(path string, limit int64) (string, error) {
 	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"), nil
 }
 
-func tooLarge(path string) *Error {
-	return &Error{
-		File:    path,
+func tooLarge(path string) *diag.Error {
+	return &diag.Error{
+		Place:   diag.Place{File: path},
 		Summary: fmt.Sprintf("The file comes to more than %d MiB.", maxSize>>20),
 		Fix:     "Check that this is the file meant for ecspresso. ECS takes task definitions of up to 64 KiB.",
 	}

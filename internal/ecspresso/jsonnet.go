@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/google/go-jsonnet/ast"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const (
@@ -36,8 +38,8 @@ func (r *reader) expandAll(path string, n node, steps *int) (node, error) {
 		return unknown, nil
 	}
 	text, err := r.expand(path, n.text)
-	if fault, ok := errors.AsType[*Error](err); ok && undeclaredFunction.MatchString(fault.Summary) {
-		fault.Line = 0 // it counts from the start of the string
+	if fault, ok := errors.AsType[*diag.Error](err); ok && undeclaredFunction.MatchString(fault.Summary) {
+		fault.Place.Line = 0 // it counts from the start of the string
 		return node{}, fault
 	}
 	// Any other fault may be a template that spans several strings.

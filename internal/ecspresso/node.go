@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // node is a value of YAML, JSON or Jsonnet. The zero node is one that is absent.
@@ -139,10 +141,9 @@ func locate(pattern *regexp.Regexp, message string) (int, string) {
 	return line, match[2]
 }
 
-func syntaxError(path, language string, line int, reason string) *Error {
-	return &Error{
-		File:    path,
-		Line:    line,
+func syntaxError(path, language string, line int, reason string) *diag.Error {
+	return &diag.Error{
+		Place:   diag.Place{File: path, Line: line},
 		Summary: fmt.Sprintf("This is not valid %s: %s.", language, reason),
 		Fix:     "Correct the file. `ecspresso render config task-definition service-definition` checks it.",
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 var functionName = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
@@ -68,15 +70,15 @@ func (r *reader) addState(prefix string, settings node) error {
 		r.addLookUps(name, name+"f")
 		return nil
 	default:
-		return &Error{
-			File:    r.result.Path,
+		return &diag.Error{
+			Place:   diag.Place{File: r.result.Path},
 			Summary: "A tfstate plugin does not say where the state is.",
 			Fix:     "Give it a path or a url under config.",
 		}
 	}
 	if _, taken := r.states[name]; taken {
-		return &Error{
-			File:    r.result.Path,
+		return &diag.Error{
+			Place:   diag.Place{File: r.result.Path},
 			Summary: fmt.Sprintf("Two tfstate plugins both declare the function %s.", name),
 			Fix:     "Give each a func_prefix of its own.",
 		}

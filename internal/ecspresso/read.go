@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // reader reads one config and its definitions.
@@ -53,8 +55,8 @@ func Read(path string, v Values) (Deployment, error) {
 
 	tasks, _ := tasksFile(config)
 	if tasks.isAbsent() {
-		return Deployment{}, &Error{
-			File:    r.result.Path,
+		return Deployment{}, &diag.Error{
+			Place:   diag.Place{File: r.result.Path},
 			Summary: "The config names no task definition.",
 			Fix:     "Set task_definition to its file, such as ecs-task-def.json.",
 		}
@@ -87,8 +89,8 @@ func Read(path string, v Values) (Deployment, error) {
 func (r *reader) readConfig() (node, error) {
 	path := r.result.Path
 	if !isConfigExtension(path) {
-		return node{}, &Error{
-			File:    path,
+		return node{}, &diag.Error{
+			Place:   diag.Place{File: path},
 			Summary: "ecspresso cannot tell the format of this config.",
 			Fix:     "End its name in .yml, .yaml, .json or .jsonnet.",
 		}

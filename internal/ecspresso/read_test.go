@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // reading has web in shop unless it names a cluster, and the default file names unless it has others.
@@ -188,7 +190,7 @@ func TestReadRefuses(t *testing.T) {
 	} {
 		top := files{"ecspresso.yml": test.config, "task.json": test.task, "task.jsonnet": test.task}.write(t)
 		_, err := Read(filepath.Join(top, "ecspresso.yml"), values(nil))
-		if fault, ok := errors.AsType[*Error](err); !ok || fault.Fix == "" || !strings.Contains(err.Error(), test.want) {
+		if fault, ok := errors.AsType[*diag.Error](err); !ok || fault.Fix == "" || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q with a fix", err, test.want)
 		}
 	}
@@ -200,7 +202,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, config, task string) {
 		top := files{"ecspresso.yml": config, "task.json": task, "task.jsonnet": task}.write(t)
 		_, err := Read(filepath.Join(top, "ecspresso.yml"), values(nil))
-		if _, ok := errors.AsType[*Error](err); err != nil && !ok {
+		if _, ok := errors.AsType[*diag.Error](err); err != nil && !ok {
 			t.Errorf("%T: %v", err, err)
 		}
 	})

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"text/template"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // maxUndeclared is how many functions a file may call while its plugins are not known.
@@ -51,11 +53,10 @@ func (r *reader) expand(path, text string) (string, error) {
 	}
 }
 
-func templateError(path string, err error) *Error {
+func templateError(path string, err error) *diag.Error {
 	line, reason := locate(templateFault, err.Error())
-	fault := &Error{
-		File:    path,
-		Line:    line,
+	fault := &diag.Error{
+		Place:   diag.Place{File: path, Line: line},
 		Summary: fmt.Sprintf("The template cannot be evaluated: %s.", reason),
 		Fix:     "Correct what stands between {{ and }}. Inside a JSON string, put arguments in backquotes.",
 	}

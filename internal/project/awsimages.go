@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // dropUntold leaves out the images whose reference only a plan could complete, where there is no workload to read it from.
@@ -47,7 +49,7 @@ func (r *Root) choosePlatform(image *Image) {
 	image.Platform = first.Platform
 	if i := slices.IndexFunc(slots, func(s Slot) bool { return s.Workload.Platform != first.Platform }); i >= 0 && !image.reference.path.isComputed() {
 		other := slots[i].Workload
-		r.Faults = append(r.Faults, &Error{
+		r.Faults = append(r.Faults, &diag.Error{
 			Place: other.Place, Summary: fmt.Sprintf("The image %s is to run on two platforms.", image.Pattern()),
 			Detail: fmt.Sprintf("%s runs on %s, and %s on %s.",
 				first.Address, cmp.Or(first.Platform, intelPlatform), other.Address, cmp.Or(other.Platform, intelPlatform)),

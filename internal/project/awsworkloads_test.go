@@ -3,6 +3,8 @@ package project
 import (
 	"encoding/json"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func TestContainerDefinitions(t *testing.T) {
@@ -67,7 +69,7 @@ func TestAWSWorkloads(t *testing.T) {
 		declare(appRunnerType, "r", `service_name = "r"`, "source_configuration {", `image_repository { image_identifier = "public.ecr.aws/a/b" }`, "}")+
 		declare(appRunnerType, "code", "source_configuration {", "code_repository {}", "}"))
 	for i := range r.Workloads {
-		r.Workloads[i].Place = Place{}
+		r.Workloads[i].Place = diag.Place{}
 	}
 	expect(t, "workloads", r.Workloads, []Workload{
 		{Address: "aws_apprunner_service.r", Kind: AppRunner, Name: "r", Project: account, Location: "eu-west-1", Images: []string{"public.ecr.aws/a/b"}},

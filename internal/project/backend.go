@@ -12,6 +12,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const localStateName, localWorkspacesName = "terraform.tfstate", "terraform.tfstate.d"
@@ -19,7 +21,7 @@ const localStateName, localWorkspacesName = "terraform.tfstate", "terraform.tfst
 // Backend is where the root keeps its state.
 type Backend struct {
 	Type  string // "local" when the root has no backend block
-	Place Place
+	Place diag.Place
 	// Identity differs between two backends that hold different state.
 	Identity string
 	// ExtraConfig holds the --backend-config values as a file's contents, or nil.
@@ -57,14 +59,14 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 		switch {
 		case in.Tofu && len(in.Vars) > 0 && len(expr.Variables()) > 0:
 			// init would fall back on the defaults, and so on another environment's state.
-			return &Error{
+			return &diag.Error{
 				Place: placeOf(expr.Range()), Summary: "The backend uses variables, and tfhatch cannot pass --var, --var-file or answers to init.",
 				Fix: "Give all values as TF_VAR_* or in terraform.tfvars.",
 			}
 		case in.Tofu:
 			value = blur(s.eval(expr, nil))
 		case diags.HasErrors():
-			return &Error{
+			return &diag.Error{
 				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables or functions in a backend block.",
 				Fix: fmt.Sprintf("Write the value out, or remove the line and pass --backend-config %s=VALUE. OpenTofu allows them: --tf-bin tofu", name),
 			}

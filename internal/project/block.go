@@ -5,6 +5,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // block is an HCL block read without a provider's schema. In JSON files nested
@@ -12,7 +14,7 @@ import (
 type block struct {
 	kind   string
 	labels []string
-	place  Place
+	place  diag.Place
 	attrs  map[string]hcl.Expression
 	nested []*block
 	size   int // about the steps that going through it takes

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,8 +33,8 @@ func cloudOfSource(source string) Cloud {
 	return ""
 }
 
-// cloudOfName goes by a resource's type, or by a provider's name.
-func cloudOfName(name string) Cloud {
+// CloudOf goes by a resource's type, or by a provider's name. It is "" for any other.
+func CloudOf(name string) Cloud {
 	switch provider, _, _ := strings.Cut(name, "_"); provider {
 	case "google", "google-beta":
 		return Google
@@ -91,4 +92,15 @@ func (s *scope) runsOnGoogle() bool {
 
 func (r *Root) runsOnAWS(root *scope) bool {
 	return slices.ContainsFunc(r.awsWorkloads(root, root.taskDefinitions()), func(w configuredWorkload) bool { return !w.isIdle })
+}
+
+// DefaultCloud is that of a root whose files do not tell yet, and the one in which --project names a project.
+const DefaultCloud = Google
+
+// CloudFor takes a root's own cloud and the chosen root's. One that may be a part of the latter's, as a unit is, follows it.
+func CloudFor(own, run Cloud, follows bool) Cloud {
+	if (own == "" || (own == Other && follows)) && run != "" && run != Other {
+		return run
+	}
+	return cmp.Or(own, DefaultCloud)
 }

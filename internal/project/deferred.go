@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const longestChain = 4 // links that an explanation spells out
@@ -14,7 +16,7 @@ const longestChain = 4 // links that an explanation spells out
 type Deferred struct {
 	Address string // without instance keys
 	Because string
-	Place   Place
+	Place   diag.Place
 }
 
 // Defers reports whether a resource, named without instance keys, has to wait.
@@ -103,7 +105,7 @@ func (r *Root) holdBack(root *scope) {
 			because := explain(address, held, reasons)
 			r.Deferred = append(r.Deferred, Deferred{address, because, blocks[key].place})
 			if r.storesImages(address) {
-				r.Faults = append(r.Faults, &Error{
+				r.Faults = append(r.Faults, &diag.Error{
 					Place: blocks[key].place, Detail: address + " " + because + ".",
 					Summary: "The image's repository waits for something that waits for the image.",
 					Fix:     "Remove that dependency from the repository.",

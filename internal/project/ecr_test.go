@@ -3,6 +3,8 @@ package project
 import (
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func TestWhoseECRImage(t *testing.T) {
@@ -131,7 +133,7 @@ func TestSelfPushedToECR(t *testing.T) {
 }
 
 func TestOutsideImage(t *testing.T) {
-	in, w := signedIn(), Workload{Kind: ECSService, Name: "web", Place: Place{File: "ecspresso.yml"}, Images: []string{"nginx", ecrImage}}
+	in, w := signedIn(), Workload{Kind: ECSService, Name: "web", Place: diag.Place{File: "ecspresso.yml"}, Images: []string{"nginx", ecrImage}}
 	in.Existing = []*Root{readAWS(t, awsBase)}
 	r := mustRead(t, write(t, declare("terraform_data", "a")), in)
 

@@ -9,12 +9,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Provisioner is a command that Terraform runs as it creates a resource. Its strings may have holes.
 type Provisioner struct {
 	Address string // without instance keys
-	Place   Place
+	Place   diag.Place
 	// Command is the line that runs the tool, which may be in a script or a Makefile. Dir is the folder that it runs in.
 	Command, Dir string
 	Env          map[string]string

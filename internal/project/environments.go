@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // What can turn one root into several environments: files of values, files for
@@ -121,7 +122,7 @@ func (r *Root) Declared() (list []string) {
 
 // Workspaces says how a root uses terraform.workspace.
 type Workspaces struct {
-	Place Place // of a use; zero when there is none
+	Place diag.Place // of a use; zero when there is none
 	// Known lists the keys of the maps that are indexed by it, and the workspaces with local state.
 	Known []string
 	// Required is set when those maps lack the present workspace.

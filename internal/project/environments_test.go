@@ -3,6 +3,8 @@ package project
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func TestFilesThatMakeEnvironments(t *testing.T) {
@@ -44,7 +46,7 @@ func TestWorkspaces(t *testing.T) {
   size  = local.sizes[terraform.workspace]
 }
 -- terraform.tfstate.d/trial/terraform.tfstate --`), noInputs()
-	want := Workspaces{Place: Place{filepath.Join(dir, "main.tf"), 3}, Known: []string{"dev", "prod", "trial"}, Required: true}
+	want := Workspaces{Place: diag.Place{filepath.Join(dir, "main.tf"), 3}, Known: []string{"dev", "prod", "trial"}, Required: true}
 	expect(t, "default", mustRead(t, dir, in).Workspaces, want)
 	in.Workspace, want.Required = "dev", false
 	expect(t, "dev", mustRead(t, dir, in).Workspaces, want)

@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // readFile never opens a pipe or a device, which may have no end.
 func readFile(path string) ([]byte, error) {
-	fault := &Error{Place: Place{File: path}, Summary: "This file cannot be read.", Fix: "Check its name and its permissions."}
+	fault := &diag.Error{Place: diag.Place{File: path}, Summary: "This file cannot be read.", Fix: "Check its name and its permissions."}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:

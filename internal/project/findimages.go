@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // configuredWorkloads lists those of the root's cloud.
@@ -35,7 +37,7 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 	for _, read := range probe.imageReads() {
 		probed[read.image] = true
 	}
-	found := func(text sketch, place Place) (Image, bool) {
+	found := func(text sketch, place diag.Place) (Image, bool) {
 		image, supplied := r.imageAt(parseReference(text))
 		image.FromRegistryURI, image.Place = !probed[text], place
 		return image, supplied

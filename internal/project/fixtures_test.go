@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const (
@@ -85,15 +87,15 @@ func read(t *testing.T, files string) *Root {
 	return mustRead(t, write(t, files), noInputs())
 }
 
-func mustFail(t *testing.T, dir string, in Inputs) *Error {
+func mustFail(t *testing.T, dir string, in Inputs) *diag.Error {
 	t.Helper()
 	root, err := Read(dir, in)
 	if err == nil && len(root.Faults) > 0 {
 		err = root.Faults[0]
 	}
-	fault, ok := errors.AsType[*Error](err)
+	fault, ok := errors.AsType[*diag.Error](err)
 	if !ok {
-		t.Fatalf("Read gave %v, want an *Error", err)
+		t.Fatalf("Read gave %v, want an *diag.Error", err)
 	}
 	if fault.Fix == "" {
 		t.Errorf("%v comes with no fix", fault)

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const fuzzSurroundings = `
@@ -54,8 +56,8 @@ func fuzzFile(f *testing.F, name string, examples ...string) {
 		save(t, dir, name, contents)
 		r, err := Read(dir, noInputs())
 		if err != nil {
-			if fault, ok := errors.AsType[*Error](err); !ok || fault.Summary == "" || fault.Fix == "" {
-				t.Fatalf("Read gave %#v, want an *Error with a fix", err)
+			if fault, ok := errors.AsType[*diag.Error](err); !ok || fault.Summary == "" || fault.Fix == "" {
+				t.Fatalf("Read gave %#v, want an *diag.Error with a fix", err)
 			}
 			return
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // graph holds who depends on whom. Nodes are addresses without instance keys:
@@ -14,9 +16,9 @@ type graph struct {
 	dependents map[string][]string
 	reached    map[string]map[string]string // what reach gave for single nodes
 	// workspaceUse is the first place that refers to terraform.workspace.
-	workspaceUse Place
+	workspaceUse diag.Place
 	// undeclared has the first reference to a variable or a local that does not exist.
-	undeclared []*Error
+	undeclared []*diag.Error
 }
 
 func startOf(t *tree) string { return t.prefix + "(start)" }
@@ -89,7 +91,7 @@ func (g *graph) addModule(t *tree) {
 
 func (g *graph) linkReferences(t *tree, references []hcl.Traversal, dependent string) {
 	for _, reference := range references {
-		if place := placeOf(reference.SourceRange()); isWorkspace(reference) && (g.workspaceUse.File == "" || place.before(g.workspaceUse)) {
+		if place := placeOf(reference.SourceRange()); isWorkspace(reference) && (g.workspaceUse.File == "" || place.Before(g.workspaceUse)) {
 			g.workspaceUse = place
 		}
 		path := names(reference)
@@ -100,8 +102,8 @@ func (g *graph) linkReferences(t *tree, references []hcl.Traversal, dependent st
 		place := placeOf(reference.SourceRange())
 		if len(path) > 1 && isAttr(reference[1]) && !strings.HasSuffix(place.File, ".json") &&
 			((path[0] == "var" && t.variables[path[1]] == nil) || (path[0] == "local" && t.locals[path[1]] == nil)) &&
-			(g.undeclared == nil || place.before(g.undeclared[0].Place)) {
-			g.undeclared = []*Error{{Place: place, Summary: path[0] + "." + path[1] + " is not declared.", Fix: "Correct the name, or declare it."}}
+			(g.undeclared == nil || place.Before(g.undeclared[0].Place)) {
+			g.undeclared = []*diag.Error{{Place: place, Summary: path[0] + "." + path[1] + " is not declared.", Fix: "Correct the name, or declare it."}}
 		}
 	}
 }

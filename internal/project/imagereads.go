@@ -3,6 +3,8 @@ package project
 import (
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const imageDataSource = "google_artifact_registry_docker_image"
@@ -10,7 +12,7 @@ const imageDataSource = "google_artifact_registry_docker_image"
 // imageRead is a data source that fails, or finds nothing, until an image is pushed.
 type imageRead struct {
 	configAddress string
-	place         Place
+	place         diag.Place
 	image         sketch
 	isOneImage    bool // false for one that lists a repository or a package
 }

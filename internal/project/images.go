@@ -3,6 +3,8 @@ package project
 import (
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Image is an image that this project has to supply.
@@ -29,7 +31,7 @@ type Image struct {
 
 	// Slots is empty for an image that only a data source or a task definition without a service names.
 	Slots []Slot
-	Place Place
+	Place diag.Place
 	// Variables are those that tfhatch fills in, so that the workloads run the image.
 	Variables []ImageVariable
 	// Placeholder is what the workloads start on, if not on this image.

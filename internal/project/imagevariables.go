@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Role is the part of an image's reference that a variable holds.
@@ -127,7 +129,7 @@ func (r Root) withBlanksFilled(asGiven *Root, modules *tree, variables map[strin
 		if slot.Workload.Kind == "" || slot.Ignored {
 			continue // a module may have a default, and an ignored image may never be sent
 		}
-		asGiven.Faults = append(asGiven.Faults, &Error{
+		asGiven.Faults = append(asGiven.Faults, &diag.Error{
 			Place: slot.Workload.Place, Summary: "The image of " + slot.Workload.Address + ", or its tag, is empty.",
 			Fix: "Give a value to the variable that it comes from.",
 		})

@@ -3,7 +3,10 @@ package project
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Resource is a resource or a data source. One whose instances lie in several projects is listed once for each.
@@ -16,7 +19,7 @@ type Resource struct {
 	Certain bool
 	// OtherIdentity is set when its provider does not sign in as Root.Provider does.
 	OtherIdentity bool
-	Place         Place
+	Place         diag.Place
 }
 
 // Resources lists the resources and data sources, without those that surely have no instance.
@@ -84,7 +87,7 @@ func (r *Root) signsInOtherwise(resource resourceInstance) bool {
 type NamedBucket struct {
 	Name    string
 	Address string // with instance keys
-	Place   Place
+	Place   diag.Place
 }
 
 // Buckets lists the buckets that the root surely creates, as far as their names are known.
@@ -99,4 +102,9 @@ func (r *Root) Buckets() []NamedBucket {
 		}
 	}
 	return list
+}
+
+// DeclaresType reports whether the root has a managed resource of a matching type.
+func (r *Root) DeclaresType(matches func(resourceType string) bool) bool {
+	return slices.ContainsFunc(r.Resources(), func(x Resource) bool { return !x.Data && matches(x.Type) })
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const remoteStateType = "terraform_remote_state"
@@ -26,7 +28,7 @@ const (
 // Link says why a root has to be applied before another.
 type Link struct {
 	Kind  LinkKind
-	Place Place // in the root that needs the other
+	Place diag.Place // in the root that needs the other
 	// For ReadsState, as far as the data source tells.
 	Label, Workspace, Bucket, Prefix string // for s3, Prefix is the key
 	// For UsesRepository. It is zero while unknown.
@@ -36,7 +38,7 @@ type Link struct {
 // remoteState is a terraform_remote_state data source.
 type remoteState struct {
 	label                           string
-	place                           Place
+	place                           diag.Place
 	backend                         string
 	workspace, bucket, prefix, path sketch
 }

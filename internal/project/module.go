@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // module is the configuration in one folder. Blocks are keyed by their name;
@@ -145,8 +147,8 @@ func (m *module) add(source *hcl.Block, isOverride bool) error {
 	return nil
 }
 
-func declaredTwice(place, earlier Place, what string) error {
-	return &Error{
+func declaredTwice(place, earlier diag.Place, what string) error {
+	return &diag.Error{
 		Place: place, Summary: fmt.Sprintf("The %s is declared twice.", what),
 		Detail: fmt.Sprintf("The other is in %s, line %d.", filepath.Base(earlier.File), earlier.Line),
 		Fix:    "Rename or remove one of them, then run again.",

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // override merges in a block of an override file: attributes one by one, nested
@@ -54,12 +56,12 @@ func mergedLifecycle(blocks []*block) *block {
 	return merged
 }
 
-func cannotOverride(place Place, what string) error {
-	return &Error{Place: place, Summary: what + " is not allowed in an override file.", Fix: "Move it to an ordinary .tf file."}
+func cannotOverride(place diag.Place, what string) error {
+	return &diag.Error{Place: place, Summary: what + " is not allowed in an override file.", Fix: "Move it to an ordinary .tf file."}
 }
 
-func nothingToOverride(place Place, kind, name string) error {
-	return &Error{
+func nothingToOverride(place diag.Place, kind, name string) error {
+	return &diag.Error{
 		Place: place, Summary: fmt.Sprintf("There is no %s %s for this file to override.", kind, name),
 		Fix: "Declare it in an ordinary .tf file, or remove it here.",
 	}

@@ -9,8 +9,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
-
 	"github.com/sourcegraph/conc"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // maxParsers bounds the memory for tokens, which is many times a file's size.
@@ -63,7 +64,7 @@ type sourceFile struct {
 }
 
 func (f sourceFile) fault(offset int, summary, fix string) error {
-	return &Error{Place: Place{File: f.path, Line: 1 + bytes.Count(f.data[:offset], []byte("\n"))}, Summary: summary, Fix: fix}
+	return &diag.Error{Place: diag.Place{File: f.path, Line: 1 + bytes.Count(f.data[:offset], []byte("\n"))}, Summary: summary, Fix: fix}
 }
 
 func (f sourceFile) refuse(found *excess) error {

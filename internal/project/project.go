@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Inputs is everything besides the files that decides what a root means.
@@ -56,7 +58,7 @@ type Root struct {
 	Unit      *Unit // nil unless Dir is a Terragrunt unit
 	Providers Providers
 	// Faults are what stops a deploy, but not the reading.
-	Faults []*Error
+	Faults []*diag.Error
 
 	Variables []Variable
 	// Missing and Filled list the required variables that have no value: those
@@ -113,7 +115,7 @@ type Root struct {
 	namers           []namer
 }
 
-// Read reads the root or the Terragrunt unit in dir. Faults in the project are of type *Error.
+// Read reads the root or the Terragrunt unit in dir. Faults in the project are of type *diag.Error.
 func Read(dir string, in Inputs) (*Root, error) {
 	if unitFileIn(dir) != "" {
 		return readUnit(dir, in)
@@ -173,12 +175,12 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 	r.readRepositories(r.scope, in)
 	r.findImages(r.scope, r.probe, in)
 	if len(r.Images) > maxImages {
-		return nil, &Error{Place: r.Images[maxImages].Place, Summary: fmt.Sprintf("A root is limited to %d images.", maxImages), Fix: "Split the project."}
+		return nil, &diag.Error{Place: r.Images[maxImages].Place, Summary: fmt.Sprintf("A root is limited to %d images.", maxImages), Fix: "Split the project."}
 	}
 	r.SwitchedOff = r.switchedOff(r.scope)
 	r.holdBack(r.scope)
 	// Until every variable has its value, the provider's settings cannot be judged.
-	if fault, ok := errors.AsType[*Error](providerErr); ok && len(r.Missing) == 0 {
+	if fault, ok := errors.AsType[*diag.Error](providerErr); ok && len(r.Missing) == 0 {
 		r.Faults = append(r.Faults, fault)
 	}
 	return &r, nil

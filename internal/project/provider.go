@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Login is how a provider or a backend is told to sign in. Its zero value means
@@ -29,7 +31,7 @@ type Endpoints struct {
 
 // Provider is the provider of the root's cloud, with what it takes from the environment.
 type Provider struct {
-	Place         Place
+	Place         diag.Place
 	Project       string // on AWS the account, or "" before signing in
 	ProjectSource string
 	// ProjectComputed is set when the block names a project that only the user can tell in advance.
@@ -145,7 +147,7 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 	case p.Project == "":
 		p.Project, p.ProjectSource = in.defaultProject()
 	case in.Project != "" && in.Project != p.Project:
-		return p, &Error{
+		return p, &diag.Error{
 			Place: b.place, Fix: "Leave that project out, or change the value that the provider uses.",
 			Summary: fmt.Sprintf("The project is %s (%s), but the provider names %s.", in.Project, in.ProjectSource, p.Project),
 		}
@@ -243,8 +245,8 @@ func tokenDataSource(m *module, provider *block) *block {
 	return m.resources[strings.Join(path[:3], ".")]
 }
 
-func unknownLogin(s *scope, place Place, attr string) error {
-	err := &Error{
+func unknownLogin(s *scope, place diag.Place, attr string) error {
+	err := &diag.Error{
 		Place:   place,
 		Summary: fmt.Sprintf("tfhatch cannot work out the provider's %s, so it cannot act as Terraform will.", attr),
 		Fix:     "Make it a value that is known before the plan, or remove it and sign in through the environment.",

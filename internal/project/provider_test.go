@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func providerWith(lines ...string) string {
@@ -117,7 +119,7 @@ func TestProviderSettings(t *testing.T) {
 			in := test.env.inputs()
 			in.Project = test.chosen
 			got := mustRead(t, write(t, test.files), in).Provider
-			got.Place = Place{}
+			got.Place = diag.Place{}
 			expect(t, "provider", got, test.want)
 		})
 	}

@@ -74,7 +74,7 @@ func (p Providers) Cloud() string {
 
 // Include reports whether one of them is the cloud's.
 func (p Providers) Include(cloud Cloud) bool {
-	return slices.ContainsFunc(p.Names, func(name string) bool { return cloudOfName(name) == cloud })
+	return slices.ContainsFunc(p.Names, func(name string) bool { return CloudOf(name) == cloud })
 }
 
 func (r *Root) readProviders(root *tree) (p Providers) {

@@ -2,11 +2,13 @@ package project
 
 import (
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // LetsGoOf finds the removed block by which an apply would forget a resource, and leave its object as it is.
 // Without destroy = true that is in doubt: Terraform would then destroy it, and OpenTofu would not.
-func (r *Root) LetsGoOf(address string) (place Place, found bool) {
+func (r *Root) LetsGoOf(address string) (place diag.Place, found bool) {
 	plain := withoutKeys(address) + "."
 	r.scope.tree.walk(func(t *tree) {
 		for _, removed := range t.removals {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const repositoryType = "google_artifact_registry_repository"
@@ -61,7 +63,7 @@ func (e *evaluator) registryHost(location string) string {
 type declaredRepository struct {
 	repositorySketch
 	configAddress string // "" for one of a root that is applied earlier
-	place         Place
+	place         diag.Place
 	takesImages   bool // not a remote or virtual one, nor one of another format
 }
 

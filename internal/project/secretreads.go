@@ -8,6 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const secretType, secretVersionType = "google_secret_manager_secret", "google_secret_manager_secret_version"
@@ -21,7 +23,7 @@ type SecretRead struct {
 	Declared string
 	// Filled is set when the root adds a version to the secret, or may.
 	Filled bool
-	Place  Place // the workload's; zero for one from a plan
+	Place  diag.Place // the workload's; zero for one from a plan
 }
 
 // secretName is a secret, and for a read its version.

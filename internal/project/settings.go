@@ -10,13 +10,15 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // setting is a value for a root variable that has not been checked yet,
 // because a later one may still replace it.
 type setting struct {
 	value   func(Variable) (cty.Value, error)
-	place   Place
+	place   diag.Place
 	source  string
 	fromArg bool
 	isLost  bool // it has no value, and the default does not hold either
@@ -41,7 +43,7 @@ func (s settings) addFile(path string) error {
 
 type placedValue struct {
 	value cty.Value
-	place Place
+	place diag.Place
 }
 
 // readValues reads a file of name = value lines, such as a .tfvars file.
@@ -120,14 +122,14 @@ func (r *Root) takeVariables(m *module, given settings) (map[string]cty.Value, e
 		if s := given[name]; s.value != nil {
 			var err error
 			if v.value, err = s.value(v); err != nil {
-				return nil, &Error{
+				return nil, &diag.Error{
 					Place: s.place, Summary: fmt.Sprintf("The value of %s in %s does not fit: %v.", name, s.source, err),
 					Fix: "Give it a value of type " + v.Type + ".",
 				}
 			}
 			hasValue, v.Source, v.SetAt, v.FromArg = true, s.source, s.place, s.fromArg
 			if rule, err := v.validate(v.value); err != nil {
-				r.Faults = append(r.Faults, &Error{
+				r.Faults = append(r.Faults, &diag.Error{
 					Place: cmp.Or(s.place, rule), Summary: fmt.Sprintf("The value of %s in %s is not valid: %v.", name, s.source, err),
 					Fix: "Give it a value that the variable's validation allows.",
 				})

@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // StateBucket is the google_storage_bucket or aws_s3_bucket of a root that keeps its own state in it.
 type StateBucket struct {
 	Address  string
-	Place    Place
+	Place    diag.Place
 	Settings BucketSettings
 	// Imported is set when an import block of the project takes care of it.
 	Imported bool

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // tree is a module at its place among the calls. Instances are not told apart here.
@@ -67,7 +69,7 @@ func (l *treeLoader) load(t *tree, dir string) error {
 	}
 
 	if l.size += t.size; l.size > maxTreeSize && t.call != nil {
-		return &Error{Place: t.call.place, Summary: "With this call the modules are together too large to read.", Fix: "Split the project."}
+		return &diag.Error{Place: t.call.place, Summary: "With this call the modules are together too large to read.", Fix: "Split the project."}
 	}
 
 	t.children, t.weight = map[string]*tree{}, 1+t.size
@@ -77,7 +79,7 @@ func (l *treeLoader) load(t *tree, dir string) error {
 			child.key = t.key + "." + name
 		}
 		if child.call.attrs["source"] == nil {
-			return &Error{Place: child.call.place, Summary: fmt.Sprintf("Module %q has no source.", name), Fix: "Give it one."}
+			return &diag.Error{Place: child.call.place, Summary: fmt.Sprintf("Module %q has no source.", name), Fix: "Give it one."}
 		}
 		localDir := t.calledDir(child.call)
 		childDir := cmp.Or(localDir, l.installed[child.key])
@@ -107,7 +109,7 @@ func (t *tree) checkArguments() error {
 	meta := []string{"source", "version", "count", "for_each", "providers", "depends_on", "lifecycle", "ignore_nested_deprecations", "_"}
 	for _, name := range slices.Sorted(maps.Keys(t.call.attrs)) {
 		if t.variables[name] == nil && !slices.Contains(meta, name) {
-			return &Error{
+			return &diag.Error{
 				Place: placeOf(t.call.attrs[name].Range()), Summary: fmt.Sprintf("Module %q has no variable %s.", t.call.labels[0], name),
 				Fix: "Remove the argument, or declare the variable in the module.",
 			}
@@ -116,7 +118,7 @@ func (t *tree) checkArguments() error {
 	for _, name := range slices.Sorted(maps.Keys(t.variables)) {
 		// A block named _ holds arguments too.
 		if t.variables[name].attrs["default"] == nil && t.call.attrs[name] == nil && !t.call.has("_") {
-			return &Error{
+			return &diag.Error{
 				Place: t.call.place, Summary: fmt.Sprintf("Module %q needs a value for %s.", t.call.labels[0], name),
 				Fix: "Add the argument, or give the variable a default.",
 			}
@@ -127,7 +129,7 @@ func (t *tree) checkArguments() error {
 
 func (l *treeLoader) admit(child *tree, dir string) error {
 	refuse := func(fix, format string, args ...any) error {
-		return &Error{Place: child.call.place, Summary: fmt.Sprintf(format, args...), Fix: fix}
+		return &diag.Error{Place: child.call.place, Summary: fmt.Sprintf(format, args...), Fix: fix}
 	}
 	name := child.call.labels[0]
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {

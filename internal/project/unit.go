@@ -1,5 +1,7 @@
 package project
 
+import "github.com/tfhatch/tfhatch/internal/diag"
+
 // Unit is what a Terragrunt unit has besides what any root has.
 type Unit struct {
 	Config       string // its terragrunt.hcl
@@ -9,7 +11,7 @@ type Unit struct {
 	Dependencies []Dependency
 	Commands     []UnitCommand
 	// ApplyOrDestroyHook is the first hook that may run for either command, and DestroyExclusion an exclude block that may cover destroy.
-	ApplyOrDestroyHook, DestroyExclusion Place
+	ApplyOrDestroyHook, DestroyExclusion diag.Place
 	// Unsettled is set when the backend, the provider or the source is made of what only Terragrunt can evaluate.
 	Unsettled bool
 	// Role is iam_role with its settings: Terragrunt assumes it before it starts Terraform. Its ARN is "" when there is none.
@@ -22,7 +24,7 @@ type Unit struct {
 type Dependency struct {
 	Name  string // "" for a path of the dependencies block
 	Dir   string
-	Place Place
+	Place diag.Place
 	// Mocked lists the outputs that the unit uses, or may use, and that mock_outputs has a value for.
 	Mocked []string
 	// AlwaysMocked is set by skip_outputs or enabled = false, with which the real outputs are never read.
@@ -33,7 +35,7 @@ type Dependency struct {
 // UnitCommand is a hook or a run_cmd: a command of the project that Terragrunt runs.
 type UnitCommand struct {
 	Text  string // as a shell would show it, with ${…} for what is not known
-	Place Place
+	Place diag.Place
 	// Deploy is the line with which a hook of apply runs ecspresso deploy, itself or through a script, or "".
 	Deploy string
 }

@@ -1,10 +1,12 @@
 package project
 
 import (
-	"github.com/google/shlex"
-
 	"path/filepath"
 	"strings"
+
+	"github.com/google/shlex"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // extraArguments is what the extra_arguments blocks give to one command.
@@ -19,7 +21,7 @@ type extraArguments struct {
 type extraArgument struct {
 	flag  string // var, var-file or backend-config
 	value sketch
-	place Place
+	place diag.Place
 }
 
 func (w *workFolder) extraArguments(command string) extraArguments {
@@ -59,7 +61,7 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 	return extra
 }
 
-func (e *extraArguments) addFlags(words []sketch, place Place) {
+func (e *extraArguments) addFlags(words []sketch, place diag.Place) {
 	for i := 0; i < len(words); i++ {
 		flag, value, joined := strings.Cut(strings.TrimLeft(string(words[i]), "-"), "=")
 		switch {

@@ -11,11 +11,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // stateSettings is a remote_state block.
 type stateSettings struct {
-	place                     Place
+	place                     diag.Place
 	backend, config, generate unitValue
 }
 
@@ -67,12 +69,12 @@ func (s *stateSettings) isSettled() bool {
 	return isSettled(s.backend.Value) && s.config.IsKnown() && isSettled(s.generate.Value)
 }
 
-func (p Place) asRange() hcl.Range {
+func rangeOf(p diag.Place) hcl.Range {
 	return hcl.Range{Filename: p.File, Start: hcl.Pos{Line: p.Line}, End: hcl.Pos{Line: p.Line}}
 }
 
-func literalAt(value cty.Value, place Place) *hclsyntax.LiteralValueExpr {
-	return &hclsyntax.LiteralValueExpr{Val: value, SrcRange: place.asRange()}
+func literalAt(value cty.Value, place diag.Place) *hclsyntax.LiteralValueExpr {
+	return &hclsyntax.LiteralValueExpr{Val: value, SrcRange: rangeOf(place)}
 }
 
 // generateBackend adds a file with an empty backend block. Its values come as for one that the module has itself.
@@ -94,7 +96,7 @@ func (w *workFolder) completeBackend(m *module, s *stateSettings, args []VarArg)
 			s = nil // the module's own file is kept, or overrides the generated one
 		case m.backend == nil || !slices.Equal(m.backend.labels, []string{backend}):
 			if !w.isIncomplete() && s.isSettled() {
-				w.addFault(&Error{
+				w.addFault(&diag.Error{
 					Place: s.place, Summary: fmt.Sprintf("remote_state is for %s, and the module has no such backend block to take it.", backend),
 					Fix: `Add this line to remote_state: generate = { path = "backend.tf", if_exists = "overwrite_terragrunt" }`,
 				})
@@ -134,8 +136,8 @@ func hasUnknowns(backend *block) bool {
 }
 
 // lostState is the fault of a unit whose state would lie in Terragrunt's cache, or nil.
-func (r *Root) lostState() *Error {
-	b := cmp.Or(r.scope.tree.backend, &block{place: Place{File: r.Unit.Config}})
+func (r *Root) lostState() *diag.Error {
+	b := cmp.Or(r.scope.tree.backend, &block{place: diag.Place{File: r.Unit.Config}})
 	path := b.literal("path")
 	for _, arg := range r.inputs.BackendConfig {
 		if arg.Name == "path" {
@@ -145,7 +147,7 @@ func (r *Root) lostState() *Error {
 	if r.Backend.Type != "local" || (filepath.IsAbs(path) && !strings.Contains(path, cacheFolderName)) {
 		return nil
 	}
-	return &Error{
+	return &diag.Error{
 		Place: b.place, Summary: "This unit's state would be kept in " + cacheFolderName + ", and be lost when that folder is cleared or the source changes.",
 		Fix: `Give it a remote_state block for s3 or gcs, or one that keeps the state beside the unit:
 remote_state {

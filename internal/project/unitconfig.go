@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const (
@@ -41,7 +43,7 @@ type unitReader struct {
 	depth        int
 	volatileUses int
 
-	faults    []*Error
+	faults    []*diag.Error
 	secrets   map[string]string // the values of get_env that look secret, by name
 	templates []string          // the files that file and templatefile were given
 }
@@ -76,7 +78,7 @@ func (c *unitConfig) load(path string) (err error) {
 		}
 		path := filepath.Clean(resolve(c.dir, target.text()))
 		if !exists(path) {
-			return &Error{Place: target.place, Summary: fmt.Sprintf("The included file %s does not exist.", target.text()), Fix: "Correct the path."}
+			return &diag.Error{Place: target.place, Summary: fmt.Sprintf("The included file %s does not exist.", target.text()), Fix: "Correct the path."}
 		}
 		parent, err := c.open(path)
 		if err != nil {
@@ -94,7 +96,7 @@ func (c *unitConfig) open(path string) (*unitFile, error) {
 	if err != nil {
 		return nil, err
 	} else if len(c.files) >= maxUnitFiles || !c.budget.affords(stepsPerFile+b.size) {
-		return nil, &Error{Place: b.place, Summary: "With this file the unit is too large to read.", Fix: "Have it read fewer files."}
+		return nil, &diag.Error{Place: b.place, Summary: "With this file the unit is too large to read.", Fix: "Have it read fewer files."}
 	}
 	f := &unitFile{block: b, config: c, memo: map[string]unitValue{}}
 	e := &evaluator{}
@@ -113,18 +115,18 @@ func (r *unitReader) use(v unitValue) cty.Value {
 	return v.Value
 }
 
-func (r *unitReader) addFault(fault *Error) {
-	if !slices.ContainsFunc(r.faults, func(known *Error) bool { return *known == *fault }) {
+func (r *unitReader) addFault(fault *diag.Error) {
+	if !slices.ContainsFunc(r.faults, func(known *diag.Error) bool { return *known == *fault }) {
 		r.faults = append(r.faults, fault)
 	}
 }
 
 // cannotTell is the error for an unknown value that is needed before Terragrunt may run. A fault so far is the likelier cause.
-func (r *unitReader) cannotTell(place Place, what string) *Error {
+func (r *unitReader) cannotTell(place diag.Place, what string) *diag.Error {
 	if len(r.faults) > 0 {
 		return r.faults[0]
 	}
-	return &Error{
+	return &diag.Error{
 		Place: place, Summary: "tfhatch cannot work out " + what + ".",
 		Fix: "Build the path from text, locals and Terragrunt's path functions, without run_cmd or a dependency's outputs.",
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // dependencyBlock is the dependency blocks of one name that count: several only through a deep merge.
@@ -164,7 +166,7 @@ func (c *unitConfig) dependencies() []Dependency {
 
 // exclusion is what the exclude block says of an apply.
 type exclusion struct {
-	place                         Place
+	place                         diag.Place
 	applies, dependencies, unsure bool
 }
 

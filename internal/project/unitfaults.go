@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // checkSyntax adds a fault for all that Terragrunt 1.0 refuses in the files that the unit has read.
@@ -18,10 +20,10 @@ func (c *unitConfig) checkSyntax() {
 		f.checkRemovedAttributes()
 		f.checkRemovedNames()
 		if locals := f.inner("locals"); len(locals) > 1 {
-			c.addFault(&Error{Place: locals[1].place, Summary: "Terragrunt allows one locals block in a file.", Fix: "Move these into the first."})
+			c.addFault(&diag.Error{Place: locals[1].place, Summary: "Terragrunt allows one locals block in a file.", Fix: "Move these into the first."})
 		}
 		if nested := f.sections("include"); len(nested) > 0 && f != f.config.own {
-			c.addFault(&Error{
+			c.addFault(&diag.Error{
 				Place: nested[0].place, Summary: "Terragrunt allows no include in a file that is itself included.",
 				Fix: "Move this block to the unit, beside its other include.",
 			})
@@ -43,7 +45,7 @@ func (f *unitFile) sourceOf(attr, fallback string) string {
 
 func (f *unitFile) checkRemovedAttributes() {
 	if expr, ok := f.attrs["skip"]; ok {
-		f.config.addFault(&Error{
+		f.config.addFault(&diag.Error{
 			Place: placeOf(expr.Range()), Summary: "Terragrunt 1.0 has removed skip.",
 			Fix: insteadOfSkip(f.sourceOf("skip", ""), f == f.config.own),
 		})
@@ -55,14 +57,14 @@ func (f *unitFile) checkRemovedAttributes() {
 		}
 	}
 	if len(retry) > 0 {
-		f.config.addFault(&Error{
+		f.config.addFault(&diag.Error{
 			Place: placeOf(f.attrs[retry[0]].Range()), Summary: "Terragrunt 1.0 has removed " + strings.Join(retry, ", ") + ".",
 			Fix: fmt.Sprintf("Replace that with:\nerrors {\n  retry \"transient\" {\n    retryable_errors   = %s\n    max_attempts       = %s\n    sleep_interval_sec = %s\n  }\n}",
 				f.sourceOf("retryable_errors", "get_default_retryable_errors()"), f.sourceOf("retry_max_attempts", "3"), f.sourceOf("retry_sleep_interval_sec", "5")),
 		})
 	}
 	if expr, ok := f.attrs["terragrunt"]; ok {
-		f.config.addFault(&Error{
+		f.config.addFault(&diag.Error{
 			Place: placeOf(expr.Range()), Summary: "Terragrunt no longer reads its settings from terragrunt = { … }.",
 			Fix: "Move them to the top level of the file, and the values of variables into inputs = { … }.",
 		})
@@ -89,7 +91,7 @@ func (f *unitFile) checkRemovedNames() {
 	for _, reference := range references {
 		if path := names(reference); len(path) > 2 && path[0] == "dependency" && path[2] == "inputs" {
 			path[2] = "outputs"
-			f.config.addFault(&Error{
+			f.config.addFault(&diag.Error{
 				Place: placeOf(reference.SourceRange()), Summary: "Terragrunt 1.0 no longer reads a dependency's inputs.",
 				Fix: "Give that unit's module an output for the value, and write " + strings.Join(path, ".") + ".",
 			})
@@ -98,7 +100,7 @@ func (f *unitFile) checkRemovedNames() {
 	renamed := map[string]string{"get_tfvars_dir": "get_terragrunt_dir", "get_parent_tfvars_dir": "get_parent_terragrunt_dir"}
 	for _, call := range callsIn(f.block) {
 		if name, ok := renamed[call.Name]; ok {
-			f.config.addFault(&Error{Place: placeOf(call.Range()), Summary: "Terragrunt has removed " + call.Name + ".", Fix: "Replace it with " + name + "()."})
+			f.config.addFault(&diag.Error{Place: placeOf(call.Range()), Summary: "Terragrunt has removed " + call.Name + ".", Fix: "Replace it with " + name + "()."})
 		}
 	}
 }
@@ -126,7 +128,7 @@ func (c *unitConfig) checkGenerateNames() {
 	for _, f := range c.layers() {
 		for _, s := range f.sections("generate") {
 			if earlier, ok := seen[s.name]; ok && s.name != "" && (earlier.file == f || earlier.file.strategy != "deep") {
-				c.addFault(&Error{
+				c.addFault(&diag.Error{
 					Place: s.place, Summary: fmt.Sprintf("There are two generate blocks named %s.", s.name),
 					Detail: fmt.Sprintf("The other is in %s, line %d.", earlier.place.File, earlier.place.Line),
 					Fix:    `Rename one. To replace an included one, set merge_strategy = "deep" in the include block.`,
@@ -148,7 +150,7 @@ func (c *unitConfig) checkVersionConstraint() {
 		return err == nil && named.GreaterThan(oldest)
 	})
 	if err == nil && !namesLater && !constraint.Check(oldest) && !constraint.Check(version.Must(version.NewVersion("1.0.1"))) {
-		c.addFault(&Error{
+		c.addFault(&diag.Error{
 			Place: wanted.place, Summary: fmt.Sprintf("The project asks for Terragrunt %s, and tfhatch needs 1.0 or later.", wanted.text()),
 			Fix: `Replace it with: terragrunt_version_constraint = ">= 1.0"`,
 		})

@@ -10,12 +10,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // unitValue is a value of a Terragrunt file.
 type unitValue struct {
 	cty.Value
-	place Place
+	place diag.Place
 	// volatile is set when terragrunt render may give another value than an apply gets: a mock, or the command's name.
 	volatile bool
 	rendered bool // it was taken from terragrunt render
@@ -125,7 +127,7 @@ func (f *unitFile) eval(source hcl.Expression) unitValue {
 	result.Value, result.volatile = f.scope.eval(source, bound), r.volatileUses > before
 	for _, problem := range f.scope.lastProblem {
 		if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](problem); ok {
-			if fault, ok := errors.AsType[*Error](call.FunctionCallError()); ok {
+			if fault, ok := errors.AsType[*diag.Error](call.FunctionCallError()); ok {
 				placed := *fault
 				if placed.Place.File == "" {
 					placed.Place = placeOf(*problem.Subject)

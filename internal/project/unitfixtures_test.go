@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const (
@@ -51,11 +53,11 @@ func variableOf(t *testing.T, r *Root, name string) Variable {
 	return r.Variables[i]
 }
 
-func lineOf(dir string, place Place) string {
+func lineOf(dir string, place diag.Place) string {
 	return fmt.Sprintf("%s:%d", relative(dir, place.File), place.Line)
 }
 
-func expectFaultAt(t *testing.T, dir string, fault *Error, place string, words ...string) {
+func expectFaultAt(t *testing.T, dir string, fault *diag.Error, place string, words ...string) {
 	t.Helper()
 	expect(t, "place of "+fault.Summary, lineOf(dir, fault.Place), place)
 	for _, word := range words {

@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -106,7 +107,7 @@ func (f *unitFile) onIncludedDir(impl func(parent string) (string, error)) funct
 				return pathValue(impl(parent.dir()))
 			}
 		}
-		return cty.NilVal, &Error{Summary: "There are several includes, and this call names none of them.", Fix: "Give it the label of an include block."}
+		return cty.NilVal, &diag.Error{Summary: "There are several includes, and this call names none of them.", Fix: "Give it the label of an include block."}
 	})
 }
 
@@ -115,7 +116,7 @@ func (c *unitConfig) onRepository(impl func(top string) (string, error)) functio
 		if top := checkout.Top(c.dir); exists(filepath.Join(top, ".git")) {
 			return pathValue(impl(top))
 		}
-		return cty.NilVal, &Error{Summary: "This asks for the top of the git checkout, and the project is in none.", Fix: "Run git init at the top of the project."}
+		return cty.NilVal, &diag.Error{Summary: "This asks for the top of the git checkout, and the project is in none.", Fix: "Run git init at the top of the project."}
 	})
 }
 
@@ -128,7 +129,7 @@ func (c *unitConfig) getEnv(args []string) (cty.Value, error) {
 	case !isSet && len(args) > 1:
 		value = args[1]
 	case !isSet:
-		return cty.NilVal, &Error{
+		return cty.NilVal, &diag.Error{
 			Summary: fmt.Sprintf("The environment variable %s is not set, and get_env has no default for it.", name),
 			Fix:     fmt.Sprintf("Set it, then run again: export %s=VALUE", name),
 		}
@@ -153,7 +154,7 @@ func (c *unitConfig) findInParentFolders(args []string) (cty.Value, error) {
 	if len(args) > 1 {
 		return cty.StringVal(args[1]), nil
 	}
-	return cty.NilVal, &Error{
+	return cty.NilVal, &diag.Error{
 		Summary: fmt.Sprintf("No folder above %s holds %s.", filepath.Base(c.dir), name),
 		Fix:     `Create that file, or name the one that is meant, as in find_in_parent_folders("root.hcl").`,
 	}
@@ -172,7 +173,7 @@ func (c *unitConfig) readConfig(args []cty.Value) (cty.Value, error) {
 	case !isFile(path) && len(args) > 1:
 		return args[1], nil
 	case !isFile(path):
-		return cty.NilVal, &Error{Summary: fmt.Sprintf("The file %s does not exist.", name), Fix: "Create it, or correct the path."}
+		return cty.NilVal, &diag.Error{Summary: fmt.Sprintf("The file %s does not exist.", name), Fix: "Create it, or correct the path."}
 	case filepath.Base(path) == stackValuesName:
 		return valuesAsObject(path), nil
 	case filepath.Base(path) == stackFileName:

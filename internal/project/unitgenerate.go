@@ -10,6 +10,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // generate adds the file of a generate block, if Terraform would load it.
@@ -48,7 +50,7 @@ func (w *workFolder) generate(s section) error {
 }
 
 // mayWrite applies if_exists.
-func (w *workFolder) mayWrite(name, ifExists string, place Place) bool {
+func (w *workFolder) mayWrite(name, ifExists string, place diag.Place) bool {
 	existing := w.entries[name]
 	// A downloaded source holds what init has generated into it.
 	isDownloaded := w.isRemote && filepath.Dir(existing.path) == w.sourceDir
@@ -58,7 +60,7 @@ func (w *workFolder) mayWrite(name, ifExists string, place Place) bool {
 	case ifExists == "skip":
 		return false
 	case (ifExists == "error" || ifExists == "overwrite_terragrunt") && !isDownloaded:
-		w.addFault(&Error{
+		w.addFault(&diag.Error{
 			Place: place, Summary: fmt.Sprintf("This generates %s, and the module has a file of that name.", name),
 			Fix: `Choose another path, or set if_exists = "overwrite".`,
 		})
@@ -74,7 +76,7 @@ func (f workFile) isSigned() bool {
 }
 
 // parseGenerated parses a file that is nowhere on disk. All of it is placed at the block that generates it.
-func parseGenerated(name string, contents sketch, place Place) (body hcl.Body, err error) {
+func parseGenerated(name string, contents sketch, place diag.Place) (body hcl.Body, err error) {
 	file := sourceFile{place.File, []byte(contents + "\n")}
 	if strings.HasSuffix(name, ".json") {
 		file.data = []byte(strings.Repeat("\n", max(0, place.Line-1)) + strings.ReplaceAll(string(contents), "\n", " "))
@@ -87,7 +89,7 @@ func parseGenerated(name string, contents sketch, place Place) (body hcl.Body, e
 			moveToLine(reflect.ValueOf(body), place.Line)
 		}
 	}
-	if fault, ok := errors.AsType[*Error](err); ok {
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		fault.Place, fault.Summary = place, "In the generated "+name+": "+fault.Summary
 		fault.Fix = "Correct the contents, then run again."
 	}

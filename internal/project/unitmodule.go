@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // workFolder is the folder in which Terragrunt would run Terraform, put together in memory.
@@ -21,7 +23,7 @@ type workFolder struct {
 	entries   map[string]workFile // by name
 	// hasGaps is set when a generated file is too unknown to be read, and hasHoles lists those that are partly known.
 	hasGaps  bool
-	hasHoles []Place
+	hasHoles []diag.Place
 }
 
 // workFile is a file on disk, or a generated one.
@@ -50,7 +52,7 @@ func (c *unitConfig) workFolder() (*workFolder, error) {
 	if w.isRemote = w.sourceDir == ""; w.isRemote {
 		w.sourceDir = c.in.WorkDir
 	} else if !exists(w.sourceDir) {
-		return nil, &Error{Place: w.source.place, Summary: fmt.Sprintf("The unit's source, %s, does not exist.", w.source.text()), Fix: "Correct the path."}
+		return nil, &diag.Error{Place: w.source.place, Summary: fmt.Sprintf("The unit's source, %s, does not exist.", w.source.text()), Fix: "Correct the path."}
 	}
 	w.copyFrom(w.sourceDir, nil)
 	w.copyFrom(c.dir, c.notCopied())
@@ -92,7 +94,7 @@ func (w *workFolder) module() (*module, error) {
 	m := newModule(cmp.Or(w.sourceDir, w.dir))
 	primary, overrides := inLoadingOrder(slices.Sorted(maps.Keys(w.entries)), w.in.Tofu)
 	if len(primary) == 0 && !w.isIncomplete() {
-		return nil, &Error{
+		return nil, &diag.Error{
 			Place: w.source.place, Summary: "This unit has no Terraform files.",
 			Fix: "Give its terraform block the source of a module, or put .tf files beside " + unitFileName + ".",
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const maxUnits = 2_000 // in one run
@@ -19,7 +20,7 @@ type UnitPlace struct {
 }
 
 // Units lists the units at or below dir and those that they depend on, each after those it needs.
-// Faults in the project are of type *Error.
+// Faults in the project are of type *diag.Error.
 func Units(dir string, in Inputs) ([]UnitPlace, error) {
 	o, err := orderUnits(dir, in)
 	if err != nil {
@@ -31,8 +32,8 @@ func Units(dir string, in Inputs) ([]UnitPlace, error) {
 // ExcludedUnit is one that Units leaves out.
 type ExcludedUnit struct {
 	Dir   string
-	Place Place // of the exclude block: its own, or that of a unit which takes it along
-	IsOwn bool  // the block is in its own file
+	Place diag.Place // of the exclude block: its own, or that of a unit which takes it along
+	IsOwn bool       // the block is in its own file
 }
 
 // ExcludedUnits is empty where Units fails.
@@ -58,7 +59,7 @@ func orderUnits(dir string, in Inputs) (*ordering, error) {
 		return nil, err
 	}
 
-	o := ordering{in: in, inside: map[string]*foundUnit{}, left: map[string]Place{}, placed: map[string]string{}}
+	o := ordering{in: in, inside: map[string]*foundUnit{}, left: map[string]diag.Place{}, placed: map[string]string{}}
 	for _, u := range units {
 		o.inside[physical(u.dir)] = u
 		if u.exclusion.applies && u.exclusion.dependencies {
@@ -73,7 +74,7 @@ func orderUnits(dir string, in Inputs) (*ordering, error) {
 		}
 	}
 	if len(o.order) == 0 {
-		return nil, &Error{Place: units[0].exclusion.place, Summary: "Every unit here is excluded from apply.", Fix: "Choose another root with --root, or change the exclude block."}
+		return nil, &diag.Error{Place: units[0].exclusion.place, Summary: "Every unit here is excluded from apply.", Fix: "Choose another root with --root, or change the exclude block."}
 	}
 	return &o, nil
 }
@@ -83,7 +84,7 @@ func unitsOfRoot(dir string, in Inputs) ([]*foundUnit, error) {
 	roots := environments{top: top, named: true}.roots(dir, units)
 	switch {
 	case len(units) == 0:
-		return nil, &Error{Place: Place{File: dir}, Summary: "There is no Terragrunt unit in this folder.", Fix: "Give --root the folder of one environment's units."}
+		return nil, &diag.Error{Place: diag.Place{File: dir}, Summary: "There is no Terragrunt unit in this folder.", Fix: "Give --root the folder of one environment's units."}
 	case len(roots) == 1:
 		return units, nil
 	case roots[0] == dir:
@@ -92,8 +93,8 @@ func unitsOfRoot(dir string, in Inputs) ([]*foundUnit, error) {
 	for i, root := range roots {
 		roots[i] = shownFrom(top, root)
 	}
-	return nil, &Error{
-		Place: Place{File: dir}, Summary: "This folder holds several environments: " + strings.Join(roots, ", ") + ".",
+	return nil, &diag.Error{
+		Place: diag.Place{File: dir}, Summary: "This folder holds several environments: " + strings.Join(roots, ", ") + ".",
 		Fix: "Name one of them, as in --root " + roots[0],
 	}
 }
@@ -107,9 +108,9 @@ func shownFrom(top, dir string) string {
 type ordering struct {
 	in       Inputs
 	inside   map[string]*foundUnit
-	left     map[string]Place  // excluded along with a unit that depends on them
-	placed   map[string]string // the Dir in order, or "" for an excluded unit
-	path     []*foundUnit      // those that wait for the present one
+	left     map[string]diag.Place // excluded along with a unit that depends on them
+	placed   map[string]string     // the Dir in order, or "" for an excluded unit
+	path     []*foundUnit          // those that wait for the present one
 	order    []UnitPlace
 	excluded []ExcludedUnit
 }
@@ -119,7 +120,7 @@ func (o *ordering) place(u *foundUnit) error {
 	switch _, done := o.placed[key]; {
 	case done:
 		return nil
-	case u.exclusion.applies || o.left[key] != Place{}:
+	case u.exclusion.applies || o.left[key] != diag.Place{}:
 		place := o.left[key]
 		if u.exclusion.applies {
 			place = u.exclusion.place
@@ -129,7 +130,7 @@ func (o *ordering) place(u *foundUnit) error {
 	case u.err != nil:
 		return u.err
 	case len(o.order)+len(o.path) >= maxUnits:
-		return &Error{Place: Place{File: u.dir}, Summary: fmt.Sprintf("A run is limited to %d units.", maxUnits), Fix: "Give --root a smaller folder."}
+		return &diag.Error{Place: diag.Place{File: u.dir}, Summary: fmt.Sprintf("A run is limited to %d units.", maxUnits), Fix: "Give --root a smaller folder."}
 	}
 
 	o.path = append(o.path, u)
@@ -157,14 +158,14 @@ func (o *ordering) placeDependency(d Dependency) error {
 		for _, u := range slices.Concat(o.path[i:], o.path[i:i+1]) {
 			circle = append(circle, shownFrom(filepath.Dir(from), u.dir))
 		}
-		return &Error{Place: d.Place, Summary: "These units depend on each other in a circle: " + strings.Join(circle, " → ") + ".", Fix: "Remove one of those dependencies."}
+		return &diag.Error{Place: d.Place, Summary: "These units depend on each other in a circle: " + strings.Join(circle, " → ") + ".", Fix: "Remove one of those dependencies."}
 	}
 	if u := o.inside[key]; u != nil {
 		return o.place(u)
 	} else if path := unitFileIn(d.Dir); path != "" {
 		return o.place(findUnit(path, o.in))
 	}
-	fault := &Error{
+	fault := &diag.Error{
 		Place: d.Place, Summary: fmt.Sprintf("%s depends on %s, where there is no unit.", filepath.Base(from), shownFrom(from, d.Dir)),
 		Fix: "Correct the path, so that it names a folder with a " + unitFileName + ".",
 	}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 const webStack = `
@@ -121,9 +123,9 @@ func TestUnitsThatCannotBeOrdered(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			dir := write(t, test.files)
 			_, err := Units(filepath.Join(dir, test.root), noInputs())
-			fault, ok := errors.AsType[*Error](err)
+			fault, ok := errors.AsType[*diag.Error](err)
 			if !ok {
-				t.Fatalf("Units gave %v, want an *Error", err)
+				t.Fatalf("Units gave %v, want an *diag.Error", err)
 			}
 			expectFaultAt(t, dir, fault, test.place, test.says)
 		})

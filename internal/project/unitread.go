@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // unreadSource names the module call that stands for a remote source until it is downloaded.
@@ -124,7 +126,7 @@ func (w *workFolder) judge(r *Root, backendSettled bool, extra extraArguments) {
 	if r.Unit.SourceUnread {
 		r.Targets = nil // the stand-in is no address
 	}
-	var doubted []Place
+	var doubted []diag.Place
 	if backend := r.scope.tree.backend; !backendSettled && backend != nil {
 		doubted = placesIn(backend)
 	}
@@ -133,11 +135,11 @@ func (w *workFolder) judge(r *Root, backendSettled bool, extra extraArguments) {
 			doubted = append(doubted, placesIn(provider)...)
 		}
 	}
-	r.Faults = slices.DeleteFunc(r.Faults, func(fault *Error) bool { return slices.Contains(doubted, fault.Place) })
+	r.Faults = slices.DeleteFunc(r.Faults, func(fault *diag.Error) bool { return slices.Contains(doubted, fault.Place) })
 
 	excluded := w.exclusion()
 	if excluded.applies {
-		w.addFault(&Error{Place: excluded.place, Summary: "This unit is excluded from apply.", Fix: "Choose another root, or change the exclude block."})
+		w.addFault(&diag.Error{Place: excluded.place, Summary: "This unit is excluded from apply.", Fix: "Choose another root, or change the exclude block."})
 	}
 	for _, d := range r.Unit.Dependencies {
 		if d.Dir == "" && !d.Disabled {
@@ -155,8 +157,8 @@ func (w *workFolder) judge(r *Root, backendSettled bool, extra extraArguments) {
 	r.Secrets = append(r.Secrets, slices.Sorted(maps.Values(w.secrets))...)
 }
 
-func placesIn(b *block) []Place {
-	places := []Place{b.place}
+func placesIn(b *block) []diag.Place {
+	places := []diag.Place{b.place}
 	for _, expr := range b.attrs {
 		places = append(places, placeOf(expr.Range()))
 	}
@@ -172,7 +174,7 @@ func (w *workFolder) hidesLogin(r *Root, key string) bool {
 	waits := slices.Contains(w.hasHoles, provider.place) || slices.ContainsFunc(r.Variables, func(v Variable) bool {
 		return v.Source != "" && !isSettled(v.value) && r.graph.dependsOn("provider."+key, "var."+v.Name)
 	})
-	if !waits || cloudOfName(provider.labels[0]) == "" {
+	if !waits || CloudOf(provider.labels[0]) == "" {
 		return false
 	}
 	// Render has told what it can. The rest, such as a project from a dependency, can wait for a plan unless it is the login.

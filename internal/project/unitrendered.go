@@ -6,6 +6,8 @@ import (
 	"maps"
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // readRendered takes in the output of terragrunt render --json, in which whatever run_cmd has printed comes first.
@@ -26,7 +28,7 @@ func (c *unitConfig) readRendered(output []byte) error {
 		}
 		output = output[1:]
 	}
-	return &Error{Place: c.own.place, Summary: "The output of terragrunt render --json cannot be read.", Fix: "Run that command in the unit's folder to see why."}
+	return &diag.Error{Place: c.own.place, Summary: "The output of terragrunt render --json cannot be read.", Fix: "Run that command in the unit's folder to see why."}
 }
 
 // settle gives what render has printed for a value that the files do not tell.

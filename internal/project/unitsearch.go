@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 func isTerragruntName(name string) bool {
@@ -75,7 +76,7 @@ func findStack(path string, in Inputs) (templates []string, err error) {
 			into = c.dir
 		}
 		if err == nil && !exists(filepath.Join(into, s.get("path").text())) {
-			err = &Error{
+			err = &diag.Error{
 				Place: s.place, Summary: fmt.Sprintf("The %s %s of this stack has not been generated.", s.block.kind, s.name),
 				Fix: "Run this in the stack's folder, then run again: terragrunt stack generate",
 			}

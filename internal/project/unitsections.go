@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // section is a block of a Terragrunt file, or the value that stands for one, as in remote_state = local.state.
 type section struct {
 	file  *unitFile
 	name  string
-	place Place
+	place diag.Place
 	block *block // nil for a value
 	whole unitValue
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // settings applies the precedence of Terragrunt and Terraform together, lowest first.
@@ -93,7 +95,7 @@ func (w *workFolder) addArgument(s settings, m *module, arg extraArgument) error
 	case file != workFile{}:
 		return s.addWorkFile(file)
 	case !w.isIncomplete():
-		w.addFault(&Error{Place: arg.place, Summary: fmt.Sprintf("The file of values %s does not exist.", arg.value), Fix: "Create it, or list it under optional_var_files."})
+		w.addFault(&diag.Error{Place: arg.place, Summary: fmt.Sprintf("The file of values %s does not exist.", arg.value), Fix: "Create it, or list it under optional_var_files."})
 	}
 	return nil
 }

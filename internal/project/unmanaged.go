@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Unmanaged is an image in one of the project's own repositories, named by something that
@@ -79,7 +80,7 @@ func (r *Root) inEachCloud(root *scope) []*Root {
 }
 
 // ImageRepository is where the root declares its first repository for images, in any cloud. It is zero if there is none.
-func (r *Root) ImageRepository() Place {
+func (r *Root) ImageRepository() diag.Place {
 	if own := r.ownRepositories(); len(own) > 0 {
 		return own[0].place
 	}
@@ -90,7 +91,7 @@ func (r *Root) ImageRepository() Place {
 	}) {
 		return resource.block.place
 	}
-	return Place{}
+	return diag.Place{}
 }
 
 func ownImagesIn(text string, clouds []*Root) (images []Image) {
@@ -154,7 +155,7 @@ func (r *Root) ImagesNamedIn(path string) (list []Unmanaged) {
 		}
 		for _, image := range ownImagesIn(line, []*Root{r, r}) {
 			if image.Name != "" && image.repository.id.isKnown() && r.RepositoryFor(image) != "" {
-				image.Place = Place{File: path, Line: n + 1}
+				image.Place = diag.Place{File: path, Line: n + 1}
 				list = append(list, Unmanaged{Image: image, Pushed: r.pushes(image)})
 			}
 		}

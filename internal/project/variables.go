@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -38,13 +39,13 @@ type Variable struct {
 	Secret bool
 	// Unvetted is set for one that goes to a remote module, which may turn out to mark it sensitive. It is not saved yet.
 	Unvetted bool
-	Place    Place
+	Place    diag.Place
 
 	// Value is as it would be typed for -var; "" for a secret, or one without a value.
 	// It came from SetAt or, where that is zero, from Source.
 	Value   string
 	Source  string
-	SetAt   Place
+	SetAt   diag.Place
 	FromArg bool
 
 	value    cty.Value
@@ -83,7 +84,7 @@ func (v Variable) Check(text string) error {
 }
 
 // validate applies the validation blocks that look at nothing but the variable itself.
-func (v Variable) validate(value cty.Value) (Place, error) {
+func (v Variable) validate(value cty.Value) (diag.Place, error) {
 	for _, rule := range v.block.inner("validation") {
 		condition, message := rule.attrs["condition"], rule.attrs["error_message"]
 		if condition == nil || message == nil {
@@ -95,7 +96,7 @@ func (v Variable) validate(value cty.Value) (Place, error) {
 			return rule.place, errors.New(strings.TrimSuffix(strings.TrimSpace(sketchOf(s.eval(message, nil)).String()), "."))
 		}
 	}
-	return Place{}, nil
+	return diag.Place{}, nil
 }
 
 func noEnv(string) (string, bool) { return "", false }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -53,7 +54,7 @@ variable "empty" {}
 	expect(t, "missing", each(missing, func(v Variable) string { return v.Name + " " + v.Type + " " + v.Description }),
 		[]string{"password string ", "zones list(string) Where to run"})
 	expect(t, "sensitive", []bool{missing[0].Sensitive, missing[1].Sensitive}, []bool{true, false})
-	expect(t, "place", missing[0].Place, Place{filepath.Join(dir, "main.tf"), 5})
+	expect(t, "place", missing[0].Place, diag.Place{filepath.Join(dir, "main.tf"), 5})
 }
 
 func TestTypedText(t *testing.T) {
@@ -110,7 +111,7 @@ func TestArgVarsKeepAwkwardText(t *testing.T) {
 func TestWrongArguments(t *testing.T) {
 	dir := write(t, `variable "region" {}`)
 	for _, file := range []string{filepath.Join(dir, "gone.tfvars"), dir} {
-		expect(t, "place", mustFail(t, dir, environment{}.inputs(VarArg{File: file})).Place, Place{File: file})
+		expect(t, "place", mustFail(t, dir, environment{}.inputs(VarArg{File: file})).Place, diag.Place{File: file})
 	}
 }
 
@@ -148,7 +149,7 @@ b = 2
 	r := mustRead(t, dir, environment{"TF_VAR_c": "3", "TF_VAR_e": "hidden"}.inputs(VarArg{Name: "d", Value: "4"}))
 	expect(t, "values", each(r.Variables, func(v Variable) string { return v.Value + " " + v.Source }),
 		[]string{`["x","$${y}"] its default`, "2 this file", "3 TF_VAR_c", "4 --var", " TF_VAR_e"})
-	expect(t, "place", r.Variables[1].SetAt, Place{filepath.Join(dir, "terraform.tfvars"), 2})
+	expect(t, "place", r.Variables[1].SetAt, diag.Place{filepath.Join(dir, "terraform.tfvars"), 2})
 }
 
 func TestValidationIsAppliedEarly(t *testing.T) {

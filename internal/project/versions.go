@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	goversion "github.com/hashicorp/go-version"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // requiredVersion is one required_version of a module.
 type requiredVersion struct {
 	constraint string
-	place      Place
+	place      diag.Place
 }
 
 func (m *module) addRequiredVersion(terraform *block, isOverride bool) {
@@ -27,10 +29,10 @@ func (m *module) addRequiredVersion(terraform *block, isOverride bool) {
 
 // UnmetVersion finds the first required_version, in the root or a module, that
 // a version of the tool does not meet. What cannot be parsed is left to the tool.
-func (r *Root) UnmetVersion(version string) (constraint string, place Place, unmet bool) {
+func (r *Root) UnmetVersion(version string) (constraint string, place diag.Place, unmet bool) {
 	parsed, err := goversion.NewVersion(version)
 	if err != nil {
-		return "", Place{}, false
+		return "", diag.Place{}, false
 	}
 	core := parsed.Core() // a pre-release counts as the release that it leads to
 	// From 1.12 on, OpenTofu takes a constraint in a .tf file to be about Terraform.

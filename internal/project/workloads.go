@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // Kind is a sort of workload.
@@ -42,10 +44,10 @@ type Workload struct {
 	Name     string
 	Project  string // on AWS the account
 	Location string
-	Cluster  string   // the short name, for an ECS service
-	Platform string   // "" for linux/amd64, or linux/arm64
-	Images   []string // one for each container
-	Place    Place    // zero for one from a plan or the state
+	Cluster  string     // the short name, for an ECS service
+	Platform string     // "" for linux/amd64, or linux/arm64
+	Images   []string   // one for each container
+	Place    diag.Place // zero for one from a plan or the state
 }
 
 // configuredWorkload is a workload as its files describe it. One without a Kind
@@ -180,7 +182,7 @@ func ignoresChanges(resource *block, path ...string) bool {
 // SwitchedOff is a workload of which count or for_each makes no instance.
 type SwitchedOff struct {
 	Address string
-	Place   Place
+	Place   diag.Place
 	// Switches are the variables that it depends on and that are false or empty.
 	Switches []string
 }

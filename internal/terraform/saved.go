@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"context"
 	"io/fs"
+	"strings"
 )
 
 // readPlan fills in a plan from its file. show starts every provider, which an empty plan is spared.
@@ -41,4 +42,15 @@ func stateInPlan(path string) (State, error) {
 	}
 	snapshot, err := ParseSnapshot(stored)
 	return snapshot.State, err
+}
+
+// Identity is the place of the state, or "" for a backend that is in no bucket.
+func (b SavedBackend) Identity() string {
+	switch b.Type {
+	case "gcs":
+		return strings.TrimSuffix("gs://"+b.Config.Bucket+"/"+strings.Trim(b.Config.Prefix, "/"), "/")
+	case "s3":
+		return "s3://" + b.Config.Bucket + "/" + b.Config.Key
+	}
+	return ""
 }

@@ -1,14 +1,12 @@
-package steps
+package project
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/tfhatch/tfhatch/internal/terraform"
 )
 
 func TestWhichWorkloadAGrantIsOn(t *testing.T) {
-	own := []terraform.Resource{
+	own := []Recorded{
 		{Type: "google_cloud_run_v2_service", Values: []byte(`{"name":"web"}`)},
 		{Type: "google_cloudfunctions2_function", Values: []byte(`{"name":"onUpload"}`)},
 		{Type: "aws_lambda_function", Values: []byte(`{"function_name":"zip"}`)},
@@ -27,7 +25,7 @@ func TestWhichWorkloadAGrantIsOn(t *testing.T) {
 		`google_storage_bucket_iam_member {"bucket":"api"}`:                           " ",
 	} {
 		resourceType, values, _ := strings.Cut(creation, " ")
-		w := grantedOn(terraform.Change{Action: terraform.Create, Type: resourceType, After: []byte(values)}, own)
+		w := GrantedOn(Recorded{Type: resourceType, Values: []byte(values)}, own)
 		if got := string(w.Kind) + " " + w.Name; got != want {
 			t.Errorf("%s is on %q", creation, got)
 		}
@@ -35,11 +33,11 @@ func TestWhichWorkloadAGrantIsOn(t *testing.T) {
 }
 
 func TestWhichSecretGetsANewVersion(t *testing.T) {
-	own := []terraform.Resource{{Type: "google_secret_manager_secret", Values: []byte(`{"secret_id":"own"}`)}}
+	own := []Recorded{{Type: "google_secret_manager_secret", Values: []byte(`{"secret_id":"own"}`)}}
 	for values, want := range map[string]string{
 		`{"secret":"projects/q/secrets/db"}`: "q/db", `{"secret":"db","project":"p"}`: "p/db", `{"secret":"projects/p/secrets/own"}`: "/", `{}`: "/",
 	} {
-		read := versionOf(terraform.Change{Action: terraform.Create, Type: "google_secret_manager_secret_version", After: []byte(values)}, own)
+		read := VersionOf(Recorded{Type: "google_secret_manager_secret_version", Values: []byte(values)}, own)
 		if got := read.Project + "/" + read.Name; got != want {
 			t.Errorf("%s is one of %q", values, got)
 		}

@@ -1,0 +1,62 @@
+package resources
+
+import (
+	"slices"
+	"strings"
+)
+
+// The resource types that play a part of their own in a run.
+const (
+	API            = "google_project_service"
+	SecretVersion  = "google_secret_manager_secret_version"
+	Cluster        = "aws_ecs_cluster"
+	ClusterService = "aws_ecs_service"
+	TaskDefinition = "aws_ecs_task_definition"
+	// FullRepository is one that cannot be deleted while it holds images.
+	FullRepository = "aws_ecr_repository"
+)
+
+func hasPrefix(resourceType string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(resourceType, prefix) })
+}
+
+func isRunService(resourceType string) bool {
+	return resourceType == "google_cloud_run_v2_service" || resourceType == "google_cloud_run_service"
+}
+
+// AlwaysRunsImage takes a workload's type. It is false for one that may run code instead, as a function may.
+func AlwaysRunsImage(resourceType string) bool { return hasPrefix(resourceType, "google_") }
+
+// IsBucket holds for a bucket of any cloud.
+func IsBucket(resourceType string) bool {
+	return resourceType == "google_storage_bucket" || resourceType == "aws_s3_bucket"
+}
+
+// IsCluster holds for what ECS services live in.
+func IsCluster(resourceType string) bool { return resourceType == Cluster }
+
+// ServesCluster holds for something that an ECS service lives in, runs or is scaled by.
+func ServesCluster(resourceType string) bool {
+	return slices.Contains([]string{Cluster, "aws_ecr_repository", "aws_lb_target_group", "aws_appautoscaling_target"}, resourceType)
+}
+
+// IsKey holds for a KMS key.
+func IsKey(resourceType string) bool {
+	return resourceType == "aws_kms_key" || resourceType == "google_kms_crypto_key"
+}
+
+// IsAboutKey also holds for a key's ring, aliases and grants.
+func IsAboutKey(resourceType string) bool { return hasPrefix(resourceType, "aws_kms_", "google_kms_") }
+
+// IsAboutRepository holds for an image repository, and for its grants and policies.
+func IsAboutRepository(resourceType string) bool {
+	return hasPrefix(resourceType, "aws_ecr_", "google_artifact_registry_repository")
+}
+
+// CanBeUntainted holds for the resources that are whole if they exist at all, and for
+// services, which a new revision mends. Anything else may be half made.
+func CanBeUntainted(resourceType string) bool {
+	isGrant := hasPrefix(resourceType, "google_") && (strings.HasSuffix(resourceType, "_iam_member") || strings.HasSuffix(resourceType, "_iam_binding"))
+	return IsWholeIfThere(resourceType) || isGrant || isRunService(resourceType) ||
+		slices.Contains([]string{API, "google_service_account", "google_artifact_registry_repository"}, resourceType)
+}
