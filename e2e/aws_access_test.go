@@ -73,8 +73,8 @@ func TestABucketThatCannotBeUsedStopsTheRun(t *testing.T) {
 	p.replace("infra/backend.tf", "us-east-1", "eu-west-1")
 	p.replace("infra/backend.tf", "use_lockfile = true", "")
 	found := p.doctor(0)
-	found.want("buckets", steps.Warning, "put-bucket-versioning")
-	found.want("files", steps.Warning, "takes no lock", "use_lockfile")
+	found.want("buckets", checkWarned, "put-bucket-versioning")
+	found.want("files", checkWarned, "takes no lock", "use_lockfile")
 	p.replace("infra/backend.tf", `key `, "dynamodb_table = \"locks\"\nkey ")
 	p.up(0).wantSteps(runner.Done, "bucket")
 	if !p.hasTable("locks") || p.bucketSettings(p.bucket()).Versioning {

@@ -63,7 +63,7 @@ func (r *process) facts() (text string) {
 func TestECSProjectComesUp(t *testing.T) {
 	p := newAWSProject(t, "ecs")
 	p.wantStatus("bucket=pending init=pending infrastructure=pending build:app=pending push:app=pending apply=pending verify=pending")
-	p.unchanged(func() { p.doctor(0).want("account", steps.Passed, p.account.ID, "eu-west-1") })
+	p.unchanged(func() { p.doctor(0).want("account", checkPassed, p.account.ID, "eu-west-1") })
 
 	run := p.up(0).wantSteps(runner.Done, "bucket", "infrastructure", "build:app", "push:app", "apply", "verify")
 	p.wantServing()

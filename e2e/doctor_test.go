@@ -16,22 +16,32 @@ import (
 	"github.com/tfhatch/tfhatch/steps"
 )
 
+const checkPassed, checkWarned, checkFailed = "ok", "warning", "failed"
+
+type finding struct {
+Check, Root, Status string
+runner.Failure
+}
+
+// examination is what doctor --json prints.
 type examination struct {
-	t *testing.T
-	steps.Examination
+t *testing.T
+Schema int
+OK bool
+Checks []finding
 }
 
 func (p *project) doctor(exitCode int, args ...string) examination {
 	p.t.Helper()
 	found := examination{t: p.t}
-	must(p.t, json.Unmarshal([]byte(p.start(append([]string{"doctor", "--json"}, args...)...).wantExit(exitCode).stdout.String()), &found.Examination))
+	must(p.t, json.Unmarshal([]byte(p.start(append([]string{"doctor", "--json"}, args...)...).wantExit(exitCode).stdout.String()), &found))
 	return found
 }
 
 // want looks for a finding of a check, in which all the texts stand.
-func (e examination) want(check string, verdict steps.Verdict, texts ...string) {
+func (e examination) want(check, verdict string, texts ...string) {
 	e.t.Helper()
-	if !slices.ContainsFunc(e.Checks, func(f steps.Finding) bool {
+	if !slices.ContainsFunc(e.Checks, func(f finding) bool {
 		return f.Check == check && f.Status == verdict &&
 			!slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(f.Where+" "+f.Summary+"\n"+f.Fix, text) })
 	}) {
@@ -79,16 +89,16 @@ func TestDoctorReportsEverythingTogether(t *testing.T) {
 
 	p.unchanged(func() {
 		found := p.doctor(1)
-		found.want("terraform", steps.Problem, "infra/main.tf:2", ">= 9.0", "--tf-bin")
-		found.want("docker", steps.Problem, "none.sock")
-		found.want("credentials", steps.Passed, "new@example.com")
-		found.want("project", steps.Passed, p.cloud.Number)
-		found.want("billing", steps.Problem, "gcloud billing projects link "+p.cloud.ID)
-		found.want("buckets", steps.Problem, "infra/uploads.tf:1", "Someone else owns")
-		found.want("apis", steps.Problem, "gcloud services enable secretmanager.googleapis.com --project "+p.cloud.ID)
-		found.want("permissions", steps.Problem, "gcloud projects add-iam-policy-binding "+p.cloud.ID+" --member user:new@example.com --role roles/run.admin",
+		found.want("terraform", checkFailed, "infra/main.tf:2", ">= 9.0", "--tf-bin")
+		found.want("docker", checkFailed, "none.sock")
+		found.want("credentials", checkPassed, "new@example.com")
+		found.want("project", checkPassed, p.cloud.Number)
+		found.want("billing", checkFailed, "gcloud billing projects link "+p.cloud.ID)
+		found.want("buckets", checkFailed, "infra/uploads.tf:1", "Someone else owns")
+		found.want("apis", checkFailed, "gcloud services enable secretmanager.googleapis.com --project "+p.cloud.ID)
+		found.want("permissions", checkFailed, "gcloud projects add-iam-policy-binding "+p.cloud.ID+" --member user:new@example.com --role roles/run.admin",
 			"roles/storage.admin", "roles/iam.serviceAccountUser")
-		found.want("secrets", steps.Problem, "api-key", "--secret-file")
+		found.want("secrets", checkFailed, "api-key", "--secret-file")
 
 		wantContains(t, p.start("doctor").wantExit(1).stdout.String(), "✗ billing", "✓ project", "Fix: Link one")
 		wantContains(t, p.start("--yes").wantExit(2).stderr.String(), ">= 9.0", "none.sock", "billing", "Someone else owns", "roles/run.admin")
@@ -105,11 +115,11 @@ func TestCheckThatCannotBeMadeIsAWarning(t *testing.T) {
 	found := p.doctor(0)
 
 	for _, check := range []string{"billing", "apis", "permissions"} {
-		found.want(check, steps.Warning, "could not be checked")
+		found.want(check, checkWarned, "could not be checked")
 	}
-	found.want("terraform", steps.Passed, "Terraform 1.")
-	found.want("docker", steps.Passed, "DOCKER_HOST")
-	found.want("images", steps.Passed, "built from Dockerfile")
+	found.want("terraform", checkPassed, "Terraform 1.")
+	found.want("docker", checkPassed, "DOCKER_HOST")
+	found.want("images", checkPassed, "built from Dockerfile")
 	wantContains(t, p.up(0).warnings(), "could not be checked")
 }
 
@@ -121,17 +131,17 @@ func TestDoctorFindsTheEngine(t *testing.T) {
 	p.mustRun("docker", "context", "create", "desktop-linux", "--docker", "host=unix://"+p.home+"/.docker/desktop/docker.sock")
 
 	p.mustRun("docker", "context", "use", "desktop-linux")
-	p.doctor(1).want("docker", steps.Problem, "Docker Desktop")
+	p.doctor(1).want("docker", checkFailed, "Docker Desktop")
 	p.mustRun("docker", "context", "use", "colima")
-	p.doctor(1).want("docker", steps.Problem, "colima start")
+	p.doctor(1).want("docker", checkFailed, "colima start")
 	p.mustRun("docker", "context", "use", "rootless")
-	p.doctor(0).want("docker", steps.Passed, "context rootless")
+	p.doctor(0).want("docker", checkPassed, "context rootless")
 
 	p.setenv("DOCKER_HOST", shared.engineHost(nearEngine))
 	p.setenv("DOCKER_CONFIG", p.home+"/none")
 	must(t, os.Chmod(p.home, 0o755))
 	p.user = nobody - 1
-	p.doctor(1).want("docker", steps.Problem, "usermod -aG docker")
+	p.doctor(1).want("docker", checkFailed, "usermod -aG docker")
 }
 
 func TestDoctorOnCredentials(t *testing.T) {
@@ -139,19 +149,19 @@ func TestDoctorOnCredentials(t *testing.T) {
 	p.createBucket()
 	member := p.cloud.AddMember("new@example.com", "roles/viewer", "roles/storage.objectAdmin")
 	p.signIn([]byte(strings.Replace(string(member.UserCredentials()), "{", `{"quota_project_id":"PROJECT_ID",`, 1)))
-	p.doctor(1).want("credentials", steps.Problem, "set-quota-project", "--role roles/serviceusage.serviceUsageConsumer")
+	p.doctor(1).want("credentials", checkFailed, "set-quota-project", "--role roles/serviceusage.serviceUsageConsumer")
 
 	p.post("https://iam.googleapis.com/v1/projects/PROJECT_ID/serviceAccounts", `{"accountId":"deployer"}`)
 	deployer := p.own("deployer@PROJECT_ID.iam.gserviceaccount.com")
 	p.replace("infra/main.tf", "project = var.project", "project = var.project\n  impersonate_service_account = \""+deployer+`"`)
 	p.signIn(member.UserCredentials())
-	p.doctor(1).want("credentials", steps.Problem, "roles/iam.serviceAccountTokenCreator", deployer)
+	p.doctor(1).want("credentials", checkFailed, "roles/iam.serviceAccountTokenCreator", deployer)
 
 	p.cloud.Grant(member.Email, "roles/iam.serviceAccountTokenCreator")
-	p.doctor(0).want("credentials", steps.Warning, "provider acts as "+deployer, "backend as new@example.com")
+	p.doctor(0).want("credentials", checkWarned, "provider acts as "+deployer, "backend as new@example.com")
 
 	p.cloud.RevokeLogin()
-	p.doctor(1).want("credentials", steps.Problem, "expired", "gcloud auth application-default login")
+	p.doctor(1).want("credentials", checkFailed, "expired", "gcloud auth application-default login")
 }
 
 // The stand-in for gcloud stands in for Google's sign-in page too.
@@ -197,7 +207,7 @@ func TestForgottenAPIsAreEnabled(t *testing.T) {
 	other := checkOut(t, shared.cloud.AddProject(sandbox.ProjectOptions{}))
 	other.remove("infra/apis.tf")
 	other.unchanged(func() { other.doctor(1) })
-	other.doctor(0, "--yes").want("apis", steps.Passed)
+	other.doctor(0, "--yes").want("apis", checkPassed)
 }
 
 func TestUnfilledSecret(t *testing.T) {

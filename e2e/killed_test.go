@@ -48,7 +48,7 @@ func TestKilledApplyLeavesNoLockAndNoDuplicate(t *testing.T) {
 	p.write("infra/channel.tf", channelConfig)
 	p.crashAt("POST", `/repositories\?`, channel+": Creation complete", "repository.api: Creating")
 	wantContains(t, p.start("status").wantExit(0).stdout.String(), "has died and left the state locked", "began to create")
-	p.doctor(0).want("state", steps.Warning, "has died")
+	p.doctor(0).want("state", checkWarned, "has died")
 	p.start().wantExit(2) // a repair is approved like any change
 	if !slices.Contains(p.cloud.Objects(p.bucket()), "app/default.tflock") {
 		t.Fatal("the lock is gone")

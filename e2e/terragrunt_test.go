@@ -40,8 +40,8 @@ func TestTerragruntAndEcspressoComeUpInOneRun(t *testing.T) {
 	p.commit()
 	p.unchanged(func() {
 		found := p.doctor(0)
-		found.want("terragrunt", steps.Passed)
-		found.want("ecspresso", steps.Passed)
+		found.want("terragrunt", checkPassed)
+		found.want("ecspresso", checkPassed)
 	})
 
 	// Each is held until both have come, which only units that run side by side can do.

@@ -13,6 +13,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // An object that has an orphan's name may be someone else's, for which the cloud was about to refuse the creation.
@@ -90,7 +91,7 @@ func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orp
 		proposal.Changes = append(proposal.Changes, runner.Change{Action: "import", Subject: o.Address, Note: note})
 	}
 	failure := &runner.Failure{
-		Summary: "An interrupted run was creating " + some(addresses) + ", which the state lacks.",
+		Summary: "An interrupted run was creating " + prose.Some(addresses) + ", which the state lacks.",
 		Cause:   "It ended before the state was saved. Another apply would find the name taken, or make a second one.",
 		Fix:     s.howToImport(objects),
 	}
@@ -104,7 +105,7 @@ func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orp
 		case err != nil:
 			return nil, err
 		case len(verdict.differs) > 0:
-			t.Log(o.ImportID + " is left out of the state, since it differs from the plan in " + some(verdict.differs) + ".")
+			t.Log(o.ImportID + " is left out of the state, since it differs from the plan in " + prose.Some(verdict.differs) + ".")
 			o.Importing = false
 			s.journal.Note(o.Creation)
 			doubtful = append(doubtful, doubt{Creation: o.Creation, differs: verdict.differs})
@@ -169,17 +170,14 @@ func (s *stack) peekAt(ctx context.Context, t *runner.Task, o orphan) json.RawMe
 	}
 	ctx, cancel := context.WithTimeout(ctx, peekTimeout)
 	defer cancel()
-	token, err := s.importToken(ctx)
-	if err != nil {
-		return nil
-	}
+
 	t.Log("Looking at " + o.ImportID + " apart from the state.")
-	found, _ := s.tf.Peek(ctx, t.Log, o.Address, o.ImportID, token) // the import itself meets any error again
+	found, _ := s.tf.Peek(ctx, t.Log, o.Address, o.ImportID) // the import itself meets any error again
 	return found.Values
 }
 
 func (s *stack) owesProvisioners(creation journal.Creation) bool {
-	return creation.Provisioned && !creation.Complete && s.root.ProvisionsAtCreation(terraform.ConfigAddress(creation.Address))
+	return creation.Provisioned && !creation.Complete && s.module.ProvisionsAtCreation(terraform.ConfigAddress(creation.Address))
 }
 
 // afterFailedImport is nil where the object can safely be left to the next plan.
@@ -203,17 +201,7 @@ func (s *stack) afterFailedImport(ctx context.Context, t *runner.Task, creation 
 }
 
 func (s *stack) importObject(ctx context.Context, t *runner.Task, address, id string) error {
-	token, err := s.importToken(ctx)
-	if err != nil {
-		return err
-	}
-	s.imported = append(s.imported, address)
-	return s.tf.Import(ctx, t.Log, address, id, token)
-}
 
-func (s *stack) importToken(ctx context.Context) (string, error) {
-	if s.google == nil {
-		return "", nil
-	}
-	return s.google.token(ctx)
+	s.imported = append(s.imported, address)
+	return s.tf.Import(ctx, t.Log, address, id)
 }

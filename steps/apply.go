@@ -9,6 +9,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 )
 
 // applyAll applies the whole root, now that its images are there, and then
@@ -32,10 +33,12 @@ func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	if stateErr != nil {
 		return runner.Fail(stateErr)
 	}
-	s.lookAhead(ctx, workloads) // for the verification too
-	// On AWS an apply ends before the tasks start, and new ones fetch the image anyway.
-	workloads = slices.DeleteFunc(workloads, func(w project.Workload) bool { return s.amazon != nil && (applyFailed || changes(plan, w.Address)) })
-	rolledOut, rollOutErr := s.rollOut(ctx, t, workloads, func(address string, status workloadStatus) bool {
+	s.prefetch(ctx, workloads) // for the verification too
+
+	workloads = slices.DeleteFunc(workloads, func(w project.Workload) bool {
+		return s.terms().StartsAfterApply && (applyFailed || changes(plan, w.Address))
+	})
+	rolledOut, rollOutErr := s.rollOut(ctx, t, workloads, func(address string, status cloud.Status) bool {
 		return !applyFailed || (!status.Served && !changes(plan, address))
 	})
 	switch {

@@ -55,16 +55,13 @@ func (s *stack) attempt(ctx context.Context, t *runner.Task, run stackFunc) (out
 // canMend reports whether another attempt at once is sure to find the cause of a failure gone, or to remove it.
 func (s *stack) canMend(ctx context.Context, t *runner.Task, err error) bool {
 	_, fromTerraform := errors.AsType[*terraform.Error](err)
-	switch {
-	case errors.Is(err, runner.ErrRepaired):
+	if errors.Is(err, runner.ErrRepaired) {
 		return true
-	case s.defaultLogin && s.diagnose(ctx, err.Error(), false).ID == "gcp-adc-expired":
-		signedIn, _ := logIn(ctx, t, "Your Google Cloud credentials have expired.", gcloudLogin()...)
-		s.cloud.renew()
-		return signedIn
-	case s.amazon != nil && s.awsProfile() != "" && s.diagnose(ctx, err.Error(), false).ID == "aws-sso-expired":
-		signedIn, _ := logIn(ctx, t, "Your SSO session has expired.", ssoLogin(s.awsProfile())...)
-		s.cloud.renew()
+	}
+	switch login := s.cloud().Relogin(s.forCloud(), s.diagnose(ctx, err.Error(), false).ID); {
+	case login != nil && login.Expired != "":
+		signedIn, _ := logInAgain(ctx, t, login)
+		s.account.Renew()
 		return signedIn
 	case fromTerraform && s.hasUnsavedState() && !s.pushedUnsaved:
 		// Another apply follows the push, so this is only for a cause that is known to be the state's alone.
@@ -77,7 +74,7 @@ func (s *stack) canMend(ctx context.Context, t *runner.Task, err error) bool {
 func (s *stack) repairState(ctx context.Context, t *runner.Task) error {
 	// Where the lock can be seen, it need not wait for a command to run into it.
 	if left := s.journal.Contents(); s.store != nil && len(left.Commands) > 0 {
-		if lock, held, _ := s.store.lock(ctx, s.workspace.value); held && s.isDeadRuns(ctx, lock, left) {
+		if lock, held, _ := s.store.Lock(ctx, s.workspace.Text); held && s.isDeadRuns(ctx, lock, left) {
 			if err := s.releaseLock(ctx, t, lock); err != nil {
 				return err
 			}

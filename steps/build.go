@@ -27,7 +27,7 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 	for _, secret := range img.recipe.secrets {
 		private = append(private, secret.File)
 	}
-	if err := rememberPrivateFiles(s.top, s.dir, s.checkpoint.Dir(), private); err != nil {
+	if err := rememberPrivateFiles(s.Top, s.dir, s.checkpoint.Dir(), private); err != nil {
 		return runner.Fail(err)
 	}
 	if !s.needsBuild(img.artifact) {
@@ -41,7 +41,7 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 	id := s.earlierBuild(ctx, img, contents.Fingerprint)
 	isBuilt := id != ""
 	if !isBuilt {
-		if !s.engine.Buildx {
+		if !s.engine.About().Buildx {
 			t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 		}
 		contents = contents.Labelled(provenanceLabel, s.provenance(contents.Digest()).String())
@@ -58,7 +58,7 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 	if isBuilt {
 		return runner.FoundDone("built earlier from the same files")
 	}
-	return runner.Did(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.shown(img.recipe.dockerfile.value))
+	return runner.Did(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.Shown(img.recipe.dockerfile.Text))
 }
 
 // earlierBuild returns the ID of an image in the engine that was built from files with this fingerprint, or "".
@@ -84,7 +84,7 @@ func (s *stack) explainBuild(ctx context.Context, img *image, err error) error {
 	}
 	failure := s.diagnose(ctx, broken.Output, true)
 	failure.Detail = broken.FromFailedStep()
-	failure.Where = s.where(diag.Place{File: img.recipe.dockerfile.value, Line: broken.Line})
+	failure.Where = s.Where(diag.Place{File: img.recipe.dockerfile.Text, Line: broken.Line})
 	if failure.ID == "" {
 		failure.ID, failure.Summary = "build-failed", "The image "+img.key+" does not build."
 		failure.Fix = "Mend what the error names, then try again."

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
 // What can be told of a build before it runs.
@@ -18,10 +19,10 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 	r := a.recipe
 	add := func(id string, names []string, summary, fix string) {
 		if len(names) > 0 {
-			list = append(list, runner.Failure{ID: id, Where: u.shown(r.dockerfile.value), Summary: fmt.Sprintf(summary, strings.Join(names, ", ")), Fix: fix})
+			list = append(list, runner.Failure{ID: id, Where: u.Shown(r.dockerfile.Text), Summary: fmt.Sprintf(summary, strings.Join(names, ", ")), Fix: fix})
 		}
 	}
-	if r.context.value == r.found.Context {
+	if r.context.Text == r.found.Context {
 		add("absent-from-context", r.found.Absent, "It copies %s, which the context lacks.", "If another build makes that, run it first.")
 	}
 	if missing := u.missingBuildValues(a); missing != nil {
@@ -35,7 +36,7 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 	}), "These build arguments will be empty: %s.", "Set them with --build-arg, if they are needed.")
 	for _, arg := range r.unknownArgs(true) {
 		list = append(list, runner.Failure{
-			ID: "default-build-arg", Where: u.shown(r.dockerfile.value), Summary: "A build argument keeps its default. " + u.whyUnknown(arg, arg.Name),
+			ID: "default-build-arg", Where: u.Shown(r.dockerfile.Text), Summary: "A build argument keeps its default. " + u.whyUnknown(arg, arg.Name),
 			Fix: "Set it with " + argFlag(a.key, arg.Name) + ", if it needs another value.",
 		})
 	}
@@ -49,9 +50,9 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 func (u *up) checkSource(ctx context.Context, t *runner.Task, a *artifact) error {
 	r := a.recipe
 	hideBuildSecrets(t, r)
-	if r.target.value != "" && !slices.ContainsFunc(r.found.Stages, func(stage string) bool { return strings.EqualFold(stage, r.target.value) }) {
+	if r.target.Text != "" && !slices.ContainsFunc(r.found.Stages, func(stage string) bool { return strings.EqualFold(stage, r.target.Text) }) {
 		return &runner.Failure{
-			ID: "unknown-stage", Where: u.shown(r.dockerfile.value), Summary: r.target.source + " names the stage " + r.target.value + ", which this Dockerfile lacks.",
+			ID: "unknown-stage", Where: u.Shown(r.dockerfile.Text), Summary: r.target.Source + " names the stage " + r.target.Text + ", which this Dockerfile lacks.",
 			Fix: "Use one of its stages: " + cmp.Or(strings.Join(r.found.Stages, ", "), "it names none") + ".", NeedsInput: true,
 		}
 	}
@@ -63,7 +64,7 @@ func (u *up) checkSource(ctx context.Context, t *runner.Task, a *artifact) error
 		}
 	}
 	for _, caution := range u.buildCautions(a) {
-		warnOf(t, caution)
+		preflight.WarnOf(t, caution)
 	}
 	return u.checkContext(ctx, t, a)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What enters a build's context.
@@ -27,7 +28,7 @@ func (u *up) contextRules() contextRules { return contextRules{private: u.privat
 
 func (r recipe) source() docker.Source {
 	return docker.Source{
-		Dockerfile: r.dockerfile.value, Context: r.context.value, Target: r.target.value, Args: r.args, Secrets: r.secrets, Platform: r.platform, Builder: r.builder,
+		Dockerfile: r.dockerfile.Text, Context: r.context.Text, Target: r.target.Text, Args: r.args, Secrets: r.secrets, Platform: r.platform, Builder: r.builder,
 		Private: r.rules.private, Include: r.includes,
 		// The run itself writes these. The folders hold saved plans, copies of var files and the backend's credentials.
 		WorkFolders: []string{runner.Folder, ".terraform", ".terragrunt-cache", ".terragrunt-stack"}, Incidental: []string{".terraform.lock.hcl", config.Name},
@@ -53,7 +54,7 @@ func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (do
 	for _, path := range r.includes {
 		if !checkout.IsFile(path) && filepath.Base(path) != ".git" {
 			return docker.Contents{}, &runner.Failure{
-				ID: "bad-path", Summary: u.shown(path) + " is to be included in the build of " + a.key + ", and there is no such file.", NeedsInput: true,
+				ID: "bad-path", Summary: u.Shown(path) + " is to be included in the build of " + a.key + ", and there is no such file.", NeedsInput: true,
 				Fix: "Create it, or correct --include-file or its entry in " + config.Name + ". The flag takes one file, relative to " + u.opts.Dir + ".",
 			}
 		}
@@ -62,7 +63,7 @@ func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (do
 		contents, err := r.source().Scan()
 		if err != nil {
 			return contents, &runner.Failure{
-				Summary: "The build context cannot be read.", Where: u.shown(r.context.value), Detail: err.Error(),
+				Summary: "The build context cannot be read.", Where: u.Shown(r.context.Text), Detail: err.Error(),
 				Fix: "Mend that cause, then run again.", NeedsInput: true,
 			}
 		}
@@ -73,7 +74,7 @@ func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (do
 			}
 			return contents, nil
 		}
-		form := secretsForm(a.key, wanted, r.source(), u.shown)
+		form := secretsForm(a.key, wanted, r.source(), u.Shown)
 		answers, err := t.Ask(ctx, form)
 		if err != nil {
 			return docker.Contents{}, err
@@ -128,7 +129,7 @@ func secretsForm(image string, wanted []docker.LeftOut, source docker.Source, sh
 	}
 	form.Unanswered = runner.Failure{
 		ID: "secret-in-context", Where: fmt.Sprintf("%s:%d", shown(source.Dockerfile), wanted[0].Line), NeedsInput: true,
-		Summary: "The build of " + image + " wants " + some(names) + ", which may hold secrets.", Detail: strings.Join(reasons, "\n"),
+		Summary: "The build of " + image + " wants " + prose.Some(names) + ", which may hold secrets.", Detail: strings.Join(reasons, "\n"),
 		Fix: "If whoever can pull the image may read that, run again with " + strings.Join(flags, " ") + "\n" + strings.Join(fixes, "\n"),
 	}
 	return form
@@ -139,11 +140,11 @@ const listedFiles = 12
 // tellOfContext warns only if the image would have had one of the files. The build's log has them all in any case.
 func (u *up) tellOfContext(t *runner.Task, a *artifact, contents docker.Contents) {
 	if len(contents.Ignored) > 0 {
-		t.Warn("%s is not included in the build of %s, because %s lists it.", some(u.shownAll(contents.Ignored)), a.key, u.shown(a.recipe.source().IgnoreFile()))
+		t.Warn("%s is not included in the build of %s, because %s lists it.", prose.Some(u.ShownAll(contents.Ignored)), a.key, u.Shown(a.recipe.source().IgnoreFile()))
 	}
 	var names []string
 	for _, file := range contents.LeftOut {
-		names = append(names, u.shown(file.Path))
+		names = append(names, u.Shown(file.Path))
 	}
 	if len(names) > listedFiles {
 		names = append(names[:listedFiles], fmt.Sprintf("and %d more", len(names)-listedFiles))

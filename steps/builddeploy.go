@@ -18,12 +18,12 @@ import (
 func (a *artifact) deploy() builds.Deploy {
 	s := a.owner
 	deploy := builds.Deploy{
-		Ref: a.spec.Pattern(), ChoseName: a.spec.Chosen && !a.spec.Repository.ECR, ChoseTag: a.spec.Chosen || len(a.spec.Variables) > 0,
+		Ref: a.spec.Pattern(), ChoseName: a.spec.Chosen && !a.spec.Repository.NamesImage(), ChoseTag: a.spec.Chosen || len(a.spec.Variables) > 0,
 		Project: s.provider.Project, Region: cmp.Or(s.provider.Region, a.spec.Repository.Location),
-		IsOnAWS: s.cloudKind() == project.AWS, Commit: sync.OnceValue(func() builds.Commit { return headOf(s.top) }),
+		InAccount: s.terms().HasAccounts, Commit: sync.OnceValue(func() builds.Commit { return headOf(s.Top) }),
 	}
 	compare := func(own, other string) {
-		if name, otherName := whereTheyDiffer(checkout.Words(s.top, own), checkout.Words(s.top, other)); otherName != "" {
+		if name, otherName := whereTheyDiffer(checkout.Words(s.Top, own), checkout.Words(s.Top, other)); otherName != "" {
 			deploy.Names, deploy.OtherNames = append(deploy.Names, name), append(deploy.OtherNames, otherName)
 		}
 	}
@@ -49,8 +49,8 @@ func (a *artifact) deploy() builds.Deploy {
 			deploy.OtherNames = append(deploy.OtherNames, saved.Name)
 		}
 	}
-	deploy.IsOneOfSeveral = len(deploy.OtherNames) > 0 || s.workspace.value != "default" || s.root.Workspaces.Place.File != ""
-	deploy.Names = slices.DeleteFunc(append(deploy.Names, s.namedEnvironment(), s.workspace.value), func(name string) bool { return name == "" || name == "default" })
+	deploy.IsOneOfSeveral = len(deploy.OtherNames) > 0 || s.workspace.Text != "default" || s.module.Workspaces.Place.File != ""
+	deploy.Names = slices.DeleteFunc(append(deploy.Names, s.namedEnvironment(), s.workspace.Text), func(name string) bool { return name == "" || name == "default" })
 	deploy.OtherNames = slices.DeleteFunc(deploy.OtherNames, func(name string) bool { return slices.Contains(deploy.Names, name) })
 	return deploy
 }

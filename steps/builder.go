@@ -8,11 +8,12 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // namedBuilder is zero where buildx is left to choose. A person's own variable beats the team's file.
-func (u *up) namedBuilder() choice {
-	named := cmp.Or(chosenBy("--builder", u.opts.Builder), chosenBy(docker.BuilderVariable, os.Getenv(docker.BuilderVariable)))
+func (u *up) namedBuilder() sourced.Value {
+	named := cmp.Or(sourced.By("--builder", u.opts.Builder), sourced.By(docker.BuilderVariable, os.Getenv(docker.BuilderVariable)))
 	if u.config == nil {
 		return named
 	}
@@ -21,8 +22,8 @@ func (u *up) namedBuilder() choice {
 
 // builderFlag is the name to pass to buildx, which reads its own variable.
 func (u *up) builderFlag() string {
-	if named := u.namedBuilder(); named.source != docker.BuilderVariable {
-		return named.value
+	if named := u.namedBuilder(); named.Source != docker.BuilderVariable {
+		return named.Text
 	}
 	return ""
 }
@@ -30,25 +31,25 @@ func (u *up) builderFlag() string {
 // findBuilder looks at the named builder, once. It needs the engine.
 func (u *up) findBuilder(ctx context.Context) error {
 	named := u.namedBuilder()
-	if named.value == "" || (!u.engine.Buildx && named.source == docker.BuilderVariable) {
+	if named.Text == "" || (!u.engine.About().Buildx && named.Source == docker.BuilderVariable) {
 		u.builder = nil
 		return nil
-	} else if u.builder != nil && u.builder.Name == named.value {
+	} else if u.builder != nil && u.builder.Name == named.Text {
 		return nil
 	}
 	var err error
-	u.builder, err = u.engine.FindBuilder(ctx, named.value)
+	u.builder, err = u.engine.FindBuilder(ctx, named.Text)
 	if why, ok := errors.AsType[*docker.BuilderError](err); ok {
 		return &runner.Failure{
 			ID: "builder-" + string(why.Kind), Summary: why.Summary, Detail: why.Detail, NeedsInput: true,
-			Fix: why.Fix + "\nOr, to build on this machine, take the name out of " + named.source + ".",
+			Fix: why.Fix + "\nOr, to build on this machine, take the name out of " + named.Source + ".",
 		}
 	}
 	return err
 }
 
 func (u *up) builderFact() runner.Fact {
-	return runner.Fact{Label: "Builder", Value: u.builder.String(), Source: u.namedBuilder().source}
+	return runner.Fact{Label: "Builder", Value: u.builder.String(), Source: u.namedBuilder().Source}
 }
 
 // canRun reports whether RUN works in a build for a platform. If not, the failure says so.
@@ -66,11 +67,11 @@ func (u *up) canRun(ctx context.Context, platform, arch string) (able bool, fail
 		return able, failure, err
 	}
 	failure = &runner.Failure{
-		ID: "docker-no-emulation", Summary: "This engine is for " + u.engine.Arch + " and cannot run " + arch + " programs, as a Dockerfile's RUN does for this project's images.",
+		ID: "docker-no-emulation", Summary: "This engine is for " + u.engine.About().Arch + " and cannot run " + arch + " programs, as a Dockerfile's RUN does for this project's images.",
 		Fix: "Install emulation with: " + installEmulator + arch,
 	}
 	if able, err = u.engine.CanRun(ctx, u.builderFlag(), platform); err != nil {
-		failure.Summary, failure.Detail = "It could not be checked whether this "+u.engine.Arch+" engine can build for "+arch+".", err.Error()
+		failure.Summary, failure.Detail = "It could not be checked whether this "+u.engine.About().Arch+" engine can build for "+arch+".", err.Error()
 	}
 	return able, failure, err
 }

@@ -11,7 +11,11 @@ import (
 
 // cautions includes what the run is going to leave undone, so that the user hears of it before approving anything.
 func (s *stack) cautions() []runner.Failure {
-	list := slices.Concat(s.s3Cautions(), s.unitCautions(), s.environmentCautions())
+	var list []runner.Failure
+	if store := s.tools.Clouds.OfBackend(s.backend.Type); store != nil {
+		list = store.Warnings(s.forCloud())
+	}
+	list = slices.Concat(list, s.unitCautions(), s.environmentCautions())
 	if stop, ok := errors.AsType[*runner.Failure](s.refuseDroppedArgs()); ok {
 		list = append(list, *stop) // only inspect gets this far
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // Roots that feed each other, and their order.
@@ -20,15 +21,15 @@ type need struct {
 
 func (u *up) because(n need) string {
 	if n.Kind == project.ReadsState {
-		return "its state is read at " + u.where(n.Place)
+		return "its state is read at " + u.Where(n.Place)
 	}
-	return "it creates the " + string(n.Kind) + " for " + u.where(n.Place)
+	return "it creates the " + string(n.Kind) + " for " + u.Where(n.Place)
 }
 
 // findNeeds gives each thing that the root needs to the nearest root that has
 // it. Where two are equally near, it is left open.
 func (s *stack) findNeeds() []need {
-	if s.root == nil {
+	if s.module == nil {
 		return nil
 	}
 	var offers []need
@@ -36,8 +37,8 @@ func (s *stack) findNeeds() []need {
 		if dir == s.dir {
 			continue
 		}
-		if other := s.readAlone(dir); other.root != nil {
-			for _, link := range s.root.Needs(other.root) {
+		if other := s.readAlone(dir); other.module != nil {
+			for _, link := range s.module.Needs(other.module) {
 				offers = append(offers, need{link, dir})
 			}
 		}
@@ -52,8 +53,8 @@ func (s *stack) findNeeds() []need {
 
 // nearness counts the words that a folder's path shares with this root's and its workspace.
 func (s *stack) nearness(dir string) (shared int) {
-	own := append(checkout.Words(s.top, s.dir), s.workspace.value)
-	for _, word := range checkout.Words(s.top, dir) {
+	own := append(checkout.Words(s.Top, s.dir), s.workspace.Text)
+	for _, word := range checkout.Words(s.Top, dir) {
 		if slices.Contains(own, word) {
 			shared++
 		}
@@ -75,8 +76,8 @@ func (u *up) chainOf(main *stack) ([]*stack, error) {
 					continue
 				}
 				return &runner.Failure{
-					ID: "roots-in-a-circle", Summary: "These roots need each other, so none can be applied first.", Where: u.where(n.Place),
-					Detail: strings.Join(u.shownAll(append(path, n.dir)), " needs "), NeedsInput: true,
+					ID: "roots-in-a-circle", Summary: "These roots need each other, so none can be applied first.", Where: u.Where(n.Place),
+					Detail: strings.Join(u.ShownAll(append(path, n.dir)), " needs "), NeedsInput: true,
 					Fix: "Move what both need into a root of its own, or pass one of the values as a variable. --root applies one root all the same.",
 				}
 			}
@@ -116,13 +117,13 @@ func (u *up) chainOf(main *stack) ([]*stack, error) {
 
 // neighbour opens another root of the chain, in the environment that goes with this one's.
 func (s *stack) neighbour(n need) *stack {
-	alone, source := s.readAlone(n.dir), s.where(n.Place)
+	alone, source := s.readAlone(n.dir), s.Where(n.Place)
 	var suggested rootSettings
 	if n.Workspace != "" {
-		suggested.workspace = choice{n.Workspace, source}
-	} else if alone.root.Workspaces.Place.File != "" ||
-		slices.ContainsFunc(alone.entries(), func(entry config.Root) bool { return entry.Workspace.Value == s.workspace.value }) {
-		suggested.workspace = choice{s.workspace.value, "as in " + s.shown(s.dir)}
+		suggested.workspace = sourced.Value{Text: n.Workspace, Source: source}
+	} else if alone.module.Workspaces.Place.File != "" ||
+		slices.ContainsFunc(alone.entries(), func(entry config.Root) bool { return entry.Workspace.Value == s.workspace.Text }) {
+		suggested.workspace = sourced.Value{Text: s.workspace.Text, Source: "as in " + s.Shown(s.dir)}
 	}
 	if alone.backend.Partial {
 		// The rest of --backend-config, above all the prefix, belongs to the chosen root.
@@ -141,7 +142,7 @@ func (s *stack) neighbour(n need) *stack {
 	if alone.provider.Project == "" && !alone.provider.ProjectComputed {
 		suggested.project = s.project
 	}
-	if suggested.backendConfig == nil && suggested.project.value == "" && suggested.workspace.value == "" {
+	if suggested.backendConfig == nil && suggested.project.Text == "" && suggested.workspace.Text == "" {
 		return alone
 	}
 	return s.open(n.dir, false, suggested)

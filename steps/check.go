@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
 // check makes sure that the run can succeed, shows what tfhatch itself is
@@ -50,10 +51,10 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 		}
 		u.main.stateReader = u.main.findStateReader()
 		t.Add(u.inShownOrder(u.laterSteps(u.main.offersMove(t.CanAsk())))...)
-		if u.main.amazon != nil {
+		if u.main.terms().HasAccounts {
 			return runner.Did("account " + cmp.Or(u.main.provider.Project, "unknown") + " in " + u.main.provider.Region)
 		}
-		if u.main.google == nil || u.main.provider.Project == "" {
+		if len(u.main.identity) == 0 || u.main.provider.Project == "" {
 			return runner.Did(u.main.home())
 		}
 		return runner.Did(u.main.identity[0].Value + " on " + u.main.provider.Project)
@@ -62,8 +63,8 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 
 // lookAround makes every check, and takes the checkpoints once they have passed.
 func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
-	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.project.value == "" {
-		return noBucketForOtherCloud()
+	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.project.Text == "" {
+		return noBucketForOtherCloud(u.termsOf(project.DefaultCloud))
 	}
 	list, err := u.examineWithStates(ctx, t)
 	if err != nil {
@@ -71,7 +72,7 @@ func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
 	}
 	u.reportFindings(t, list)
 	u.deliverIfLive(ctx, t)
-	if err := cmp.Or(ctx.Err(), obstacle(list)); err != nil {
+	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return err
 	}
 	if err := u.chooseSources(ctx, t); err != nil {
@@ -84,7 +85,7 @@ func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
 		if err := s.askBucketLocation(ctx, t); err != nil {
 			return err
 		}
-		for _, read := range s.unfilled(s.root.SecretReads()) {
+		for _, read := range s.unfilled(s.module.SecretReads()) {
 			if _, err := u.suppliedSecret(t, read.Name); err != nil {
 				return err
 			}
@@ -111,18 +112,18 @@ func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
 	return nil
 }
 
-func (u *up) reportFindings(t *runner.Task, list []Finding) {
+func (u *up) reportFindings(t *runner.Task, list []preflight.Finding) {
 	var facts []runner.Fact
 	if u.main.tf != nil {
-		tools := runner.Fact{Label: "Tools", Value: u.main.binary.Product() + " " + u.main.tf.Version}
+		tools := runner.Fact{Label: "Tools", Value: u.main.binary.Product() + " " + u.main.tfVersion}
 		if u.terragrunt.Path != "" {
 			tools.Value += strings.TrimSpace(", Terragrunt " + u.terragrunt.Version)
 		}
-		if u.ecspresso.Path != "" {
-			tools.Value += ", ecspresso " + u.ecspresso.Version
+		if u.ecspresso != nil {
+			tools.Value += ", ecspresso " + u.ecspressoVersion
 		}
 		if u.engine != nil {
-			tools.Value += ", Docker " + u.engine.Version
+			tools.Value += ", Docker " + u.engine.About().Version
 		}
 		facts = append(facts, tools)
 	}
@@ -138,12 +139,12 @@ func (u *up) reportFindings(t *runner.Task, list []Finding) {
 	var passed []string
 	for _, finding := range list {
 		switch {
-		case finding.Status == Passed:
+		case finding.Status == preflight.Passed:
 			passed = append(passed, finding.Check)
-		case finding.offered, finding.Check == secretsCheck && finding.Status == Problem && t.CanAsk():
+		case finding.Offered, finding.Check == preflight.SecretsCheck && finding.Status == preflight.Problem && t.CanAsk():
 			t.Log(finding.Summary)
-		case !finding.stops:
-			warnOf(t, finding.Failure)
+		case !finding.Stops:
+			preflight.WarnOf(t, finding.Failure)
 		}
 	}
 	if len(passed) > 0 {
@@ -157,7 +158,7 @@ func (s *stack) checkRepositories(ctx context.Context) error {
 		if !img.Undeclared || img.digests != nil {
 			continue
 		}
-		if absent, _ := s.cloud.lacksRepository(ctx, img.Repository); absent {
+		if absent, _ := s.account.LacksRepository(ctx, img.Repository); absent {
 			return s.noRepository(img.Image, "which is not there and which this project does not create")
 		}
 	}
@@ -165,15 +166,13 @@ func (s *stack) checkRepositories(ctx context.Context) error {
 }
 
 func (s *stack) noRepository(spec project.Image, which string) *runner.Failure {
-	failure := &runner.Failure{
-		ID: "ar-repo-missing", Where: s.where(spec.Place), NeedsInput: true,
-		Summary: fmt.Sprintf("The image is to go into %s, %s.", spec.RepositoryPattern(), which),
-		Fix:     "Make the image's region, project and repository match a google_artifact_registry_repository, or create that repository first.",
+	failure := new(s.terms().NoRepository)
+	if spec.Repository != (project.Repository{}) || failure.ID == "" {
+		*failure = s.termsOf(spec.Repository.Cloud()).NoRepository
 	}
-	if spec.Repository.ECR || s.cloudKind() == project.AWS {
-		failure.ID, failure.Fix = "ecr-repo-missing", "Make the image's account, region and name match an aws_ecr_repository, or create that repository first."
-	}
-	if declared := s.root.RepositoryURIs(); len(declared) > 0 {
+	failure.Where, failure.NeedsInput = s.Where(spec.Place), true
+	failure.Summary = fmt.Sprintf("The image is to go into %s, %s.", spec.RepositoryPattern(), which)
+	if declared := s.module.RepositoryURIs(); len(declared) > 0 {
 		failure.Detail = "This project creates: " + strings.Join(declared, ", ")
 	}
 	return failure

@@ -14,13 +14,14 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // Choosing among the environments of tfhatch.yaml. A run takes all of one, or nothing of any.
 
 // environmentChoice is where a run stands among the environments of tfhatch.yaml.
 type environmentChoice struct {
-	name   choice              // zero while it has none
+	name   sourced.Value       // zero while it has none
 	stored *config.Environment // nil for one that the file does not have
 	open   []string            // those to choose from, while that is open
 }
@@ -31,24 +32,24 @@ func (u *up) namedEnvironment() string {
 	if u.env.stored != nil && u.env.stored.Unnamed && u.opts.Env == "" {
 		return ""
 	}
-	return u.env.name.value
+	return u.env.name.Text
 }
 
 // askedFor is the name that the user has given or picked.
-func (u *up) askedFor() choice {
-	return cmp.Or(chosenBy(answered, u.answers.environment), chosenBy("--env", u.opts.Env))
+func (u *up) askedFor() sourced.Value {
+	return cmp.Or(sourced.By(answered, u.answers.environment), sourced.By("--env", u.opts.Env))
 }
 
 // rootOfEnvironment is the root that the named environments settle on, when nothing else names one.
 // Where they leave the choice open, it returns their names instead.
-func (u *up) rootOfEnvironment() (root choice, open []string) {
-	if asked := u.askedFor(); asked.value != "" {
-		if stored := u.config.Environment(asked.value); stored != nil {
+func (u *up) rootOfEnvironment() (root sourced.Value, open []string) {
+	if asked := u.askedFor(); asked.Text != "" {
+		if stored := u.config.Environment(asked.Text); stored != nil {
 			return u.fromConfig(stored.Roots[0].Path), nil
 		}
 		return u.rootFromConfig(), nil
 	}
-	if root := u.rootFromConfig(); root.value != "" {
+	if root := u.rootFromConfig(); root.Text != "" {
 		return root, nil
 	}
 	// Like the file's root, they give way to the folder that the user is in.
@@ -56,7 +57,7 @@ func (u *up) rootOfEnvironment() (root choice, open []string) {
 		return filepath.Dir(u.config.Path) != u.opts.Dir && !slices.Contains(u.near, e.Roots[0].Path.Value)
 	})
 	if !slices.ContainsFunc(offered, isNamed) {
-		return choice{}, nil
+		return sourced.Value{}, nil
 	}
 	if slices.ContainsFunc(offered, isUnnamed) {
 		// An entry of roots may be for a root that only goes with another.
@@ -100,13 +101,13 @@ func (u *up) chooseEnvironment(dir string) error {
 		return err
 	}
 	asked := u.askedFor()
-	switch stored := u.config.Environment(asked.value); {
+	switch stored := u.config.Environment(asked.Text); {
 	case stored != nil:
 		u.env = environmentChoice{name: asked, stored: stored}
 		return s.checkFlagsFit(*stored, flags)
-	case asked.source == "--env":
-		u.env = environmentChoice{name: asked, stored: s.renamedAs(asked.value, flags)}
-	case asked.value != "":
+	case asked.Source == "--env":
+		u.env = environmentChoice{name: asked, stored: s.renamedAs(asked.Text, flags)}
+	case asked.Text != "":
 		u.env.name = asked
 	default:
 		u.env = s.chooseAmong(s.environments(), flags)
@@ -118,7 +119,7 @@ func (u *up) chooseEnvironment(dir string) error {
 func (s *stack) chooseAmong(offered []config.Environment, given rootSettings) environmentChoice {
 	choosesAgain := s.isMain && s.answers.choosesAgain
 	if !slices.ContainsFunc(offered, isNamed) && !choosesAgain {
-		offered = entriesForWorkspace(offered, given.workspace.value, s.selectedWorkspace())
+		offered = entriesForWorkspace(offered, given.workspace.Text, s.selectedWorkspace())
 	}
 	var fits []fit
 	for _, e := range offered {
@@ -177,7 +178,7 @@ func (s *stack) environmentOfRoot(flags, suggested rootSettings) environmentChoi
 	for _, e := range s.environments() {
 		if entry := entryIn(&e, s.dir); entry == &e.Roots[0] {
 			own = append(own, e)
-		} else if !placesState(*entry) && cmp.Or(entry.Workspace.Value, "default") == cmp.Or(flags.workspace.value, "default") {
+		} else if !placesState(*entry) && cmp.Or(entry.Workspace.Value, "default") == cmp.Or(flags.workspace.Text, "default") {
 			shared = []config.Environment{e}
 		}
 	}
@@ -197,7 +198,7 @@ func (s *stack) renamedAs(name string, flags rootSettings) *config.Environment {
 		changesValue := slices.ContainsFunc(flags.vars, func(arg project.VarArg) bool {
 			return slices.ContainsFunc(varFilesOf(e), func(file string) bool { return project.SetsOtherwise(file, arg.Name, arg.Value) })
 		})
-		flags.workspace.value = cmp.Or(flags.workspace.value, s.selectedWorkspace())
+		flags.workspace.Text = cmp.Or(flags.workspace.Text, s.selectedWorkspace())
 		if isMadeUp && !changesValue && checkout.SameFile(e.Roots[0].Path.Value, s.dir) && s.hasStateOf(e, flags) && !s.fitOf(e, flags).differs() {
 			return s.config.Environment(e.Name)
 		}
@@ -227,7 +228,7 @@ func (u *up) checkEnvironmentName() error {
 		failure.Summary, failure.Fix = "There is no environment "+name+", as none has been saved in "+config.Name+".", "Leave out --env, or add it with: "+add
 		return failure
 	}
-	failure.Summary, failure.Where = "There is no environment "+name+". The known ones are: "+strings.Join(known, ", ")+".", u.shown(u.config.Path)
+	failure.Summary, failure.Where = "There is no environment "+name+". The known ones are: "+strings.Join(known, ", ")+".", u.Shown(u.config.Path)
 	failure.Fix = "Choose one of them, or add it with: " + add
 	return failure
 }
@@ -235,18 +236,18 @@ func (u *up) checkEnvironmentName() error {
 // checkFlagsFit stops flags that would lead an environment's values to another's state, or the other way round.
 func (s *stack) checkFlagsFit(e config.Environment, flags rootSettings) error {
 	failure := &runner.Failure{
-		ID: "mixed-environments", Where: s.where(diag.Place{File: s.config.Path, Line: e.Line}), NeedsInput: true,
+		ID: "mixed-environments", Where: s.Where(diag.Place{File: s.config.Path, Line: e.Line}), NeedsInput: true,
 		Fix: "Leave that flag out. For another environment, name that one: --env NAME, with --save if it is new. To move " + e.Name + ", edit " + config.Name + ".",
 	}
 	entry := entryIn(&e, s.dir)
 	if entry == nil {
-		failure.Summary = fmt.Sprintf("The environment %s has the root %s, and --root names %s.", e.Name, s.shown(e.Roots[0].Path.Value), s.shown(s.dir))
+		failure.Summary = fmt.Sprintf("The environment %s has the root %s, and --root names %s.", e.Name, s.Shown(e.Roots[0].Path.Value), s.Shown(s.dir))
 		return failure
 	}
 	switch fit := s.fitOf(e, flags); differs {
 	case fit.workspace:
 		failure.Summary = fmt.Sprintf("The environment %s is in the workspace %s, and %s names %s.",
-			e.Name, cmp.Or(entry.Workspace.Value, "default"), flags.workspace.source, flags.workspace.value)
+			e.Name, cmp.Or(entry.Workspace.Value, "default"), flags.workspace.Source, flags.workspace.Text)
 	case fit.state:
 		own, given := s.backendsOf(*entry, flags)
 		failure.Summary = "--backend-config leads away from the state of the environment " + e.Name + "."
@@ -255,10 +256,10 @@ func (s *stack) checkFlagsFit(e config.Environment, flags rootSettings) error {
 		}
 	case fit.values:
 		file, own := s.foreignFile(e, flags)
-		failure.Summary = fmt.Sprintf("--var-file names %s, which belongs to another environment than %s.", s.shown(file), e.Name)
+		failure.Summary = fmt.Sprintf("--var-file names %s, which belongs to another environment than %s.", s.Shown(file), e.Name)
 		if own != "" {
-			failure.Summary = fmt.Sprintf("--var-file names %s, which would replace the values that the environment %s has in %s.", s.shown(file), e.Name, s.shown(own))
-			failure.Fix += "\nIf it is meant to change them, put --var-file " + shellescape.Quote(s.shown(own)) + " before it."
+			failure.Summary = fmt.Sprintf("--var-file names %s, which would replace the values that the environment %s has in %s.", s.Shown(file), e.Name, s.Shown(own))
+			failure.Fix += "\nIf it is meant to change them, put --var-file " + shellescape.Quote(s.Shown(own)) + " before it."
 		}
 	default:
 		return nil

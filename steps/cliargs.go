@@ -8,6 +8,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // refuseDroppedArgs comes before anything is read: without those arguments, the files would mean something else.
@@ -69,9 +70,9 @@ func ownFlagFor(arg terraform.DroppedArg) string {
 	case arg.Flag == "var" && !isPair:
 		return "--var NAME=VALUE"
 	case arg.Flag == "var-file", arg.Flag == "backend-config" && (!isPair || ((name == "bucket" || project.IsPlaceSetting(name)) && value != "")):
-		return command("--"+arg.Flag, arg.Value)
+		return prose.Command("--"+arg.Flag, arg.Value)
 	case arg.Flag == "var", arg.Flag == "backend-config":
-		return command("--"+arg.Flag, name+"=VALUE")
+		return prose.Command("--"+arg.Flag, name+"=VALUE")
 	}
 	return ""
 }

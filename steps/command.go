@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -31,7 +32,7 @@ func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) 
 	}
 	stop := func(id, summary, output string) (runner.Outcome, error) {
 		return runner.Fail(&runner.Failure{
-			ID: id, Summary: summary, Detail: output, Where: u.where(diag.Place{File: u.config.Path, Line: c.Line}),
+			ID: id, Summary: summary, Detail: output, Where: u.Where(diag.Place{File: u.config.Path, Line: c.Line}),
 			Fix: "Mend the cause, then run again: finished steps are not repeated.",
 		})
 	}
@@ -144,7 +145,7 @@ func (u *up) commandEnv(ctx context.Context, t *runner.Task) ([]string, error) {
 // storedState is what the backend holds now. It is empty for a root that has yet to be initialised, and that only Terraform can read.
 func (s *stack) storedState(ctx context.Context, t *runner.Task) (terraform.State, error) {
 	if s.store != nil {
-		if stored, err := s.store.state(ctx, s.workspace.value); err == nil {
+		if stored, err := s.store.State(ctx, s.workspace.Text); err == nil {
 			return stored.State, nil
 		}
 	}
@@ -153,4 +154,13 @@ func (s *stack) storedState(ctx context.Context, t *runner.Task) (terraform.Stat
 	}
 	stored, err := s.tf.Pull(ctx, t.Log)
 	return stored.State, err
+}
+
+// toolEnv is the environment in which another program acts as the provider does.
+func (s *stack) toolEnv(ctx context.Context) ([]string, error) {
+	if s.account == nil {
+		return os.Environ(), nil
+	}
+	changes, err := s.account.ToolEnv(ctx)
+	return subprocess.WithEnv(os.Environ(), changes), err
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 const (
@@ -20,18 +22,18 @@ const (
 // containerLog returns what a container that did not start has said, to stand before the cloud's own error. For any other failure it is "".
 func (s *stack) containerLog(ctx context.Context, failure *runner.Failure, w project.Workload) string {
 	needs := diagnose.LogAccess(failure.ID)
-	if needs == "" || (w.Kind != project.Service && w.Kind != project.ECSService) {
+	if needs == "" || !w.Kind.HasLog() {
 		return ""
 	}
-	lines, err := s.cloud.lastLog(ctx, w, shownLogLines)
+	lines, err := s.account.LastLog(ctx, w, shownLogLines)
 	for start := time.Now(); len(lines) == 0 && err == nil && time.Since(start) < logDelay; {
-		if err = sleep(ctx, 2*pollInterval); err == nil {
-			lines, err = s.cloud.lastLog(ctx, w, shownLogLines)
+		if err = cloud.Sleep(ctx, 2*cloud.PollInterval); err == nil {
+			lines, err = s.account.LastLog(ctx, w, shownLogLines)
 		}
 	}
 	switch {
 	case err != nil:
-		return "The log of " + w.Name + " could not be read, which takes " + needs + ": " + firstLine(err.Error()) + "\n\n"
+		return "The log of " + w.Name + " could not be read, which takes " + needs + ": " + prose.FirstLine(err.Error()) + "\n\n"
 	case len(lines) == 0:
 		return w.Name + " has logged nothing.\n\n"
 	}

@@ -27,37 +27,37 @@ type coverage struct {
 type otherRoot struct {
 	name      string
 	providers project.Providers
-	isAlone   bool // it has nothing in Google Cloud or AWS
+	isAlone   bool // it has nothing in a cloud that tfhatch knows
 }
 
 func (u *up) coverage() coverage {
 	c := coverage{dockerfile: u.canBuild(), foreseesRun: u.offline || u.onlyLooks}
-	isCloudless := len(u.deployers()) == 0 && !slices.ContainsFunc(u.stacks, func(s *stack) bool { return !s.isAppliedAsItIs() || s.root.Providers.Cloud() != "" })
+	isCloudless := len(u.deployers()) == 0 && !slices.ContainsFunc(u.stacks, func(s *stack) bool { return !s.isAppliedAsItIs() || s.module.Providers.Cloud() != "" })
 	var owners []*project.Root
 	for _, s := range u.stacks {
 		if s.isOutside {
 			continue
 		}
-		if s.root.Providers.Cloud() != "" || (isCloudless && s == u.main) {
-			c.elsewhere = append(c.elsewhere, otherRoot{s.shownRoot(), s.root.Providers, s.isAppliedAsItIs()})
+		if s.module.Providers.Cloud() != "" || (isCloudless && s == u.main) {
+			c.elsewhere = append(c.elsewhere, otherRoot{s.shownRoot(), s.module.Providers, s.isAppliedAsItIs()})
 		}
-		c.built = slices.Concat(c.built, s.wantedImages(), s.root.SelfPushed)
+		c.built = slices.Concat(c.built, s.wantedImages(), s.module.SelfPushed)
 		for _, img := range s.images {
 			c.built = append(c.built, img.Image) // a plan may have told it
 		}
-		if !s.isAppliedAsItIs() || s.root.Providers.Cloud() == "" {
-			c.unmanaged = append(c.unmanaged, s.root.UnmanagedImages()...)
+		if !s.isAppliedAsItIs() || s.module.Providers.Cloud() == "" {
+			c.unmanaged = append(c.unmanaged, s.module.UnmanagedImages()...)
 		}
-		if place := s.root.ImageRepository(); place.File != "" && !s.isAppliedAsItIs() {
-			c.repository, owners = cmp.Or(c.repository, place), append(owners, s.root)
+		if place := s.module.ImageRepository(); place.File != "" && !s.isAppliedAsItIs() {
+			c.repository, owners = cmp.Or(c.repository, place), append(owners, s.module)
 		}
 		c.workloads = c.workloads || s.mayDeploy()
-		c.pushesOwn, c.unread = c.pushesOwn || s.root.PushesImages(), c.unread || s.hasUnreadParts()
+		c.pushesOwn, c.unread = c.pushesOwn || s.module.PushesImages(), c.unread || s.module.HasUnreadParts()
 	}
 	if len(owners) == 0 {
 		return c
 	}
-	for _, path := range project.DeployFiles(u.top) {
+	for _, path := range project.DeployFiles(u.Top) {
 		for _, root := range owners {
 			c.unmanaged = append(c.unmanaged, root.ImagesNamedIn(path)...)
 		}
@@ -65,8 +65,8 @@ func (u *up) coverage() coverage {
 	// A shared repository's images may be another root's to build.
 	if !c.workloads || slices.ContainsFunc(c.unmanaged, func(named project.Unmanaged) bool { return named.By == "" && !c.hasPathOf(named) }) {
 		for _, other := range u.otherRoots() {
-			if !other.root.HasRepositories() && len(other.root.Images) > 0 {
-				c.built, c.workloads = append(c.built, other.root.Images...), true
+			if !other.module.HasRepositories() && len(other.module.Images) > 0 {
+				c.built, c.workloads = append(c.built, other.module.Images...), true
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func (c coverage) undone(where func(diag.Place) string) (list []runner.Failure) 
 	item := runner.Failure{
 		ID: "nothing-to-build", Where: where(c.repository),
 		Summary: "There is a Dockerfile and a repository, but nothing is built and nothing serves: the Terraform has no workload that tfhatch deploys.",
-		Fix:     "Build, push and deploy the image yourself, or add a Cloud Run, ECS, Lambda or App Runner workload that runs it.",
+		Fix:     "Build, push and deploy the image yourself, or add a " + project.Hosts + " workload that runs it.",
 	}
 	if !c.dockerfile {
 		item.Summary = strings.Replace(item.Summary, "There is a Dockerfile and a repository", where(c.unmanaged[0].Place)+" names an image in this repository", 1)
@@ -133,7 +133,7 @@ func (r otherRoot) undone(hasDockerfile bool) runner.Failure {
 	case r.providers.Cloud() != "":
 		item.Summary = root + " is for " + uses + ", so its Terraform is applied as it is. Its app is not held back, its image is not built, and tfhatch does not check that it runs."
 	default:
-		item.Summary = root + " uses " + uses + ", and neither Google Cloud nor AWS, so its Terraform is applied as it is. An app in it is not held back, its image is not built, and tfhatch does not check that it runs."
+		item.Summary = root + " uses " + uses + ", and neither " + project.KnownClouds("nor") + ", so its Terraform is applied as it is. An app in it is not held back, its image is not built, and tfhatch does not check that it runs."
 	}
 	if hasDockerfile {
 		item.Fix = "If an app needs its image first, create the registry with -target, then build and push the image yourself."

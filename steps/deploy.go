@@ -10,6 +10,8 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // The steps of a service that ecspresso deploys.
@@ -29,10 +31,10 @@ func (d *deployer) images() []*image {
 }
 
 func (d *deployer) exists(ctx context.Context) (bool, error) {
-	if !d.isNamed() || d.home.cloud == nil {
+	if !d.isNamed() || d.home.account == nil {
 		return false, errors.New("only ecspresso can tell the service's name")
 	}
-	images, err := d.home.cloud.images(ctx, d.workload)
+	images, err := d.home.account.Images(ctx, d.workload)
 	return len(images) > 0, err
 }
 
@@ -59,7 +61,7 @@ func (d *deployer) nameByRendering(ctx context.Context, t *runner.Task) {
 		return
 	}
 	if err := d.render(ctx, t); err != nil {
-		t.Log("ecspresso cannot say yet which service " + d.home.shown(d.Path) + " describes: " + firstLine(err.Error()))
+		t.Log("ecspresso cannot say yet which service " + d.home.Shown(d.Path) + " describes: " + prose.FirstLine(err.Error()))
 	}
 }
 
@@ -115,12 +117,12 @@ func (d *deployer) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		return runner.Fail(err)
 	}
 	if !d.isApproved {
-		change := runner.Change{Action: "create", Subject: "the ECS service " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.home.actor().carry(d.commandLine()), "\n", "; ")}
+		change := runner.Change{Action: "create", Subject: "the " + string(w.Kind) + " " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.home.actor().carry(d.commandLine()), "\n", "; ")}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
 			return runner.Fail(err)
 		}
 		d.isApproved = true
-		s.cloud.forgetAnswers()
+		s.account.Forget()
 		return d.deploy(ctx, t) // a colleague may have been quicker while the question was open
 	}
 	if err := s.begin(ctx); err != nil {
@@ -138,7 +140,7 @@ func (d *deployer) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, 
 // keepRunning starts new tasks for a service that has never served, or whose image was built again.
 func (d *deployer) keepRunning(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	w := d.workload
-	switch rolledOut, err := d.home.rollOut(ctx, t, []project.Workload{w}, func(string, workloadStatus) bool { return true }); {
+	switch rolledOut, err := d.home.rollOut(ctx, t, []project.Workload{w}, func(string, cloud.Status) bool { return true }); {
 	case err != nil:
 		return runner.Fail(d.withWayOn(err))
 	case rolledOut:
@@ -160,10 +162,10 @@ func (d *deployer) commandLine() string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(d.filled)) {
 		value := project.Spelled(d.filled[name])
-		if slices.ContainsFunc(d.home.stacks, func(s *stack) bool { return slices.Contains(s.root.Secrets, value) }) {
+		if slices.ContainsFunc(d.home.stacks, func(s *stack) bool { return slices.Contains(s.module.Secrets, value) }) {
 			value = "VALUE"
 		}
-		words = append(words, name+"="+command(value))
+		words = append(words, name+"="+prose.Command(value))
 	}
-	return strings.Join(append(words, command("ecspresso", "deploy", "--config", d.home.shown(d.Path))), " ")
+	return strings.Join(append(words, prose.Command("ecspresso", "deploy", "--config", d.home.Shown(d.Path))), " ")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What the roots need to know of ecspresso's services, and of an ecspresso that Terraform runs.
@@ -56,15 +57,15 @@ func (s *stack) deployersUndone() (list []runner.Failure) {
 	for _, path := range s.leftOutConfigs {
 		if s == s.main {
 			list = append(list, runner.Failure{
-				ID: "ecspresso-left-out", Where: s.shown(path), Summary: "By its states or names, this config of ecspresso's is not this run's, so it is left out.",
-				Fix: "If it is meant, pass " + command("--ecspresso", s.shown(path)),
+				ID: "ecspresso-left-out", Where: s.Shown(path), Summary: "By its states or names, this config of ecspresso's is not this run's, so it is left out.",
+				Fix: "If it is meant, pass " + prose.Command("--ecspresso", s.Shown(path)),
 			})
 		}
 	}
 	for _, d := range s.deployers() {
-		if d.byRoot == s && (len(d.workload.Images) == 0 || slices.Contains(d.workload.Images, "")) && s.provider.Project != "" && !s.hasUnreadParts() {
+		if d.byRoot == s && (len(d.workload.Images) == 0 || slices.Contains(d.workload.Images, "")) && s.provider.Project != "" && !s.module.HasUnreadParts() {
 			list = append(list, runner.Failure{
-				ID: "image-unknown", Where: s.shown(d.Path), Summary: d.by + " runs ecspresso, and the files alone do not tell which image it deploys, so that is not built.",
+				ID: "image-unknown", Where: s.Shown(d.Path), Summary: d.by + " runs ecspresso, and the files alone do not tell which image it deploys, so that is not built.",
 				Fix: "Push it yourself, or take that call out and let tfhatch run ecspresso.",
 			})
 		}
@@ -91,7 +92,7 @@ func (u *up) deployerSecrets() (secrets []string) {
 
 // wantedImages are those of the root, and those of the services that ecspresso deploys for it.
 func (s *stack) wantedImages() []project.Image {
-	images := slices.Clone(s.root.Images)
+	images := slices.Clone(s.module.Images)
 	for _, d := range s.deployers() {
 		if d.home == s {
 			images = append(images, d.specs...)

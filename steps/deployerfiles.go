@@ -14,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What ecspresso's files mean, with the values that the roots and the environment give them.
@@ -34,7 +35,7 @@ func (d *deployer) read() error {
 func (d *deployer) take(read ecspresso.Deployment) {
 	d.Deployment, d.specs = read, nil
 	d.workload = project.Workload{
-		Kind: project.ECSService, Name: project.Known(read.Service), Cluster: path.Base("/" + project.Known(read.Cluster)),
+		Kind: project.ServiceName{}.Workload("").Kind, Name: project.Known(read.Service), Cluster: path.Base("/" + project.Known(read.Cluster)),
 		Project: d.home.provider.Project, Location: cmp.Or(project.Known(read.Region), d.home.provider.Region),
 		Platform: read.Platform, Place: diag.Place{File: d.Path},
 	}
@@ -49,7 +50,7 @@ func (d *deployer) take(read ecspresso.Deployment) {
 		// The root that creates the repository knows best whether the image is this project's.
 		var best *project.Image
 		for _, s := range d.home.stacks {
-			if spec, supplied := s.root.OutsideImage(text, read.Platform, d.workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
+			if spec, supplied := s.module.OutsideImage(text, read.Platform, d.workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
 				spec.Slots[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, d.Path)}
 				best = &spec
 			}
@@ -77,9 +78,9 @@ func (d *deployer) lookupEnv(name string) (value string, isSet bool) {
 	}
 	if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
 		for _, s := range slices.Backward(d.home.stacks) {
-			if value, ok := s.root.PlainValue(variable); ok {
+			if value, ok := s.module.PlainValue(variable); ok {
 				return d.fill(name, value), true
-			} else if slices.ContainsFunc(s.root.Missing, func(v project.Variable) bool { return v.Name == variable }) {
+			} else if slices.ContainsFunc(s.module.Missing, func(v project.Variable) bool { return v.Name == variable }) {
 				return project.Unknown(variable), true // it is asked for once, as a variable
 			}
 		}
@@ -104,7 +105,7 @@ func (d *deployer) fill(name, value string) string {
 
 func (d *deployer) lookUpInState(from ecspresso.State, address string) string {
 	if s := d.home.stackAt(from, d.home.stacks, false); s != nil {
-		if value, declared := s.root.Lookup(address); declared {
+		if value, declared := s.module.Lookup(address); declared {
 			return value
 		}
 	}
@@ -115,7 +116,7 @@ func (d *deployer) lookUpInState(from ecspresso.State, address string) string {
 func (d *deployer) fillImageVariables(read ecspresso.Deployment) (filledAny bool) {
 	var repositories []string
 	for _, s := range d.home.stacks {
-		repositories = append(repositories, s.root.RepositoryURIs()...)
+		repositories = append(repositories, s.module.RepositoryURIs()...)
 	}
 	repositories = slices.Compact(slices.Sorted(slices.Values(repositories)))
 	for _, v := range read.Unset {
@@ -154,8 +155,8 @@ func (d *deployer) unset() (names []string) {
 func (d *deployer) missingEnv() runner.Failure {
 	names := d.unset()
 	return runner.Failure{
-		ID: "missing-environment", Where: d.home.shown(d.Path), NeedsInput: true,
-		Summary: fmt.Sprintf("ecspresso's files need %s that nothing sets: %s.", count(len(names), "variable"), strings.Join(names, ", ")),
+		ID: "missing-environment", Where: d.home.Shown(d.Path), NeedsInput: true,
+		Summary: fmt.Sprintf("ecspresso's files need %s that nothing sets: %s.", prose.Count(len(names), "variable"), strings.Join(names, ", ")),
 		Fix:     "Export " + names[0] + ", or run tfhatch in a terminal to be asked.",
 	}
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
-// Finding the ECS services that ecspresso deploys, and reading their files.
+// Finding the services that ecspresso deploys, and reading their files.
 
 // deployer is one config of ecspresso's, and the service that it describes.
 type deployer struct {
@@ -62,7 +63,7 @@ func (u *up) ecspressoConfigs() (paths []string, areNamed bool, err error) {
 		if path == noEcspresso {
 			return nil, true, nil
 		}
-		if paths = append(paths, u.resolve(path)); !checkout.IsFile(u.resolve(path)) {
+		if paths = append(paths, u.Resolve(path)); !checkout.IsFile(u.Resolve(path)) {
 			return nil, true, &runner.Failure{
 				ID: "bad-path", Summary: "--ecspresso names " + path + ", and there is no such file.", Fix: "Give a path relative to " + u.opts.Dir + ".", NeedsInput: true,
 			}
@@ -82,7 +83,7 @@ func (u *up) ecspressoConfigs() (paths []string, areNamed bool, err error) {
 }
 
 func (u *up) findDeployers() ([]*deployer, error) {
-	if u.main.cloudKind() != project.ECSService.Cloud() {
+	if !u.main.terms().HasClusters {
 		return nil, nil
 	}
 	paths, areNamed, err := u.ecspressoConfigs()
@@ -126,8 +127,8 @@ func (u *up) findDeployers() ([]*deployer, error) {
 			}
 			if clash != "" {
 				return nil, &runner.Failure{
-					ID: "several-ecspresso-configs", NeedsInput: true, Summary: u.shown(other.Path) + " and " + u.shown(d.Path) + " " + clash + ".",
-					Fix: "Name each that is meant, such as " + command("--ecspresso", u.shown(d.Path)),
+					ID: "several-ecspresso-configs", NeedsInput: true, Summary: u.Shown(other.Path) + " and " + u.Shown(d.Path) + " " + clash + ".",
+					Fix: "Name each that is meant, such as " + prose.Command("--ecspresso", u.Shown(d.Path)),
 				}
 			}
 		}
@@ -144,7 +145,7 @@ func (d *deployer) serviceName() project.ServiceName {
 // isTerraforms holds where Terraform creates the service, and ecspresso only updates it later.
 func (d *deployer) isTerraforms() bool {
 	return slices.ContainsFunc(d.home.stacks, func(s *stack) bool {
-		return slices.ContainsFunc(s.root.Workloads, func(w project.Workload) bool { return w.IsService(d.serviceName()) })
+		return slices.ContainsFunc(s.module.Workloads, func(w project.Workload) bool { return w.IsService(d.serviceName()) })
 	})
 }
 
@@ -161,7 +162,7 @@ func (d *deployer) findRunner() {
 		return d.isNamedByRunner || !slices.ContainsFunc(d.home.configPaths, func(other string) bool { return names(other, s, text, dir) })
 	}
 	for _, s := range d.home.stacks {
-		for _, provisioner := range s.root.RunsEcspresso() {
+		for _, provisioner := range s.module.RunsEcspresso() {
 			if take(s, provisioner.Command, provisioner.Dir) {
 				d.by, d.byRoot, d.filled = provisioner.Address, s, provisioner.Env
 				return
@@ -170,9 +171,9 @@ func (d *deployer) findRunner() {
 		if !s.isUnit() {
 			continue
 		}
-		for _, hook := range s.root.Unit.Commands {
+		for _, hook := range s.module.Unit.Commands {
 			if hook.Deploy != "" && take(s, hook.Deploy, "") {
-				d.by, d.byRoot, d.byHook = "the hook at "+s.where(hook.Place), s, true
+				d.by, d.byRoot, d.byHook = "the hook at "+s.Where(hook.Place), s, true
 				return
 			}
 		}

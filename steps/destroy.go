@@ -7,6 +7,8 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // destroy applies a saved destroy plan that is within the approved one.
@@ -22,7 +24,7 @@ func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, err
 	defer plan.Discard()
 	if beyond := plan.Beyond(r.plan); len(beyond) > 0 {
 		return runner.Fail(&runner.Failure{
-			ID: "down-beyond-approval", Summary: "The plan now takes in " + some(beyond) + ", which was not approved, so it was not applied.",
+			ID: "down-beyond-approval", Summary: "The plan now takes in " + prose.Some(beyond) + ", which was not approved, so it was not applied.",
 			Cause: "Somebody has applied " + r.shortName() + " since the review.", Fix: "Run tfhatch down again, to review what is left.", NeedsInput: true,
 		})
 	}
@@ -55,7 +57,7 @@ func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, err
 		return runner.Fail(err)
 	}
 	if deleted := slices.DeleteFunc(slices.Clone(g.changes), staysInCloud); len(deleted) > 0 {
-		return runner.Did(count(len(deleted), "resource") + " destroyed")
+		return runner.Did(prose.Count(len(deleted), "resource") + " destroyed")
 	}
 	return runner.Did("only the state has changed")
 }
@@ -75,7 +77,7 @@ func (g stage) currentPlan(ctx context.Context, t *runner.Task) (*terraform.Plan
 }
 
 // leaveAPIsOn takes those out of the state that the plan would disable. An API is the whole project's:
-// other environments would stop with it, and Google refuses while another API needs it.
+// other environments would stop with it, and the cloud refuses while another API needs it.
 func (r *removal) leaveAPIsOn(ctx context.Context, t *runner.Task, plan *terraform.Plan) (forgotAny bool, _ error) {
 	for _, change := range losses(plan) {
 		if deletionOf(change).DisablesAPI {
@@ -101,8 +103,8 @@ func (s *stack) beginRemoval(ctx context.Context) error {
 func (r *removal) emptyRepositories(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
 	for _, contents := range r.contents {
 		if slices.ContainsFunc(losses(plan), func(change terraform.Change) bool { return change.Address == contents.address }) {
-			t.Log("Deleting " + count(len(contents.digests), "image") + " in " + contents.URI())
-			if err := r.amazon.provider.DeleteImages(ctx, contents.Project, contents.Location, contents.ID, contents.digests); err != nil {
+			t.Log("Deleting " + prose.Count(len(contents.digests), "image") + " in " + contents.URI())
+			if err := contents.emptier.DeleteImages(ctx, contents.Repository, contents.digests); err != nil {
 				return err
 			}
 		}
@@ -114,9 +116,9 @@ func (r *removal) emptyRepositories(ctx context.Context, t *runner.Task, plan *t
 const drainTimeout = 20 * time.Minute
 
 // remove deletes the service and waits until its tasks have let go of the cluster and the network.
-// It asks ECS itself, since ecspresso cannot read its files once the states are partly gone.
+// It asks the cloud itself, since ecspresso cannot read its files once the states are partly gone.
 func (d *deployer) remove(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	account, name := d.home.amazon.provider, d.home.amazon.name(d.workload)
+	account, name := d.clusters(), d.workload
 	if exists, err := account.HasService(ctx, name); err != nil {
 		return runner.Fail(err)
 	} else if !exists {
@@ -135,9 +137,20 @@ func (d *deployer) remove(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		} else if !exists {
 			return runner.Did("deleted " + name.Name + " in the cluster " + name.Cluster)
 		}
-		if err := d.home.pause(ctx, 2*pollInterval); err != nil {
+		if err := d.home.pause(ctx, 2*cloud.PollInterval); err != nil {
 			return runner.Fail(err)
 		}
 	}
 	return runner.Fail(&runner.Failure{Summary: "The tasks of " + name.Name + " have still not stopped.", Fix: "Run again once they have. See " + d.workload.Console()})
+}
+
+// clusters is there wherever ecspresso's files are looked for.
+func (d *deployer) clusters() cloud.ServiceDeleter { return d.home.account.(cloud.ServiceDeleter) }
+
+// clustersIn is nil unless the root acts in that account, and that has clusters.
+func (s *stack) clustersIn(account string) cloud.ServiceDeleter {
+	if clusters, ok := s.account.(cloud.ServiceDeleter); ok && !s.account.Home().Excludes(account) {
+		return clusters
+	}
+	return nil
 }

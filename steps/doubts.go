@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What an interrupted run may have created, and only a person can settle.
@@ -68,7 +69,7 @@ func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) 
 		case answer[0] == ours:
 			err = s.importChosen(ctx, t, d.Address, d.ImportID)
 		case answer[0] == there:
-			if answer, err = t.Ask(ctx, runner.Form{Title: "Import " + d.Address, Fields: []runner.Field{{Label: "Its ID, as for terraform import", Check: oneWord}}}); err == nil {
+			if answer, err = t.Ask(ctx, runner.Form{Title: "Import " + d.Address, Fields: []runner.Field{{Label: "Its ID, as for terraform import", Check: prose.OneWord}}}); err == nil {
 				err = s.importChosen(ctx, t, d.Address, strings.TrimSpace(answer[0]))
 			}
 		}
@@ -99,7 +100,7 @@ func (s *stack) describeCreation(creation journal.Creation) string {
 	if !creation.Since.IsZero() {
 		made += " at about " + creation.Since.Format("2006-01-02 15:04:05 MST")
 	}
-	return fmt.Sprintf("%s with %s, %s in %s %s", withArticle(creation.Type), cmp.Or(creation.LookFor, "the settings of "+creation.Address), made, s.homeWord(), s.provider.Project)
+	return fmt.Sprintf("%s with %s, %s in %s %s", prose.WithArticle(creation.Type), cmp.Or(creation.LookFor, "the settings of "+creation.Address), made, s.terms().Home, s.provider.Project)
 }
 
 func (s *stack) advice(d doubt) string {
@@ -153,17 +154,17 @@ func (s *stack) lookFor(doubtful []doubt) *runner.Failure {
 		}
 		fixes = append(fixes, fix+"--not-created "+shellescape.Quote(d.Address))
 	}
-	summary := "An interrupted run was creating " + some(addresses) + ", which tfhatch cannot find by name. Going on could make a second one."
+	summary := "An interrupted run was creating " + prose.Some(addresses) + ", which tfhatch cannot find by name. Going on could make a second one."
 	switch slices.Sort(ids); {
 	case len(doubtful[0].differs) > 0:
 		summary = "An interrupted run was creating " + doubtful[0].Address + ". What the cloud has in its place differs from the plan in " +
-			some(doubtful[0].differs) + ", so it was not imported."
+			prose.Some(doubtful[0].differs) + ", so it was not imported."
 	case doubtful[0].successor != "":
 		summary = "An interrupted run created " + doubtful[0].Address + ", and it has since been created a second time."
 	case doubtful[0].Since.IsZero():
-		summary = "The journal is damaged, so an interrupted run may have created " + some(addresses) + ". Going on could make a second one."
+		summary = "The journal is damaged, so an interrupted run may have created " + prose.Some(addresses) + ". Going on could make a second one."
 	case len(ids) > 0:
-		summary = "An interrupted run was creating " + some(addresses) + ", and tfhatch cannot tell whether it made " + some(slices.Compact(ids)) +
+		summary = "An interrupted run was creating " + prose.Some(addresses) + ", and tfhatch cannot tell whether it made " + prose.Some(slices.Compact(ids)) +
 			". Going on could make a second one."
 	}
 	return &runner.Failure{ID: "created-in-doubt", Summary: summary, Detail: strings.Join(details, "\n"), Fix: strings.Join(fixes, "\n"), NeedsInput: true}

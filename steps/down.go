@@ -10,6 +10,10 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // A teardown plans every root before it destroys anything, so that one approval covers it all:
@@ -25,7 +29,7 @@ const (
 
 // DownOptions is what the user chose for a teardown.
 type DownOptions struct {
-	Options
+	options.Options
 	// EmptyRepositories approves, where nobody is asked, deleting the images that keep a repository from going.
 	EmptyRepositories bool
 }
@@ -52,9 +56,8 @@ type removal struct {
 	contents  []repositoryContents
 }
 
-// Down returns the first step of a teardown. It adds the others as it reads the project.
-func Down(opts DownOptions) runner.Step {
-	d := &down{up: newUp(opts.Options), mayEmpty: opts.EmptyRepositories}
+func downWith(env tools.Set, opts DownOptions) runner.Step {
+	d := &down{up: newUp(env, opts.Options), mayEmpty: opts.EmptyRepositories}
 	d.takesDown = true
 	return d.step(readID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if err := d.settle(ctx, t); err != nil {
@@ -65,7 +68,7 @@ func Down(opts DownOptions) runner.Step {
 			d.step(reviewID, "Review what goes", d.inTurn(d.review), checkID),
 			d.step(verifyID, "Verify", d.inTurn(d.verify), reviewID),
 		)
-		return runner.Did(d.shown(d.rootDir()))
+		return runner.Did(d.Shown(d.rootDir()))
 	})
 }
 
@@ -89,7 +92,7 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 	}
 	t.Introduce(d.subject())
 	d.reportFindings(t, list)
-	if err := cmp.Or(ctx.Err(), obstacle(list)); err != nil {
+	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return runner.Fail(err)
 	}
 	d.chooseRoots(ctx)
@@ -128,12 +131,12 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 			return runner.Fail(err)
 		}
 		if len(r.spared) > 0 {
-			result.Notes = append(result.Notes, r.titled("Kept, since state may rest on it: "+some(r.spared)+"."))
+			result.Notes = append(result.Notes, r.titled("Kept, since state may rest on it: "+prose.Some(r.spared)+"."))
 		}
 		if left := slices.DeleteFunc(losses(r.plan), func(c terraform.Change) bool { return !staysInCloud(c) }); len(left) > 0 {
-			result.Notes = append(result.Notes, r.titled("Still in the cloud, but no longer in the state: "+some(addressesOf(left))+"."))
+			result.Notes = append(result.Notes, r.titled("Still in the cloud, but no longer in the state: "+prose.Some(addressesOf(left))+"."))
 		}
-		if note := "The state bucket " + r.backend.BucketURL() + " stays."; r.backend.Bucket != "" && !r.bucket.missing && !slices.Contains(result.Notes, note) {
+		if note := "The state bucket " + r.backend.BucketURL() + " stays."; r.backend.Bucket != "" && !r.bucket.Missing && !slices.Contains(result.Notes, note) {
 			result.Notes = append(result.Notes, note)
 		}
 		for _, creation := range r.journal.Contents().Creations {
@@ -171,7 +174,7 @@ func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
 			continue
 		}
 		// An image that is still in its repository has served, and only --rebuild may overwrite it.
-		if absent, _ := r.cloud.lacksRepository(ctx, img.Repository); absent {
+		if absent, _ := r.account.LacksRepository(ctx, img.Repository); absent {
 			if err := runner.Remember(r.checkpoint, img.pushID(), pushNote{}); err != nil {
 				return err
 			}
@@ -182,7 +185,7 @@ func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	// A root without workloads passes for live while its state records anything, such as the bucket.
-	if !r.isUnit() && len(state.Resources) > 0 && len(r.root.Workloads)+len(r.outsideWorkloads()) == 0 {
+	if !r.isUnit() && len(state.Resources) > 0 && len(r.module.Workloads)+len(r.outsideWorkloads()) == 0 {
 		return r.begin(ctx)
 	}
 	return nil

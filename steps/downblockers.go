@@ -8,17 +8,19 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What passes a destroy plan, and would stop its apply half-way or harm what stays.
 
 // checkBlockers reports them all at once, and notes the repositories that have to be emptied.
 func (d *down) checkBlockers(ctx context.Context, t *runner.Task) error {
-	var list []Finding
+	var list []preflight.Finding
 	block := func(failure *runner.Failure) {
 		if failure != nil {
 			failure.NeedsInput = true
-			list = append(list, Finding{Failure: *failure, stops: true})
+			list = append(list, preflight.Finding{Failure: *failure, Stops: true})
 		}
 	}
 	states := sync.OnceValue(func() []otherState { return d.statesThatStay(ctx, t) })
@@ -43,7 +45,7 @@ func (d *down) checkBlockers(ctx context.Context, t *runner.Task) error {
 	if len(list) > 0 {
 		list[0].Summary += " Nothing was destroyed."
 	}
-	return cmp.Or(ctx.Err(), obstacle(list))
+	return cmp.Or(ctx.Err(), preflight.Obstacle(list))
 }
 
 // liftByApplying is needed since a provider deletes by the state's values, and not by the files'.
@@ -62,23 +64,23 @@ func (r *removal) protection(change terraform.Change) *runner.Failure {
 
 // release is a removed block that has not been applied, and of which a destroy plan takes no notice.
 func (r *removal) release(change terraform.Change) *runner.Failure {
-	place, found := r.root.LetsGoOf(change.Address)
+	place, found := r.module.LetsGoOf(change.Address)
 	if !found {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "down-protected", Summary: "A removed block lets go of " + change.Address + ", but Terraform would destroy it all the same.", Where: r.where(place),
-		Fix: "To keep it, run this in " + r.shown(r.dir) + ": " + r.terraformCommand() + " " + command("state", "rm", change.Address) + "\nTo destroy it, take the block out.",
+		ID: "down-protected", Summary: "A removed block lets go of " + change.Address + ", but Terraform would destroy it all the same.", Where: r.Where(place),
+		Fix: "To keep it, run this in " + r.Shown(r.dir) + ": " + r.terraformCommand() + " " + prose.Command("state", "rm", change.Address) + "\nTo destroy it, take the block out.",
 	}
 }
 
 func (s *stack) declaredAt(change terraform.Change) string {
-	for _, resource := range s.root.Resources() {
+	for _, resource := range s.module.Resources() {
 		if resource.Address == terraform.ConfigAddress(change.Address) {
-			return s.where(resource.Place)
+			return s.Where(resource.Place)
 		}
 	}
-	return s.shown(s.dir)
+	return s.Shown(s.dir)
 }
 
 func deletionOf(change terraform.Change) resources.Deletion {

@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,34 +10,34 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // Looking into the repositories, buckets and clusters that are to go.
 
-// repositoryContents are the images that keep an ECR repository from being deleted.
+// repositoryContents are the images that keep a repository from being deleted.
 type repositoryContents struct {
 	project.Repository
 	address string
 	digests []string
+	emptier cloud.RepositoryEmptier
 }
-
-var errOtherCloud = errors.New("tfhatch has not signed in to its cloud")
 
 func (r *removal) lookIntoRepository(ctx context.Context, change terraform.Change) *runner.Failure {
 	if deletionOf(change).TakesContents {
 		return nil
 	}
-	object := resources.Locate(change.Before)
-	account, region := object.Place()
-	contents := repositoryContents{Repository: project.Repository{ECR: true, Project: account, Location: region, ID: object.Name}, address: change.Address}
-	err := errOtherCloud
-	if r.amazon != nil {
-		contents.digests, err = r.amazon.provider.ImageDigests(ctx, account, region, object.Name)
+	contents, err := repositoryContents{address: change.Address}, cloud.ErrNotSignedIn
+	contents.Repository, _ = project.RecordedRepository(change.Type, change.Before)
+	if emptier, ok := r.account.(cloud.RepositoryEmptier); ok {
+		contents.emptier = emptier
+		contents.digests, err = emptier.ImageDigests(ctx, contents.Repository)
 	}
 	if err != nil {
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: "It is not known whether the repository " + object.Name + " holds images.", Where: r.declaredAt(change), Detail: err.Error(),
-			Fix: "Allow ecr:ListImages and ecr:BatchDeleteImage on it. Or set force_delete = true" + liftByApplying,
+			ID: "down-not-empty", Summary: "It is not known whether the repository " + contents.ID + " holds images.", Where: r.declaredAt(change), Detail: err.Error(),
+			Fix: "Allow " + r.termsOf(contents.Cloud()).MayEmptyRepository + " on it. Or set force_delete = true" + liftByApplying,
 		}
 	}
 	if len(contents.digests) > 0 {
@@ -53,14 +52,9 @@ func (d *down) lookIntoBucket(ctx context.Context, t *runner.Task, r *removal, c
 	own := objectsThatGo(change, d.allDeletions())
 	// Where Terraform would empty it, only state is in the way, and all of it has to be searched.
 	isInTheWay := func(key string) bool { return !own[key] && (!isForced || project.IsStateFile(key)) }
-	key, err := "", errOtherCloud
-	if change.Type == "aws_s3_bucket" && r.amazon != nil {
-		key, err = r.amazon.provider.FindObject(ctx, resources.Locate(change.Before).Region, name, isInTheWay)
-	} else if change.Type == "google_storage_bucket" && r.google != nil {
-		key, err = r.google.provider.FindObject(ctx, name, isInTheWay)
-	}
+	key, err := r.account.FindObject(ctx, change.Type, resources.Locate(change.Before), isInTheWay)
 
-	keep := "To keep the bucket, run this in " + r.shown(r.dir) + ", and take its settings out likewise: " + r.terraformCommand() + " " + command("state", "rm", change.Address)
+	keep := "To keep the bucket, run this in " + r.Shown(r.dir) + ", and take its settings out likewise: " + r.terraformCommand() + " " + prose.Command("state", "rm", change.Address)
 	switch {
 	case err != nil && isForced:
 		return &runner.Failure{
@@ -69,7 +63,7 @@ func (d *down) lookIntoBucket(ctx context.Context, t *runner.Task, r *removal, c
 			Fix: "Allow listing its objects and their versions. Or empty it yourself, set force_destroy = false" + liftByApplying + "\n" + keep,
 		}
 	case err != nil:
-		t.Warn("It is not known what the bucket %s holds, so it may stop the teardown half-way: %s", name, firstLine(err.Error()))
+		t.Warn("It is not known what the bucket %s holds, so it may stop the teardown half-way: %s", name, prose.FirstLine(err.Error()))
 	case project.IsStateFile(key):
 		return &runner.Failure{ID: "state-bucket-destroyed", Summary: "The bucket " + name + " holds Terraform state, such as " + key + ".", Where: r.declaredAt(change), Fix: keep}
 	case key != "":
@@ -100,15 +94,15 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 	cluster := resources.Locate(change.Before)
 	account, region := cluster.Place()
 	var names []string
-	err := errOtherCloud
-	if r.amazon != nil && !r.amazon.isElsewhere(project.Workload{Project: account}) {
-		names, err = r.amazon.provider.Services(ctx, region, cluster.Name)
+	err := cloud.ErrNotSignedIn
+	if clusters := r.clustersIn(account); clusters != nil {
+		names, err = clusters.Services(ctx, region, cluster.Name)
 	}
 	if err != nil {
-		// ECS would keep the cluster, but not what a service in it depends on.
+		// The cloud would keep the cluster, but not what a service in it depends on.
 		return &runner.Failure{
 			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: r.declaredAt(change), Detail: err.Error(),
-			Fix: "Allow ecs:ListServices in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.byHand([]string{"destroy", "-target=" + change.Address}),
+			Fix: "Allow " + r.termsOf(project.CloudOf(change.Type)).MayListServices + " in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.byHand([]string{"destroy", "-target=" + change.Address}),
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
@@ -118,9 +112,9 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 		return nil
 	}
 	return &runner.Failure{
-		ID: "down-not-empty", Summary: "The cluster " + cluster.Name + " runs " + some(names) + ", which this project does not deploy.", Where: r.declaredAt(change),
+		ID: "down-not-empty", Summary: "The cluster " + cluster.Name + " runs " + prose.Some(names) + ", which this project does not deploy.", Where: r.declaredAt(change),
 		Fix: "If ecspresso deploys it, pass --ecspresso PATH. Otherwise delete it first:\n" +
-			command("aws", "ecs", "delete-service", "--force", "--cluster", cluster.Name, "--service", names[0], "--region", region),
+			prose.Command(project.ServiceName{Cluster: cluster.Name, Name: names[0]}.Workload(region).DeleteCommand()...),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What a teardown spares, so that every state of the checkout can still be read and written.
@@ -61,20 +62,20 @@ func (r *removal) bucketKeys(ctx context.Context, t *runner.Task, stored terrafo
 		s, backend, store := place.root, place.backend, place.root.store
 		isOwn := store != nil && backend.Bucket == s.backend.Bucket
 		if !isOwn {
-			store = r.cloud.storeAt(backend)
+			store = r.account.StateStore(backend)
 		}
 		if store == nil || asked[backend.Bucket] {
 			continue
 		}
 		asked[backend.Bucket] = true
-		switch key, err := store.defaultKey(ctx); {
+		switch key, err := store.DefaultKey(ctx); {
 		case err != nil && isOwn:
 			return nil, &runner.Failure{
 				ID: "down-unknown", Summary: r.shortName() + " has KMS keys, and it is not known whether " + backend.BucketURL() + " encrypts the state with one. Nothing was destroyed.",
-				Detail: err.Error(), Fix: "Allow " + mayReadBucketKey(backend) + " on that bucket.", NeedsInput: true,
+				Detail: err.Error(), Fix: "Allow " + s.terms().MayReadBucketKey + " on that bucket.", NeedsInput: true,
 			}
 		case err != nil:
-			t.Warn("The KMS keys of %s stay, since one may encrypt %s, which holds the state of %s: %s", r.shortName(), backend.BucketURL(), r.shown(s.dir), firstLine(err.Error()))
+			t.Warn("The KMS keys of %s stay, since one may encrypt %s, which holds the state of %s: %s", r.shortName(), backend.BucketURL(), r.Shown(s.dir), prose.FirstLine(err.Error()))
 			keyed = append(keyed, withEachKey(backend, stored)...)
 		case key != "":
 			backend.KMSKey = key

@@ -64,7 +64,7 @@ func (r *removal) parts(hasOutsideService bool) []stage {
 
 // cameUpLast goes by the state too, since the files may no longer have a service, or not hold back a placeholder.
 func (r *removal) cameUpLast(change terraform.Change) bool {
-	return r.root.Defers(terraform.ConfigAddress(change.Address)) || slices.ContainsFunc(r.recorded.Resources, func(w terraform.Resource) bool {
+	return r.module.Defers(terraform.ConfigAddress(change.Address)) || slices.ContainsFunc(r.recorded.Resources, func(w terraform.Resource) bool {
 		return project.IsWorkload(w.Type) && (w.Address == change.Address || slices.Contains(r.recorded.Dependencies[change.Address], terraform.ConfigAddress(w.Address)))
 	})
 }
@@ -89,7 +89,7 @@ func (d *down) lastFirst() (ordered []*removal) {
 }
 
 func (s *stack) awaitsGate(chosen func(*gate) bool) bool {
-	return slices.ContainsFunc(s.gates, func(g *gate) bool { return chosen(g) && slices.Contains(s.root.Gates, g.id) })
+	return slices.ContainsFunc(s.gates, func(g *gate) bool { return chosen(g) && slices.Contains(s.module.Gates, g.id) })
 }
 
 func (s *stack) awaitsService() bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // planSteps has roots go in turn, and units side by side unless only Terraform can read a dependency's outputs.
@@ -33,10 +34,10 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 	if r.seen.stateErr == nil && !needsRepair && len(r.divide(r.seen.state, nil)) == 0 {
 		return runner.FoundDone("nothing to destroy")
 	}
-	if r.bucket.missing && !needsRepair {
+	if r.bucket.Missing && !needsRepair {
 		return runner.FoundDone("there is no state")
-	} else if r.bucket.missing {
-		return runner.Fail(cannotTakeDown("There is local state in "+r.shown(r.dir)+", but not the bucket that its backend names.", r.where(r.backend.Place),
+	} else if r.bucket.Missing {
+		return runner.Fail(cannotTakeDown("There is local state in "+r.Shown(r.dir)+", but not the bucket that its backend names.", r.Where(r.backend.Place),
 			"Let tfhatch up move the state, or take the backend block out."))
 	}
 	if err := r.refuseUnit(); err != nil {
@@ -75,7 +76,7 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 		plan.Discard()
 		return runner.Fail(err)
 	}
-	return runner.Did(count(len(deletions(plan)), "resource") + " to destroy")
+	return runner.Did(prose.Count(len(deletions(plan)), "resource") + " to destroy")
 }
 
 // checkIsThisEnvironment also takes from a plan the names that the files leave unknown, since a destroy plan has none.
@@ -86,7 +87,7 @@ func (r *removal) checkIsThisEnvironment(ctx context.Context, t *runner.Task) er
 	t.Log("Planning to learn what the files name. This plan is not applied.")
 	plan, err := r.tf.PlanAll(ctx, t.Log)
 	if err != nil {
-		t.Log("That plan has failed, as it may once a part is gone: " + firstLine(err.Error()))
+		t.Log("That plan has failed, as it may once a part is gone: " + prose.FirstLine(err.Error()))
 		return ctx.Err()
 	}
 	defer plan.Discard()
@@ -112,7 +113,7 @@ func (s *stack) initForRemoval(ctx context.Context, t *runner.Task) error {
 
 func (s *stack) currentSnapshot(ctx context.Context, t *runner.Task) (terraform.Snapshot, error) {
 	if s.store != nil {
-		if stored, err := s.store.state(ctx, s.workspace.value); err == nil {
+		if stored, err := s.store.State(ctx, s.workspace.Text); err == nil {
 			return stored, nil
 		}
 	}
@@ -133,7 +134,7 @@ func (r *removal) checkMoves() error {
 // unrecordedMove is refused, since what stays and what goes first are told by the state's addresses.
 func (r *removal) unrecordedMove() error {
 	return cannotTakeDown("The files of "+r.shortName()+" move a resource to another address, and its state does not record that yet.", "",
-		"Record it, which changes nothing in the cloud. Run this in "+r.shown(r.dir)+", with that root's variables: "+r.terraformCommand()+" apply -refresh-only")
+		"Record it, which changes nothing in the cloud. Run this in "+r.Shown(r.dir)+", with that root's variables: "+r.terraformCommand()+" apply -refresh-only")
 }
 
 // checkOnlyRemoves catches what a target has dragged in. It is the last word before each apply.
@@ -143,7 +144,7 @@ func (r *removal) checkOnlyRemoves(plan *terraform.Plan) error {
 			return &runner.Failure{
 				ID: "state-bucket-destroyed", Summary: "The plan would destroy " + change.Address + ", on which state rests, so it was not applied.", NeedsInput: true,
 				Cause: "The files have changed since the last apply, and it now depends on something that goes.",
-				Fix:   "Apply the files first, or let go of it with: " + r.terraformCommand() + " " + command("state", "rm", change.Address),
+				Fix:   "Apply the files first, or let go of it with: " + r.terraformCommand() + " " + prose.Command("state", "rm", change.Address),
 			}
 		}
 	}

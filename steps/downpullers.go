@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // A repository does not go while a state that stays runs an image from it.
@@ -27,7 +28,7 @@ func (r *removal) lookForPullers(ctx context.Context, t *runner.Task, change ter
 			if r.mayPull(ctx, o, change) {
 				unknown = append(unknown, o)
 			} else {
-				t.Log("Not searched for users of " + repository.ID + ": " + o.name + ": " + firstLine(o.err.Error()))
+				t.Log("Not searched for users of " + repository.ID + ": " + o.name + ": " + prose.FirstLine(o.err.Error()))
 			}
 			continue
 		}
@@ -51,17 +52,17 @@ func (r *removal) lookForPullers(ctx context.Context, t *runner.Task, change ter
 	switch name := "The repository " + repository.ID; {
 	case len(holders) > 0:
 		// Taking the other down first would meet this one.
-		failure.Summary = name + " is also recorded by " + some(namesOfStates(holders)) + ", which is deployed and would stay."
+		failure.Summary = name + " is also recorded by " + prose.Some(namesOfStates(holders)) + ", which is deployed and would stay."
 	case len(pullers) > 0:
-		failure.Summary, failure.Fix = name+" is used by "+some(namesOfStates(pullers))+", which is deployed and would stay.", r.takeDownFirst(pullers[0])+"\n"
+		failure.Summary, failure.Fix = name+" is used by "+prose.Some(namesOfStates(pullers))+", which is deployed and would stay.", r.takeDownFirst(pullers[0])+"\n"
 	case len(unknown) > 0:
 		failure.ID, failure.Detail, failure.Fix = "down-unknown", unknown[0].err.Error(), unknown[0].howToRead()+"\n"
 		failure.Summary = name + " may be used by " + unknown[0].name + ", whose state cannot be read."
 	default:
 		return nil
 	}
-	failure.Fix += "To keep the repository and take down the rest, run this in " + r.shown(r.dir) + ", and then tfhatch down again:\n" +
-		r.terraformCommand() + " " + command(append([]string{"state", "rm"}, withItsSettings(change, deletions(r.plan))...)...)
+	failure.Fix += "To keep the repository and take down the rest, run this in " + r.Shown(r.dir) + ", and then tfhatch down again:\n" +
+		r.terraformCommand() + " " + prose.Command(append([]string{"state", "rm"}, withItsSettings(change, deletions(r.plan))...)...)
 	return failure
 }
 
@@ -73,7 +74,7 @@ func (r *removal) mayPull(ctx context.Context, o otherState, repository terrafor
 	case o.root.dir == r.dir:
 		return mayBeSwitchedOff(repository.Address, o.backend.Bucket == r.backend.Bucket)
 	}
-	return len(r.usersAmong([]*stack{o.root})) > 0 && len(o.root.root.Images)+len(o.root.root.SelfPushed)+len(o.root.root.Others) > 0 && r.mayBeDeployed(ctx, o)
+	return len(r.usersAmong([]*stack{o.root})) > 0 && len(o.root.module.Images)+len(o.root.module.SelfPushed)+len(o.root.module.Others) > 0 && r.mayBeDeployed(ctx, o)
 }
 
 // mayBeSwitchedOff is false where each environment of a root creates a repository of its own. A count is the usual switch.
@@ -87,15 +88,15 @@ func (s *stack) runningFrom(ctx context.Context, state terraform.State, reposito
 	workloads, _ := s.workloadsIn(state)
 	for _, resource := range state.Resources {
 		cluster := resources.Locate(resource.Values)
-		if account, region := cluster.Place(); resources.IsCluster(resource.Type) && s.amazon != nil && !s.amazon.isElsewhere(project.Workload{Project: account}) {
-			names, _ := s.amazon.provider.Services(ctx, region, cluster.Name)
+		if account, region := cluster.Place(); resources.IsCluster(resource.Type) && s.clustersIn(account) != nil {
+			names, _ := s.clustersIn(account).Services(ctx, region, cluster.Name)
 			for _, name := range names {
-				workloads = append(workloads, project.Workload{Kind: project.ECSService, Location: region, Cluster: cluster.Name, Name: name})
+				workloads = append(workloads, project.ServiceName{Cluster: cluster.Name, Name: name}.Workload(region))
 			}
 		}
 	}
 	for _, w := range workloads {
-		images, _ := s.cloud.images(ctx, w)
+		images, _ := s.account.Images(ctx, w)
 		running, _ := json.Marshal(struct{ Images []string }{images})
 		for _, ref := range repository.ImagesIn(running) {
 			uses = append(uses, imageMention{"the " + string(w.Kind) + " " + w.Name, ref})

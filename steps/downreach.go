@@ -6,12 +6,13 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // checkReach keeps a run that looks in the wrong place from forgetting what is still there, or from destroying its namesake.
-// Unlike Google's provider, that of AWS takes what it cannot see for deleted.
+// Some providers take what they cannot see for deleted.
 func (r *removal) checkReach() error {
-	if r.amazon == nil {
+	if !r.terms().HasAccounts {
 		return nil
 	}
 	for _, resource := range r.recorded.Resources {
@@ -23,19 +24,19 @@ func (r *removal) checkReach() error {
 		switch i := slices.IndexFunc(r.plan.Changes, func(change terraform.Change) bool { return change.Address == resource.Address }); {
 		case r.plan.Unrefreshed:
 			summary = resource.Address + " lies elsewhere than this run looks, and the refresh that would have found it has failed."
-			fix += " If another provider block reaches it, run this in " + r.shown(r.dir) + ", with that root's variables: " +
-				r.terraformCommand() + " " + command("destroy", "-refresh=false", "-target="+resource.Address)
+			fix += " If another provider block reaches it, run this in " + r.Shown(r.dir) + ", with that root's variables: " +
+				r.terraformCommand() + " " + prose.Command("destroy", "-refresh=false", "-target="+resource.Address)
 		case i >= 0 && !resources.Locate(r.plan.Changes[i].Before).LiesWith(object):
 			summary = "In place of " + resource.Address + ", this run has found another of the same name."
 		case i < 0 && !r.hasFoundNeighbourOf(object):
 			summary = resource.Address + " was not found, but it lies elsewhere than this run looks, so it may still be there."
-			fix += " If it is really gone, run this in " + r.shown(r.dir) + ": " + r.terraformCommand() + " " + command("state", "rm", resource.Address)
+			fix += " If it is really gone, run this in " + r.Shown(r.dir) + ": " + r.terraformCommand() + " " + prose.Command("state", "rm", resource.Address)
 		default:
 			continue
 		}
 		return &runner.Failure{
 			ID: "down-out-of-reach", Summary: summary + " Nothing was destroyed.", Fix: fix, NeedsInput: true,
-			Detail: "It is " + object.ARN + ".\nThis run acts in account " + r.provider.Project + " and " + r.amazon.region + ".",
+			Detail: "It is " + object.ARN + ".\nThis run acts in account " + r.provider.Project + " and " + r.account.Home().Region + ".",
 		}
 	}
 	return nil
@@ -44,7 +45,7 @@ func (r *removal) checkReach() error {
 func (r *removal) isInReach(object resources.Located) bool {
 	account, region := object.Place()
 	// Since its version 6, the provider looks in the region that it has recorded.
-	return (account == "" || r.provider.Project == "" || account == r.provider.Project) && (region == "" || region == r.amazon.region || region == object.Region)
+	return (account == "" || r.provider.Project == "" || account == r.provider.Project) && (region == "" || region == r.account.Home().Region || region == object.Region)
 }
 
 // hasFoundNeighbourOf shows that another provider block reaches there.

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // review has all that will go approved at once. Nothing is destroyed before it ends.
@@ -45,7 +46,7 @@ func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	if len(proposal.Changes) == 0 {
 		return runner.FoundDone("nothing to destroy")
 	}
-	return runner.Did(count(len(proposal.Changes), "resource") + " approved")
+	return runner.Did(prose.Count(len(proposal.Changes), "resource") + " approved")
 }
 
 // findServices takes in those of ecspresso's that rest on something that goes. A config alone does not show
@@ -60,7 +61,7 @@ func (d *down) findServices(ctx context.Context, t *runner.Task) error {
 	for _, service := range d.deployers() {
 		if !service.isNamed() {
 			if err := service.render(ctx, t); err != nil {
-				failure := cannotTakeDown("Only ecspresso can tell which service this config describes, and it has not.", d.shown(service.Path), leaveOut)
+				failure := cannotTakeDown("Only ecspresso can tell which service this config describes, and it has not.", d.Shown(service.Path), leaveOut)
 				explained := service.home.explain(ctx, "ecspresso", err)
 				failure.Detail = cmp.Or(explained.Detail, explained.Summary)
 				return failure
@@ -69,13 +70,13 @@ func (d *down) findServices(ctx context.Context, t *runner.Task) error {
 		if !service.HasService || service.isTerraforms() {
 			continue
 		}
-		switch ids, err := service.home.amazon.provider.ServiceRestsOn(ctx, service.home.amazon.name(service.workload)); {
+		switch ids, err := service.clusters().ServiceRestsOn(ctx, service.workload); {
 		case err != nil:
 			return err
 		case len(ids) == 0:
 		case !takesAnyOf(deleted, ids):
 			return cannotTakeDown("The service "+service.workload.Name+" in the cluster "+service.workload.Cluster+" uses nothing that is to go, so it may be another environment's.",
-				d.shown(service.Path), "If it is this one's, delete it first: "+service.deleteCommand()+"\n"+leaveOut)
+				d.Shown(service.Path), "If it is this one's, delete it first: "+service.deleteCommand()+"\n"+leaveOut)
 		default:
 			d.services = append(d.services, service)
 		}
@@ -91,7 +92,7 @@ func takesAnyOf(deleted []terraform.Change, ids []string) bool {
 }
 
 func (d *deployer) deleteCommand() string {
-	return command("ecspresso", "delete", "--terminate", "--config", d.home.shown(d.Path))
+	return prose.Command("ecspresso", "delete", "--terminate", "--config", d.home.Shown(d.Path))
 }
 
 // homeName is what the user types: the project, or the account, in which the resources lie.
@@ -106,7 +107,7 @@ func (d *down) inHome() string {
 	if d.main.provider.Project == "" && len(homesOf(d.main.state)) == 0 {
 		return ""
 	}
-	return " in " + d.main.homeWord() + " " + d.homeName()
+	return " in " + d.main.terms().Home + " " + d.homeName()
 }
 
 // holdings names the environment by the first few things in it.
@@ -125,7 +126,7 @@ func (d *down) proposal(stages []stage) runner.Proposal {
 	for _, stage := range stages {
 		if service := stage.service; service != nil {
 			proposal.Changes = append(proposal.Changes, runner.Change{
-				Action: "destroy", Subject: "the ECS service " + service.workload.Name, Note: "in the cluster " + service.workload.Cluster + ", from " + d.shown(service.Path),
+				Action: "destroy", Subject: "the " + string(service.workload.Kind) + " " + service.workload.Name, Note: "in the cluster " + service.workload.Cluster + ", from " + d.Shown(service.Path),
 			})
 		}
 		for _, change := range stage.changes {
@@ -170,7 +171,7 @@ func (d *down) approveEmptying(ctx context.Context, t *runner.Task) error {
 	for _, r := range d.removals {
 		for _, contents := range r.contents {
 			names = append(names, contents.ID)
-			proposal.Changes = append(proposal.Changes, runner.Change{Action: "destroy", Subject: count(len(contents.digests), "image") + " in " + contents.URI(), Note: contents.address})
+			proposal.Changes = append(proposal.Changes, runner.Change{Action: "destroy", Subject: prose.Count(len(contents.digests), "image") + " in " + contents.URI(), Note: contents.address})
 		}
 	}
 	if len(names) == 0 {
@@ -178,7 +179,7 @@ func (d *down) approveEmptying(ctx context.Context, t *runner.Task) error {
 	}
 	if !t.CanAsk() && !d.mayEmpty {
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: "ECR will not delete a repository that holds images: " + some(names) + ". Nothing was destroyed.",
+			ID: "down-not-empty", Summary: d.main.terms().Registry + " will not delete a repository that holds images: " + prose.Some(names) + ". Nothing was destroyed.",
 			Fix: "To have the images deleted, run again with --empty-repositories too, or in a terminal to be asked.", NeedsInput: true,
 		}
 	}

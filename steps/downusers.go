@@ -9,6 +9,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // The roots that stay, and that use one that goes.
@@ -16,8 +17,8 @@ import (
 // usersAmong lists the roots that need more of this one than the state bucket, which stays anyway.
 func (s *stack) usersAmong(others []*stack) []*stack {
 	return slices.DeleteFunc(slices.Clone(others), func(other *stack) bool {
-		uses := other.root.PullsFrom(s.root) ||
-			slices.ContainsFunc(other.root.Needs(s.root), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
+		uses := other.module.PullsFrom(s.module) ||
+			slices.ContainsFunc(other.module.Needs(s.module), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
 			other.dependsOn(s)
 		return !uses || other.dir == s.dir
 	})
@@ -25,7 +26,7 @@ func (s *stack) usersAmong(others []*stack) []*stack {
 
 func foldersOf(stacks []*stack) (folders []string) {
 	for _, s := range stacks {
-		folders = append(folders, s.shown(s.dir))
+		folders = append(folders, s.Shown(s.dir))
 	}
 	return folders
 }
@@ -63,7 +64,7 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 	for _, o := range states() {
 		switch {
 		case o.root == nil:
-			if reads, _ := readsState(o.Snapshot, nil, r.backend, r.workspace.value); reads && isAnyUnplaced && o.Lineage != r.recorded.Lineage {
+			if reads, _ := readsState(o.Snapshot, nil, r.backend, r.workspace.Text); reads && isAnyUnplaced && o.Lineage != r.recorded.Lineage {
 				readers = append(readers, o)
 			}
 		case !mayRead(o.root):
@@ -73,8 +74,8 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 			}
 		case d.recordsWhatWouldGo(o.Snapshot):
 			// Of a state that does not tell what it has read, the workspace's name has to, unless this root has only one.
-			reads, isTold := readsState(o.Snapshot, stateLinks(o.root, r.stack), r.backend, r.workspace.value)
-			if reads || (!isTold && o.root.dir != r.dir && (isOnlyOne || o.workspace == r.workspace.value)) {
+			reads, isTold := readsState(o.Snapshot, stateLinks(o.root, r.stack), r.backend, r.workspace.Text)
+			if reads || (!isTold && o.root.dir != r.dir && (isOnlyOne || o.workspace == r.workspace.Text)) {
 				readers = append(readers, o)
 			}
 		}
@@ -82,7 +83,7 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 	switch {
 	case len(readers) > 0:
 		return &runner.Failure{
-			ID: "down-in-use", Summary: r.shownName() + " is used by " + some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: d.takeDownFirst(readers[0]),
+			ID: "down-in-use", Summary: r.shownName() + " is used by " + prose.Some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: d.takeDownFirst(readers[0]),
 		}
 	case len(unknown) > 0:
 		return &runner.Failure{
@@ -94,11 +95,11 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 }
 
 func (s *stack) dependsOn(unit *stack) bool {
-	return s.isUnit() && slices.ContainsFunc(s.root.Unit.Dependencies, func(on project.Dependency) bool { return on.Dir == unit.dir })
+	return s.isUnit() && slices.ContainsFunc(s.module.Unit.Dependencies, func(on project.Dependency) bool { return on.Dir == unit.dir })
 }
 
 func stateLinks(user, used *stack) []project.Link {
-	return slices.DeleteFunc(user.root.Needs(used.root), func(link project.Link) bool { return link.Kind != project.ReadsState })
+	return slices.DeleteFunc(user.module.Needs(used.module), func(link project.Link) bool { return link.Kind != project.ReadsState })
 }
 
 // readsState asks a state what it has last read, since the files may say that by a variable. It tells nothing if it has read none of the links.
@@ -121,7 +122,7 @@ func readsState(stored terraform.Snapshot, links []project.Link, backend project
 func (s *stack) mayBeDeployed(ctx context.Context, o otherState) bool {
 	if workloads := o.root.namedWorkloads(); len(workloads) > 0 && o.isAsWritten() && o.root.cloudKind() == s.cloudKind() {
 		return slices.ContainsFunc(workloads, func(w project.Workload) bool {
-			images, err := s.cloud.images(ctx, w)
+			images, err := s.account.Images(ctx, w)
 			return len(images) > 0 || err != nil
 		})
 	}
@@ -144,15 +145,15 @@ func (u *up) takeDownFirst(o otherState) string {
 	if o.root.isUnit() && u.hasUnits() && checkout.Within(u.environmentDir, o.root.dir) {
 		return "That unit is excluded. To take it down with the others, lift its exclusion and run again."
 	}
-	words := []string{"tfhatch", "down", "--root", u.shown(u.environmentOf(o.root.dir))}
-	if o.workspace != "" && (o.workspace != "default" || o.root.workspace.value != "default") {
+	words := []string{"tfhatch", "down", "--root", u.Shown(u.environmentOf(o.root.dir))}
+	if o.workspace != "" && (o.workspace != "default" || o.root.workspace.Text != "default") {
 		words = append(words, "--workspace", o.workspace)
 	}
 	switch {
 	case o.backendFile != "":
-		words = append(words, "--backend-config", u.shown(o.backendFile))
+		words = append(words, "--backend-config", u.Shown(o.backendFile))
 	case o.backend.Identity != o.root.backend.Identity && o.backend.Bucket != "":
 		words = append(words, "--backend-config", "bucket="+o.backend.Bucket, "--backend-config", o.backend.PlaceSetting()+"="+o.backend.Prefix)
 	}
-	return "Take that down first, with its own variables: " + command(words...)
+	return "Take that down first, with its own variables: " + prose.Command(words...)
 }

@@ -12,21 +12,23 @@ import (
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/internal/subprocess"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
 // Finding ecspresso, and calling it for the right state and as the right identity.
 
 func (u *up) findEcspresso(ctx context.Context) error {
 	var err error
-	if u.ecspresso.Path == "" {
-		u.ecspresso, err = ecspresso.Locate(ctx)
+	if u.ecspresso == nil {
+		u.ecspresso, u.ecspressoVersion, err = u.tools.Ecspresso(ctx)
 	}
 	if err == nil {
 		return nil
 	}
-	u.ecspresso = ecspresso.Program{}
+	u.ecspresso = nil
 	failure := &runner.Failure{
 		ID: "no-ecspresso", Summary: "The service is deployed by ecspresso, which was not found on PATH.", NeedsInput: true,
 		Fix: "Install ecspresso 2: https://github.com/kayac/ecspresso#install\nTo leave the service out, pass --ecspresso " + noEcspresso + ".",
@@ -38,30 +40,30 @@ func (u *up) findEcspresso(ctx context.Context) error {
 }
 
 // checkEcspresso asks for the program only where a service has yet to be created.
-func (u *up) checkEcspresso(ctx context.Context, r reporter) {
+func (u *up) checkEcspresso(ctx context.Context, r preflight.Reporter) {
 	if len(u.deployers()) == 0 {
 		return
 	}
 	failure, isMissing := errors.AsType[*runner.Failure](u.findEcspresso(ctx))
 	if role := os.Getenv("ECSPRESSO_ASSUME_ROLE_ARN"); role != "" && u.main.provider.Project != "" && !strings.Contains(role, ":"+u.main.provider.Project+":") {
-		r.stop(&runner.Failure{
-			ID: "aws-wrong-account", Summary: "ECSPRESSO_ASSUME_ROLE_ARN would have ecspresso deploy outside account " + u.main.provider.Project + ", in which Terraform acts.",
+		r.Stop(&runner.Failure{
+			ID: u.main.terms().WrongHome, Summary: "ECSPRESSO_ASSUME_ROLE_ARN would have ecspresso deploy outside account " + u.main.provider.Project + ", in which Terraform acts.",
 			Fix: "Unset it. tfhatch has ecspresso act as the provider does.", NeedsInput: true,
 		})
 	}
 	switch {
 	case !isMissing:
-		r.pass("ecspresso " + u.ecspresso.Version)
+		r.Pass("ecspresso " + u.ecspressoVersion)
 	case slices.ContainsFunc(u.deployers(), func(d *deployer) bool { exists, _ := d.exists(ctx); return !exists && d.by == "" }):
-		r.stop(failure)
+		r.Stop(failure)
 	default:
 		failure.NeedsInput = false
-		r.warn(failure)
+		r.Warn(failure)
 	}
 }
 
 func (d *deployer) askEnv(ctx context.Context, t *runner.Task) error {
-	form := runner.Form{Title: d.home.shown(d.Path) + " needs these variables of the environment", Unanswered: d.missingEnv()}
+	form := runner.Form{Title: d.home.Shown(d.Path) + " needs these variables of the environment", Unanswered: d.missingEnv()}
 	for _, name := range d.unset() {
 		form.Fields = append(form.Fields, runner.Field{Label: name, Help: "It is not saved.", Secret: secret.IsName(name)})
 	}
@@ -77,7 +79,7 @@ func (d *deployer) call(ctx context.Context, t *runner.Task) (ecspresso.Call, er
 		return ecspresso.Call{}, err
 	}
 	env, err := d.home.toolEnv(ctx)
-	env = append(withEnv(env, d.home.terraformEnv()), "TF_WORKSPACE="+d.home.workspace.value)
+	env = append(subprocess.WithEnv(env, d.home.terraformEnv()), "TF_WORKSPACE="+d.home.workspace.Text)
 	for _, values := range []map[string]string{d.home.answers.ecspressoEnv, d.filled} {
 		for name, value := range values {
 			if value == project.Known(value) {
@@ -103,9 +105,9 @@ func (d *deployer) checkPointers() error {
 			continue
 		}
 		return &runner.Failure{
-			ID: "ecspresso-no-state", Where: s.shown(d.Path), NeedsInput: true,
-			Summary: "ecspresso finds the state through " + s.shown(pointerOf(s)) + ", which leads to " + cmp.Or(last, "none") + " and not to " + s.backend.Identity + ".",
-			Fix:     "Run this in " + s.shown(s.dir) + ", with the same backend settings, then run again: " + s.binary.Command() + " init -reconfigure",
+			ID: "ecspresso-no-state", Where: s.Shown(d.Path), NeedsInput: true,
+			Summary: "ecspresso finds the state through " + s.Shown(pointerOf(s)) + ", which leads to " + cmp.Or(last, "none") + " and not to " + s.backend.Identity + ".",
+			Fix:     "Run this in " + s.Shown(s.dir) + ", with the same backend settings, then run again: " + s.binary.Command() + " init -reconfigure",
 		}
 	}
 	return nil

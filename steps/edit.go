@@ -18,6 +18,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // editable is a value that the user can change before the start.
@@ -28,7 +30,7 @@ type editable struct {
 }
 
 func (e editable) String() string {
-	value := cmp.Or(shortened(e.field.Default), "not set")
+	value := cmp.Or(prose.Shortened(e.field.Default), "not set")
 	if e.field.Secret {
 		value = secret.Hidden
 	}
@@ -62,7 +64,7 @@ func (u *up) offerToCorrect(ctx context.Context, t *runner.Task, cause error) er
 		return cause
 	}
 	failure := u.main.explain(ctx, "The check", cause)
-	if failure.Patience > 0 || u.main.cloud == nil || (!u.answers.unsaved && !diagnose.IsMissingRepository(failure.ID)) {
+	if failure.Patience > 0 || u.main.account == nil || (!u.answers.unsaved && !diagnose.IsMissingRepository(failure.ID)) {
 		return failure
 	}
 	choices := []string{"Change a setting", "Show the whole error"}
@@ -78,7 +80,7 @@ func (u *up) editables() []editable {
 	// The steps that are there already fit only roots of one kind.
 	roots := slices.DeleteFunc(slices.Clone(u.all), func(dir string) bool { return project.IsTerragrunt(dir) != u.hasUnits() })
 	// What was answered for a saved environment is not for another.
-	startOver := func(root choice, choosesAgain bool) {
+	startOver := func(root sourced.Value, choosesAgain bool) {
 		if u.env.stored != nil {
 			u.answers = newAnswers()
 		}
@@ -86,11 +88,14 @@ func (u *up) editables() []editable {
 	}
 	if u.env.stored != nil && u.opts.Env == "" {
 		field := runner.Field{Label: "Environment", Default: u.env.stored.Name, Choices: []string{u.env.stored.Name, "(another, or a new one)"}}
-		items = append(items, editable{field, u.env.name.source, func(string) { startOver(choice{u.rootDir(), u.chosen.source}, true) }})
+		items = append(items, editable{field, u.env.name.Source, func(string) { startOver(sourced.Value{Text: u.rootDir(), Source: u.chosen.Source}, true) }})
 	}
 	if len(roots) > 1 && (u.env.stored == nil || u.opts.Env == "") {
-		items = append(items, editable{runner.Field{Label: "Root", Default: u.shown(u.rootDir()), Choices: u.shownAll(roots)}, u.chosen.source,
-			func(answer string) { startOver(choice{u.resolve(answer), answered}, false); u.answers.unsaved = true }})
+		items = append(items, editable{runner.Field{Label: "Root", Default: u.Shown(u.rootDir()), Choices: u.ShownAll(roots)}, u.chosen.Source,
+			func(answer string) {
+				startOver(sourced.Value{Text: u.Resolve(answer), Source: answered}, false)
+				u.answers.unsaved = true
+			}})
 	}
 	own := func(list func(*stack) []editable) {
 		for _, s := range u.stacks {
@@ -108,18 +113,18 @@ func (u *up) editables() []editable {
 	return items
 }
 
-func word(label string, current choice, into *choice) editable {
-	return editable{runner.Field{Label: label, Default: current.value, Check: oneWord}, current.source,
-		func(answer string) { *into = choice{strings.TrimSpace(answer), answered} }}
+func word(label string, current sourced.Value, into *sourced.Value) editable {
+	return editable{runner.Field{Label: label, Default: current.Text, Check: prose.OneWord}, current.Source,
+		func(answer string) { *into = sourced.Value{Text: strings.TrimSpace(answer), Source: answered} }}
 }
 
 func (s *stack) editableSettings() []editable {
 	said := s.answers.of(s.dir)
 	var items []editable
-	if s.bucket.missing && s.bucket.declared == nil && s.bucket.madeBy == "" && s.google != nil {
-		location := word("Bucket location", s.bucket.location, &said.bucketLocation)
+	if s.bucket.Missing && s.bucket.Declared == nil && s.bucket.MadeBy == "" && !s.bucket.IsBackends() {
+		location := word("Bucket location", s.bucket.Location, &said.bucketLocation)
 		location.field.Help = locationField("").Help
-		items = append(items, location, word("Bucket project", s.bucket.project, &said.bucketProject))
+		items = append(items, location, word("Bucket project", s.bucket.Project, &said.bucketProject))
 	}
 	if s.isUnit() {
 		return items
@@ -127,7 +132,7 @@ func (s *stack) editableSettings() []editable {
 	// The state and the files of a saved environment are what it is. With others it would be another.
 	isFree := s.entry == nil
 	if s.hasStore() && isFree {
-		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: oneWord}, {Label: s.backend.PlaceSetting(), Default: s.backend.Prefix}} {
+		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: prose.OneWord}, {Label: s.backend.PlaceSetting(), Default: s.backend.Prefix}} {
 			name := setting.Label
 			setting.Label, setting.Help = "State "+name, "State that is kept elsewhere now is not moved."
 			items = append(items, editable{setting, s.stateFact().Source, func(answer string) {
@@ -139,18 +144,18 @@ func (s *stack) editableSettings() []editable {
 		items = append(items, word("Workspace", s.workspace, &said.workspace))
 	}
 	// A project that the provider block names changes with its variable.
-	if fact := s.projectFact(); s.cloudKind() == project.Google && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
-		items = append(items, word("Project", choice{fact.Value, fact.Source}, &said.project))
+	if fact := s.projectFact(); s.cloudKind() == project.DefaultCloud && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
+		items = append(items, word("Project", sourced.Value{Text: fact.Value, Source: fact.Source}, &said.project))
 	}
-	if s.region.value != "" {
+	if s.region.Text != "" {
 		items = append(items, word("Region", s.region, &said.region))
 	}
 	file := func(label string, args []project.VarArg, offered []string, into **string) {
 		item := editable{field: runner.Field{Label: label, Default: noFile}, set: func(answer string) { *into = s.answeredFile(answer) }}
 		if i := slices.IndexFunc(args, func(arg project.VarArg) bool { return arg.File != "" }); i >= 0 {
-			item.field.Default, item.source, offered = s.shown(args[i].File), args[i].Source, append(offered, args[i].File)
+			item.field.Default, item.source, offered = s.Shown(args[i].File), args[i].Source, append(offered, args[i].File)
 		}
-		if item.field.Choices = append(s.shownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), noFile); len(offered) > 0 && isFree {
+		if item.field.Choices = append(s.ShownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), noFile); len(offered) > 0 && isFree {
 			items = append(items, item)
 		}
 	}
@@ -162,9 +167,9 @@ func (s *stack) editableSettings() []editable {
 // editableVariables lists once a variable that was answered once for several roots.
 func (s *stack) editableVariables() (items []editable) {
 	filled := s.filledVariables()
-	for _, v := range s.root.Variables {
+	for _, v := range s.module.Variables {
 		sharing := slices.DeleteFunc(slices.Clone(s.stacks), func(other *stack) bool {
-			return other != s && !slices.ContainsFunc(other.root.Variables, func(own project.Variable) bool {
+			return other != s && !slices.ContainsFunc(other.module.Variables, func(own project.Variable) bool {
 				return isNamesake(v, own) && v.Source == answered && own.Source == answered
 			})
 		})
@@ -183,11 +188,11 @@ func (s *stack) editableVariables() (items []editable) {
 
 func (u *up) editableRecipe(a *artifact) (items []editable) {
 	r := a.recipe
-	add := func(label, help string, current choice, check func(string) error, set func(*imageSettings, choice)) {
-		field := runner.Field{Label: label + " of " + a.key, Help: help, Default: current.value, Check: check}
-		items = append(items, editable{field, current.source, func(answer string) {
+	add := func(label, help string, current sourced.Value, check func(string) error, set func(*imageSettings, sourced.Value)) {
+		field := runner.Field{Label: label + " of " + a.key, Help: help, Default: current.Text, Check: check}
+		items = append(items, editable{field, current.Source, func(answer string) {
 			said := u.answers.images[a.key]
-			set(&said, choice{strings.TrimSpace(answer), answered})
+			set(&said, sourced.Value{Text: strings.TrimSpace(answer), Source: answered})
 			u.answers.images[a.key] = said
 		}})
 	}
@@ -196,39 +201,43 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 			_, err := registry.Normalise(strings.TrimSpace(answer))
 			return err
 		}}
-		items = append(items, editable{field, cmp.Or(a.owner.imageRefs[a.spec.Name].source, "chosen by tfhatch"), func(answer string) {
-			u.answers.of(a.owner.dir).imageRefs[a.spec.Name] = choice{strings.TrimSpace(answer), answered}
+		items = append(items, editable{field, cmp.Or(a.owner.imageRefs[a.spec.Name].Source, "chosen by tfhatch"), func(answer string) {
+			u.answers.of(a.owner.dir).imageRefs[a.spec.Name] = sourced.Value{Text: strings.TrimSpace(answer), Source: answered}
 		}})
 	}
 	if !u.needsBuild(a) || !r.settled {
 		return items
 	}
-	add("Dockerfile", "Found here: "+strings.Join(u.shownAll(u.catalog.Dockerfiles()), ", "), choice{u.shown(r.dockerfile.value), r.dockerfile.source},
-		u.isPath("file"), func(said *imageSettings, answer choice) { said.dockerfile = choice{u.resolve(answer.value), answered} })
-	add("Context", "The folder that COPY takes its files from.", choice{u.shown(r.context.value), r.context.source},
-		u.isPath("folder"), func(said *imageSettings, answer choice) { said.context = choice{u.resolve(answer.value), answered} })
+	add("Dockerfile", "Found here: "+strings.Join(u.ShownAll(u.catalog.Dockerfiles()), ", "), sourced.Value{Text: u.Shown(r.dockerfile.Text), Source: r.dockerfile.Source},
+		u.isPath("file"), func(said *imageSettings, answer sourced.Value) {
+			said.dockerfile = sourced.Value{Text: u.Resolve(answer.Text), Source: answered}
+		})
+	add("Context", "The folder that COPY takes its files from.", sourced.Value{Text: u.Shown(r.context.Text), Source: r.context.Source},
+		u.isPath("folder"), func(said *imageSettings, answer sourced.Value) {
+			said.context = sourced.Value{Text: u.Resolve(answer.Text), Source: answered}
+		})
 	if stages := r.found.Stages; len(stages) > 0 {
 		add("Target", "Empty for the last stage, or one of: "+strings.Join(stages, ", "), r.target, func(answer string) error {
 			if answer = strings.TrimSpace(answer); answer != "" && !slices.Contains(stages, answer) {
 				return errors.New("the Dockerfile has no such stage")
 			}
 			return nil
-		}, func(said *imageSettings, answer choice) { said.target = answer })
+		}, func(said *imageSettings, answer sourced.Value) { said.target = answer })
 	}
-	add("Build arguments", `Such as: VERSION=1 "TITLE=My app"`, choice{spellArgs(r.args), r.argsFrom},
+	add("Build arguments", `Such as: VERSION=1 "TITLE=My app"`, sourced.Value{Text: spellArgs(r.args), Source: r.argsFrom},
 		func(answer string) error {
 			_, err := parseEach(answer, parseArg)
 			return cmp.Or(err, checkArgValue(answer))
 		},
-		func(said *imageSettings, answer choice) {
-			said.args, _ = parseEach(answer.value, parseArg)
+		func(said *imageSettings, answer sourced.Value) {
+			said.args, _ = parseEach(answer.Text, parseArg)
 			said.args = withSecretsOf(r.args, said.args)
 			said.argsFrom, said.replacesArgs = answered, true
 		})
-	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", choice{u.spellSecrets(r.secrets), r.secretsFrom},
+	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", sourced.Value{Text: u.spellSecrets(r.secrets), Source: r.secretsFrom},
 		func(answer string) error { _, err := parseEach(answer, u.parseSecret); return err },
-		func(said *imageSettings, answer choice) {
-			said.secrets, _ = parseEach(answer.value, u.parseSecret)
+		func(said *imageSettings, answer sourced.Value) {
+			said.secrets, _ = parseEach(answer.Text, u.parseSecret)
 			said.secretsFrom, said.replacesSecrets = answered, true
 		})
 	return items
@@ -236,7 +245,7 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 
 func (u *up) isPath(kind string) func(string) error {
 	return func(answer string) error {
-		if checkout.KindOf(u.resolve(strings.TrimSpace(answer))) != kind {
+		if checkout.KindOf(u.Resolve(strings.TrimSpace(answer))) != kind {
 			return errors.New("there is no such " + kind + " in " + u.opts.Dir)
 		}
 		return nil
@@ -275,7 +284,7 @@ func (u *up) spellSecrets(secrets []docker.Secret) string {
 		if secret.Env != "" {
 			words = append(words, "id="+secret.ID+",env="+secret.Env)
 		} else {
-			words = append(words, "id="+secret.ID+",src="+u.shown(secret.File))
+			words = append(words, "id="+secret.ID+",src="+u.Shown(secret.File))
 		}
 	}
 	return shellescape.QuoteCommand(words)

@@ -106,7 +106,7 @@ func workspaceOf(e config.Environment, entry config.Root) string {
 func (s *stack) fitOf(e config.Environment, given rootSettings) fit {
 	f, entry := fit{name: e.Name}, *entryIn(&e, s.dir)
 	if !project.IsTerragrunt(s.dir) {
-		f.workspace, f.state = workspaceFit(workspaceOf(e, entry), given.workspace.value, s.selectedWorkspace()), s.stateFit(e, entry, given)
+		f.workspace, f.state = workspaceFit(workspaceOf(e, entry), given.workspace.Text, s.selectedWorkspace()), s.stateFit(e, entry, given)
 	}
 	if file, _ := s.foreignFile(e, given); file != "" {
 		f.values = differs
@@ -199,7 +199,7 @@ func (s *stack) hasStateOf(e config.Environment, given rootSettings) bool {
 		return true // its folder decides
 	}
 	entry := entryIn(&e, s.dir)
-	if cmp.Or(entry.Workspace.Value, "default") != given.workspace.value {
+	if cmp.Or(entry.Workspace.Value, "default") != given.workspace.Text {
 		return false
 	}
 	own := s.backendWith(s.savedSettings(entry).backendConfig)

@@ -27,18 +27,18 @@ func environmentIn(words []string) string {
 }
 
 func (s *stack) environment() string {
-	words := checkout.Words(s.top, s.dir)
+	words := checkout.Words(s.Top, s.dir)
 	for _, file := range s.varFiles() {
 		words = append(words, checkout.Words(s.dir, file)...)
 	}
-	return environmentIn(append(words, s.workspace.value))
+	return environmentIn(append(words, s.workspace.Text))
 }
 
 // environmentName is the environment by any name, or "" where there seems to be only one.
 func (s *stack) environmentName() string {
 	switch known := s.environment(); {
-	case s.workspace.value != "default":
-		return s.workspace.value
+	case s.workspace.Text != "default":
+		return s.workspace.Text
 	case known == "" && slices.Contains([]string{"env", "envs", "environments", "stages"}, filepath.Base(filepath.Dir(s.dir))):
 		return filepath.Base(s.dir)
 	default:

@@ -9,24 +9,22 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
 // seen is what the checks have learnt of a root's cloud.
 type seen struct {
-	member        string // who the provider acts as, in the form of an IAM policy, or ""
-	backendMember string
-	projectNumber string // "" when the project could not be read
-	state         terraform.Snapshot
-	stateErr      error // why the state is not known
-	resumes       bool  // an earlier run here is unfinished, and nobody has overtaken it
-	guarded       bool  // a workload was serving before this run, or before the one that it resumes
-	live          bool
-	disabledAPIs  []projectAPIs
+	state    terraform.Snapshot
+	stateErr error // why the state is not known
+	resumes  bool  // an earlier run here is unfinished, and nobody has overtaken it
+	guarded  bool  // a workload was serving before this run, or before the one that it resumes
+	live     bool
 }
 
 // examine makes every check, side by side, so that a newcomer learns at once all
 // that is missing. Where signing in would help and somebody can, it offers that and looks again.
-func (u *up) examine(ctx context.Context, t *runner.Task) ([]Finding, error) {
+func (u *up) examine(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
 	for {
 		list := u.examineOnce(ctx, t)
 		signedIn, err := u.offerLogin(ctx, t, list)
@@ -34,7 +32,7 @@ func (u *up) examine(ctx context.Context, t *runner.Task) ([]Finding, error) {
 		if err != nil || (!signedIn && !isOutdated) || ctx.Err() != nil {
 			return list, err
 		}
-		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.cloudKind() == project.AWS }) {
+		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.terms().HasAccounts }) {
 			if t.CanAsk() {
 				t.StartOver()
 			}
@@ -45,8 +43,8 @@ func (u *up) examine(ctx context.Context, t *runner.Task) ([]Finding, error) {
 	}
 }
 
-func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
-	all := &findings{}
+func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Finding {
+	all := &preflight.Findings{}
 	var tools conc.WaitGroup
 	var engineErr error
 	if u.engine == nil && !u.takesDown && slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.wantedImages()) > 0 }) {
@@ -54,20 +52,20 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 	}
 	var terraforms conc.WaitGroup
 	for _, s := range u.stacks {
-		terraforms.Go(func() { s.checkTerraform(ctx, s.reporter(ctx, all, terraformCheck)) })
+		terraforms.Go(func() { s.checkTerraform(ctx, s.reporter(ctx, all, preflight.TerraformCheck)) })
 	}
 
 	if u.hasUnits() {
-		tools.Go(func() { u.checkTerragrunt(ctx, u.main.reporter(ctx, all, terragruntCheck)) })
+		tools.Go(func() { u.checkTerragrunt(ctx, u.main.reporter(ctx, all, preflight.TerragruntCheck)) })
 	}
 
-	u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, credentialsCheck)) })
+	u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, preflight.CredentialsCheck)) })
 	u.artifacts = nil
-	reached := !slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.cloud == nil || s.isReadWithoutAccount() })
+	reached := !slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.account == nil || s.isReadWithoutAccount() })
 	if reached {
 		u.eachStack(func(s *stack) { s.lookAtCloud(ctx, all) })
-		reached = !slices.ContainsFunc(all.sorted(), func(f Finding) bool {
-			return f.stops && slices.Contains([]string{credentialsCheck, projectCheck, accountCheck}, f.Check)
+		reached = !slices.ContainsFunc(all.Sorted(), func(f preflight.Finding) bool {
+			return f.Stops && slices.Contains([]string{preflight.CredentialsCheck, preflight.ProjectCheck, preflight.AccountCheck}, f.Check)
 		})
 	}
 	terraforms.Wait() // a Terraform at work in the root would seem to hold its lock
@@ -79,7 +77,7 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 			s.images = nil
 			s.planBucket()
 			if err := s.adoptImages(ctx, t, s.wantedImages()); err != nil {
-				s.reporter(ctx, all, imagesCheck).stop(s.explain(ctx, "The check", err))
+				s.reporter(ctx, all, preflight.ImagesCheck).Stop(s.explain(ctx, "The check", err))
 			}
 		}
 		u.eachStack(func(s *stack) { s.lookForResume(ctx) })
@@ -90,12 +88,12 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []Finding {
 	}
 	if u.takesDown {
 		tools.Wait()
-		return all.sorted()
+		return all.Sorted()
 	}
-	u.checkEcspresso(ctx, u.main.reporter(ctx, all, ecspressoCheck))
+	u.checkEcspresso(ctx, u.main.reporter(ctx, all, preflight.EcspressoCheck))
 	tools.Wait()
-	u.checkEngine(ctx, u.main.reporter(ctx, all, dockerCheck), engineErr, reached)
-	return all.sorted()
+	u.checkEngine(ctx, u.main.reporter(ctx, all, preflight.DockerCheck), engineErr, reached)
+	return all.Sorted()
 }
 
 func (u *up) eachStack(do func(*stack)) {
@@ -107,27 +105,26 @@ func (u *up) eachStack(do func(*stack)) {
 }
 
 // lookAtCloud learns what the other checks go by: the project, the bucket and the state.
-func (s *stack) lookAtCloud(ctx context.Context, all *findings) {
-	if s.amazon != nil {
-		if s.checkAWSAccount(s.reporter(ctx, all, accountCheck)) {
-			s.checkS3Bucket(ctx, s.reporter(ctx, all, bucketsCheck), s.lookAtStateAndWorkloads(ctx))
+func (s *stack) lookAtCloud(ctx context.Context, all *preflight.Findings) {
+	s.account.CheckAccess(ctx, s.reporter(ctx, all, preflight.BucketsCheck), func() (cloud.Observed, error) {
+		err := s.lookAtStateAndWorkloads(ctx)
+		return s.observed(), err
+	})
+}
+
+func (s *stack) observed() cloud.Observed {
+	o := cloud.Observed{
+		Root: s.forCloud(), All: s.roots(), Earlier: s.roots()[:slices.Index(s.stacks, s)+1],
+		Bucket: s.bucket, State: s.seen.state.State, StateErr: s.seen.stateErr, MayDeploy: s.mayDeploy(), IsLive: s.seen.live,
+		IsFirst:      s.seen.stateErr == nil && !s.seen.live && !s.hasUnsavedState() && (s.store == nil || !s.hasLocalState()),
+		IsProtecting: s.bucketIsUnprotected(), ServesWithoutState: s.servesWithoutState,
+	}
+	for _, img := range s.images {
+		if img.owner == s {
+			o.Pushes = append(o.Pushes, cloud.Push{Repository: img.Repository, IsCertain: s.needsBuild(img.artifact) && img.Placeholder == ""})
 		}
-		return
 	}
-	g := s.google
-	if g == nil || s.provider.Project == "" {
-		s.checkStateBucket(ctx, g, s.reporter(ctx, all, bucketsCheck), s.lookAtState(ctx))
-		return
-	}
-	var group conc.WaitGroup
-	var number string
-	var projectErr, bucketErr error
-	group.Go(func() { number, projectErr = g.provider.ProjectNumber(ctx, s.provider.Project) })
-	group.Go(func() { bucketErr = s.lookAtStateAndWorkloads(ctx) })
-	group.Wait()
-	s.seen.projectNumber = number
-	s.checkProject(ctx, s.reporter(ctx, all, projectCheck), projectErr)
-	s.checkStateBucket(ctx, g, s.reporter(ctx, all, bucketsCheck), bucketErr)
+	return o
 }
 
 // lookAtState fails when it is not known whether the bucket exists.
@@ -145,11 +142,16 @@ func (s *stack) lookAtState(ctx context.Context) error {
 	var group conc.WaitGroup
 	var state terraform.Snapshot
 	var stateErr error
-	group.Go(func() { s.lookForLockTable(ctx) })
-	group.Go(func() { state, stateErr = s.store.state(ctx, s.workspace.value) })
-	exists, err := s.store.exists(ctx)
+	if table, ok := s.store.(cloud.LockTabler); ok && s.backend.LockTable != "" {
+		group.Go(func() {
+			exists, err := table.TableExists(ctx) // one that cannot be seen is taken to be there: Terraform has the last word
+			s.bucket.TableMissing = !exists && err == nil
+		})
+	}
+	group.Go(func() { state, stateErr = s.store.State(ctx, s.workspace.Text) })
+	exists, err := s.store.Exists(ctx)
 	group.Wait()
-	if s.bucket.missing, s.seen.stateErr = !exists && err == nil, err; exists {
+	if s.bucket.Missing, s.seen.stateErr = !exists && err == nil, err; exists {
 		s.seen.state, s.seen.stateErr = state, stateErr
 	}
 	return err
@@ -161,52 +163,67 @@ func (s *stack) looksLive(ctx context.Context) bool {
 	return live || err != nil
 }
 
-func (s *stack) checkCloud(ctx context.Context, all *findings) {
+func (s *stack) checkCloud(ctx context.Context, all *preflight.Findings) {
 	if s.isLeftAsItIs {
 		return
 	}
 	if s.takesDown {
-		s.checkState(ctx, s.reporter(ctx, all, stateCheck))
+		s.checkState(ctx, s.reporter(ctx, all, preflight.StateCheck))
 		return
 	}
-	checks := map[string]func(reporter){
-		stateCheck: func(r reporter) { s.checkState(ctx, r) },
-		imagesCheck: func(r reporter) {
+	checks := append(s.account.Checks(s.observed()),
+		preflight.Check{Name: preflight.StateCheck, Run: s.checkState},
+		preflight.Check{Name: preflight.FilesCheck, Run: s.checkNamedServices},
+		preflight.Check{Name: preflight.SecretsCheck, Run: s.checkSecrets},
+		preflight.Check{Name: preflight.ImagesCheck, Run: func(ctx context.Context, r preflight.Reporter) {
 			if err := s.checkRepositories(ctx); err != nil {
-				r.stop(s.explain(ctx, "The check", err))
+				r.Stop(s.explain(ctx, "The check", err))
 			}
-		},
-	}
-	if s.amazon != nil {
-		checks[filesCheck] = func(r reporter) { s.checkNamedServices(ctx, r) }
-	}
-	if g := s.google; g != nil && s.provider.Project != "" {
-		checks[credentialsCheck] = func(r reporter) { s.checkQuotaProject(ctx, g, r) }
-		checks[billingCheck] = func(r reporter) { s.checkBilling(ctx, g, r) }
-		checks[bucketsCheck] = func(r reporter) { s.checkBucketNames(ctx, g, r) }
-		checks[apisCheck] = func(r reporter) { s.checkAPIs(ctx, g, r) }
-		checks[permissionsCheck] = func(r reporter) { s.checkPermissions(ctx, g, r) }
-		checks[secretsCheck] = func(r reporter) { s.checkSecrets(ctx, r) }
-	}
+		}},
+	)
 	var running conc.WaitGroup
-	for name, check := range checks {
-		if !slices.Contains(s.opts.SkipChecks, name) {
-			running.Go(func() { check(s.reporter(ctx, all, name)) })
+	for _, check := range checks {
+		if !slices.Contains(s.opts.SkipChecks, check.Name) {
+			running.Go(func() { check.Run(ctx, s.reporter(ctx, all, check.Name)) })
 		}
 	}
 	running.Wait()
 }
 
-func (s *stack) reporter(ctx context.Context, all *findings, check string) reporter {
-	r := reporter{all: all, check: check, explain: func(step string, err error) *runner.Failure { return s.explain(ctx, step, err) }}
+func (s *stack) reporter(ctx context.Context, all *preflight.Findings, check string) preflight.Reporter {
+	r := preflight.Reporter{Findings: all, Check: check, Explain: func(step string, err error) *runner.Failure { return s.explain(ctx, step, err) }}
 	// What units share is reported once.
-	if !s.isMain && s.dir != "" && (!s.isUnit() || check == stateCheck) {
-		r.root = s.shown(s.dir)
+	if !s.isMain && s.dir != "" && (!s.isUnit() || check == preflight.StateCheck) {
+		r.Root = s.Shown(s.dir)
 	}
 	return r
 }
 
-// SkippableChecks are those that judge ahead of Terraform, and so can be wrong about an unusual set-up.
-func SkippableChecks() []string {
-	return []string{billingCheck, apisCheck, permissionsCheck, sharedTagsCheck}
+// prefetch asks side by side what will be asked about the workloads one by one.
+func (s *stack) prefetch(ctx context.Context, workloads []project.Workload) {
+	if !s.account.IsCaching() {
+		return
+	}
+	var group conc.WaitGroup
+	for _, w := range workloads {
+		group.Go(func() { s.account.Prefetch(ctx, w) })
+	}
+	group.Wait()
+}
+
+// lookAtStateAndWorkloads is lookAtState, with a look ahead at the workloads that the files or the state name.
+func (s *stack) lookAtStateAndWorkloads(ctx context.Context) error {
+	named := s.namedWorkloads()
+	var group conc.WaitGroup
+	defer group.Wait()
+	group.Go(func() { s.prefetch(ctx, named) })
+	err := s.lookAtState(ctx)
+	recorded, _ := s.workloadsIn(s.seen.state.State) // whoever asks next reports that
+	s.prefetch(ctx, recorded)
+	return err
+}
+
+// isReadWithoutAccount holds when signing in has succeeded only since the files were read.
+func (s *stack) isReadWithoutAccount() bool {
+	return s.account != nil && s.account.Home().Account != s.inputs.Account && s.homes[s.dir].hasFailed
 }

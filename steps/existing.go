@@ -13,6 +13,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // What a plan would create may be there already. Unless this checkout created
@@ -33,7 +35,7 @@ func (s *stack) importBeforeApply(ctx context.Context, t *runner.Task, plan *ter
 	}
 	var found []existing
 	for _, change := range plan.Changes {
-		if _, given := valueFor(change.Address, s.opts.Imports); change.Action == terraform.Create && (given || s.workloadExists(ctx, plan, change)) {
+		if _, given := options.ValueFor(change.Address, s.opts.Imports); change.Action == terraform.Create && (given || s.workloadExists(ctx, plan, change)) {
 			id, _ := resources.ImportID(change.Type, change.After, s.defaults())
 			found = append(found, existing{change.Address, unlessSecret(t, id)})
 		}
@@ -54,7 +56,7 @@ func (s *stack) workloadExists(ctx context.Context, plan *terraform.Plan, change
 	if slices.ContainsFunc(recorded, func(other project.Workload) bool { return other.Is(w) }) {
 		return false // the plan destroys it under its old address
 	}
-	images, _ := s.cloud.images(ctx, w) // on unknown, the cloud itself refuses
+	images, _ := s.account.Images(ctx, w) // on unknown, the cloud itself refuses
 	return len(images) > 0
 }
 
@@ -67,7 +69,7 @@ func (s *stack) offerImportsAfter(ctx context.Context, t *runner.Task, plan *ter
 	var found []existing
 	for _, diagnostic := range fault.Diagnostics {
 		i := slices.IndexFunc(plan.Changes, func(c terraform.Change) bool { return c.Address == diagnostic.Address && c.Action == terraform.Create })
-		if i >= 0 && s.diagnose(ctx, diagnostic.Text, false).ID == s.alreadyExistsID() {
+		if i >= 0 && s.diagnose(ctx, diagnostic.Text, false).ID == s.terms().AlreadyExists {
 			id, _ := resources.ImportID(plan.Changes[i].Type, plan.Changes[i].After, s.defaults())
 			found = append(found, existing{diagnostic.Address, unlessSecret(t, id)})
 		}
@@ -87,7 +89,7 @@ func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existi
 	proposal := runner.Proposal{Title: s.titled("These exist already. Let this project's Terraform manage them?"), Optional: true}
 	mustAsk, complete := false, true
 	for i, object := range found {
-		id, given := valueFor(object.address, s.opts.Imports)
+		id, given := options.ValueFor(object.address, s.opts.Imports)
 		found[i].id = cmp.Or(id, object.id)
 		mustAsk, complete = mustAsk || !given, complete && found[i].id != ""
 		proposal.Changes = append(proposal.Changes, runner.Change{
@@ -130,13 +132,6 @@ func (s *stack) howToImport(objects []existing) string {
 	return s.byHand(commands...)
 }
 
-func (s *stack) alreadyExistsID() string {
-	if s.cloudKind() == project.AWS {
-		return "aws-already-exists"
-	}
-	return "gcp-already-exists"
-}
-
 func (s *stack) existsAlready(found []existing, detail string) *runner.Failure {
 	var addresses, flags []string
 	for _, object := range found {
@@ -144,8 +139,8 @@ func (s *stack) existsAlready(found []existing, detail string) *runner.Failure {
 		flags = append(flags, "--import "+shellescape.Quote(object.address+"="+cmp.Or(object.id, "ID")))
 	}
 	return &runner.Failure{
-		ID: s.alreadyExistsID(), Detail: detail, NeedsInput: true,
-		Summary: "The cloud already has what " + some(addresses) + " would create, and this state does not record it.",
+		ID: s.terms().AlreadyExists, Detail: detail, NeedsInput: true,
+		Summary: "The cloud already has what " + prose.Some(addresses) + " would create, and this state does not record it.",
 		Fix: "If this project was deployed before, its state is elsewhere: check the backend and the workspace, or ask who deployed it.\n" +
 			"If something else owns that name, choose another.\n" +
 			"If it was made by hand for this project, import it. --yes alone never does. Run again with:\n" + strings.Join(flags, " "),

@@ -9,6 +9,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What was found, in words: for the wizard's first screen and for inspect.
@@ -22,7 +23,7 @@ func (u *up) rootFacts() []runner.Fact {
 		if u.supplies[s.dir] == supplyUnknown {
 			why = "it is not known whether what it supplies is there"
 		}
-		facts = append(facts, runner.Fact{Label: "Left alone", Value: u.shown(s.dir), Source: why + "; --root applies it"})
+		facts = append(facts, runner.Fact{Label: "Left alone", Value: u.Shown(s.dir), Source: why + "; --root applies it"})
 	}
 	if u.hasUnits() {
 		facts = append(facts, u.environmentFacts()...)
@@ -44,7 +45,7 @@ func (u *up) rootFacts() []runner.Fact {
 }
 
 func (u *up) environmentFacts() []runner.Fact {
-	facts := []runner.Fact{{Label: "Root", Value: u.shown(u.rootDir()), Source: u.chosen.source}}
+	facts := []runner.Fact{{Label: "Root", Value: u.Shown(u.rootDir()), Source: u.chosen.Source}}
 	var names []string
 	for _, s := range u.stacks {
 		names = append(names, s.unitName())
@@ -62,11 +63,11 @@ func (u *up) environmentFacts() []runner.Fact {
 func (u *up) gateFacts() (facts []runner.Fact) {
 	for _, g := range u.gates {
 		if c := g.command; c != nil {
-			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: u.where(diag.Place{File: u.config.Path, Line: c.Line})})
+			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: u.Where(diag.Place{File: u.config.Path, Line: c.Line})})
 			continue
 		}
 		d := g.deployer
-		fact := runner.Fact{Label: "ECS service", Value: cmp.Or(d.workload.Name, "known once it is rendered"), Source: "by ecspresso, from " + u.shown(d.Path)}
+		fact := runner.Fact{Label: string(d.workload.Kind), Value: cmp.Or(d.workload.Name, "known once it is rendered"), Source: "by ecspresso, from " + u.Shown(d.Path)}
 		if d.workload.Cluster != "" {
 			fact.Value += " in the cluster " + d.workload.Cluster
 		}
@@ -81,19 +82,19 @@ func (u *up) gateFacts() (facts []runner.Fact) {
 // cloudFacts say where the root acts.
 func (s *stack) cloudFacts() (facts []runner.Fact) {
 	if s.isAppliedAsItIs() && !s.isUnit() {
-		facts = append(facts, runner.Fact{Label: "Uses", Value: describeProviders(s.root.Providers), Source: "applied as it is"})
+		facts = append(facts, runner.Fact{Label: "Uses", Value: describeProviders(s.module.Providers), Source: "applied as it is"})
 	}
-	if s.cloudKind() == project.Google && (s.provider.Project != "" || !s.isAppliedAsItIs()) {
+	if s.cloudKind() == project.DefaultCloud && (s.provider.Project != "" || !s.isAppliedAsItIs()) {
 		return append(facts, s.projectFact())
-	} else if s.root.Cloud != project.AWS {
+	} else if !s.termsOf(s.module.Cloud).HasAccounts {
 		return facts
 	}
 	if s.provider.Project != "" {
 		facts = append(facts, runner.Fact{Label: "Account", Value: s.provider.Project})
 	}
 	if s.provider.Region != "" {
-		source := cmp.Or(s.region.source, "the environment or the profile")
-		if s.provider.AWS.Region != "" && s.provider.AWS.Region != s.region.value {
+		source := cmp.Or(s.region.Source, "the environment or the profile")
+		if s.provider.BlockRegion() != "" && s.provider.BlockRegion() != s.region.Text {
 			source = project.BlockSource
 		}
 		facts = append(facts, runner.Fact{Label: "Region", Value: s.provider.Region, Source: source})
@@ -102,14 +103,14 @@ func (s *stack) cloudFacts() (facts []runner.Fact) {
 }
 
 func (s *stack) facts() []runner.Fact {
-	facts := []runner.Fact{{Label: "Root", Value: s.shown(s.dir), Source: s.whyInRun()}}
-	if s.workspace.value != "default" || s.root.Workspaces.Place.File != "" {
-		facts = append(facts, runner.Fact{Label: "Workspace", Value: s.workspace.value, Source: s.workspace.source})
+	facts := []runner.Fact{{Label: "Root", Value: s.Shown(s.dir), Source: s.whyInRun()}}
+	if s.workspace.Text != "default" || s.module.Workspaces.Place.File != "" {
+		facts = append(facts, runner.Fact{Label: "Workspace", Value: s.workspace.Text, Source: s.workspace.Source})
 	}
 	facts = append(facts, s.stateFact())
 	for _, arg := range s.vars {
 		if arg.File != "" {
-			facts = append(facts, runner.Fact{Label: "Values", Value: s.shown(arg.File), Source: arg.Source})
+			facts = append(facts, runner.Fact{Label: "Values", Value: s.Shown(arg.File), Source: arg.Source})
 		}
 	}
 	return facts
@@ -124,27 +125,27 @@ func (s *stack) whyInRun() string {
 		return strings.TrimSuffix("after "+strings.Join(names, ", "), "after ")
 	}
 	if s.isMain {
-		return s.chosen.source
+		return s.chosen.Source
 	}
 	for _, other := range s.stacks {
 		if i := slices.IndexFunc(other.needs, func(n need) bool { return n.dir == s.dir }); i >= 0 {
 			return "applied earlier: " + s.because(other.needs[i])
 		}
 	}
-	return "applied later: it reads the state of " + s.shown(s.needs[0].dir)
+	return "applied later: it reads the state of " + s.Shown(s.needs[0].dir)
 }
 
 func (s *stack) stateFact() runner.Fact {
-	state := runner.Fact{Label: "State", Value: s.backend.Type + " backend", Source: cmp.Or(s.where(s.backend.Place), "no backend block")}
+	state := runner.Fact{Label: "State", Value: s.backend.Type + " backend", Source: cmp.Or(s.Where(s.backend.Place), "no backend block")}
 	switch {
 	case s.backend.Bucket != "":
 		state.Value = s.stateURL()
 	case s.backend.Type == "local":
-		state.Value = s.shown(s.localState()) + ", on this machine only"
+		state.Value = s.Shown(s.localState()) + ", on this machine only"
 	}
 	for _, arg := range s.backendConfig {
 		if arg.File != "" {
-			state.Source = s.shown(arg.File)
+			state.Source = s.Shown(arg.File)
 		} else if arg.Name == "bucket" {
 			state.Source = arg.Source
 		}
@@ -155,16 +156,16 @@ func (s *stack) stateFact() runner.Fact {
 func (s *stack) projectFact() runner.Fact {
 	fact := runner.Fact{Label: "Project", Value: s.provider.Project, Source: s.provider.ProjectSource}
 	if fact.Source == project.ChosenSource {
-		fact.Source = s.project.source
+		fact.Source = s.project.Source
 	}
 	return fact
 }
 
 func (s *stack) workloadFacts() (facts []runner.Fact) {
-	for _, w := range s.root.Workloads {
-		label := capitalised(string(w.Kind))
+	for _, w := range s.module.Workloads {
+		label := prose.Capitalised(string(w.Kind))
 		facts = append(facts, runner.Fact{
-			Label: label, Value: strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in "), Source: s.where(w.Place),
+			Label: label, Value: strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in "), Source: s.Where(w.Place),
 		})
 	}
 	return facts
@@ -172,10 +173,10 @@ func (s *stack) workloadFacts() (facts []runner.Fact) {
 
 func (s *stack) sourceOf(v project.Variable) string {
 	switch {
-	case slices.ContainsFunc(s.root.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
+	case slices.ContainsFunc(s.module.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
 		return "filled in by tfhatch"
 	case v.SetAt.File != "":
-		return s.where(v.SetAt)
+		return s.Where(v.SetAt)
 	}
 	return v.Source
 }
@@ -184,11 +185,11 @@ func (s *stack) sourceOf(v project.Variable) string {
 func (s *stack) variableSummary() string {
 	var sources []string
 	counts := map[string]int{}
-	for _, v := range s.root.Variables {
+	for _, v := range s.module.Variables {
 		source := "from " + s.sourceOf(v)
 		switch {
 		case v.SetAt.File != "":
-			source = "from " + s.shown(v.SetAt.File)
+			source = "from " + s.Shown(v.SetAt.File)
 		case v.Source == "":
 			source = s.sourceOf(v)
 		case v.Source == project.DefaultSource:
@@ -215,13 +216,13 @@ func (u *up) recipeFacts(r recipe) (facts []runner.Fact) {
 			facts = append(facts, runner.Fact{Label: label, Value: value, Source: source})
 		}
 	}
-	if r.dockerfile.value != "" {
-		add("Dockerfile", u.shown(r.dockerfile.value), r.dockerfile.source)
+	if r.dockerfile.Text != "" {
+		add("Dockerfile", u.Shown(r.dockerfile.Text), r.dockerfile.Source)
 	}
-	if r.context.value != "" {
-		add("Context", u.shown(r.context.value), r.context.source)
+	if r.context.Text != "" {
+		add("Context", u.Shown(r.context.Text), r.context.Source)
 	}
-	add("Target", r.target.value, r.target.source)
+	add("Target", r.target.Text, r.target.Source)
 	add("Arguments", spellArgs(r.args), r.argsFrom)
 	add("Secrets", u.spellSecrets(r.secrets), r.secretsFrom)
 	return facts
@@ -233,7 +234,7 @@ func (u *up) imageSource(spec project.Image) string {
 	for _, v := range spec.Variables {
 		names = append(names, "var."+v.Name)
 	}
-	switch where := u.where(spec.Place); {
+	switch where := u.Where(spec.Place); {
 	case spec.Placeholder != "":
 		return "to replace the placeholder at " + where
 	case len(names) > 0:
@@ -247,11 +248,10 @@ func (u *up) imageSource(spec project.Image) string {
 func (u *up) readSummary() string {
 	switch {
 	case u.hasUnits():
-		return u.shown(u.rootDir()) + ", " + count(len(u.stacks), "Terragrunt unit")
+		return u.Shown(u.rootDir()) + ", " + prose.Count(len(u.stacks), "Terragrunt unit")
 	case u.main.isAppliedAsItIs() && len(u.deployers()) == 0:
-		return u.shown(u.rootDir()) + ", which uses " + describeProviders(u.main.root.Providers)
-	case u.main.cloudKind() == project.AWS:
-		return u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads)+len(u.deployers()), "workload") + " on AWS"
+		return u.Shown(u.rootDir()) + ", which uses " + describeProviders(u.main.module.Providers)
 	}
-	return u.shown(u.rootDir()) + ", " + count(len(u.main.root.Workloads), "Cloud Run workload")
+	terms := u.main.terms()
+	return u.Shown(u.rootDir()) + ", " + prose.Count(len(u.main.module.Workloads)+len(u.deployers()), terms.Workload) + terms.Where
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/journal"
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // explain turns any error of a step into a failure with a cause and a fix.
@@ -44,7 +45,7 @@ func (s *stack) classify(ctx context.Context, step string, err error) *runner.Fa
 
 	if newer, ok := errors.AsType[*journal.NewerError](err); ok {
 		return &runner.Failure{
-			ID: "journal-newer", Summary: newer.Error(), Where: s.shown(newer.Path), Fix: "Upgrade tfhatch. The file was left as it is.", NeedsInput: true,
+			ID: "journal-newer", Summary: newer.Error(), Where: s.Shown(newer.Path), Fix: "Upgrade tfhatch. The file was left as it is.", NeedsInput: true,
 		}
 	}
 	if fault, ok := errors.AsType[*terraform.Error](err); ok {
@@ -58,7 +59,7 @@ func (s *stack) classify(ctx context.Context, step string, err error) *runner.Fa
 }
 
 func (u *up) badProject(fault *diag.Error) *runner.Failure {
-	failure := &runner.Failure{ID: "bad-project", Summary: fault.Summary, Where: u.where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true}
+	failure := &runner.Failure{ID: "bad-project", Summary: fault.Summary, Where: u.Where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true}
 	if name := filepath.Base(fault.Place.File); name == config.Name || name == misnamedConfig {
 		failure.ID = "bad-config"
 	}
@@ -73,13 +74,13 @@ func (s *stack) explainTerraform(ctx context.Context, fault *terraform.Error) *r
 	for _, diagnostic := range fault.Diagnostics {
 		failure := s.diagnose(ctx, diagnostic.Text, false)
 		if failure.ID == "" {
-			failure.Summary = s.binary.Product() + " stopped: " + firstLine(diagnostic.Text)
+			failure.Summary = s.binary.Product() + " stopped: " + prose.FirstLine(diagnostic.Text)
 		}
 		if w, ok := s.plannedWorkloadAt(diagnostic.Address); ok {
 			logs += s.containerLog(ctx, failure, w)
 		}
 		if diagnostic.File != "" {
-			failure.Where = s.where(diag.Place{File: s.sourceFile(diagnostic.File), Line: diagnostic.Line})
+			failure.Where = s.Where(diag.Place{File: s.sourceFile(diagnostic.File), Line: diagnostic.Line})
 		}
 		failures = append(failures, failure)
 	}
@@ -96,7 +97,7 @@ func (s *stack) sourceFile(name string) string {
 	if !s.isUnit() || checkout.IsFile(filepath.Join(s.dir, name)) {
 		return filepath.Join(s.dir, name)
 	}
-	source := strings.Replace(s.root.Unit.Source, "//", "/", 1)
+	source := strings.Replace(s.module.Unit.Source, "//", "/", 1)
 	if !filepath.IsAbs(source) {
 		source = filepath.Join(s.dir, source)
 	}
@@ -112,34 +113,24 @@ func (s *stack) diagnose(ctx context.Context, text string, building bool) *runne
 	situation := diagnose.Situation{
 		Verbatim: true, Building: building, Project: s.provider.Project, Region: s.provider.Region, Bucket: s.backend.Bucket, Terraform: s.terraformCommand(),
 		NewGrants: s.recent.HasGrants(), EnablesAPI: s.recent.HasAPI, NewAccount: s.createsAccount, RoleFor: resources.RoleFor,
-		Terragrunt: s.isUnit(), Backend: s.backend.Type, Table: s.backend.LockTable, NewBucket: s.bucket.missing,
+		Terragrunt: s.isUnit(), Backend: s.backend.Type, Table: s.backend.LockTable, NewBucket: s.bucket.Missing,
 	}
-	if s.cloud != nil {
-		situation.ProjectNumber, situation.Member, situation.Renewable = s.seen.projectNumber, s.seen.member, s.cloud.renewable()
-	}
-	if s.google != nil {
-		situation.APIEnabled = func(project, api string) bool { return s.google.apiEnabled(ctx, project, api) }
-	}
-	situation.OtherCloud = s.cloudKind() == project.Other
-	if s.cloudKind() == project.AWS {
-		situation.AWS, situation.Account, situation.Profile = true, s.provider.Project, s.awsProfile()
+	if s.cloud().Situate(s.forCloud(), &situation); s.account != nil {
+		s.account.Situate(ctx, &situation)
 	}
 	failure := &runner.Failure{Detail: text, Fix: "Mend what the error names, then run again: finished steps are not repeated."}
 	if found, ok := diagnose.Diagnose(text, situation); ok {
 		failure.ID, failure.Summary, failure.Cause, failure.Patience, failure.NeedsInput = found.ID, found.Summary, found.Cause, found.Patience, found.NeedsInput
 		failure.Fix = cmp.Or(found.Fix, "Wait a little, then run again.")
 	}
-	switch {
-	case s.cloud != nil && diagnose.IsExpiredToken(failure.ID):
-		s.cloud.renew()
-	case (failure.ID == "gcs-bucket-denied" || failure.ID == "gcp-permission-denied") && s.initialised && s.store != nil && strings.Contains(text, ".tflock"):
-		// It has been read, so it is no stranger's.
-		failure.Summary, failure.Cause = "This account may not write to gs://"+s.backend.Bucket+", and even a plan writes a lock there.", ""
-		failure.Fix = "Ask an administrator to run:\n" + bucketGrant(s.backend.Bucket, s.seen.backendMember, "roles/storage.objectAdmin") + "\ntfhatch status needs no more than you have."
+	if s.account != nil && diagnose.IsExpiredToken(failure.ID) {
+		s.account.Renew()
+	} else if store, ok := s.store.(cloud.LockExplainer); ok && s.initialised { // it has been read, so it is no stranger's
+		store.ExplainLock(failure)
 	}
 	return failure
 }
 
 func (s *stack) createsAccount(email string) bool {
-	return s.recent.HasAccount(email) || (s.root != nil && slices.Contains(s.root.ServiceAccounts(), email))
+	return s.recent.HasAccount(email) || (s.module != nil && slices.Contains(s.module.ServiceAccounts(), email))
 }

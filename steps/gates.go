@@ -83,7 +83,7 @@ func (u *up) commandGate(command *config.Command) (*gate, error) {
 	if root := command.Root.Value; root != "" && !checkout.SameFile(root, u.rootDir()) && u.stackIn(root) == nil {
 		if !project.HasConfig(root) {
 			return nil, &diag.Error{
-				Place: diag.Place{File: u.config.Path, Line: command.Root.Line}, Summary: "There are no Terraform files in " + u.shown(root) + ".",
+				Place: diag.Place{File: u.config.Path, Line: command.Root.Line}, Summary: "There are no Terraform files in " + u.Shown(root) + ".",
 				Fix: "Name a root's folder, relative to this file.",
 			}
 		}
@@ -126,7 +126,7 @@ func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
 
 	found := false
 	for _, s := range among {
-		if hold := g.holds[s]; address == "" || s.root.Declares(address) || (s.isUnit() && s.root.Unit.SourceUnread) {
+		if hold := g.holds[s]; address == "" || s.module.Declares(address) || (s.isUnit() && s.module.Unit.SourceUnread) {
 			hold.Everything = hold.Everything || address == ""
 			if address != "" {
 				hold.Addresses = append(hold.Addresses, address)
@@ -136,7 +136,7 @@ func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
 	}
 	if !found {
 		return false, &diag.Error{
-			Place: diag.Place{File: u.config.Path, Line: waiter.Line}, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, u.shown(u.rootDir()), g.command.Name),
+			Place: diag.Place{File: u.config.Path, Line: waiter.Line}, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, u.Shown(u.rootDir()), g.command.Name),
 			Fix: "Correct it. If the command is for another root, give it that root: root: PATH",
 		}
 	}
@@ -169,7 +169,7 @@ func (u *up) stepsOf(g *gate) []runner.Step {
 	if d.isRead() {
 		return []runner.Step{u.step(g.id, g.title(), u.inTurn(d.deploy))}
 	}
-	render := u.step("render:"+d.key, "Render "+u.shown(d.Path), u.inTurn(d.renderStep))
+	render := u.step("render:"+d.key, "Render "+u.Shown(d.Path), u.inTurn(d.renderStep))
 	return []runner.Step{render, u.step(g.id, g.title(), u.inTurn(d.deploy), render.ID)}
 }
 
@@ -183,7 +183,7 @@ func (u *up) gateSteps() (steps []runner.Step) {
 		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), u.mayPass(g), "what it uses"
 		next := []string{verifyID}
 		for _, s := range u.stacks {
-			if slices.ContainsFunc(u.gates[i:], func(later *gate) bool { return later.isStep() && slices.Contains(s.root.Gates, later.id) }) {
+			if slices.ContainsFunc(u.gates[i:], func(later *gate) bool { return later.isStep() && slices.Contains(s.module.Gates, later.id) }) {
 				next = append(next, s.id(applyID))
 			}
 		}

@@ -20,7 +20,7 @@ func (s *stack) altersOthers(ctx context.Context, t *runner.Task, plan *terrafor
 	objects, live := objectsOf(own), sync.OnceValue(func() []resources.Object { return s.liveElsewhere(ctx, t) })
 	for _, change := range plan.Changes {
 		// What waits for a command may be about what that has just made, past every state.
-		followsCommand := s.root.Defers(terraform.ConfigAddress(change.Address)) && s.awaitsGate(func(g *gate) bool { return g.command != nil })
+		followsCommand := s.module.Defers(terraform.ConfigAddress(change.Address)) && s.awaitsGate(func(g *gate) bool { return g.command != nil })
 		if change.Action == terraform.Create && (resources.IsPartOfAnother(objectOf(change), objects, live) || (!followsCommand && s.findsInCloud(ctx, change, own))) {
 			addresses = append(addresses, change.Address)
 		}
@@ -57,9 +57,9 @@ func (s *stack) liveElsewhere(ctx context.Context, t *runner.Task) (live []resou
 // findsInCloud looks for the workload or the secret that a creation alters, since that may be in no state.
 func (s *stack) findsInCloud(ctx context.Context, change terraform.Change, recorded []terraform.Resource) bool {
 	created, own := project.Recorded{Type: change.Type, Values: change.After}, asRecorded(recorded)
-	if secret := project.VersionOf(created, own); secret.Name != "" && s.google != nil {
+	if secret := project.VersionOf(created, own); secret.Name != "" && s.secrets() != nil {
 		secret.Project = cmp.Or(secret.Project, s.provider.Project)
-		_, filled, err := s.google.secret(ctx, secret)
+		_, filled, err := s.secrets().Secret(ctx, secret)
 		return filled || err != nil
 	}
 	w := project.GrantedOn(created, own)
@@ -68,10 +68,10 @@ func (s *stack) findsInCloud(ctx context.Context, change terraform.Change, recor
 
 // mayServe holds on unknown too.
 func (s *stack) mayServe(ctx context.Context, w project.Workload) bool {
-	if images, err := s.cloud.images(ctx, w); err == nil && len(images) == 0 {
+	if images, err := s.account.Images(ctx, w); err == nil && len(images) == 0 {
 		return false
 	}
-	status, err := s.cloud.status(ctx, w)
+	status, err := s.account.Status(ctx, w)
 	return status.Served || err != nil
 }
 

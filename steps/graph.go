@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // The steps of a run, and what each waits for.
@@ -52,7 +53,7 @@ func (u *up) laterSteps(offersMove bool) []runner.Step {
 	}
 	steps = append(steps, u.gateSteps()...)
 	for _, s := range u.stacks {
-		if len(s.seen.disabledAPIs) > 0 {
+		if len(s.disabledAPIs()) > 0 {
 			steps = append(steps, before(s.rootStep(apisID, "Enable APIs", (*stack).enableAPIs, checkID), s.firstChangeIDs()...))
 		}
 		steps = append(append(steps, s.importSteps()...), s.imageSteps(s.images)...)
@@ -96,7 +97,7 @@ func (s *stack) importSteps() []runner.Step {
 		return nil
 	}
 	title := "Import the bucket"
-	if s.root.StateBucket == nil {
+	if s.module.StateBucket == nil {
 		title = "Import the lock table"
 	}
 	return []runner.Step{before(s.rootStep(importID, title, (*stack).importBucket, s.id(initID)), s.id(infraID))}
@@ -110,7 +111,7 @@ func (s *stack) imageSteps(images []*image) []runner.Step {
 		}
 		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.build(ctx, t, img) }
 		buildStep := explainedStep(func() *stack { return s }, img.buildID(), "Build "+img.key, build, []string{checkID})
-		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.opts.BuildJobs, DefaultBuildJobs)}
+		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.opts.BuildJobs, options.DefaultBuildJobs)}
 		buildStep.Awaits = "another build to end"
 		next := s.waitersFor(img)
 		steps = append(steps, before(buildStep, next...), before(s.pushStep(img), next...))

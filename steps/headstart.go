@@ -106,12 +106,12 @@ func (s *stack) awaitedFor(a *artifact, plan *terraform.Plan) (awaited []string,
 		}
 	}
 	// Of a plan in several parts, a later one may still change it.
-	if slices.ContainsFunc(approved, isMade) || len(s.root.TargetBatches(targetBytes)) > 1 {
+	if slices.ContainsFunc(approved, isMade) || len(s.module.TargetBatches(targetBytes)) > 1 {
 		return awaited, len(awaited) > 0
 	}
 	if i := slices.IndexFunc(plan.Prior.Resources, func(r terraform.Resource) bool { return is(r.Type, r.Values) }); i >= 0 {
 		recorded := plan.Prior.Resources[i]
-		return nil, !recorded.Tainted && !s.root.Defers(terraform.ConfigAddress(recorded.Address))
+		return nil, !recorded.Tainted && !s.module.Defers(terraform.ConfigAddress(recorded.Address))
 	}
 	store := s.pushOf(&image{Image: a.spec, artifact: a}).store
 	return nil, s == a.owner && (a.spec.Undeclared || (store != nil && store != s && s.ended.has(store.id(applyID))))
@@ -176,8 +176,8 @@ type infrastructureNote struct {
 
 // owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since its push may have had a head start.
 func (s *stack) owesInfrastructure() bool {
-	isHeldBack := func(r terraform.Resource) bool { return s.root.Defers(terraform.ConfigAddress(r.Address)) }
-	return s.split && len(s.root.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
+	isHeldBack := func(r terraform.Resource) bool { return s.module.Defers(terraform.ConfigAddress(r.Address)) }
+	return s.split && len(s.module.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
 		!runner.Recall[infrastructureNote](s.checkpoint, infraID).Applied
 }
 

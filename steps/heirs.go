@@ -13,6 +13,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // A password that a killed apply drew is lost with the state, and lives on in its heirs: the objects that were made from it.
@@ -25,9 +27,9 @@ func (s *stack) noteHeirs(state terraform.State) {
 		if resources.Repeatable(creation.Type) {
 			continue // it is made again
 		}
-		uses := s.root.Uses(terraform.ConfigAddress(creation.Address), func(string) bool { return true })
+		uses := s.module.Uses(terraform.ConfigAddress(creation.Address), func(string) bool { return true })
 		lost := slices.DeleteFunc(lostSources(creation, uses, left.Creations, state), func(source string) bool {
-			_, restored := valueFor(source, s.opts.Imports)
+			_, restored := options.ValueFor(source, s.opts.Imports)
 			return restored
 		})
 		if len(lost) == 0 {
@@ -161,7 +163,7 @@ func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan
 		}
 	}
 	usesOf := func(address string) []project.Use {
-		return s.root.Uses(terraform.ConfigAddress(address), func(at string) bool { return slices.Contains(made, at) || resources.Repeatable(terraform.TypeOf(at)) })
+		return s.module.Uses(terraform.ConfigAddress(address), func(at string) bool { return slices.Contains(made, at) || resources.Repeatable(terraform.TypeOf(at)) })
 	}
 	for _, source := range heir.Lost {
 		drawn, isRecorded := plan.Prior.At(source)
@@ -181,9 +183,9 @@ func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan
 	}
 	h.uses = slices.DeleteFunc(usesOf(heir.Address), func(use project.Use) bool { return !slices.Contains(redrawn, use.Source) })
 	// A later plan sends a write-only argument again if it has a version, which an import leaves unset.
-	h.waits = h.action == "" && !plan.Empty && s.root.Defers(terraform.ConfigAddress(heir.Address)) &&
+	h.waits = h.action == "" && !plan.Empty && s.module.Defers(terraform.ConfigAddress(heir.Address)) &&
 		!slices.ContainsFunc(h.uses, func(use project.Use) bool {
-			return isWriteOnly(use.Path) && !s.root.Sets(terraform.ConfigAddress(heir.Address), use.Path+"_version")
+			return isWriteOnly(use.Path) && !s.module.Sets(terraform.ConfigAddress(heir.Address), use.Path+"_version")
 		})
 	return h
 }
@@ -191,7 +193,7 @@ func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan
 func (s *stack) lostValues(stale []inheritance) *runner.Failure {
 	var addresses, sources, details, taints, edits, flags []string
 	for _, h := range stale {
-		addresses, taints = append(addresses, h.Address), append(taints, s.terraformCommand()+" "+command("taint", h.Address))
+		addresses, taints = append(addresses, h.Address), append(taints, s.terraformCommand()+" "+prose.Command("taint", h.Address))
 		for _, use := range h.uses {
 			why := "is under ignore_changes"
 			switch {
@@ -211,7 +213,7 @@ func (s *stack) lostValues(stale []inheritance) *runner.Failure {
 		}
 	}
 	once := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
-	fix := "To replace what has the old value, run this in " + s.shown(s.dir) + ":\n" + strings.Join(taints, "\n") + "\nThen run again with: --allow-destroy"
+	fix := "To replace what has the old value, run this in " + s.Shown(s.dir) + ":\n" + strings.Join(taints, "\n") + "\nThen run again with: --allow-destroy"
 	if len(edits) > 0 {
 		fix += "\nOr, to have Terraform write the new value, " + strings.Join(once(edits), ", and ") + "."
 	}
@@ -220,7 +222,7 @@ func (s *stack) lostValues(stale []inheritance) *runner.Failure {
 	}
 	return &runner.Failure{
 		ID: "random-value-lost", NeedsInput: true, Detail: strings.Join(details, "\n"), Fix: fix,
-		Summary: "An unfinished apply made " + some(addresses) + " from a value of " + some(once(sources)) +
+		Summary: "An unfinished apply made " + prose.Some(addresses) + " from a value of " + prose.Some(once(sources)) +
 			" that no state has. The plan would leave the old value there and use a new one elsewhere, so it was not applied.",
 	}
 }
@@ -236,7 +238,7 @@ func (s *stack) settleHeirs(plan *terraform.Plan, changed []string, hasFailed bo
 	})
 	for _, change := range plan.Changes {
 		if hasFailed && slices.Contains(changed, change.Address) && change.Action != terraform.Destroy {
-			if lost := s.root.DrawnFor(terraform.ConfigAddress(change.Address)); len(lost) > 0 {
+			if lost := s.module.DrawnFor(terraform.ConfigAddress(change.Address)); len(lost) > 0 {
 				heirs = append(heirs, journal.Heir{Address: change.Address, Lost: lost})
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // An object belongs to one state. With two, each apply undoes the other's, and either teardown takes it from both.
@@ -22,7 +24,7 @@ func holderOf(resourceType string, ids []string, here resources.Defaults, states
 			if r.Type != resourceType {
 				continue
 			}
-			// AWS's IDs are bare names, which another account or region may have too.
+			// Some IDs are bare names, which another account or region may have too.
 			account, region := resources.Locate(r.Values).Place()
 			if (account != "" && here.Project != "" && account != here.Project) || (region != "" && region != here.Region && resources.Locate(r.Values).Region == "") {
 				continue
@@ -43,7 +45,7 @@ func (s *stack) refuseHeld(ctx context.Context, t *runner.Task, objects []existi
 	states := s.otherStates(ctx, t)
 	var held []holding
 	for _, object := range objects {
-		given, _ := valueFor(object.address, s.opts.Imports)
+		given, _ := options.ValueFor(object.address, s.opts.Imports)
 		if found, isHeld := holderOf(terraform.TypeOf(object.address), []string{given, object.id}, s.defaults(), states); isHeld {
 			held = append(held, found)
 		}
@@ -62,11 +64,11 @@ func (s *stack) heldElsewhere(held []holding) *runner.Failure {
 		}
 	}
 	return &runner.Failure{
-		ID: s.alreadyExistsID(), NeedsInput: true,
-		Summary: "This run names " + some(objects) + ", which the state of " + held[0].state + " holds. It will not be taken into " + s.shownState() + " too.",
+		ID: s.terms().AlreadyExists, NeedsInput: true,
+		Summary: "This run names " + prose.Some(objects) + ", which the state of " + held[0].state + " holds. It will not be taken into " + s.shownState() + " too.",
 		Fix: "If you mean that environment, its state is elsewhere than this run looks: use its workspace and backend.\n" +
 			"If you mean another, give values that name other resources.\n" +
-			"If this state is to take over, first run this against that one: " + s.binary.Command() + " " + command(append([]string{"state", "rm"}, addresses...)...),
+			"If this state is to take over, first run this against that one: " + s.binary.Command() + " " + prose.Command(append([]string{"state", "rm"}, addresses...)...),
 	}
 }
 
@@ -79,7 +81,7 @@ func (s *stack) unrecordedWorkloads(ctx context.Context, named []project.Workloa
 		}) {
 			return true
 		}
-		images, _ := s.cloud.images(ctx, w)
+		images, _ := s.account.Images(ctx, w)
 		return len(images) == 0
 	})
 }
@@ -148,14 +150,14 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 		return nil
 	}
 	for _, other := range s.otherRoots() {
-		if other.backend.StateAddress(s.workspace.value) != s.backend.StateAddress(s.workspace.value) || s.hasUnreadParts() {
+		if other.backend.StateAddress(s.workspace.Text) != s.backend.StateAddress(s.workspace.Text) || s.module.HasUnreadParts() {
 			continue
 		}
-		if theirs := project.OnlyOthers(s.root.Objects(), other.root.Objects(), recorded); len(theirs) > 0 {
+		if theirs := project.OnlyOthers(s.module.Objects(), other.module.Objects(), recorded); len(theirs) > 0 {
 			return &runner.Failure{
-				ID: "shared-state", Where: s.where(s.backend.Place), NeedsInput: true,
-				Summary: s.shown(other.dir) + " keeps its state where " + s.shown(s.dir) + " does, in " + s.shownState() + ", and this run would destroy its " + some(theirs) + ".",
-				Fix: "Give " + s.shown(s.dir) + " a " + s.backend.PlaceSetting() + " of its own. If " + s.shown(other.dir) +
+				ID: "shared-state", Where: s.Where(s.backend.Place), NeedsInput: true,
+				Summary: s.Shown(other.dir) + " keeps its state where " + s.Shown(s.dir) + " does, in " + s.shownState() + ", and this run would destroy its " + prose.Some(theirs) + ".",
+				Fix: "Give " + s.Shown(s.dir) + " a " + s.backend.PlaceSetting() + " of its own. If " + s.Shown(other.dir) +
 					" is only an earlier copy of it, delete that folder or change its backend.",
 			}
 		}

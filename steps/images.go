@@ -12,6 +12,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/stall"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // artifact is one image on its way from the Dockerfile to the registry.
@@ -127,7 +128,7 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 		img.key = uniqueKey(img.Name, s.imageKeys())
 		s.artifacts = append(s.artifacts, img.artifact)
 	}
-	for _, spec := range s.root.SelfPushed {
+	for _, spec := range s.module.SelfPushed {
 		t.Found(runner.Fact{Label: "Image", Value: spec.Pattern(), Source: "pushed by " + spec.PushedBy})
 	}
 	s.images = append(s.images, added...)
@@ -136,7 +137,7 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 
 func (s *stack) twoPlatforms(img *image) error {
 	return &runner.Failure{
-		ID: "two-platforms", Where: s.where(img.Place), Summary: img.ref + " is to run on another platform here than at " + s.where(img.spec.Place) + ".",
+		ID: "two-platforms", Where: s.Where(img.Place), Summary: img.ref + " is to run on another platform here than at " + s.Where(img.spec.Place) + ".",
 		Fix: "Give both the same architecture, or each a tag of its own.", NeedsInput: true,
 	}
 }
@@ -144,14 +145,11 @@ func (s *stack) twoPlatforms(img *image) error {
 // newImage is nil for an image that is not this project's after all, or that is among the others.
 func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image, others []*image) (*image, error) {
 	ref, err := registry.Normalise(spec.Ref)
-	if err != nil || (!spec.Repository.ECR && project.ImagePath(spec.Ref) == spec.Repository.URI()) {
-		form := "REGION-docker.pkg.dev/PROJECT/REPOSITORY/IMAGE:TAG"
-		if s.cloudKind() == project.AWS {
-			form = "ACCOUNT.dkr.ecr.REGION.amazonaws.com/REPOSITORY:TAG"
-		}
+	if err != nil || (!spec.Repository.NamesImage() && project.ImagePath(spec.Ref) == spec.Repository.URI()) {
+
 		return nil, &runner.Failure{
-			ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: s.where(spec.Place),
-			Fix: "Write it as " + form + ", with the path in lower case.", NeedsInput: true,
+			ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: s.Where(spec.Place),
+			Fix: "Write it as " + s.terms().Reference + ", with the path in lower case.", NeedsInput: true,
 		}
 	}
 	if i := slices.IndexFunc(others, func(img *image) bool { return img.SameAs(spec) }); i >= 0 {
@@ -166,7 +164,7 @@ func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image
 	if err = s.lookInRegistry(ctx, img.artifact); errors.Is(err, stall.ErrStalled) {
 		return nil, err
 	} else if err != nil {
-		t.Log("The registry cannot say yet whether it has " + img.ref + ": " + firstLine(err.Error()))
+		t.Log("The registry cannot say yet whether it has " + img.ref + ": " + prose.FirstLine(err.Error()))
 	}
 	img.foundAtStart = img.digests != nil
 
@@ -178,7 +176,7 @@ func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image
 	case err != nil && !registry.IsDenied(err):
 		return nil, err
 	}
-	return nil, s.noRepository(spec, "which lies in another "+s.homeWord()+" and shows no such image")
+	return nil, s.noRepository(spec, "which lies in another "+s.terms().Home+" and shows no such image")
 }
 
 // shownRef does not pass an expected reference off as the real one.
@@ -193,7 +191,7 @@ func (a *artifact) shownRef() string {
 func (s *stack) lookInRegistry(ctx context.Context, a *artifact) error {
 	a.digests = nil
 	if a.spec.FromRegistryURI {
-		ref, exists, err := s.cloud.locate(ctx, a.spec)
+		ref, exists, err := s.account.Locate(ctx, a.spec)
 		if err != nil {
 			return err
 		} else if !exists {
@@ -203,9 +201,9 @@ func (s *stack) lookInRegistry(ctx context.Context, a *artifact) error {
 			return err
 		}
 	}
-	login, err := s.cloud.login(ctx, a.spec.Repository)
+	login, err := s.account.Login(ctx, a.spec.Repository)
 	if err == nil {
-		a.digests, err = registry.Digests(ctx, a.ref, login)
+		a.digests, err = s.account.Digests(ctx, a.ref, login)
 	}
 	return err
 }
@@ -216,7 +214,7 @@ func (s *stack) imageChanges(images []*image) []runner.Change {
 		if img.owner == s && s.needsBuild(img.artifact) && !img.rebuild {
 			change := runner.Change{
 				Action: "push", Subject: img.shownRef(),
-				Note: fmt.Sprintf("built from %s, context %s", s.shown(img.recipe.dockerfile.value), s.shown(img.recipe.context.value)),
+				Note: fmt.Sprintf("built from %s, context %s", s.Shown(img.recipe.dockerfile.Text), s.Shown(img.recipe.context.Text)),
 			}
 			if img.foundAtStart {
 				change.Note += "; overwrites the image that is there"

@@ -15,11 +15,12 @@ import (
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // imageSettings say how to build one image. Their paths are absolute.
 type imageSettings struct {
-	dockerfile, context, target choice
+	dockerfile, context, target sourced.Value
 	args                        []docker.Arg
 	unsavedArgs                 []string // the names of secret ones that a save has left out
 	secrets                     []docker.Secret
@@ -60,21 +61,21 @@ func (u *up) settingsOfImage(name string) (imageSettings, error) {
 	}
 	all := u.answers.images[name].over(flags.over(u.savedImageSettings(name)))
 	for _, path := range []struct {
-		choice
+		sourced.Value
 		kind string
 	}{{all.dockerfile, "file"}, {all.context, "folder"}} {
-		if path.value != "" && checkout.KindOf(path.value) != path.kind {
+		if path.Text != "" && checkout.KindOf(path.Text) != path.kind {
 			return all, &runner.Failure{
-				ID: "bad-path", Summary: fmt.Sprintf("%s names %s, and there is no such %s.", path.source, u.shown(path.value), path.kind),
-				Fix: "Give a path relative to " + u.baseOf(path.choice) + ".", NeedsInput: true,
+				ID: "bad-path", Summary: fmt.Sprintf("%s names %s, and there is no such %s.", path.Source, u.Shown(path.Text), path.kind),
+				Fix: "Give a path relative to " + u.baseOf(path.Value) + ".", NeedsInput: true,
 			}
 		}
 	}
 	return all, nil
 }
 
-func (u *up) baseOf(path choice) string {
-	if strings.HasPrefix(path.source, "--") {
+func (u *up) baseOf(path sourced.Value) string {
+	if strings.HasPrefix(path.Source, "--") {
 		return u.opts.Dir
 	}
 	return filepath.Dir(u.config.Path)
@@ -100,7 +101,7 @@ func (u *up) settingsIn(entry config.Image) imageSettings {
 		dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
 		unsavedArgs: entry.SecretArgs,
 	}
-	source := u.where(diag.Place{File: u.config.Path, Line: entry.Line})
+	source := u.Where(diag.Place{File: u.config.Path, Line: entry.Line})
 	for _, arg := range entry.Args {
 		saved.args, saved.argsFrom = append(saved.args, docker.Arg(arg)), source
 	}
@@ -122,13 +123,13 @@ func (u *up) imageFlags(name string) (imageSettings, error) {
 		dockerfile: flagFor(name, "--dockerfile", u.opts.Dockerfiles),
 		context:    flagFor(name, "--context", u.opts.Contexts), target: flagFor(name, "--build-target", u.opts.BuildTargets),
 	}
-	for _, path := range []*choice{&flags.dockerfile, &flags.context} {
-		if path.value != "" {
-			path.value = u.resolve(path.value)
+	for _, path := range []*sourced.Value{&flags.dockerfile, &flags.context} {
+		if path.Text != "" {
+			path.Text = u.Resolve(path.Text)
 		}
 	}
 	for _, path := range u.opts.IncludeFiles {
-		flags.includes = append(flags.includes, u.resolve(path))
+		flags.includes = append(flags.includes, u.Resolve(path))
 	}
 	badFlag := func(flag string, err error) error {
 		return &runner.Failure{ID: "bad-flag", Summary: fmt.Sprintf("%s is not valid: %v.", flag, err), Fix: "See tfhatch --help.", NeedsInput: true}
@@ -153,13 +154,13 @@ func (u *up) imageFlags(name string) (imageSettings, error) {
 }
 
 // flagFor returns what a flag of the form [IMAGE=]VALUE says for an image.
-func flagFor(image, flag string, values []string) (chosen choice) {
+func flagFor(image, flag string, values []string) (chosen sourced.Value) {
 	for _, text := range values {
 		name, value, named := strings.Cut(text, "=")
 		if named && name == image {
-			return chosenBy(flag, value)
+			return sourced.By(flag, value)
 		} else if !named {
-			chosen = chosenBy(flag, text)
+			chosen = sourced.By(flag, text)
 		}
 	}
 	return chosen
@@ -188,7 +189,7 @@ func (u *up) parseSecret(text string) (docker.Secret, error) {
 	switch kind, value, _ := strings.Cut(source, "="); {
 	case !hasID || id == "" || value == "":
 	case kind == "src" || kind == "source":
-		return docker.Secret{ID: id, File: u.resolve(value)}, nil
+		return docker.Secret{ID: id, File: u.Resolve(value)}, nil
 	case kind == "env":
 		return docker.Secret{ID: id, Env: value}, nil
 	}
@@ -238,7 +239,7 @@ func (u *up) checkImageNames(stacks []*stack, keys []string) (strays []runner.Fa
 		return nil, nil
 	}
 	for _, s := range stacks {
-		if s.hasUnreadParts() || slices.ContainsFunc(s.wantedImages(), func(img project.Image) bool { return img.Name == "" && !u.offline }) {
+		if s.module.HasUnreadParts() || slices.ContainsFunc(s.wantedImages(), func(img project.Image) bool { return img.Name == "" && !u.offline }) {
 			return nil, nil // more images may yet show
 		}
 		for _, img := range s.wantedImages() {
@@ -267,14 +268,14 @@ func (u *up) checkImageNames(stacks []*stack, keys []string) (strays []runner.Fa
 		maps.Copy(images, u.ownImages())
 	}
 	// With a workload that is switched off, the settings may be for its image.
-	isCertain := !slices.ContainsFunc(stacks, func(s *stack) bool { return len(s.root.SwitchedOff) > 0 })
+	isCertain := !slices.ContainsFunc(stacks, func(s *stack) bool { return len(s.module.SwitchedOff) > 0 })
 	guessed := slices.IndexFunc(u.artifacts, func(a *artifact) bool { return isCertain && u.needsBuild(a) && !u.hasSettings(a.key) })
 	for _, name := range slices.Sorted(maps.Keys(images)) {
 		if slices.Contains(keys, name) {
 			continue
 		}
 		stray := runner.Failure{
-			ID: "unknown-image", Where: u.where(diag.Place{File: u.config.Path, Line: images[name].Line}),
+			ID: "unknown-image", Where: u.Where(diag.Place{File: u.config.Path, Line: images[name].Line}),
 			Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
 		}
 		if guessed >= 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // targetBytes keeps a plan within the 32,767 characters of a Windows command line, with room for the rest of it.
@@ -18,12 +19,12 @@ const targetBytes = 24_000
 // applyInfrastructure applies everything that does not wait for an image.
 func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	if t.IsRetry() {
-		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
+		if err := s.addLateImages(ctx, t, s.module.Images); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	waitsForOwnPush := len(s.root.SelfPushed) > 0 && len(s.root.Deferred) > 0
-	if len(s.root.Unresolved) == 0 && !waitsForOwnPush && !s.waitsForOpenGate(ctx) {
+	waitsForOwnPush := len(s.module.SelfPushed) > 0 && len(s.module.Deferred) > 0
+	if len(s.module.Unresolved) == 0 && !waitsForOwnPush && !s.waitsForOpenGate(ctx) {
 		switch waits := s.waits().steps; {
 		case len(waits) == 0:
 			return runner.Skip("nothing waits for an image")
@@ -37,16 +38,16 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 	}
 
 	outcome, err := runner.Skip("everything waits for " + s.awaited())
-	if len(s.root.Targets) > 0 {
+	if len(s.module.Targets) > 0 {
 		outcome, err = s.applyTargets(ctx, t)
 	}
-	if err == nil && len(s.root.Unresolved) > 0 {
+	if err == nil && len(s.module.Unresolved) > 0 {
 		err = s.resolveImages(ctx, t)
 	}
 	if err == nil && !s.isUnit() {
 		err = s.protectLiveImages(ctx, t)
 	}
-	if err == nil && len(s.root.Deferred) > 0 && slices.ContainsFunc(s.gates, (*gate).isStep) {
+	if err == nil && len(s.module.Deferred) > 0 && slices.ContainsFunc(s.gates, (*gate).isStep) {
 		err = s.recordEarlyOutputs(ctx, t)
 	}
 	if err == nil {
@@ -73,7 +74,7 @@ func (s *stack) waitsForOpenGate(ctx context.Context) bool {
 
 func (s *stack) awaited() string {
 	for _, g := range s.gates {
-		if slices.Contains(s.root.Gates, g.id) && !s.root.WaitsForImages() {
+		if slices.Contains(s.module.Gates, g.id) && !s.module.WaitsForImages() {
 			return g.because()
 		}
 	}
@@ -86,7 +87,7 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 	isMissing := func(name string) bool {
 		return !slices.ContainsFunc(state.Outputs, func(output terraform.Output) bool { return output.Name == name })
 	}
-	if err != nil || !slices.ContainsFunc(s.root.EarlyOutputs, isMissing) || !s.unfinished() {
+	if err != nil || !slices.ContainsFunc(s.module.EarlyOutputs, isMissing) || !s.unfinished() {
 		return err
 	}
 	err = s.tf.RecordOutputs(ctx, t.Log)
@@ -96,8 +97,8 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 			return g.command != nil && len(g.command.Before) > 0 && namesOutput(g.command.Run.String()+" "+g.command.Done.String(), name)
 		})
 	}
-	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.root.EarlyOutputs, isUsed) {
-		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.shortName(), firstLine(err.Error()))
+	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.module.EarlyOutputs, isUsed) {
+		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.shortName(), prose.FirstLine(err.Error()))
 		return nil
 	}
 	return err
@@ -149,11 +150,11 @@ func (s *stack) protectPush(ctx context.Context, t *runner.Task, img *image) err
 
 // applyTargets takes several plans where one command line cannot name all the targets.
 func (s *stack) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	if len(s.root.Deferred) == 0 {
+	if len(s.module.Deferred) == 0 {
 		return s.applyPart(ctx, t, "", func() (*terraform.Plan, error) { return s.tf.PlanAll(ctx, t.Log) })
 	}
 	var details []string
-	batches := s.root.TargetBatches(targetBytes)
+	batches := s.module.TargetBatches(targetBytes)
 	for i, batch := range batches {
 		part := ""
 		if len(batches) > 1 {
@@ -179,7 +180,7 @@ func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, make
 	}
 	defer plan.Discard()
 
-	if slipped := deferredIn(plan, s.root); len(slipped) > 0 {
+	if slipped := deferredIn(plan, s.module); len(slipped) > 0 {
 		return runner.Fail(&runner.Failure{
 			ID: "deferred-in-plan", Detail: strings.Join(slipped, "\n"),
 			Summary: "The first plan takes in resources that must wait for " + s.awaited() + ", so it was not applied.",
@@ -192,14 +193,14 @@ func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, make
 	}
 
 	proposal := runner.Proposal{Title: "Apply the infrastructure" + part + "?"}
-	for _, deferred := range s.root.Deferred {
+	for _, deferred := range s.module.Deferred {
 		proposal.HeldBack = append(proposal.HeldBack, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
 	return s.applyPlan(ctx, t, infraID+part, plan, proposal)
 }
 
 // deferredIn lists the plan's changes to what has to wait. A target pulls in
-// all that it depends on, so one missed dependent would bring Cloud Run along.
+// all that it depends on, so one missed dependent would bring a workload along.
 func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 	var slipped []string
 	for _, change := range plan.Changes {
@@ -218,7 +219,7 @@ func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 
 // resolveImages takes from a plan the images that the files alone could not tell.
 func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
-	t.Log("Planning to learn the images of " + strings.Join(s.root.Unresolved, ", ") + ". This plan is not applied.")
+	t.Log("Planning to learn the images of " + strings.Join(s.module.Unresolved, ", ") + ". This plan is not applied.")
 	plan, err := s.tf.PlanAll(ctx, t.Log)
 	if err != nil {
 		return err
@@ -229,9 +230,9 @@ func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
 	var images []project.Image
 	for _, w := range workloads {
 		for i, ref := range w.Images {
-			if found, supplied := s.root.ImageFor(w, i); supplied {
+			if found, supplied := s.module.ImageFor(w, i); supplied {
 				images = append(images, found)
-			} else if ref == "" && slices.Contains(s.root.Unresolved, w.Address) {
+			} else if ref == "" && slices.Contains(s.module.Unresolved, w.Address) {
 				t.Warn("The image of %s is known only during the apply, so tfhatch cannot build it.", w.Address)
 			}
 		}

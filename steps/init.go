@@ -48,7 +48,7 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 	if err := s.repairState(ctx, t); err != nil {
 		return runner.Fail(err)
 	}
-	if slices.ContainsFunc(s.root.Images, s.waitsForState) {
+	if slices.ContainsFunc(s.module.Images, s.waitsForState) {
 		var err error
 		if s.state, err = s.tf.State(ctx, t.Log); err != nil {
 			return runner.Fail(err)
@@ -56,7 +56,7 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 		s.knowsState = true
 	}
 	if hasRemoteModules || s.knowsState {
-		if err := s.addLateImages(ctx, t, s.root.Images); err != nil {
+		if err := s.addLateImages(ctx, t, s.module.Images); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -90,7 +90,7 @@ func (s *stack) initAndRead(ctx context.Context, t *runner.Task) (hasRemoteModul
 		}
 		s.inputs.WorkDir = s.tf.WorkDir()
 	}
-	hasRemoteModules = s.hasUnreadParts() || s.inputs.DataDir != ""
+	hasRemoteModules = s.module.HasUnreadParts() || s.inputs.DataDir != ""
 	if hasRemoteModules {
 		s.inputs.DataDir = cmp.Or(s.dataDir, terraform.DefaultDataDir(s.tf.WorkDir()))
 		if err := s.readAgain(t); err != nil {
@@ -141,6 +141,6 @@ func (s *stack) stateIsNew(ctx context.Context) bool {
 	if s.store == nil {
 		return false
 	}
-	workspaces, err := s.store.workspaces(ctx)
-	return err == nil && !slices.Contains(workspaces, s.workspace.value)
+	workspaces, err := s.store.Workspaces(ctx)
+	return err == nil && !slices.Contains(workspaces, s.workspace.Text)
 }

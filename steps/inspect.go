@@ -10,13 +10,13 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
-// Inspect reads the project as a deploy would, without the cloud, Terraform or
-// Docker. What a deploy would ask is listed among the problems. It returns the
-// findings for programs and for people. An error is a *runner.Failure.
-func Inspect(opts Options) (Inspection, []runner.Section, error) {
-	i := inspector{up: newUp(opts), result: Inspection{
+func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Section, error) {
+	i := inspector{up: newUp(env, opts), result: Inspection{
 		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
 		Deferred: []DeferredResource{}, Gates: []InspectedGate{}, Problems: []runner.Failure{},
 	}}
@@ -144,7 +144,7 @@ func (i *inspector) inspectChain() error {
 			i.problem(g.deployer.missingEnv())
 		}
 	}
-	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.shown(i.rootDir()), Facts: i.gateFacts(), Items: i.projectCommands()})
+	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.Shown(i.rootDir()), Facts: i.gateFacts(), Items: i.projectCommands()})
 	if failure, ok := errors.AsType[*runner.Failure](i.checkStatesApart()); ok {
 		i.problem(*failure)
 	}
@@ -162,7 +162,7 @@ func (i *inspector) inspectRoot(s *stack) {
 	if facts = facts[1:]; !s.lacksProject() {
 		facts = append(facts, s.cloudFacts()...)
 	}
-	for _, address := range s.root.UnreadModules {
+	for _, address := range s.module.UnreadModules {
 		facts = append(facts, runner.Fact{Label: "Not read", Value: address, Source: "remote; read after init"})
 	}
 	i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, s.workloadFacts()...)})
@@ -172,7 +172,7 @@ func (i *inspector) inspectRoot(s *stack) {
 		value := "(sensitive)"
 		switch {
 		case v.Value != nil:
-			value = cmp.Or(shortened(*v.Value), `""`)
+			value = cmp.Or(prose.Shortened(*v.Value), `""`)
 		case v.Source == nil:
 			value = "(no value)"
 		case !v.Sensitive:
@@ -190,15 +190,15 @@ func (i *inspector) inspectRoot(s *stack) {
 }
 
 func (i *inspector) inspectDeferred(s *stack) {
-	held := runner.Section{Title: "Held back in " + s.shown(s.dir) + " until the push"}
-	if len(s.root.Gates) > 0 || s.isUnit() {
-		held.Title = "Held back in " + s.shown(s.dir)
+	held := runner.Section{Title: "Held back in " + s.Shown(s.dir) + " until the push"}
+	if len(s.module.Gates) > 0 || s.isUnit() {
+		held.Title = "Held back in " + s.Shown(s.dir)
 	}
-	for _, deferred := range s.root.Deferred {
-		if s.isUnit() && s.root.Unit.SourceUnread {
+	for _, deferred := range s.module.Deferred {
+		if s.isUnit() && s.module.Unit.SourceUnread {
 			deferred.Address = "*" // its addresses are not known yet
 		}
-		i.result.Deferred = append(i.result.Deferred, DeferredResource{s.shownRoot(), s.shownAddress(deferred.Address), deferred.Because, s.where(deferred.Place)})
+		i.result.Deferred = append(i.result.Deferred, DeferredResource{s.shownRoot(), s.shownAddress(deferred.Address), deferred.Because, s.Where(deferred.Place)})
 		held.Items = append(held.Items, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
 	i.sections = append(i.sections, held)
@@ -235,8 +235,8 @@ func (i *inspector) inspectImages(s *stack) {
 			i.problem(*failure)
 		}
 	}
-	pushed := runner.Section{Title: "Pushed by " + s.shown(s.dir) + " itself"}
-	for _, spec := range s.root.SelfPushed {
+	pushed := runner.Section{Title: "Pushed by " + s.Shown(s.dir) + " itself"}
+	for _, spec := range s.module.SelfPushed {
 		i.result.SelfPushed = append(i.result.SelfPushed, SelfPushedImage{s.shownRoot(), known(spec.Ref), spec.PushedBy})
 		pushed.Items = append(pushed.Items, runner.Change{Subject: cmp.Or(spec.Placeholder, spec.Pattern()), Note: "by " + spec.PushedBy})
 	}
@@ -254,11 +254,11 @@ func (s *stack) openQuestions() (list []runner.Failure) {
 			list = append(list, *failure)
 		}
 	}
-	if len(s.root.Missing) > 0 {
+	if len(s.module.Missing) > 0 {
 		failure := s.missingVariables(s.missingInFileOrder(), []*stack{s})
 		failure.Detail = ""
 		list = append(list, failure)
-	} else if s.lacksProject() && (!s.isUnit() || !s.root.Unit.Unsettled) {
+	} else if s.lacksProject() && (!s.isUnit() || !s.module.Unit.Unsettled) {
 		failure, _ := s.missingProject()
 		list = append(list, failure)
 	}
@@ -270,15 +270,15 @@ func (s *stack) openQuestions() (list []runner.Failure) {
 	if setting := s.unclearState(); setting != "" {
 		list = append(list, s.stateIsUnclear(setting))
 	}
-	for _, fault := range s.root.Faults {
+	for _, fault := range s.module.Faults {
 		list = append(list, *s.badProject(fault))
 	}
 	for i := range list {
 		list[i].NeedsInput = true
 	}
-	if files := s.offeredVarFiles(); len(files) > 0 && len(s.root.Missing)+len(s.varFiles()) == 0 && s.entry == nil && !s.isUnit() {
+	if files := s.offeredVarFiles(); len(files) > 0 && len(s.module.Missing)+len(s.varFiles()) == 0 && s.entry == nil && !s.isUnit() {
 		list = append(list, runner.Failure{
-			ID: "unused-var-files", Summary: "Terraform does not load these by itself: " + strings.Join(s.shownAll(files), ", ") + ".",
+			ID: "unused-var-files", Summary: "Terraform does not load these by itself: " + strings.Join(s.ShownAll(files), ", ") + ".",
 			Fix: "Choose one with --var-file, if it is meant for this deploy.",
 		})
 	}

@@ -128,15 +128,15 @@ func (u *up) knownPath(path string) *string {
 	if path == "" {
 		return nil
 	}
-	return new(u.shown(path))
+	return new(u.Shown(path))
 }
 
 // shownRoot is the path under which inspect lists what the root has: a unit's is its environment's.
 func (s *stack) shownRoot() string {
 	if s.isUnit() {
-		return s.shown(s.environmentDir)
+		return s.Shown(s.environmentDir)
 	}
-	return s.shown(s.dir)
+	return s.Shown(s.dir)
 }
 
 func (s *stack) shownAddress(address string) string {
@@ -147,51 +147,51 @@ func (s *stack) shownAddress(address string) string {
 }
 
 func (u *up) inspectedGate(g *gate) InspectedGate {
-	listed := InspectedGate{Root: u.shown(u.rootDir()), ID: g.id}
+	listed := InspectedGate{Root: u.Shown(u.rootDir()), ID: g.id}
 	if c := g.command; c != nil {
-		listed.Source, listed.Run, listed.Done = u.where(diag.Place{File: u.config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
+		listed.Source, listed.Run, listed.Done = u.Where(diag.Place{File: u.config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
 		return listed
 	}
 	d := g.deployer
-	listed.Source, listed.Cluster, listed.Service, listed.RunBy = u.shown(d.Path), known(d.workload.Cluster), known(d.workload.Name), known(d.by)
+	listed.Source, listed.Cluster, listed.Service, listed.RunBy = u.Shown(d.Path), known(d.workload.Cluster), known(d.workload.Name), known(d.by)
 	return listed
 }
 
 func (s *stack) inspected() InspectedRoot {
 	root := InspectedRoot{
-		Path: s.shown(s.dir), Cloud: s.cloudName(), Workspace: s.workspace.value, Project: known(s.provider.Project),
+		Path: s.Shown(s.dir), Cloud: s.cloudName(), Workspace: s.workspace.Text, Project: known(s.provider.Project),
 		Backend: InspectedBackend{Type: s.backend.Type, Bucket: known(s.backend.Bucket), Prefix: known(s.backend.Prefix), Source: s.stateFact().Source},
 		Needs:   []string{}, MissingVariables: []string{}, FilledVariables: []string{}, Variables: []InspectedVariable{},
-		VarFiles: s.shownAll(s.offeredVarFiles()), BackendFiles: s.shownAll(s.offeredBackendFiles()),
-		UnreadModules: append([]string{}, s.root.UnreadModules...), Steps: s.plannedSteps(),
+		VarFiles: s.ShownAll(s.offeredVarFiles()), BackendFiles: s.ShownAll(s.offeredBackendFiles()),
+		UnreadModules: append([]string{}, s.module.UnreadModules...), Steps: s.plannedSteps(),
 	}
-	if s.isUnit() && s.root.Unit.SourceUnread {
+	if s.isUnit() && s.module.Unit.SourceUnread {
 		root.UnreadModules = []string{} // all of it is
 	}
 	if s.isAppliedAsItIs() {
-		root.Providers = s.root.Providers.Names
+		root.Providers = s.module.Providers.Names
 	}
 	if s.backend.NamesObject() {
 		root.Backend.Prefix, root.Backend.Key = nil, root.Backend.Prefix
 	}
 	for _, earlier := range s.after {
-		root.Needs = append(root.Needs, s.shown(earlier.dir))
+		root.Needs = append(root.Needs, s.Shown(earlier.dir))
 	}
 	if s.backend.Place.File == "" {
 		root.Backend.Type = "none"
 	}
-	if s.root.StateBucket != nil {
-		root.Backend.ManagedBy = &s.root.StateBucket.Address
+	if s.module.StateBucket != nil {
+		root.Backend.ManagedBy = &s.module.StateBucket.Address
 	}
 	for _, n := range s.needs {
-		if !slices.Contains(root.Needs, s.shown(n.dir)) {
-			root.Needs = append(root.Needs, s.shown(n.dir))
+		if !slices.Contains(root.Needs, s.Shown(n.dir)) {
+			root.Needs = append(root.Needs, s.Shown(n.dir))
 		}
 	}
-	for _, v := range s.root.Filled {
+	for _, v := range s.module.Filled {
 		root.FilledVariables = append(root.FilledVariables, v.Name)
 	}
-	for _, v := range s.root.Variables {
+	for _, v := range s.module.Variables {
 		listed := InspectedVariable{Name: v.Name, Type: v.Type, Description: v.Description, Sensitive: v.Secret, Source: known(s.sourceOf(v))}
 		if v.Source == "" {
 			root.MissingVariables = append(root.MissingVariables, v.Name)
@@ -208,9 +208,9 @@ func (s *stack) inspectedImage(img *image) InspectedImage {
 	listed := InspectedImage{
 		Root: s.shownRoot(), Platform: cmp.Or(img.Platform, "linux/amd64"), Name: img.key, Ref: known(cmp.Or(img.Placeholder, img.Ref)), Placeholder: img.Placeholder != "",
 		PushedAs: known(img.Pattern()), Source: s.imageSource(img.Image), Workloads: []string{},
-		Dockerfile: s.knownPath(r.dockerfile.value), DockerfileSource: known(r.dockerfile.source),
-		Context: s.knownPath(r.context.value), ContextSource: known(r.context.source), Target: known(r.target.value),
-		Candidates: s.shownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: s.inspectedArgs(img.artifact),
+		Dockerfile: s.knownPath(r.dockerfile.Text), DockerfileSource: known(r.dockerfile.Source),
+		Context: s.knownPath(r.context.Text), ContextSource: known(r.context.Source), Target: known(r.target.Text),
+		Candidates: s.ShownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: s.inspectedArgs(img.artifact),
 	}
 	for _, slot := range img.Slots {
 		listed.Workloads = append(listed.Workloads, s.shownAddress(slot.Workload.Address))

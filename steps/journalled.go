@@ -49,7 +49,7 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 		if creation, ok := creations[event.Address]; ok && event.Creating {
 			switch event.Phase {
 			case terraform.Started:
-				creation.Since = s.cloud.now().UTC()
+				creation.Since = s.account.Now().UTC()
 			case terraform.Ongoing:
 				creation.Accepted = true
 			case terraform.Errored:

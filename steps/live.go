@@ -41,11 +41,11 @@ func (s *stack) hasAllServed(ctx context.Context, state terraform.State) (bool, 
 // allHaveServed takes the root's recorded workloads. They are counted, not matched by address,
 // so that renaming a service does not end its protection.
 func (s *stack) allHaveServed(ctx context.Context, recorded []project.Workload) (bool, error) {
-	if len(recorded) < len(s.root.Workloads) {
+	if len(recorded) < len(s.module.Workloads) {
 		return false, nil
 	}
 	for _, w := range slices.Concat(recorded, s.outsideWorkloads()) {
-		if status, err := s.cloud.status(ctx, w); err != nil || !status.Served {
+		if status, err := s.account.Status(ctx, w); err != nil || !status.Served {
 			return false, err
 		}
 	}
@@ -93,14 +93,14 @@ func (s *stack) isGuardedNow(ctx context.Context, t *runner.Task) (bool, error) 
 func (s *stack) servesWithoutState(ctx context.Context) bool {
 	named := s.namedWorkloads()
 	return len(named) > 0 && !slices.ContainsFunc(named, func(w project.Workload) bool {
-		status, _ := s.cloud.status(ctx, w)
+		status, _ := s.account.Status(ctx, w)
 		return !status.Served
 	})
 }
 
 // namedWorkloads are those that can be looked for without the state.
 func (s *stack) namedWorkloads() (named []project.Workload) {
-	for _, w := range slices.Concat(s.root.Workloads, s.outsideWorkloads()) {
+	for _, w := range slices.Concat(s.module.Workloads, s.outsideWorkloads()) {
 		if s.isNamed(project.Slot{Workload: w}) {
 			named = append(named, s.located(w))
 		}
@@ -119,9 +119,9 @@ func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
 			if slices.ContainsFunc(s.namedWorkloads(), func(named project.Workload) bool { return named.Address == w.Address && !named.Is(w) }) {
 				continue // the state is of another project or environment
 			}
-			if status, _ := s.cloud.status(ctx, w); status.Ready && status.Served {
+			if status, _ := s.account.Status(ctx, w); status.Ready && status.Served {
 				serving := s.describeWorkload(ctx, t, w, status)
-				serving.Images, _ = s.cloud.images(ctx, w)
+				serving.Images, _ = s.account.Images(ctx, w)
 				serving.Placeholder = slices.ContainsFunc(serving.Images, project.IsPlaceholder)
 				result.Workloads = append(result.Workloads, serving)
 				t.Found(runner.Fact{Label: "Deployed", Value: cmp.Or(status.URL, w.Name), Source: w.Name + " is already deployed"})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // People apply with the backend commented out, and put it back later. The
@@ -37,7 +38,7 @@ func (s *stack) checkBackendUnchanged() *runner.Failure {
 	last := s.lastBackend()
 	was := cmp.Or(last.Identity(), "a "+last.Type+" backend")
 	// init itself tells when the settings of another type have changed.
-	if last.Type == "" || last.Type == "local" || was == s.backend.Identity || (last.Type != s.storeType() && !s.hasStore()) || s.isUnit() {
+	if last.Type == "" || last.Type == "local" || was == s.backend.Identity || (s.tools.Clouds.OfBackend(last.Type) == nil && !s.hasStore()) || s.isUnit() {
 		return nil
 	}
 	now := s.backend.Identity
@@ -45,10 +46,10 @@ func (s *stack) checkBackendUnchanged() *runner.Failure {
 		now = "a " + s.backend.Type + " backend"
 	}
 	return &runner.Failure{
-		ID: "tf-backend-changed", Where: s.where(s.backend.Place), NeedsInput: true,
+		ID: "tf-backend-changed", Where: s.Where(s.backend.Place), NeedsInput: true,
 		Summary: "The backend has changed: the last init used " + was + ", and the files now name " + now + ".",
 		Fix: fmt.Sprintf("If that is a mistake, change it back. To take the state along, run this in %s: %s init -migrate-state\n"+
-			"Only if the new place has the right state already, or is for a new environment: %[2]s init -reconfigure", s.shown(s.dir), s.terraformCommand()),
+			"Only if the new place has the right state already, or is for a new environment: %[2]s init -reconfigure", s.Shown(s.dir), s.terraformCommand()),
 	}
 }
 
@@ -70,7 +71,7 @@ func (s *stack) findLeftovers(ctx context.Context) ([]leftover, error) {
 			}
 			continue
 		}
-		stored, err := s.store.state(ctx, left.workspace)
+		stored, err := s.store.State(ctx, left.workspace)
 		if err != nil {
 			return nil, err
 		}
@@ -80,17 +81,17 @@ func (s *stack) findLeftovers(ctx context.Context) ([]leftover, error) {
 			return nil, s.stateConflict(left, "holds state, and so does "+s.backend.Identity, describeSnapshot("here:  ", left.local)+"\n"+describeSnapshot("there: ", stored))
 		case !left.isCopy && stored.Lineage == left.local.Lineage && stored.Serial > left.local.Serial:
 			return nil, s.stateConflict(left, "is older than the state in "+s.backend.Identity+", in which everything has since been destroyed", "")
-		case !left.isCopy && left.workspace == s.workspace.value:
+		case !left.isCopy && left.workspace == s.workspace.Text:
 			if err := s.checkStateFile("state-in-two-places", left.path, left.local.State); err != nil {
 				return nil, err
 			}
 		}
 		found = append(found, left)
 	}
-	if left, isThere := unvouchedFor(found, s.workspace.value); isThere && choosesPlace(s.backendConfig) && s.lastBackend().Type != s.backend.Type {
-		failure := s.stateConflict(left, "is the state of the workspace "+left.workspace+", and this run, for the workspace "+s.workspace.value+
+	if left, isThere := unvouchedFor(found, s.workspace.Text); isThere && choosesPlace(s.backendConfig) && s.lastBackend().Type != s.backend.Type {
+		failure := s.stateConflict(left, "is the state of the workspace "+left.workspace+", and this run, for the workspace "+s.workspace.Text+
 			", would take it to "+s.backend.Identity+", which may be another environment's place", "")
-		failure.Fix = "Run tfhatch first with " + command("--workspace", left.workspace) +
+		failure.Fix = "Run tfhatch first with " + prose.Command("--workspace", left.workspace) +
 			" and the values and the backend of the environment in that file, which takes the file there. Then run this again."
 		return nil, failure
 	}
@@ -117,13 +118,13 @@ func (s *stack) hasLocalState() bool {
 }
 
 func describeSnapshot(label string, snapshot terraform.Snapshot) string {
-	return fmt.Sprintf("%s%s, serial %d, lineage %s", label, count(len(snapshot.Resources), "resource"), snapshot.Serial, snapshot.Lineage)
+	return fmt.Sprintf("%s%s, serial %d, lineage %s", label, prose.Count(len(snapshot.Resources), "resource"), snapshot.Serial, snapshot.Lineage)
 }
 
 func (s *stack) stateConflict(left leftover, what, detail string) *runner.Failure {
 	return &runner.Failure{
-		ID: "state-in-two-places", Summary: s.shown(left.path) + " " + what + ". Nothing was moved.", Detail: detail, NeedsInput: true,
-		Fix: "If this file is not the one to go on from, move it out of " + s.shown(s.dir) + " and run again: tfhatch offers to import what then turns out to exist.\n" +
+		ID: "state-in-two-places", Summary: s.Shown(left.path) + " " + what + ". Nothing was moved.", Detail: detail, NeedsInput: true,
+		Fix: "If this file is not the one to go on from, move it out of " + s.Shown(s.dir) + " and run again: tfhatch offers to import what then turns out to exist.\n" +
 			"If it is, save the bucket's copy, delete that object and run again.",
 	}
 }
@@ -174,7 +175,7 @@ func (s *stack) initWithLocalState(ctx context.Context, t *runner.Task) error {
 func (s *stack) approveLeftovers(ctx context.Context, t *runner.Task, leftovers []leftover) error {
 	proposal := runner.Proposal{Title: s.titled("Local state is left from before the backend. Move it to the bucket?")}
 	for _, left := range leftovers {
-		change := runner.Change{Action: "move", Subject: s.shown(left.path), Note: describeSnapshot("", left.local) + "; to " + s.backend.Identity + ", which has none. A backup stays here"}
+		change := runner.Change{Action: "move", Subject: s.Shown(left.path), Note: describeSnapshot("", left.local) + "; to " + s.backend.Identity + ", which has none. A backup stays here"}
 		if left.isCopy {
 			change.Action, change.Note = "set aside", s.backend.Identity+" records all that it does. It stays here as a backup"
 		}
@@ -190,13 +191,13 @@ func (s *stack) backUp(t *runner.Task, path string) error {
 		return err
 	}
 	backup := backupName(path)
-	t.Log("Copying " + s.shown(path) + " to " + filepath.Base(backup))
+	t.Log("Copying " + s.Shown(path) + " to " + filepath.Base(backup))
 	return atomicwriter.WriteFile(backup, contents, 0o600)
 }
 
 // finishMove makes sure that the state has arrived. init moves none once it has been run for the bucket.
 func (s *stack) finishMove(ctx context.Context, t *runner.Task, moving []leftover) error {
-	for _, left := range slices.DeleteFunc(moving, func(left leftover) bool { return left.workspace != s.workspace.value }) {
+	for _, left := range slices.DeleteFunc(moving, func(left leftover) bool { return left.workspace != s.workspace.Text }) {
 		stored, err := s.tf.Pull(ctx, t.Log)
 		if err == nil && len(stored.Resources) == 0 {
 			if err = s.tf.Push(ctx, t.Log, left.path); err == nil {

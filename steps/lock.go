@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // lockPoll is for a backend whose lock only Terraform can see, at the price of a command.
@@ -29,17 +30,14 @@ func (s *stack) terraformsLockTimeout() time.Duration {
 
 // workspaceOf is not always the run's: init takes the default workspace's lock first.
 func (s *stack) workspaceOf(lock terraform.Lock) string {
-	if name, ok := strings.CutSuffix(path.Base(lock.Path), ".tflock"); ok && s.backend.Type == "gcs" {
-		return name
-	}
-	return s.workspace.value
+	return cmp.Or(s.backend.WorkspaceOfLock(lock.Path), s.workspace.Text)
 }
 
 // lockBehind returns the lock that a command failed on. Terraform does not describe one that it cannot read.
 func (s *stack) lockBehind(ctx context.Context, err error) (terraform.Lock, bool) {
 	lock, held := terraform.HeldLock(err)
 	if !held && err != nil && s.store != nil && strings.Contains(err.Error(), "Error acquiring the state lock") && strings.Contains(err.Error(), "412") {
-		lock, held, _ = s.store.lock(ctx, s.workspace.value)
+		lock, held, _ = s.store.Lock(ctx, s.workspace.Text)
 	}
 	return lock, held
 }
@@ -62,7 +60,7 @@ func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Loc
 	for deadline := s.lockWait.Add(s.opts.LockTimeout); time.Now().Before(deadline); {
 		wait := lockPoll
 		if s.store != nil {
-			wait = pollInterval
+			wait = cloud.PollInterval
 		}
 		if err := s.pause(ctx, min(wait, time.Until(deadline))); err != nil {
 			return err
@@ -70,7 +68,7 @@ func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Loc
 		if s.store == nil {
 			return runner.ErrRepaired
 		}
-		if _, held, err := s.store.lock(ctx, s.workspaceOf(lock)); !held || err != nil {
+		if _, held, err := s.store.Lock(ctx, s.workspaceOf(lock)); !held || err != nil {
 			return runner.ErrRepaired
 		}
 	}
@@ -106,7 +104,7 @@ func (s *stack) releaseLock(ctx context.Context, t *runner.Task, lock terraform.
 func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform.Lock, detail string) error {
 	failure := s.lockedOut(lock)
 	failure.Cause, failure.Detail = "A run in this checkout ended before it could unlock, and a lock never expires.", detail
-	failure.Fix = "To do it by hand, run this in " + s.shown(s.dir) + ":\n" + s.unlockCommand(lock)
+	failure.Fix = "To do it by hand, run this in " + s.Shown(s.dir) + ":\n" + s.unlockCommand(lock)
 	_, err := s.offerRepair(ctx, t, failure, runner.Proposal{Title: s.titled("Release the lock that an earlier run left?"), Changes: []runner.Change{{
 		Action: "unlock", Subject: cmp.Or(lock.Path, "the state"), Note: "held by " + describeLock(lock) + ": a run in this checkout that has ended",
 	}}})
@@ -114,7 +112,7 @@ func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform
 	case err != nil:
 		return err
 	case s.store != nil:
-		err = s.store.unlock(ctx, s.workspaceOf(lock), lock.ID)
+		err = s.store.Unlock(ctx, s.workspaceOf(lock), lock.ID)
 	default:
 		err = s.tf.ForceUnlock(ctx, t.Log, lock.ID)
 	}
@@ -128,9 +126,8 @@ func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform
 }
 
 func (s *stack) unlockCommand(lock terraform.Lock) string {
-	if lock.Operation == "init" && s.backend.Type == "gcs" {
-		// force-unlock needs a state, and there is none yet.
-		return command("gcloud", "storage", "rm", s.backend.Identity+"/"+s.workspaceOf(lock)+".tflock")
+	if words := s.backend.RemoveLockCommand(s.workspaceOf(lock)); lock.Operation == "init" && words != nil {
+		return prose.Command(words...)
 	}
 	return s.terraformCommand() + " force-unlock " + shellescape.Quote(lock.ID)
 }
@@ -138,7 +135,7 @@ func (s *stack) unlockCommand(lock terraform.Lock) string {
 func (s *stack) lockedOut(lock terraform.Lock) *runner.Failure {
 	return &runner.Failure{
 		ID: "tf-lock-held", Summary: "The state is locked by " + describeLock(lock) + ".",
-		Fix: "Wait for that run to end, as with --lock-timeout 10m. Only if you are sure that it has died, run this in " + s.shown(s.dir) + ":\n" + s.unlockCommand(lock),
+		Fix: "Wait for that run to end, as with --lock-timeout 10m. Only if you are sure that it has died, run this in " + s.Shown(s.dir) + ":\n" + s.unlockCommand(lock),
 	}
 }
 
@@ -150,11 +147,11 @@ func describeLock(lock terraform.Lock) string {
 	if lock.Created.IsZero() {
 		return text
 	}
-	return fmt.Sprintf("%s, taken %s ago", text, age(time.Since(lock.Created)))
+	return fmt.Sprintf("%s, taken %s ago", text, prose.Age(time.Since(lock.Created)))
 }
 
 // pause is sleep for a step that has the turn.
 func (u *up) pause(ctx context.Context, wait time.Duration) (err error) {
-	u.aside(func() { err = sleep(ctx, wait) })
+	u.aside(func() { err = cloud.Sleep(ctx, wait) })
 	return err
 }

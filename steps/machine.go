@@ -14,39 +14,40 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
 // The checks of the tools on this machine.
 
-func (s *stack) checkTerraform(ctx context.Context, r reporter) {
+func (s *stack) checkTerraform(ctx context.Context, r preflight.Reporter) {
 	const install = "Install Terraform (https://developer.hashicorp.com/terraform/install) or OpenTofu " +
 		"(https://opentofu.org/docs/intro/install/), or name the program with --tf-bin."
 	err := s.binaryErr
 	if err == nil {
-		s.tf, err = terraform.New(ctx, s.binary, s.dir)
+		s.tf, s.tfVersion, err = s.tools.Terraform(ctx, s.binary, s.dir)
 	}
 	if err != nil {
 		failure := &runner.Failure{ID: "no-terraform", Summary: "Neither terraform nor tofu was found on PATH.", Fix: install, NeedsInput: true}
 		if s.binaryErr == nil || s.opts.TerraformBin != "" {
 			failure.Summary, failure.Detail = cmp.Or(s.opts.TerraformBin, s.binary.Command())+" cannot be run.", err.Error()
 		}
-		r.stop(failure)
+		r.Stop(failure)
 		return
 	}
 
-	found := s.binary.Product() + " " + s.tf.Version
-	if s.root != nil {
-		if constraint, place, unmet := s.root.UnmetVersion(s.tf.Version); unmet {
-			r.stop(&runner.Failure{
-				ID: "tf-version", Where: s.where(place), Summary: fmt.Sprintf("The project requires version %s, and this is %s.", constraint, found),
+	found := s.binary.Product() + " " + s.tfVersion
+	if s.module != nil {
+		if constraint, place, unmet := s.module.UnmetVersion(s.tfVersion); unmet {
+			r.Stop(&runner.Failure{
+				ID: "tf-version", Where: s.Where(place), Summary: fmt.Sprintf("The project requires version %s, and this is %s.", constraint, found),
 				Fix: "Install a version that fits, then put it on PATH or name it with --tf-bin: " + releasesOf(s.binary), NeedsInput: true,
 			})
 			return
 		}
 	}
-	r.pass(found)
+	r.Pass(found)
 	if _, warning := judgeDroppedArgs(terraform.DroppedArgs(os.Environ(), s.takesDown)); warning != nil {
-		r.warn(warning)
+		r.Warn(warning)
 	}
 }
 
@@ -61,8 +62,9 @@ func (u *up) connectEngine(ctx context.Context) error {
 	if u.engine != nil {
 		return nil
 	}
-	engine, err := docker.Connect(ctx)
-	if u.engine = engine; err == nil {
+	engine, err := u.tools.Builder(ctx)
+	if err == nil {
+		u.engine = engine
 		return nil
 	}
 	failure := &runner.Failure{
@@ -78,7 +80,7 @@ func (u *up) connectEngine(ctx context.Context) error {
 
 // checkEngine asks for an engine only where something has to be built. If the registry
 // could not be asked, an image must be taken to need building, though a placeholder's may not.
-func (u *up) checkEngine(ctx context.Context, r reporter, connectErr error, askedRegistry bool) {
+func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr error, askedRegistry bool) {
 	var toBuild []project.Image
 	for _, a := range u.artifacts {
 		if u.needsBuild(a) && a.spec.Placeholder == "" {
@@ -91,58 +93,58 @@ func (u *up) checkEngine(ctx context.Context, r reporter, connectErr error, aske
 		}
 	}
 	if len(toBuild) > 0 && toBuild[0].Ref != "" && !u.canBuild() {
-		r.forCheck(imagesCheck).stop(u.noDockerfile(toBuild[0]))
+		r.ForCheck(preflight.ImagesCheck).Stop(u.noDockerfile(toBuild[0]))
 	}
 
 	if connectErr == nil && u.engine != nil {
-		r.pass(fmt.Sprintf("Docker %s, through %s", u.engine.Version, u.engine.Via))
+		r.Pass(fmt.Sprintf("Docker %s, through %s", u.engine.About().Version, u.engine.About().Via))
 		if len(toBuild) > 0 || u.onlyLooks { // one that is out of reach takes long to say so
 			connectErr = u.findBuilder(ctx)
 		}
 	}
 	switch failure, unreachable := errors.AsType[*runner.Failure](connectErr); {
 	case unreachable && len(toBuild) > 0:
-		r.stop(failure)
+		r.Stop(failure)
 	case unreachable:
 		failure.Summary, failure.NeedsInput = failure.Summary+" It is needed only to build an image.", false
-		r.warn(failure)
+		r.Warn(failure)
 	case u.engine != nil:
 		if u.builder != nil {
-			r.pass("The builder " + u.builder.String() + ", named by " + u.namedBuilder().source)
+			r.Pass("The builder " + u.builder.String() + ", named by " + u.namedBuilder().Source)
 		}
 		u.checkCrossBuilding(ctx, r)
 	}
 }
 
 // checkCrossBuilding is for an engine of another architecture than the workloads'.
-func (u *up) checkCrossBuilding(ctx context.Context, r reporter) {
+func (u *up) checkCrossBuilding(ctx context.Context, r preflight.Reporter) {
 	var platforms []string
 	for _, a := range u.artifacts {
 		platforms = append(platforms, a.spec.Platform)
 	}
-	if len(platforms) == 0 && u.main.cloudKind() == project.Google && (u.main.root == nil || !u.main.isAppliedAsItIs()) {
-		platforms = []string{""} // Cloud Run takes no other
+	if len(platforms) == 0 && u.main.terms().OnePlatform && (u.main.module == nil || !u.main.isAppliedAsItIs()) {
+		platforms = []string{""}
 	}
 	for _, platform := range slices.Compact(slices.Sorted(slices.Values(platforms))) {
 		u.checkPlatform(ctx, r, platform)
 	}
 }
 
-func (u *up) checkPlatform(ctx context.Context, r reporter, platform string) {
+func (u *up) checkPlatform(ctx context.Context, r preflight.Reporter, platform string) {
 	able, failure, err := u.canRun(ctx, platform, path.Base(cmp.Or(platform, "amd64")))
 	if able {
 		return
 	}
 	recipes, _ := u.findRecipes(u.artifacts) // choosing the sources reports its error
-	if platform != "" && !slices.ContainsFunc(recipes, func(r recipe) bool { return r.dockerfile.value == "" || r.source().RunsCommands() }) {
+	if platform != "" && !slices.ContainsFunc(recipes, func(r recipe) bool { return r.dockerfile.Text == "" || r.source().RunsCommands() }) {
 		return
 	}
 	for i, recipe := range recipes {
-		if err == nil && recipe.platform == platform && u.needsBuild(u.artifacts[i]) && recipe.dockerfile.value != "" && recipe.source().RunsCommands() {
-			failure.Where = u.shown(recipe.dockerfile.value)
-			r.stop(failure)
+		if err == nil && recipe.platform == platform && u.needsBuild(u.artifacts[i]) && recipe.dockerfile.Text != "" && recipe.source().RunsCommands() {
+			failure.Where = u.Shown(recipe.dockerfile.Text)
+			r.Stop(failure)
 			return
 		}
 	}
-	r.warn(failure)
+	r.Warn(failure)
 }

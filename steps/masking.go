@@ -18,7 +18,7 @@ import (
 // hideKnownSecrets masks what the files, the flags and the answers so far have made known.
 func (u *up) hideKnownSecrets(t *runner.Task) {
 	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
-		hideSecrets(t, s.root)
+		hideSecrets(t, s.module)
 	}
 	hide(t, u.secretsBesideRoots())
 }
@@ -98,7 +98,7 @@ type inspectMask struct{ secrets, names []string }
 func (m *inspectMask) learn(u *up) {
 	m.secrets = append(m.secrets, u.secretsBesideRoots()...)
 	for _, s := range u.stacks {
-		m.secrets, m.names = append(m.secrets, s.root.Secrets...), append(m.names, s.root.PublicNames()...)
+		m.secrets, m.names = append(m.secrets, s.module.Secrets...), append(m.names, s.module.PublicNames()...)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,9 +11,12 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
-func (s *stack) localState() string { return s.backend.LocalState(s.workspace.value) }
+func (s *stack) localState() string { return s.backend.LocalState(s.workspace.Text) }
 
 // offersMove is false for a root whose state file another root reads.
 func (s *stack) offersMove(canAsk bool) bool {
@@ -55,19 +57,19 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.backend.Type)
 		return runner.Skip("the state is not local")
 	case s.stateReader != "":
-		t.Warn("The state was not moved, because %s reads its file.", s.shown(s.stateReader))
+		t.Warn("The state was not moved, because %s reads its file.", s.Shown(s.stateReader))
 		return runner.Skip("another root reads it")
 	case s.opts.StateBucket == "" && !s.changed:
 		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
 
 	spec, file := s.placeBucket(), s.backendFile()
-	prefix, _ := filepath.Rel(s.top, s.dir)
+	prefix, _ := filepath.Rel(s.Top, s.dir)
 	if prefix == "." {
 		prefix = filepath.Base(s.dir)
 	}
-	if prefix = filepath.ToSlash(prefix); s.amazon != nil {
-		prefix, spec.location = prefix+"/terraform.tfstate", cmp.Or(s.bucketLocation, spec.location)
+	if prefix = filepath.ToSlash(prefix); (project.Backend{Type: s.terms().Backend}).NamesObject() {
+		prefix, spec.Location = prefix+"/terraform.tfstate", cmp.Or(s.bucketLocation, spec.Location)
 	}
 	backend, _ := s.newBackend(cmp.Or(s.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
 	if decision, err := s.approveMove(ctx, t, &backend, &spec, file); err != nil {
@@ -82,24 +84,17 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	if s.dataDir != "" && s.backend.Place.File != "" {
 		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
 	}
-	return runner.Did("to " + backend.Identity + "; commit " + s.shown(file))
+	return runner.Did("to " + backend.Identity + "; commit " + s.Shown(file))
 }
 
 // newBackend is a backend in a bucket of the root's cloud, and the file that declares it.
-func (s *stack) newBackend(bucket, place string, spec bucketSpec) (project.Backend, []byte) {
-	if s.amazon != nil {
-		// Lock files came with 1.10, of Terraform and of OpenTofu.
-		var major, minor int
-		_, _ = fmt.Sscanf(s.tf.Version, "%d.%d", &major, &minor)
-		return s.root.S3Backend(bucket, place, spec.location.value, major > 1 || minor >= 10)
-	}
-	backend := project.BucketBackend(bucket, place, s.inputs)
-	return backend, project.BackendFile(backend.Bucket, backend.Prefix)
+func (s *stack) newBackend(bucket, place string, spec cloud.BucketSpec) (project.Backend, []byte) {
+	return s.account.(cloud.BackendWriter).NewBackend(s.forCloud(), bucket, place, spec.Location.Text, s.tfVersion)
 }
 
 // approveMove lets the user change where the state goes, until they approve or decline.
-func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *project.Backend, spec *bucketSpec, file string) (runner.Decision, error) {
-	for mustAsk := spec.location.value == ""; ; mustAsk = true {
+func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *project.Backend, spec *cloud.BucketSpec, file string) (runner.Decision, error) {
+	for mustAsk := spec.Location.Text == ""; ; mustAsk = true {
 		if mustAsk {
 			if err := s.askNewBucket(ctx, t, backend, spec); err != nil {
 				return runner.Decline, err
@@ -109,7 +104,7 @@ func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *projec
 			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.opts.StateBucket == "", Editable: "bucket",
 			Changes: []runner.Change{
 				{Action: "create", Subject: "state bucket " + backend.BucketURL(), Note: "unless it is there: " + spec.String()},
-				{Action: "write", Subject: s.shown(file), Note: "a new file, with the backend " + backend.Identity},
+				{Action: "write", Subject: s.Shown(file), Note: "a new file, with the backend " + backend.Identity},
 				{Action: "move", Subject: "the state of every workspace", Note: "a backup stays here"},
 			},
 		})
@@ -119,29 +114,29 @@ func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *projec
 	}
 }
 
-func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend *project.Backend, spec *bucketSpec) error {
+func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend *project.Backend, spec *cloud.BucketSpec) error {
 	answers, err := t.Ask(ctx, runner.Form{
 		Title: "Where should the state go?",
 		Fields: []runner.Field{
-			{Label: "Bucket", Default: backend.Bucket, Check: oneWord}, {Label: capitalised(backend.PlaceSetting()), Default: backend.Prefix}, locationField(spec.location.value),
+			{Label: "Bucket", Default: backend.Bucket, Check: prose.OneWord}, {Label: prose.Capitalised(backend.PlaceSetting()), Default: backend.Prefix}, locationField(spec.Location.Text),
 		},
 		Unanswered: s.missingRegion(),
 	})
 	if err != nil {
 		return err
 	}
-	spec.location = choice{strings.TrimSpace(answers[2]), answered}
+	spec.Location = sourced.Value{Text: strings.TrimSpace(answers[2]), Source: answered}
 	*backend, _ = s.newBackend(strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), *spec)
 	return nil
 }
 
-func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Backend, spec bucketSpec, path string) error {
+func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Backend, spec cloud.BucketSpec, path string) error {
 	g, err := s.signIn(ctx, t, backend)
 	if err != nil {
 		return err
 	}
-	store := g.storeAt(backend)
-	exists, err := store.exists(ctx)
+	store := g.StateStore(backend)
+	exists, err := store.Exists(ctx)
 	if err == nil && !exists {
 		err = makeBucket(ctx, t, store, spec, false)
 	}
@@ -149,7 +144,7 @@ func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Back
 		return err
 	}
 	// Terraform would overwrite what is there.
-	if taken, err := store.workspaces(ctx); err != nil {
+	if taken, err := store.Workspaces(ctx); err != nil {
 		return err
 	} else if len(taken) > 0 {
 		return &runner.Failure{
@@ -171,18 +166,18 @@ func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Back
 	if err == nil {
 		return nil
 	}
-	if arrived, lookErr := store.workspaces(context.WithoutCancel(ctx)); len(arrived) == 0 && lookErr == nil {
+	if arrived, lookErr := store.Workspaces(context.WithoutCancel(ctx)); len(arrived) == 0 && lookErr == nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return &runner.Failure{
 		ID: "state-move-stopped", Summary: "The move stopped half-way. The deploy is done, and the local state or its backup is whole.", Detail: err.Error(),
-		Fix: s.shown(path) + " was kept. Finish in " + s.shown(s.dir) + " with: " + s.terraformCommand() + " init -migrate-state", NeedsInput: true,
+		Fix: s.Shown(path) + " was kept. Finish in " + s.Shown(s.dir) + " with: " + s.terraformCommand() + " init -migrate-state", NeedsInput: true,
 	}
 }
 
-func noBucketForOtherCloud() *runner.Failure {
+func noBucketForOtherCloud(usual cloud.Terms) *runner.Failure {
 	return &runner.Failure{
-		ID: "bad-flag", Summary: "--state-bucket moves the state to a bucket in the root's own cloud, and this root has nothing in Google Cloud or AWS.",
-		Fix: "For a bucket in Google Cloud, pass --project ID too. For any other, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
+		ID: "bad-flag", Summary: "--state-bucket moves the state to a bucket in the root's own cloud, and this root has nothing in " + project.KnownClouds("or") + ".",
+		Fix: "For a bucket in " + usual.Name + ", pass --project ID too. For any other, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
 	}
 }

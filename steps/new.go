@@ -13,6 +13,10 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/starter"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 const newID = "new"
@@ -26,9 +30,8 @@ type Starter struct {
 	NoDeploy     bool
 }
 
-// New returns the step that writes Terraform for an app that has none. It adds those of a deploy.
-func New(opts Options, chosen Starter) runner.Step {
-	u := newUp(opts)
+func newWith(env tools.Set, opts options.Options, chosen Starter) runner.Step {
+	u := newUp(env, opts)
 	spec := u.starterSpec(chosen)
 	return u.step(newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		outcome, err := u.writeStarter(ctx, t, &spec, chosen.NoDeploy)
@@ -44,7 +47,7 @@ func (u *up) readOrStart() stepFunc {
 	spec := u.starterSpec(Starter{})
 	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		outcome, err := u.read(ctx, t)
-		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID == "no-terraform-files" && u.chosen.value == "" && t.CanAsk() {
+		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID == "no-terraform-files" && u.chosen.Text == "" && t.CanAsk() {
 			return u.offerStarter(ctx, t, &spec, failure)
 		}
 		return outcome, err
@@ -53,7 +56,7 @@ func (u *up) readOrStart() stepFunc {
 
 func (u *up) offerStarter(ctx context.Context, t *runner.Task, spec *starter.Spec, otherwise *runner.Failure) (runner.Outcome, error) {
 	decision, err := t.Propose(ctx, runner.Proposal{
-		Title: "No Terraform files were found. Start a project for Google Cloud Run?", Optional: true,
+		Title: "No Terraform files were found. Start a project for " + starter.Target + "?", Optional: true,
 		Changes: []runner.Change{{Action: "write", Subject: "Terraform in " + u.opts.Dir, Note: "after a short form, and once you have approved the list of files"}},
 	})
 	if err != nil {
@@ -103,7 +106,7 @@ func (u *up) writeStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 	if err := u.turnTo(t, *spec, noDeploy); err != nil {
 		return runner.Fail(err)
 	}
-	return runner.Did(count(len(files), "file") + " for " + strings.Join(spec.Environments, ", "))
+	return runner.Did(prose.Count(len(files), "file") + " for " + strings.Join(spec.Environments, ", "))
 }
 
 // ownRoots leaves out the roots of the checkout's other apps.
@@ -129,7 +132,7 @@ func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spe
 	}
 	if t.CanAsk() && !noDeploy {
 		proposal := runner.Proposal{Title: "This project has Terraform already, so none is written. Go on to deploy it?", Optional: true}
-		for _, root := range u.shownAll(roots) {
+		for _, root := range u.ShownAll(roots) {
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "keep", Subject: root})
 		}
 		if decision, err := t.Propose(ctx, proposal); err != nil {
@@ -141,7 +144,7 @@ func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spe
 	}
 	return runner.Fail(&runner.Failure{
 		ID: "terraform-exists", Summary: "This project has Terraform already, so nothing was written.", NeedsInput: true,
-		Detail: strings.Join(u.shownAll(roots), "\n"), Fix: "To deploy it, or to carry on after a stop, run tfhatch up in its folder.",
+		Detail: strings.Join(u.ShownAll(roots), "\n"), Fix: "To deploy it, or to carry on after a stop, run tfhatch up in its folder.",
 	})
 }
 
@@ -175,13 +178,13 @@ func starterProposal(spec starter.Spec, files []starter.File) runner.Proposal {
 			dirs = append(dirs, dir)
 		}
 	}
-	notes := map[string]string{".": "a hello app in Go", starter.ModuleDir: "APIs, image repository, service account and Cloud Run service"}
+	notes := map[string]string{".": "a hello app in Go", starter.ModuleDir: starter.ModuleContents}
 	for _, environment := range spec.Environments {
 		note := spec.Name(environment) + ", " + access(spec.Public)
 		if starter.IsProduction(environment) {
 			note += ", protected from deletion"
 		}
-		notes[starter.RootDir(environment)] = note + "; state in gs://" + spec.Bucket() + "/" + spec.Prefix(environment)
+		notes[starter.RootDir(environment)] = note + "; state in " + spec.StateURL(environment)
 	}
 	for _, dir := range dirs {
 		subject := strings.Join(names[dir], ", ")
@@ -200,7 +203,7 @@ func (u *up) turnTo(t *runner.Task, spec starter.Spec, noDeploy bool) error {
 	u.notes = []string{"The Terraform is in infra/. Commit it: it is yours to change."}
 	for i, environment := range spec.Environments {
 		if i > 0 || noDeploy {
-			u.notes = append(u.notes, "To deploy "+environment+", in the project's folder: "+command("tfhatch", "--root", starter.RootDir(environment)))
+			u.notes = append(u.notes, "To deploy "+environment+", in the project's folder: "+prose.Command("tfhatch", "--root", starter.RootDir(environment)))
 		}
 	}
 	if o := u.opts; len(o.Dockerfiles)+len(o.Contexts)+len(o.BuildTargets)+len(o.BuildArgs)+len(o.BuildSecrets) > 0 {
@@ -214,10 +217,10 @@ func (u *up) turnTo(t *runner.Task, spec starter.Spec, noDeploy bool) error {
 	}
 	failure := runner.Failure{
 		ID: "no-dockerfile", Summary: "The Terraform is written, but the app has no Dockerfile.", NeedsInput: true,
-		Fix: "Add one whose program listens on $PORT. Then, in the project's folder:\n" + command("tfhatch", "--root", u.opts.Root),
+		Fix: "Add one whose program listens on $PORT. Then, in the project's folder:\n" + prose.Command("tfhatch", "--root", u.opts.Root),
 	}
 	if noDeploy {
-		warnOf(t, failure)
+		preflight.WarnOf(t, failure)
 		return nil
 	}
 	return &failure

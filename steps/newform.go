@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -22,11 +21,11 @@ func (u *up) starterSpec(chosen Starter) starter.Spec {
 	}
 }
 
-// starterFault is the first thing that is missing or against Google's rules, or nil.
+// starterFault is the first thing that is missing or against the cloud's rules, or nil.
 func starterFault(spec starter.Spec) *runner.Failure {
 	if spec.Project == "" || spec.Region == "" {
 		return &runner.Failure{
-			ID: "missing-settings", Summary: "A new project needs a Google Cloud project and a region.",
+			ID: "missing-settings", Summary: "A new project needs a " + starter.Cloud + " project and a region.",
 			Fix: "Pass --project ID --region REGION, or run tfhatch new in a terminal to be asked.",
 		}
 	}
@@ -79,10 +78,10 @@ func starterForm(spec starter.Spec, edits bool) runner.Form {
 		return runner.Field{Label: label, Help: help, Default: value, Check: func(answer string) error { return check(strings.TrimSpace(answer)) }}
 	}
 	// With any more help, the last field would be off a screen of 24 rows.
-	form := runner.Form{Title: "A new project on Google Cloud Run", Fields: []runner.Field{
+	form := runner.Form{Title: "A new project on " + starter.Target, Fields: []runner.Field{
 		text("Project ID (of a project that exists, with billing)", "",
-			cmp.Or(spec.Project, os.Getenv("GOOGLE_PROJECT"), os.Getenv("GOOGLE_CLOUD_PROJECT"), os.Getenv("CLOUDSDK_CORE_PROJECT")), starter.CheckProject),
-		text("Region", "", cmp.Or(spec.Region, "us-central1"), starter.CheckRegion),
+			cmp.Or(spec.Project, starter.SuggestProject()), starter.CheckProject),
+		text("Region", "", cmp.Or(spec.Region, starter.UsualRegion), starter.CheckRegion),
 		text("Service name", "No other app in the project may have it. Each environment adds its name.", spec.Service, starter.CheckService),
 		{Label: "Access", Help: "A private service answers only callers whom IAM allows.", Choices: []string{access(false), access(true)}, Default: access(spec.Public)},
 		text("Environments", "Such as: dev, prod. The first is deployed first.", strings.Join(spec.Environments, ", "),
@@ -90,7 +89,7 @@ func starterForm(spec starter.Spec, edits bool) runner.Form {
 	}}
 	// The usual name nearly always does, so the first form stays short.
 	if edits || (starter.CheckBucket(spec.Bucket()) != nil && (spec.StateBucket != "" || starter.CheckProject(spec.Project) == nil)) {
-		form.Fields = append(form.Fields, text("State bucket", "Its name must be unique in all of Google Cloud.", spec.Bucket(), starter.CheckBucket))
+		form.Fields = append(form.Fields, text("State bucket", "Its name must be unique in all of "+starter.Cloud+".", spec.Bucket(), starter.CheckBucket))
 	}
 	return form
 }

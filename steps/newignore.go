@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/starter"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // warnOfIgnoreRules tells where the user's own rules would have git commit too little of the starter, or too much.
@@ -32,6 +33,6 @@ func (u *up) warnOfIgnoreRules(ctx context.Context, t *runner.Task, spec starter
 	}
 	if ignored = slices.DeleteFunc(ignored, func(path string) bool { return path == providers }); len(ignored) > 0 {
 		t.Warn("git ignores %s, so your team would not get all of the project. To see the rule, in the project's folder:\n%s",
-			some(ignored), command("git", "check-ignore", "-v", ignored[0]))
+			prose.Some(ignored), prose.Command("git", "check-ignore", "-v", ignored[0]))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // errTryAgain is runner.ErrRepaired where nothing was repaired: the user would rather have the step attempted again.
@@ -24,12 +25,12 @@ func (s *stack) offerRepair(ctx context.Context, t *runner.Task, failure *runner
 
 // byHand leads up to commands of Terraform's, which act on the root's folder.
 func (s *stack) byHand(commands ...[]string) string {
-	text := "To do it by hand, run this in " + s.shown(s.dir) + ":"
+	text := "To do it by hand, run this in " + s.Shown(s.dir) + ":"
 	for i, words := range commands {
-		if i == listedNames && len(commands) > listedNames+1 {
+		if i == prose.ListedNames && len(commands) > prose.ListedNames+1 {
 			return text + fmt.Sprintf("\nand the same for %d more.", len(commands)-i)
 		}
-		text += "\n" + s.terraformCommand() + " " + command(words...)
+		text += "\n" + s.terraformCommand() + " " + prose.Command(words...)
 	}
 	return text
 }

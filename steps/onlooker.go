@@ -14,6 +14,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // onlooker fills in a Progress from what it sees in the cloud.
@@ -38,7 +40,7 @@ func (o *onlooker) note(s *stack, id, title string, status runner.Status, detail
 func (o *onlooker) why(ctx context.Context, s *stack, err error) string {
 	failure := s.explain(ctx, "A look", err)
 	if failure.ID == "" {
-		return firstLine(err.Error())
+		return prose.FirstLine(err.Error())
 	}
 	if failure.Cause = ""; !slices.ContainsFunc(o.Problems, func(f runner.Failure) bool { return f.Fix == failure.Fix }) {
 		o.Problems = append(o.Problems, *failure)
@@ -56,9 +58,9 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 		o.note(s, bucketID, "State bucket", runner.Skipped, "the "+s.backend.Type+" backend is used as it is")
 	case err != nil:
 		o.note(s, bucketID, "State bucket", Unknown, o.why(ctx, s, err))
-	case s.bucket.missing:
+	case s.bucket.Missing:
 		o.note(s, bucketID, "State bucket", runner.Pending, name+" does not exist")
-	case s.bucket.tableMissing:
+	case s.bucket.TableMissing:
 		o.note(s, bucketID, "State bucket", runner.Pending, name+" exists, but not the lock table "+s.backend.LockTable)
 	default:
 		o.note(s, bucketID, "State bucket", runner.Done, name+" exists")
@@ -67,25 +69,25 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 	case s.seen.stateErr != nil:
 		o.note(s, initID, "Initialise", Unknown, "the state cannot be read: "+o.why(ctx, s, s.seen.stateErr))
 	case s.seen.state.Lineage == "":
-		o.note(s, initID, "Initialise", runner.Pending, "workspace "+s.workspace.value+" has no state")
+		o.note(s, initID, "Initialise", runner.Pending, "workspace "+s.workspace.Text+" has no state")
 	default:
-		o.note(s, initID, "Initialise", runner.Done, "workspace "+s.workspace.value+" has state")
+		o.note(s, initID, "Initialise", runner.Done, "workspace "+s.workspace.Text+" has state")
 	}
 
-	all := &findings{}
+	all := &preflight.Findings{}
 	s.state, s.knowsState = s.seen.state.State, true
 	var group conc.WaitGroup
-	group.Go(func() { s.checkState(ctx, s.reporter(ctx, all, stateCheck)) })
+	group.Go(func() { s.checkState(ctx, s.reporter(ctx, all, preflight.StateCheck)) })
 	gone := s.lookForGone(ctx, &group)
 	imagesErr := s.adoptImages(ctx, t, s.wantedImages())
 	group.Wait()
-	for _, finding := range all.sorted() {
-		if finding.Status != Passed {
+	for _, finding := range all.Sorted() {
+		if finding.Status != preflight.Passed {
 			o.Problems = append(o.Problems, finding.Failure)
 		}
 	}
 
-	status, detail := s.recordedShare(gone, func(address string) bool { return !s.root.Defers(address) })
+	status, detail := s.recordedShare(gone, func(address string) bool { return !s.module.Defers(address) })
 	o.note(s, infraID, "Infrastructure", status, detail)
 	if imagesErr != nil {
 		o.Steps = append(o.Steps, StepState{"push", s.titled("Images"), Unknown, o.why(ctx, s, imagesErr)})
@@ -118,24 +120,24 @@ func (s *stack) recordedShare(isGone []bool, chosen func(address string) bool) (
 			gone = append(gone, resource.Address)
 		}
 	}
-	for _, resource := range s.root.Resources() {
+	for _, resource := range s.module.Resources() {
 		if !resource.Data && resource.Certain && chosen(resource.Address) && !recorded[resource.Address] {
 			absent = append(absent, resource.Address)
 		}
 	}
 	switch {
 	case len(tainted) > 0:
-		return runner.Failed, "an apply failed on " + some(tainted)
+		return runner.Failed, "an apply failed on " + prose.Some(tainted)
 	case len(gone) > 0:
-		return runner.Pending, "recorded, but gone from the cloud: " + some(gone)
+		return runner.Pending, "recorded, but gone from the cloud: " + prose.Some(gone)
 	case len(absent) > 0 && len(recorded) > 0:
-		return runner.Pending, fmt.Sprintf("%d of %d recorded; not yet %s", instances, instances+len(absent), some(absent))
-	case len(absent) > 0 || (len(recorded) == 0 && s.hasUnreadParts()):
+		return runner.Pending, fmt.Sprintf("%d of %d recorded; not yet %s", instances, instances+len(absent), prose.Some(absent))
+	case len(absent) > 0 || (len(recorded) == 0 && s.module.HasUnreadParts()):
 		return runner.Pending, "nothing is recorded"
 	case len(recorded) == 0:
 		return runner.Skipped, "it has no resources"
 	}
-	return runner.Done, count(instances, "resource") + " recorded"
+	return runner.Done, prose.Count(instances, "resource") + " recorded"
 }
 
 // lookForGone answers for each resource of the state, once the group has ended.
@@ -150,11 +152,11 @@ func (s *stack) lookForGone(ctx context.Context, group *conc.WaitGroup) []bool {
 // isGone looks for the kinds of resource that tfhatch can ask for without Terraform.
 func (s *stack) isGone(ctx context.Context, resource terraform.Resource) bool {
 	if w, _ := project.WorkloadFrom(resource.Type, resource.Address, resource.Values); w.Kind != "" && w.Kind.Cloud() == s.cloudKind() {
-		images, err := s.cloud.images(ctx, w)
+		images, err := s.account.Images(ctx, w)
 		return err == nil && len(images) == 0
 	}
 	if repository, ok := project.RecordedRepository(resource.Type, resource.Values); ok && project.CloudOf(resource.Type) == s.cloudKind() {
-		absent, _ := s.cloud.lacksRepository(ctx, repository)
+		absent, _ := s.account.LacksRepository(ctx, repository)
 		return absent
 	}
 	return false
@@ -163,8 +165,8 @@ func (s *stack) isGone(ctx context.Context, resource terraform.Resource) bool {
 func (o *onlooker) atImage(ctx context.Context, s *stack, img *image) {
 	status, detail := runner.Pending, img.shownRef()+" is not in the registry"
 	if img.digests != nil {
-		status, detail = runner.Done, img.ref+" is in the registry as "+shortDigest(img.digests[0])
-	} else if absent, _ := s.cloud.lacksRepository(ctx, img.Repository); !absent {
+		status, detail = runner.Done, img.ref+" is in the registry as "+prose.ShortDigest(img.digests[0])
+	} else if absent, _ := s.account.LacksRepository(ctx, img.Repository); !absent {
 		if err := s.lookInRegistry(ctx, img.artifact); err != nil {
 			status, detail = Unknown, o.why(ctx, s, err)
 		}
@@ -206,7 +208,7 @@ func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
 			continue
 		}
 		workloads, _ := s.workloadsIn(s.seen.state.State)
-		for _, w := range slices.Concat(s.root.Workloads, s.outsideWorkloads()) {
+		for _, w := range slices.Concat(s.module.Workloads, s.outsideWorkloads()) {
 			if w = s.located(w); slices.ContainsFunc(workloads, func(known project.Workload) bool { return known.Address == w.Address || known.Is(w) }) {
 				continue
 			} else if s.isNamed(project.Slot{Workload: w}) {
@@ -233,11 +235,11 @@ func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
 }
 
 func (o *onlooker) atWorkload(ctx context.Context, t *runner.Task, s *stack, w project.Workload) (runner.Status, string) {
-	images, err := s.cloud.images(ctx, w)
+	images, err := s.account.Images(ctx, w)
 	if err == nil && len(images) == 0 {
 		return runner.Pending, "does not exist"
 	}
-	status, statusErr := s.cloud.status(ctx, w)
+	status, statusErr := s.account.Status(ctx, w)
 	switch err = cmp.Or(err, statusErr); {
 	case err != nil:
 		return Unknown, "cannot be read: " + o.why(ctx, s, err)
@@ -245,7 +247,7 @@ func (o *onlooker) atWorkload(ctx context.Context, t *runner.Task, s *stack, w p
 		return runner.Running, "is being deployed"
 	case !status.Ready && status.Served:
 		o.servesEarlier = true
-		return runner.Failed, strings.TrimSuffix("serves an earlier revision at "+status.URL, " at ") + ", since its latest failed: " + firstLine(status.Problem)
+		return runner.Failed, strings.TrimSuffix("serves an earlier revision at "+status.URL, " at ") + ", since its latest failed: " + prose.FirstLine(status.Problem)
 	case !status.Ready:
 		return runner.Failed, "is not Ready: " + o.why(ctx, s, errors.New(status.Problem))
 	}

@@ -15,7 +15,7 @@ import (
 type waits struct {
 	steps  []string // the pushes and gates that its full apply waits for
 	pushes []push   // those that it makes
-	// A unit may name by a string an ECS service that another makes. follows has those that are known to, and
+	// A unit may name by a string a service that another makes. follows has those that are known to, and
 	// seeks is set while a name has no maker, which a unit that is still unread may turn out to be.
 	follows         []*stack
 	seeks, isUnread bool
@@ -31,8 +31,8 @@ type push struct {
 
 func (u *up) pushOf(img *image) push {
 	for _, s := range u.stacks {
-		if address := s.root.RepositoryFor(img.Image); address != "" {
-			return push{img.pushID(), s, s.root.Defers(address)}
+		if address := s.module.RepositoryFor(img.Image); address != "" {
+			return push{img.pushID(), s, s.module.Defers(address)}
 		}
 	}
 	return push{id: img.pushID()}
@@ -54,7 +54,7 @@ func (s *stack) waits() waits {
 
 // noteWaits comes after each change to the root's images, or to what it holds back.
 func (s *stack) noteWaits() {
-	now := waits{stores: s.root.HasRepositories(), isUnread: s.hasUnreadParts() && !s.initialised && !s.isLeftAsItIs}
+	now := waits{stores: s.module.HasRepositories(), isUnread: s.module.HasUnreadParts() && !s.initialised && !s.isLeftAsItIs}
 	if s.isUnit() {
 		now.follows, now.seeks = s.makersOfNamedServices()
 	}
@@ -69,7 +69,7 @@ func (s *stack) noteWaits() {
 	for _, g := range s.gates {
 		switch {
 		// The graph has been made to wait for it, even if a remote module turns out not to.
-		case !slices.Contains(s.root.Gates, g.id) && !slices.Contains(s.waits().steps, g.id):
+		case !slices.Contains(s.module.Gates, g.id) && !slices.Contains(s.waits().steps, g.id):
 		case g.isStep():
 			now.steps = append(now.steps, g.id)
 		default: // Terraform runs it, once its images are there
@@ -80,7 +80,7 @@ func (s *stack) noteWaits() {
 	}
 	for _, g := range s.gates {
 		// The service comes with the apply of the root that runs ecspresso.
-		if d := g.deployer; d != nil && d.byRoot != nil && s.isUnit() && slices.Contains(s.root.Gates, g.id) && !d.byRoot.comesAfter(s) {
+		if d := g.deployer; d != nil && d.byRoot != nil && s.isUnit() && slices.Contains(s.module.Gates, g.id) && !d.byRoot.comesAfter(s) {
 			now.follows = append(now.follows, d.byRoot)
 		}
 	}
@@ -126,7 +126,7 @@ func (s *stack) comesAfter(other *stack) bool {
 
 // makersOfNamedServices lists the units whose services this one names without depending on them.
 func (s *stack) makersOfNamedServices() (makers []*stack, lacksOne bool) {
-	for _, named := range s.root.NamedServices() {
+	for _, named := range s.module.NamedServices() {
 		switch maker := s.makerOf(named); {
 		case maker == nil:
 			lacksOne = lacksOne || !s.isDeployed(named)
@@ -139,7 +139,7 @@ func (s *stack) makersOfNamedServices() (makers []*stack, lacksOne bool) {
 
 func (u *up) makerOf(service project.ServiceName) *stack {
 	for _, s := range u.stacks {
-		if slices.ContainsFunc(s.root.Workloads, func(w project.Workload) bool { return w.IsService(service) }) {
+		if slices.ContainsFunc(s.module.Workloads, func(w project.Workload) bool { return w.IsService(service) }) {
 			return s
 		}
 	}

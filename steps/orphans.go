@@ -11,6 +11,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // An orphan is an object that a run of this checkout created, and that the state lacks.
@@ -36,7 +37,7 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 	var repeatable []string
 	for _, creation := range left {
 		object, occupied := stored.At(creation.Address)
-		id, given := valueFor(creation.Address, s.opts.Imports)
+		id, given := options.ValueFor(creation.Address, s.opts.Imports)
 		switch {
 		case slices.Contains(s.opts.NotCreated, creation.Address):
 			s.journal.Settle(creation.Address)
@@ -78,7 +79,7 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 func (s *stack) undoUnjudgedImports(ctx context.Context, t *runner.Task, state terraform.State) (terraform.State, error) {
 	for _, creation := range s.journal.Contents().Creations {
 		_, occupied := state.At(creation.Address)
-		_, given := valueFor(creation.Address, s.opts.Imports)
+		_, given := options.ValueFor(creation.Address, s.opts.Imports)
 		if !occupied || !creation.Importing || (!given && !slices.Contains(s.opts.NotCreated, creation.Address) && !s.awaitsValues(orphanOf(creation))) {
 			continue
 		}
@@ -103,7 +104,7 @@ func (s *stack) awaitsValues(o orphan) bool {
 	case s.isHeir(o.Address), project.IsWorkload(o.Type) && resources.AlwaysRunsImage(o.Type):
 		return false
 	}
-	uses := s.root.Uses(terraform.ConfigAddress(o.Address), func(string) bool { return false })
+	uses := s.module.Uses(terraform.ConfigAddress(o.Address), func(string) bool { return false })
 	return o.planned.HasSecret() || slices.ContainsFunc(uses, func(use project.Use) bool {
 		return slices.ContainsFunc(o.planned.UnknownPaths(), func(path string) bool { return resources.Overlaps(path, use.Path) })
 	})
@@ -116,7 +117,7 @@ func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terrafor
 	var sought []unnamed
 	left := s.journal.Contents()
 	for _, change := range plan.Changes {
-		if _, given := valueFor(change.Address, s.opts.Imports); given || change.Action != terraform.Create {
+		if _, given := options.ValueFor(change.Address, s.opts.Imports); given || change.Action != terraform.Create {
 			continue
 		}
 		id, _ := resources.ImportID(change.Type, change.After, s.defaults())

@@ -9,9 +9,9 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 )
 
 // The deployed states that a run can reach, other than a root's own.
@@ -33,13 +33,13 @@ type otherState struct {
 	terraform.Snapshot
 	err error // why it is unknown
 
-	store stateStore // nil for a local one
+	store cloud.StateStore // nil for a local one
 }
 
 func (o otherState) address() string { return o.backend.StateAddress(o.workspace) }
 
 func (o otherState) isOf(s *stack) bool {
-	return o.address() == s.backend.StateAddress(s.workspace.value) || (o.workspace == "" && o.root == s && o.isAsWritten())
+	return o.address() == s.backend.StateAddress(s.workspace.Text) || (o.workspace == "" && o.root == s && o.isAsWritten())
 }
 
 // isAsWritten holds for the backend that the root has in this run.
@@ -58,7 +58,7 @@ func namesOfStates(states []otherState) (names []string) {
 // It needs the root to have signed in, and asks the cloud anew each time.
 func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	var named, found []otherState
-	clouds := map[string]cloud{} // by bucket
+	clouds := map[string]cloud.Account{} // by bucket
 	for _, place := range s.statePlaces(s.unitsLeftOut()...) {
 		state := otherState{statePlace: place}
 		if bucket := place.backend.BucketURL(); place.backend.IsComplete() && place.backend.Type != "local" {
@@ -68,14 +68,14 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 				found = append(found, inBucket...)
 			}
 			if clouds[bucket] != nil {
-				state.store = clouds[bucket].storeAt(place.backend)
+				state.store = clouds[bucket].StateStore(place.backend)
 			}
 		}
 		named = append(named, state)
 	}
 	byWorkspace := iter.Mapper[otherState, []otherState]{MaxGoroutines: statesAtOnce}.Map(named, func(o *otherState) []otherState { return o.workspaces(ctx) })
 
-	seen := map[string]bool{s.backend.StateAddress(s.workspace.value): true}
+	seen := map[string]bool{s.backend.StateAddress(s.workspace.Text): true}
 	states := slices.DeleteFunc(append(slices.Concat(byWorkspace...), found...), func(o otherState) bool {
 		if o.err != nil {
 			return o.root == s && !o.backend.IsComplete()
@@ -93,7 +93,7 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 
 func (o *otherState) read(ctx context.Context) {
 	if o.err == nil && o.store != nil {
-		o.Snapshot, o.err = o.store.state(ctx, o.workspace)
+		o.Snapshot, o.err = o.store.State(ctx, o.workspace)
 	} else if o.err == nil {
 		o.Snapshot, o.err = terraform.ReadSnapshot(o.address())
 	}
@@ -104,7 +104,7 @@ func (o otherState) workspaces(ctx context.Context) (states []otherState) {
 	var names []string
 	switch {
 	case o.store != nil:
-		names, o.err = o.store.workspaces(ctx)
+		names, o.err = o.store.Workspaces(ctx)
 	case o.backend.Type == "local":
 		names = o.backend.LocalWorkspaces()
 	}
@@ -120,33 +120,19 @@ func (o otherState) workspaces(ctx context.Context) (states []otherState) {
 	return states
 }
 
-// objectLister is a cloud that can list a state bucket.
-type objectLister interface {
-	objectsAt(ctx context.Context, backend project.Backend) (names []string, isCutShort bool, err error)
-}
-
-func (g *google) objectsAt(ctx context.Context, backend project.Backend) ([]string, bool, error) {
-	return g.at(backend).reader().ObjectNames(ctx, backend.Bucket, mostObjectsListed)
-}
-
-func (a *amazon) objectsAt(ctx context.Context, backend project.Backend) ([]string, bool, error) {
-	store, _ := a.storeAt(backend).(s3Store)
-	return store.account.ObjectNames(ctx, backend.Bucket, mostObjectsListed)
-}
-
 // listBucket returns the cloud through which a bucket is read, or nil, and the states in it. It acts as this run does and,
 // where that fails, as the backend in question would: that may name another region, profile or role.
-func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace) (reader cloud, states []otherState) {
-	backend, objects, isCutShort, err := place.backend, []string(nil), false, errOtherCloud
-	try := func(c cloud) {
-		if lister, ok := c.(objectLister); ok && c.storeAt(backend) != nil {
+func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace) (reader cloud.Account, states []otherState) {
+	backend, objects, isCutShort, err := place.backend, []string(nil), false, cloud.ErrNotSignedIn
+	try := func(c cloud.Account) {
+		if store := c.StateStore(backend); store != nil {
 			reader = c
-			objects, isCutShort, err = lister.objectsAt(ctx, backend)
+			objects, isCutShort, err = store.Objects(ctx, mostObjectsListed)
 		}
 	}
-	try(s.cloud)
+	try(s.account)
 	signsInAlike := backend.Type == s.backend.Type && backend.ActsAs().Equal(s.backend.ActsAs())
-	if err != nil && (!signsInAlike || place.root.isUnit()) && backend.Type == place.root.storeType() {
+	if err != nil && (!signsInAlike || place.root.isUnit()) && backend.Type == place.root.terms().Backend {
 		if own, signInErr := place.root.signIn(ctx, t, backend); signInErr == nil {
 			try(own)
 		}
@@ -159,7 +145,7 @@ func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace
 	for _, object := range objects[:min(len(objects), mostStatesRead)] {
 		var state otherState
 		state.backend, state.workspace = backend.OfObject(object)
-		state.store = reader.storeAt(state.backend)
+		state.store = reader.StateStore(state.backend)
 		states = append(states, state)
 	}
 	if err != nil {
@@ -181,7 +167,7 @@ func (s *stack) nameOfState(o otherState) string {
 		return name + " (" + o.backend.Identity + ")"
 	case !o.isAsWritten():
 		return name + " (" + o.address() + ")"
-	case o.workspace != "" && (o.workspace != "default" || o.root.workspace.value != "default"):
+	case o.workspace != "" && (o.workspace != "default" || o.root.workspace.Text != "default"):
 		return name + " (workspace " + o.workspace + ")"
 	}
 	return name
@@ -192,5 +178,5 @@ func (s *stack) shownName() string {
 	if s.dir == s.opts.Dir {
 		return filepath.Base(s.dir)
 	}
-	return s.shown(s.dir)
+	return s.Shown(s.dir)
 }

@@ -18,24 +18,24 @@ func (s *stack) plannedSteps() []PlannedStep {
 	}
 	s.noteWaits()
 	fixed, images := s.terraformSteps(checkID), s.imageSteps(s.images)
-	waits := len(s.root.Deferred)+len(s.waits().steps) > 0
+	waits := len(s.module.Deferred)+len(s.waits().steps) > 0
 	var steps []runner.Step
 	if s.hasStore() {
 		steps = append(steps, fixed[0])
 	}
 	steps = append(append(steps, fixed[1]), s.importSteps()...)
-	if waits && len(s.root.Targets) > 0 {
+	if waits && len(s.module.Targets) > 0 {
 		steps = append(steps, fixed[2])
 	}
 	rollout := len(images)
-	if slices.ContainsFunc(s.root.Images, func(spec project.Image) bool { return spec.Placeholder != "" }) {
+	if slices.ContainsFunc(s.module.Images, func(spec project.Image) bool { return spec.Placeholder != "" }) {
 		rollout--
 	}
 	var early, late []runner.Step // the gates before the full apply, and after it
 	for _, g := range slices.Backward(s.gates) {
 		switch {
 		case !g.isStep() || !s.isMain:
-		case len(early) > 0 || slices.Contains(s.root.Gates, g.id):
+		case len(early) > 0 || slices.Contains(s.module.Gates, g.id):
 			early = append(s.stepsOf(g), early...)
 		default:
 			late = append(s.stepsOf(g), late...)
@@ -68,23 +68,23 @@ func (i *inspector) plannedUnitSteps() (planned []PlannedStep) {
 // inspectEnvironment lists a Terragrunt environment as one root, with its units within it.
 func (i *inspector) inspectEnvironment() {
 	root := i.main.inspected()
-	root.Path, root.Backend.Key, root.Backend.Prefix, root.Steps = i.shown(i.rootDir()), nil, nil, i.plannedUnitSteps()
+	root.Path, root.Backend.Key, root.Backend.Prefix, root.Steps = i.Shown(i.rootDir()), nil, nil, i.plannedUnitSteps()
 	root.Needs, root.Variables, root.MissingVariables, root.FilledVariables, root.UnreadModules = []string{}, []InspectedVariable{}, []string{}, []string{}, []string{}
 	i.sections = append(i.sections, runner.Section{Title: "Root " + root.Path + ", with Terragrunt", Facts: i.main.cloudFacts()})
 
 	for _, s := range i.stacks {
 		if held := slices.IndexFunc(s.upstream, func(earlier *stack) bool { return earlier.waitsFor(anyStep) }); held >= 0 {
-			s.root.WaitWhole("is in a unit that comes after " + s.upstream[held].unitName())
+			s.module.WaitWhole("is in a unit that comes after " + s.upstream[held].unitName())
 		}
 		unit := s.inspected()
 		root.Units, i.seen = append(root.Units, unit), append(i.seen, s)
 		root.MissingVariables, root.FilledVariables = append(root.MissingVariables, unit.MissingVariables...), append(root.FilledVariables, unit.FilledVariables...)
 		facts := []runner.Fact{s.stateFact()}
-		if s.root.Unit.Unsettled {
+		if s.module.Unit.Unsettled {
 			facts[0].Source += "; complete only once a deploy has signed in, or had Terragrunt render it"
 		}
-		if s.root.Unit.SourceUnread {
-			facts = append(facts, runner.Fact{Label: "Not read", Value: s.root.Unit.Source, Source: "remote; read after init"})
+		if s.module.Unit.SourceUnread {
+			facts = append(facts, runner.Fact{Label: "Not read", Value: s.module.Unit.Source, Source: "remote; read after init"})
 		}
 		for _, address := range unit.UnreadModules {
 			root.UnreadModules = append(root.UnreadModules, s.shownAddress(address))

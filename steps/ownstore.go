@@ -9,6 +9,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 )
 
 // A root may declare the very bucket, and lock table, that hold its state.
@@ -22,17 +23,15 @@ type storePart struct {
 
 // ownStore lists the parts that no import block of the project takes care of.
 func (s *stack) ownStore() (parts []storePart) {
-	if declared := s.root.StateBucket; declared != nil && !declared.Imported && s.hasStore() {
+	if declared := s.module.StateBucket; declared != nil && !declared.Imported && s.hasStore() {
 		part := storePart{
-			address: declared.Address, id: s.backend.Bucket, shown: s.backend.BucketURL(), isNew: s.bucket.declared != nil,
-			isRecorded: func(state terraform.State) bool { return recordsBucket(state, s.backend.Bucket) },
+			address: declared.Address, id: s.backend.BucketID(cmp.Or(declared.Settings.Project, s.provider.Project)), shown: s.backend.BucketURL(), isNew: s.bucket.Declared != nil,
+			isRecorded: func(state terraform.State) bool { return cloud.RecordsBucket(state, s.backend.Bucket) },
 		}
-		if s.backend.Type == "gcs" {
-			part.id = strings.TrimPrefix(cmp.Or(declared.Settings.Project, s.provider.Project)+"/"+s.backend.Bucket, "/")
-		}
+
 		parts = append(parts, part)
 	}
-	if declared := s.root.LockTable; declared != nil && !declared.Imported && s.hasStore() {
+	if declared := s.module.LockTable; declared != nil && !declared.Imported && s.hasStore() {
 		parts = append(parts, storePart{
 			address: declared.Address, id: s.backend.LockTable, shown: "the lock table " + s.backend.LockTable,
 			isRecorded: func(state terraform.State) bool {
@@ -83,8 +82,4 @@ func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 		return runner.Fail(err)
 	}
 	return runner.Did(strings.Join(imported, ", and "))
-}
-
-func recordsBucket(state terraform.State, name string) bool {
-	return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.BucketName(r.Type, r.Values) == name })
 }

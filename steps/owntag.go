@@ -18,7 +18,7 @@ import (
 func (u *up) chooseTags() error {
 	isChanged := false
 	for _, s := range u.stacks {
-		if s.root.LeavesTagsOpen() && !s.isOutside {
+		if s.module.LeavesTagsOpen() && !s.isOutside {
 			s.inputs.OwnTag = project.OwnTag{Name: s.ownTag(), UnitsDir: u.environmentDir}
 			isChanged = isChanged || s.inputs.OwnTag.Name != ""
 		}
@@ -29,7 +29,7 @@ func (u *up) chooseTags() error {
 	for _, s := range u.stacks {
 		// An earlier root's outputs may name its image.
 		for i, earlier := range s.inputs.Earlier {
-			s.inputs.Earlier[i] = u.stackIn(earlier.Dir).root
+			s.inputs.Earlier[i] = u.stackIn(earlier.Dir).module
 		}
 		if err := s.readFiles(u.cache); err != nil {
 			return err
@@ -41,7 +41,7 @@ func (u *up) chooseTags() error {
 // outsideTag is the tag of an image that only ecspresso's files name.
 func (s *stack) outsideTag() string {
 	ownsRepository := slices.ContainsFunc(s.stacks, func(other *stack) bool {
-		return (other == s || (other.isUnit() && !other.isOutside)) && other.root.HasRepositories()
+		return (other == s || (other.isUnit() && !other.isOutside)) && other.module.HasRepositories()
 	})
 	if !ownsRepository {
 		if tag := s.ownTag(); tag != "" {
@@ -55,8 +55,8 @@ func (s *stack) outsideTag() string {
 func (s *stack) ownTag() string {
 	folder, backend := s.folderNames(), s.backendNames()
 	names := slices.Concat(folder, backend)
-	if s.workspace.value != "default" {
-		names = append(names, s.workspace.value)
+	if s.workspace.Text != "default" {
+		names = append(names, s.workspace.Text)
 	} else if backend == nil && (folder == nil || s.backend.ExtraConfig != nil) {
 		names = append(names, s.varFileNames()...)
 	}
@@ -70,19 +70,19 @@ func (s *stack) folderNames() []string {
 		switch {
 		case other.dir == s.dir || (s.isUnit() && checkout.Within(s.environmentDir, other.dir)):
 			return true
-		case len(s.root.Images) == 0 || (len(other.root.Images) == 0 && other.hasUnreadParts()):
+		case len(s.module.Images) == 0 || (len(other.module.Images) == 0 && other.module.HasUnreadParts()):
 			// The images are in a remote module, or in ecspresso's files.
 			return !ownShape.declaresAlike(other.shape())
 		}
-		return len(other.root.Images) == 0 || !own().MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
+		return len(other.module.Images) == 0 || !own().MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
 	})
 	// Where each environment has several such roots, they share the tag, and so the build.
 	others = checkout.Preferring(others, func(other *stack) bool { return sharesAny(ownShape.workloads, other.shape().workloads) })
 	var paths [][]string
 	for _, other := range others {
-		paths = append(paths, partsOf(s.top, s.environmentOf(other.dir)))
+		paths = append(paths, partsOf(s.Top, s.environmentOf(other.dir)))
 	}
-	return namesAmong(partsOf(s.top, s.environmentOf(s.dir)), paths)
+	return namesAmong(partsOf(s.Top, s.environmentOf(s.dir)), paths)
 }
 
 // isPartWith holds for two roots that run different things of one environment, such as a service and its job.
@@ -103,19 +103,19 @@ func (s *stack) withItsSupplies() *project.Root {
 	if s.isUnit() {
 		for _, other := range s.everyRoot() {
 			if s.dependsOn(other) {
-				inputs.Earlier = append(inputs.Earlier, other.root)
+				inputs.Earlier = append(inputs.Earlier, other.module)
 			}
 		}
 	} else {
 		for _, n := range s.readAlone(s.dir).findNeeds() {
-			inputs.Earlier = append(inputs.Earlier, s.neighbour(n).root)
+			inputs.Earlier = append(inputs.Earlier, s.neighbour(n).module)
 		}
 	}
 	inputs.Earlier = slices.DeleteFunc(inputs.Earlier, func(root *project.Root) bool { return root == nil })
 	if root, err := project.Read(s.dir, inputs); err == nil {
 		return root
 	}
-	return s.root
+	return s.module
 }
 
 // backendNames tell the backend from the others that the root may be given. They are the same whether a file or flags have given it.
@@ -135,8 +135,8 @@ func (s *stack) backendNames() []string {
 			hasOthers = hasOthers || place.backend.IsComplete()
 		}
 	}
-	written, _ := s.root.BackendWith(nil) // the root has been read with it
-	isPlaceGiven := written.Prefix != s.backend.Prefix || written.Path != s.backend.Path || s.root.BackendUsesVariables()
+	written, _ := s.module.BackendWith(nil) // the root has been read with it
+	isPlaceGiven := written.Prefix != s.backend.Prefix || written.Path != s.backend.Path || s.module.BackendUsesVariables()
 	switch {
 	case isAmongFiles && len(ofFiles) > 0:
 		return namesAmong(partsOfBackend(s.backend), ofFiles)
@@ -156,12 +156,12 @@ func partsOfBackend(backend project.Backend) []string {
 // varFileNames tell the chosen files of values from their alternatives.
 func (s *stack) varFileNames() (names []string) {
 	parts := func(file string) []string {
-		return partsOf(s.top, strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"))
+		return partsOf(s.Top, strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"))
 	}
 	chosen := slices.DeleteFunc(s.varFiles(), isAnswersFile)
 	for _, file := range slices.Sorted(slices.Values(chosen)) {
 		var alternatives [][]string
-		for _, other := range s.root.VarFiles(s.valueFiles()) {
+		for _, other := range s.module.VarFiles(s.valueFiles()) {
 			if !isAnswersFile(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
 				alternatives = append(alternatives, parts(other))
 			}

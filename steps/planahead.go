@@ -16,7 +16,7 @@ import (
 // addPlanAhead is called at the end of the infrastructure's step.
 func (s *stack) addPlanAhead(t *runner.Task) {
 	applied := s.lately.applied
-	if applied == nil || applied.ReadsFleetingData || s.isUnit() || len(s.gates) > 0 || len(s.root.SelfPushed) > 0 || s.seen.live || s.seen.guarded {
+	if applied == nil || applied.ReadsFleetingData || s.isUnit() || len(s.gates) > 0 || len(s.module.SelfPushed) > 0 || s.seen.live || s.seen.guarded {
 		return
 	}
 	needsDigest := slices.ContainsFunc(slices.Collect(maps.Values(s.filledVariables())), func(value string) bool {

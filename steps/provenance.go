@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
-
-	"github.com/tfhatch/tfhatch/internal/registry"
 )
 
 // An image's label says for which state, and from what source, it was built. So any clone can tell, and not only the checkout that pushed it.
@@ -33,15 +31,15 @@ func (s *stack) provenance(source string) provenance {
 	short := func(parts ...string) string {
 		return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 	}
-	return provenance{short(partsOf(s.top, s.dir)...), short(s.backend.Identity, s.workspace.value), source}
+	return provenance{short(partsOf(s.Top, s.dir)...), short(s.backend.Identity, s.workspace.Text), source}
 }
 
 // provenanceOf reads it from the registry.
 func (s *stack) provenanceOf(ctx context.Context, img *image) (provenance, error) {
-	login, err := s.cloud.login(ctx, img.Repository)
+	login, err := s.account.Login(ctx, img.Repository)
 	if err != nil {
 		return provenance{}, err
 	}
-	label, err := registry.Label(ctx, img.ref+"@"+img.digests[0], provenanceLabel, login)
+	label, err := s.account.Label(ctx, img.ref+"@"+img.digests[0], provenanceLabel, login)
 	return parseProvenance(label), err
 }

@@ -2,13 +2,11 @@ package steps
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"github.com/tfhatch/tfhatch/internal/diagnose"
-	"github.com/tfhatch/tfhatch/internal/docker"
-	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // pushNote is what the checkpoint keeps of a push.
@@ -27,7 +25,7 @@ func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Ou
 // pushIfAbsent puts a built image into the registry, unless one has arrived there since the check.
 func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, protect func() error) (runner.Outcome, error) {
 	if !s.needsBuild(img.artifact) {
-		return runner.FoundDone("in the registry as " + shortDigest(img.digests[0]))
+		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
 	if err := s.lookInRegistry(ctx, img.artifact); err != nil {
 		return runner.Fail(err)
@@ -35,17 +33,21 @@ func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, pr
 	if arrived, err := s.recognisePush(ctx, img); err != nil {
 		return runner.Fail(err)
 	} else if arrived {
-		return runner.FoundDone("this build is in the registry as " + shortDigest(img.digests[0]))
+		return runner.FoundDone("this build is in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
 	if img.digests != nil && !s.opts.Rebuild && !img.rebuild {
 		t.Warn("%s turned out to be in the registry already, and was left as it is. --rebuild overwrites it.", img.ref)
-		return runner.FoundDone("in the registry as " + shortDigest(img.digests[0]))
+		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
 
 	if err := protect(); err != nil {
 		return runner.Fail(err)
 	}
-	digest, err := s.send(ctx, t, img)
+	login, err := s.account.Login(ctx, img.Repository)
+	if err != nil {
+		return runner.Fail(err)
+	}
+	digest, err := s.engine.Publish(ctx, img.localID, img.ref, login, filepath.Join(s.checkpoint.Scratch(), img.key+".tar"), watcher(t))
 	if err != nil && img.rebuild && diagnose.IsImmutableTag(s.diagnose(ctx, err.Error(), false).ID) {
 		failure := s.diagnose(ctx, err.Error(), false)
 		failure.Summary = "The source has changed since " + img.ref + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
@@ -60,53 +62,11 @@ func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, pr
 	}
 
 	// What runs is the linux/amd64 child if the engine pushed an index.
-	login, err := s.cloud.login(ctx, img.Repository)
-	if err == nil {
-		img.digests, err = registry.Digests(ctx, img.ref+"@"+digest, login)
-	}
+	img.digests, err = s.account.Digests(ctx, img.ref+"@"+digest, login)
 	if err != nil || img.digests == nil {
 		img.digests = []string{digest}
 	}
 	return runner.Did(digest)
-}
-
-// send has the engine push. An engine in a virtual machine, as Docker Desktop's
-// is, cannot reach a registry on this machine's loopback; tfhatch then pushes itself.
-func (s *stack) send(ctx context.Context, t *runner.Task, img *image) (string, error) {
-	login, err := s.cloud.login(ctx, img.Repository)
-	if err != nil {
-		return "", err
-	}
-	watch, onLoopback := watcher(t), registry.OnLoopback(img.ref)
-	why := "The engine cannot push to this machine's loopback"
-	if s.engine.PushHasStalled() {
-		why = "The engine may still be waiting on the upload that stalled"
-	} else if !onLoopback || !s.engine.Desktop {
-		digest, err := s.engine.Push(ctx, img.localID, img.ref, login.User, login.Password, watch)
-		if err == nil || !onLoopback || ctx.Err() != nil {
-			return digest, err
-		}
-		t.Log(err.Error())
-	}
-
-	t.Log(why + ", so tfhatch pushes the saved image itself.")
-	archive := filepath.Join(s.checkpoint.Scratch(), img.key+".tar")
-	defer func() { _ = os.Remove(archive) }() // the scratch folder is swept anyway
-	if err := s.engine.Save(ctx, img.localID, archive, watch); err != nil {
-		return "", err
-	}
-	return registry.PushArchive(ctx, archive, img.ref, login, func(layer registry.Layer) {
-		state := docker.Waiting
-		switch {
-		case layer.Done:
-			state = docker.Done
-		case layer.Failed:
-			state = docker.Failed
-		case layer.Started:
-			state = docker.Running
-		}
-		watch.Progress(docker.Progress{Item: "layer " + layer.ID, State: state, Bytes: layer.Bytes, TotalBytes: layer.TotalBytes})
-	})
 }
 
 func (img *image) built() buildNote {
@@ -129,11 +89,11 @@ func (s *stack) recognisePush(ctx context.Context, img *image) (bool, error) {
 	if img.digests == nil || id == "" {
 		return false, nil
 	}
-	login, err := s.cloud.login(ctx, img.Repository)
+	login, err := s.account.Login(ctx, img.Repository)
 	if err != nil {
 		return false, err
 	}
-	if holds, err := registry.Holds(ctx, img.ref+"@"+img.digests[0], id, login); err != nil || !holds {
+	if holds, err := s.account.Holds(ctx, img.ref+"@"+img.digests[0], id, login); err != nil || !holds {
 		return false, err
 	}
 	return true, img.notePush(img.digests[0])

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
 // read finds the roots, reads them, and asks for what it cannot find.
@@ -21,7 +22,7 @@ func (u *up) settle(ctx context.Context, t *runner.Task) error {
 	if err := u.refuseDroppedArgs(); err != nil {
 		return err
 	}
-	u.supplies, u.awsHomes, u.rendered = map[string]supply{}, map[string]awsHome{}, map[string][]byte{}
+	u.supplies, u.homes, u.rendered = map[string]supply{}, map[string]home{}, map[string][]byte{}
 	for again := true; again; {
 		if err := u.survey(); err != nil {
 			return err
@@ -32,7 +33,7 @@ func (u *up) settle(ctx context.Context, t *runner.Task) error {
 			}
 			continue
 		}
-		if err := u.readChain(u.chosen.value); err != nil {
+		if err := u.readChain(u.chosen.Text); err != nil {
 			return err
 		}
 		u.hideKnownSecrets(t)
@@ -50,7 +51,7 @@ func (u *up) settle(ctx context.Context, t *runner.Task) error {
 	t.Found(append(u.environmentFact(), u.rootFacts()...)...)
 	for _, s := range u.stacks {
 		for _, caution := range s.cautions() {
-			warnOf(t, caution)
+			preflight.WarnOf(t, caution)
 		}
 	}
 	return nil
@@ -72,18 +73,18 @@ func (u *up) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 			return true, err
 		}
 	}
-	if slices.ContainsFunc(certain, func(s *stack) bool { return len(s.root.Missing) > 0 && !s.canLookWithout() }) {
+	if slices.ContainsFunc(certain, func(s *stack) bool { return len(s.module.Missing) > 0 && !s.canLookWithout() }) {
 		return true, u.askVariables(ctx, t, certain)
 	}
 	for _, s := range slices.Backward(certain) {
 		if s.valuesInDoubt() != nil && !u.onlyLooks {
 			return true, s.askValuesInDoubt(ctx, t)
 		}
-		if len(s.root.Faults) > 0 {
-			return true, s.root.Faults[0]
+		if len(s.module.Faults) > 0 {
+			return true, s.module.Faults[0]
 		}
 	}
-	if u.lookForAWSHomes(ctx, t, certain) {
+	if u.lookForHomes(ctx, t, certain) {
 		return true, ctx.Err()
 	}
 	for _, s := range slices.Backward(certain) {
@@ -91,7 +92,7 @@ func (u *up) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 		case s.awaitsCredentials():
 		case s.needsRendering():
 			return true, u.renderUnits(ctx, t)
-		case s.isUnit() && (s.root.Unit.Unsettled || s.lacksPlace()):
+		case s.isUnit() && (s.module.Unit.Unsettled || s.lacksPlace()):
 			return true, new(s.unsettledUnit())
 		case s.hasStore() && s.backend.Bucket == "":
 			return true, s.askBucket(ctx, t)

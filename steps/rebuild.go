@@ -9,6 +9,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // An image in the registry is left as it is, except one that an unfinished deploy has pushed from other source, or on which a service has failed.
@@ -84,7 +85,7 @@ func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (b
 	}
 	proposal := runner.Proposal{
 		Title: "Build the image " + img.key + " again, from this working tree?", Live: use.wouldReplace, Optional: t.CanAsk(),
-		Changes: []runner.Change{{Action: "push", Subject: img.ref, Note: why + "; overwrites " + shortDigest(img.digests[0])}},
+		Changes: []runner.Change{{Action: "push", Subject: img.ref, Note: why + "; overwrites " + prose.ShortDigest(img.digests[0])}},
 	}
 	if use.failure != nil {
 		proposal.Title = "The image " + img.key + " has never served. Build it again?"
@@ -108,7 +109,7 @@ func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, 
 	if !img.awaitsRollout() && labelled != img.owner.provenance(labelled.source) {
 		return pushedElsewhere, "", err
 	}
-	if img.recipe.dockerfile.value == "" {
+	if img.recipe.dockerfile.Text == "" {
 		recipes, err := s.findRecipes(s.artifacts)
 		if err != nil {
 			return 0, "", err
@@ -145,11 +146,11 @@ func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
 			if !inSlot && !slices.ContainsFunc(w.Images, img.isAt) {
 				continue
 			}
-			images, err := other.cloud.images(ctx, w)
+			images, err := other.account.Images(ctx, w)
 			if err == nil && len(images) == 0 {
 				continue // it is not there
 			}
-			status, statusErr := other.cloud.status(ctx, w)
+			status, statusErr := other.account.Status(ctx, w)
 			isNamed, isProtected := slices.ContainsFunc(images, img.isAt), status.Served && other.isProtected(w)
 			if err != nil || statusErr != nil || (isProtected && isNamed && !runsOther(status, img)) {
 				return imageUse{serves: true} // nothing is overwritten on unknown

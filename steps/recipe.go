@@ -11,6 +11,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // recipe is how an image is built: what the user has set, over what was found.
@@ -33,7 +34,7 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 			return nil, err
 		}
 		wanted[i] = builds.Wanted{
-			Hints: a.spec.Hints(), Dockerfile: recipes[i].dockerfile.value, Environment: a.owner.environment(),
+			Hints: a.spec.Hints(), Dockerfile: recipes[i].dockerfile.Text, Environment: a.owner.environment(),
 			ReplacesStock: project.IsStockImage(a.spec.Placeholder), Deploy: sync.OnceValue(a.deploy),
 		}
 		if !a.spec.Chosen {
@@ -79,8 +80,8 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 // overFound lays what the user has set over what was found.
 func (u *up) overFound(set imageSettings, found builds.Recipe) imageSettings {
 	lower := imageSettings{
-		dockerfile: chosenBy(u.origin(found.DockerfileFrom), found.Dockerfile), context: chosenBy(u.origin(found.ContextFrom), found.Context),
-		target: chosenBy(u.origin(found.TargetFrom), found.Target),
+		dockerfile: sourced.By(u.origin(found.DockerfileFrom), found.Dockerfile), context: sourced.By(u.origin(found.ContextFrom), found.Context),
+		target: sourced.By(u.origin(found.TargetFrom), found.Target),
 	}
 	argsFrom, secretsFrom := []string{set.argsFrom}, []string{set.secretsFrom}
 	for _, arg := range found.Passed {
@@ -114,5 +115,5 @@ func (a *artifact) sharesWorkloads(all []*artifact) bool {
 }
 
 func (u *up) origin(o builds.Origin) string {
-	return cmp.Or(u.where(diag.Place{File: o.File, Line: o.Line}), o.Reason)
+	return cmp.Or(u.Where(diag.Place{File: o.File, Line: o.Line}), o.Reason)
 }

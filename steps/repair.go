@@ -8,6 +8,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // planWithoutTaint makes a plan, and makes it again if resources that an earlier
@@ -40,7 +42,7 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	}
 	proposal.Live = live && slices.ContainsFunc(addresses, func(address string) bool { return !s.approvals.Changes.Has(address) })
 	failure := &runner.Failure{
-		Summary: "An earlier apply failed on " + some(addresses) + ".",
+		Summary: "An earlier apply failed on " + prose.Some(addresses) + ".",
 		Cause:   s.binary.Product() + " marks as tainted what it began to create and did not see finished, and would replace it.",
 		Fix:     s.byHand(commands...),
 	}
@@ -61,15 +63,12 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 // rollOut gives a new revision to each chosen service that needs one. Terraform
 // cannot: its plan is empty after a failed revision, and after a push under the same tag.
 // It reports whether the services may have changed, as they may have when the user chooses to try again.
-func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project.Workload, chosen func(address string, status workloadStatus) bool) (bool, error) {
+func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project.Workload, chosen func(address string, status cloud.Status) bool) (bool, error) {
 	var stale []project.Workload
 	var failure *runner.Failure
-	proposal := runner.Proposal{Title: "Start a new revision?"}
-	if s.amazon != nil {
-		proposal.Title = "Start it afresh, with the same settings?"
-	}
+	proposal := runner.Proposal{Title: s.terms().Redeploy}
 	for _, w := range workloads {
-		if !w.Kind.FetchesImage() || (s.amazon != nil && s.amazon.isElsewhere(w)) {
+		if !w.Kind.FetchesImage() || s.account.Home().Excludes(w.Project) {
 			continue
 		}
 		status, err := s.settledStatus(ctx, t, w)
@@ -85,7 +84,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 			}
 			change := runner.Change{Action: "redeploy", Subject: w.Address, Note: reason}
 			if isOutsideWorkload(w) {
-				change.Subject = "the ECS service " + w.Name
+				change.Subject = "the " + string(w.Kind) + " " + w.Name
 			}
 			proposal.Changes = append(proposal.Changes, change)
 		}
@@ -112,7 +111,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 			}
 		}
 		t.Log("Having " + w.Kind.Host() + " deploy " + w.Name + " again")
-		if err := s.cloud.redeploy(ctx, w); err != nil {
+		if err := s.account.Redeploy(ctx, w); err != nil {
 			return false, err
 		}
 		if _, err := s.readyStatus(ctx, t, w); err != nil {
@@ -124,24 +123,24 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 
 const revisionFailed = "its latest revision failed"
 
-func (s *stack) failedRevision(ctx context.Context, w project.Workload, status workloadStatus) *runner.Failure {
+func (s *stack) failedRevision(ctx context.Context, w project.Workload, status cloud.Status) *runner.Failure {
 	failure := &runner.Failure{
 		ID: s.diagnose(ctx, status.Problem, false).ID, Summary: "The latest revision of " + w.Name + " has failed.", Detail: status.Problem,
 		Cause: w.Kind.Host() + " does not try a failed revision again, even once its cause is gone, and " + s.binary.Product() + " sees nothing to change.",
 		Fix:   "To do it by hand, deploy it again at " + w.Console(),
 	}
-	if w.Kind == project.ECSService {
+	if w.Kind.RunsTasks() {
 		failure.Cause = "Its tasks did not start, and " + s.binary.Product() + " sees nothing to change. New ones fetch the image and the secrets again."
 	}
-	if words := s.redeployCommand(w); words != nil {
-		failure.Fix = "To do it by hand, run:\n" + command(words...)
+	if words := s.located(w).RedeployCommand(); words != nil {
+		failure.Fix = "To do it by hand, run:\n" + prose.Command(words...)
 	}
 	return failure
 }
 
 // whyNewRevision is "" for a service that should be left alone. That includes a
 // live one on which somebody else's revision failed.
-func (s *stack) whyNewRevision(w project.Workload, status workloadStatus) string {
+func (s *stack) whyNewRevision(w project.Workload, status cloud.Status) string {
 	if !status.Ready && (!status.Served || !s.isProtected(w) || s.approvals.Changes.Has(w.Address) || s.runsNewImage(w)) {
 		return revisionFailed
 	}
@@ -152,11 +151,11 @@ func (s *stack) whyNewRevision(w project.Workload, status workloadStatus) string
 	return ""
 }
 
-// withRunningImages asks ECS, whose service may run another task definition than the state has.
+// withRunningImages asks the cloud about a service that may run another task definition than the state has.
 func (s *stack) withRunningImages(ctx context.Context, w project.Workload) (project.Workload, error) {
 	var err error
-	if w.Kind == project.ECSService {
-		w.Images, err = s.cloud.images(ctx, w)
+	if w.Kind.RunsTasks() {
+		w.Images, err = s.account.Images(ctx, w)
 	}
 	return w, err
 }

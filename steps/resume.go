@@ -51,7 +51,7 @@ func (s *stack) lookForResume(ctx context.Context) {
 func (u *up) mayHaveWorkloads() bool {
 	return slices.ContainsFunc(u.deployers(), (*deployer).isNamed) || slices.ContainsFunc(u.stacks, func(s *stack) bool {
 		recorded, _ := s.workloadsIn(s.seen.state.State)
-		return len(s.root.Workloads)+len(recorded) > 0
+		return len(s.module.Workloads)+len(recorded) > 0
 	})
 }
 
@@ -63,7 +63,7 @@ func (s *stack) isOvertaken() bool {
 
 // awaitsFirstService holds while the project has workloads and none serves, so that nobody can have finished the job.
 func (u *up) awaitsFirstService(ctx context.Context) bool {
-	return slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.root.Workloads)+len(s.outsideWorkloads()) > 0 }) && !slices.ContainsFunc(u.stacks, func(s *stack) bool {
+	return slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.module.Workloads)+len(s.outsideWorkloads()) > 0 }) && !slices.ContainsFunc(u.stacks, func(s *stack) bool {
 		return s.seen.stateErr != nil || len(s.ownServingIn(ctx, s.seen.state.State)) > 0
 	})
 }
@@ -77,7 +77,7 @@ func (s *stack) diedAtWork(ctx context.Context) bool {
 	if s.store == nil || len(left.Commands) == 0 {
 		return false
 	}
-	lock, held, _ := s.store.lock(ctx, s.workspace.value)
+	lock, held, _ := s.store.Lock(ctx, s.workspace.Text)
 	// A plan that died has changed nothing, and must not turn a newcomer's look into a first deploy.
 	return held && s.isDeadRuns(ctx, lock, left) && (lock.TakenBy(terraform.Applying) || s.scope().Unfinished()) && lock.Operation != "init"
 }
@@ -104,7 +104,7 @@ func (s *stack) takeUp(ctx context.Context) error {
 // begin comes before each change. An environment's units begin as one, so that it shows when somebody else has written any of their states.
 func (s *stack) begin(ctx context.Context) error {
 	for _, other := range s.stacks {
-		other.cloud.stopSharing()
+		other.account.StopCaching()
 	}
 	for _, other := range s.stacks {
 		if other != s && (!s.isUnit() || other.isOutside) {
@@ -129,7 +129,7 @@ func (s *stack) begin(ctx context.Context) error {
 func (s *stack) noteState(ctx context.Context) (stored terraform.Snapshot, err error) {
 	note := runner.Recall[runNote](s.checkpoint, checkID)
 	if s.store != nil {
-		if stored, err = s.store.state(ctx, s.workspace.value); err == nil {
+		if stored, err = s.store.State(ctx, s.workspace.Text); err == nil {
 			note.Lineage, note.Serial = stored.Lineage, stored.Serial
 		}
 	} else if s.lately.command == terraform.Applying || s.lately.command == terraform.Editing {

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // approvePlan shows a plan, and asks once more for what it destroys.
@@ -70,7 +71,7 @@ func exposureNote(change terraform.Change) string {
 	if len(exposure.Ports) == 0 || change.HasSensitive() {
 		return exposure.What
 	}
-	return exposure.What + " on " + some(exposure.Ports)
+	return exposure.What + " on " + prose.Some(exposure.Ports)
 }
 
 func notesOn(change terraform.Change, isAdopted bool) (notes []string) {
@@ -83,7 +84,7 @@ func notesOn(change terraform.Change, isAdopted bool) (notes []string) {
 		notes = append(notes, "puts the placeholder back in place of the real image")
 	}
 	if forcedBy := change.ForcedBy(); len(forcedBy) > 0 {
-		notes = append(notes, "forced by "+some(forcedBy))
+		notes = append(notes, "forced by "+prose.Some(forcedBy))
 	}
 	return notes
 }

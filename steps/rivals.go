@@ -21,22 +21,22 @@ type shape struct {
 }
 
 func (s *stack) shape() shape {
-	own := shape{path: partsOf(s.top, s.dir), usualName: s.environment(), deploys: s.root != nil && s.mayDeploy()}
-	if s.root == nil {
+	own := shape{path: partsOf(s.Top, s.dir), usualName: s.environment(), deploys: s.module != nil && s.mayDeploy()}
+	if s.module == nil {
 		return own
 	}
-	for _, w := range s.root.Workloads {
+	for _, w := range s.module.Workloads {
 		own.workloads, own.kinds = append(own.workloads, terraform.ConfigAddress(w.Address)), append(own.kinds, string(w.Kind))
 		if w.Name != "" {
 			own.names = append(own.names, string(w.Kind)+" "+w.Name)
 		}
 	}
-	for _, image := range s.root.Images {
+	for _, image := range s.module.Images {
 		if !image.Chosen && image.Name != "" {
 			own.images = append(own.images, image.Name)
 		}
 	}
-	own.resources = s.root.Declared()
+	own.resources = s.module.Declared()
 	return own
 }
 
@@ -48,7 +48,7 @@ func (s *stack) isRivalOf(other *stack) bool {
 // shapesAround has the roots whose paths differ in one place from this one's or the other's.
 func (s *stack) shapesAround(other *stack) (all []shape) {
 	for _, dir := range s.all {
-		if differsAt(partsOf(s.top, dir), partsOf(s.top, s.dir)) >= 0 || differsAt(partsOf(s.top, dir), partsOf(s.top, other.dir)) >= 0 {
+		if differsAt(partsOf(s.Top, dir), partsOf(s.Top, s.dir)) >= 0 || differsAt(partsOf(s.Top, dir), partsOf(s.Top, other.dir)) >= 0 {
 			all = append(all, s.readAlone(dir).shape())
 		}
 	}

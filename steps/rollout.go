@@ -8,6 +8,8 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // replacement is one container that is to get the real image.
@@ -52,7 +54,7 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 			continue
 		}
 		t.Log("Deploying " + r.img.ref + " to " + r.workload.Name)
-		if err := s.google.setImage(ctx, r.workload, r.slot.Container, r.img.ref); err != nil {
+		if err := s.setImage(ctx, r); err != nil {
 			return runner.Fail(err)
 		}
 		if _, err := s.readyStatus(ctx, t, r.workload); err != nil {
@@ -66,7 +68,7 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 	if err := s.offerToSave(ctx, t, len(s.takenOver()) > 0); err != nil {
 		return runner.Fail(err)
 	}
-	return runner.Did(count(len(replacements), "container") + " on the real image")
+	return runner.Did(prose.Count(len(replacements), "container") + " on the real image")
 }
 
 // approveReplacements lets --yes alone replace only a placeholder that this checkout has deployed.
@@ -81,7 +83,7 @@ func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replace
 		}
 		shipped := r.img.ref
 		if s.needsBuild(r.img.artifact) {
-			shipped += ", built from " + s.shown(r.img.recipe.dockerfile.value) + " in this working tree,"
+			shipped += ", built from " + s.Shown(r.img.recipe.dockerfile.Text) + " in this working tree,"
 		}
 		proposal.Changes = append(proposal.Changes, runner.Change{Action: "deploy", Subject: r.workload.Address, Note: shipped + " in place of " + r.running()})
 	}
@@ -89,7 +91,7 @@ func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replace
 	proposal.Optional = !proposal.Live || (t.CanAsk() && !replacesReal)
 	decision, err := t.Propose(ctx, proposal)
 	if refusal, ok := errors.AsType[*runner.Failure](err); ok && refusal.ID != runner.Declined && !replacesReal {
-		refusal.Summary = some(foreign) + " serves a placeholder that this checkout did not deploy. Replacing it would ship this working tree, so it was left as it is."
+		refusal.Summary = prose.Some(foreign) + " serves a placeholder that this checkout did not deploy. Replacing it would ship this working tree, so it was left as it is."
 		refusal.Fix = "To ship it, run again with --yes --rebuild or --yes --apply-changes, or in a terminal to be asked. To leave it, add --keep-placeholders."
 	}
 	return decision, err
@@ -148,22 +150,30 @@ func (s *stack) placeholderAdvice(w project.Workload, container int) string {
 			slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address && slot.Container == container })
 	}
 	pushed := slices.IndexFunc(s.images, func(img *image) bool { return inSlot(img.Image) })
-	known := slices.IndexFunc(s.root.Images, inSlot)
+	known := slices.IndexFunc(s.module.Images, inSlot)
 	switch {
 	case pushed < 0 && project.IsStockImage(ref):
 		return "" // it may be just what is meant to run
 	case pushed >= 0 && !s.images[pushed].Slots[0].Ignored && len(s.images[pushed].Variables) == 0:
-		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.where(s.images[pushed].Place), s.images[pushed].ref)
+		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.Where(s.images[pushed].Place), s.images[pushed].ref)
 	case pushed >= 0:
 		return s.images[pushed].ref + " is pushed. Run again, and approve the rollout, to deploy it."
-	case known >= 0 && s.root.Images[known].Ref == "":
-		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.root.Images[known].Name)
+	case known >= 0 && s.module.Images[known].Ref == "":
+		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.module.Images[known].Name)
 	case known >= 0 && s.opts.KeepPlaceholders:
 		return "Run again without --keep-placeholders to replace it."
 	case known >= 0:
-		return fmt.Sprintf("To replace it, name its Dockerfile with --dockerfile %s=PATH.", s.root.Images[known].Name)
+		return fmt.Sprintf("To replace it, name its Dockerfile with --dockerfile %s=PATH.", s.module.Images[known].Name)
 	case project.IsPlaceholder(ref):
 		return "Deploy the project's own image to it."
 	}
 	return ""
+}
+
+func (s *stack) setImage(ctx context.Context, r replacement) error {
+	setter, ok := s.account.(cloud.ImageSetter)
+	if !ok {
+		return fmt.Errorf("tfhatch cannot set the image of the %s %s past Terraform", r.workload.Kind, r.workload.Name)
+	}
+	return setter.SetImage(ctx, r.workload, r.slot.Container, r.img.ref)
 }

@@ -8,16 +8,14 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // Where the project leaves an image open, by a variable or a placeholder, the
 // cloud may have the answer: somebody's pipeline has deployed one since. That
 // image stays, and tfhatch builds nothing in its place.
 
-func (s *stack) isNamed(slot project.Slot) bool {
-	w := s.located(slot.Workload)
-	return w.Kind != "" && w.Name != "" && w.Location != "" && (w.Kind != project.ECSService || w.Cluster != "")
-}
+func (s *stack) isNamed(slot project.Slot) bool { return s.located(slot.Workload).IsNamed() }
 
 // waitsForState holds for an open image with a workload whose name only the state can tell.
 func (s *stack) waitsForState(spec project.Image) bool {
@@ -36,11 +34,11 @@ func (s *stack) runningIn(ctx context.Context, slot project.Slot) (ref string, s
 		}
 		w = deployed[i]
 	}
-	images, err := s.cloud.images(ctx, w)
+	images, err := s.account.Images(ctx, w)
 	if err != nil || slot.Container >= len(images) {
 		return "", false, err
 	}
-	status, err := s.cloud.status(ctx, w)
+	status, err := s.account.Status(ctx, w)
 	return images[slot.Container], status.Served, err
 }
 
@@ -112,7 +110,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 		case err != nil && len(img.Variables) > 0:
 			return "", err // the variable's value would be a guess
 		case err != nil:
-			t.Log(slot.Workload.Kind.Host() + " cannot say yet what " + slot.Workload.Name + " runs: " + firstLine(err.Error()))
+			t.Log(slot.Workload.Kind.Host() + " cannot say yet what " + slot.Workload.Name + " runs: " + prose.FirstLine(err.Error()))
 		case running == "" || img.IsPlaceholder(running):
 		case img.isAt(running):
 			img.takesOver = true
@@ -160,7 +158,7 @@ func (s *stack) filledVariables() map[string]string {
 		}
 	}
 	// An image that is taken on only after init, or after a plan.
-	for _, spec := range s.root.Images {
+	for _, spec := range s.module.Images {
 		for _, v := range spec.Variables {
 			if spec.Placeholder == "" && values[v.Name] == "" {
 				values[v.Name] = v.Value(spec.Pattern(), project.UnpushedDigest)
@@ -172,7 +170,7 @@ func (s *stack) filledVariables() map[string]string {
 
 // passVariables brings Terraform's values up to date with the images.
 func (s *stack) passVariables() error {
-	values, err := s.root.ArgVars(s.filledVariables())
+	values, err := s.module.ArgVars(s.filledVariables())
 	s.tf.SetArgVars(values)
 	return err
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // A state is used only with the values of its own environment. No approval of changes gets past that, only a rename.
@@ -28,7 +30,7 @@ func (m mismatch) Unwrap() error { return m.Failure }
 func (s *stack) recordedIn(state terraform.State) (recorded []project.Recorded) {
 	for _, r := range state.Resources {
 		isStore := (s.backend.Bucket != "" && resources.BucketName(r.Type, r.Values) == s.backend.Bucket) || (s.backend.LockTable != "" && resources.TableName(r.Type, r.Values) == s.backend.LockTable)
-		isUnread := slices.ContainsFunc(s.root.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
+		isUnread := slices.ContainsFunc(s.module.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
 		atStart, _ := s.seen.state.At(r.Address) // a repair may have untainted it since
 		if !r.Tainted && !atStart.Tainted && !isStore && !isUnread {
 			recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
@@ -42,7 +44,7 @@ func (s *stack) compareWith(state terraform.State, planned []project.Recorded) p
 	if len(recorded) == 0 {
 		return project.Comparison{}
 	}
-	return project.Compare(project.AsPlanned(s.root.Objects(), planned), recorded, renamesIn(s.opts.Renames))
+	return project.Compare(project.AsPlanned(s.module.Objects(), planned), recorded, renamesIn(s.opts.Renames))
 }
 
 func renamesIn(pairs []string) (renames []project.Rename) {
@@ -64,9 +66,9 @@ func (s *stack) checkOwnState(state terraform.State, planned []project.Recorded)
 		fix = "To destroy the environment in this state, give the values with which it was deployed. To destroy the other, name the workspace or backend that holds it."
 	}
 	switch first := differences[0].Aspect; {
-	case s.cloudKind() != project.AWS:
+	case !s.terms().HasAccounts:
 	case slices.ContainsFunc(differences, func(d project.Difference) bool { return d.Aspect == project.Home }):
-		id, fix = "aws-wrong-account", "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
+		id, fix = s.terms().WrongHome, "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
 	case first == project.Location && s.takesDown:
 		id, fix = "down-out-of-reach", "Use the region and the profile with which it was deployed."
 	}
@@ -77,7 +79,7 @@ func (s *stack) checkOwnState(state terraform.State, planned []project.Recorded)
 func (s *stack) checkStateFile(id, path string, state terraform.State) error {
 	differences := s.compareWith(state, nil).Differences
 	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
-	if homes := homesOf(state); len(differences) == 0 && s.hasUnreadParts() && len(homes) > 0 && s.provider.Project != "" && !slices.Contains(homes, s.provider.Project) {
+	if homes := homesOf(state); len(differences) == 0 && s.module.HasUnreadParts() && len(homes) > 0 && s.provider.Project != "" && !slices.Contains(homes, s.provider.Project) {
 		if moved := (project.Rename{Old: homes[0], New: s.provider.Project}); !slices.Contains(renamesIn(s.opts.Renames), moved) {
 			differences = []project.Difference{{Aspect: project.Home, Rename: moved}}
 		}
@@ -85,7 +87,7 @@ func (s *stack) checkStateFile(id, path string, state terraform.State) error {
 	if len(differences) == 0 {
 		return nil
 	}
-	return s.mismatchOf(id, s.shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
+	return s.mismatchOf(id, s.Shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
 }
 
 func homesOf(state terraform.State) []string { return project.Homes(asRecorded(state.Resources)) }
@@ -94,7 +96,7 @@ func homesOf(state terraform.State) []string { return project.Homes(asRecorded(s
 func (s *stack) checkPlan(plan *terraform.Plan) error {
 	var planned []project.Recorded
 	for _, r := range plan.Prior.Resources {
-		isHeldBack := s.root.Defers(terraform.ConfigAddress(r.Address)) && !plan.HasRefreshed(r.Address)
+		isHeldBack := s.module.Defers(terraform.ConfigAddress(r.Address)) && !plan.HasRefreshed(r.Address)
 		if !changes(plan, r.Address) && !isHeldBack {
 			planned = append(planned, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
 		}
@@ -110,11 +112,11 @@ func (s *stack) checkPlan(plan *terraform.Plan) error {
 func (s *stack) shownState() string {
 	switch {
 	case s.backend.Type == "local":
-		return s.shown(s.localState())
+		return s.Shown(s.localState())
 	case s.backend.Bucket == "":
-		return "the " + s.backend.Type + " backend (workspace " + s.workspace.value + ")"
+		return "the " + s.backend.Type + " backend (workspace " + s.workspace.Text + ")"
 	}
-	return s.backend.StateAddress(s.workspace.value)
+	return s.backend.StateAddress(s.workspace.Text)
 }
 
 func (s *stack) howToSetApart() string {
@@ -128,10 +130,10 @@ func (s *stack) howToSetApart() string {
 }
 
 func (s *stack) mismatchOf(id, state, fix string, differences []project.Difference) mismatch {
-	held, named := bothSides(differences, s.homeWord())
+	held, named := bothSides(differences, s.terms().Home)
 	var flags []string
 	for _, r := range renamesFor(differences) {
-		flags = append(flags, command("--rename", r.Old+"="+r.New))
+		flags = append(flags, prose.Command("--rename", r.Old+"="+r.New))
 	}
 	return mismatch{&runner.Failure{
 		ID: id, NeedsInput: true,
@@ -151,13 +153,13 @@ func bothSides(differences []project.Difference, homeWord string) (held, named s
 		}
 		text := "resources"
 		if names := values[project.Name]; len(names) > 0 {
-			text = some(names)
+			text = prose.Some(names)
 		}
 		if locations := values[project.Location]; len(locations) > 0 {
-			text += " in " + some(locations)
+			text += " in " + prose.Some(locations)
 		}
 		if homes := values[project.Home]; len(homes) > 0 {
-			text += " in " + homeWord + " " + some(homes)
+			text += " in " + homeWord + " " + prose.Some(homes)
 		}
 		return text
 	}
@@ -184,7 +186,7 @@ func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) er
 	if !isMismatch || !t.CanAsk() {
 		return err
 	}
-	held, named := bothSides(m.differences, s.homeWord())
+	held, named := bothSides(m.differences, s.terms().Home)
 	choices := []string{"No, they are two environments: stop", "Yes, I have renamed or moved it: go on"}
 	help := "Going on would put the second in place of the first. You are asked again before anything is destroyed."
 	if s.takesDown {
@@ -203,19 +205,19 @@ func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) er
 }
 
 // examineWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
-func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]Finding, error) {
+func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
 	list, err := u.examine(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	all := &findings{list: list}
+	all := &preflight.Findings{List: list}
 	for _, s := range u.stacks {
-		if s.cloud == nil || s.isLeftAsItIs {
+		if s.account == nil || s.isLeftAsItIs {
 			continue
 		}
-		if obstacle(list) == nil {
+		if preflight.Obstacle(list) == nil {
 			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
-				s.reporter(ctx, all, stateCheck).stop(held)
+				s.reporter(ctx, all, preflight.StateCheck).Stop(held)
 			}
 		} else if t.CanAsk() && !u.onlyLooks {
 			other := s.checkStates(ctx)
@@ -227,7 +229,7 @@ func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]Finding, 
 			break
 		}
 	}
-	return all.sorted(), nil
+	return all.Sorted(), nil
 }
 
 // checkStates compares the values with each state that the run would go on from, as far as that can be read before init.

@@ -35,18 +35,18 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 		}
 		path := s.answersFile()
 		paths[s] = path
-		data, err := s.root.VarFileWith(path, s.takenOver())
+		data, err := s.module.VarFileWith(path, s.takenOver())
 		if err != nil {
 			return err
 		}
 		if old, _ := os.ReadFile(path); !slices.Equal(old, data) {
 			contents[path] = data
-			proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.shown(path), Note: strings.Join(names, ", ")})
+			proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.Shown(path), Note: strings.Join(names, ", ")})
 		}
 	}
 	file, parts, name := u.configToSave()
 	if len(parts) > 0 {
-		proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.shown(file.Path), Note: strings.Join(parts, ", ")})
+		proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.Shown(file.Path), Note: strings.Join(parts, ", ")})
 	}
 	if len(proposal.Changes) > 0 && !u.opts.Save {
 		if decision, err := t.Propose(ctx, proposal); err != nil || decision != runner.Approve {
@@ -67,7 +67,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 		written = append(written, file.Path)
 	}
 	for _, path := range written {
-		t.Log("Saved " + u.shown(path))
+		t.Log("Saved " + u.Shown(path))
 	}
 	sayWhatIsNotSaved(t, u)
 	u.warnIfIgnored(ctx, t, written)
@@ -81,7 +81,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 	// A later save, as after a rollout, goes on from this one.
 	if stored := file.Environment(name); len(parts) > 0 {
 		if u.config = file; stored != nil {
-			u.env.stored, u.env.name.value = stored, name
+			u.env.stored, u.env.name.Text = stored, name
 			for _, s := range u.stacks {
 				if entry := entryIn(stored, s.dir); entry != nil {
 					s.source, s.entry = stored, entry
@@ -94,7 +94,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 
 func (s *stack) variablesToSave() []string {
 	names := slices.Collect(maps.Keys(s.takenOver()))
-	for _, v := range s.root.Variables {
+	for _, v := range s.module.Variables {
 		if v.FromArg && !v.Secret {
 			names = append(names, v.Name)
 		}
@@ -123,8 +123,8 @@ func (s *stack) answersFile() string {
 		return files[i]
 	}
 	var parts []string
-	if s.workspace.value != "default" || s.root.Workspaces.Place.File != "" {
-		parts = append(parts, s.workspace.value)
+	if s.workspace.Text != "default" || s.module.Workspaces.Place.File != "" {
+		parts = append(parts, s.workspace.Text)
 	} else if chosen := slices.Concat(files, filesAmong(s.backendConfig)); len(chosen) > 0 {
 		parts = slices.DeleteFunc(checkout.Words(s.dir, chosen[0]), func(word string) bool {
 			return slices.Contains([]string{"terraform", "tfvars", "json", "tfbackend", "hcl", "auto"}, word)
@@ -134,10 +134,10 @@ func (s *stack) answersFile() string {
 		return project.IsPlaceSetting(arg.Name) || arg.Source == "--backend-config"
 	}) {
 		parts = []string{cmp.Or(s.backend.Prefix, s.backend.Bucket, "answers")}
-	} else if !s.ownsAutomatic || s.root.IsOverridden(automaticAnswers, s.variablesToSave()) {
+	} else if !s.ownsAutomatic || s.module.IsOverridden(automaticAnswers, s.variablesToSave()) {
 		parts = []string{"answers"}
 	}
-	if asked := s.askedFor().value; asked != "" && (len(parts) > 0 || s.entry == nil) {
+	if asked := s.askedFor().Text; asked != "" && (len(parts) > 0 || s.entry == nil) {
 		parts = []string{asked}
 	}
 	if len(parts) == 0 {
@@ -157,7 +157,7 @@ func (u *up) warnIfIgnored(ctx context.Context, t *runner.Task, paths []string) 
 	for _, path := range paths {
 		check := exec.CommandContext(ctx, "git", "check-ignore", "--quiet", "--", path)
 		if check.Dir = filepath.Dir(path); check.Run() == nil {
-			t.Warn("git ignores %s. For your team to get it: git add -f %s", u.shown(path), shellescape.Quote(u.shown(path)))
+			t.Warn("git ignores %s. For your team to get it: git add -f %s", u.Shown(path), shellescape.Quote(u.Shown(path)))
 		}
 	}
 }

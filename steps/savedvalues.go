@@ -14,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // Saved values that a run must do without: those of a file that the clone lacks, and those of another environment.
@@ -25,7 +26,7 @@ func (u *up) savedVars(entry *config.Root) (args []project.VarArg, lost []config
 		case os.IsNotExist(err):
 			args, lost = append(args, project.VarArg{Withheld: &project.Withheld{Lost: entry.VariablesIn[file.Value]}}), append(lost, file)
 		case file.Value != filepath.Join(entry.Path.Value, automaticAnswers): // Terraform has its own turn for that one
-			args = append(args, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
+			args = append(args, project.VarArg{File: file.Value, Source: u.fromConfig(file).Source})
 		}
 	}
 	if len(entry.SecretVariables) > 0 {
@@ -37,7 +38,7 @@ func (u *up) savedVars(entry *config.Root) (args []project.VarArg, lost []config
 // lostFiles names the files of values that tfhatch.yaml lists, and that are not there.
 func (s *stack) lostFiles() (files []string) {
 	for _, file := range s.lost {
-		files = append(files, s.shown(file.Value))
+		files = append(files, s.Shown(file.Value))
 	}
 	return files
 }
@@ -48,22 +49,22 @@ func (s *stack) variablesInDoubt() (file config.Text, variables []project.Variab
 	if i < 0 || s.answers.of(s.dir).acceptsDefaults {
 		return config.Text{}, nil
 	}
-	return s.lost[i], slices.DeleteFunc(slices.Clone(s.root.Variables), func(v project.Variable) bool {
+	return s.lost[i], slices.DeleteFunc(slices.Clone(s.module.Variables), func(v project.Variable) bool {
 		return v.Source == "" || v.FromArg || strings.HasPrefix(v.Source, "TF_VAR_") || slices.Contains(s.varFiles(), v.SetAt.File) ||
-			slices.ContainsFunc(s.root.Filled, func(filled project.Variable) bool { return filled.Name == v.Name })
+			slices.ContainsFunc(s.module.Filled, func(filled project.Variable) bool { return filled.Name == v.Name })
 	})
 }
 
 // unlistedValues is nil unless a file of values sets a variable with a default that tfhatch.yaml does not list for it.
 // Only a checkout that has the file can see that a clone without it would not be asked.
 func (s *stack) unlistedValues() *runner.Failure {
-	for _, v := range s.root.Variables {
+	for _, v := range s.module.Variables {
 		if s.entry == nil || !v.HasDefault() {
 			continue
 		}
 		if listed := s.entry.VariablesIn[v.SetAt.File]; listed != nil && !slices.Contains(listed, v.Name) {
 			return &runner.Failure{
-				ID: "unlisted-variable", Where: s.where(v.SetAt),
+				ID: "unlisted-variable", Where: s.Where(v.SetAt),
 				Summary: config.Name + " does not list " + v.Name + " for this file, so a clone that lacks the file would not be asked for it.",
 				Fix:     "Run tfhatch with --save, and commit " + config.Name + ".",
 			}
@@ -79,8 +80,8 @@ func (s *stack) valuesInDoubt() *runner.Failure {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "missing-var-file", Where: s.fromConfig(file).source,
-		Summary: fmt.Sprintf("%s is not here, and it may have set variables that would now get their defaults: %s.", s.shown(file.Value), some(variableNames(variables))),
+		ID: "missing-var-file", Where: s.fromConfig(file).Source,
+		Summary: fmt.Sprintf("%s is not here, and it may have set variables that would now get their defaults: %s.", s.Shown(file.Value), prose.Some(variableNames(variables))),
 		Fix:     "Get the file from whoever has it, give those variables with --var, or run tfhatch in a terminal to be asked. If the defaults are right, create the file empty.",
 	}
 }
@@ -95,10 +96,10 @@ func variableNames(variables []project.Variable) (names []string) {
 func (s *stack) askValuesInDoubt(ctx context.Context, t *runner.Task) error {
 	failure := s.valuesInDoubt()
 	file, variables := s.variablesInDoubt()
-	title := s.titled(s.shown(file.Value) + " is not here")
+	title := s.titled(s.Shown(file.Value) + " is not here")
 	choices := []string{"Go through them", "Their defaults are right"}
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Unanswered: *failure, Fields: []runner.Field{{
-		Label: "It may have set variables that have defaults", Help: some(variableNames(variables)), Choices: choices,
+		Label: "It may have set variables that have defaults", Help: prose.Some(variableNames(variables)), Choices: choices,
 	}}})
 	if s.answers.of(s.dir).acceptsDefaults = err == nil; err != nil || answers[0] != choices[0] {
 		return err
@@ -143,13 +144,13 @@ func (s *stack) hasAutomaticAnswers(e *config.Environment, settings rootSettings
 	claim := func(settings rootSettings, entry *config.Root) automaticClaim {
 		return automaticClaim{
 			listsIt: entry != nil && slices.ContainsFunc(entry.VarFiles, func(file config.Text) bool { return filepath.Base(file.Value) == automaticAnswers }),
-			isPlain: cmp.Or(settings.workspace.value, "default") == "default" && !choosesPlace(settings.backendConfig),
+			isPlain: cmp.Or(settings.workspace.Text, "default") == "default" && !choosesPlace(settings.backendConfig),
 		}
 	}
 	own := claim(settings, settings.entry)
 	if e != nil && e.Unnamed {
-		own.isOld = own.isPlain || (settings.entry.Workspace.Value == settings.workspace.value && settings.workspace.value != "default") ||
-			(placesState(*settings.entry) && settings.workspace.value == "default")
+		own.isOld = own.isPlain || (settings.entry.Workspace.Value == settings.workspace.Text && settings.workspace.Text != "default") ||
+			(placesState(*settings.entry) && settings.workspace.Text == "default")
 	}
 	var others []automaticClaim
 	for _, other := range s.environments() {
@@ -167,7 +168,7 @@ func (u *up) argumentsInDoubt(image string) (args []config.Arg, owner string) {
 		return nil, ""
 	}
 	others := (&stack{up: u, dir: u.rootDir()}).environments()
-	if len(others) == 0 && u.env.name.value != "" {
+	if len(others) == 0 && u.env.name.Text != "" {
 		others = u.config.Environments
 	}
 	for _, arg := range u.config.Images[image].Args {
@@ -207,8 +208,8 @@ func (u *up) openArguments() (image string, form *runner.Form) {
 			}
 			if len(names) > 0 && !u.answers.images[spec.Name].replacesArgs {
 				form.Unanswered = runner.Failure{
-					ID: "unclear-build-args", Where: u.where(diag.Place{File: u.config.Path, Line: u.config.Images[spec.Name].Line}), NeedsInput: true,
-					Summary: fmt.Sprintf("This run is for another environment than %s, and these build arguments of %s may be meant for %[1]s alone: %[3]s.", owner, spec.Name, some(names)),
+					ID: "unclear-build-args", Where: u.Where(diag.Place{File: u.config.Path, Line: u.config.Images[spec.Name].Line}), NeedsInput: true,
+					Summary: fmt.Sprintf("This run is for another environment than %s, and these build arguments of %s may be meant for %[1]s alone: %[3]s.", owner, spec.Name, prose.Some(names)),
 					Fix:     fmt.Sprintf("Give this environment's values, such as --build-arg %s:%s=VALUE. --save keeps them.", spec.Name, names[0]),
 				}
 				return spec.Name, form

@@ -30,7 +30,7 @@ func withoutSecretArgs(ctx context.Context, t *runner.Task, img *image, id strin
 	scrubbed, err := s.engine.Scrub(ctx, img.recipe.source(), img.localName(), guarded)
 	if leak, ok := errors.AsType[*docker.SecretInImage](err); ok {
 		return "", &runner.Failure{
-			ID: "secret-in-image", Where: s.shown(img.recipe.dockerfile.value), NeedsInput: true,
+			ID: "secret-in-image", Where: s.Shown(img.recipe.dockerfile.Text), NeedsInput: true,
 			Summary: fmt.Sprintf("The build argument %s looks secret, and the image %s holds its value in %s. The image is not pushed.", leak.Arg, img.key, leak.Place),
 			Fix: fmt.Sprintf("If the service needs it, set it in Terraform instead. If only the build does, read it with RUN --mount=type=secret,id=%[1]s and pass --build-secret id=%[1]s,env=%[1]s.\n"+
 				"If whoever can pull the image may see it, pass --include-arg %[1]s.", leak.Arg),

@@ -17,15 +17,21 @@ import (
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // Projects often declare a secret and leave its value to a person. A workload that reads it fails until it has one.
 
-// largestSecret is Secret Manager's limit.
+// largestSecret is the least of the limits of the clouds.
 const largestSecret = 64 << 10
 
 // unfilled narrows reads to the secrets, each once, that Terraform does not fill.
 func (s *stack) unfilled(reads []project.SecretRead) (list []project.SecretRead) {
+	if s.secrets() == nil {
+		return nil
+	}
 	for _, read := range reads {
 		read.Project = cmp.Or(read.Project, s.provider.Project)
 		if read.Name != "" && !read.Filled && !slices.ContainsFunc(list, func(other project.SecretRead) bool {
@@ -46,7 +52,7 @@ func (s *stack) secretReadsOf(plan *terraform.Plan) (reads []project.SecretRead)
 			continue
 		}
 		if inFiles == nil {
-			inFiles = s.root.SecretReads()
+			inFiles = s.module.SecretReads()
 		}
 		// The files know what declares and fills a secret, and the plan knows the names that they do not.
 		planned := project.SecretReadsIn(change.Type, change.Address, change.After)
@@ -93,21 +99,21 @@ func (s *stack) fillSecretsOf(ctx context.Context, t *runner.Task, step string, 
 	if len(s.secretReadsOf(part)) > 0 {
 		return &runner.Failure{
 			ID: "run-secret-no-version", Summary: "The secret cannot be created ahead of the workload that reads it, which is moved or which it depends on.",
-			Fix: "Apply the move or remove the dependency first, or give the secret a google_secret_manager_secret_version.", NeedsInput: true,
+			Fix: "Apply the move or remove the dependency first, or give the secret a " + resources.SecretVersion + ".", NeedsInput: true,
 		}
 	}
 	_, err = s.applyPlan(ctx, t, step, part, runner.Proposal{Title: "Create the secrets?"})
 	return cmp.Or(err, runner.ErrRepaired)
 }
 
-// fillSecrets adds a version to each secret that is there and has none. Any other trouble is Cloud Run's to report.
+// fillSecrets adds a version to each secret that is there and has none. Any other trouble is for the workload's cloud to report.
 func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project.SecretRead) error {
 	var empty, unsupplied []project.SecretRead
 	values := map[string][]byte{}
 	for _, read := range s.unfilled(reads) {
-		exists, filled, err := s.google.secret(ctx, read)
+		exists, filled, err := s.secrets().Secret(ctx, read)
 		if err != nil {
-			t.Log("It is not known whether the secret " + read.Name + " has a value: " + firstLine(err.Error()))
+			t.Log("It is not known whether the secret " + read.Name + " has a value: " + prose.FirstLine(err.Error()))
 		}
 		if err != nil || !exists || filled || !fillable(read) {
 			continue
@@ -123,7 +129,7 @@ func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project
 		form := runner.Form{Title: "These secrets have no value, and nothing fills them", Unanswered: *s.emptySecrets(unsupplied, true)}
 		for _, read := range unsupplied {
 			form.Fields = append(form.Fields, runner.Field{
-				Label: read.Name, Help: read.Workload + " reads it. The value goes to Secret Manager and nowhere else.", Secret: true, Check: secretValue,
+				Label: read.Name, Help: read.Workload + " reads it. The value goes to " + s.terms().Secrets + " and nowhere else.", Secret: true, Check: secretValue,
 			})
 		}
 		answers, err := t.Ask(ctx, form)
@@ -136,12 +142,12 @@ func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project
 	}
 	for _, read := range empty {
 		// A colleague may have been quicker, and a new version would take the place of theirs.
-		if _, filled, err := s.google.secret(ctx, read); err != nil {
+		if _, filled, err := s.secrets().Secret(ctx, read); err != nil {
 			return err
 		} else if filled {
 			continue
 		}
-		if err := s.google.fillSecret(ctx, read, values[read.Name]); err != nil {
+		if err := s.secrets().FillSecret(ctx, read, values[read.Name]); err != nil {
 			return err
 		}
 		t.Log("Added a version to the secret " + read.Name)
@@ -163,7 +169,7 @@ func (u *up) warnOfStraySecrets(t *runner.Task) {
 	for _, pair := range slices.Concat(u.opts.SecretFiles, u.opts.SecretEnvs) {
 		name, _, _ := strings.Cut(pair, "=")
 		if !slices.ContainsFunc(u.stacks, func(s *stack) bool {
-			return len(s.root.UnreadModules) > 0 || slices.ContainsFunc(s.root.SecretReads(), func(read project.SecretRead) bool { return read.Name == name || read.Name == "" })
+			return len(s.module.UnreadModules) > 0 || slices.ContainsFunc(s.module.SecretReads(), func(read project.SecretRead) bool { return read.Name == name || read.Name == "" })
 		}) {
 			t.Warn("A value is given for the secret %s, which no workload reads.", name)
 		}
@@ -171,7 +177,7 @@ func (u *up) warnOfStraySecrets(t *runner.Task) {
 }
 
 func (u *up) isSupplied(secret string) bool {
-	_, given := valueFor(secret, slices.Concat(u.opts.SecretFiles, u.opts.SecretEnvs))
+	_, given := options.ValueFor(secret, slices.Concat(u.opts.SecretFiles, u.opts.SecretEnvs))
 	return given
 }
 
@@ -182,13 +188,13 @@ func (u *up) suppliedSecret(t *runner.Task, name string) ([]byte, error) {
 	}
 	var value []byte
 	var err error
-	if path, given := valueFor(name, u.opts.SecretFiles); given {
+	if path, given := options.ValueFor(name, u.opts.SecretFiles); given {
 		var file *os.File
 		if file, err = os.Open(path); err == nil {
 			value, err = io.ReadAll(io.LimitReader(file, largestSecret+1))
 			err = errors.Join(err, file.Close())
 		}
-	} else if variable, given := valueFor(name, u.opts.SecretEnvs); given {
+	} else if variable, given := options.ValueFor(name, u.opts.SecretEnvs); given {
 		value = []byte(os.Getenv(variable))
 	} else {
 		return nil, nil
@@ -210,15 +216,21 @@ func (s *stack) emptySecrets(reads []project.SecretRead, exist bool) *runner.Fai
 	for _, read := range reads {
 		names = append(names, read.Name)
 		flags += " --secret-file " + shellescape.Quote(read.Name+"=FILE")
-		commands += "\n" + command("gcloud", "secrets", "versions", "add", read.Name, "--project", read.Project, "--data-file=-")
+		commands += "\n" + s.secrets().SecretCommand(read, true)
 	}
 	failure := &runner.Failure{
-		ID: "run-secret-no-version", Where: s.where(reads[0].Place), NeedsInput: true,
-		Summary: "A workload reads the secret " + some(names) + ", which has no value, and nothing in the project fills it.",
+		ID: "run-secret-no-version", Where: s.Where(reads[0].Place), NeedsInput: true,
+		Summary: "A workload reads the secret " + prose.Some(names) + ", which has no value, and nothing in the project fills it.",
 		Fix:     "In a terminal, tfhatch asks for it. Or pass" + flags,
 	}
 	if exist {
 		failure.Fix += "\nOr add it yourself:" + commands
 	}
 	return failure
+}
+
+// secrets is nil in a cloud whose secrets tfhatch does not fill.
+func (s *stack) secrets() cloud.SecretStore {
+	store, _ := s.account.(cloud.SecretStore)
+	return store
 }

@@ -33,11 +33,11 @@ func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (servin
 		if !isRecorded && slices.ContainsFunc(recorded, func(other project.Workload) bool { return other.Is(w) }) {
 			continue
 		}
-		status, err := s.cloud.status(ctx, w)
+		status, err := s.account.Status(ctx, w)
 		if !status.Served && (err == nil || !isRecorded) {
 			continue
 		}
-		if images, _ := s.cloud.images(ctx, w); len(images) > 0 {
+		if images, _ := s.account.Images(ctx, w); len(images) > 0 {
 			w.Images = images
 		} else if !isRecorded {
 			continue
@@ -64,7 +64,7 @@ func (s *stack) noteWhatServes(ctx context.Context, state terraform.State) {
 func (s *stack) servesUnclaimed(ctx context.Context) bool {
 	note, approvals := runner.Peek[runNote](s.scope(), checkID), runner.Peek[approvalsNote](s.scope(), approvalsID)
 	return slices.ContainsFunc(s.ownServingIn(ctx, s.seen.state.State), func(w project.Workload) bool {
-		status, _ := s.cloud.status(ctx, w)
+		status, _ := s.account.Status(ctx, w)
 		runsOwnPush := s.seen.stateErr == nil && slices.ContainsFunc(s.imagesOf(w), func(img *image) bool {
 			pushed := runner.Peek[pushNote](img.owner.scope(), img.pushID())
 			return !pushed.Verified && slices.Contains(img.digests, pushed.Digest) && !runsOther(status, img)
@@ -85,7 +85,7 @@ func (s *stack) runsOthersImage(ctx context.Context) bool {
 	recorded, _ := s.workloadsIn(s.seen.state.State)
 	for _, w := range s.ownServingIn(ctx, s.seen.state.State) {
 		var expected []string
-		for _, known := range slices.Concat(recorded, s.root.Workloads, s.outsideWorkloads()) {
+		for _, known := range slices.Concat(recorded, s.module.Workloads, s.outsideWorkloads()) {
 			if known.Address == w.Address {
 				expected = append(expected, known.Images...)
 			}
@@ -101,7 +101,7 @@ func (s *stack) runsOthersImage(ctx context.Context) bool {
 			}
 			// The same tag may have been pushed again.
 			pushed := runner.Peek[pushNote](img.owner.scope(), img.pushID())
-			if status, _ := s.cloud.status(ctx, w); pushed.Digest != "" && !pushed.Verified && img.digests != nil && pushed.Digest != img.digests[0] && !runsOther(status, img) {
+			if status, _ := s.account.Status(ctx, w); pushed.Digest != "" && !pushed.Verified && img.digests != nil && pushed.Digest != img.digests[0] && !runsOther(status, img) {
 				return true
 			}
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // A root's settings come in layers. Answers beat flags, which beat
@@ -24,14 +26,14 @@ const (
 	selectedWorkspace = "the selected one"
 )
 
-func (u *up) fromConfig(text config.Text) choice {
-	return chosenBy(u.where(diag.Place{File: u.config.Path, Line: text.Line}), text.Value)
+func (u *up) fromConfig(text config.Text) sourced.Value {
+	return sourced.By(u.Where(diag.Place{File: u.config.Path, Line: text.Line}), text.Value)
 }
 
 type rootSettings struct {
-	workspace, project, region, bucketProject, bucketLocation choice
+	workspace, project, region, bucketProject, bucketLocation sourced.Value
 	vars, backendConfig                                       []project.VarArg
-	imageRefs                                                 map[string]choice // by image
+	imageRefs                                                 map[string]sourced.Value // by image
 
 	source        *config.Environment // where the saved settings are from, or nil
 	entry         *config.Root        // the root's part of that
@@ -43,7 +45,7 @@ type rootSettings struct {
 }
 
 func (r rootSettings) over(lower rootSettings) rootSettings {
-	refs := map[string]choice{}
+	refs := map[string]sourced.Value{}
 	maps.Copy(refs, lower.imageRefs)
 	maps.Copy(refs, r.imageRefs)
 	return rootSettings{
@@ -67,7 +69,7 @@ func (r rootSettings) varFiles() []string { return filesAmong(r.vars) }
 
 // answers is what the user has said on the screen.
 type answers struct {
-	root         choice
+	root         sourced.Value
 	environment  string                  // a name from the list, or a new one
 	choosesAgain bool                    // the list is to be shown, even for one environment
 	isRenamed    *bool                   // whether --env gives a new name to an environment that is there
@@ -99,7 +101,7 @@ func newAnswers() answers {
 
 func (a *answers) of(dir string) *rootAnswers {
 	if a.roots[dir] == nil {
-		a.roots[dir] = &rootAnswers{rootSettings: rootSettings{imageRefs: map[string]choice{}}}
+		a.roots[dir] = &rootAnswers{rootSettings: rootSettings{imageRefs: map[string]sourced.Value{}}}
 	}
 	return a.roots[dir]
 }
@@ -127,7 +129,7 @@ func (s *stack) gatherSettings(suggested rootSettings) (rootSettings, error) {
 	// A data source that names the workspace is a fact, so it beats the file.
 	saved.workspace = cmp.Or(suggested.workspace, saved.workspace)
 	all := given.over(saved.over(suggested))
-	all.workspace = cmp.Or(all.workspace, choice{s.selectedWorkspace(), selectedWorkspace})
+	all.workspace = cmp.Or(all.workspace, sourced.Value{Text: s.selectedWorkspace(), Source: selectedWorkspace})
 	all.source, all.entry, all.undecided, all.lost, all.bare = from.stored, entry, from.open, saved.lost, s.bare
 	automatic := filepath.Join(s.dir, automaticAnswers)
 	if all.ownsAutomatic = s.hasAutomaticAnswers(from.stored, all); !all.ownsAutomatic && checkout.IsFile(automatic) {
@@ -149,13 +151,13 @@ func withFile(args []project.VarArg, file *string) []project.VarArg {
 
 // flagSettings gives the other roots of a run only what cannot lead them to the chosen root's state.
 func (s *stack) flagSettings() (flags rootSettings, err error) {
-	flags.bucketProject = chosenBy("--bucket-project", s.opts.BucketProject)
-	flags.bucketLocation = chosenBy("--bucket-location", s.opts.BucketLocation)
-	flags.region = chosenBy("--region", s.opts.Region)
-	flags.imageRefs = map[string]choice{}
+	flags.bucketProject = sourced.By("--bucket-project", s.opts.BucketProject)
+	flags.bucketLocation = sourced.By("--bucket-location", s.opts.BucketLocation)
+	flags.region = sourced.By("--region", s.opts.Region)
+	flags.imageRefs = map[string]sourced.Value{}
 	for _, text := range s.opts.ImageRefs {
 		name, ref, _ := strings.Cut(text, "=")
-		flags.imageRefs[name] = choice{ref, "--image"}
+		flags.imageRefs[name] = sourced.Value{Text: ref, Source: "--image"}
 	}
 	if flags.vars, err = s.locate(s.opts.Vars, "--var"); err != nil {
 		return flags, err
@@ -164,11 +166,11 @@ func (s *stack) flagSettings() (flags rootSettings, err error) {
 		return flags, err
 	}
 	if s.isMain {
-		flags.workspace = cmp.Or(chosenBy("--workspace", s.opts.Workspace), chosenBy("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
-		flags.project = chosenBy("--project", s.opts.Project)
+		flags.workspace = cmp.Or(sourced.By("--workspace", s.opts.Workspace), sourced.By("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
+		flags.project = sourced.By("--project", s.opts.Project)
 	} else {
 		if project.IsTerragrunt(s.dir) {
-			flags.project = chosenBy("--project", s.opts.Project)
+			flags.project = sourced.By("--project", s.opts.Project)
 		}
 		flags.backendConfig = slices.DeleteFunc(flags.backendConfig, func(arg project.VarArg) bool {
 			return arg.File == "" || s.ownerOf(arg.File) != s.dir
@@ -179,13 +181,13 @@ func (s *stack) flagSettings() (flags rootSettings, err error) {
 
 // locate makes the files among settings absolute. One that is not in the
 // working folder may be in the root, where Terraform would look, or in DIR.
-func (s *stack) locate(settings []Setting, flag string) ([]project.VarArg, error) {
+func (s *stack) locate(settings []options.Setting, flag string) ([]project.VarArg, error) {
 	var args []project.VarArg
 	for _, setting := range settings {
 		arg := project.VarArg{Name: setting.Name, Value: setting.Value, Source: flag}
 		if setting.File != "" {
 			typed, _ := filepath.Abs(setting.File)
-			places := []string{typed, filepath.Join(s.dir, setting.File), s.resolve(setting.File)}
+			places := []string{typed, filepath.Join(s.dir, setting.File), s.Resolve(setting.File)}
 			i := slices.IndexFunc(places, func(path string) bool {
 				_, err := os.Stat(path)
 				return err == nil && (s.isMain || s.ownerOf(path) == "" || s.ownerOf(path) == s.dir)
@@ -195,7 +197,7 @@ func (s *stack) locate(settings []Setting, flag string) ([]project.VarArg, error
 			} else if i < 0 {
 				return nil, &runner.Failure{
 					ID: "bad-path", Summary: fmt.Sprintf("There is no file %q.", setting.File), NeedsInput: true,
-					Fix: "Give its path from the working folder, or from the root, " + s.shown(s.dir) + ".",
+					Fix: "Give its path from the working folder, or from the root, " + s.Shown(s.dir) + ".",
 				}
 			}
 			arg.File, arg.Source = places[i], "a flag"
@@ -223,16 +225,24 @@ func (u *up) savedSettings(entry *config.Root) rootSettings {
 		workspace: u.fromConfig(entry.Workspace), project: u.fromConfig(entry.Project), region: u.fromConfig(entry.Region),
 		bucketProject: u.fromConfig(entry.BucketProject), bucketLocation: u.fromConfig(entry.BucketLocation),
 	}
-	saved.imageRefs = map[string]choice{}
+	saved.imageRefs = map[string]sourced.Value{}
 	for name, ref := range entry.ImageRefs {
 		saved.imageRefs[name] = u.fromConfig(ref)
 	}
 	saved.vars, saved.lost = u.savedVars(entry)
 	for _, file := range entry.BackendFiles {
-		saved.backendConfig = append(saved.backendConfig, project.VarArg{File: file.Value, Source: u.fromConfig(file).source})
+		saved.backendConfig = append(saved.backendConfig, project.VarArg{File: file.Value, Source: u.fromConfig(file).Source})
 	}
 	for _, setting := range entry.BackendSettings() {
-		saved.backendConfig = append(saved.backendConfig, project.VarArg{Name: setting.Name, Value: setting.Value, Source: u.fromConfig(setting.Text).source})
+		saved.backendConfig = append(saved.backendConfig, project.VarArg{Name: setting.Name, Value: setting.Value, Source: u.fromConfig(setting.Text).Source})
 	}
 	return saved
+}
+
+// lookupEnv lets a chosen region beat the environment's, as a flag should.
+func (s *stack) lookupEnv(name string) (string, bool) {
+	if name == project.RegionVariable && s.region.Text != "" {
+		return s.region.Text, true
+	}
+	return os.LookupEnv(name)
 }

@@ -9,13 +9,15 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // The project's own files may give two environments the very same tag. Then neither may ship the other's build unasked.
 
 // checkSharedTags stops a push over a tag that another environment runs, and a workload from starting on the build that another has left under a moving tag.
 func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*image) error {
-	if s.takesDown || s.onlyReports || slices.Contains(s.opts.SkipChecks, sharedTagsCheck) {
+	if s.takesDown || s.onlyReports || slices.Contains(s.opts.SkipChecks, preflight.SharedTagsCheck) {
 		return nil
 	}
 	states := sync.OnceValue(func() []otherState {
@@ -23,12 +25,12 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 	})
 	for _, img := range images {
 		overwrites := s.needsBuild(img.artifact)
-		if img.digests == nil || img.Repository == (project.Repository{}) || (!overwrites && (!img.hasMovingTag(s.root) || s.hasStartedOn(ctx, img))) {
+		if img.digests == nil || img.Repository == (project.Repository{}) || (!overwrites && (!img.hasMovingTag(s.module) || s.hasStartedOn(ctx, img))) {
 			continue
 		}
 		for _, o := range states() {
 			if o.err != nil && o.root != nil && o.root.dir != s.dir && o.root.namesImage(img) && s.mayBeDeployed(ctx, o) {
-				return s.sharedTag(img, o.name, "Its files name that image, and its state cannot be read: "+firstLine(o.err.Error()), overwrites)
+				return s.sharedTag(img, o.name, "Its files name that image, and its state cannot be read: "+prose.FirstLine(o.err.Error()), overwrites)
 			}
 			for _, use := range imageMentions(o.Resources, s.seen.state.Resources, img.Repository) {
 				// What names a digest stays as it is when the tag moves.
@@ -38,7 +40,7 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 			}
 		}
 		// The other's state may be out of reach, as in a bucket that only a flag names.
-		if img.hasMovingTag(s.root) && !s.hasStartedOn(ctx, img) {
+		if img.hasMovingTag(s.module) && !s.hasStartedOn(ctx, img) {
 			labelled, err := s.provenanceOf(ctx, img)
 			if err != nil {
 				return err
@@ -51,7 +53,7 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 }
 
 func (s *stack) namesImage(img *image) bool {
-	return slices.ContainsFunc(s.root.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.isAt(own.Ref) })
+	return slices.ContainsFunc(s.module.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.isAt(own.Ref) })
 }
 
 // hasStartedOn holds once a workload exists and runs more than a placeholder.
@@ -89,7 +91,7 @@ func (s *stack) isOtherEnvironments(o otherState) bool {
 	case o.root == nil || o.root.dir == s.dir:
 		return true
 	}
-	return (o.workspace != "" && o.workspace != s.workspace.value && !o.root.isUnit()) || s.isOfOtherEnvironment(o.root)
+	return (o.workspace != "" && o.workspace != s.workspace.Text && !o.root.isUnit()) || s.isOfOtherEnvironment(o.root)
 }
 
 func (s *stack) isOfOtherEnvironment(other *stack) bool {
@@ -114,7 +116,7 @@ func (s *stack) builtForAnother(label provenance) *stack {
 
 func (s *stack) sharedTag(img *image, other, detail string, overwrites bool) *runner.Failure {
 	failure := &runner.Failure{
-		ID: "shared-tag", Where: s.where(img.Place), Detail: detail, NeedsInput: true,
+		ID: "shared-tag", Where: s.Where(img.Place), Detail: detail, NeedsInput: true,
 		Summary: img.ref + " is what " + other + " runs, so this environment would start on that one's build.",
 		Fix:     "Give this environment a tag of its own, in the files or the variable that name the image.",
 	}
@@ -122,10 +124,10 @@ func (s *stack) sharedTag(img *image, other, detail string, overwrites bool) *ru
 		failure.Summary = img.ref + " is what " + other + " runs, so a push would change that environment too."
 	}
 	if i := slices.IndexFunc(img.Variables, func(v project.ImageVariable) bool { return v.Role == project.Tag }); i >= 0 {
-		failure.Fix = "Give this environment a tag of its own: " + command("--var", img.Variables[i].Name+"=TAG")
+		failure.Fix = "Give this environment a tag of its own: " + prose.Command("--var", img.Variables[i].Name+"=TAG")
 	} else if img.Chosen {
-		failure.Fix = "Give this environment a tag of its own: " + command("--image", img.Name+"="+project.ImagePath(img.ref)+":TAG")
+		failure.Fix = "Give this environment a tag of its own: " + prose.Command("--image", img.Name+"="+project.ImagePath(img.ref)+":TAG")
 	}
-	failure.Fix += "\nIf both are meant to run the same build, pass --skip-check " + sharedTagsCheck + "."
+	failure.Fix += "\nIf both are meant to run the same build, pass --skip-check " + preflight.SharedTagsCheck + "."
 	return failure
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // The project's own commands are shown before they first run.
@@ -23,7 +24,7 @@ const shownID = "commands"
 
 // runScope is the checkpoint of what belongs to no one state.
 func (u *up) runScope() runner.Scope {
-	return runner.Scope{Root: u.rootDir(), Backend: "run", Workspace: "run", Shown: u.shown}
+	return runner.Scope{Root: u.rootDir(), Backend: "run", Workspace: "run", Shown: u.Shown}
 }
 
 // projectCommands lists all that the project has tfhatch or Terragrunt run.
@@ -35,25 +36,25 @@ func (u *up) projectCommands() (list []runner.Change) {
 	}
 	for _, s := range u.stacks {
 		if s.isUnit() {
-			for _, hook := range s.root.Unit.Commands {
-				add(hook.Text, "by Terragrunt, from "+u.where(hook.Place))
+			for _, hook := range s.module.Unit.Commands {
+				add(hook.Text, "by Terragrunt, from "+u.Where(hook.Place))
 			}
 		}
 	}
 	for _, hook := range u.excludedCommands {
-		add(hook.Text, "by Terragrunt, from "+u.where(hook.Place))
+		add(hook.Text, "by Terragrunt, from "+u.Where(hook.Place))
 	}
 	for _, d := range u.deployers() {
 		if d.PluginsUnknown {
-			add(command("ecspresso", "render", "--config", u.shown(d.Path)), "with its plugins, which may run commands, and which only it can list")
+			add(prose.Command("ecspresso", "render", "--config", u.Shown(d.Path)), "with its plugins, which may run commands, and which only it can list")
 		}
 		for _, words := range d.Commands {
-			add(project.Spelled(command(words...)), "by a plugin of ecspresso's, from "+u.shown(d.Path))
+			add(project.Spelled(prose.Command(words...)), "by a plugin of ecspresso's, from "+u.Shown(d.Path))
 		}
 	}
 	for _, g := range u.gates {
 		if c := g.command; c != nil {
-			from := "in " + u.shown(c.Dir.Value) + ", from " + u.where(diag.Place{File: u.config.Path, Line: c.Line})
+			from := "in " + u.Shown(c.Dir.Value) + ", from " + u.Where(diag.Place{File: u.config.Path, Line: c.Line})
 			add(c.Done.String(), "tests whether "+c.Name+" is done; "+from)
 			add(c.Run.String(), "unless "+c.Name+" is done; "+from)
 		}
@@ -82,7 +83,7 @@ func (u *up) approveCommands(ctx context.Context, t *runner.Task, title string) 
 		for _, command := range commands {
 			texts = append(texts, command.Subject)
 		}
-		refusal.Summary = "Where the state is depends on commands of the project, which have not been approved here: " + some(texts)
+		refusal.Summary = "Where the state is depends on commands of the project, which have not been approved here: " + prose.Some(texts)
 		if u.onlyReports {
 			refusal.Fix = "Run this in a terminal, to be asked."
 		}

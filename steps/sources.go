@@ -10,6 +10,8 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // chooseSources settles how each image that needs building is built, and asks where that is unsure.
@@ -19,7 +21,7 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	for _, stray := range strays {
-		warnOf(t, stray)
+		preflight.WarnOf(t, stray)
 	}
 	var builds bool
 	var recipes []recipe // of u.artifacts, until an answer or a dropped image outdates them
@@ -28,7 +30,7 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 			continue
 		}
 		set, err := u.settingsOfImage(a.key)
-		isWanted := !keepsStockImage(a.spec.Placeholder, a.owner.seen.live, u.opts.Rebuild || set.dockerfile.value != "")
+		isWanted := !keepsStockImage(a.spec.Placeholder, a.owner.seen.live, u.opts.Rebuild || set.dockerfile.Text != "")
 		if err == nil && isWanted && u.needsBuild(a) {
 			isWanted, err = u.chooseSource(ctx, t, a, &recipes)
 			builds = builds || isWanted
@@ -89,7 +91,7 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 		field := runner.Field{Label: a.shownRef(), Choices: strings.Split(doubt.Detail, "\n")}
 		said, none := u.answers.images[a.key], ""
 		title, into := "Which folder is the build context of "+a.key+"?", &said.context
-		if a.recipe.dockerfile.value == "" {
+		if a.recipe.dockerfile.Text == "" {
 			title, into = "Which Dockerfile builds "+a.key+"?", &said.dockerfile
 			switch {
 			case a.spec.Placeholder != "":
@@ -114,7 +116,7 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 		case answer == none:
 			return false, doubt // the check then offers to change a setting
 		default:
-			*into = choice{u.resolve(answer), answered}
+			*into = sourced.Value{Text: u.Resolve(answer), Source: answered}
 			u.answers.images[a.key], *recipes = said, nil
 		}
 	}
@@ -123,15 +125,15 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 // isSpare reports whether the images that the project names leave no Dockerfile for a placeholder's.
 func (u *up) isSpare(a *artifact) bool {
 	named := slices.DeleteFunc(slices.Clone(u.artifacts), func(other *artifact) bool { return other.spec.Placeholder != "" })
-	return a.recipe.dockerfile.value == "" && len(u.catalog.Dockerfiles()) <= len(named)
+	return a.recipe.dockerfile.Text == "" && len(u.catalog.Dockerfiles()) <= len(named)
 }
 
 // doubtAbout is nil once an image has a Dockerfile and a context. Its Detail lists the candidates.
 func (u *up) doubtAbout(a *artifact) *runner.Failure {
 	doubt := func(id, summary, flag string, candidates []string) *runner.Failure {
-		choices := u.shownAll(candidates)
+		choices := u.ShownAll(candidates)
 		failure := &runner.Failure{
-			ID: id, Summary: summary, Where: u.where(a.spec.Place), Detail: strings.Join(choices, "\n"), NeedsInput: true,
+			ID: id, Summary: summary, Where: u.Where(a.spec.Place), Detail: strings.Join(choices, "\n"), NeedsInput: true,
 			Fix: "Choose one, such as " + flag + " " + shellescape.Quote(a.key+"="+choices[0]),
 		}
 		if a.spec.Placeholder != "" {
@@ -142,20 +144,20 @@ func (u *up) doubtAbout(a *artifact) *runner.Failure {
 		return failure
 	}
 	switch r := a.recipe; {
-	case r.dockerfile.value == "" && r.found.OtherTool != "":
+	case r.dockerfile.Text == "" && r.found.OtherTool != "":
 		return u.builtWithoutDockerfile(a)
-	case r.dockerfile.value == "" && len(r.found.Candidates) == 0:
+	case r.dockerfile.Text == "" && len(r.found.Candidates) == 0:
 		return u.noDockerfile(a.spec)
-	case r.dockerfile.value == "" && project.IsStockImage(a.spec.Placeholder):
+	case r.dockerfile.Text == "" && project.IsStockImage(a.spec.Placeholder):
 		summary := a.key + " runs " + a.spec.Placeholder + ", which may be meant to stay, and nothing shows that a Dockerfile here is to replace it."
 		failure := doubt("stock-image", summary, "--dockerfile", r.found.Candidates)
 		failure.NeedsInput = !u.isSpare(a) // a run then keeps it unasked
 		failure.Fix = "To run " + a.spec.Placeholder + ", pass --keep-placeholders.\nTo replace it, name its Dockerfile with --dockerfile " + shellescape.Quote(a.key+"=PATH") + "."
 		return failure
-	case r.dockerfile.value == "":
+	case r.dockerfile.Text == "":
 		return doubt("several-dockerfiles", "It is not clear which Dockerfile builds "+a.key+".", "--dockerfile", r.found.Candidates)
-	case r.context.value == "":
-		return doubt("several-contexts", "It is not clear in which folder "+u.shown(r.dockerfile.value)+" is built.", "--context", r.found.ContextCandidates)
+	case r.context.Text == "":
+		return doubt("several-contexts", "It is not clear in which folder "+u.Shown(r.dockerfile.Text)+" is built.", "--context", r.found.ContextCandidates)
 	}
 	return nil
 }
@@ -163,7 +165,7 @@ func (u *up) doubtAbout(a *artifact) *runner.Failure {
 func (u *up) builtWithoutDockerfile(a *artifact) *runner.Failure {
 	found := a.recipe.found
 	failure := &runner.Failure{
-		ID: "built-without-dockerfile", Where: u.origin(found.OtherToolFrom), Detail: strings.Join(u.shownAll(found.Candidates), "\n"), NeedsInput: true,
+		ID: "built-without-dockerfile", Where: u.origin(found.OtherToolFrom), Detail: strings.Join(u.ShownAll(found.Candidates), "\n"), NeedsInput: true,
 		Summary: u.origin(found.OtherToolFrom) + " builds " + a.key + " with " + found.OtherTool + ", and tfhatch builds only from a Dockerfile.",
 		Fix:     "Name a Dockerfile that builds it, with --dockerfile " + shellescape.Quote(a.key+"=PATH") + ".\n",
 	}
@@ -183,7 +185,7 @@ func (u *up) builtWithoutDockerfile(a *artifact) *runner.Failure {
 
 func (u *up) noDockerfile(spec project.Image) *runner.Failure {
 	return &runner.Failure{
-		ID: "no-dockerfile", Summary: "No Dockerfile was found for the image " + cmp.Or(spec.Name, spec.Pattern()) + ".", Where: u.where(spec.Place),
+		ID: "no-dockerfile", Summary: "No Dockerfile was found for the image " + cmp.Or(spec.Name, spec.Pattern()) + ".", Where: u.Where(spec.Place),
 		Fix: "Add a Dockerfile to the project, or name one with --dockerfile PATH.", NeedsInput: true,
 	}
 }

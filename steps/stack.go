@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
 
 // stack is one Terraform root on its way through a run. A field is written by the
@@ -28,31 +28,31 @@ type stack struct {
 	isOutside       bool // a unit that the environment depends on, and that lies outside its folder
 	rootSettings
 	inputs    project.Inputs
-	root      *project.Root // read; bucket to infrastructure may read it again
+	module    *project.Root // read; bucket to infrastructure may read it again
 	readErr   error         // root is nil then
 	provider  project.Provider
 	backend   project.Backend
 	binary    terraform.Binary
 	binaryErr error
 
-	tf           *terraform.Client // check
-	store        stateStore        // nil when tfhatch does not make this backend's store
-	cloud        cloud
-	google       *google // one of these two is cloud
-	amazon       *amazon
-	isLeftAsItIs bool // it is outside, and has been applied
-	split        bool // it has a step for its infrastructure, as every root but a unit has
+	tf           tools.Terraform // check
+	tfVersion    string
+	store        cloud.StateStore // nil when tfhatch does not make this backend's store
+	account      cloud.Account
+	signedInTo   project.Cloud // "" before that
+	isLeftAsItIs bool          // it is outside, and has been applied
+	split        bool          // it has a step for its infrastructure, as every root but a unit has
 	noted        atomic.Pointer[waits]
 	checkpoint   *runner.Checkpoint
 	journal      *journal.Journal
 	seen         seen
 	identity     []runner.Fact
-	defaultLogin bool   // gcloud's login would renew its credentials
-	stateReader  string // a root that reads this one's local state, or ""
-	dataDir      string // "" when init uses Terraform's own
-	bucket       bucketSpec
-	images       []*image          // init and infrastructure add those that show late
-	kept         map[string]string // image variables that keep a workload on what it runs
+
+	stateReader string // a root that reads this one's local state, or ""
+	dataDir     string // "" when init uses Terraform's own
+	bucket      cloud.BucketSpec
+	images      []*image          // init and infrastructure add those that show late
+	kept        map[string]string // image variables that keep a workload on what it runs
 
 	mending
 	lately      lately
@@ -88,16 +88,16 @@ func (u *up) prepare(dir string, isMain bool, suggested rootSettings) *stack {
 	if s.rootSettings, s.readErr = s.gatherSettings(suggested); s.readErr != nil {
 		return s
 	}
-	home := u.awsHomes[dir]
+	home := u.homes[dir]
 	s.inputs = project.Inputs{
-		Vars: s.vars, BackendConfig: s.backendConfig, Workspace: s.workspace.value, Environment: s.environmentName(),
-		Project: s.project.value, ProjectSource: s.project.source,
+		Vars: s.vars, BackendConfig: s.backendConfig, Workspace: s.workspace.Text, Environment: s.environmentName(),
+		Project: s.project.Text, ProjectSource: s.project.Source,
 		Tofu: s.binary.IsTofu() || s.binaryErr != nil, LookupEnv: s.lookupEnv,
 		ImageRefs: map[string]string{}, Claimed: u.claimedImages(), NoDockerfile: !u.canBuild(), DataDir: u.downloadedModules(dir),
-		AWSAccount: home.account, AWSRegion: home.region, CallerAccount: home.caller, Rendered: u.rendered[dir],
+		Account: home.account, HomeRegion: home.region, CallerAccount: home.caller, Rendered: u.rendered[dir],
 	}
 	for name, ref := range s.imageRefs {
-		s.inputs.ImageRefs[name] = ref.value
+		s.inputs.ImageRefs[name] = ref.Text
 	}
 	return s
 }
@@ -105,11 +105,11 @@ func (u *up) prepare(dir string, isMain bool, suggested rootSettings) *stack {
 func (s *stack) readFiles(cache project.Cache) error {
 	inputs := s.inputs
 	inputs.Cache = cache
-	if s.root, s.readErr = project.Read(s.dir, inputs); s.readErr != nil {
+	if s.module, s.readErr = project.Read(s.dir, inputs); s.readErr != nil {
 		return s.readErr
 	}
-	s.provider, s.backend, s.split = s.root.Provider, s.root.Backend, !s.isUnit()
-	if s.isUnit() && s.root.Unit.Binary != "" {
+	s.provider, s.backend, s.split = s.module.Provider, s.module.Backend, !s.isUnit()
+	if s.isUnit() && s.module.Unit.Binary != "" {
 		s.chooseBinary()
 	}
 	return nil
@@ -123,7 +123,7 @@ func (s *stack) readAgain(t *runner.Task) error {
 		return err
 	}
 	hideSecrets(t, root)
-	if failure := cloudShownLate(s.cloudKind(), root); failure != nil {
+	if failure := s.shownLate(root); failure != nil {
 		return failure
 	}
 	if len(root.Faults) > 0 {
@@ -131,7 +131,7 @@ func (s *stack) readAgain(t *runner.Task) error {
 	}
 	filled := s.filledVariables()
 	missing := slices.DeleteFunc(slices.Clone(root.Missing), func(v project.Variable) bool { return filled[v.Name] != "" })
-	if len(missing) > 0 && s.isUnit() && s.root.Unit.SourceUnread {
+	if len(missing) > 0 && s.isUnit() && s.module.Unit.SourceUnread {
 		failure := s.missingVariables(missing, nil)
 		failure.Fix, failure.NeedsInput = "Set "+missing[0].Name+" in the unit's inputs, or pass --var "+missing[0].Name+"=VALUE.", true
 		return &failure
@@ -142,7 +142,7 @@ func (s *stack) readAgain(t *runner.Task) error {
 			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,
 		}
 	}
-	s.root = root
+	s.module = root
 	// The others go first: they wait for this one to be read, and may now have to wait for what it makes.
 	for _, other := range s.stacks {
 		if other != s {
@@ -156,22 +156,17 @@ func (s *stack) readAgain(t *runner.Task) error {
 // signsInAs reports whether the root, read again, acts as this run has checked. A unit's remote
 // source may bring a provider block of its own, which is fine while it names no identity.
 func (s *stack) signsInAs(root *project.Root) bool {
-	now, then := root.Provider, s.root.Provider
-	if s.isUnit() && s.root.Unit.SourceUnread {
+	now, then := root.Provider, s.module.Provider
+	if s.isUnit() && s.module.Unit.SourceUnread {
 		isSameProject := s.provider.Project == "" || s.provider.Project == cmp.Or(then.Project, now.Project)
 		return isSameProject && now.ActsAs().IsSameCaller(then.ActsAs())
 	}
 	return now.Project == then.Project && now.ActsAs().Equal(then.ActsAs())
 }
 
-// hasUnreadParts holds until init has downloaded the remote modules, or a unit's source.
-func (s *stack) hasUnreadParts() bool {
-	return len(s.root.UnreadModules) > 0 || (s.isUnit() && s.root.Unit.SourceUnread)
-}
-
 // mayDeploy is false for a root that is known to run nothing, as one that only feeds others.
 func (s *stack) mayDeploy() bool {
-	return s.root == nil || len(s.root.Workloads)+len(s.root.SwitchedOff)+len(s.root.Images) > 0 ||
+	return s.module == nil || len(s.module.Workloads)+len(s.module.SwitchedOff)+len(s.module.Images) > 0 ||
 		slices.ContainsFunc(s.deployers(), func(d *deployer) bool { return d.home == s })
 }
 
@@ -186,7 +181,7 @@ func (s *stack) id(step string) string {
 	if s.isMain {
 		return step
 	}
-	return step + "@" + s.shown(s.dir)
+	return step + "@" + s.Shown(s.dir)
 }
 
 // titled adds the root to a title, where there are several.
@@ -202,7 +197,7 @@ func (s *stack) shortName() string {
 	if s.isUnit() {
 		return s.unitName()
 	}
-	return s.shown(s.dir)
+	return s.Shown(s.dir)
 }
 
 type stackFunc func(*stack, context.Context, *runner.Task) (runner.Outcome, error)
@@ -239,23 +234,15 @@ func rereading(run stackFunc) stackFunc {
 }
 
 func (s *stack) scope() runner.Scope {
-	return runner.Scope{Root: s.dir, Backend: s.backend.Identity, Workspace: s.workspace.value, Shown: s.shown}
+	return runner.Scope{Root: s.dir, Backend: s.backend.Identity, Workspace: s.workspace.Text, Shown: s.Shown}
 }
 
 // stateURL is the backend's identity or, where that names the default workspace's object, this workspace's.
 func (s *stack) stateURL() string {
-	if s.backend.NamesObject() && s.workspace.value != "default" {
-		return s.backend.StateAddress(s.workspace.value)
+	if s.backend.NamesObject() && s.workspace.Text != "default" {
+		return s.backend.StateAddress(s.workspace.Text)
 	}
 	return s.backend.Identity
-}
-
-// where is a place as the user sees it.
-func (u *up) where(place diag.Place) string {
-	if place.File != "" {
-		place.File = u.shown(place.File)
-	}
-	return place.String()
 }
 
 // terraformCommand is how the user reaches this run's state from the root. Without
@@ -268,14 +255,4 @@ func (s *stack) terraformCommand() string {
 		return s.binary.Command()
 	}
 	return "TF_DATA_DIR=" + shellescape.Quote(s.dataDir) + " " + s.binary.Command()
-}
-
-// valueFor returns the value that a list of NAME=VALUE gives a name. The name may hold a = of its own.
-func valueFor(name string, pairs []string) (string, bool) {
-	for _, pair := range slices.Backward(pairs) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
 }

@@ -37,7 +37,7 @@ func (s *stack) ownDataDir() string {
 		return "" // Terragrunt gives each a folder of its own
 	}
 	sharesDataDir := !s.isMain && terraform.DefaultDataDir(s.dir) == terraform.DefaultDataDir(s.main.dir)
-	if (s.backend.ExtraConfig != nil && !s.sharesInit()) || s.workspace.value != terraform.SelectedWorkspace(s.dir) || sharesDataDir {
+	if (s.backend.ExtraConfig != nil && !s.sharesInit()) || s.workspace.Text != terraform.SelectedWorkspace(s.dir) || sharesDataDir {
 		return filepath.Join(s.scope().Dir(), "terraform")
 	}
 	return ""
@@ -55,17 +55,15 @@ func (s *stack) openCheckpoint(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	if s.journal.Contents().Damaged {
-		t.Warn("The journal in %s is damaged. What can be read of it is used; look whether a killed apply has left anything else.", s.shown(s.checkpoint.Dir()))
+		t.Warn("The journal in %s is damaged. What can be read of it is used; look whether a killed apply has left anything else.", s.Shown(s.checkpoint.Dir()))
 	}
 	s.dataDir = s.ownDataDir()
 	config := terraform.Config{
-		Scratch: s.checkpoint.Scratch(), DataDir: s.dataDir, Workspace: s.workspace.value, Project: s.inputs.Project, Env: s.terraformEnv(),
-		VarFiles: s.varFiles(), HasEphemeral: s.root.HasEphemeral, BackendConfig: s.backend.ExtraConfig, Witness: witness{s.journal, s}, LockTimeout: s.terraformsLockTimeout(),
-		StateInPlace: s.root.KeepsStateInPlace(),
+		Scratch: s.checkpoint.Scratch(), DataDir: s.dataDir, Workspace: s.workspace.Text, Project: s.inputs.Project, Env: s.terraformEnv(),
+		VarFiles: s.varFiles(), HasEphemeral: s.module.HasEphemeral, BackendConfig: s.backend.ExtraConfig, Witness: witness{s.journal, s}, LockTimeout: s.terraformsLockTimeout(),
+		StateInPlace: s.module.KeepsStateInPlace(),
 	}
-	if s.amazon != nil {
-		config.ImportEnv = s.amazon.provider.Env
-	}
+	config.ImportEnv = s.account.ImportEnv
 	if s.isUnit() {
 		config.Wrapper, config.BackendConfig, config.StateInPlace = unitCommands{s.unit(), s.up}, nil, false
 	}
@@ -78,8 +76,8 @@ func (s *stack) openCheckpoint(ctx context.Context, t *runner.Task) error {
 // approveStart covers what tfhatch does outside Terraform. Plans have approvals of their own.
 func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision, error) {
 	proposal := runner.Proposal{Title: "Start? Each Terraform plan is shown before it is applied.", Editable: "settings"}
-	if u.main.amazon != nil && u.main.amazon.provider.ID != "" {
-		proposal.Title = strings.Replace(proposal.Title, "?", " in account "+u.main.amazon.provider.ID+"?", 1)
+	if account := u.main.account.Home().Account; account != "" {
+		proposal.Title = strings.Replace(proposal.Title, "?", " in account "+account+"?", 1)
 	}
 	add := func(changes ...runner.Change) {
 		for _, change := range changes {
@@ -89,13 +87,13 @@ func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision,
 		}
 	}
 	for _, s := range u.stacks {
-		if s.bucket.missing && s.bucket.madeBy == "" {
+		if s.bucket.Missing && s.bucket.MadeBy == "" {
 			// A live project has its state somewhere, and a new bucket is hardly the place.
 			add(s.bucketChange())
 			proposal.Live = proposal.Live || (s.seen.live && !s.hasLocalState())
 		}
-		if s.bucket.tableMissing && !s.tableIsMadeEarlier() {
-			add(runner.Change{Action: "create", Subject: "lock table " + s.backend.LockTable, Note: "in DynamoDB, " + s.backendRegion().value + "; paid per request"})
+		if s.bucket.TableMissing && !s.tableIsMadeEarlier() {
+			add(runner.Change{Action: "create", Subject: "lock table " + s.backend.LockTable, Note: "in " + s.terms().Tables + ", " + s.bucket.Location.Text + "; paid per request"})
 			proposal.Live = proposal.Live || (s.seen.live && !s.hasLocalState())
 		}
 		if !s.seen.live {
@@ -110,7 +108,7 @@ func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision,
 	}
 	add(u.unshownCommands()...)
 	// A person is shown what was found, unless the project has evidently been through this before.
-	hasImages := slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.wantedImages()) > 0 && len(s.root.Unresolved) == 0 })
+	hasImages := slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.wantedImages()) > 0 && len(s.module.Unresolved) == 0 })
 	if len(proposal.Changes) == 0 && (!t.CanAsk() || (hasImages && !u.answers.unsaved)) {
 		return runner.Approve, nil
 	}

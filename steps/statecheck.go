@@ -8,33 +8,35 @@ import (
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 var errOtherBackend = errors.New("only Terraform can read this backend")
 
 // checkState reports what init will have to mend, and what it cannot.
-func (s *stack) checkState(ctx context.Context, r reporter) {
+func (s *stack) checkState(ctx context.Context, r preflight.Reporter) {
 	const carryOn = "Run tfhatch, which offers to mend that."
-	before := r.count()
+	before := r.Count()
 	if changed := s.checkBackendUnchanged(); changed != nil {
-		r.stop(changed)
+		r.Stop(changed)
 		return
 	}
 	if conflict, ok := errors.AsType[*runner.Failure](s.checkStates(ctx)); ok {
-		r.stop(conflict)
+		r.Stop(conflict)
 		return
 	}
 	leftovers, _ := s.findLeftovers(ctx) // a bucket that cannot be read has been reported
 	for _, left := range leftovers {
-		r.offer(Warning, &runner.Failure{ID: "local-state-left", Summary: s.shown(left.path) + " is left from before the backend.", Fix: carryOn})
+		r.Offer(preflight.Warning, &runner.Failure{ID: "local-state-left", Summary: s.Shown(left.path) + " is left from before the backend.", Fix: carryOn})
 	}
 	if s.hasUnsavedState() {
-		r.offer(Warning, &runner.Failure{ID: "tf-errored-state", Summary: "An earlier apply could not save its state, and left " + s.shown(s.unsavedState()) + ".", Fix: carryOn})
+		r.Offer(preflight.Warning, &runner.Failure{ID: "tf-errored-state", Summary: "An earlier apply could not save its state, and left " + s.Shown(s.unsavedState()) + ".", Fix: carryOn})
 	}
 
 	left, err := journal.Read(s.scope().Dir())
 	if err != nil {
-		r.stop(s.explain(ctx, "Reading the journal", err))
+		r.Stop(s.explain(ctx, "Reading the journal", err))
 	}
 	var unrecorded []string
 	for _, creation := range left.Creations {
@@ -43,43 +45,43 @@ func (s *stack) checkState(ctx context.Context, r reporter) {
 		}
 	}
 	if len(unrecorded) > 0 {
-		r.offer(Warning, &runner.Failure{ID: "apply-unfinished", Summary: "An apply here began to create " + some(unrecorded) + ", which the state lacks.", Fix: carryOn})
+		r.Offer(preflight.Warning, &runner.Failure{ID: "apply-unfinished", Summary: "An apply here began to create " + prose.Some(unrecorded) + ", which the state lacks.", Fix: carryOn})
 	}
-	if s.store != nil && !s.bucket.missing {
-		switch lock, held, _ := s.store.lock(ctx, s.workspace.value); { // a bucket that cannot be read has been reported
+	if s.store != nil && !s.bucket.Missing {
+		switch lock, held, _ := s.store.Lock(ctx, s.workspace.Text); { // a bucket that cannot be read has been reported
 		case held && s.isDeadRuns(ctx, lock, left):
-			r.offer(Warning, &runner.Failure{ID: "own-lock-left", Summary: "A run in this checkout has died and left the state locked.", Fix: carryOn})
+			r.Offer(preflight.Warning, &runner.Failure{ID: "own-lock-left", Summary: "A run in this checkout has died and left the state locked.", Fix: carryOn})
 		case held:
-			r.offer(Warning, s.lockedOut(lock))
+			r.Offer(preflight.Warning, s.lockedOut(lock))
 		}
 	}
-	if r.count() == before && s.seen.stateErr == nil {
-		r.pass(count(len(s.seen.state.Resources), "resource") + " recorded")
+	if r.Count() == before && s.seen.stateErr == nil {
+		r.Pass(prose.Count(len(s.seen.state.Resources), "resource") + " recorded")
 	}
 }
 
 // checkSecrets finds the secrets that a workload reads and nothing fills.
-func (s *stack) checkSecrets(ctx context.Context, r reporter) {
-	for _, read := range s.unfilled(s.root.SecretReads()) {
-		switch exists, filled, err := s.google.secret(ctx, read); {
+func (s *stack) checkSecrets(ctx context.Context, r preflight.Reporter) {
+	for _, read := range s.unfilled(s.module.SecretReads()) {
+		switch exists, filled, err := s.secrets().Secret(ctx, read); {
 		case err != nil:
-			r.unknown("The secret "+read.Name, err)
+			r.Unknown("The secret "+read.Name, err)
 		case filled:
-			r.pass(read.Name + " has a value")
+			r.Pass(read.Name + " has a value")
 		case !exists && read.Declared == "":
-			r.warn(&runner.Failure{
-				ID: "run-secret-missing", Where: s.where(read.Place), Summary: read.Workload + " reads the secret " + read.Name + ", which does not exist and which this root does not declare.",
-				Fix: "Unless something else creates it first, run: " + command("gcloud", "secrets", "create", read.Name, "--project", read.Project, "--data-file=-"),
+			r.Warn(&runner.Failure{
+				ID: "run-secret-missing", Where: s.Where(read.Place), Summary: read.Workload + " reads the secret " + read.Name + ", which does not exist and which this root does not declare.",
+				Fix: "Unless something else creates it first, run: " + s.secrets().SecretCommand(read, false),
 			})
 		case !fillable(read):
-			r.warn(&runner.Failure{
-				ID: "run-secret-no-version", Where: s.where(read.Place), Summary: read.Workload + " reads version " + read.Version + " of the secret " + read.Name + ", which is missing or not enabled.",
+			r.Warn(&runner.Failure{
+				ID: "run-secret-no-version", Where: s.Where(read.Place), Summary: read.Workload + " reads version " + read.Version + " of the secret " + read.Name + ", which is missing or not enabled.",
 				Fix: "Name a version that is there, or latest.",
 			})
 		case s.isSupplied(read.Name):
-			r.pass(read.Name + " will get the value that you have named")
+			r.Pass(read.Name + " will get the value that you have named")
 		default:
-			r.add(Finding{Status: Problem, Failure: *s.emptySecrets([]project.SecretRead{read}, exists)})
+			r.Add(preflight.Finding{Status: preflight.Problem, Failure: *s.emptySecrets([]project.SecretRead{read}, exists)})
 		}
 	}
 }
@@ -91,10 +93,10 @@ func (u *up) checkStatesApart() error {
 	}
 	for _, s := range u.stacks {
 		for _, other := range slices.Concat(u.stacks, u.leftAlone) {
-			if other != s && s.backend.Bucket != "" && !s.lacksPlace() && s.backend.Identity == other.backend.Identity && s.workspace.value == other.workspace.value {
+			if other != s && s.backend.Bucket != "" && !s.lacksPlace() && s.backend.Identity == other.backend.Identity && s.workspace.Text == other.workspace.Text {
 				return &runner.Failure{
-					ID: "shared-state", Where: u.where(s.backend.Place), NeedsInput: true,
-					Summary: u.shown(s.dir) + " and " + u.shown(other.dir) + " would keep their state in the same place, " + s.backend.Identity + ".",
+					ID: "shared-state", Where: u.Where(s.backend.Place), NeedsInput: true,
+					Summary: u.Shown(s.dir) + " and " + u.Shown(other.dir) + " would keep their state in the same place, " + s.backend.Identity + ".",
 					Fix:     "Give each a " + s.backend.PlaceSetting() + " of its own, in its backend block or in tfhatch.yaml.",
 				}
 			}

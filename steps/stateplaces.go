@@ -59,11 +59,11 @@ func (s *stack) otherBackends() (places []statePlace) {
 	}
 	add := func(file string, args []project.VarArg) {
 		// Settings that cannot be read have led no init anywhere.
-		if backend, err := s.root.BackendWith(args); err == nil {
+		if backend, err := s.module.BackendWith(args); err == nil {
 			places = append(places, statePlace{s, backend, file})
 		}
 	}
-	for _, file := range s.root.BackendFiles(s.valueFiles()) {
+	for _, file := range s.module.BackendFiles(s.valueFiles()) {
 		add(file, append(slices.Clone(s.backendConfig), project.VarArg{File: file}))
 	}
 	for _, entry := range s.entries() {

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 const statusSchema = 1
@@ -33,18 +36,16 @@ type StepState struct {
 	Detail string        `json:"detail"`
 }
 
-// Status returns a step that reads how far the setup has come, and fills in result. It
-// runs neither Terraform nor Docker, and writes nothing, here or in the cloud.
-func Status(opts Options, result *Progress) runner.Step {
-	u := newUp(opts)
+func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
+	u := newUp(env, opts)
 	u.onlyLooks, u.onlyReports = true, true
 	return u.step("status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if err := u.settle(ctx, t); err != nil {
 			return runner.Fail(err)
 		}
-		all := &findings{}
-		u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, credentialsCheck)) })
-		if err := obstacle(all.sorted()); err != nil {
+		all := &preflight.Findings{}
+		u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, preflight.CredentialsCheck)) })
+		if err := preflight.Obstacle(all.Sorted()); err != nil {
 			return runner.Fail(err)
 		}
 		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -16,7 +15,7 @@ func (u *up) subject() runner.Subject {
 	if len(s.identity) > 0 {
 		subject.Identity = shortIdentity(s.identity[0].Value)
 	}
-	if s.cloudKind() == project.AWS {
+	if s.terms().HasAccounts {
 		subject.Project = strings.TrimSpace(s.provider.Project + " " + s.provider.Region)
 	}
 	return subject
@@ -24,17 +23,17 @@ func (u *up) subject() runner.Subject {
 
 // environmentLabel falls back on the root, where nothing names an environment.
 func (u *up) environmentLabel() string {
-	path := u.shown(u.rootDir())
+	path := u.Shown(u.rootDir())
 	if path == "." {
 		path = filepath.Base(u.rootDir())
 	}
 	label := cmp.Or(u.namedEnvironment(), u.main.environmentName(), path)
-	if u.namedEnvironment() == "" && u.hasUnits() && u.main.workspace.value == "default" {
+	if u.namedEnvironment() == "" && u.hasUnits() && u.main.workspace.Text == "default" {
 		return path // as a whole: prod/eu is another environment than prod/us
 	}
 	// A var file's name says nothing of the state, so a teardown goes by it only where the state bears it out.
 	if u.takesDown && (u.namedEnvironment() == "" || len(u.opts.Renames) > 0) &&
-		!strings.Contains(strings.Join(append(u.heldNames(), path, u.main.workspace.value, u.main.backend.Identity), " "), label) {
+		!strings.Contains(strings.Join(append(u.heldNames(), path, u.main.workspace.Text, u.main.backend.Identity), " "), label) {
 		return path
 	}
 	return label

@@ -12,6 +12,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // Whether a root that feeds the chosen one has to be applied at all.
@@ -38,7 +40,7 @@ func (s *stack) mayBeLeftAlone() bool {
 		return true
 	}
 	// Without its variables, there is no telling what to look for.
-	if !s.rootWasNamed() && len(s.root.Missing) > 0 && slices.ContainsFunc(s.main.needs, func(n need) bool {
+	if !s.rootWasNamed() && len(s.module.Missing) > 0 && slices.ContainsFunc(s.main.needs, func(n need) bool {
 		return n.dir == s.dir && n.Kind == project.UsesRepository && n.Repository == project.Repository{}
 	}) {
 		return false
@@ -71,12 +73,12 @@ func (u *up) lookForSupplies(ctx context.Context, t *runner.Task, feeder *stack)
 	switch {
 	case found == supplyThere && unknown != nil:
 		found = supplyUnknown
-		t.Log("It is not known whether " + u.shown(feeder.dir) + " has been applied: " + firstLine(unknown.Error()))
+		t.Log("It is not known whether " + u.Shown(feeder.dir) + " has been applied: " + prose.FirstLine(unknown.Error()))
 	case found == supplyMissing && feeder.isRivalOf(u.main):
 		return &runner.Failure{
 			ID: "other-environment-first", NeedsInput: true,
-			Summary: u.shown(u.main.dir) + " needs " + u.shown(feeder.dir) + ", which looks like another environment and has not been applied.",
-			Fix:     "Deploy that first, with --root " + shellescape.Quote(u.shown(feeder.dir)),
+			Summary: u.Shown(u.main.dir) + " needs " + u.Shown(feeder.dir) + ", which looks like another environment and has not been applied.",
+			Fix:     "Deploy that first, with --root " + shellescape.Quote(u.Shown(feeder.dir)),
 		}
 	}
 	u.supplies[feeder.dir] = found
@@ -84,24 +86,24 @@ func (u *up) lookForSupplies(ctx context.Context, t *runner.Task, feeder *stack)
 }
 
 // lacks reports whether what user needs of this root is known to be absent.
-func (s *stack) lacks(ctx context.Context, g cloud, user *stack, n need) (bool, error) {
+func (s *stack) lacks(ctx context.Context, g cloud.Account, user *stack, n need) (bool, error) {
 	switch {
 	case n.Kind == project.UsesRepository && n.Repository == (project.Repository{}):
 		return false, errors.New("its repository's name depends on variables that have no value")
 	case n.Kind == project.UsesRepository:
-		return g.lacksRepository(ctx, n.Repository)
-	case n.Kind == project.UsesBucket && g.storeAt(user.backend) != nil:
-		exists, err := g.storeAt(user.backend).exists(ctx)
+		return g.LacksRepository(ctx, n.Repository)
+	case n.Kind == project.UsesBucket && g.StateStore(user.backend) != nil:
+		exists, err := g.StateStore(user.backend).Exists(ctx)
 		return !exists && err == nil, err
 	case s.backend.Type == "local":
 		stored, err := terraform.ReadSnapshot(s.localState())
 		return err == nil && s.isUnapplied(stored), nil
-	case s.backend.Bucket != "" && g.storeAt(s.backend) != nil:
-		workspaces, err := g.storeAt(s.backend).workspaces(ctx)
-		if err != nil || !slices.Contains(workspaces, s.workspace.value) {
+	case s.backend.Bucket != "" && g.StateStore(s.backend) != nil:
+		workspaces, err := g.StateStore(s.backend).Workspaces(ctx)
+		if err != nil || !slices.Contains(workspaces, s.workspace.Text) {
 			return err == nil, err
 		}
-		stored, err := g.storeAt(s.backend).state(ctx, s.workspace.value)
+		stored, err := g.StateStore(s.backend).State(ctx, s.workspace.Text)
 		return err == nil && s.isUnapplied(stored), nil
 	}
 	return false, nil
@@ -109,7 +111,7 @@ func (s *stack) lacks(ctx context.Context, g cloud, user *stack, n need) (bool, 
 
 // isUnapplied holds for a state as a teardown leaves it too: with only what state rests on, of a root that declares more.
 func (s *stack) isUnapplied(stored terraform.Snapshot) bool {
-	return !stored.HasContent || (!s.recordsWhatWouldGo(stored) && slices.ContainsFunc(s.root.Resources(), func(declared project.Resource) bool {
+	return !stored.HasContent || (!s.recordsWhatWouldGo(stored) && slices.ContainsFunc(s.module.Resources(), func(declared project.Resource) bool {
 		isRecorded := func(r terraform.Resource) bool { return terraform.ConfigAddress(r.Address) == declared.Address }
 		return declared.Certain && !declared.Data && !slices.ContainsFunc(stored.Resources, isRecorded)
 	}))

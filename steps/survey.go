@@ -18,14 +18,15 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // survey looks through the checkout, and narrows its roots to the candidates
 // for a deploy. It needs no network and asks nothing.
 func (u *up) survey() error {
 	u.cache, u.alone = project.Cache{}, map[string]*stack{}
-	u.valueFiles = sync.OnceValue(func() []string { return project.ValueFiles(u.top) })
-	u.foundConfigs = sync.OnceValue(func() []string { return ecspresso.Find(u.top) })
+	u.valueFiles = sync.OnceValue(func() []string { return project.ValueFiles(u.Top) })
+	u.foundConfigs = sync.OnceValue(func() []string { return ecspresso.Find(u.Top) })
 	var searches conc.WaitGroup
 	searches.Go(func() { u.catalog = builds.Scan(u.opts.Dir) })
 	u.near, u.all = project.FindRoots(u.opts.Dir, u.cache)
@@ -35,17 +36,17 @@ func (u *up) survey() error {
 	}
 
 	u.env = environmentChoice{}
-	if u.chosen = cmp.Or(u.answers.root, u.rootFromFlag()); u.chosen.value == "" {
+	if u.chosen = cmp.Or(u.answers.root, u.rootFromFlag()); u.chosen.Text == "" {
 		u.chosen, u.env.open = u.rootOfEnvironment()
 	}
 	switch {
-	case u.chosen.value != "" && !project.HasConfig(u.chosen.value):
+	case u.chosen.Text != "" && !project.HasConfig(u.chosen.Text):
 		return &runner.Failure{
-			ID: "no-terraform-files", Summary: "There are no Terraform files in " + u.shown(u.chosen.value) + ".", NeedsInput: true,
+			ID: "no-terraform-files", Summary: "There are no Terraform files in " + u.Shown(u.chosen.Text) + ".", NeedsInput: true,
 			Fix: "Give --root the folder that holds the .tf files, relative to the project's folder.",
 		}
-	case u.chosen.value != "":
-		u.candidates = []string{u.chosen.value}
+	case u.chosen.Text != "":
+		u.candidates = []string{u.chosen.Text}
 	case len(u.env.open) > 0:
 		u.candidates = nil
 		for _, name := range u.env.open {
@@ -64,10 +65,10 @@ func (u *up) survey() error {
 	if len(u.candidates) > 1 {
 		return u.checkEnvironmentName()
 	}
-	u.chosen.value = u.candidates[0]
+	u.chosen.Text = u.candidates[0]
 	if u.config.Path == "" {
 		// Whoever saved it may have run tfhatch in the root.
-		if err := u.loadConfig(u.chosen.value); err != nil {
+		if err := u.loadConfig(u.chosen.Text); err != nil {
 			return err
 		} else if u.config.Path != "" {
 			clear(u.alone) // they were read without it
@@ -76,14 +77,14 @@ func (u *up) survey() error {
 	if err := u.checkEnvironmentName(); err != nil || len(u.env.open) > 0 {
 		return err
 	}
-	return u.chooseEnvironment(u.chosen.value)
+	return u.chooseEnvironment(u.chosen.Text)
 }
 
 func (u *up) loadConfig(from string) error {
 	u.config = &config.File{}
-	path := config.Find(from, u.top)
+	path := config.Find(from, u.Top)
 	if path == "" {
-		for _, dir := range []string{from, u.top} {
+		for _, dir := range []string{from, u.Top} {
 			if misnamed := filepath.Join(dir, misnamedConfig); checkout.IsFile(misnamed) {
 				return &diag.Error{Place: diag.Place{File: misnamed}, Summary: "This file is not read under that name.", Fix: "Rename it to " + config.Name + "."}
 			}
@@ -104,7 +105,7 @@ func (u *up) loadConfig(from string) error {
 	for _, root := range paths {
 		if root.Value != "" && !project.HasConfig(root.Value) {
 			return &diag.Error{
-				Place: diag.Place{File: path, Line: root.Line}, Summary: "There are no Terraform files in " + u.shown(root.Value) + ".",
+				Place: diag.Place{File: path, Line: root.Line}, Summary: "There are no Terraform files in " + u.Shown(root.Value) + ".",
 				Fix: "Name the folder that holds the .tf files, relative to this file.",
 			}
 		}
@@ -113,30 +114,30 @@ func (u *up) loadConfig(from string) error {
 	return nil
 }
 
-func (u *up) rootFromFlag() choice {
+func (u *up) rootFromFlag() sourced.Value {
 	if u.opts.Root == "" {
-		return choice{}
+		return sourced.Value{}
 	}
-	dir := u.resolve(u.opts.Root)
+	dir := u.Resolve(u.opts.Root)
 	// Through a link it is still the same root, with the same checkpoint.
 	if i := slices.IndexFunc(u.all, func(known string) bool { return checkout.SameFile(known, dir) }); i >= 0 && !slices.Contains(u.all, dir) {
 		dir = u.all[i]
 	}
-	return choice{dir, "--root"}
+	return sourced.Value{Text: dir, Source: "--root"}
 }
 
 // rootFromConfig gives way to the folder that the user is in, if that has other roots.
-func (u *up) rootFromConfig() choice {
+func (u *up) rootFromConfig() sourced.Value {
 	root := u.fromConfig(u.config.Root)
-	if filepath.Dir(u.config.Path) == u.opts.Dir || slices.Contains(u.near, root.value) {
+	if filepath.Dir(u.config.Path) == u.opts.Dir || slices.Contains(u.near, root.Text) {
 		return root
 	}
-	return choice{}
+	return sourced.Value{}
 }
 
 // rootWasNamed is set when the user pointed at the root itself, and not at the project around it.
 func (u *up) rootWasNamed() bool {
-	return u.chosen.source == "--root" || u.chosen.value == u.opts.Dir
+	return u.chosen.Source == "--root" || u.chosen.Text == u.opts.Dir
 }
 
 // independentRoots leaves out the roots that are deployed along with another. Those that run something come first.
@@ -204,16 +205,16 @@ func (u *up) readChain(dir string) error {
 		err = u.readGates()
 	}
 	if err != nil {
-		if isTerragrunt || slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.root == nil }) {
+		if isTerragrunt || slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.module == nil }) {
 			u.stacks = nil
 		}
 		return err
 	}
 	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
-		if s != u.main && s.provider.Project == "" && s.cloudKind() == project.Google && u.main.cloudKind() == project.Google &&
-			(!s.root.UsesGoogle() || (s.isUnit() && s.root.Unit.SourceUnread)) {
+		if s != u.main && s.provider.Project == "" && s.cloudKind() == project.DefaultCloud && u.main.cloudKind() == project.DefaultCloud &&
+			(!s.module.NeedsProject() || (s.isUnit() && s.module.Unit.SourceUnread)) {
 			// It needs a project only for its state bucket.
-			s.provider.Project, s.provider.ProjectSource = u.main.provider.Project, "as in "+u.shown(u.main.dir)
+			s.provider.Project, s.provider.ProjectSource = u.main.provider.Project, "as in "+u.Shown(u.main.dir)
 		}
 	}
 	return nil
@@ -235,10 +236,10 @@ func (u *up) readRoots(dir string) error {
 		}
 		s.inputs.Earlier, s.inputs.Existing = nil, nil
 		for _, earlier := range u.stacks {
-			s.inputs.Earlier = append(s.inputs.Earlier, earlier.root)
+			s.inputs.Earlier = append(s.inputs.Earlier, earlier.module)
 		}
 		for _, existing := range u.leftAlone {
-			s.inputs.Existing = append(s.inputs.Existing, existing.root)
+			s.inputs.Existing = append(s.inputs.Existing, existing.module)
 		}
 		if len(s.needs) > 0 && s.readFiles(u.cache) != nil {
 			return s.readErr
@@ -257,10 +258,10 @@ func (u *up) readRoots(dir string) error {
 func (u *up) checkVariableNames(stacks []*stack) error {
 	var declared []string
 	for _, s := range stacks {
-		if s.isUnit() && s.root.Unit.SourceUnread {
+		if s.isUnit() && s.module.Unit.SourceUnread {
 			return nil // more variables will show
 		}
-		for _, v := range s.root.Variables {
+		for _, v := range s.module.Variables {
 			declared = append(declared, v.Name)
 		}
 	}
@@ -276,3 +277,34 @@ func (u *up) checkVariableNames(stacks []*stack) error {
 }
 
 const misnamedConfig = "tfhatch.yml"
+
+// otherRoots are the roots and units of the checkout that are not in this run, as far as they can be read.
+func (u *up) otherRoots() []*stack {
+	if u.others != nil {
+		return u.others
+	}
+	u.others = []*stack{}
+	add := func(dir string, open func() *stack) {
+		if isHere := func(s *stack) bool { return s.dir == dir }; !slices.ContainsFunc(slices.Concat(u.stacks, u.others), isHere) {
+			if other := open(); other.module != nil {
+				u.others = append(u.others, other)
+			}
+		}
+	}
+	for _, dir := range u.all {
+		places, isTerragrunt, _ := u.unitsIn(dir)
+		if !isTerragrunt {
+			add(dir, func() *stack { return u.readAlone(dir) })
+		}
+		for _, place := range places {
+			add(place.Dir, func() *stack {
+				// As it would be with the same credentials.
+				other := u.prepare(place.Dir, false, rootSettings{})
+				other.inputs.CallerAccount = u.main.inputs.CallerAccount
+				_ = other.readFiles(u.cache)
+				return other
+			})
+		}
+	}
+	return u.others
+}

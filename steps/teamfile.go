@@ -12,6 +12,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // What saving puts into tfhatch.yaml. It changes the run's environment, and no other.
@@ -21,7 +22,7 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 	file = new(*u.config)
 	file.Environments = slices.Clone(file.Environments)
 	if file.Path == "" {
-		file.Path = filepath.Join(u.top, config.Name)
+		file.Path = filepath.Join(u.Top, config.Name)
 		if checkout.Within(u.opts.Dir, u.rootDir()) {
 			file.Path = filepath.Join(u.opts.Dir, config.Name)
 		}
@@ -33,8 +34,8 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 	}
 	before := env
 	before.Roots = slices.Clone(env.Roots)
-	if asked := u.askedFor(); asked.source == "--env" || (asked.value != "" && u.env.stored == nil) {
-		env.Name, env.Unnamed = asked.value, false
+	if asked := u.askedFor(); asked.Source == "--env" || (asked.Text != "" && u.env.stored == nil) {
+		env.Name, env.Unnamed = asked.Text, false
 	}
 
 	for _, s := range u.stacks {
@@ -45,7 +46,7 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 			env.Roots = append(env.Roots, entry)
 		} else if isNeeded {
 			if _, isChanged := putEntry(file, entry); isChanged {
-				parts = append(parts, "the settings of "+u.shown(s.dir))
+				parts = append(parts, "the settings of "+u.Shown(s.dir))
 			}
 		}
 		if isNeeded && u.env.stored == nil {
@@ -59,7 +60,7 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 		}
 	}
 
-	choosesRoot := u.chosen.source == answered || (u.chosen.source == "--root" && u.opts.Save)
+	choosesRoot := u.chosen.Source == answered || (u.chosen.Source == "--root" && u.opts.Save)
 	if reflect.DeepEqual(env, before) && (u.env.stored != nil || !choosesRoot) {
 		return file, parts, env.Name
 	}
@@ -68,7 +69,7 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 	switch {
 	case env.Unnamed:
 		saved, _ := putEntry(file, env.Roots[0])
-		saved.Images, env.Name, what = env.Images, saved.Name, "the settings of "+u.shown(u.rootDir())
+		saved.Images, env.Name, what = env.Images, saved.Name, "the settings of "+u.Shown(u.rootDir())
 	case u.env.stored == nil:
 		file.Environments = append(file.Environments, env)
 	default:
@@ -114,7 +115,7 @@ func updated(old config.Text, value string) config.Text {
 func (u *up) listed(known []config.Text, files []string) []config.Text {
 	list := slices.Clone(known)
 	for _, file := range files {
-		if checkout.Within(u.top, file) && !slices.ContainsFunc(list, func(text config.Text) bool { return text.Value == file }) {
+		if checkout.Within(u.Top, file) && !slices.ContainsFunc(list, func(text config.Text) bool { return text.Value == file }) {
 			list = append(list, config.Text{Value: file})
 		}
 	}
@@ -128,17 +129,17 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 		old = *s.entry
 	}
 	entry := config.Root{
-		Project: updated(old.Project, s.project.value), BackendFiles: s.listed(old.BackendFiles, filesAmong(s.backendConfig)),
-		Region: updated(old.Region, s.region.value), BucketProject: updated(old.BucketProject, s.bucketProject.value), BucketLocation: updated(old.BucketLocation, s.bucketLocation.value),
+		Project: updated(old.Project, s.project.Text), BackendFiles: s.listed(old.BackendFiles, filesAmong(s.backendConfig)),
+		Region: updated(old.Region, s.region.Text), BucketProject: updated(old.BucketProject, s.bucketProject.Text), BucketLocation: updated(old.BucketLocation, s.bucketLocation.Text),
 	}
 	entry.VarFiles, entry.VariablesIn = s.varFilesToSave(old)
-	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.root.Variables, s.top)
+	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.module.Variables, s.Top)
 	for name, ref := range s.imageRefs {
-		if slices.ContainsFunc(s.root.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
+		if slices.ContainsFunc(s.module.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
 			if entry.ImageRefs == nil {
 				entry.ImageRefs = map[string]config.Text{}
 			}
-			entry.ImageRefs[name] = updated(old.ImageRefs[name], ref.value)
+			entry.ImageRefs[name] = updated(old.ImageRefs[name], ref.Text)
 		}
 	}
 	known := old.BackendSettings()
@@ -152,11 +153,11 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 		}
 	}
 	isNeeded := !reflect.DeepEqual(entry, config.Root{}) || s.answers.of(s.dir).varFile != nil ||
-		s.workspace.value != "default" || s.workspace.source == answered
-	entry.Path, entry.Workspace = cmp.Or(old.Path, config.Text{Value: s.dir}), updated(old.Workspace, s.workspace.value)
+		s.workspace.Text != "default" || s.workspace.Source == answered
+	entry.Path, entry.Workspace = cmp.Or(old.Path, config.Text{Value: s.dir}), updated(old.Workspace, s.workspace.Text)
 	// An entry of roots without its workspace would hand new values to every other.
-	servesAny := s.entry != nil && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.source == selectedWorkspace
-	if old.Workspace.Value == "" && ((isUnnamed && servesAny) || (!isUnnamed && s.workspace.value == "default")) {
+	servesAny := s.entry != nil && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.Source == selectedWorkspace
+	if old.Workspace.Value == "" && ((isUnnamed && servesAny) || (!isUnnamed && s.workspace.Text == "default")) {
 		entry.Workspace = old.Workspace
 	}
 	return entry, isNeeded
@@ -177,7 +178,7 @@ func (s *stack) varFilesToSave(old config.Root) ([]config.Text, map[string][]str
 	var variablesIn map[string][]string
 	for _, file := range files {
 		var names []string
-		for _, v := range s.root.Variables {
+		for _, v := range s.module.Variables {
 			if isSaved := slices.Contains(saved, v.Name); (isSaved && file.Value == answers) || (!isSaved && v.SetAt.File == file.Value) {
 				names = append(names, v.Name)
 			}
@@ -209,9 +210,9 @@ func (u *up) imageToSave(key string) (common, own config.Image) {
 	}
 	isAlone := u.opts.Env == "" && (len(u.config.Environments) == 0 || (stored != nil && len(u.config.Environments) == 1))
 	if isAlone && old.Dockerfile.Value+old.Context.Value == "" {
-		common.Dockerfile = updated(common.Dockerfile, cmp.Or(settings.dockerfile.value, common.Dockerfile.Value))
-		common.Context = updated(common.Context, cmp.Or(settings.context.value, common.Context.Value))
-		settings.dockerfile, settings.context = choice{}, choice{}
+		common.Dockerfile = updated(common.Dockerfile, cmp.Or(settings.dockerfile.Text, common.Dockerfile.Value))
+		common.Context = updated(common.Context, cmp.Or(settings.context.Text, common.Context.Value))
+		settings.dockerfile, settings.context = sourced.Value{}, sourced.Value{}
 	}
 	settings = settings.over(u.settingsIn(old))
 	if stored != nil && stored.Unnamed && u.opts.Env != "" {
@@ -227,8 +228,8 @@ func (u *up) imageToSave(key string) (common, own config.Image) {
 	}
 
 	own = config.Image{
-		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.dockerfile.value),
-		Context: updated(old.Context, settings.context.value), Target: updated(old.Target, settings.target.value),
+		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.dockerfile.Text),
+		Context: updated(old.Context, settings.context.Text), Target: updated(old.Target, settings.target.Text),
 		IncludeFiles: u.listed(old.IncludeFiles, settings.includes),
 		SecretArgs:   slices.DeleteFunc(slices.Clone(old.SecretArgs), settings.hasArg),
 	}

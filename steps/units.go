@@ -11,14 +11,16 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
-	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/internal/subprocess"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // Reading a Terragrunt environment. Each of its units is a root of the run.
 
-func (s *stack) isUnit() bool { return s.root != nil && s.root.Unit != nil }
+func (s *stack) isUnit() bool { return s.module != nil && s.module.Unit != nil }
 
 // hasUnits holds for a run of a Terragrunt environment.
 func (u *up) hasUnits() bool { return u.environmentDir != "" }
@@ -57,7 +59,7 @@ func (u *up) readUnits(dir string, places []project.UnitPlace) error {
 		}
 	}
 	if len(places) == 0 {
-		return &runner.Failure{ID: "no-terraform-files", Summary: "Every unit in " + u.shown(dir) + " is excluded.", Fix: "Choose another folder with --root.", NeedsInput: true}
+		return &runner.Failure{ID: "no-terraform-files", Summary: "Every unit in " + u.Shown(dir) + " is excluded.", Fix: "Choose another folder with --root.", NeedsInput: true}
 	}
 	u.environmentDir = dir
 	for _, place := range places {
@@ -83,7 +85,7 @@ func (u *up) readUnits(dir string, places []project.UnitPlace) error {
 
 	// A unit may spell out the name of a repository or a service that another makes, without depending on it.
 	for i, s := range u.stacks {
-		if later := u.roots()[i+1:]; len(later) > 0 && len(s.root.Images)+len(s.root.Others) > 0 {
+		if later := u.roots()[i+1:]; len(later) > 0 && len(s.module.Images)+len(s.module.Others) > 0 {
 			if s.inputs.Existing = later; s.readFiles(u.cache) != nil {
 				return s.readErr
 			}
@@ -98,12 +100,12 @@ func (u *up) readUnits(dir string, places []project.UnitPlace) error {
 func (u *up) findExcludedCommands() {
 	units := slices.Clone(u.stacks)
 	for i := 0; i < len(units); i++ {
-		for _, dependency := range units[i].root.Unit.Dependencies {
+		for _, dependency := range units[i].module.Unit.Dependencies {
 			if dependency.Disabled || slices.ContainsFunc(units, func(s *stack) bool { return s.dir == dependency.Dir }) {
 				continue
 			}
 			if excluded := u.open(dependency.Dir, false, rootSettings{}); excluded.isUnit() {
-				units, u.excludedCommands = append(units, excluded), append(u.excludedCommands, excluded.root.Unit.Commands...)
+				units, u.excludedCommands = append(units, excluded), append(u.excludedCommands, excluded.module.Unit.Commands...)
 			}
 		}
 	}
@@ -111,7 +113,7 @@ func (u *up) findExcludedCommands() {
 
 // unitCautions warn of a --var that takes the place of a unit's own input. It reaches every unit, and one name may mean several things.
 func (s *stack) unitCautions() (list []runner.Failure) {
-	if !s.isUnit() || !slices.ContainsFunc(s.root.Variables, func(v project.Variable) bool { return v.Source == "--var" }) {
+	if !s.isUnit() || !slices.ContainsFunc(s.module.Variables, func(v project.Variable) bool { return v.Source == "--var" }) {
 		return nil
 	}
 	plain := s.inputs
@@ -121,9 +123,9 @@ func (s *stack) unitCautions() (list []runner.Failure) {
 		return nil
 	}
 	for _, v := range own.Variables {
-		if filepath.Ext(v.SetAt.File) == ".hcl" && slices.ContainsFunc(s.opts.Vars, func(given Setting) bool { return given.Name == v.Name }) {
+		if filepath.Ext(v.SetAt.File) == ".hcl" && slices.ContainsFunc(s.opts.Vars, func(given options.Setting) bool { return given.Name == v.Name }) {
 			list = append(list, runner.Failure{
-				ID: "input-overridden", Where: s.where(v.SetAt), Summary: "--var " + v.Name + " takes the place of this input of " + s.unitName() + ".",
+				ID: "input-overridden", Where: s.Where(v.SetAt), Summary: "--var " + v.Name + " takes the place of this input of " + s.unitName() + ".",
 				Fix: "If it is meant for another unit alone, put it into that unit's inputs.",
 			})
 		}
@@ -144,7 +146,7 @@ func (u *up) isPartOfEnvironment() (environment string, isPart bool) {
 
 func (u *up) roots() (roots []*project.Root) {
 	for _, s := range u.stacks {
-		roots = append(roots, s.root)
+		roots = append(roots, s.module)
 	}
 	return roots
 }
@@ -153,12 +155,12 @@ func (u *up) roots() (roots []*project.Root) {
 func (u *up) leadingUnit() *stack {
 	own := slices.DeleteFunc(slices.Clone(u.stacks), func(s *stack) bool { return s.isOutside })
 	for _, fits := range []func(*stack) bool{
-		func(s *stack) bool { return s.root.DeclaresType(resources.IsCluster) },
-		func(s *stack) bool { return len(s.root.Workloads) > 0 },
+		func(s *stack) bool { return s.module.DeclaresType(resources.IsCluster) },
+		func(s *stack) bool { return len(s.module.Workloads) > 0 },
 		func(s *stack) bool {
-			return !s.root.KeepsOnlyStateIn(s.root.Cloud) && s.root.Cloud != project.Other && s.root.Cloud != ""
+			return !s.module.KeepsOnlyStateIn(s.module.Cloud) && s.module.Cloud != project.Other && s.module.Cloud != ""
 		},
-		func(s *stack) bool { return s.root.Cloud != project.Other },
+		func(s *stack) bool { return s.module.Cloud != project.Other },
 	} {
 		if i := slices.IndexFunc(own, fits); i >= 0 {
 			return own[i]
@@ -187,16 +189,16 @@ func (s *stack) chooseBinary() {
 		chosen, prefersTofu = cmp.Or(chosen, os.Getenv("TG_TF_PATH")), true
 	}
 	if s.isUnit() {
-		chosen = cmp.Or(chosen, s.root.Unit.Binary)
+		chosen = cmp.Or(chosen, s.module.Unit.Binary)
 	}
 	// A missing program is for the check to report, beside whatever else is missing.
-	s.binary, s.binaryErr = terraform.Find(chosen, prefersTofu)
+	s.binary, s.binaryErr = s.tools.FindTerraform(chosen, prefersTofu)
 }
 
 func (u *up) findTerragrunt(ctx context.Context) error {
 	var err error
 	if u.terragrunt.Path == "" {
-		u.terragrunt, err = terragrunt.Locate(ctx)
+		u.terragrunt, err = u.tools.Terragrunt(ctx)
 	}
 	if err == nil {
 		return nil
@@ -214,23 +216,23 @@ func (u *up) findTerragrunt(ctx context.Context) error {
 	return failure
 }
 
-func (u *up) checkTerragrunt(ctx context.Context, r reporter) {
+func (u *up) checkTerragrunt(ctx context.Context, r preflight.Reporter) {
 	if failure, ok := errors.AsType[*runner.Failure](u.findTerragrunt(ctx)); ok {
-		r.stop(failure)
+		r.Stop(failure)
 	} else {
-		r.pass("Terragrunt " + cmp.Or(u.terragrunt.Version, "1.0 or later"))
+		r.Pass("Terragrunt " + cmp.Or(u.terragrunt.Version, "1.0 or later"))
 	}
 }
 
 // awaitsCredentials holds for a unit whose files cannot be understood before signing in, which has failed. The check says why.
 func (s *stack) awaitsCredentials() bool {
-	return s.isUnit() && s.root.Unit.Unsettled && s.cloudKind() == project.AWS && s.awsHomes[s.dir].callerErr != nil &&
+	return s.isUnit() && s.module.Unit.Unsettled && s.homes[s.dir].callerErr != nil &&
 		!s.provider.ActsAs().NamesLogin() && !s.backend.ActsAs().NamesLogin()
 }
 
 // needsRendering holds for a unit whose backend, provider or source only Terragrunt can work out.
 func (s *stack) needsRendering() bool {
-	return s.isUnit() && s.root.Unit.Unsettled && s.rendered[s.dir] == nil
+	return s.isUnit() && s.module.Unit.Unsettled && s.rendered[s.dir] == nil
 }
 
 // renderUnits has Terragrunt evaluate the units that need it, which runs their run_cmd.
@@ -246,7 +248,7 @@ func (u *up) renderUnits(ctx context.Context, t *runner.Task) error {
 			continue
 		}
 		t.Log("Having Terragrunt render " + s.unitName())
-		rendered, err := s.unit().Render(ctx, withEnv(os.Environ(), s.terraformEnv()))
+		rendered, err := s.unit().Render(ctx, subprocess.WithEnv(os.Environ(), s.terraformEnv()))
 		if err != nil {
 			return err
 		}
@@ -261,7 +263,7 @@ func (s *stack) unit() terragrunt.Unit {
 
 func (s *stack) unsettledUnit() runner.Failure {
 	return runner.Failure{
-		ID: "unit-unsettled", Where: s.shown(s.root.Unit.Config), NeedsInput: true,
+		ID: "unit-unsettled", Where: s.Shown(s.module.Unit.Config), NeedsInput: true,
 		Summary: "The backend, the provider or the source of " + s.unitName() + " cannot be worked out, not even by terragrunt render.",
 		Fix:     "Make them independent of other units' outputs.",
 	}

@@ -10,18 +10,19 @@ import (
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // A unit is planned and applied by itself, once those that it depends on are
 // applied: terragrunt run --all would plan with their mock outputs, and apply that.
 
-// unitsAtOnce bounds the memory in use, of which each AWS provider takes most of a gigabyte.
+// unitsAtOnce bounds the memory in use, of which each provider may take most of a gigabyte.
 const unitsAtOnce = 4
 
 // isSplit holds for a unit of which a part waits and a part does not, or may turn out to.
 func (s *stack) isSplit() bool {
-	waits := len(s.root.Deferred)+len(s.root.Gates)+len(s.root.Images) > 0
-	return s.hasUnreadParts() || (waits && len(s.root.Targets)+len(s.root.Unresolved)+len(s.root.EarlyOutputs) > 0)
+	waits := len(s.module.Deferred)+len(s.module.Gates)+len(s.module.Images) > 0
+	return s.module.HasUnreadParts() || (waits && len(s.module.Targets)+len(s.module.Unresolved)+len(s.module.EarlyOutputs) > 0)
 }
 
 // bucketOwner is the first unit with this unit's bucket and lock table, whose step sees to them.
@@ -64,7 +65,7 @@ func (s *stack) unitBucketStep() runner.Step {
 	if step.ID = s.bucketStepID(); step.ID == bucketID {
 		step.Title = "State bucket"
 	}
-	if i := slices.IndexFunc(s.stacks, func(other *stack) bool { return other.dir == s.bucket.madeBy }); i >= 0 {
+	if i := slices.IndexFunc(s.stacks, func(other *stack) bool { return other.dir == s.bucket.MadeBy }); i >= 0 {
 		if maker := s.stacks[i]; maker.backend.Bucket == s.backend.Bucket {
 			step.Needs = []string{maker.bucketStepID()}
 		} else {
@@ -72,7 +73,7 @@ func (s *stack) unitBucketStep() runner.Step {
 		}
 	}
 	for _, other := range s.stacks[:slices.Index(s.stacks, s)] {
-		if s.bucket.tableMissing && other.root.CreatesTable(s.backend.LockTable) && other.backend.LockTable != s.backend.LockTable {
+		if s.bucket.TableMissing && other.module.CreatesTable(s.backend.LockTable) && other.backend.LockTable != s.backend.LockTable {
 			step.Needs = append(step.Needs, other.id(applyID))
 		}
 	}
@@ -122,7 +123,7 @@ func (s *stack) prepareUnit(ctx context.Context, t *runner.Task) error {
 func unlessLeftAsItIs(run stackFunc) stackFunc {
 	return func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if s.isLeftAsItIs {
-			return runner.Skip("it lies outside " + s.shown(s.environmentDir) + " and has state, so it is left as it is")
+			return runner.Skip("it lies outside " + s.Shown(s.environmentDir) + " and has state, so it is left as it is")
 		}
 		if err := s.refuseMocks(); err != nil {
 			return runner.Fail(err)
@@ -134,7 +135,7 @@ func unlessLeftAsItIs(run stackFunc) stackFunc {
 // refuseMocks stops a plan that would take a mock for a dependency's output. A saved plan
 // keeps it, so mock_outputs_allowed_terraform_commands does not keep it from the apply.
 func (s *stack) refuseMocks() error {
-	for _, dependency := range s.root.Unit.Dependencies {
+	for _, dependency := range s.module.Unit.Dependencies {
 		mocked := dependency.Mocked
 		fix := "Give the unit those outputs, or take them out of mock_outputs."
 		if i := slices.IndexFunc(s.upstream, func(other *stack) bool { return other.dir == dependency.Dir }); i >= 0 && !dependency.AlwaysMocked {
@@ -146,8 +147,8 @@ func (s *stack) refuseMocks() error {
 		}
 		if len(mocked) > 0 {
 			return &runner.Failure{
-				ID: "tg-mocks-applied", Where: s.where(dependency.Place), Fix: fix, NeedsInput: true,
-				Summary: fmt.Sprintf("%s would be applied with mock values for %s of %s, so it was not.", s.unitName(), some(mocked), s.shown(dependency.Dir)),
+				ID: "tg-mocks-applied", Where: s.Where(dependency.Place), Fix: fix, NeedsInput: true,
+				Summary: fmt.Sprintf("%s would be applied with mock values for %s of %s, so it was not.", s.unitName(), prose.Some(mocked), s.Shown(dependency.Dir)),
 			}
 		}
 	}
@@ -162,11 +163,11 @@ type hookNote struct {
 const hooksID = "hooks"
 
 func (s *stack) owesHooks() bool {
-	return s.isUnit() && len(s.root.Unit.Commands) > 0 && runner.Recall[hookNote](s.checkpoint, hooksID).Owed
+	return s.isUnit() && len(s.module.Unit.Commands) > 0 && runner.Recall[hookNote](s.checkpoint, hooksID).Owed
 }
 
 func (s *stack) noteHooksOwed(owed bool) error {
-	if !s.isUnit() || len(s.root.Unit.Commands) == 0 {
+	if !s.isUnit() || len(s.module.Unit.Commands) == 0 {
 		return nil
 	}
 	return runner.Remember(s.checkpoint, hooksID, hookNote{owed})
@@ -179,7 +180,7 @@ func (s *stack) checkUnitsBackend() error {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "project-changed", Where: s.where(s.backend.Place), NeedsInput: true,
+		ID: "project-changed", Where: s.Where(s.backend.Place), NeedsInput: true,
 		Summary: "Terragrunt keeps the state of " + s.unitName() + " in " + cmp.Or(used.Identity(), "no bucket") + ", and tfhatch has read " + s.backend.Identity + ". Nothing was applied to it.",
 		Fix:     "Run again. If this stays, write the backend's bucket and key out in full.",
 	}

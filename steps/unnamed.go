@@ -7,36 +7,36 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfhatch/tfhatch/internal/aws"
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 )
 
-// AWS makes up the IDs of most of a network. What was in flight is looked
+// A cloud may make up the IDs of most of a network. What was in flight is looked
 // for by its values in the next plan, which knows the IDs of its parents.
 
-// listedAfter is how long AWS is given to list a new object.
+// listedAfter is how long the cloud is given to list a new object.
 const listedAfter = 10 * time.Second
 
 // unnamed is a creation in flight, with what a look has found for it.
 type unnamed struct {
 	journal.Creation
 	change     terraform.Change
-	candidates []aws.Candidate
+	candidates []cloud.Candidate
 	unknown    error
 }
 
 // canLookFor reports whether a creation can wait for the plan that has its values.
 func (s *stack) canLookFor(creation journal.Creation) bool {
-	return s.amazon != nil && aws.CanFind(creation.Type) && !creation.Complete && !creation.Importing && creation.Replaces == "" &&
+	return s.finder() != nil && s.finder().CanFind(creation.Type) && !creation.Complete && !creation.Importing && creation.Replaces == "" &&
 		s.hasDefaultIdentity(creation.Address)
 }
 
 func (s *stack) hasDefaultIdentity(address string) bool {
-	return slices.ContainsFunc(s.root.Resources(), func(r project.Resource) bool {
+	return slices.ContainsFunc(s.module.Resources(), func(r project.Resource) bool {
 		return r.Address == terraform.ConfigAddress(address) && !r.OtherIdentity
 	})
 }
@@ -53,14 +53,14 @@ func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unname
 	})
 	known := s.gatherClaims(ctx, sought, prior)
 	for i := range sought {
-		sought[i].candidates = slices.DeleteFunc(sought[i].candidates, func(c aws.Candidate) bool { return known.rulesOut(sought[i], c) })
+		sought[i].candidates = slices.DeleteFunc(sought[i].candidates, func(c cloud.Candidate) bool { return known.rulesOut(sought[i], c) })
 	}
 	for _, u := range sought {
 		switch {
 		case u.unknown != nil:
 			doubtful = append(doubtful, doubt{Creation: u.Creation, detail: "Looking for " + u.Address + " failed: " + u.unknown.Error()})
 		case len(u.candidates) == 0:
-			t.Log("AWS has nothing that the interrupted creation of " + u.Address + " could have made, so it will be created.")
+			t.Log(s.terms().Name + " has nothing that the interrupted creation of " + u.Address + " could have made, so it will be created.")
 			s.journal.Settle(u.Address)
 		case known.isCertain(u, sought):
 			u.ImportID = u.importID(u.candidates[0])
@@ -72,14 +72,14 @@ func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unname
 	return orphans, doubtful
 }
 
-func (s *stack) candidatesFor(ctx context.Context, t *runner.Task, u unnamed) ([]aws.Candidate, error) {
+func (s *stack) candidatesFor(ctx context.Context, t *runner.Task, u unnamed) ([]cloud.Candidate, error) {
 	if !isStillPlanned(u.LookFor, runner.Redacted(t, resources.Describe(u.change.After))) {
 		return nil, errors.New("its settings have changed since")
 	}
-	if err := sleep(ctx, min(listedAfter, u.Since.Add(listedAfter).Sub(s.cloud.now()))); err != nil {
+	if err := cloud.Sleep(ctx, min(listedAfter, u.Since.Add(listedAfter).Sub(s.account.Now()))); err != nil {
 		return nil, err
 	}
-	return s.amazon.provider.Candidates(ctx, u.Type, u.change.After)
+	return s.finder().Candidates(ctx, u.Type, u.change.After)
 }
 
 // isStillPlanned compares two descriptions, of which the later may know more.
@@ -88,7 +88,7 @@ func isStillPlanned(then, now string) bool {
 	return then == "" || !slices.ContainsFunc(parts(then), func(part string) bool { return !slices.Contains(parts(now), part) })
 }
 
-func (u unnamed) importID(candidate aws.Candidate) string {
+func (u unnamed) importID(candidate cloud.Candidate) string {
 	id, _ := resources.ImportIDAfterCreate(u.Type, candidate.ID, u.change.After) // the look has needed all its parts
 	return id
 }
@@ -137,13 +137,13 @@ func (s *stack) gatherClaims(ctx context.Context, sought []unnamed, prior terraf
 // stateFromOutside runs no command, since the root's own step may be running one.
 func (s *stack) stateFromOutside(ctx context.Context) (state terraform.State, isKnown bool) {
 	if s.store != nil {
-		stored, err := s.store.state(ctx, s.workspace.value)
+		stored, err := s.store.State(ctx, s.workspace.Text)
 		return stored.State, err == nil
 	}
 	return terraform.State{Resources: slices.Concat(s.seen.state.Resources, s.state.Resources)}, s.seen.stateErr == nil || len(s.state.Resources) > 0
 }
 
-func (c claims) rulesOut(u unnamed, candidate aws.Candidate) bool {
+func (c claims) rulesOut(u unnamed, candidate cloud.Candidate) bool {
 	return slices.Contains(c.recorded, candidate.ID) || (!candidate.Created.IsZero() && !isOfItsTime(u.Creation, candidate.Created))
 }
 
@@ -154,7 +154,7 @@ func (c claims) isCertain(u unnamed, sought []unnamed) bool {
 	}
 	only := u.candidates[0]
 	hasRival := slices.ContainsFunc(sought, func(other unnamed) bool {
-		return other.Address != u.Address && (slices.ContainsFunc(other.candidates, func(c aws.Candidate) bool { return c.ID == only.ID }) ||
+		return other.Address != u.Address && (slices.ContainsFunc(other.candidates, func(c cloud.Candidate) bool { return c.ID == only.ID }) ||
 			(other.unknown != nil && other.Type == u.Type && !only.Exclusive))
 	})
 	return !hasRival && (only.Exclusive || (only.Parent != "" && slices.Contains(c.ownParents, only.Parent) && !slices.Contains(c.inFlight, u.Type)))
@@ -189,7 +189,7 @@ func (s *stack) parentIDsIn(state terraform.State) (ids []string) {
 func (s *stack) noteParentsOf(plan *terraform.Plan) error {
 	parents := s.newParents()
 	for _, change := range plan.Changes {
-		if change.Action == terraform.Create && aws.IsParent(change.Type) && !slices.Contains(parents, change.Address) {
+		if change.Action == terraform.Create && s.finder() != nil && s.finder().IsParent(change.Type) && !slices.Contains(parents, change.Address) {
 			parents = append(parents, change.Address)
 		}
 	}
@@ -206,4 +206,10 @@ func (s *stack) keepParents(addresses []string) error {
 		return nil
 	}
 	return runner.Remember(s.checkpoint, s.id(applyID), parentsNote{time.Now().UTC().Truncate(time.Second), addresses})
+}
+
+// finder is nil in a cloud in which only names tell objects.
+func (s *stack) finder() cloud.OrphanFinder {
+	finder, _ := s.account.(cloud.OrphanFinder)
+	return finder
 }

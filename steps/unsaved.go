@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // unsavedState is where Terraform puts the state that it could not write to the backend.
@@ -46,11 +47,11 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 	path := s.unsavedState()
 	refuse := func(why string) error {
 		return &runner.Failure{
-			ID: "tf-errored-state", Where: s.shown(path),
+			ID: "tf-errored-state", Where: s.Shown(path),
 			Summary: "An earlier apply could not save its state, and this file cannot be pushed: " + why + ".",
 			Fix: "If it is another workspace's or backend's, run tfhatch for that one first. Otherwise compare it with: " + s.terraformCommand() +
 				" state pull\nIf the file is the right state, run: " + s.terraformCommand() + " state push errored.tfstate\n" +
-				"If not, import what only it records. Then move it out of " + s.shown(s.dir) + " and run again.",
+				"If not, import what only it records. Then move it out of " + s.Shown(s.dir) + " and run again.",
 		}
 	}
 	unsaved, err := terraform.ReadSnapshot(path)
@@ -68,8 +69,8 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 
-	change := runner.Change{Action: "push", Subject: s.shown(path), Note: fmt.Sprintf("%s, serial %d; the backend has %s, serial %d",
-		count(len(unsaved.Resources), "resource"), unsaved.Serial, count(len(stored.Resources), "resource"), stored.Serial)}
+	change := runner.Change{Action: "push", Subject: s.Shown(path), Note: fmt.Sprintf("%s, serial %d; the backend has %s, serial %d",
+		prose.Count(len(unsaved.Resources), "resource"), unsaved.Serial, prose.Count(len(stored.Resources), "resource"), stored.Serial)}
 	switch isNewer := unsaved.Serial > stored.Serial || stored.Lineage == ""; {
 	case stored.Lineage != "" && unsaved.Lineage != stored.Lineage:
 		return refuse("it is of another lineage than this environment's state")
@@ -81,7 +82,7 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 		change.Action, change.Note = "set aside", "the backend's state is as new, and records all that it does"
 	}
 	failure := &runner.Failure{
-		ID: "tf-errored-state", Where: s.shown(path), Summary: "An earlier apply could not save its state, and left it in errored.tfstate.",
+		ID: "tf-errored-state", Where: s.Shown(path), Summary: "An earlier apply could not save its state, and left it in errored.tfstate.",
 		Cause: "The backend refused the new state. Another apply without it would fork the state.",
 		Fix:   s.byHand([]string{"state", "push", path}) + "\nThen move the file out of its folder.",
 	}
@@ -116,7 +117,7 @@ func (s *stack) approveDropping(ctx context.Context, t *runner.Task, addresses [
 	}
 	_, err := t.Propose(ctx, proposal)
 	if refusal, ok := errors.AsType[*runner.Failure](err); ok && refusal.ID != runner.Declined {
-		refusal.Summary = "Pushing " + s.shown(s.unsavedState()) + " would drop " + some(addresses) + " from the state, so it was not pushed."
+		refusal.Summary = "Pushing " + s.Shown(s.unsavedState()) + " would drop " + prose.Some(addresses) + " from the state, so it was not pushed."
 	}
 	return err
 }
@@ -144,6 +145,6 @@ func (s *stack) setAside(t *runner.Task, path string) error {
 		return err
 	}
 	_ = os.Chmod(backup, 0o600) // it is no more open than it was
-	t.Log("Kept " + s.shown(path) + " as " + s.shown(backup))
+	t.Log("Kept " + s.Shown(path) + " as " + s.Shown(backup))
 	return nil
 }

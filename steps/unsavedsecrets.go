@@ -14,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What a save leaves out, which the next run must be given again.
@@ -22,7 +23,7 @@ import (
 func sayWhatIsNotSaved(t *runner.Task, u *up) {
 	var variables []project.Variable
 	for _, s := range u.stacks {
-		variables = append(variables, s.root.Variables...)
+		variables = append(variables, s.module.Variables...)
 	}
 	var args []docker.Arg
 	for _, text := range u.opts.BuildArgs {
@@ -54,7 +55,7 @@ func notSaved(variables []project.Variable, args []docker.Arg) string {
 		}
 	}
 	if len(secretArgs) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Secret build arguments are not saved: %s. Give them to each later build with --build-arg.", sortedOnce(secretArgs)))
+		sentences = append(sentences, fmt.Sprintf("Secret build arguments are not saved: %s. Give them to each later build with --build-arg.", prose.SortedOnce(secretArgs)))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -78,7 +79,7 @@ func namesOf(variables []project.Variable, counts func(project.Variable) bool) s
 			names = append(names, v.Name)
 		}
 	}
-	return sortedOnce(names)
+	return prose.SortedOnce(names)
 }
 
 // completeSave follows the reading of the remote modules. It adds the variables that a save has left for then, but for those that are secret after all.
@@ -86,12 +87,12 @@ func completeSave(t *runner.Task, s *stack) error {
 	if len(s.saved) == 0 {
 		return nil
 	}
-	wasToBeSaved := slices.DeleteFunc(slices.Clone(s.root.Variables), func(v project.Variable) bool { return !slices.Contains(s.saved, v.Name) })
+	wasToBeSaved := slices.DeleteFunc(slices.Clone(s.module.Variables), func(v project.Variable) bool { return !slices.Contains(s.saved, v.Name) })
 	if text := notSaved(wasToBeSaved, nil); text != "" {
 		t.Warn("%s", text)
 	}
 	if entry := s.entry; entry != nil {
-		if names := secretsLeftOut(entry.SecretVariables, s.root.Variables, s.top); !slices.Equal(names, entry.SecretVariables) {
+		if names := secretsLeftOut(entry.SecretVariables, s.module.Variables, s.Top); !slices.Equal(names, entry.SecretVariables) {
 			entry.SecretVariables = names
 			if err := s.config.Save(); err != nil {
 				return err
@@ -99,7 +100,7 @@ func completeSave(t *runner.Task, s *stack) error {
 		}
 	}
 	path := s.answersFile()
-	data, err := s.root.VarFileWith(path, nil)
+	data, err := s.module.VarFileWith(path, nil)
 	if old, _ := os.ReadFile(path); err != nil || slices.Equal(old, data) {
 		return err
 	}

@@ -14,7 +14,6 @@ package steps
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,11 +22,14 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
-	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // The IDs of the steps. A build or push has its image's name after a colon, and
@@ -50,10 +52,11 @@ const (
 // up is what the steps of one run share. The read and check steps write it.
 // After them only the steps that have the turn do.
 type up struct {
-	opts      Options
-	top       string // of the git checkout
-	offline   bool   // only reading, as for inspect
-	onlyLooks bool   // as for doctor and status, which go on without the variables that they do not need
+	prose.Paths
+	opts      options.Options
+	tools     tools.Set
+	offline   bool // only reading, as for inspect
+	onlyLooks bool // as for doctor and status, which go on without the variables that they do not need
 	// onlyReports is set for status, which has no flag that approves anything.
 	onlyReports bool
 	takesDown   bool // as for down, which builds and deploys nothing
@@ -70,7 +73,7 @@ type up struct {
 	near, all                   []string          // the roots that Dir stands for, and those of the whole checkout
 	alone                       map[string]*stack // roots as they read without each other
 	candidates                  []string          // the roots to choose from
-	chosen                      choice
+	chosen                      sourced.Value
 	env                         environmentChoice
 
 	main      *stack            // the chosen root
@@ -84,21 +87,21 @@ type up struct {
 	excludedCommands []project.UnitCommand // of units that are not applied, and that Terragrunt reads as dependencies
 
 	// What the files alone do not say, by a root's folder.
-	awsHomes map[string]awsHome
+	homes    map[string]home
 	rendered map[string][]byte
 
-	awsLogins        awsLogins
 	approvedCommands []string           // by their hashes
 	runCheckpoint    *runner.Checkpoint // nil for a run without units and commands
 	terragrunt       terragrunt.Program
-	ecspresso        ecspresso.Program
+	ecspresso        tools.Ecspresso
+	ecspressoVersion string
 
 	turn, initialising sync.Mutex
 	busyUnits          chan struct{}
 
 	ended endings
 
-	engine    *docker.Engine
+	engine    tools.Builder
 	builder   *docker.Builder // nil unless one is named
 	artifacts []*artifact
 	changed   bool // verify: this run, or the one that it resumes, has changed something
@@ -110,16 +113,15 @@ type up struct {
 	secretValues map[string][]byte // by name, as the flags give them
 }
 
-func newUp(opts Options) *up {
-	u := &up{opts: opts, top: checkout.Top(opts.Dir), answers: newAnswers(), secretValues: map[string][]byte{}}
-	u.awsHomes, u.rendered, u.busyUnits = map[string]awsHome{}, map[string][]byte{}, make(chan struct{}, unitsAtOnce)
+func newUp(env tools.Set, opts options.Options) *up {
+	u := &up{tools: env, opts: opts, Paths: prose.Paths{Base: opts.Dir, Top: checkout.Top(opts.Dir)}, answers: newAnswers(), secretValues: map[string][]byte{}}
+	u.homes, u.rendered, u.busyUnits = map[string]home{}, map[string][]byte{}, make(chan struct{}, unitsAtOnce)
 	u.main = &stack{up: u}
 	return u
 }
 
-// Up returns the first step of a deploy. It adds the others as it reads the project.
-func Up(opts Options) runner.Step {
-	u := newUp(opts)
+func upWith(env tools.Set, opts options.Options) runner.Step {
+	u := newUp(env, opts)
 	return u.step(readID, "Read the project", u.readOrStart())
 }
 
@@ -143,28 +145,4 @@ func explainedStep(of func() *stack, id, title string, run stepFunc, needs []str
 		}
 		return outcome, err
 	}}
-}
-
-// shown is a path as the user sees it: relative to DIR, with forward slashes.
-func (u *up) shown(path string) string {
-	if relative, err := filepath.Rel(u.opts.Dir, path); err == nil {
-		path = relative
-	}
-	return filepath.ToSlash(path)
-}
-
-// resolve is the opposite of shown.
-func (u *up) resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(u.opts.Dir, path)
-}
-
-func (u *up) shownAll(paths []string) []string {
-	shown := []string{}
-	for _, path := range paths {
-		shown = append(shown, u.shown(path))
-	}
-	return shown
 }

@@ -14,18 +14,18 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
-const (
-	settleTimeout = 10 * time.Minute
-	pollInterval  = time.Second
-)
+const settleTimeout = 10 * time.Minute
 
 // verify asks the cloud itself whether each workload is Ready on the intended image.
 func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	var result runner.Result
 	leave := func(item runner.Failure) {
-		warnOf(t, item)
+		preflight.WarnOf(t, item)
 		result.Undone = append(result.Undone, item)
 	}
 	for _, s := range u.stacks {
@@ -40,7 +40,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 			continue
 		}
 		for _, w := range append(workloads, s.outsideWorkloads()...) {
-			if s.amazon != nil && s.amazon.isElsewhere(w) {
+			if s.account.Home().Excludes(w.Project) {
 				leave(runner.Failure{ID: "not-verified", Summary: w.Name + " was not verified: it lies in account " + w.Project + ", and tfhatch signs in only as the default provider."})
 				continue
 			}
@@ -83,7 +83,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 	if len(result.Workloads) == 0 {
 		return runner.Skip("this root has no " + u.main.workloadWord())
 	}
-	detail := count(len(result.Workloads), "workload") + " Ready"
+	detail := prose.Count(len(result.Workloads), "workload") + " Ready"
 	if slices.ContainsFunc(result.Workloads, func(w runner.Workload) bool { return w.Placeholder }) {
 		detail += ", but a placeholder is still in place"
 	}
@@ -104,10 +104,8 @@ func (s *stack) outputs() (list []runner.Output) {
 func (s *stack) workloadWord() string {
 	if s.isAppliedAsItIs() {
 		return "workload that tfhatch can check"
-	} else if s.cloudKind() == project.AWS {
-		return "ECS service, App Runner service or function from an image"
 	}
-	return "Cloud Run workload"
+	return s.terms().AnyWorkload
 }
 
 // finish notes in the checkpoint that all has been seen running.
@@ -147,7 +145,7 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 			leave(runner.Failure{ID: "placeholder-kept", Summary: w.Name + " still runs the placeholder " + ref + ", not this project's code.", Fix: advice})
 		}
 	}
-	if len(s.imagesOf(w))+len(s.root.SelfPushed) == 0 && !verified.Placeholder && !isOutsideWorkload(w) {
+	if len(s.imagesOf(w))+len(s.module.SelfPushed) == 0 && !verified.Placeholder && !isOutsideWorkload(w) {
 		leave(runner.Failure{ID: "not-built", Summary: w.Name + " runs " + strings.Join(w.Images, " and ") + ", which tfhatch did not build from this project."})
 	}
 	for _, ref := range w.Images {
@@ -174,13 +172,13 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 }
 
 // describeWorkload says where a Ready workload is, and who may call it.
-func (s *stack) describeWorkload(ctx context.Context, t *runner.Task, w project.Workload, status workloadStatus) runner.Workload {
+func (s *stack) describeWorkload(ctx context.Context, t *runner.Task, w project.Workload, status cloud.Status) runner.Workload {
 	described := runner.Workload{Name: w.Name}
 	if status.URL != "" {
 		t.Show(status.URL)
 		described.URL = &status.URL
 	}
-	described.Public, described.Usage = s.cloud.access(ctx, w, status)
+	described.Public, described.Usage = s.account.Access(ctx, w, status)
 	described.Usage = s.actor().carry(described.Usage)
 	return described
 }
@@ -196,15 +194,15 @@ func (s *stack) imagesOf(w project.Workload) []*image {
 }
 
 // runsOther reports whether a service is known to run something else than the registry's image.
-func runsOther(status workloadStatus, img *image) bool {
+func runsOther(status cloud.Status, img *image) bool {
 	return len(status.Digests) > 0 && !slices.ContainsFunc(status.Digests, func(digest string) bool { return slices.Contains(img.digests, digest) })
 }
 
 // settledStatus waits while the cloud is still working on a workload.
-func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Workload) (workloadStatus, error) {
+func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Workload) (cloud.Status, error) {
 	var events []string
 	for start, announced := time.Now(), false; ; announced = true {
-		status, err := s.cloud.status(ctx, w)
+		status, err := s.account.Status(ctx, w)
 		if err != nil || status.Settled {
 			return status, err
 		}
@@ -223,13 +221,13 @@ func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Wor
 				t.Log(event)
 			}
 		}
-		if err := s.pause(ctx, pollInterval); err != nil {
+		if err := s.pause(ctx, cloud.PollInterval); err != nil {
 			return status, err
 		}
 	}
 }
 
-func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workload) (workloadStatus, error) {
+func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workload) (cloud.Status, error) {
 	status, err := s.settledStatus(ctx, t, w)
 	if err != nil {
 		return status, err
@@ -244,7 +242,7 @@ func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workl
 		if status.Served && !s.unfinished() && !s.runsNewImage(w) {
 			t.Show(status.URL)
 			failure.Summary = fmt.Sprintf("%s is already deployed, and an earlier revision serves at %s. Its latest revision, which this run did not make, has failed.", w.Name, status.URL)
-			if s.amazon != nil {
+			if s.terms().StartsAfterApply {
 				failure.Summary = w.Name + " is already deployed, and has served. Its latest deployment, which this run did not make, is failing."
 			}
 			failure.Cause, failure.Fix = "", "Tell whoever deployed it. Nothing here is unfinished, and nothing was changed."
@@ -262,11 +260,11 @@ func (s *stack) plainTerraformNotes() []string {
 	if s.isUnit() {
 		program = "terragrunt"
 	}
-	if region := s.terraformEnv()["AWS_REGION"]; region != "" && region != os.Getenv("AWS_REGION") && s == s.main {
-		notes = append(notes, fmt.Sprintf("Plain %s needs the region too: export AWS_REGION=%s", program, shellescape.Quote(region)))
+	if region := s.terraformEnv()[project.RegionVariable]; region != "" && region != os.Getenv(project.RegionVariable) && s == s.main {
+		notes = append(notes, fmt.Sprintf("Plain %s needs the region too: export %s", program, prose.Assignment(project.RegionVariable, region)))
 	}
 	if s.provider.ProjectSource == project.ChosenSource {
-		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export GOOGLE_PROJECT=%s", program, shellescape.Quote(s.inputs.Project)))
+		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export %s", program, prose.Assignment(project.ProjectVariable, s.inputs.Project)))
 	}
 	filled := s.filledVariables()
 	for _, name := range slices.Sorted(maps.Keys(filled)) {

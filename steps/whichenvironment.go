@@ -14,6 +14,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
 // The questions about the environment of a run.
@@ -23,7 +25,7 @@ const newEnvironment = "(add a new one)"
 // severalEnvironments is the failure for a choice that is open.
 func (u *up) severalEnvironments(names []string) runner.Failure {
 	failure := runner.Failure{
-		ID: "several-environments", Summary: "There are several environments.", Where: u.shown(u.config.Path), NeedsInput: true,
+		ID: "several-environments", Summary: "There are several environments.", Where: u.Shown(u.config.Path), NeedsInput: true,
 		Detail: strings.Join(names, "\n"), Fix: "Choose one with --env, such as --env " + names[0],
 	}
 	first := u.config.Environment(names[0])
@@ -32,7 +34,7 @@ func (u *up) severalEnvironments(names []string) runner.Failure {
 		failure.Summary = "It is not clear whether this run is for the environment " + first.Name + ": its workspace or its backend is not the one that is saved."
 		failure.Fix = "If it is, pass --env " + first.Name + ". For a new one, pass --env NAME --save."
 	} else if !slices.ContainsFunc(names, func(name string) bool { return !u.config.Environment(name).Unnamed }) {
-		failure.ID, failure.Summary = "several-workspaces", u.shown(first.Roots[0].Path.Value)+" has several environments."
+		failure.ID, failure.Summary = "several-workspaces", u.Shown(first.Roots[0].Path.Value)+" has several environments."
 		failure.Fix = "Choose one with --workspace, such as --workspace " + shellescape.Quote(first.Roots[0].Workspace.Value)
 	}
 	return failure
@@ -49,7 +51,7 @@ func (u *up) pickEnvironment(ctx context.Context, t *runner.Task, title string, 
 	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
 	for _, name := range names {
 		root := u.config.Environment(name).Roots[0]
-		about := []string{u.shown(root.Path.Value)}
+		about := []string{u.Shown(root.Path.Value)}
 		if workspace := root.Workspace.Value; workspace != "" && workspace != "default" {
 			about = append(about, "workspace "+workspace)
 		}
@@ -93,7 +95,7 @@ func (u *up) environmentFact() []runner.Fact {
 	if u.namedEnvironment() == "" {
 		return nil
 	}
-	fact := runner.Fact{Label: "Environment", Value: u.env.name.value, Source: u.env.name.source}
+	fact := runner.Fact{Label: "Environment", Value: u.env.name.Text, Source: u.env.name.Source}
 	if stored := u.env.stored; stored == nil {
 		fact.Source = "new"
 	} else if stored.Name != fact.Value {
@@ -108,8 +110,8 @@ func (s *stack) undecidedRoot() *runner.Failure {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "unclear-state", Where: s.shown(s.config.Path), Detail: strings.Join(s.undecided, "\n"),
-		Summary: "It is not clear which of the saved settings of " + s.shown(s.dir) + " go with this environment.",
+		ID: "unclear-state", Where: s.Shown(s.config.Path), Detail: strings.Join(s.undecided, "\n"),
+		Summary: "It is not clear which of the saved settings of " + s.Shown(s.dir) + " go with this environment.",
 		Fix:     "Give it an entry under the roots of this environment in " + config.Name + ", or deploy the roots one by one with --root.",
 	}
 }
@@ -123,13 +125,13 @@ func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 	if s.isUnit() {
 		s, apart = &stack{up: s.up, dir: s.rootDir()}, "--root"
 	}
-	this := cmp.Or(s.env.name.value, "this run")
-	at := func(e *config.Environment) string { return s.where(diag.Place{File: s.config.Path, Line: e.Line}) }
+	this := cmp.Or(s.env.name.Text, "this run")
+	at := func(e *config.Environment) string { return s.Where(diag.Place{File: s.config.Path, Line: e.Line}) }
 	for _, file := range s.varFiles() {
 		if owner := s.ownerOfValues(file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !s.hasStateOf(*owner, s.rootSettings) {
 			return &runner.Failure{
 				ID: "mixed-environments", Where: at(owner), NeedsInput: true,
-				Summary: s.shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
+				Summary: s.Shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
 				Fix:     "Leave that file out. For " + owner.Name + " itself, pass --env " + owner.Name + " and no flag for the state.",
 			}, false
 		}
@@ -149,7 +151,7 @@ func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 
 // askIfRenamed is for a new name that would go to an environment that is there.
 func (u *up) askIfRenamed(ctx context.Context, t *runner.Task) error {
-	name, old := u.env.name.value, u.env.stored.Name
+	name, old := u.env.name.Text, u.env.stored.Name
 	choices := []string{"A new environment, with a state of its own", "The one that is saved as " + old + ", with its state and values"}
 	answer, err := u.askOne(ctx, t, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
 	u.answers.isRenamed = new(answer == choices[1])
@@ -159,8 +161,8 @@ func (u *up) askIfRenamed(ctx context.Context, t *runner.Task) error {
 // askEnvironment offers the workspaces and the files of values that nothing has chosen among.
 func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool, err error) {
 	said := s.answers.of(s.dir)
-	isOpen := s.entry == nil && s.workspace.source == selectedWorkspace
-	if stored := s.env.stored; stored != nil && stored.Name != s.env.name.value && s.answers.isRenamed == nil && t.CanAsk() {
+	isOpen := s.entry == nil && s.workspace.Source == selectedWorkspace
+	if stored := s.env.stored; stored != nil && stored.Name != s.env.name.Text && s.answers.isRenamed == nil && t.CanAsk() {
 		return true, s.askIfRenamed(ctx, t)
 	}
 	if failure := s.undecidedRoot(); failure != nil {
@@ -168,11 +170,11 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 		s.answers.unsaved = true
 		return true, err
 	}
-	if failure, hasItsState := s.mixedEnvironments(); hasItsState && (isOpen || s.workspace.source == answered) && !s.onlyLooks && !s.takesDown {
+	if failure, hasItsState := s.mixedEnvironments(); hasItsState && (isOpen || s.workspace.Source == answered) && !s.onlyLooks && !s.takesDown {
 		answer, err := s.askOne(ctx, t, "This environment needs a state of its own", runner.Field{
-			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: s.env.name.value, Check: oneWord,
+			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: s.env.name.Text, Check: prose.OneWord,
 		}, *failure)
-		said.workspace = choice{answer, answered}
+		said.workspace = sourced.Value{Text: answer, Source: answered}
 		return true, err
 	} else if failure != nil {
 		return true, failure
@@ -182,23 +184,23 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 	}
 
 	if files := s.offeredVarFiles(); len(files) > 0 && len(s.varFiles()) == 0 && said.varFile == nil {
-		field := runner.Field{Label: "Which file of values should be used?", Choices: append(s.shownAll(files), noFile)}
-		if len(s.root.Missing) == 0 {
+		field := runner.Field{Label: "Which file of values should be used?", Choices: append(s.ShownAll(files), noFile)}
+		if len(s.module.Missing) == 0 {
 			field.Default = noFile
 		}
 		answer, err := s.askOne(ctx, t, s.titled("Terraform does not load these by itself"), field, runner.Failure{})
 		said.varFile = s.answeredFile(answer)
 		return true, err
 	}
-	if isOpen && s.workspace.value == "default" && (s.root.Workspaces.Place.File != "" || s.hasAlternativeValues()) {
-		field := runner.Field{Label: "Workspace", Default: s.workspace.value, Check: oneWord, Help: "Each has a state of its own. A new one is created."}
-		if known := s.root.Workspaces.Known; s.root.Workspaces.Required {
-			field = runner.Field{Label: "Workspace", Choices: append(slices.Clone(known), s.workspace.value)}
+	if isOpen && s.workspace.Text == "default" && (s.module.Workspaces.Place.File != "" || s.hasAlternativeValues()) {
+		field := runner.Field{Label: "Workspace", Default: s.workspace.Text, Check: prose.OneWord, Help: "Each has a state of its own. A new one is created."}
+		if known := s.module.Workspaces.Known; s.module.Workspaces.Required {
+			field = runner.Field{Label: "Workspace", Choices: append(slices.Clone(known), s.workspace.Text)}
 		} else if len(known) > 0 {
 			field.Help += " Known here: " + strings.Join(known, ", ") + "."
 		}
 		answer, err := s.askOne(ctx, t, s.titled("Which environment?"), field, runner.Failure{})
-		said.workspace = choice{answer, answered}
+		said.workspace = sourced.Value{Text: answer, Source: answered}
 		return true, err
 	}
 	return false, nil
@@ -208,13 +210,13 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 // nothing says where this other root keeps that environment's.
 func (s *stack) unclearState() (setting string) {
 	main := s.main
-	fromFlags := slices.ContainsFunc(s.root.Variables, func(v project.Variable) bool {
+	fromFlags := slices.ContainsFunc(s.module.Variables, func(v project.Variable) bool {
 		return v.FromArg || slices.Contains(main.varFiles(), v.SetAt.File)
 	})
 	said := slices.ContainsFunc(s.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
 	switch {
 	case s.isMain || s.entry != nil || s.isUnit():
-	case s.workspace.source == selectedWorkspace && s.workspace.value != main.workspace.value && fromFlags:
+	case s.workspace.Source == selectedWorkspace && s.workspace.Text != main.workspace.Text && fromFlags:
 		return "workspace"
 	case s.backend.Partial && s.backend.Prefix == "" && main.backend.Prefix != "" && !said:
 		return s.backend.PlaceSetting()
@@ -224,8 +226,8 @@ func (s *stack) unclearState() (setting string) {
 
 func (s *stack) stateIsUnclear(setting string) runner.Failure {
 	return runner.Failure{
-		ID: "unclear-state", Where: s.where(s.backend.Place),
-		Summary: "It is not clear under which " + setting + " " + s.shown(s.dir) + " keeps this environment's state.",
+		ID: "unclear-state", Where: s.Where(s.backend.Place),
+		Summary: "It is not clear under which " + setting + " " + s.Shown(s.dir) + " keeps this environment's state.",
 		Fix:     "Give it an entry in tfhatch.yaml, or deploy the roots one by one with --root.",
 	}
 }
@@ -233,13 +235,13 @@ func (s *stack) stateIsUnclear(setting string) runner.Failure {
 func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
 	setting, said := s.unclearState(), s.answers.of(s.dir)
 	failure := s.stateIsUnclear(setting)
-	field := runner.Field{Label: capitalised(setting), Help: s.shown(s.main.dir) + " has " + s.main.backend.Prefix + ". Each root needs its own."}
+	field := runner.Field{Label: prose.Capitalised(setting), Help: s.Shown(s.main.dir) + " has " + s.main.backend.Prefix + ". Each root needs its own."}
 	if setting == "workspace" {
-		field = runner.Field{Label: "Workspace", Choices: []string{s.main.workspace.value, s.workspace.value}}
+		field = runner.Field{Label: "Workspace", Choices: []string{s.main.workspace.Text, s.workspace.Text}}
 	}
 	answer, err := s.askOne(ctx, t, strings.TrimSuffix(failure.Summary, "."), field, failure)
 	if setting == "workspace" {
-		said.workspace = choice{answer, answered}
+		said.workspace = sourced.Value{Text: answer, Source: answered}
 	} else {
 		said.setBackend(setting, answer)
 	}
@@ -248,7 +250,7 @@ func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
 
 // hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
 func (s *stack) hasAlternativeValues() bool {
-	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.value != "default" || s.isUnit() {
+	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.Text != "default" || s.isUnit() {
 		return false
 	}
 	chosen := s.varFiles()
@@ -269,9 +271,9 @@ func (s *stack) environmentCautions() (list []runner.Failure) {
 	if failure := s.unlistedValues(); failure != nil {
 		list = append(list, *failure)
 	}
-	if known := s.root.Workspaces; known.Required {
+	if known := s.module.Workspaces; known.Required {
 		list = append(list, runner.Failure{
-			ID: "unknown-workspace", Where: s.where(known.Place), Summary: "The project has no values for the workspace " + s.workspace.value + ".",
+			ID: "unknown-workspace", Where: s.Where(known.Place), Summary: "The project has no values for the workspace " + s.workspace.Text + ".",
 			Fix: "Pass --workspace with one of: " + strings.Join(known.Known, ", ") + ".",
 		})
 	}

@@ -15,22 +15,22 @@ import (
 // clusterRoot is the unit that creates the cluster among those whose states the config reads, or else its home.
 func (d *deployer) clusterRoot() *stack {
 	for _, state := range d.States {
-		if s := d.home.stackAt(state, d.home.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.root.DeclaresType(resources.IsCluster) {
+		if s := d.home.stackAt(state, d.home.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.module.DeclaresType(resources.IsCluster) {
 			return s
 		}
 	}
 	return d.home
 }
 
-func (s *stack) mayServeECS() bool {
-	return s.hasUnreadParts() || s.root.DeclaresType(resources.ServesCluster)
+func (s *stack) mayServeCluster() bool {
+	return s.module.HasUnreadParts() || s.module.DeclaresType(resources.ServesCluster)
 }
 
 // environment is the one that the config's path, cluster or states are named after, or "".
 func (d *deployer) environment() string { return environmentIn(d.words()) }
 
 func (d *deployer) words() []string {
-	words := slices.Concat(checkout.Words(d.home.top, d.Path), checkout.Words("", d.workload.Cluster))
+	words := slices.Concat(checkout.Words(d.home.Top, d.Path), checkout.Words("", d.workload.Cluster))
 	for _, state := range d.States {
 		words = append(words, checkout.Words("", project.Known(state.URL))...)
 	}
@@ -59,9 +59,9 @@ func (d *deployer) isOtherEnvironments() bool {
 
 // clusterNames has "" for one that the files do not tell.
 func (s *stack) clusterNames() (names []string) {
-	for _, resource := range s.root.Resources() {
+	for _, resource := range s.module.Resources() {
 		if resources.IsCluster(resource.Type) {
-			name, _ := s.root.Lookup(resource.Address + ".name")
+			name, _ := s.module.Lookup(resource.Address + ".name")
 			names = append(names, project.Known(name))
 		}
 	}
@@ -79,7 +79,7 @@ func (d *deployer) seemsRivalOf(other *deployer) bool {
 
 // isNamedByRoots holds when something in the run, such as a scaling target, names the service.
 func (d *deployer) isNamedByRoots() bool {
-	return d.isNamed() && slices.ContainsFunc(d.home.stacks, func(s *stack) bool { return slices.Contains(s.root.NamedServices(), d.serviceName()) })
+	return d.isNamed() && slices.ContainsFunc(d.home.stacks, func(s *stack) bool { return slices.Contains(s.module.NamedServices(), d.serviceName()) })
 }
 
 // readsForeignState holds for a state in a bucket that no root of the checkout is known to have.
@@ -102,10 +102,10 @@ func (d *deployer) isForThisRun() bool {
 		return len(d.States) > 0 && reads(d.home.stacks) &&
 			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !checkout.Within(environment, s.dir) }))
 	}
-	runsECS := slices.ContainsFunc(d.home.stacks, (*stack).mayServeECS)
+	runsCluster := slices.ContainsFunc(d.home.stacks, (*stack).mayServeCluster)
 	if d.isNamedByRunner || reads(d.home.stacks) {
 		// A root that only has the network is read too.
-		return d.isNamedByRunner || runsECS || !slices.ContainsFunc(d.home.otherRoots(), (*stack).mayServeECS)
+		return d.isNamedByRunner || runsCluster || !slices.ContainsFunc(d.home.otherRoots(), (*stack).mayServeCluster)
 	}
 	if reads(d.home.otherRoots()) {
 		// It may read only a root beside this one, such as the network's.
@@ -114,15 +114,15 @@ func (d *deployer) isForThisRun() bool {
 			return other.environment() != own || slices.ContainsFunc(d.home.stacks, other.isRivalOf)
 		}
 		return d.isNamedByRoots() && (its == "" || its == own) && !d.isOtherEnvironments() &&
-			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.root.DeclaresType(resources.IsCluster) }))
+			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.module.DeclaresType(resources.IsCluster) }))
 	}
 	if d.readsForeignState() {
 		return false
 	}
-	isSample := slices.ContainsFunc(checkout.Words(d.home.top, d.Path), func(word string) bool {
-		return slices.Contains([]string{"examples", "testdata", "fixtures"}, word) && !slices.Contains(checkout.Words(d.home.top, d.home.dir), word)
+	isSample := slices.ContainsFunc(checkout.Words(d.home.Top, d.Path), func(word string) bool {
+		return slices.Contains([]string{"examples", "testdata", "fixtures"}, word) && !slices.Contains(checkout.Words(d.home.Top, d.home.dir), word)
 	})
-	return runsECS && !isSample && !d.isOtherEnvironments()
+	return runsCluster && !isSample && !d.isOtherEnvironments()
 }
 
 // stackAt returns the root whose state a tfstate plugin reads, or nil. Unless exactly is set, an unknown part fits anything.

@@ -33,7 +33,7 @@ func (w witness) Starting(command string) error {
 func (w witness) Ended(mayBeLocked bool) {
 	w.Journal.Ended(mayBeLocked) // first, so that it does not seem to live on
 	s := w.of
-	s.cloud.forgetAnswers()
+	s.account.Forget()
 	if s.checkpoint.Unfinished() && s.lately.command != terraform.Planning {
 		ctx, cancel := context.WithTimeout(context.Background(), lookBackTimeout)
 		defer cancel()

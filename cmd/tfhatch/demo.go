@@ -22,6 +22,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 const (
@@ -108,7 +109,7 @@ func (d *demoRun) start(interrupts *interrupts) error {
 		return err
 	}
 	d.dir = dir
-	summary := d.run(interrupts, steps.Up(steps.Options{Dir: dir, TerraformBin: binary.Path}))
+	summary := d.run(interrupts, steps.Up(options.Options{Dir: dir, TerraformBin: binary.Path}))
 	if summary.Status == runner.Failed && summary.Failure.ID != runner.Declined && summary.LogDir != "" {
 		if kept := work + "-logs"; os.Rename(filepath.Join(dir, summary.LogDir), kept) == nil {
 			d.io.note("The sandbox is now removed. Its logs are kept in %s", kept)

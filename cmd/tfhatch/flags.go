@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 const terraformBinUsage = "the Terraform or OpenTofu `PROGRAM` to run (default terraform, else tofu)"
 
 // addProjectFlags adds the flags that decide what the project's files mean.
-func addProjectFlags(flags *pflag.FlagSet, opts *steps.Options) {
+func addProjectFlags(flags *pflag.FlagSet, opts *options.Options) {
 	flags.StringVar(&opts.Env, "env", "", "the `NAME` of an environment of tfhatch.yaml")
 	flags.StringVar(&opts.Root, "root", "", "the `FOLDER` of the Terraform root or Terragrunt environment, relative to DIR")
 	flags.Var(settingsFlag{valueSetting, &opts.Vars}, "var", "set a Terraform variable; give a secret as TF_VAR_NAME instead")
@@ -39,7 +40,7 @@ func addProjectFlags(flags *pflag.FlagSet, opts *steps.Options) {
 }
 
 // addCheckFlags adds the flags that up shares with doctor.
-func addCheckFlags(flags *pflag.FlagSet, opts *steps.Options) {
+func addCheckFlags(flags *pflag.FlagSet, opts *options.Options) {
 	flags.Var(pairsFlag{"NAME=FILE", &opts.SecretFiles}, "secret-file", "fill a cloud secret that has no value from a file")
 	flags.Var(pairsFlag{"NAME=VARIABLE", &opts.SecretEnvs}, "secret-env", "fill a cloud secret that has no value from an environment variable")
 	flags.Var(checksFlag{&opts.SkipChecks}, "skip-check", "leave out a check: "+strings.Join(steps.SkippableChecks(), ", "))
@@ -115,7 +116,7 @@ const (
 // Terraform lets --var and --var-file override each other in the order given.
 type settingsFlag struct {
 	kind settingKind
-	list *[]steps.Setting
+	list *[]options.Setting
 }
 
 func (f settingsFlag) String() string { return "" }
@@ -125,11 +126,11 @@ func (f settingsFlag) Set(text string) error {
 	name, value, named := strings.Cut(text, "=")
 	switch {
 	case f.kind != fileSetting && named && name != "":
-		*f.list = append(*f.list, steps.Setting{Name: strings.TrimSpace(name), Value: value})
+		*f.list = append(*f.list, options.Setting{Name: strings.TrimSpace(name), Value: value})
 	case f.kind == valueSetting || text == "":
 		return errors.New("it must be " + string(f.kind))
 	default:
-		*f.list = append(*f.list, steps.Setting{File: text})
+		*f.list = append(*f.list, options.Setting{File: text})
 	}
 	return nil
 }

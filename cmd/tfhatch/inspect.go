@@ -7,11 +7,12 @@ import (
 
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/steps/options"
 	"github.com/tfhatch/tfhatch/tui"
 )
 
 func newInspectCommand(io streams) *cobra.Command {
-	var opts steps.Options
+	var opts options.Options
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "inspect [DIR]",

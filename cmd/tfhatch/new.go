@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 func newNewCommand(io streams) *cobra.Command {
-	opts := steps.Options{BuildJobs: steps.DefaultBuildJobs}
+	opts := options.Options{BuildJobs: options.DefaultBuildJobs}
 	var starter steps.Starter
 	frontend := frontend{io: io}
 	command := &cobra.Command{

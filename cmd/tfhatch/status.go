@@ -4,11 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/steps/options"
 	"github.com/tfhatch/tfhatch/tui"
 )
 
 func newStatusCommand(io streams) *cobra.Command {
-	var opts steps.Options
+	var opts options.Options
 	frontend := frontend{io: io}
 	command := &cobra.Command{
 		Use:   "status [DIR]",

@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tfhatch/tfhatch/steps"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 const defaultRetryFor = 10 * time.Minute
 
 func newUpCommand(io streams) *cobra.Command {
-	opts := steps.Options{BuildJobs: steps.DefaultBuildJobs}
+	opts := options.Options{BuildJobs: options.DefaultBuildJobs}
 	frontend := frontend{io: io}
 	command := &cobra.Command{
 		Use:   "up [DIR]",
@@ -51,7 +52,7 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 	return command
 }
 
-func addUpFlags(flags *pflag.FlagSet, opts *steps.Options, frontend *frontend) {
+func addUpFlags(flags *pflag.FlagSet, opts *options.Options, frontend *frontend) {
 	flags.BoolVar(&frontend.consent.Destruction, "allow-destroy", false, "with --yes, also approve destroying and replacing")
 	flags.BoolVar(&frontend.consent.LiveChanges, "apply-changes", false, "with --yes, also change a project that is already live")
 	flags.BoolVar(&opts.Rebuild, "rebuild", false, "build, push and roll out an image that is already in the registry")

@@ -85,11 +85,11 @@ func (s argumentSearch) valueOf(b build, source string) string {
 			return hash[:min(length, len(hash))]
 		}
 		return hash
-	case s.IsOnAWS && strings.EqualFold(name, "AWS_ACCOUNT_ID"):
+	case s.InAccount && strings.EqualFold(name, "AWS_ACCOUNT_ID"):
 		return s.Project
-	case s.IsOnAWS && awsRegion.MatchString(name), !s.IsOnAWS && googleRegion.MatchString(name):
+	case s.InAccount && awsRegion.MatchString(name), !s.InAccount && googleRegion.MatchString(name):
 		return s.Region
-	case s.IsOnAWS || source == "":
+	case s.InAccount || source == "":
 		return ""
 	}
 	// What a tag has in the project's place is the project, whatever it is called. PROJECT_ID may then be another service's.

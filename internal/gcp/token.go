@@ -144,3 +144,12 @@ func (a *Account) askEmail(ctx context.Context) (email string, answered bool) {
 	err = json.NewDecoder(response.Body).Decode(&info)
 	return info.Email, err == nil && response.StatusCode == http.StatusOK
 }
+
+// Env has a provider act as this account. An empty value takes its variable out.
+func (a *Account) Env(ctx context.Context) (map[string]string, error) {
+	token, err := a.Token(ctx)
+	return map[string]string{
+		"GOOGLE_OAUTH_ACCESS_TOKEN": token,
+		"GOOGLE_CREDENTIALS": "", "GOOGLE_CLOUD_KEYFILE_JSON": "", "GCLOUD_KEYFILE_JSON": "", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "",
+	}, err
+}

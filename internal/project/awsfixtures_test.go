@@ -49,7 +49,7 @@ func lambda(name, image string, more ...string) string {
 
 func signedIn(gates ...Gate) Inputs {
 	in := noInputs()
-	in.AWSAccount, in.Gates = account, gates
+	in.Account, in.Gates = account, gates
 	return in
 }
 

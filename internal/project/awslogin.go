@@ -21,7 +21,7 @@ func (r *Root) readAWSProvider(s *scope, in Inputs) (Provider, error) {
 	b := awsProviderBlock(s.tree.module)
 	config := s.body(b, nil)
 	r.addAWSSecrets(config)
-	p := Provider{Place: b.place, Project: in.AWSAccount}
+	p := Provider{Place: b.place, Project: in.Account}
 	if !isUnknown(config, "region") {
 		p.Region = cmp.Or(digString(config, "region"), s.awsRegion)
 	}

@@ -52,7 +52,7 @@ func TestAWSProviderRegion(t *testing.T) {
 		"set, but not to be known": {"region = data.x.y.z", environment{"AWS_REGION": "env"}, ""},
 	} {
 		in := test.env.inputs()
-		in.AWSRegion, in.AWSAccount, in.Project = "profile", account, "ignored"
+		in.HomeRegion, in.Account, in.Project = "profile", account, "ignored"
 		p := mustRead(t, write(t, `provider "aws" { `+test.line+` }`), in).Provider
 		expect(t, name, []string{p.Region, p.Project}, []string{test.want, account})
 	}

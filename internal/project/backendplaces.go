@@ -82,3 +82,30 @@ func (b Backend) OfObject(object string) (Backend, string) {
 	b.Identity = strings.TrimSuffix(b.BucketURL()+"/"+b.Prefix, "/")
 	return b, strings.TrimSuffix(file, ".tfstate")
 }
+
+// Region is the one that the backend names, or "".
+func (b Backend) Region() string { return b.AWS.Region }
+
+// BucketID is the ID by which the bucket is imported.
+func (b Backend) BucketID(project string) string {
+	if b.Type == "gcs" && project != "" {
+		return project + "/" + b.Bucket
+	}
+	return b.Bucket
+}
+
+// WorkspaceOfLock is "" where the path of a lock does not tell.
+func (b Backend) WorkspaceOfLock(lockPath string) string {
+	if name, ok := strings.CutSuffix(path.Base(lockPath), ".tflock"); ok && b.Type == "gcs" {
+		return name
+	}
+	return ""
+}
+
+// RemoveLockCommand releases a lock where there is no state yet, which force-unlock needs. It is nil for a backend whose init takes none.
+func (b Backend) RemoveLockCommand(workspace string) []string {
+	if b.Type != "gcs" {
+		return nil
+	}
+	return []string{"gcloud", "storage", "rm", b.Identity + "/" + workspace + ".tflock"}
+}

@@ -104,3 +104,41 @@ func CloudFor(own, run Cloud, follows bool) Cloud {
 	}
 	return cmp.Or(own, DefaultCloud)
 }
+
+// The variables through which --project and --region reach a provider.
+const ProjectVariable, RegionVariable = "GOOGLE_PROJECT", "AWS_REGION"
+
+// KnownClouds names those that tfhatch deploys to, joined by "and", "or" or "nor".
+func KnownClouds(conjunction string) string { return "Google Cloud " + conjunction + " AWS" }
+
+// DeclaresIn reports whether the root has a resource of that cloud.
+func (r *Root) DeclaresIn(cloud Cloud) bool {
+	return r.DeclaresType(func(resourceType string) bool { return CloudOf(resourceType) == cloud })
+}
+
+// HasUnreadParts holds until init has downloaded the remote modules, or a unit's source.
+func (r *Root) HasUnreadParts() bool {
+	return len(r.UnreadModules) > 0 || (r.Unit != nil && r.Unit.SourceUnread)
+}
+
+// CloudID is the cloud of a root that is applied as it is, as inspect --json has it.
+func (p Providers) CloudID() string {
+	if p.Cloud() == "Azure" {
+		return "azure"
+	}
+	return string(Other)
+}
+
+// Cloud is the one that holds the repository.
+func (r Repository) Cloud() Cloud {
+	if r.ECR {
+		return AWS
+	}
+	return Google
+}
+
+// NamesImage holds for a repository that has one image, whose name is its own.
+func (r Repository) NamesImage() bool { return r.ECR }
+
+// BlockRegion is the region that the block itself names, in a cloud where the credentials may name one too.
+func (p Provider) BlockRegion() string { return p.AWS.Region }

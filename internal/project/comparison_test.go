@@ -112,7 +112,7 @@ func TestWhetherValuesAndAStateAreTwoEnvironments(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			in, files := noInputs(), blueValues+test.files
-			if in.AWSAccount = account; !strings.HasPrefix(test.files, aws) {
+			if in.Account = account; !strings.HasPrefix(test.files, aws) {
 				files += googleProvider
 			}
 			objects, state := mustRead(t, write(t, files), in).Objects(), stateOf(test.state...)

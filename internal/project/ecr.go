@@ -115,8 +115,8 @@ func (r *Root) isCached(repository repositorySketch) bool {
 
 // isOwnAccount goes, before signing in, by the accounts that the provider names.
 func (r *Root) isOwnAccount(account sketch) bool {
-	if r.inputs.AWSAccount != "" {
-		return string(account) == r.inputs.AWSAccount
+	if r.inputs.Account != "" {
+		return string(account) == r.inputs.Account
 	}
 	roles := r.Provider.AWS.Roles
 	return slices.Contains(r.Provider.AWS.AllowedAccounts, string(account)) ||

@@ -40,9 +40,9 @@ type Inputs struct {
 	NoDockerfile bool
 	Cache        Cache
 
-	// AWSAccount and AWSRegion are those of the credentials. They are "" before signing in.
-	AWSAccount, AWSRegion string
-	Gates                 []Gate
+	// Account and HomeRegion are those of the credentials. They are "" before signing in.
+	Account, HomeRegion string
+	Gates               []Gate
 
 	// For a Terragrunt unit: the folder in which init has run, and what terragrunt render --json has printed. Either may be empty.
 	WorkDir  string
@@ -189,7 +189,7 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 func rootScope(modules *tree, variables map[string]cty.Value, in Inputs) *scope {
 	e := &evaluator{
 		variables: variables, workspace: cmp.Or(in.Workspace, "default"), functions: terraformFunctions(modules.dir),
-		region: in.defaultRegion(), earlier: in.Earlier, awsAccount: in.AWSAccount, awsRegion: cmp.Or(in.awsRegion(), in.AWSRegion),
+		region: in.defaultRegion(), earlier: in.Earlier, awsAccount: in.Account, awsRegion: cmp.Or(in.awsRegion(), in.HomeRegion),
 	}
 	e.project, _ = in.defaultProject()
 	e.root = newScope(e, modules)

@@ -98,8 +98,8 @@ func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
 	return stringOrUnknown(fromEnv)
 }
 
-// UsesGoogle is false for a root that is known to have nothing in Google Cloud, such as one for DNS elsewhere.
-func (r *Root) UsesGoogle() bool {
+// NeedsProject is false for a root that is known to have nothing in Google Cloud, such as one for DNS elsewhere.
+func (r *Root) NeedsProject() bool {
 	uses := len(r.UnreadModules) > 0 && r.Cloud != AWS && !r.KeepsOnlyStateIn(Google)
 	r.scope.tree.walk(func(t *tree) {
 		for _, b := range t.resources {

@@ -36,3 +36,35 @@ func (w Workload) Console() string {
 	}
 	return "https://console.cloud.google.com/run?project=" + w.Project
 }
+
+// Hosts names the services that run workloads, in every cloud.
+const Hosts = "Cloud Run, ECS, Lambda or App Runner"
+
+// RunsTasks holds for a service in a cluster, which may run another task definition than the state has.
+func (k Kind) RunsTasks() bool { return k == ECSService }
+
+// HasLog holds where tfhatch can read what a container has logged.
+func (k Kind) HasLog() bool { return k == Service || k == ECSService }
+
+// IsNamed holds for a workload that can be looked for in the cloud.
+func (w Workload) IsNamed() bool {
+	return w.Kind != "" && w.Name != "" && w.Location != "" && (!w.Kind.RunsTasks() || w.Cluster != "")
+}
+
+// Workload is the service in a region, which is the provider's if it is "".
+func (n ServiceName) Workload(region string) Workload {
+	return Workload{Kind: ECSService, Location: region, Cluster: n.Cluster, Name: n.Name}
+}
+
+// RedeployCommand has a workload fetch its images again. It is nil where no command does that.
+func (w Workload) RedeployCommand() []string {
+	if w.Kind != ECSService {
+		return nil
+	}
+	return []string{"aws", "ecs", "update-service", "--cluster", w.Cluster, "--service", w.Name, "--force-new-deployment", "--region", w.Location}
+}
+
+// DeleteCommand takes a service out of its cluster.
+func (w Workload) DeleteCommand() []string {
+	return []string{"aws", "ecs", "delete-service", "--force", "--cluster", w.Cluster, "--service", w.Name, "--region", w.Location}
+}

@@ -21,14 +21,14 @@ import (
 // project it fails on a data source that has nothing to read yet, or on a count
 // or for_each that refers to a resource. The object is then imported apart from
 // the root, by a provider that does not see the root's provider block. It signs
-// in with token, with Config.ImportEnv, or else as the environment says.
-func (c *Client) Import(ctx context.Context, log Log, address, id, token string) error {
+// in with Config.ImportEnv, or else as the environment says.
+func (c *Client) Import(ctx context.Context, log Log, address, id string) error {
 	err := c.importInRoot(ctx, log, address, id)
 	if !blamesConfiguration(err) {
 		return err
 	}
 	log("The rest of the configuration cannot be evaluated yet, so " + address + " is imported apart from it.")
-	return c.importApart(ctx, log, address, id, token)
+	return c.importApart(ctx, log, address, id)
 }
 
 func (c *Client) importInRoot(ctx context.Context, log Log, address, id string) error {
@@ -71,8 +71,8 @@ func blamesConfiguration(err error) bool {
 
 // importApart moves the object from a root of its own into a copy of the state,
 // and pushes the copy. Terraform refuses the push if the state's serial has caught up.
-func (c *Client) importApart(ctx context.Context, log Log, address, id, token string) error {
-	return c.withImported(ctx, log, address, id, token, func(apart *Client, standIn string) error {
+func (c *Client) importApart(ctx context.Context, log Log, address, id string) error {
+	return c.withImported(ctx, log, address, id, func(apart *Client, standIn string) error {
 		state, err := c.pull(ctx, log)
 		if err != nil {
 			return err
@@ -91,8 +91,8 @@ func (c *Client) importApart(ctx context.Context, log Log, address, id, token st
 }
 
 // Peek returns the values that Import would record, and leaves the state alone. Its provider does not see the root's provider block.
-func (c *Client) Peek(ctx context.Context, log Log, address, id, token string) (found Resource, err error) {
-	err = c.withImported(ctx, log, address, id, token, func(apart *Client, standIn string) error {
+func (c *Client) Peek(ctx context.Context, log Log, address, id string) (found Resource, err error) {
+	err = c.withImported(ctx, log, address, id, func(apart *Client, standIn string) error {
 		stored, err := ReadSnapshot(filepath.Join(apart.dir, stateFile))
 		found, _ = stored.At(standIn)
 		return err
@@ -101,7 +101,7 @@ func (c *Client) Peek(ctx context.Context, log Log, address, id, token string) (
 }
 
 // withImported imports into a root of one resource, which lasts until use returns.
-func (c *Client) withImported(ctx context.Context, log Log, address, id, token string, use func(apart *Client, standIn string) error) error {
+func (c *Client) withImported(ctx context.Context, log Log, address, id string, use func(apart *Client, standIn string) error) error {
 	dir, err := os.MkdirTemp(c.config.Scratch, "import")
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (c *Client) withImported(ctx context.Context, log Log, address, id, token s
 	// Terraform has accepted the address, so it ends in a type and a name.
 	names := strings.Split(ConfigAddress(address), ".")
 	resourceType := names[len(names)-2]
-	apart, err := c.rootOfOne(ctx, log, dir, resourceType, token)
+	apart, err := c.rootOfOne(ctx, log, dir, resourceType)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (c *Client) Taint(ctx context.Context, log Log, address string) error {
 }
 
 // rootOfOne initialises dir with one empty resource, local state and the provider that c has installed.
-func (c *Client) rootOfOne(ctx context.Context, log Log, dir, resourceType, token string) (*Client, error) {
+func (c *Client) rootOfOne(ctx context.Context, log Log, dir, resourceType string) (*Client, error) {
 	provider, _, _ := strings.Cut(resourceType, "_")
 	source, version, err := c.installedProvider(ctx, log, provider)
 	if err != nil {
@@ -146,7 +146,7 @@ func (c *Client) rootOfOne(ctx context.Context, log Log, dir, resourceType, toke
 	if err != nil {
 		return nil, err
 	}
-	env, err := c.envApart(ctx, token)
+	env, err := c.envApart(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -163,15 +163,10 @@ func (c *Client) rootOfOne(ctx context.Context, log Log, dir, resourceType, toke
 }
 
 // envApart is the Config.Env of a provider that has no block.
-func (c *Client) envApart(ctx context.Context, token string) (map[string]string, error) {
+func (c *Client) envApart(ctx context.Context) (map[string]string, error) {
 	env := map[string]string{}
 	maps.Copy(env, c.config.Env)
-	if token != "" {
-		for _, name := range []string{"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"} {
-			env[name] = ""
-		}
-		env["GOOGLE_OAUTH_ACCESS_TOKEN"] = token
-	}
+
 	if c.config.ImportEnv == nil {
 		return env, nil
 	}

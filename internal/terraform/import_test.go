@@ -1,6 +1,7 @@
 package terraform_test
 
 import (
+"context"
 	"os"
 	"strings"
 	"testing"
@@ -86,7 +87,7 @@ resource "google_storage_bucket" "folders" {
 	client := f.initialised(terraform.Config{ArgVars: []byte(`{"location":"eu"}`)})
 	client.SetArgVars([]byte(`{"location":"us"}`))
 	for _, name := range []string{"state", "folders"} {
-		f.ok(client.Import(t.Context(), f.log, "google_storage_bucket."+name, "acme/"+name, ""))
+		f.ok(client.Import(t.Context(), f.log, "google_storage_bucket."+name, "acme/"+name))
 		f.adopt(client, "google_storage_bucket."+name)
 	}
 	if bucket, _ := f.Bucket("state"); bucket.Lifecycle == nil {
@@ -126,7 +127,7 @@ resource "google_storage_bucket" "this" {
 		t.Setenv("TF_PLUGIN_CACHE_DIR", t.TempDir())
 		f.createStateBucket()
 		client := f.initialised(terraform.Config{})
-		f.ok(client.Import(t.Context(), f.log, address, "acme/state", ""))
+		f.ok(client.Import(t.Context(), f.log, address, "acme/state"))
 		if left := must(os.ReadDir(f.scratch)); len(left) > 0 {
 			t.Errorf("%s was left in the scratch folder", left[0].Name())
 		}
@@ -138,8 +139,8 @@ resource "google_storage_bucket" "this" {
 		f.createStateBucket()
 		client := f.initialised(terraform.Config{DataDir: t.TempDir(), Workspace: "dev"})
 		f.apply(client, f.plan(client, "terraform_data.first"))
-		f.ok(client.Import(t.Context(), f.log, address, "acme/state", ""))
-		if err := client.Import(t.Context(), f.log, address, "acme/state", ""); err == nil {
+		f.ok(client.Import(t.Context(), f.log, address, "acme/state"))
+		if err := client.Import(t.Context(), f.log, address, "acme/state"); err == nil {
 			t.Error("it was imported twice")
 		}
 		f.expectInState(client, address, "terraform_data.first")
@@ -158,15 +159,17 @@ resource "google_storage_bucket" "state" {
 `)
 	f.createStateBucket()
 	t.Setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "somebody-else")
-	client := f.initialised(terraform.Config{ArgVars: []byte(`{"token":"` + f.Token + `"}`)})
+	client := f.initialised(terraform.Config{ArgVars: []byte(`{"token":"` + f.Token + `"}`), ImportEnv: func(context.Context) (map[string]string, error) {
+return map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": f.Token}, nil
+}})
 
-	// An entry that the root does not declare would be destroyed by the next apply.
-	if err := client.Import(t.Context(), f.log, "google_storage_bucket.mistyped", "acme/state", f.Token); err == nil {
+// An entry that the root does not declare would be destroyed by the next apply.
+	if err := client.Import(t.Context(), f.log, "google_storage_bucket.mistyped", "acme/state"); err == nil {
 		t.Error("an undeclared address was imported")
 	}
-	if err := client.Import(t.Context(), f.log, "google_storage_bucket.state", "acme/absent", f.Token); err == nil {
+	if err := client.Import(t.Context(), f.log, "google_storage_bucket.state", "acme/absent"); err == nil {
 		t.Error("an absent bucket was imported")
 	}
-	f.ok(client.Import(t.Context(), f.log, "google_storage_bucket.state", "acme/state", f.Token))
+	f.ok(client.Import(t.Context(), f.log, "google_storage_bucket.state", "acme/state"))
 	f.expectInState(client, "google_storage_bucket.state")
 }

@@ -71,8 +71,8 @@ output "key" {
 	f.ok(client.RecordOutputs(t.Context(), f.log))
 	f.expectState(client, "terraform_data.made", "key=hunter2", `values=["input","argument","flag"]`)
 
-	f.ok(client.Import(t.Context(), f.log, "terraform_data.found", "there", ""))
-	if err := client.Import(t.Context(), f.log, "terraform_data.found", "there", ""); !terraform.IsOccupied(err) {
+	f.ok(client.Import(t.Context(), f.log, "terraform_data.found", "there"))
+	if err := client.Import(t.Context(), f.log, "terraform_data.found", "there"); !terraform.IsOccupied(err) {
 		t.Errorf("the second import gave %v", err)
 	}
 	f.ok(client.Forget(t.Context(), f.log, "terraform_data.found"))

@@ -1,0 +1,99 @@
+package cloud
+
+import (
+	"context"
+	"time"
+
+	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+)
+
+// Account is a cloud, reached as one root's provider block and backend reach it.
+// What only some clouds can do is in optional.go, and is asked for by type assertion.
+type Account interface {
+	Registry
+	Runtime
+	// Identify says as whom it acts, to the reporter too.
+	Identify(ctx context.Context, t *runner.Task, r preflight.Reporter) ([]runner.Fact, error)
+	Home() Home
+	// StateStore is nil for a backend of another kind than this cloud's.
+	StateStore(backend project.Backend) StateStore
+	// PlaceBucket takes where the user and the files would have a new state bucket, and returns where it goes.
+	PlaceBucket(wanted BucketSpec) BucketSpec
+	// CheckAccess checks the home and the state bucket. It calls look, for the bucket and the state, unless that is of no use.
+	CheckAccess(ctx context.Context, r preflight.Reporter, look func() (Observed, error))
+	// Checks are the cloud's own for a deploy. They run after CheckAccess.
+	Checks(seen Observed) []preflight.Check
+	// FindObject returns one that matches in a bucket of a resource type, or "".
+	FindObject(ctx context.Context, resourceType string, bucket resources.Located, matches func(key string) bool) (string, error)
+	// ToolEnv changes the user's environment, so that another program acts as the provider does.
+	ToolEnv(ctx context.Context) (map[string]string, error)
+	// ImportEnv does the same for a Terraform provider without a block.
+	ImportEnv(ctx context.Context) (map[string]string, error)
+	// Situate tells the catalogue of errors what signing in has shown.
+	Situate(ctx context.Context, situation *diagnose.Situation)
+	// Now is by the cloud's clock.
+	Now() time.Time
+	// Renew drops the tokens that it holds.
+	Renew()
+	// These are Cache's.
+	Forget()
+	StopCaching()
+	IsCaching() bool
+}
+
+// Observed is what a run has seen of a root, for the cloud's own checks.
+type Observed struct {
+	Root
+	Earlier, All []*project.Root // of the run. The root itself is the last of the earlier ones
+	Bucket       BucketSpec
+	State        terraform.State
+	StateErr     error // why the state is not known
+	Pushes       []Push
+	MayDeploy    bool // it is not known to run nothing
+	IsLive       bool
+	IsFirst      bool // nothing shows an earlier deploy
+	IsProtecting bool // this checkout has begun to create the bucket, and not finished
+	// ServesWithoutState holds for a project that was deployed from another state than this run sees.
+	ServesWithoutState func(context.Context) bool
+}
+
+// Push is one that a run may make.
+type Push struct {
+	Repository project.Repository
+	IsCertain  bool
+}
+
+// Runtime runs workloads.
+type Runtime interface {
+	Status(ctx context.Context, w project.Workload) (Status, error)
+	// Images lists the images of a workload's containers. One that is not there has none.
+	Images(ctx context.Context, w project.Workload) ([]string, error)
+	// Prefetch has Status, Images and Access ready for whoever asks next.
+	Prefetch(ctx context.Context, w project.Workload)
+	// Redeploy has a service fetch its images again, with no change to its settings.
+	Redeploy(ctx context.Context, w project.Workload) error
+	// LastLog returns the last lines that a service's latest revision has logged.
+	LastLog(ctx context.Context, w project.Workload, lines int) ([]string, error)
+	// Access says whether anyone may use a workload, if that is known, and else how to.
+	Access(ctx context.Context, w project.Workload, status Status) (public *bool, usage string)
+}
+
+// Status is how a workload is doing.
+type Status struct {
+	Settled  bool
+	Ready    bool
+	Served   bool // it has been ready at some time
+	Problem  string
+	URL      string
+	Digests  []string // none when the cloud does not name them
+	Internal bool
+	// Not every cloud tells these.
+	Idle   bool // it is to run no task
+	Public *bool
+	Events []string
+}

@@ -1,0 +1,86 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+)
+
+// BucketSpec is where the state bucket goes if it is missing.
+type BucketSpec struct {
+	Missing      bool
+	TableMissing bool // the backend's lock table
+	// Encryption says with what. It is set where the backend decides all about the bucket, and the user has no say.
+	Encryption        string
+	Project, Location sourced.Value
+	// Declared is the resource that will manage it, whose settings it gets.
+	Declared *project.StateBucket
+	// MadeBy is an earlier root of the run that sees to it.
+	MadeBy string
+}
+
+func (b BucketSpec) String() string {
+	if b.Encryption != "" {
+		text := fmt.Sprintf("in account %s, %s; versioned, private and encrypted %s", b.Project.Text, b.Location.Text, b.Encryption)
+		if b.Declared != nil {
+			text += "; then imported as " + b.Declared.Address
+		}
+		return text
+	}
+	if b.Declared != nil {
+		return fmt.Sprintf("in project %s, %s; set up as %s says, then imported", b.Project.Text, b.Location.Text, b.Declared.Address)
+	}
+	return fmt.Sprintf("in project %s, %s; versioned and private", b.Project.Text, b.Location.Text)
+}
+
+// IsBackends holds where the backend decides all about the bucket.
+func (b BucketSpec) IsBackends() bool { return b.Encryption != "" }
+
+// StateStore is a backend's place in a bucket.
+type StateStore interface {
+	Exists(ctx context.Context) (bool, error)
+	Create(ctx context.Context, spec BucketSpec) error
+	// Workspaces lists those that have state there.
+	Workspaces(ctx context.Context) ([]string, error)
+	// Objects lists the first names in the whole bucket.
+	Objects(ctx context.Context, most int) (names []string, isCutShort bool, err error)
+	// DefaultKey names the KMS key with which the bucket encrypts, or returns "".
+	DefaultKey(ctx context.Context) (string, error)
+	// State and Lock read what Terraform has stored for a workspace, without Terraform.
+	State(ctx context.Context, workspace string) (terraform.Snapshot, error)
+	Lock(ctx context.Context, workspace string) (lock terraform.Lock, held bool, err error)
+	// Unlock releases the lock of this ID and no other. force-unlock fails where there is no state yet.
+	Unlock(ctx context.Context, workspace, id string) error
+}
+
+// ReportBucket takes the error of the look at the state bucket, and is false if there is one.
+func ReportBucket(r preflight.Reporter, seen Observed, err error) bool {
+	if err == nil && seen.Bucket.Missing {
+		r.Pass(seen.Backend.BucketURL() + " is free, and will be created")
+	} else if err == nil {
+		r.Pass(seen.Backend.BucketURL() + " exists")
+	}
+	return err == nil
+}
+
+// ReportUnknownBucket stops a deploy although nothing may be wrong, since nothing is created on unknown.
+func ReportUnknownBucket(r preflight.Reporter, failure *runner.Failure) {
+	verdict := preflight.Warning
+	if diagnose.IsAboutCredentials(failure.ID) || (failure.ID != "" && failure.Patience == 0) {
+		verdict = preflight.Problem
+	}
+	r.Add(preflight.Finding{Status: verdict, Failure: *failure, Stops: true})
+}
+
+// RecordsBucket reports whether a state holds the bucket of that name.
+func RecordsBucket(state terraform.State, name string) bool {
+	return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.BucketName(r.Type, r.Values) == name })
+}

@@ -1,0 +1,195 @@
+package google
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfhatch/tfhatch/internal/gcp"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+const (
+	actAs        = "iam.serviceAccounts.actAs"
+	uploadImages = "artifactregistry.repositories.uploadArtifacts"
+	grantRoles   = "resourcemanager.projects.setIamPolicy"
+
+	unknownMember = "user:YOUR_EMAIL"
+)
+
+// wanted is the permissions on one project: those that this run will use, and those
+// that it may not, or that a grant on the resource itself may cover.
+type wanted struct{ now, perhaps []string }
+
+func (w *wanted) add(certain bool, permissions ...string) {
+	if certain {
+		w.now = append(w.now, permissions...)
+	} else {
+		w.perhaps = append(w.perhaps, permissions...)
+	}
+}
+
+// checkPermissions asks Google which of the permissions that this root needs the account lacks.
+func (g *account) checkPermissions(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+	before := r.Count()
+	g.checkStatePermissions(ctx, o, r)
+	byProject := g.wantedPermissions(ctx, o)
+	for _, id := range slices.Sorted(maps.Keys(byProject)) {
+		if id == o.Provider.Project && g.isYetToBeMade(o) {
+			continue
+		}
+		want := byProject[id]
+		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(want.now, want.perhaps, []string{grantRoles}))))
+		missing, err := g.provider.MissingOnProject(ctx, id, all)
+		if err != nil {
+			r.Unknown("The permissions on "+id, err)
+			continue
+		}
+		grantsItself := !slices.Contains(missing, grantRoles) && o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_project_iam_") })
+		missing = slices.DeleteFunc(missing, func(p string) bool { return !slices.Contains(want.now, p) && !slices.Contains(want.perhaps, p) })
+		if i := slices.Index(missing, actAs); i >= 0 {
+			if granted, known := g.mayActAsEach(ctx, o); granted {
+				missing = slices.Delete(missing, i, i+1)
+			} else if !known {
+				want.now = slices.DeleteFunc(want.now, func(p string) bool { return p == actAs })
+			}
+		}
+		if len(missing) > 0 {
+			needed := !grantsItself && slices.ContainsFunc(missing, func(p string) bool { return slices.Contains(want.now, p) })
+			reportMissing(r, needed, "project "+id, missing, func(role string) string { return projectGrant(id, g.member, role) })
+		}
+	}
+	if r.Count() == before {
+		r.Pass("none that is known to be needed is missing")
+	}
+}
+
+// checkStatePermissions asks for writing too: even a plan writes the lock.
+func (g *account) checkStatePermissions(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+	if g.backend == nil || o.Bucket.Missing || gcp.IsDenied(o.StateErr) {
+		return
+	}
+	account := g.at(o.Backend).reader()
+	missing, err := account.MissingOnBucket(ctx, o.Backend.Bucket, []string{"storage.objects.create", "storage.objects.delete", "storage.objects.get"})
+	if err != nil {
+		r.Unknown("The permissions on gs://"+o.Backend.Bucket, err)
+	} else if len(missing) > 0 {
+		// A condition can grant them for the state's prefix alone, which this question does not see. init soon tells.
+		failure := missingRoles("gs://"+o.Backend.Bucket, missing, []string{bucketGrant(o.Backend.Bucket, g.backendMember, "roles/storage.objectAdmin")})
+		r.Add(preflight.Finding{Status: preflight.Problem, Failure: *failure})
+	}
+}
+
+func (g *account) wantedPermissions(ctx context.Context, o cloud.Observed) map[string]*wanted {
+	byProject := map[string]*wanted{}
+	on := func(id string) *wanted {
+		byProject[id] = cmp.Or(byProject[id], &wanted{})
+		return byProject[id]
+	}
+	recorded := map[string]bool{}
+	for _, resource := range o.State.Resources {
+		recorded[terraform.ConfigAddress(resource.Address)] = true
+	}
+
+	enablesAnything := sync.OnceValue(func() bool { return g.enablesAnything(ctx, o) })
+	declared, types := o.Module.Resources(), map[string]bool{}
+	for _, resource := range declared {
+		types[resource.Type] = types[resource.Type] || !resource.Data
+	}
+	for _, resource := range declared {
+		if resource.OtherIdentity || resource.Project == "" {
+			continue
+		}
+		needs := resources.NeedsOf(resource.Type, resource.Data)
+		parent, _, isGrant := strings.Cut(resource.Type, "_iam_")
+		onOthers := isGrant && parent != "google_project" && !types[parent]
+		creates := o.IsFirst && resource.Certain && !resource.Data && !recorded[resource.Address] && !onOthers && resource.Project == o.Provider.Project
+		if creates && resource.Type == "google_project_service" {
+			creates = enablesAnything()
+		}
+		on(resource.Project).add(creates, needs.Create...)
+		on(resource.Project).add(false, needs.Read...)
+		if project.IsWorkload(resource.Type) {
+			on(resource.Project).add(creates, actAs)
+		}
+	}
+	if o.Bucket.Missing && o.Bucket.MadeBy == "" {
+		on(o.Bucket.Project.Text).add(true, "storage.buckets.create")
+	}
+	for _, push := range o.Pushes {
+		if repository := push.Repository; repository.Project != "" {
+			missing, err := g.provider.MissingOnRepository(ctx, repository.Project, repository.Location, repository.ID, []string{uploadImages})
+			if err != nil || len(missing) > 0 {
+				grantedLater := o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_artifact_registry_repository_iam_") })
+				on(repository.Project).add(push.IsCertain && !grantedLater, uploadImages)
+			}
+		}
+	}
+	return byProject
+}
+
+// enablesAnything is false when the root's APIs are all on, since the provider then only records them.
+func (g *account) enablesAnything(ctx context.Context, o cloud.Observed) bool {
+	apis, _ := o.Module.EnabledAPIs()
+	var names []string
+	for _, api := range apis {
+		names = append(names, api.Name)
+	}
+	disabled, _ := g.provider.DisabledAPIs(ctx, o.Provider.Project, names)
+	return len(disabled) > 0
+}
+
+// mayActAsEach is for an account that is granted its workloads' service accounts one by one.
+func (g *account) mayActAsEach(ctx context.Context, o cloud.Observed) (granted, known bool) {
+	accounts := o.Module.RunsAs()
+	if len(accounts) == 0 && g.projectNumber != "" && !o.Module.DeclaresType(func(kind string) bool { return kind == "google_service_account" }) {
+		accounts = []string{g.projectNumber + "-compute@developer.gserviceaccount.com"}
+	}
+	grantedLater := o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_service_account_iam_") })
+	for _, email := range accounts {
+		if missing, err := g.provider.MissingOnServiceAccount(ctx, email, []string{actAs}); len(missing) > 0 || err != nil {
+			return false, err == nil && !grantedLater
+		}
+	}
+	return len(accounts) > 0, len(accounts) > 0
+}
+
+func reportMissing(r preflight.Reporter, needed bool, where string, missing []string, grant func(role string) string) {
+	var commands []string
+	for _, role := range resources.RolesFor(missing) {
+		commands = append(commands, grant(role))
+	}
+	failure := missingRoles(where, missing, commands)
+	if needed {
+		failure.Fix += "\nIf a narrower grant covers them, pass --skip-check permissions."
+		r.Stop(failure)
+		return
+	}
+	failure.Summary += " Changes that need them will fail."
+	r.Warn(failure)
+}
+
+func missingRoles(where string, missing, commands []string) *runner.Failure {
+	return &runner.Failure{
+		ID: "gcp-permission-denied", Summary: fmt.Sprintf("This account lacks %s on %s: %s.", prose.Count(len(missing), "permission"), where, prose.Some(missing)),
+		Fix: "Ask an administrator to run:\n" + strings.Join(commands, "\n"),
+	}
+}
+
+func projectGrant(id, member, role string) string {
+	return prose.Command("gcloud", "projects", "add-iam-policy-binding", id, "--member", cmp.Or(member, unknownMember), "--role", role)
+}
+
+func bucketGrant(bucket, member, role string) string {
+	return prose.Command("gcloud", "storage", "buckets", "add-iam-policy-binding", "gs://"+bucket, "--member", cmp.Or(member, unknownMember), "--role", role)
+}

@@ -1,0 +1,109 @@
+// Package cloud declares what differs by cloud. A look at a cloud has three answers: there, absent,
+// and unknown, which is an error. Nothing is created or overwritten on unknown.
+package cloud
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+// Provider is a cloud before anybody has signed in to it. One lasts for one run.
+type Provider interface {
+	Terms() Terms
+	// SignIn reaches the cloud as the root's provider block and that backend do.
+	SignIn(ctx context.Context, t *runner.Task, root Root, backend project.Backend) (Account, error)
+	// Relogin is the command that mends a failure by signing in again, or nil.
+	Relogin(root Root, failureID string) *Login
+	// TerraformEnv is what Terraform needs beyond the user's environment.
+	TerraformEnv(root Root) map[string]string
+	// CLI is the cloud's own program as the root's provider block, or its backend, would run it. It is nil if there is none.
+	CLI(root Root, asBackend bool) CLI
+	// Situate tells the catalogue of errors what it has to know of this cloud.
+	Situate(root Root, situation *diagnose.Situation)
+	// Warnings are what the files alone tell of a backend in this cloud.
+	Warnings(root Root) []runner.Failure
+}
+
+// HomeFinder is a Provider whose credentials, and not the files, tell where a root acts.
+// Buckets and images are named after that, so the root is read again once it is known.
+type HomeFinder interface {
+	FindHome(ctx context.Context, t *runner.Task, root Root) (Home, error)
+	// FindCaller returns the account that Terragrunt itself acts in.
+	FindCaller(ctx context.Context, t *runner.Task, root Root) (string, error)
+}
+
+// Providers has one for each cloud that a root can be in.
+type Providers map[project.Cloud]Provider
+
+// OfBackend is the cloud that holds such a backend's bucket, or nil.
+func (p Providers) OfBackend(backendType string) Provider {
+	for _, provider := range p {
+		if backendType != "" && provider.Terms().Backend == backendType {
+			return provider
+		}
+	}
+	return nil
+}
+
+// Root is what a cloud is told of a Terraform root.
+type Root struct {
+	prose.Paths
+	Dir      string
+	Module   *project.Root // nil where the files could not be read
+	Inputs   project.Inputs
+	Provider project.Provider
+	Backend  project.Backend
+	Region   string // the user's choice, or ""
+}
+
+// Unit is zero for a root that is no unit of Terragrunt's.
+func (r Root) Unit() project.Unit {
+	if r.Module == nil || r.Module.Unit == nil {
+		return project.Unit{}
+	}
+	return *r.Module.Unit
+}
+
+// Home is where credentials act. It is zero in a cloud in which the files say that.
+type Home struct{ Account, Region string }
+
+// Excludes holds for another account, such as one that an aliased provider acts in.
+func (h Home) Excludes(account string) bool {
+	return account != "" && h.Account != "" && account != h.Account
+}
+
+// Login is a command with which a person signs in.
+type Login struct {
+	Command []string
+	Expired string // says what has expired, or is "" where there has been no login
+}
+
+// CLI is a cloud's own program, with one identity.
+type CLI interface {
+	// Pattern is a regular expression for the start of its commands.
+	Pattern() string
+	// Complete has a command act as the identity. after is the rest of its line.
+	Complete(command, after string) Completed
+	// ForSDK is the identity for another program, which takes no option for it.
+	ForSDK() Completed
+}
+
+// Completed is a command for the user to paste.
+type Completed struct {
+	Env     []string // NAME=VALUE, ready for a shell
+	Command string
+	Note    string // what neither can express
+}
+
+// WithOption adds one to a command that lacks it, unless its value is empty.
+func WithOption(command, name, value string) string {
+	if value == "" || strings.Contains(command, " "+name+" ") {
+		return command
+	}
+	return command + " " + prose.Command(name, value)
+}

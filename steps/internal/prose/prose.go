@@ -1,0 +1,88 @@
+package prose
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func Capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+func WithArticle(noun string) string {
+	if strings.IndexAny(noun, "aeiou") == 0 {
+		return "an " + noun
+	}
+	return "a " + noun
+}
+
+func FirstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// ShortDigest keeps as much of a digest as Docker shows.
+func ShortDigest(digest string) string { return fmt.Sprintf("%.19s", digest) }
+
+const longestListedValue = 60
+
+func Shortened(value string) string {
+	if runes := []rune(value); len(runes) > longestListedValue {
+		return string(runes[:longestListedValue]) + "…"
+	}
+	return value
+}
+
+func OneWord(answer string) error {
+	if len(strings.Fields(answer)) != 1 {
+		return errors.New("a name without spaces is required")
+	}
+	return nil
+}
+
+// Age rounds down to the largest unit that gives two or more.
+func Age(d time.Duration) string {
+	switch {
+	case d >= 48*time.Hour:
+		return Count(int(d.Hours()/24), "day")
+	case d >= 2*time.Hour:
+		return Count(int(d.Hours()), "hour")
+	case d >= 2*time.Minute:
+		return Count(int(d.Minutes()), "minute")
+	}
+	return Count(max(0, int(d.Seconds())), "second")
+}
+
+const ListedNames = 4
+
+// Some lists the first few names.
+func Some(names []string) string {
+	if len(names) > ListedNames+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:ListedNames], ", "), len(names)-ListedNames)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Command quotes each word, so that the user's values stay text when it is pasted.
+func Command(words ...string) string { return shellescape.QuoteCommand(words) }
+
+func SortedOnce(names []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}
+
+func Assignment(name, value string) string {
+	if value == "" {
+		return name + "="
+	}
+	return name + "=" + shellescape.Quote(value)
+}

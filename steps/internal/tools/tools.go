@@ -1,0 +1,80 @@
+// Package tools declares the programs and the clouds that a run works with, so that tests can stand in for them.
+package tools
+
+import (
+	"context"
+
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/registry"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/internal/terragrunt"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+)
+
+// Set finds each when it is needed. The strings that come with them are their versions.
+type Set struct {
+	Clouds        cloud.Providers
+	FindTerraform func(chosen string, prefersTofu bool) (terraform.Binary, error)
+	Terraform     func(ctx context.Context, binary terraform.Binary, dir string) (Terraform, string, error)
+	Terragrunt    func(ctx context.Context) (terragrunt.Program, error)
+	Ecspresso     func(ctx context.Context) (Ecspresso, string, error)
+	Builder       func(ctx context.Context) (Builder, error)
+}
+
+// Terraform runs commands in one root, as terraform.Client does.
+type Terraform interface {
+	Configure(config terraform.Config) error
+	SetArgVars(contents []byte)
+	WorkDir() string
+
+	Init(ctx context.Context, log terraform.Log) error
+	InitFingerprint() string
+	Reconfigure(ctx context.Context, log terraform.Log) error
+	MoveState(ctx context.Context, log terraform.Log) error
+
+	PlanAll(ctx context.Context, log terraform.Log) (*terraform.Plan, error)
+	PlanOnly(ctx context.Context, log terraform.Log, targets []string) (*terraform.Plan, error)
+	PlanRest(ctx context.Context, log terraform.Log, applied *terraform.Plan, left terraform.Snapshot) (*terraform.Plan, error)
+	PlanDestroy(ctx context.Context, log terraform.Log, targets []string) (*terraform.Plan, error)
+	IsCurrent(plan *terraform.Plan) bool
+	Apply(ctx context.Context, log terraform.Log, plan *terraform.Plan, progress func(terraform.Progress)) error
+	RecordOutputs(ctx context.Context, log terraform.Log) error
+
+	State(ctx context.Context, log terraform.Log) (terraform.State, error)
+	Pull(ctx context.Context, log terraform.Log) (terraform.Snapshot, error)
+	Push(ctx context.Context, log terraform.Log, path string) error
+	Import(ctx context.Context, log terraform.Log, address, id string) error
+	Peek(ctx context.Context, log terraform.Log, address, id string) (terraform.Resource, error)
+	Forget(ctx context.Context, log terraform.Log, address string) error
+	Taint(ctx context.Context, log terraform.Log, address string) error
+	Untaint(ctx context.Context, log terraform.Log, address string) error
+	ForceUnlock(ctx context.Context, log terraform.Log, id string) error
+}
+
+// Ecspresso runs that program, as ecspresso.Program does.
+type Ecspresso interface {
+	Render(ctx context.Context, call ecspresso.Call) (ecspresso.Deployment, error)
+	Deploy(ctx context.Context, call ecspresso.Call) error
+}
+
+// Builder builds images and publishes them. All but About and Publish are as docker.Engine's.
+type Builder interface {
+	About() About
+	FindBuilder(ctx context.Context, name string) (*docker.Builder, error)
+	CanRun(ctx context.Context, builder, platform string) (bool, error)
+	Check(source docker.Source) error
+	Build(ctx context.Context, contents docker.Contents, tag, scratch string, watch docker.Watcher) (id string, err error)
+	ImageID(ctx context.Context, name string) (string, error)
+	Scrub(ctx context.Context, source docker.Source, tag string, secrets []docker.Arg) (id string, err error)
+	// Publish puts a built image into a registry. It may keep a file at archive meanwhile.
+	Publish(ctx context.Context, id, ref string, login registry.Login, archive string, watch docker.Watcher) (digest string, err error)
+}
+
+// About describes a builder.
+type About struct {
+	Version string
+	Via     string // says for people what chose it
+	Arch    string // as GOARCH names it
+	Buildx  bool   // false when only the engine's own, older builder is to be had
+}

@@ -1,0 +1,97 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+// cloudKind is the cloud to which tfhatch signs in for the root.
+func (s *stack) cloudKind() project.Cloud {
+	if s.signedInTo != "" {
+		return s.signedInTo // whatever init has downloaded since
+	}
+	var own, run project.Cloud
+	if s.module != nil {
+		own = s.module.Cloud
+	}
+	if s.main != nil && s.main.module != nil {
+		run = s.main.module.Cloud
+	}
+	return project.CloudFor(own, run, s.isUnit() || (s.module != nil && s.module.Providers.Untold && s.module.Providers.Cloud() == ""))
+}
+
+// isAppliedAsItIs holds for a root whose resources are in no cloud that tfhatch knows, wherever its state is.
+func (s *stack) isAppliedAsItIs() bool {
+	return s.cloudKind() == project.Other || s.module.KeepsOnlyStateIn(s.cloudKind())
+}
+
+// cloudName is the cloud of the root's resources, as inspect --json has it.
+func (s *stack) cloudName() string {
+	if s.isAppliedAsItIs() {
+		return s.module.Providers.CloudID()
+	}
+	return string(s.cloudKind())
+}
+
+// describeProviders names a root's cloud if it is a known one, and else its providers.
+func describeProviders(p project.Providers) string {
+	switch names := slices.DeleteFunc(slices.Clone(p.Names), func(name string) bool { return name == "terraform" }); {
+	case p.Cloud() != "":
+		return p.Cloud()
+	case len(p.Names) == 0:
+		return "no provider that its files name"
+	case len(names) == 0:
+		return "Terraform's built-in provider"
+	case len(names) == 1:
+		return "the provider " + names[0]
+	default:
+		return "the providers " + prose.Some(names)
+	}
+}
+
+// home says where the root acts.
+func (s *stack) home() string {
+	if s.provider.Project == "" && s.isAppliedAsItIs() {
+		return "no project or account is needed"
+	}
+	return s.terms().Home + " " + cmp.Or(s.provider.Project, "unknown")
+}
+
+// hasStore holds for a backend whose bucket tfhatch sees to: one in the root's own cloud.
+func (s *stack) hasStore() bool { return s.backend.Type == s.terms().Backend }
+
+// signIn reaches the root's cloud as its provider and that backend do.
+func (s *stack) signIn(ctx context.Context, t *runner.Task, backend project.Backend) (cloud.Account, error) {
+	return s.cloud().SignIn(ctx, t, s.forCloud(), backend)
+}
+
+func (s *stack) cloud() cloud.Provider { return s.tools.Clouds[s.cloudKind()] }
+func (s *stack) terms() cloud.Terms    { return s.cloud().Terms() }
+
+// termsOf is for another cloud than the root's may be. They are empty for one that is not known.
+func (u *up) termsOf(kind project.Cloud) cloud.Terms {
+	return u.tools.Clouds[cmp.Or(kind, project.Other)].Terms()
+}
+
+func (s *stack) forCloud() cloud.Root {
+	return cloud.Root{Paths: s.Paths, Dir: s.dir, Module: s.module, Inputs: s.inputs, Provider: s.provider, Backend: s.backend, Region: s.region.Text}
+}
+
+// terraformEnv is what Terraform needs beyond the user's environment.
+func (s *stack) terraformEnv() map[string]string { return s.cloud().TerraformEnv(s.forCloud()) }
+
+// shownLate stops a root whose modules, once downloaded, run something in a cloud to which this run has not signed in.
+func (s *stack) shownLate(module *project.Root) *runner.Failure {
+	if s.cloudKind() != project.Other || len(module.Workloads)+len(module.Images) == 0 {
+		return nil
+	}
+	failure := cmp.Or(s.termsOf(module.Cloud).ShownLate, s.termsOf(project.DefaultCloud).ShownLate)
+	failure.Summary, failure.NeedsInput = failure.Summary+" Nothing of it was applied.", true
+	return &failure
+}
