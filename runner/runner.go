@@ -20,7 +20,7 @@ type Step struct {
 	Needs  []string // steps that must end well before this one starts
 	Before []string // steps, not yet started, that must now wait for this one
 	// When, if set, holds the step back while it is false, for an order that shows only as the run
-	// goes. It is asked once Needs are met, and again whenever a step has ended or calls Task.Recheck. It must not block.
+	// goes. It is asked once Needs are met, and again whenever a step has ended . It must not block.
 	When func(endedWell func(id string) bool) bool
 	// Pool, if it has a name, holds the step back while the pool is full.
 	Pool Pool
@@ -59,7 +59,6 @@ type run struct {
 	interrupt context.Context // ends when the user stops the run, not when a step fails
 	feed      *feed
 	asking    chan struct{} // holds a token while a question is open
-	recheck   chan struct{} // holds a token when a step's When may have changed
 
 	mu          sync.Mutex
 	nodes       []*node
@@ -71,7 +70,7 @@ type run struct {
 // side by side. It returns when nothing is running any more, also after a
 // failure or when ctx ends.
 func Run(ctx context.Context, opts Options, steps ...Step) Summary {
-	r := &run{opts: opts, interrupt: ctx, feed: newFeed(opts.Emit), asking: make(chan struct{}, 1), recheck: make(chan struct{}, 1)}
+	r := &run{opts: opts, interrupt: ctx, feed: newFeed(opts.Emit), asking: make(chan struct{}, 1)}
 	started := time.Now()
 	r.add(steps)
 	failure := r.walk(ctx)
@@ -111,12 +110,8 @@ func (r *run) walk(ctx context.Context) *Failure {
 		if running == 0 {
 			return first
 		}
-		select {
-		case failure := <-ended:
-			running--
-			first = cmp.Or(first, failure)
-		case <-r.recheck:
-		}
+		first = cmp.Or(first, <-ended)
+		running--
 	}
 }
 

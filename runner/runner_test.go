@@ -260,22 +260,6 @@ func TestAPoolLimitsItsSteps(t *testing.T) {
 	})
 }
 
-func TestRecheckStartsAStepBeforeAnyHasEnded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var isThere atomic.Bool
-		maker := step("maker", func(_ context.Context, t *Task) error {
-			time.Sleep(time.Second)
-			isThere.Store(true)
-			t.Recheck()
-			time.Sleep(5 * time.Second)
-			return nil
-		})
-		user := step("user", takes(5*time.Second))
-		user.When = func(func(string) bool) bool { return isThere.Load() }
-		want(t, record(t.Context(), Options{}, maker, user).Seconds, 6)
-	})
-}
-
 // impatient waits for nothing, and takes no repair.
 type impatient struct{ Asker }
 

@@ -55,14 +55,6 @@ func (t *Task) Spare(names ...string) { t.run.feed.secrets.spare(names) }
 // Add puts more steps into the graph.
 func (t *Task) Add(steps ...Step) { t.run.add(steps) }
 
-// Recheck has the waiting steps' conditions asked again, for something that this step has achieved on its way.
-func (t *Task) Recheck() {
-	select {
-	case t.run.recheck <- struct{}{}:
-	default: // they are about to be asked
-	}
-}
-
 // Introduce says what the run is about. A later call replaces an earlier one.
 func (t *Task) Introduce(subject Subject) { t.emit(Event{Type: Introduced, Subject: &subject}) }
 

@@ -88,9 +88,7 @@ func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform
 func (s *stack) planAll(ctx context.Context, t *runner.Task) (*terraform.Plan, error) {
 	isFirst := !t.IsRetry() && !s.plannedAll
 	s.plannedAll = true
-	if plan := s.takePlanAhead(t); plan != nil {
-		return plan, nil
-	}
+
 	if applied := s.lately.applied; applied != nil && isFirst && len(s.gates) == 0 && !s.isUnit() {
 		return s.tf.PlanRest(ctx, t.Log, applied, s.lately.stored)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/options"
@@ -127,30 +126,13 @@ func (s *stack) imageSteps(images []*image) []runner.Step {
 }
 
 func (s *stack) pushStep(img *image) runner.Step {
-	p := s.pushOf(img)
-	followsOwnRoot := !s.isUnit() && !img.outside && !p.isHeld
-	isDue := s.mayPush(p)
-	if followsOwnRoot {
-		isDue = func(hasEnded ended) bool { return hasEnded(s.id(infraID)) }
-	}
-	step := explainedStep(func() *stack { return s }, img.pushID(), "Push "+img.key, func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if img.headStart != nil && img.headStart.Load() && !t.IsRetry() && !isDue(s.ended.has) {
-			return s.pushAhead(ctx, t, img, isDue)
-		}
-		return s.push(ctx, t, img)
-	}, []string{img.buildID()})
+	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.push(ctx, t, img) }
+	step := explainedStep(func() *stack { return s }, img.pushID(), "Push "+img.key, push, []string{img.buildID()})
 	step.Awaits = "its repository"
-
-	switch {
-	case s.mayStartEarly(img.artifact):
-		if img.headStart == nil {
-			img.headStart = new(atomic.Bool)
-		}
-		step.When = func(hasEnded ended) bool { return img.headStart.Load() || isDue(hasEnded) }
-	case followsOwnRoot:
+	if p := s.pushOf(img); !s.isUnit() && !img.outside && !p.isHeld {
 		step.Needs = append(step.Needs, s.id(infraID))
-	default:
-		step.When = isDue
+	} else {
+		step.When = s.mayPush(p)
 	}
 	return step
 }

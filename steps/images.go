@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
@@ -26,8 +25,6 @@ type artifact struct {
 	keptAt           string // the fingerprint at which the user has declined that
 	recipe           recipe
 	checked          bool // the check has settled its context and told of it
-	// headStart is set once its push may start ahead of the infrastructure's end. It is nil for one that never may.
-	headStart *atomic.Bool
 
 	localID string   // build
 	ref     string   // with its tag, and the registry's real host once that is known

@@ -50,11 +50,8 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 	if err == nil && len(s.module.Deferred) > 0 && slices.ContainsFunc(s.gates, (*gate).isStep) {
 		err = s.recordEarlyOutputs(ctx, t)
 	}
-	if err == nil {
-		err = s.noteInfrastructure(true)
-	}
-	if err == nil {
-		s.addPlanAhead(t)
+	if err == nil && s.split {
+		err = runner.Remember(s.checkpoint, infraID, infrastructureNote{Applied: true})
 	}
 	return outcome, err
 }
@@ -241,4 +238,16 @@ func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	return s.addLateImages(ctx, t, images)
+}
+
+// infrastructureNote is what the checkpoint keeps of the infrastructure's step.
+type infrastructureNote struct {
+	Applied bool `json:"applied,omitempty"`
+}
+
+// owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since an earlier deploy may have left it.
+func (s *stack) owesInfrastructure() bool {
+	isHeldBack := func(r terraform.Resource) bool { return s.module.Defers(terraform.ConfigAddress(r.Address)) }
+	return s.split && len(s.module.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
+		!runner.Recall[infrastructureNote](s.checkpoint, infraID).Applied
 }

@@ -25,10 +25,7 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 	if err := s.journal.Reserve(); err != nil {
 		return err
 	}
-	starts, err := s.planHeadStarts(t, plan)
-	if err != nil {
-		return err
-	}
+
 	s.applying = plan
 	// Made ahead, so that nothing stands between a creation's start and its line.
 	planned := map[string]terraform.Change{}
@@ -66,16 +63,11 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 		}
 		// Half of a replacement is a deletion, which is complete too.
 		if _, creates := planned[event.Address]; event.Phase == terraform.Completed && event.Creating == creates {
-			starts.complete(event.Address)
+
 			changed = append(changed, event.Address)
 		}
 	}
-	apply := func() { err = s.tf.Apply(ctx, t.Log, plan, follow) }
-	if starts.give(); s.isUnit() || (len(starts.awaited) == 0 && !s.hasPushAhead()) {
-		apply() // a unit's commands step aside by themselves
-	} else {
-		s.aside(apply) // such a push needs the turn to end
-	}
+	err := s.tf.Apply(ctx, t.Log, plan, follow)
 
 	if err == nil {
 		for _, creation := range s.journal.Contents().Creations {

@@ -18,12 +18,8 @@ type pushNote struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
+// push puts a built image into the registry, unless one has arrived there since the check.
 func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
-	return s.pushIfAbsent(ctx, t, img, func() error { return s.protectPush(ctx, t, img) })
-}
-
-// pushIfAbsent puts a built image into the registry, unless one has arrived there since the check.
-func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, protect func() error) (runner.Outcome, error) {
 	if !s.needsBuild(img.artifact) {
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
@@ -40,7 +36,7 @@ func (s *stack) pushIfAbsent(ctx context.Context, t *runner.Task, img *image, pr
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
 
-	if err := protect(); err != nil {
+	if err := s.protectPush(ctx, t, img); err != nil {
 		return runner.Fail(err)
 	}
 	login, err := s.account.Login(ctx, img.Repository)

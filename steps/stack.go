@@ -64,11 +64,11 @@ type stack struct {
 	approvals   approvalsNote              // check; each approval of a plan or a command
 	state       terraform.State            // init if knowsState; apply, rollout
 	knowsState  bool
-	ahead       *terraform.Plan // plan; apply takes it
-	plannedAll  bool            // apply: it has made its first plan
-	mayRedeploy []string        // apply: the services whose new revision is approved
-	mayReplace  bool            // rollout: it is approved
-	saved       []string        // check, rollout: the variables that are in answersFile
+
+	plannedAll  bool     // apply: it has made its first plan
+	mayRedeploy []string // apply: the services whose new revision is approved
+	mayReplace  bool     // rollout: it is approved
+	saved       []string // check, rollout: the variables that are in answersFile
 }
 
 // open reads a root as the files, the flags and the answers so far have it.

@@ -14,7 +14,6 @@ package steps
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -99,15 +98,12 @@ type up struct {
 	turn, initialising sync.Mutex
 	busyUnits          chan struct{}
 
-	ended endings
-
 	engine    tools.Builder
 	builder   *docker.Builder // nil unless one is named
 	artifacts []*artifact
 	changed   bool // verify: this run, or the one that it resumes, has changed something
 
-	imageFailed atomic.Bool // a build or a push has, at least once
-	repaired    atomic.Bool // this run has mended the state, or enabled an API
+	repaired atomic.Bool // this run has mended the state, or enabled an API
 
 	recent       resources.Recent
 	secretValues map[string][]byte // by name, as the flags give them
@@ -135,13 +131,9 @@ func (u *up) step(id, title string, run stepFunc, needs ...string) runner.Step {
 func explainedStep(of func() *stack, id, title string, run stepFunc, needs []string) runner.Step {
 	return runner.Step{ID: id, Title: title, Needs: needs, Run: func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		outcome, err := run(ctx, t)
-		if err == nil {
-			of().ended.add(id)
-		} else if ctx.Err() == nil && !errors.Is(err, runner.ErrRepaired) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, runner.ErrRepaired) {
 			err = of().explain(ctx, title, err)
-			if strings.HasPrefix(id, "build:") || strings.HasPrefix(id, "push:") {
-				of().imageFailed.Store(true)
-			}
+
 		}
 		return outcome, err
 	}}

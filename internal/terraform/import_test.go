@@ -1,7 +1,7 @@
 package terraform_test
 
 import (
-"context"
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -160,10 +160,10 @@ resource "google_storage_bucket" "state" {
 	f.createStateBucket()
 	t.Setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "somebody-else")
 	client := f.initialised(terraform.Config{ArgVars: []byte(`{"token":"` + f.Token + `"}`), ImportEnv: func(context.Context) (map[string]string, error) {
-return map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": f.Token}, nil
-}})
+		return map[string]string{"GOOGLE_OAUTH_ACCESS_TOKEN": f.Token}, nil
+	}})
 
-// An entry that the root does not declare would be destroyed by the next apply.
+	// An entry that the root does not declare would be destroyed by the next apply.
 	if err := client.Import(t.Context(), f.log, "google_storage_bucket.mistyped", "acme/state"); err == nil {
 		t.Error("an undeclared address was imported")
 	}

@@ -71,8 +71,8 @@ type Plan struct {
 	path      string
 	variables map[string]*tfjson.PlanVariable
 
-	begun          time.Time
-	inputs         string
+	begun time.Time
+
 	refreshed      map[string]bool // by address
 	outputsObjects bool
 }
@@ -112,7 +112,7 @@ func (c *Client) plan(ctx context.Context, log Log, options planOptions) (_ *Pla
 	defer cleanUp()
 	options.out, options.varFiles, options.lockTimeout = path, files, c.config.LockTimeout
 
-	plan := &Plan{Unrefreshed: options.skipRefresh, path: path, inputs: c.planInputs(), begun: time.Now().Round(0)} // by the wall clock, which goes on while the machine sleeps
+	plan := &Plan{Unrefreshed: options.skipRefresh, path: path, begun: time.Now().Round(0)} // by the wall clock, which goes on while the machine sleeps
 	var mayChange bool
 	var printed diffs
 	stdout := plan.notingRefreshes(printed.reading(log))

@@ -37,7 +37,7 @@ type Terraform interface {
 	PlanOnly(ctx context.Context, log terraform.Log, targets []string) (*terraform.Plan, error)
 	PlanRest(ctx context.Context, log terraform.Log, applied *terraform.Plan, left terraform.Snapshot) (*terraform.Plan, error)
 	PlanDestroy(ctx context.Context, log terraform.Log, targets []string) (*terraform.Plan, error)
-	IsCurrent(plan *terraform.Plan) bool
+
 	Apply(ctx context.Context, log terraform.Log, plan *terraform.Plan, progress func(terraform.Progress)) error
 	RecordOutputs(ctx context.Context, log terraform.Log) error
 
