@@ -137,7 +137,7 @@ func (s *stack) actor() (a actor) {
 		return a
 	}
 	a.provider, a.workspace = s.cloud().CLI(s.forCloud(), false), s.workspace.Text
-	if store := s.tools.Clouds.OfBackend(s.backend.Type); store != nil {
+	if store := s.run.tools.Clouds.OfBackend(s.backend.Type); store != nil {
 		a.backend = store.CLI(s.forCloud(), true)
 	}
 	a.stateNames = slices.DeleteFunc([]string{s.backend.Bucket, s.backend.LockTable}, func(name string) bool { return name == "" })
@@ -163,7 +163,7 @@ func (s *stack) suppliedEnv() (env []string) {
 	if s.provider.ProjectSource == project.ChosenSource {
 		env = append(env, prose.Assignment(project.ProjectVariable, s.inputs.Project))
 	}
-	if s.isUnit() && s.opts.TerraformBin != "" && s.binaryErr == nil {
+	if s.isUnit() && s.run.opts.TerraformBin != "" && s.binaryErr == nil {
 		env = append(env, prose.Assignment("TG_TF_PATH", s.binary.Path))
 	}
 	// Until the run has a data folder of its own, the selected workspace is the user's.

@@ -98,7 +98,7 @@ func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orp
 	if _, err := s.offerRepair(ctx, t, failure, proposal); err != nil {
 		return nil, err
 	}
-	s.repaired.Store(true)
+	s.run.repaired.Store(true)
 	for _, o := range orphans {
 		verdict, err := s.importOrphan(ctx, t, o, state)
 		switch {

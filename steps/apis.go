@@ -5,18 +5,8 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
-
-func (s *stack) apiChanges() (list []runner.Change) {
-	for _, off := range s.disabledAPIs() {
-		for _, api := range off.Names {
-			list = append(list, runner.Change{Action: "enable", Subject: api, Note: "in " + off.Project + "; nothing else does"})
-		}
-	}
-	return list
-}
 
 // enableAPIs was approved with the start, unless the project is live.
 func (s *stack) enableAPIs(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
@@ -43,19 +33,7 @@ func (s *stack) enableAPIs(ctx context.Context, t *runner.Task) (runner.Outcome,
 	if len(enabled) == 0 {
 		return runner.Skip("they could not be enabled")
 	}
-	s.recent.NoteAPIs(enabled)
-	s.repaired.Store(true)
+	s.run.recent.NoteAPIs(enabled)
+	s.run.repaired.Store(true)
 	return runner.Did(prose.Some(enabled))
-}
-
-func (s *stack) disabledAPIs() []cloud.APIs {
-	if enabler, ok := s.account.(cloud.APIEnabler); ok {
-		return enabler.DisabledAPIs()
-	}
-	return nil
-}
-
-// enable takes APIs that disabledAPIs has listed.
-func (s *stack) enable(ctx context.Context, off cloud.APIs) error {
-	return s.account.(cloud.APIEnabler).EnableAPIs(ctx, off)
 }

@@ -89,7 +89,7 @@ func (s *stack) planAll(ctx context.Context, t *runner.Task) (*terraform.Plan, e
 	isFirst := !t.IsRetry() && !s.plannedAll
 	s.plannedAll = true
 
-	if applied := s.lately.applied; applied != nil && isFirst && len(s.gates) == 0 && !s.isUnit() {
+	if applied := s.lately.applied; applied != nil && isFirst && len(s.run.gates) == 0 && !s.isUnit() {
 		return s.tf.PlanRest(ctx, t.Log, applied, s.lately.stored)
 	}
 	return s.tf.PlanAll(ctx, t.Log)

@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
@@ -14,47 +13,6 @@ import (
 )
 
 // An approval to change what serves belongs to the changes that were shown. A later --yes may finish those, and no others.
-
-const approvalsID = "approvals"
-
-// approvalsNote is what the checkpoint keeps of how far an unfinished deploy may go.
-type approvalsNote struct {
-	// Live is set if the project was live when the deploy began, and so stays live.
-	Live     bool               `json:"live,omitempty"`
-	Changes  terraform.Approval `json:"changes,omitempty"`
-	Commands []string           `json:"commands,omitempty"` // by their hashes
-	// Created has the addresses of the workloads that it adds and, where something served before, of all else that it adds.
-	// Once it has finished, only the workloads that still run a placeholder are left.
-	Created []string `json:"created,omitempty"`
-}
-
-func (s *stack) noteApprovals() error {
-	note := s.approvals
-	if s.takesDown {
-		note = approvalsNote{} // what follows a teardown is a first deploy
-	}
-	if reflect.DeepEqual(note, runner.Recall[approvalsNote](s.checkpoint, approvalsID)) {
-		return nil
-	}
-	return runner.Remember(s.checkpoint, approvalsID, note)
-}
-
-// endApprovals leaves a placeholder to the checkout that has deployed it.
-func (s *stack) endApprovals() error {
-	created := s.approvals.Created
-	s.approvals = approvalsNote{}
-	for _, address := range created {
-		if resource, ok := s.state.At(address); ok && runsPlaceholder(resource.Type, resource.Values) {
-			s.approvals.Created = append(s.approvals.Created, address)
-		}
-	}
-	return s.noteApprovals()
-}
-
-// isProtected reports whether a workload that has served is anything but this checkout's own unfinished work.
-func (s *stack) isProtected(w project.Workload) bool {
-	return !s.unfinished() || (s.seen.guarded && !slices.Contains(s.approvals.Created, w.Address))
-}
 
 // guardOf is nil where the plan can touch nothing that served before the deploy began.
 func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Plan) (*guard, error) {
@@ -83,7 +41,7 @@ func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Pla
 			g.there = append(g.there, resources.Object{Values: name}) // it may be in no state
 		}
 	}
-	for _, other := range s.stacks {
+	for _, other := range s.run.stacks {
 		state := other.seen.state.State
 		if other == s {
 			state = plan.Prior
@@ -94,7 +52,7 @@ func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Pla
 			object := resources.Object{Type: resource.Type, Values: resource.Values}
 			if slices.Contains(other.approvals.Created, resource.Address) {
 				g.fresh = append(g.fresh, object)
-			} else if len(serving) > 0 || !s.mayHaveWorkloads() {
+			} else if len(serving) > 0 || !s.run.mayHaveWorkloads() {
 				g.there = append(g.there, object)
 			}
 		}
@@ -122,12 +80,6 @@ func (n *approvalsNote) remember(plan *terraform.Plan, g *guard) {
 	}
 	latest := stopped.Approval()
 	n.Changes = append(slices.DeleteFunc(slices.Clone(n.Changes), func(earlier terraform.ApprovedChange) bool { return latest.Has(earlier.Address) }), latest...)
-}
-
-func (n *approvalsNote) claim(change terraform.Change) {
-	if change.Action == terraform.Create && !slices.Contains(n.Created, change.Address) {
-		n.Created = append(n.Created, change.Address)
-	}
 }
 
 // disclaimUnmade follows a failed apply. What it did not get to make may yet be made by somebody else.

@@ -12,16 +12,6 @@ import (
 // mostRepairs ends a step whose repairs do not hold.
 const mostRepairs = 20
 
-// mending is how far a root's running step has come with what stands in its way.
-type mending struct {
-	lockWait      time.Time // since when a lock has kept it out
-	released      string    // the ID of the last lock that it released
-	pushedUnsaved bool
-	imported      []string // an import is followed by an update, of labels for instance
-	adopted       []string // those of them that a run of this checkout created
-	repairs       int
-}
-
 // attempt runs a step of this root once. It mends first what the step's last attempt
 // has left, and afterwards deals with what any Terraform command can meet.
 func (s *stack) attempt(ctx context.Context, t *runner.Task, run stackFunc) (outcome runner.Outcome, err error) {
@@ -70,24 +60,35 @@ func (s *stack) canMend(ctx context.Context, t *runner.Task, err error) bool {
 	return false
 }
 
-// repairState makes the state whole. A plan without the unsaved state would fork it, so that goes first.
-func (s *stack) repairState(ctx context.Context, t *runner.Task) error {
-	// Where the lock can be seen, it need not wait for a command to run into it.
-	if left := s.journal.Contents(); s.store != nil && len(left.Commands) > 0 {
-		if lock, held, _ := s.store.Lock(ctx, s.workspace.Text); held && s.isDeadRuns(ctx, lock, left) {
-			if err := s.releaseLock(ctx, t, lock); err != nil {
-				return err
-			}
+type stackFunc func(*stack, context.Context, *runner.Task) (runner.Outcome, error)
+
+// rootStep makes a step of this root. The chosen root's steps are there before
+// the user has had a chance to choose again, so they look it up when they run.
+func (s *stack) rootStep(id, title string, run stackFunc, needs ...string) runner.Step {
+	current := func() *stack {
+		if s.isMain {
+			return s.run.main
 		}
+		return s
 	}
-	if err := s.pushUnsavedState(ctx, t); err != nil {
-		return err
+	step := explainedStep(current, s.id(id), s.titled(title), func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		return current().attempt(ctx, t, run)
+	}, needs)
+	if step.Run = s.run.inTurn(step.Run); id == applyID {
+		step.When = func(hasEnded ended) bool { return s.run.graph().mayApply(current().order, hasEnded) }
+		step.Awaits = "what it uses"
 	}
-	return s.adoptOrphans(ctx, t)
+	return step
 }
 
-// hasLeftovers reports whether a failed apply has left the state unfit to go on from.
-func (s *stack) hasLeftovers(applyErr error) bool {
-	_, locked := terraform.HeldLock(applyErr)
-	return locked || s.hasUnsavedState() || len(s.journal.Contents().Creations) > 0
+// rereading makes a step read the files again when it is retried.
+func rereading(run stackFunc) stackFunc {
+	return func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		if t.IsRetry() {
+			if err := s.readAgain(t); err != nil {
+				return runner.Fail(err)
+			}
+		}
+		return run(s, ctx, t)
+	}
 }

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -31,19 +30,6 @@ func (s *stack) createBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 		return runner.Did("created " + bucket + ", and " + table)
 	}
 	return runner.Did("created " + bucket + table)
-}
-
-// bucketNote is what the checkpoint keeps of a bucket that takes several requests to make.
-type bucketNote struct {
-	Unprotected bool `json:"unprotected,omitempty"` // this checkout has begun to create it, and not finished
-}
-
-func (s *stack) bucketIsUnprotected() bool {
-	owner := s
-	if s.isUnit() {
-		owner = s.bucketOwner()
-	}
-	return runner.Peek[bucketNote](owner.scope(), bucketID).Unprotected
 }
 
 // createMissingBucket returns what it has made, or "".
@@ -103,50 +89,9 @@ func makeBucket(ctx context.Context, t *runner.Task, store cloud.StateStore, spe
 
 // tableIsMadeEarlier holds where a root before this one declares the lock table, and keeps its own state without it.
 func (s *stack) tableIsMadeEarlier() bool {
-	return slices.ContainsFunc(s.stacks[:slices.Index(s.stacks, s)], func(other *stack) bool {
+	return slices.ContainsFunc(s.run.stacks[:slices.Index(s.run.stacks, s)], func(other *stack) bool {
 		return other.module.CreatesTable(s.backend.LockTable) && other.backend.LockTable != s.backend.LockTable
 	})
-}
-
-// planBucket works out who creates a missing bucket, and where.
-func (s *stack) planBucket() {
-	if !s.bucket.Missing {
-		return
-	}
-	for _, other := range s.stacks[:slices.Index(s.stacks, s)] {
-		if other.backend.Bucket == s.backend.Bucket || other.module.CreatesBucket(s.backend.Bucket) {
-			s.bucket.MadeBy = other.dir
-			return
-		}
-	}
-	for _, other := range s.stacks {
-		if declared := other.module.StateBucket; declared != nil && other.backend.Bucket == s.backend.Bucket {
-			if s.bucket.IsBackends() {
-				s.bucket.Declared = declared
-				continue
-			}
-			// Any other place than the resource's would make Terraform want to replace it.
-			source := s.Where(declared.Place)
-			s.bucket.Declared, s.bucket.Location = declared, sourced.By(source, declared.Settings.Location)
-			s.bucket.Project = cmp.Or(sourced.By(source, declared.Settings.Project), s.bucket.Project)
-			if s.bucket.Location.Text == "" {
-				s.bucket.Location = s.bucketLocation
-			}
-		}
-	}
-}
-
-// placeBucket is where a bucket of tfhatch's own goes.
-func (s *stack) placeBucket() cloud.BucketSpec {
-	unit := s.forCloud().Unit()
-	spec := cloud.BucketSpec{
-		Project:  cmp.Or(s.bucketProject, sourced.By("remote_state", unit.BucketProject), sourced.By("the provider's project", s.provider.Project)),
-		Location: cmp.Or(s.bucketLocation, sourced.By("remote_state", unit.BucketLocation), sourced.By("the provider's region", s.provider.Region)),
-	}
-	for _, w := range slices.Concat(s.module.Workloads, s.main.module.Workloads) {
-		spec.Location = cmp.Or(spec.Location, sourced.By(s.Where(w.Place), w.Location))
-	}
-	return s.account.PlaceBucket(spec)
 }
 
 func (s *stack) bucketChange() runner.Change {
@@ -172,9 +117,9 @@ func (s *stack) askBucketLocation(ctx context.Context, t *runner.Task) error {
 	if declared := s.bucket.Declared; declared != nil {
 		unanswered.Summary, unanswered.Where = "The state bucket's location is not known before the plan.", s.Where(declared.Place)
 	}
-	answer, err := s.askOne(ctx, t, "Where should "+s.backend.BucketURL()+" be created?", locationField(""), unanswered)
+	answer, err := s.run.askOne(ctx, t, "Where should "+s.backend.BucketURL()+" be created?", locationField(""), unanswered)
 	s.bucketLocation = sourced.Value{Text: answer, Source: answered}
-	s.bucket.Location, s.answers.of(s.dir).bucketLocation = s.bucketLocation, s.bucketLocation
+	s.bucket.Location, s.run.answers.of(s.dir).bucketLocation = s.bucketLocation, s.bucketLocation
 	return err
 }
 
@@ -184,12 +129,12 @@ func (s *stack) askBucketProject(ctx context.Context, t *runner.Task) error {
 		return nil
 	}
 	home := s.terms().ProviderName + " " + s.terms().Home
-	answer, err := s.askOne(ctx, t, "In which "+home+" should "+s.backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: prose.OneWord}, runner.Failure{
+	answer, err := s.run.askOne(ctx, t, "In which "+home+" should "+s.backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: prose.OneWord}, runner.Failure{
 		ID: "missing-project", Summary: "The state bucket " + s.backend.BucketURL() + " does not exist, and nothing names a " + home + " to create it in.",
 		Where: s.Where(s.backend.Place), Fix: "Pass --bucket-project ID.",
 	})
 	s.bucketProject = sourced.Value{Text: answer, Source: answered}
-	s.bucket.Project, s.answers.of(s.dir).bucketProject = s.bucketProject, s.bucketProject
+	s.bucket.Project, s.run.answers.of(s.dir).bucketProject = s.bucketProject, s.bucketProject
 	return err
 }
 
@@ -203,6 +148,6 @@ func (s *stack) createLockTable(ctx context.Context, t *runner.Task) (string, er
 		return "", err
 	}
 	t.Log("Creating the lock table " + s.backend.LockTable)
-	s.repaired.Store(true)
+	s.run.repaired.Store(true)
 	return "the lock table " + s.backend.LockTable, table.CreateTable(ctx)
 }

@@ -3,53 +3,43 @@ package steps
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"path"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// buildNote is what the checkpoint keeps of a build.
-type buildNote struct {
-	Fingerprint string `json:"fingerprint"`
-	ImageID     string `json:"image_id"`
-}
-
 // build builds an image under a local name, since its registry may not exist yet.
 func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
-	private := slices.Concat(s.secretFiles(), img.recipe.rules.private)
+	private := slices.Concat(s.run.secretFiles(), img.recipe.rules.private)
 	for _, secret := range img.recipe.secrets {
 		private = append(private, secret.File)
 	}
 	if err := rememberPrivateFiles(s.Top, s.dir, s.checkpoint.Dir(), private); err != nil {
 		return runner.Fail(err)
 	}
-	if !s.needsBuild(img.artifact) {
+	if !s.run.images.needsBuild(img.artifact) {
 		return runner.FoundDone("in the registry; --rebuild builds it again")
 	}
 	// Files may have come or changed since the check. One that changes from here on leaves an outdated fingerprint, and so costs only a build.
-	contents, err := s.settleContext(ctx, t, img.artifact)
+	contents, err := s.run.images.settleContext(ctx, t, img.artifact)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	id := s.earlierBuild(ctx, img, contents.Fingerprint)
 	isBuilt := id != ""
 	if !isBuilt {
-		if !s.engine.About().Buildx {
+		if !s.run.images.engine.About().Buildx {
 			t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 		}
-		contents = contents.Labelled(provenanceLabel, s.provenance(contents.Digest()).String())
-		if id, err = s.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
+		contents = contents.Labelled(provenanceLabel, s.provenanceFor(contents.Digest()).String())
+		if id, err = s.run.images.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
 			return runner.Fail(s.explainBuild(ctx, img, err))
 		}
 	}
-	if img.localID, err = withoutSecretArgs(ctx, t, img, id); err != nil {
+	if img.localID, err = s.run.images.withoutSecretArgs(ctx, t, img, id); err != nil {
 		return runner.Fail(err)
 	}
 	if err := runner.Remember(s.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
@@ -63,18 +53,12 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 
 // earlierBuild returns the ID of an image in the engine that was built from files with this fingerprint, or "".
 func (s *stack) earlierBuild(ctx context.Context, img *image, fingerprint string) string {
-	if earlier := img.built(); !s.opts.Rebuild && earlier.Fingerprint == fingerprint {
-		if id, _ := s.engine.ImageID(ctx, img.localName()); id == earlier.ImageID {
+	if earlier := img.built(); !s.run.opts.Rebuild && earlier.Fingerprint == fingerprint {
+		if id, _ := s.run.images.engine.ImageID(ctx, img.localName()); id == earlier.ImageID {
 			return id
 		}
 	}
 	return ""
-}
-
-// localName is this checkout's own name for the image, in the engine.
-func (img *image) localName() string {
-	owner := sha256.Sum256([]byte(img.owner.checkpoint.Dir() + img.Ref))
-	return fmt.Sprintf("tfhatch/%s:%x", path.Base(project.ImagePath(img.Ref)), owner[:6])
 }
 
 func (s *stack) explainBuild(ctx context.Context, img *image, err error) error {

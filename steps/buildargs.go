@@ -78,12 +78,12 @@ func (r recipe) unknownSecrets() []builds.Unknown {
 	return slices.DeleteFunc(unknown, func(open builds.Unknown) bool { return hasSecret(r.secrets, open.Name) })
 }
 
-func (u *up) whyUnknown(open builds.Unknown, name string) string {
+func (u *store) whyUnknown(open builds.Unknown, name string) string {
 	return u.origin(open.From) + " passes " + name + " " + open.Why + "."
 }
 
 // missingBuildValues is nil for an image that gets all that the project's own build gives it.
-func (u *up) missingBuildValues(a *artifact) *runner.Failure {
+func (u *store) missingBuildValues(a *artifact) *runner.Failure {
 	args, secrets := a.recipe.unknownArgs(false), a.recipe.unknownSecrets()
 	var names, lines, flags, empty []string
 	for _, arg := range args {
@@ -112,7 +112,7 @@ func (u *up) missingBuildValues(a *artifact) *runner.Failure {
 }
 
 // askBuildValues adds the answers to the image's settings.
-func (u *up) askBuildValues(ctx context.Context, t *runner.Task, a *artifact, missing runner.Failure) error {
+func (u *store) askBuildValues(ctx context.Context, t *runner.Task, a *artifact, missing runner.Failure) error {
 	args, secrets := a.recipe.unknownArgs(false), a.recipe.unknownSecrets()
 	form := runner.Form{Title: "The build of " + a.key + " needs these values", Unanswered: missing}
 	for _, arg := range args {
@@ -152,27 +152,4 @@ func (u *up) askBuildValues(ctx context.Context, t *runner.Task, a *artifact, mi
 	}
 	u.answers.images[a.key] = said
 	return nil
-}
-
-// InspectedArg is a build argument. Its Value is nil for a secret.
-type InspectedArg struct {
-	Name   string  `json:"name" mask:"no"`
-	Value  *string `json:"value"`
-	Source string  `json:"source"`
-}
-
-func (u *up) inspectedArgs(a *artifact) []InspectedArg {
-	set, _ := u.settingsOfImage(a.key) // the recipe was made from them
-	listed := []InspectedArg{}
-	for _, arg := range a.recipe.args {
-		item := InspectedArg{Name: arg.Name, Source: set.argsFrom}
-		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); i >= 0 && !set.hasArg(arg.Name) {
-			item.Source = u.origin(a.recipe.found.Passed[i].From)
-		}
-		if !secret.Is(arg.Name, arg.Value) {
-			item.Value = &arg.Value
-		}
-		listed = append(listed, item)
-	}
-	return listed
 }

@@ -15,7 +15,7 @@ import (
 // What can be told of a build before it runs.
 
 // buildCautions lists what the Dockerfile expects and will not get.
-func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
+func (u *store) buildCautions(a *artifact) (list []runner.Failure) {
 	r := a.recipe
 	add := func(id string, names []string, summary, fix string) {
 		if len(names) > 0 {
@@ -47,7 +47,7 @@ func (u *up) buildCautions(a *artifact) (list []runner.Failure) {
 }
 
 // checkSource catches what would fail the build after something has been created.
-func (u *up) checkSource(ctx context.Context, t *runner.Task, a *artifact) error {
+func (u *store) checkSource(ctx context.Context, t *runner.Task, a *artifact) error {
 	r := a.recipe
 	hideBuildSecrets(t, r)
 	if r.target.Text != "" && !slices.ContainsFunc(r.found.Stages, func(stage string) bool { return strings.EqualFold(stage, r.target.Text) }) {

@@ -24,7 +24,7 @@ type contextRules struct {
 	declined []string // those that the build may want, and that the user has chosen to do without
 }
 
-func (u *up) contextRules() contextRules { return contextRules{private: u.privateFiles()} }
+func (u *store) contextRules() contextRules { return contextRules{private: u.privateFiles()} }
 
 func (r recipe) source() docker.Source {
 	return docker.Source{
@@ -36,7 +36,7 @@ func (r recipe) source() docker.Source {
 }
 
 // checkContext settles the context before anything is created, and keeps the answers for tfhatch.yaml.
-func (u *up) checkContext(ctx context.Context, t *runner.Task, a *artifact) error {
+func (u *store) checkContext(ctx context.Context, t *runner.Task, a *artifact) error {
 	given := len(a.recipe.includes)
 	_, err := u.settleContext(ctx, t, a)
 	if answered := a.recipe.includes[given:]; len(answered) > 0 {
@@ -49,7 +49,7 @@ func (u *up) checkContext(ctx context.Context, t *runner.Task, a *artifact) erro
 }
 
 // settleContext returns what is to be built, once the user has decided on each secret that the build wants.
-func (u *up) settleContext(ctx context.Context, t *runner.Task, a *artifact) (docker.Contents, error) {
+func (u *store) settleContext(ctx context.Context, t *runner.Task, a *artifact) (docker.Contents, error) {
 	r := &a.recipe
 	for _, path := range r.includes {
 		if !checkout.IsFile(path) && filepath.Base(path) != ".git" {
@@ -138,7 +138,7 @@ func secretsForm(image string, wanted []docker.LeftOut, source docker.Source, sh
 const listedFiles = 12
 
 // tellOfContext warns only if the image would have had one of the files. The build's log has them all in any case.
-func (u *up) tellOfContext(t *runner.Task, a *artifact, contents docker.Contents) {
+func (u *store) tellOfContext(t *runner.Task, a *artifact, contents docker.Contents) {
 	if len(contents.Ignored) > 0 {
 		t.Warn("%s is not included in the build of %s, because %s lists it.", prose.Some(u.ShownAll(contents.Ignored)), a.key, u.Shown(a.recipe.source().IgnoreFile()))
 	}

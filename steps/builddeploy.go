@@ -27,7 +27,7 @@ func (a *artifact) deploy() builds.Deploy {
 			deploy.Names, deploy.OtherNames = append(deploy.Names, name), append(deploy.OtherNames, otherName)
 		}
 	}
-	for _, other := range s.otherRoots() {
+	for _, other := range s.proj.otherRoots() {
 		if other.mayDeploy() && s.isRivalOf(other) {
 			compare(s.dir, other.dir)
 		}
@@ -44,13 +44,13 @@ func (a *artifact) deploy() builds.Deploy {
 			compare(file, other)
 		}
 	}
-	for _, saved := range s.config.Environments {
-		if s.namedEnvironment() != "" && saved.Name != s.namedEnvironment() && !saved.Unnamed {
+	for _, saved := range s.proj.config.Environments {
+		if s.proj.namedEnvironment() != "" && saved.Name != s.proj.namedEnvironment() && !saved.Unnamed {
 			deploy.OtherNames = append(deploy.OtherNames, saved.Name)
 		}
 	}
 	deploy.IsOneOfSeveral = len(deploy.OtherNames) > 0 || s.workspace.Text != "default" || s.module.Workspaces.Place.File != ""
-	deploy.Names = slices.DeleteFunc(append(deploy.Names, s.namedEnvironment(), s.workspace.Text), func(name string) bool { return name == "" || name == "default" })
+	deploy.Names = slices.DeleteFunc(append(deploy.Names, s.proj.namedEnvironment(), s.workspace.Text), func(name string) bool { return name == "" || name == "default" })
 	deploy.OtherNames = slices.DeleteFunc(deploy.OtherNames, func(name string) bool { return slices.Contains(deploy.Names, name) })
 	return deploy
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/runner"
@@ -12,7 +13,7 @@ import (
 )
 
 // namedBuilder is zero where buildx is left to choose. A person's own variable beats the team's file.
-func (u *up) namedBuilder() sourced.Value {
+func (u *store) namedBuilder() sourced.Value {
 	named := cmp.Or(sourced.By("--builder", u.opts.Builder), sourced.By(docker.BuilderVariable, os.Getenv(docker.BuilderVariable)))
 	if u.config == nil {
 		return named
@@ -21,7 +22,7 @@ func (u *up) namedBuilder() sourced.Value {
 }
 
 // builderFlag is the name to pass to buildx, which reads its own variable.
-func (u *up) builderFlag() string {
+func (u *store) builderFlag() string {
 	if named := u.namedBuilder(); named.Source != docker.BuilderVariable {
 		return named.Text
 	}
@@ -29,7 +30,7 @@ func (u *up) builderFlag() string {
 }
 
 // findBuilder looks at the named builder, once. It needs the engine.
-func (u *up) findBuilder(ctx context.Context) error {
+func (u *store) findBuilder(ctx context.Context) error {
 	named := u.namedBuilder()
 	if named.Text == "" || (!u.engine.About().Buildx && named.Source == docker.BuilderVariable) {
 		u.builder = nil
@@ -48,12 +49,12 @@ func (u *up) findBuilder(ctx context.Context) error {
 	return err
 }
 
-func (u *up) builderFact() runner.Fact {
+func (u *store) builderFact() runner.Fact {
 	return runner.Fact{Label: "Builder", Value: u.builder.String(), Source: u.namedBuilder().Source}
 }
 
 // canRun reports whether RUN works in a build for a platform. If not, the failure says so.
-func (u *up) canRun(ctx context.Context, platform, arch string) (able bool, failure *runner.Failure, err error) {
+func (u *store) canRun(ctx context.Context, platform, arch string) (able bool, failure *runner.Failure, err error) {
 	if u.builder != nil && !u.builder.OnEngine {
 		failure = &runner.Failure{
 			ID: "builder-no-platform", Summary: "The builder " + u.builder.Name + " cannot run " + arch + " programs, as a Dockerfile's RUN does for this project's images.",
@@ -77,3 +78,23 @@ func (u *up) canRun(ctx context.Context, platform, arch string) (able bool, fail
 }
 
 const installEmulator = "docker run --privileged --rm tonistiigi/binfmt --install "
+
+func (u *store) connectEngine(ctx context.Context) error {
+	if u.engine != nil {
+		return nil
+	}
+	engine, err := u.tools.Builder(ctx)
+	if err == nil {
+		u.engine = engine
+		return nil
+	}
+	failure := &runner.Failure{
+		ID: "docker-not-running", Summary: "The Docker engine does not answer.", Detail: err.Error(), Fix: "Start it, and check with: docker info", NeedsInput: true,
+	}
+	if why, ok := errors.AsType[*docker.ConnectError](err); ok {
+		if failure.Summary, failure.Fix = strings.TrimSuffix(why.Summary, ".")+".", why.Fix; why.Denied {
+			failure.ID = "docker-socket-denied"
+		}
+	}
+	return failure
+}

@@ -12,11 +12,11 @@ import (
 // cautions includes what the run is going to leave undone, so that the user hears of it before approving anything.
 func (s *stack) cautions() []runner.Failure {
 	var list []runner.Failure
-	if store := s.tools.Clouds.OfBackend(s.backend.Type); store != nil {
+	if store := s.run.tools.Clouds.OfBackend(s.backend.Type); store != nil {
 		list = store.Warnings(s.forCloud())
 	}
 	list = slices.Concat(list, s.unitCautions(), s.environmentCautions())
-	if stop, ok := errors.AsType[*runner.Failure](s.refuseDroppedArgs()); ok {
+	if stop, ok := errors.AsType[*runner.Failure](s.run.refuseDroppedArgs()); ok {
 		list = append(list, *stop) // only inspect gets this far
 	}
 	return append(list, s.undone()...)

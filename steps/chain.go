@@ -19,7 +19,7 @@ type need struct {
 	dir string
 }
 
-func (u *up) because(n need) string {
+func (u *proj) because(n need) string {
 	if n.Kind == project.ReadsState {
 		return "its state is read at " + u.Where(n.Place)
 	}
@@ -28,16 +28,16 @@ func (u *up) because(n need) string {
 
 // findNeeds gives each thing that the root needs to the nearest root that has
 // it. Where two are equally near, it is left open.
-func (s *stack) findNeeds() []need {
+func (s *root0) findNeeds() []need {
 	if s.module == nil {
 		return nil
 	}
 	var offers []need
-	for _, dir := range s.all {
+	for _, dir := range s.proj.all {
 		if dir == s.dir {
 			continue
 		}
-		if other := s.readAlone(dir); other.module != nil {
+		if other := s.proj.readAlone(dir); other.module != nil {
 			for _, link := range s.module.Needs(other.module) {
 				offers = append(offers, need{link, dir})
 			}
@@ -52,7 +52,7 @@ func (s *stack) findNeeds() []need {
 }
 
 // nearness counts the words that a folder's path shares with this root's and its workspace.
-func (s *stack) nearness(dir string) (shared int) {
+func (s *root0) nearness(dir string) (shared int) {
 	own := append(checkout.Words(s.Top, s.dir), s.workspace.Text)
 	for _, word := range checkout.Words(s.Top, dir) {
 		if slices.Contains(own, word) {
@@ -63,11 +63,11 @@ func (s *stack) nearness(dir string) (shared int) {
 }
 
 // chainOf orders the roots that main needs, main itself, and then those that only read its state.
-func (u *up) chainOf(main *stack) ([]*stack, error) {
-	var chain []*stack
-	inChain := func(dir string) bool { return slices.ContainsFunc(chain, func(s *stack) bool { return s.dir == dir }) }
-	var visit func(s *stack, path []string) error
-	visit = func(s *stack, path []string) error {
+func (u *proj) chainOf(main *root0) ([]*root0, error) {
+	var chain []*root0
+	inChain := func(dir string) bool { return slices.ContainsFunc(chain, func(s *root0) bool { return s.dir == dir }) }
+	var visit func(s *root0, path []string) error
+	visit = func(s *root0, path []string) error {
 		path, s.needs = append(path, s.dir), nil
 		for _, n := range s.findNeeds() {
 			if slices.Contains(path, n.dir) {
@@ -116,8 +116,8 @@ func (u *up) chainOf(main *stack) ([]*stack, error) {
 }
 
 // neighbour opens another root of the chain, in the environment that goes with this one's.
-func (s *stack) neighbour(n need) *stack {
-	alone, source := s.readAlone(n.dir), s.Where(n.Place)
+func (s *root0) neighbour(n need) *root0 {
+	alone, source := s.proj.readAlone(n.dir), s.Where(n.Place)
 	var suggested rootSettings
 	if n.Workspace != "" {
 		suggested.workspace = sourced.Value{Text: n.Workspace, Source: source}
@@ -140,10 +140,26 @@ func (s *stack) neighbour(n need) *stack {
 		}
 	}
 	if alone.provider.Project == "" && !alone.provider.ProjectComputed {
-		suggested.project = s.project
+		suggested.chosenProject = s.chosenProject
 	}
-	if suggested.backendConfig == nil && suggested.project.Text == "" && suggested.workspace.Text == "" {
+	if suggested.backendConfig == nil && suggested.chosenProject.Text == "" && suggested.workspace.Text == "" {
 		return alone
 	}
-	return s.open(n.dir, false, suggested)
+	return s.proj.open(n.dir, false, suggested)
+}
+
+func (s *root0) findStateReader() string {
+	if s.backend.Type != "local" || s.isUnit() {
+		return ""
+	}
+	for _, dir := range s.proj.all {
+		if dir != s.dir && slices.ContainsFunc(s.proj.readAlone(dir).findNeeds(), func(n need) bool { return n.Kind == project.ReadsState && n.dir == s.dir }) {
+			return dir
+		}
+	}
+	return ""
+}
+
+func stateLinks(user, used *root0) []project.Link {
+	return slices.DeleteFunc(user.module.Needs(used.module), func(link project.Link) bool { return link.Kind != project.ReadsState })
 }

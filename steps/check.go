@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -63,7 +62,7 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 
 // lookAround makes every check, and takes the checkpoints once they have passed.
 func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
-	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.project.Text == "" {
+	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.chosenProject.Text == "" {
 		return noBucketForOtherCloud(u.termsOf(project.DefaultCloud))
 	}
 	list, err := u.examineWithStates(ctx, t)
@@ -122,8 +121,8 @@ func (u *up) reportFindings(t *runner.Task, list []preflight.Finding) {
 		if u.ecspresso != nil {
 			tools.Value += ", ecspresso " + u.ecspressoVersion
 		}
-		if u.engine != nil {
-			tools.Value += ", Docker " + u.engine.About().Version
+		if u.images.engine != nil {
+			tools.Value += ", Docker " + u.images.engine.About().Version
 		}
 		facts = append(facts, tools)
 	}
@@ -152,28 +151,51 @@ func (u *up) reportFindings(t *runner.Task, list []preflight.Finding) {
 	}
 }
 
-// checkRepositories catches an image whose repository neither exists nor will.
-func (s *stack) checkRepositories(ctx context.Context) error {
-	for _, img := range s.images {
-		if !img.Undeclared || img.digests != nil {
-			continue
+// examine makes every check, side by side, so that a newcomer learns at once all
+// that is missing. Where signing in would help and somebody can, it offers that and looks again.
+func (u *up) examine(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
+	for {
+		list := u.examineOnce(ctx, t)
+		signedIn, err := u.offerLogin(ctx, t, list)
+		isOutdated := slices.ContainsFunc(u.stacks, (*stack).isReadWithoutAccount)
+		if err != nil || (!signedIn && !isOutdated) || ctx.Err() != nil {
+			return list, err
 		}
-		if absent, _ := s.account.LacksRepository(ctx, img.Repository); absent {
-			return s.noRepository(img.Image, "which is not there and which this project does not create")
+		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.terms().HasAccounts }) {
+			if t.CanAsk() {
+				t.StartOver()
+			}
+			if err := u.settle(ctx, t); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return nil
 }
 
-func (s *stack) noRepository(spec project.Image, which string) *runner.Failure {
-	failure := new(s.terms().NoRepository)
-	if spec.Repository != (project.Repository{}) || failure.ID == "" {
-		*failure = s.termsOf(spec.Repository.Cloud()).NoRepository
+// examineWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
+func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
+	list, err := u.examine(ctx, t)
+	if err != nil {
+		return nil, err
 	}
-	failure.Where, failure.NeedsInput = s.Where(spec.Place), true
-	failure.Summary = fmt.Sprintf("The image is to go into %s, %s.", spec.RepositoryPattern(), which)
-	if declared := s.module.RepositoryURIs(); len(declared) > 0 {
-		failure.Detail = "This project creates: " + strings.Join(declared, ", ")
+	all := &preflight.Findings{List: list}
+	for _, s := range u.stacks {
+		if s.account == nil || s.isLeftAsItIs {
+			continue
+		}
+		if preflight.Obstacle(list) == nil {
+			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
+				s.reporter(ctx, all, preflight.StateCheck).Stop(held)
+			}
+		} else if t.CanAsk() && !u.onlyLooks {
+			other := s.checkStates(ctx)
+			if _, isMismatch := errors.AsType[mismatch](other); !isMismatch {
+				continue
+			} else if errors.Is(s.unlessRenamed(ctx, t, other), runner.ErrRepaired) {
+				return u.examineWithStates(ctx, t)
+			}
+			break
+		}
 	}
-	return failure
+	return all.Sorted(), nil
 }

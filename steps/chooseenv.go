@@ -28,7 +28,7 @@ type environmentChoice struct {
 
 // namedEnvironment is the name under which tfhatch.yaml holds this run's environment, or "". It is a label for
 // people: a deployed environment can be given one later, so neither an image's tag nor a checkpoint may depend on it.
-func (u *up) namedEnvironment() string {
+func (u *proj) namedEnvironment() string {
 	if u.env.stored != nil && u.env.stored.Unnamed && u.opts.Env == "" {
 		return ""
 	}
@@ -36,13 +36,13 @@ func (u *up) namedEnvironment() string {
 }
 
 // askedFor is the name that the user has given or picked.
-func (u *up) askedFor() sourced.Value {
+func (u *proj) askedFor() sourced.Value {
 	return cmp.Or(sourced.By(answered, u.answers.environment), sourced.By("--env", u.opts.Env))
 }
 
 // rootOfEnvironment is the root that the named environments settle on, when nothing else names one.
 // Where they leave the choice open, it returns their names instead.
-func (u *up) rootOfEnvironment() (root sourced.Value, open []string) {
+func (u *proj) rootOfEnvironment() (root sourced.Value, open []string) {
 	if asked := u.askedFor(); asked.Text != "" {
 		if stored := u.config.Environment(asked.Text); stored != nil {
 			return u.fromConfig(stored.Roots[0].Path), nil
@@ -84,14 +84,14 @@ func isNamed(e config.Environment) bool   { return !e.Unnamed }
 func isUnnamed(e config.Environment) bool { return e.Unnamed }
 
 // flagsFor gives the flags as they would be if dir were the chosen root.
-func (u *up) flagsFor(dir string) (*stack, rootSettings, error) {
-	s := &stack{up: u, dir: dir, isMain: true}
+func (u *proj) flagsFor(dir string) (*root0, rootSettings, error) {
+	s := &root0{proj: u, Paths: u.Paths, dir: dir, isMain: true}
 	flags, err := s.flagSettings()
 	return s, flags, err
 }
 
 // chooseEnvironment settles u.env for a run of the root in dir.
-func (u *up) chooseEnvironment(dir string) error {
+func (u *proj) chooseEnvironment(dir string) error {
 	u.env = environmentChoice{}
 	if len(u.config.Environments) > 0 {
 		defer clear(u.alone) // they were read without it
@@ -116,8 +116,8 @@ func (u *up) chooseEnvironment(dir string) error {
 }
 
 // chooseAmong goes by what the flags have in common with each environment of this root.
-func (s *stack) chooseAmong(offered []config.Environment, given rootSettings) environmentChoice {
-	choosesAgain := s.isMain && s.answers.choosesAgain
+func (s *root0) chooseAmong(offered []config.Environment, given rootSettings) environmentChoice {
+	choosesAgain := s.isMain && s.proj.answers.choosesAgain
 	if !slices.ContainsFunc(offered, isNamed) && !choosesAgain {
 		offered = entriesForWorkspace(offered, given.workspace.Text, s.selectedWorkspace())
 	}
@@ -129,20 +129,20 @@ func (s *stack) chooseAmong(offered []config.Environment, given rootSettings) en
 	if choosesAgain && chosen != "" {
 		chosen, open = "", namesOfFits(slices.DeleteFunc(fits, fit.differs))
 	}
-	stored := s.config.Environment(chosen)
+	stored := s.proj.config.Environment(chosen)
 	if stored == nil {
 		return environmentChoice{open: open}
 	}
-	return environmentChoice{name: s.fromConfig(config.Text{Value: chosen, Line: stored.Line}), stored: stored}
+	return environmentChoice{name: s.proj.fromConfig(config.Text{Value: chosen, Line: stored.Line}), stored: stored}
 }
 
 // environments lists those that have settings for this root.
-func (s *stack) environments() []config.Environment {
-	return slices.DeleteFunc(slices.Clone(s.config.Environments), func(e config.Environment) bool { return entryIn(&e, s.dir) == nil })
+func (s *root0) environments() []config.Environment {
+	return slices.DeleteFunc(slices.Clone(s.proj.config.Environments), func(e config.Environment) bool { return entryIn(&e, s.dir) == nil })
 }
 
 // entries lists the root's settings in every environment.
-func (s *stack) entries() (entries []config.Root) {
+func (s *root0) entries() (entries []config.Root) {
 	for _, e := range s.environments() {
 		entries = append(entries, *entryIn(&e, s.dir))
 	}
@@ -161,14 +161,14 @@ func entryIn(e *config.Environment, dir string) *config.Root {
 
 // environmentOfRoot is the one that this root takes its settings from. A root that goes with the chosen
 // one, and that the run's environment does not mention, may have its own, or be shared with another.
-func (s *stack) environmentOfRoot(flags, suggested rootSettings) environmentChoice {
-	if s.isMain || entryIn(s.env.stored, s.dir) != nil {
-		return s.env
+func (s *root0) environmentOfRoot(flags, suggested rootSettings) environmentChoice {
+	if s.isMain || entryIn(s.proj.env.stored, s.dir) != nil {
+		return s.proj.env
 	}
-	if stored := s.config.Environment(s.answers.of(s.dir).environment); stored != nil {
+	if stored := s.proj.config.Environment(s.proj.answers.of(s.dir).environment); stored != nil {
 		return environmentChoice{stored: stored}
 	}
-	flags.workspace = cmp.Or(s.answers.of(s.dir).workspace, suggested.workspace)
+	flags.workspace = cmp.Or(s.proj.answers.of(s.dir).workspace, suggested.workspace)
 	for _, arg := range suggested.backendConfig {
 		if project.IsPlaceSetting(arg.Name) {
 			flags.backendConfig = append(flags.backendConfig, arg)
@@ -189,8 +189,8 @@ func (s *stack) environmentOfRoot(flags, suggested rootSettings) environmentChoi
 }
 
 // renamedAs returns the environment that a new name is for, if the run has the state and the values of one that has no real name yet.
-func (s *stack) renamedAs(name string, flags rootSettings) *config.Environment {
-	if s.answers.isRenamed != nil && !*s.answers.isRenamed {
+func (s *root0) renamedAs(name string, flags rootSettings) *config.Environment {
+	if s.proj.answers.isRenamed != nil && !*s.proj.answers.isRenamed {
 		return nil
 	}
 	for _, e := range s.environments() {
@@ -200,14 +200,14 @@ func (s *stack) renamedAs(name string, flags rootSettings) *config.Environment {
 		})
 		flags.workspace.Text = cmp.Or(flags.workspace.Text, s.selectedWorkspace())
 		if isMadeUp && !changesValue && checkout.SameFile(e.Roots[0].Path.Value, s.dir) && s.hasStateOf(e, flags) && !s.fitOf(e, flags).differs() {
-			return s.config.Environment(e.Name)
+			return s.proj.config.Environment(e.Name)
 		}
 	}
 	return nil
 }
 
 // checkEnvironmentName refuses a name that tfhatch.yaml lacks, unless it is to be saved.
-func (u *up) checkEnvironmentName() error {
+func (u *proj) checkEnvironmentName() error {
 	name := u.opts.Env
 	failure := &runner.Failure{ID: "unknown-environment", NeedsInput: true}
 	switch {
@@ -234,9 +234,9 @@ func (u *up) checkEnvironmentName() error {
 }
 
 // checkFlagsFit stops flags that would lead an environment's values to another's state, or the other way round.
-func (s *stack) checkFlagsFit(e config.Environment, flags rootSettings) error {
+func (s *root0) checkFlagsFit(e config.Environment, flags rootSettings) error {
 	failure := &runner.Failure{
-		ID: "mixed-environments", Where: s.Where(diag.Place{File: s.config.Path, Line: e.Line}), NeedsInput: true,
+		ID: "mixed-environments", Where: s.Where(diag.Place{File: s.proj.config.Path, Line: e.Line}), NeedsInput: true,
 		Fix: "Leave that flag out. For another environment, name that one: --env NAME, with --save if it is new. To move " + e.Name + ", edit " + config.Name + ".",
 	}
 	entry := entryIn(&e, s.dir)

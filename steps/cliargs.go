@@ -12,7 +12,7 @@ import (
 )
 
 // refuseDroppedArgs comes before anything is read: without those arguments, the files would mean something else.
-func (u *up) refuseDroppedArgs() error {
+func (u *proj) refuseDroppedArgs() error {
 	if stop, _ := judgeDroppedArgs(terraform.DroppedArgs(os.Environ(), u.takesDown)); stop != nil {
 		return stop
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/subprocess"
-	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -136,31 +134,8 @@ func (u *up) commandEnv(ctx context.Context, t *runner.Task) ([]string, error) {
 			set("TF_OUTPUT_"+name, given[0])
 		}
 	}
-	for _, a := range u.artifacts {
+	for _, a := range u.images.artifacts {
 		set("TF_IMAGE_"+a.key, a.ref)
 	}
 	return env, nil
-}
-
-// storedState is what the backend holds now. It is empty for a root that has yet to be initialised, and that only Terraform can read.
-func (s *stack) storedState(ctx context.Context, t *runner.Task) (terraform.State, error) {
-	if s.store != nil {
-		if stored, err := s.store.State(ctx, s.workspace.Text); err == nil {
-			return stored.State, nil
-		}
-	}
-	if !s.initialised {
-		return s.state, nil
-	}
-	stored, err := s.tf.Pull(ctx, t.Log)
-	return stored.State, err
-}
-
-// toolEnv is the environment in which another program acts as the provider does.
-func (s *stack) toolEnv(ctx context.Context) ([]string, error) {
-	if s.account == nil {
-		return os.Environ(), nil
-	}
-	changes, err := s.account.ToolEnv(ctx)
-	return subprocess.WithEnv(os.Environ(), changes), err
 }

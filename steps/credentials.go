@@ -15,14 +15,14 @@ import (
 func (s *stack) checkCredentials(ctx context.Context, t *runner.Task, r preflight.Reporter) {
 	s.account, s.signedInTo, s.store, s.seen, s.identity = nil, "", nil, seen{}, nil
 	kind := s.cloudKind()
-	if kind == project.Other && s.isMain && s.opts.StateBucket != "" && s.project.Text != "" {
-		kind, s.provider.Project, s.provider.ProjectSource = project.DefaultCloud, s.project.Text, s.project.Source // for the bucket alone
+	if kind == project.Other && s.isMain && s.run.opts.StateBucket != "" && s.chosenProject.Text != "" {
+		kind, s.provider.Project, s.provider.ProjectSource = project.DefaultCloud, s.chosenProject.Text, s.chosenProject.Source // for the bucket alone
 	} else if kind == project.Other {
 		r.Pass("tfhatch needs none for " + describeProviders(s.module.Providers) + ", and leaves signing in to " + s.binary.Product())
 	}
-	account, err := s.tools.Clouds[kind].SignIn(ctx, t, s.forCloud(), s.backend)
+	account, err := s.run.tools.Clouds[kind].SignIn(ctx, t, s.forCloud(), s.backend)
 	if s.awaitsCredentials() {
-		err = s.homes[s.dir].callerErr
+		err = s.run.homes[s.dir].callerErr
 	}
 	if err == nil {
 		s.identity, err = account.Identify(ctx, t, r)
@@ -32,8 +32,8 @@ func (s *stack) checkCredentials(ctx context.Context, t *runner.Task, r prefligh
 	} else {
 		r.Stop(s.explain(ctx, "Signing in", err))
 	}
-	if s.isMain && !s.onlyLooks {
-		t.Introduce(s.subject())
+	if s.isMain && !s.run.onlyLooks {
+		t.Introduce(s.run.subject())
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
@@ -49,7 +51,7 @@ func (d *deployer) take(read ecspresso.Deployment) {
 	for i, text := range read.Images {
 		// The root that creates the repository knows best whether the image is this project's.
 		var best *project.Image
-		for _, s := range d.home.stacks {
+		for _, s := range d.home.proj.stacks {
 			if spec, supplied := s.module.OutsideImage(text, read.Platform, d.workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
 				spec.Slots[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, d.Path)}
 				best = &spec
@@ -73,11 +75,11 @@ func (d *deployer) lookupEnv(name string) (value string, isSet bool) {
 	if value, ok := d.filled[name]; ok {
 		return value, true
 	}
-	if value, ok := d.home.answers.ecspressoEnv[name]; ok {
+	if value, ok := d.home.proj.answers.ecspressoEnv[name]; ok {
 		return value, true
 	}
 	if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
-		for _, s := range slices.Backward(d.home.stacks) {
+		for _, s := range slices.Backward(d.home.proj.stacks) {
 			if value, ok := s.module.PlainValue(variable); ok {
 				return d.fill(name, value), true
 			} else if slices.ContainsFunc(s.module.Missing, func(v project.Variable) bool { return v.Name == variable }) {
@@ -104,7 +106,7 @@ func (d *deployer) fill(name, value string) string {
 }
 
 func (d *deployer) lookUpInState(from ecspresso.State, address string) string {
-	if s := d.home.stackAt(from, d.home.stacks, false); s != nil {
+	if s := d.home.proj.stackAt(from, d.home.proj.stacks, false); s != nil {
 		if value, declared := s.module.Lookup(address); declared {
 			return value
 		}
@@ -115,7 +117,7 @@ func (d *deployer) lookUpInState(from ecspresso.State, address string) string {
 // fillImageVariables sets those that a pipeline would, to name the image that it has just pushed.
 func (d *deployer) fillImageVariables(read ecspresso.Deployment) (filledAny bool) {
 	var repositories []string
-	for _, s := range d.home.stacks {
+	for _, s := range d.home.proj.stacks {
 		repositories = append(repositories, s.module.RepositoryURIs()...)
 	}
 	repositories = slices.Compact(slices.Sorted(slices.Values(repositories)))
@@ -159,4 +161,17 @@ func (d *deployer) missingEnv() runner.Failure {
 		Summary: fmt.Sprintf("ecspresso's files need %s that nothing sets: %s.", prose.Count(len(names), "variable"), strings.Join(names, ", ")),
 		Fix:     "Export " + names[0] + ", or run tfhatch in a terminal to be asked.",
 	}
+}
+
+// pointerOf is the file in which a plain init records the backend. A tfstate plugin can follow it to the state.
+func pointerOf(s *root0) string { return filepath.Join(s.dir, ".terraform", "terraform.tfstate") }
+
+func (d *deployer) readsThrough(s *root0) bool {
+	return slices.ContainsFunc(d.States, func(state ecspresso.State) bool { return state.Path == pointerOf(s) })
+}
+
+// sharesInit holds where ecspresso needs Terraform's own folder, and no other environment has been initialised in it.
+func (s *root0) sharesInit() bool {
+	last := terraform.LastBackend(terraform.DefaultDataDir(s.dir))
+	return slices.ContainsFunc(s.proj.deployers(), func(d *deployer) bool { return d.readsThrough(s) }) && (last.Type == "" || last.Identity() == s.backend.Identity)
 }

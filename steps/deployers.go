@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,27 +19,26 @@ import (
 // deployer is one config of ecspresso's, and the service that it describes.
 type deployer struct {
 	ecspresso.Deployment
-	home     *stack // whose provider it acts as, and which builds its images
+	home     *root0 // whose provider it acts as, and which builds its images
 	key      string // unique in the run, and part of its steps' IDs
 	workload project.Workload
 	specs    []project.Image
 	filled   map[string]string // the variables that tfhatch sets for it
 	// by is the provisioner or the hook that runs it already, in byRoot, or "".
 	by              string
-	byRoot          *stack
+	byRoot          *root0
 	byHook          bool
 	isNamedByRunner bool
 	// runsLate is such a provisioner that has shown only after init, when the steps were there already.
 	runsLate   string
 	secrets    []string // of the environment, which its files use
 	isRendered bool
-	isApproved bool
 }
 
 // noEcspresso is the value of --ecspresso that leaves ecspresso out.
 const noEcspresso = "none"
 
-func (u *up) deployers() (list []*deployer) {
+func (u *proj) deployers() (list []*deployer) {
 	for _, g := range u.gates {
 		if g.deployer != nil {
 			list = append(list, g.deployer)
@@ -48,7 +48,7 @@ func (u *up) deployers() (list []*deployer) {
 }
 
 func (d *deployer) gate() *gate {
-	g := &gate{id: d.id(), deployer: d, holds: map[*stack]project.Gate{}}
+	g := &gate{id: d.id(), deployer: d, holds: map[*root0]project.Gate{}}
 	if d.byHook {
 		g.holds[d.byRoot] = project.Gate{Everything: true}
 	} else if d.by != "" {
@@ -58,7 +58,7 @@ func (d *deployer) gate() *gate {
 }
 
 // ecspressoConfigs lists those that are named or, if none is, those of the checkout.
-func (u *up) ecspressoConfigs() (paths []string, areNamed bool, err error) {
+func (u *proj) ecspressoConfigs() (paths []string, areNamed bool, err error) {
 	for _, path := range u.opts.Ecspresso {
 		if path == noEcspresso {
 			return nil, true, nil
@@ -82,7 +82,7 @@ func (u *up) ecspressoConfigs() (paths []string, areNamed bool, err error) {
 	return paths, false, nil
 }
 
-func (u *up) findDeployers() ([]*deployer, error) {
+func (u *proj) findDeployers() ([]*deployer, error) {
 	if !u.main.terms().HasClusters {
 		return nil, nil
 	}
@@ -144,24 +144,24 @@ func (d *deployer) serviceName() project.ServiceName {
 
 // isTerraforms holds where Terraform creates the service, and ecspresso only updates it later.
 func (d *deployer) isTerraforms() bool {
-	return slices.ContainsFunc(d.home.stacks, func(s *stack) bool {
+	return slices.ContainsFunc(d.home.proj.stacks, func(s *root0) bool {
 		return slices.ContainsFunc(s.module.Workloads, func(w project.Workload) bool { return w.IsService(d.serviceName()) })
 	})
 }
 
 // findRunner looks for a provisioner or a hook that runs ecspresso with this config. One that names no config may mean any.
 func (d *deployer) findRunner() {
-	names := func(path string, s *stack, text, dir string) bool {
+	names := func(path string, s *root0, text, dir string) bool {
 		name, folder := filepath.Base(path), filepath.Base(filepath.Dir(path))
 		isNamedAlone := !strings.HasPrefix(name, "ecspresso.") || strings.Count(name, ".") > 1
 		isInItsFolder := checkout.SameFile(filepath.Join(s.dir, dir), filepath.Dir(path)) || checkout.SameFile(dir, filepath.Dir(path))
 		return strings.Contains(text, folder+"/"+name) || (isNamedAlone && strings.Contains(text, name)) || (isInItsFolder && !isNamedAlone)
 	}
-	take := func(s *stack, text, dir string) bool {
+	take := func(s *root0, text, dir string) bool {
 		d.isNamedByRunner = names(d.Path, s, text, dir)
-		return d.isNamedByRunner || !slices.ContainsFunc(d.home.configPaths, func(other string) bool { return names(other, s, text, dir) })
+		return d.isNamedByRunner || !slices.ContainsFunc(d.home.proj.configPaths, func(other string) bool { return names(other, s, text, dir) })
 	}
-	for _, s := range d.home.stacks {
+	for _, s := range d.home.proj.stacks {
 		for _, provisioner := range s.module.RunsEcspresso() {
 			if take(s, provisioner.Command, provisioner.Dir) {
 				d.by, d.byRoot, d.filled = provisioner.Address, s, provisioner.Env
@@ -178,4 +178,49 @@ func (d *deployer) findRunner() {
 			}
 		}
 	}
+}
+
+func (d *deployer) id() string { return "ecspresso:" + d.key }
+
+func (d *deployer) isNamed() bool { return d.workload.Name != "" && d.workload.Cluster != "" }
+
+// isRead is false while the service or an image is known only to ecspresso itself, which needs the state for that.
+func (d *deployer) isRead() bool {
+	return d.isRendered || (!d.NeedsRender && d.isNamed() && !slices.Contains(d.workload.Images, ""))
+}
+
+// makersOfNamedServices lists the units whose services this one names without depending on them.
+func (s *root0) makersOfNamedServices() (makers []*root0, lacksOne bool) {
+	for _, named := range s.module.NamedServices() {
+		switch maker := s.proj.makerOf(named); {
+		case maker == nil:
+			lacksOne = lacksOne || !s.proj.isDeployed(named)
+		case maker != s && !slices.Contains(maker.upstream, s) && !slices.Contains(s.upstream, maker):
+			makers = append(makers, maker)
+		}
+	}
+	return makers, lacksOne
+}
+
+func (u *proj) makerOf(service project.ServiceName) *root0 {
+	for _, s := range u.stacks {
+		if slices.ContainsFunc(s.module.Workloads, func(w project.Workload) bool { return w.IsService(service) }) {
+			return s
+		}
+	}
+	return nil
+}
+
+// isDeployed holds for a service that ecspresso deploys, or may.
+func (u *proj) isDeployed(service project.ServiceName) bool {
+	return slices.ContainsFunc(u.deployers(), func(d *deployer) bool { return d.workload.Name == "" || d.workload.IsService(service) })
+}
+
+// uniqueKey is an image's name, with a number if another image of the run has it too.
+func uniqueKey(name string, taken []string) string {
+	key := name
+	for n := 2; slices.Contains(taken, key); n++ {
+		key = fmt.Sprintf("%s-%d", name, n)
+	}
+	return key
 }

@@ -76,48 +76,12 @@ func (g stage) currentPlan(ctx context.Context, t *runner.Task) (*terraform.Plan
 	return r.tf.PlanDestroy(ctx, t.Log, r.targets)
 }
 
-// leaveAPIsOn takes those out of the state that the plan would disable. An API is the whole project's:
-// other environments would stop with it, and the cloud refuses while another API needs it.
-func (r *removal) leaveAPIsOn(ctx context.Context, t *runner.Task, plan *terraform.Plan) (forgotAny bool, _ error) {
-	for _, change := range losses(plan) {
-		if deletionOf(change).DisablesAPI {
-			t.Log("Taking " + change.Address + " out of the state, so that the API stays enabled")
-			if err := r.tf.Forget(ctx, t.Log, change.Address); err != nil {
-				return false, err
-			}
-			forgotAny = true
-		}
-	}
-	return forgotAny, nil
-}
-
-// beginRemoval comes before each loss, so that a deploy after an interrupted teardown skips nothing either.
-func (s *stack) beginRemoval(ctx context.Context) error {
-	if err := runner.Remember(s.checkpoint, infraID, infrastructureNote{}); err != nil {
-		return err
-	}
-	return s.begin(ctx)
-}
-
-// emptyRepositories deletes only the images that the review has counted.
-func (r *removal) emptyRepositories(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
-	for _, contents := range r.contents {
-		if slices.ContainsFunc(losses(plan), func(change terraform.Change) bool { return change.Address == contents.address }) {
-			t.Log("Deleting " + prose.Count(len(contents.digests), "image") + " in " + contents.URI())
-			if err := contents.emptier.DeleteImages(ctx, contents.Repository, contents.digests); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // drainTimeout outlasts a load balancer's default of five minutes for letting go of a task.
 const drainTimeout = 20 * time.Minute
 
 // remove deletes the service and waits until its tasks have let go of the cluster and the network.
 // It asks the cloud itself, since ecspresso cannot read its files once the states are partly gone.
-func (d *deployer) remove(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func (d *service) remove(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	account, name := d.clusters(), d.workload
 	if exists, err := account.HasService(ctx, name); err != nil {
 		return runner.Fail(err)
@@ -137,20 +101,23 @@ func (d *deployer) remove(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		} else if !exists {
 			return runner.Did("deleted " + name.Name + " in the cluster " + name.Cluster)
 		}
-		if err := d.home.pause(ctx, 2*cloud.PollInterval); err != nil {
+		if err := d.home.run.pause(ctx, 2*cloud.PollInterval); err != nil {
 			return runner.Fail(err)
 		}
 	}
 	return runner.Fail(&runner.Failure{Summary: "The tasks of " + name.Name + " have still not stopped.", Fix: "Run again once they have. See " + d.workload.Console()})
 }
 
-// clusters is there wherever ecspresso's files are looked for.
-func (d *deployer) clusters() cloud.ServiceDeleter { return d.home.account.(cloud.ServiceDeleter) }
-
-// clustersIn is nil unless the root acts in that account, and that has clusters.
-func (s *stack) clustersIn(account string) cloud.ServiceDeleter {
-	if clusters, ok := s.account.(cloud.ServiceDeleter); ok && !s.account.Home().Excludes(account) {
-		return clusters
+func (g stage) step(after string) runner.Step {
+	switch service := g.service; {
+	case service != nil:
+		return service.home.run.step(service.id(), "Delete the service "+service.workload.Name, service.home.run.inTurn(service.remove), after)
+	case g.part == dependentsID:
+		return g.root.step(g.part, "Destroy the service's dependents", g.destroy, after)
+	case g.part == serviceID:
+		return g.root.step(g.part, "Destroy the service", g.destroy, after)
+	case len(g.changes) < len(losses(g.root.plan)):
+		return g.root.step(g.part, "Destroy the rest", g.destroy, after)
 	}
-	return nil
+	return g.root.step(g.part, "Destroy", g.destroy, after)
 }

@@ -24,7 +24,7 @@ type Examination struct {
 }
 
 func doctorWith(env tools.Set, opts options.Options, result *Examination) runner.Step {
-	u := newUp(env, opts)
+	u := newUp(newProject(env, opts))
 	u.onlyLooks = true
 	return u.step(checkID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		list, err := u.doctor(ctx, t)
@@ -57,7 +57,7 @@ func (u *up) doctor(ctx context.Context, t *runner.Task) ([]preflight.Finding, e
 	files := u.main.reporter(ctx, all, preflight.FilesCheck)
 	for _, s := range u.stacks {
 		if len(s.module.Missing) > 0 {
-			missing := u.missingVariables(s.missingInFileOrder(), []*stack{s})
+			missing := u.missingVariables(s.missingInFileOrder(), []*root0{s.root0})
 			missing.Summary += " A deploy asks for them, and until then the checks may miss something."
 			files.Warn(&missing)
 			continue
@@ -78,18 +78,18 @@ func (u *up) doctor(ctx context.Context, t *runner.Task) ([]preflight.Finding, e
 // checkImages says for each image whether it is there, or how it would be built.
 func (u *up) checkImages(ctx context.Context, all *preflight.Findings) {
 	r := u.main.reporter(ctx, all, preflight.ImagesCheck)
-	recipes, err := u.findRecipes(u.artifacts)
+	recipes, err := u.images.findRecipes(u.images.artifacts)
 	if err != nil {
 		r.Stop(u.main.explain(context.Background(), "Reading the Dockerfiles", err))
 	}
 	for i, recipe := range recipes {
-		a := u.artifacts[i]
+		a := u.images.artifacts[i]
 		a.recipe = recipe
-		switch doubt := u.doubtAbout(a); {
-		case !u.needsBuild(a):
+		switch doubt := u.images.doubtAbout(a); {
+		case !u.images.needsBuild(a):
 			r.Pass(a.ref + " is in the registry")
-		case doubt == nil && u.missingBuildValues(a) != nil:
-			r.Warn(u.missingBuildValues(a))
+		case doubt == nil && u.images.missingBuildValues(a) != nil:
+			r.Warn(u.images.missingBuildValues(a))
 		case doubt == nil:
 			r.Pass(a.shownRef() + " will be built from " + u.Shown(recipe.dockerfile.Text))
 		case doubt.Detail != "" || a.spec.Placeholder != "":
@@ -102,12 +102,13 @@ func (u *up) checkImages(ctx context.Context, all *preflight.Findings) {
 
 // examineMachineAlone is for a project that cannot be read, which is no reason to keep quiet about the tools.
 func (u *up) examineMachineAlone(ctx context.Context, t *runner.Task, readErr error) []preflight.Finding {
-	all, s := &preflight.Findings{}, &stack{up: u, dir: u.opts.Dir, isMain: true}
+	all, s := &preflight.Findings{}, u.newSession(u.bareRoot(u.opts.Dir))
+	s.isMain = true
 	s.reporter(ctx, all, preflight.FilesCheck).Stop(u.main.explain(ctx, "Reading the project", readErr))
-	s.binary, s.binaryErr = s.tools.FindTerraform(u.opts.TerraformBin, false)
+	s.binary, s.binaryErr = s.run.tools.FindTerraform(u.opts.TerraformBin, false)
 	s.checkTerraform(ctx, s.reporter(ctx, all, preflight.TerraformCheck))
-	u.stacks, u.gates = nil, nil
-	u.checkEngine(ctx, s.reporter(ctx, all, preflight.DockerCheck), u.connectEngine(ctx), false)
+	u.stacks = nil
+	u.checkEngine(ctx, s.reporter(ctx, all, preflight.DockerCheck), u.images.connectEngine(ctx), false)
 	s.reporter(ctx, all, preflight.CredentialsCheck).Warn(&runner.Failure{
 		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})
@@ -147,7 +148,7 @@ func (u *up) offerRemedies(ctx context.Context, t *runner.Task) (mended bool, er
 func (s *stack) fillableNow(ctx context.Context, t *runner.Task) []project.SecretRead {
 	return slices.DeleteFunc(s.unfilled(s.module.SecretReads()), func(read project.SecretRead) bool {
 		exists, filled, err := s.secrets().Secret(ctx, read)
-		return err != nil || !exists || filled || !fillable(read) || (!t.CanAsk() && !s.isSupplied(read.Name))
+		return err != nil || !exists || filled || !fillable(read) || (!t.CanAsk() && !s.run.isSupplied(read.Name))
 	})
 }
 

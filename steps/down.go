@@ -20,13 +20,6 @@ import (
 //
 //	read ── check ── plan ── review ── dependents ── the service ── destroy ── verify
 
-const (
-	reviewID     = "review"
-	dependentsID = "dependents"
-	serviceID    = "service"
-	destroyID    = "destroy"
-)
-
 // DownOptions is what the user chose for a teardown.
 type DownOptions struct {
 	options.Options
@@ -34,41 +27,19 @@ type DownOptions struct {
 	EmptyRepositories bool
 }
 
-// down is what the steps of a teardown share.
-type down struct {
-	*up
-	mayEmpty bool
-	removals []*removal  // check: of the roots that go, in the order of a deploy
-	staying  []*stack    // check: all others of the checkout
-	reasons  []string    // check: why those of a deploy stay
-	services []*deployer // review: those that go
-}
-
-// removal is one root's part in a teardown.
-type removal struct {
-	*stack
-	recorded  terraform.Snapshot // plan
-	spared    []string           // plan: the addresses that state rests on
-	targets   []string           // plan: all the others, or nil if nothing is spared
-	plan      *terraform.Plan    // plan: what the review shows; nil if nothing is to go
-	protected *runner.Failure    // plan: prevent_destroy, for which there is no plan
-	isSpent   bool               // the saved plan has been used, or written over
-	contents  []repositoryContents
-}
-
 func downWith(env tools.Set, opts DownOptions) runner.Step {
-	d := &down{up: newUp(env, opts.Options), mayEmpty: opts.EmptyRepositories}
-	d.takesDown = true
-	return d.step(readID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if err := d.settle(ctx, t); err != nil {
+	d := &down{run: newUp(newProject(env, opts.Options)), mayEmpty: opts.EmptyRepositories}
+	d.run.takesDown = true
+	return d.run.step(readID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		if err := d.run.settle(ctx, t); err != nil {
 			return runner.Fail(err)
 		}
 		t.Add(
-			d.step(checkID, "Check tools and access", d.check, readID),
-			d.step(reviewID, "Review what goes", d.inTurn(d.review), checkID),
-			d.step(verifyID, "Verify", d.inTurn(d.verify), reviewID),
+			d.run.step(checkID, "Check tools and access", d.check, readID),
+			d.run.step(reviewID, "Review what goes", d.run.inTurn(d.review), checkID),
+			d.run.step(verifyID, "Verify", d.run.inTurn(d.verify), reviewID),
 		)
-		return runner.Did(d.Shown(d.rootDir()))
+		return runner.Did(d.run.Shown(d.run.rootDir()))
 	})
 }
 
@@ -78,20 +49,20 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 		if t.CanAsk() {
 			t.StartOver()
 		}
-		if err := d.settle(ctx, t); err != nil {
+		if err := d.run.settle(ctx, t); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	t.Introduce(d.subject())
+	t.Introduce(d.run.subject())
 	if err := d.refuseLayout(); err != nil {
 		return runner.Fail(err)
 	}
-	list, err := d.examineWithStates(ctx, t)
+	list, err := d.run.examineWithStates(ctx, t)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	t.Introduce(d.subject())
-	d.reportFindings(t, list)
+	t.Introduce(d.run.subject())
+	d.run.reportFindings(t, list)
 	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return runner.Fail(err)
 	}
@@ -99,23 +70,23 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 	if err := d.approveProjectCommands(ctx, t); err != nil {
 		return runner.Fail(err)
 	}
-	if err := d.openCheckpoints(ctx, t); err != nil {
+	if err := d.run.openCheckpoints(ctx, t); err != nil {
 		return runner.Fail(err)
 	}
-	for _, s := range d.stacks {
+	for _, s := range d.run.stacks {
 		s.state = s.seen.state.State
 		s.noteWaits()
 	}
 	t.Add(d.planSteps()...)
-	return runner.Did(d.main.home())
+	return runner.Did(d.run.main.home())
 }
 
 // approveProjectCommands is for Terragrunt's and ecspresso's, which a plan may run. Those of tfhatch.yaml are not run.
 func (d *down) approveProjectCommands(ctx context.Context, t *runner.Task) error {
-	gates := d.gates
-	defer func() { d.gates = gates }()
-	d.gates = slices.DeleteFunc(slices.Clone(gates), func(g *gate) bool { return g.command != nil })
-	return d.approveCommands(ctx, t, "Planning may run these commands of the project. Go on?")
+	gates := d.run.gates
+	defer func() { d.run.gates = gates }()
+	d.run.gates = slices.DeleteFunc(slices.Clone(gates), func(g *gate) bool { return g.command != nil })
+	return d.run.approveCommands(ctx, t, "Planning may run these commands of the project. Go on?")
 }
 
 // step is a step of this root, with the repairs that any has.
@@ -170,7 +141,7 @@ func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
 		}
 	}
 	for _, img := range r.images {
-		if img.owner != r.stack || img.Repository == (project.Repository{}) {
+		if !r.owns(img) || img.Repository == (project.Repository{}) {
 			continue
 		}
 		// An image that is still in its repository has served, and only --rebuild may overwrite it.
@@ -189,4 +160,40 @@ func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
 		return r.begin(ctx)
 	}
 	return nil
+}
+
+// review has all that will go approved at once. Nothing is destroyed before it ends.
+func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	if err := d.checkAllIsRecorded(ctx, t); err != nil {
+		return runner.Fail(err)
+	}
+	if err := d.findServices(ctx, t); err != nil {
+		return runner.Fail(err)
+	}
+	if err := d.checkBlockers(ctx, t); err != nil {
+		return runner.Fail(err)
+	}
+	stages, err := d.stages()
+	if err != nil {
+		return runner.Fail(err)
+	}
+	proposal := d.proposal(stages)
+	if len(proposal.Changes) > 0 {
+		if _, err := t.Propose(ctx, proposal); err != nil {
+			return runner.Fail(err)
+		}
+		if err := d.approveEmptying(ctx, t); err != nil {
+			return runner.Fail(err)
+		}
+	}
+	after := reviewID
+	for _, stage := range stages {
+		step := stage.step(after)
+		t.Add(before(step, verifyID))
+		after = step.ID
+	}
+	if len(proposal.Changes) == 0 {
+		return runner.FoundDone("nothing to destroy")
+	}
+	return runner.Did(prose.Count(len(proposal.Changes), "resource") + " approved")
 }

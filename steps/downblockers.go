@@ -3,8 +3,10 @@ package steps
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -85,4 +87,34 @@ func (s *stack) declaredAt(change terraform.Change) string {
 
 func deletionOf(change terraform.Change) resources.Deletion {
 	return resources.DeletionOf(change.Type, change.Before)
+}
+
+// checkAllIsRecorded stops a teardown that would end well and leave the workload running.
+func (d *down) checkAllIsRecorded(ctx context.Context, t *runner.Task) error {
+	isEmpty := !slices.ContainsFunc(d.removals, func(r *removal) bool { return r.plan != nil || r.protected != nil })
+	for _, r := range d.removals {
+		// ecspresso's service is in no state, and goes with what it rests on.
+		named := slices.DeleteFunc(r.namedWorkloads(), func(w project.Workload) bool { return isOutsideWorkload(w) && !isEmpty })
+		left := r.unrecordedWorkloads(ctx, named, r.state)
+		held := r.holdersOf(ctx, t, left)
+		if !isEmpty {
+			// What a deploy made before it met another state's workload may go.
+			left = slices.DeleteFunc(left, func(w project.Workload) bool {
+				return slices.ContainsFunc(held, func(h holding) bool { return h.object == w.Name })
+			})
+		}
+		if len(left) == 0 {
+			continue
+		}
+		failure := &runner.Failure{
+			ID: "down-not-recorded", NeedsInput: true,
+			Summary: "The " + string(left[0].Kind) + " " + left[0].Name + " exists, and the state in " + r.shownState() + " does not record it. Nothing was destroyed.",
+			Fix:     "Name the workspace and the backend with which it was deployed.\nIf no state records it, delete it yourself, or run tfhatch, which offers to import it. Then run this again.",
+		}
+		if i := slices.IndexFunc(held, func(h holding) bool { return h.object == left[0].Name }); i >= 0 {
+			failure.Fix = "The state of " + held[i].state + " holds it. To destroy that environment, name its workspace and backend."
+		}
+		return failure
+	}
+	return nil
 }

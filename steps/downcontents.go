@@ -37,7 +37,7 @@ func (r *removal) lookIntoRepository(ctx context.Context, change terraform.Chang
 	if err != nil {
 		return &runner.Failure{
 			ID: "down-not-empty", Summary: "It is not known whether the repository " + contents.ID + " holds images.", Where: r.declaredAt(change), Detail: err.Error(),
-			Fix: "Allow " + r.termsOf(contents.Cloud()).MayEmptyRepository + " on it. Or set force_delete = true" + liftByApplying,
+			Fix: "Allow " + r.run.termsOf(contents.Cloud()).MayEmptyRepository + " on it. Or set force_delete = true" + liftByApplying,
 		}
 	}
 	if len(contents.digests) > 0 {
@@ -102,7 +102,7 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 		// The cloud would keep the cluster, but not what a service in it depends on.
 		return &runner.Failure{
 			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: r.declaredAt(change), Detail: err.Error(),
-			Fix: "Allow " + r.termsOf(project.CloudOf(change.Type)).MayListServices + " in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.byHand([]string{"destroy", "-target=" + change.Address}),
+			Fix: "Allow " + r.run.termsOf(project.CloudOf(change.Type)).MayListServices + " in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.byHand([]string{"destroy", "-target=" + change.Address}),
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
@@ -119,7 +119,7 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 }
 
 func (d *down) deletesService(name project.ServiceName) bool {
-	return slices.ContainsFunc(d.services, func(own *deployer) bool { return own.workload.IsService(name) }) ||
+	return slices.ContainsFunc(d.deleted, func(own *service) bool { return own.workload.IsService(name) }) ||
 		slices.ContainsFunc(d.allDeletions(), func(change terraform.Change) bool {
 			return change.Type == resources.ClusterService && resources.Locate(change.Before).Name == name.Name
 		})

@@ -6,7 +6,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
-	"github.com/tfhatch/tfhatch/runner"
 )
 
 // A root is destroyed in the parts in which it came up. Terraform alone would know nothing of ecspresso's
@@ -14,7 +13,7 @@ import (
 
 // stage is one step of a teardown: a service of ecspresso's, or a part of a root.
 type stage struct {
-	service *deployer
+	service *service
 	root    *removal
 	part    string // the step's ID. destroyID takes all that is left
 	changes []terraform.Change
@@ -23,8 +22,8 @@ type stage struct {
 func (d *down) stages() ([]stage, error) {
 	var early, services, late []stage
 	for _, r := range d.lastFirst() {
-		switch parts := r.parts(len(d.services) > 0); {
-		case len(d.services) == 0:
+		switch parts := r.parts(len(d.deleted) > 0); {
+		case len(d.deleted) == 0:
 			late = append(late, parts...)
 		case r.isBehindService(), r.awaitsService() && r.defersAll():
 			early = append(early, parts...)
@@ -34,7 +33,7 @@ func (d *down) stages() ([]stage, error) {
 			late = append(late, parts...)
 		}
 	}
-	for _, service := range slices.Backward(d.services) {
+	for _, service := range slices.Backward(d.deleted) {
 		if err := refuseOrder(service, early); err != nil {
 			return nil, err
 		}
@@ -79,7 +78,7 @@ func (d *down) lastFirst() (ordered []*removal) {
 	slices.Reverse(left)
 	for len(left) > 0 {
 		i := slices.IndexFunc(left, func(r *removal) bool {
-			return !slices.ContainsFunc(left, func(other *removal) bool { return other != r && other.comesAfter(r.stack) })
+			return !slices.ContainsFunc(left, func(other *removal) bool { return other != r && other.order.comesAfter(r.order) })
 		})
 		i = max(i, 0) // Terragrunt's reading has refused a circle
 		ordered = append(ordered, left[i])
@@ -88,22 +87,14 @@ func (d *down) lastFirst() (ordered []*removal) {
 	return ordered
 }
 
-func (s *stack) awaitsGate(chosen func(*gate) bool) bool {
-	return slices.ContainsFunc(s.gates, func(g *gate) bool { return chosen(g) && slices.Contains(s.module.Gates, g.id) })
-}
-
-func (s *stack) awaitsService() bool {
-	return s.awaitsGate(func(g *gate) bool { return g.deployer != nil })
-}
-
 func (s *stack) isBehindService() bool {
-	return slices.ContainsFunc(s.stacks, func(earlier *stack) bool {
-		return earlier != s && earlier.awaitsService() && (slices.Contains(s.upstream, earlier) || s.comesAfter(earlier))
+	return slices.ContainsFunc(s.run.stacks, func(earlier *stack) bool {
+		return earlier != s && earlier.awaitsService() && (slices.Contains(s.upstream, earlier.root0) || s.order.comesAfter(earlier.order))
 	})
 }
 
 // refuseOrder is for a layout in which what would go before the service may be something that it needs.
-func refuseOrder(service *deployer, early []stage) error {
+func refuseOrder(service *service, early []stage) error {
 	for _, stage := range early {
 		holdsCluster := slices.ContainsFunc(stage.changes, func(change terraform.Change) bool {
 			return change.Type == resources.Cluster && resources.Locate(change.Before).Name == service.workload.Cluster
@@ -114,18 +105,4 @@ func refuseOrder(service *deployer, early []stage) error {
 		}
 	}
 	return nil
-}
-
-func (g stage) step(after string) runner.Step {
-	switch service := g.service; {
-	case service != nil:
-		return service.home.step(service.id(), "Delete the service "+service.workload.Name, service.home.inTurn(service.remove), after)
-	case g.part == dependentsID:
-		return g.root.step(g.part, "Destroy the service's dependents", g.destroy, after)
-	case g.part == serviceID:
-		return g.root.step(g.part, "Destroy the service", g.destroy, after)
-	case len(g.changes) < len(losses(g.root.plan)):
-		return g.root.step(g.part, "Destroy the rest", g.destroy, after)
-	}
-	return g.root.step(g.part, "Destroy", g.destroy, after)
 }

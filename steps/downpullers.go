@@ -54,7 +54,7 @@ func (r *removal) lookForPullers(ctx context.Context, t *runner.Task, change ter
 		// Taking the other down first would meet this one.
 		failure.Summary = name + " is also recorded by " + prose.Some(namesOfStates(holders)) + ", which is deployed and would stay."
 	case len(pullers) > 0:
-		failure.Summary, failure.Fix = name+" is used by "+prose.Some(namesOfStates(pullers))+", which is deployed and would stay.", r.takeDownFirst(pullers[0])+"\n"
+		failure.Summary, failure.Fix = name+" is used by "+prose.Some(namesOfStates(pullers))+", which is deployed and would stay.", r.run.takeDownFirst(pullers[0])+"\n"
 	case len(unknown) > 0:
 		failure.ID, failure.Detail, failure.Fix = "down-unknown", unknown[0].err.Error(), unknown[0].howToRead()+"\n"
 		failure.Summary = name + " may be used by " + unknown[0].name + ", whose state cannot be read."
@@ -74,7 +74,7 @@ func (r *removal) mayPull(ctx context.Context, o otherState, repository terrafor
 	case o.root.dir == r.dir:
 		return mayBeSwitchedOff(repository.Address, o.backend.Bucket == r.backend.Bucket)
 	}
-	return len(r.usersAmong([]*stack{o.root})) > 0 && len(o.root.module.Images)+len(o.root.module.SelfPushed)+len(o.root.module.Others) > 0 && r.mayBeDeployed(ctx, o)
+	return len(r.usersAmong([]*root0{o.root})) > 0 && len(o.root.module.Images)+len(o.root.module.SelfPushed)+len(o.root.module.Others) > 0 && r.mayBeDeployed(ctx, o)
 }
 
 // mayBeSwitchedOff is false where each environment of a root creates a repository of its own. A count is the usual switch.
@@ -100,25 +100,6 @@ func (s *stack) runningFrom(ctx context.Context, state terraform.State, reposito
 		running, _ := json.Marshal(struct{ Images []string }{images})
 		for _, ref := range repository.ImagesIn(running) {
 			uses = append(uses, imageMention{"the " + string(w.Kind) + " " + w.Name, ref})
-		}
-	}
-	return uses
-}
-
-// imageMention is an image, and what names it.
-type imageMention struct{ by, ref string }
-
-// imageMentions finds the repository's images among another state's values. What this state records too is no other's.
-func imageMentions(others, own []terraform.Resource, repository project.Repository) (uses []imageMention) {
-	for _, r := range others {
-		refs := repository.ImagesIn(r.Values)
-		if len(refs) == 0 || resources.IsAboutRepository(r.Type) || slices.ContainsFunc(own, func(same terraform.Resource) bool {
-			return same.Type == r.Type && terraform.ID(r.Values) != "" && terraform.ID(same.Values) == terraform.ID(r.Values) && resources.Locate(same.Values).ARN == resources.Locate(r.Values).ARN
-		}) {
-			continue
-		}
-		for _, ref := range refs {
-			uses = append(uses, imageMention{r.Address, ref})
 		}
 	}
 	return uses

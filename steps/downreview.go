@@ -13,55 +13,19 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
-// review has all that will go approved at once. Nothing is destroyed before it ends.
-func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	if err := d.checkAllIsRecorded(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	if err := d.findServices(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	if err := d.checkBlockers(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	stages, err := d.stages()
-	if err != nil {
-		return runner.Fail(err)
-	}
-	proposal := d.proposal(stages)
-	if len(proposal.Changes) > 0 {
-		if _, err := t.Propose(ctx, proposal); err != nil {
-			return runner.Fail(err)
-		}
-		if err := d.approveEmptying(ctx, t); err != nil {
-			return runner.Fail(err)
-		}
-	}
-	after := reviewID
-	for _, stage := range stages {
-		step := stage.step(after)
-		t.Add(before(step, verifyID))
-		after = step.ID
-	}
-	if len(proposal.Changes) == 0 {
-		return runner.FoundDone("nothing to destroy")
-	}
-	return runner.Did(prose.Count(len(proposal.Changes), "resource") + " approved")
-}
-
 // findServices takes in those of ecspresso's that rest on something that goes. A config alone does not show
 // whose its service is: it may name the same one in every workspace.
 func (d *down) findServices(ctx context.Context, t *runner.Task) error {
 	const leaveOut = "If the service is gone or is to stay, pass --ecspresso " + noEcspresso + "."
-	d.services = nil
+	d.deleted = nil
 	deleted := d.allDeletions()
 	if len(deleted) == 0 {
 		return nil
 	}
-	for _, service := range d.deployers() {
+	for _, service := range d.run.services {
 		if !service.isNamed() {
 			if err := service.render(ctx, t); err != nil {
-				failure := cannotTakeDown("Only ecspresso can tell which service this config describes, and it has not.", d.Shown(service.Path), leaveOut)
+				failure := cannotTakeDown("Only ecspresso can tell which service this config describes, and it has not.", d.run.Shown(service.Path), leaveOut)
 				explained := service.home.explain(ctx, "ecspresso", err)
 				failure.Detail = cmp.Or(explained.Detail, explained.Summary)
 				return failure
@@ -76,9 +40,9 @@ func (d *down) findServices(ctx context.Context, t *runner.Task) error {
 		case len(ids) == 0:
 		case !takesAnyOf(deleted, ids):
 			return cannotTakeDown("The service "+service.workload.Name+" in the cluster "+service.workload.Cluster+" uses nothing that is to go, so it may be another environment's.",
-				d.Shown(service.Path), "If it is this one's, delete it first: "+service.deleteCommand()+"\n"+leaveOut)
+				d.run.Shown(service.Path), "If it is this one's, delete it first: "+service.deleteCommand()+"\n"+leaveOut)
 		default:
-			d.services = append(d.services, service)
+			d.deleted = append(d.deleted, service)
 		}
 	}
 	return nil
@@ -91,23 +55,23 @@ func takesAnyOf(deleted []terraform.Change, ids []string) bool {
 	})
 }
 
-func (d *deployer) deleteCommand() string {
+func (d *service) deleteCommand() string {
 	return prose.Command("ecspresso", "delete", "--terminate", "--config", d.home.Shown(d.Path))
 }
 
 // homeName is what the user types: the project, or the account, in which the resources lie.
 func (d *down) homeName() string {
-	if homes := homesOf(d.main.state); len(homes) > 0 && !slices.Contains(homes, d.main.provider.Project) {
+	if homes := homesOf(d.run.main.state); len(homes) > 0 && !slices.Contains(homes, d.run.main.provider.Project) {
 		return homes[0]
 	}
-	return cmp.Or(d.main.provider.Project, filepath.Base(d.rootDir()))
+	return cmp.Or(d.run.main.provider.Project, filepath.Base(d.run.rootDir()))
 }
 
 func (d *down) inHome() string {
-	if d.main.provider.Project == "" && len(homesOf(d.main.state)) == 0 {
+	if d.run.main.provider.Project == "" && len(homesOf(d.run.main.state)) == 0 {
 		return ""
 	}
-	return " in " + d.main.terms().Home + " " + d.homeName()
+	return " in " + d.run.main.terms().Home + " " + d.homeName()
 }
 
 // holdings names the environment by the first few things in it.
@@ -120,13 +84,13 @@ func holdings(names []string) string {
 
 func (d *down) proposal(stages []stage) runner.Proposal {
 	proposal := runner.Proposal{
-		Title:       "Destroy " + d.environmentLabel() + d.inHome() + holdings(d.heldNames()) + "? What these hold is lost.",
+		Title:       "Destroy " + d.run.environmentLabel() + d.inHome() + holdings(d.run.heldNames()) + "? What these hold is lost.",
 		Destructive: true, Word: d.homeName(),
 	}
 	for _, stage := range stages {
 		if service := stage.service; service != nil {
 			proposal.Changes = append(proposal.Changes, runner.Change{
-				Action: "destroy", Subject: "the " + string(service.workload.Kind) + " " + service.workload.Name, Note: "in the cluster " + service.workload.Cluster + ", from " + d.Shown(service.Path),
+				Action: "destroy", Subject: "the " + string(service.workload.Kind) + " " + service.workload.Name, Note: "in the cluster " + service.workload.Cluster + ", from " + d.run.Shown(service.Path),
 			})
 		}
 		for _, change := range stage.changes {
@@ -179,7 +143,7 @@ func (d *down) approveEmptying(ctx context.Context, t *runner.Task) error {
 	}
 	if !t.CanAsk() && !d.mayEmpty {
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: d.main.terms().Registry + " will not delete a repository that holds images: " + prose.Some(names) + ". Nothing was destroyed.",
+			ID: "down-not-empty", Summary: d.run.main.terms().Registry + " will not delete a repository that holds images: " + prose.Some(names) + ". Nothing was destroyed.",
 			Fix: "To have the images deleted, run again with --empty-repositories too, or in a terminal to be asked.", NeedsInput: true,
 		}
 	}

@@ -16,11 +16,11 @@ func cannotTakeDown(summary, where, fix string) *runner.Failure {
 }
 
 func (d *down) refuseLayout() error {
-	if environment, isPart := d.isPartOfEnvironment(); isPart {
-		return cannotTakeDown("tfhatch takes down whole environments, and "+d.Shown(d.rootDir())+" is a part of one.", "",
-			"For all of it, pass "+prose.Command("--root", d.Shown(environment))+". For one unit, run this in its folder: terragrunt destroy")
+	if environment, isPart := d.run.isPartOfEnvironment(); isPart {
+		return cannotTakeDown("tfhatch takes down whole environments, and "+d.run.Shown(d.run.rootDir())+" is a part of one.", "",
+			"For all of it, pass "+prose.Command("--root", d.run.Shown(environment))+". For one unit, run this in its folder: terragrunt destroy")
 	}
-	for _, s := range d.stacks {
+	for _, s := range d.run.stacks {
 		if s.backend.Type != "local" && !s.backend.InBucket() && !s.isOutside {
 			return cannotTakeDown("tfhatch cannot tell which resources the "+s.backend.Type+" backend rests on, and so cannot keep them.", s.Where(s.backend.Place),
 				s.byHand([]string{"destroy"}))
@@ -31,15 +31,15 @@ func (d *down) refuseLayout() error {
 
 // chooseRoots goes from the last root to the first, since what a root that stays needs has to stay too.
 func (d *down) chooseRoots(ctx context.Context) {
-	d.removals, d.reasons, d.staying = nil, nil, slices.Clone(d.otherRoots())
-	stay := func(s *stack, why string) { d.reasons = append(d.reasons, d.Shown(s.dir)+" stays: "+why+".") }
-	for _, s := range d.leftAlone {
-		stay(s, "it only feeds "+d.Shown(d.main.dir))
+	d.removals, d.reasons, d.staying = nil, nil, slices.Clone(d.run.otherRoots())
+	stay := func(s *root0, why string) { d.reasons = append(d.reasons, d.run.Shown(s.dir)+" stays: "+why+".") }
+	for _, s := range d.run.leftAlone {
+		stay(s, "it only feeds "+d.run.Shown(d.run.main.dir))
 	}
-	for _, s := range slices.Backward(d.stacks) {
+	for _, s := range slices.Backward(d.run.stacks) {
 		if why := s.whyItStays(ctx, d.staying); why != "" {
-			d.staying = append(d.staying, s)
-			stay(s, why)
+			d.staying = append(d.staying, s.root0)
+			stay(s.root0, why)
 		} else {
 			d.removals = slices.Insert(d.removals, 0, &removal{stack: s})
 		}
@@ -47,24 +47,24 @@ func (d *down) chooseRoots(ctx context.Context) {
 }
 
 // whyItStays is "" for a root that goes.
-func (s *stack) whyItStays(ctx context.Context, staying []*stack) string {
+func (s *stack) whyItStays(ctx context.Context, staying []*root0) string {
 	switch {
 	case s.isOutside:
-		return "it lies outside " + s.Shown(s.environmentDir)
+		return "it lies outside " + s.Shown(s.run.environmentDir)
 	case s.isUnit() || s.isMain:
 		return ""
 	case s.isFollower() && s.otherWorkspaceRead() != "":
 		return "it reads the workspace " + s.otherWorkspaceRead()
-	case s.isFollower() && s.workspace.Text == s.main.workspace.Text:
+	case s.isFollower() && s.workspace.Text == s.run.main.workspace.Text:
 		// It reads the very state that goes, and could not be planned afterwards.
-	case s.supplies[s.dir] != notLookedFor || s.rootWasNamed() || s.isRivalOf(s.main) || (s.mayDeploy() && s.shape().isCopyOf(s.main.shape())):
-		return "it only feeds " + s.Shown(s.main.dir)
+	case s.run.supplies[s.dir] != notLookedFor || s.run.rootWasNamed() || s.isRivalOf(s.run.main.root0) || (s.mayDeploy() && s.shape().isCopyOf(s.run.main.shape())):
+		return "it only feeds " + s.Shown(s.run.main.dir)
 	case s.mayServeTwins(ctx):
-		return "other environments of " + s.Shown(s.main.dir) + " may use it too"
-	case slices.ContainsFunc(staying, func(other *stack) bool {
-		return !other.isUnit() && other.isRivalOf(s.main) && !s.liesNearerTo(s.main, other)
+		return "other environments of " + s.Shown(s.run.main.dir) + " may use it too"
+	case slices.ContainsFunc(staying, func(other *root0) bool {
+		return !other.isUnit() && other.isRivalOf(s.run.main.root0) && !s.liesNearerTo(s.run.main.root0, other)
 	}):
-		return "it is of no one environment, and " + s.Shown(s.main.dir) + " is not the only one"
+		return "it is of no one environment, and " + s.Shown(s.run.main.dir) + " is not the only one"
 	}
 	if users := s.usersAmong(staying); len(users) > 0 {
 		return "it is used by " + prose.Some(foldersOf(users))
@@ -72,37 +72,18 @@ func (s *stack) whyItStays(ctx context.Context, staying []*stack) string {
 	return ""
 }
 
-// liesNearerTo goes by the words that the folders' paths share.
-func (s *stack) liesNearerTo(one, another *stack) bool {
-	words := func(s *stack) []string { return checkout.Words(s.Top, s.dir) }
-	isEquallyDeep := len(partsOf(s.Top, one.dir)) == len(partsOf(s.Top, another.dir))
-	return isEquallyDeep && leansTo(words(s), words(one), words(another))
-}
-
-func (s *stack) isFollower() bool { return slices.Index(s.stacks, s) > slices.Index(s.stacks, s.main) }
-
-// otherWorkspaceRead is one that the root reads of another, and that is not this run's.
-func (s *stack) otherWorkspaceRead() string {
-	for _, n := range s.needs {
-		if n.Workspace != "" && slices.ContainsFunc(s.stacks, func(read *stack) bool { return read.dir == n.dir && read.workspace.Text != n.Workspace }) {
-			return n.Workspace
-		}
-	}
-	return ""
-}
-
 // mayServeTwins holds unless the root is the chosen one's alone.
 func (s *stack) mayServeTwins(ctx context.Context) bool {
-	if s.workspace.Text != s.main.workspace.Text || s.workspace.Text == "default" {
-		return s.main.mayHaveTwins(ctx)
+	if s.workspace.Text != s.run.main.workspace.Text || s.workspace.Text == "default" {
+		return s.run.main.mayHaveTwins(ctx)
 	}
 	// A workspace of the same name may be read by the others all the same.
-	twins := otherState{statePlace: statePlace{root: s.main, backend: s.main.backend}, store: s.main.store}.workspaces(ctx)
+	twins := otherState{statePlace: statePlace{root: s.run.main.root0, backend: s.run.main.backend}, store: s.run.main.store}.workspaces(ctx)
 	return slices.ContainsFunc(twins, func(o otherState) bool {
-		if o.read(ctx); o.workspace == s.main.workspace.Text || (o.err == nil && !s.recordsWhatWouldGo(o.Snapshot)) {
+		if o.read(ctx); o.workspace == s.run.main.workspace.Text || (o.err == nil && !s.run.recordsWhatWouldGo(o.Snapshot)) {
 			return false
 		}
-		reads, isTold := readsState(o.Snapshot, stateLinks(s.main, s), s.backend, s.workspace.Text)
+		reads, isTold := readsState(o.Snapshot, stateLinks(s.run.main.root0, s.root0), s.backend, s.workspace.Text)
 		return reads || !isTold
 	})
 }

@@ -14,47 +14,19 @@ import (
 
 // The roots that stay, and that use one that goes.
 
-// usersAmong lists the roots that need more of this one than the state bucket, which stays anyway.
-func (s *stack) usersAmong(others []*stack) []*stack {
-	return slices.DeleteFunc(slices.Clone(others), func(other *stack) bool {
-		uses := other.module.PullsFrom(s.module) ||
-			slices.ContainsFunc(other.module.Needs(s.module), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
-			other.dependsOn(s)
-		return !uses || other.dir == s.dir
-	})
-}
-
-func foldersOf(stacks []*stack) (folders []string) {
-	for _, s := range stacks {
-		folders = append(folders, s.Shown(s.dir))
-	}
-	return folders
-}
-
-// environmentOf is the folder with which --root names a unit's environment.
-func (u *up) environmentOf(unitDir string) string {
-	for _, dir := range u.all {
-		places, _, _ := u.unitsIn(dir)
-		for _, place := range places {
-			if place.Dir == unitDir {
-				return dir
-			}
-		}
-	}
-	return unitDir
-}
-
 // statesThatStay leaves out those that the teardown empties.
 func (d *down) statesThatStay(ctx context.Context, t *runner.Task) []otherState {
-	return slices.DeleteFunc(d.main.otherStates(ctx, t), func(o otherState) bool {
+	return slices.DeleteFunc(d.run.main.otherStates(ctx, t), func(o otherState) bool {
 		return slices.ContainsFunc(d.removals, func(r *removal) bool { return o.isOf(r.stack) })
 	})
 }
 
 // lookForReaders stops at a deployed state that takes this root's outputs. It would break, and could not be destroyed either.
 func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []otherState) *runner.Failure {
-	mayRead := func(other *stack) bool { return len(stateLinks(other, r.stack)) > 0 || other.dependsOn(r.stack) }
-	if len(deletions(r.plan)) == 0 || (!r.isUnit() && !slices.ContainsFunc(slices.Concat(d.leftAlone, d.everyRoot()), mayRead)) {
+	mayRead := func(other *root0) bool {
+		return len(stateLinks(other, r.stack.root0)) > 0 || other.dependsOn(r.stack.root0)
+	}
+	if len(deletions(r.plan)) == 0 || (!r.isUnit() && !slices.ContainsFunc(slices.Concat(d.run.leftAlone, d.run.everyRoot()), mayRead)) {
 		return nil
 	}
 	var readers, unknown []otherState
@@ -72,9 +44,9 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 			if r.mayBeDeployed(ctx, o) && (isOnlyOne || o.backendFile == "") {
 				unknown = append(unknown, o)
 			}
-		case d.recordsWhatWouldGo(o.Snapshot):
+		case d.run.recordsWhatWouldGo(o.Snapshot):
 			// Of a state that does not tell what it has read, the workspace's name has to, unless this root has only one.
-			reads, isTold := readsState(o.Snapshot, stateLinks(o.root, r.stack), r.backend, r.workspace.Text)
+			reads, isTold := readsState(o.Snapshot, stateLinks(o.root, r.stack.root0), r.backend, r.workspace.Text)
 			if reads || (!isTold && o.root.dir != r.dir && (isOnlyOne || o.workspace == r.workspace.Text)) {
 				readers = append(readers, o)
 			}
@@ -83,7 +55,7 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 	switch {
 	case len(readers) > 0:
 		return &runner.Failure{
-			ID: "down-in-use", Summary: r.shownName() + " is used by " + prose.Some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: d.takeDownFirst(readers[0]),
+			ID: "down-in-use", Summary: r.shownName() + " is used by " + prose.Some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: d.run.takeDownFirst(readers[0]),
 		}
 	case len(unknown) > 0:
 		return &runner.Failure{
@@ -92,14 +64,6 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 		}
 	}
 	return nil
-}
-
-func (s *stack) dependsOn(unit *stack) bool {
-	return s.isUnit() && slices.ContainsFunc(s.module.Unit.Dependencies, func(on project.Dependency) bool { return on.Dir == unit.dir })
-}
-
-func stateLinks(user, used *stack) []project.Link {
-	return slices.DeleteFunc(user.module.Needs(used.module), func(link project.Link) bool { return link.Kind != project.ReadsState })
 }
 
 // readsState asks a state what it has last read, since the files may say that by a variable. It tells nothing if it has read none of the links.
@@ -116,18 +80,6 @@ func readsState(stored terraform.Snapshot, links []project.Link, backend project
 		isTold = isTold || isLink
 	}
 	return reads, isTold
-}
-
-// mayBeDeployed is for a state that cannot be read. The cloud may know all the same whether its workloads exist.
-func (s *stack) mayBeDeployed(ctx context.Context, o otherState) bool {
-	if workloads := o.root.namedWorkloads(); len(workloads) > 0 && o.isAsWritten() && o.root.cloudKind() == s.cloudKind() {
-		return slices.ContainsFunc(workloads, func(w project.Workload) bool {
-			images, err := s.account.Images(ctx, w)
-			return len(images) > 0 || err != nil
-		})
-	}
-	// Nothing shows that a root without a state file was ever applied. One without a bucket would be in the one that has been searched.
-	return !errors.Is(o.err, errStateElsewhere) || !slices.Contains([]string{"local", s.backend.Type}, o.backend.Type)
 }
 
 func (o otherState) howToRead() string {

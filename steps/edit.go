@@ -8,12 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/google/shlex"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
-	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/secret"
@@ -106,7 +104,7 @@ func (u *up) editables() []editable {
 		}
 	}
 	own((*stack).editableSettings)
-	for _, a := range u.artifacts {
+	for _, a := range u.images.artifacts {
 		items = append(items, u.editableRecipe(a)...)
 	}
 	own((*stack).editableVariables)
@@ -119,7 +117,7 @@ func word(label string, current sourced.Value, into *sourced.Value) editable {
 }
 
 func (s *stack) editableSettings() []editable {
-	said := s.answers.of(s.dir)
+	said := s.run.answers.of(s.dir)
 	var items []editable
 	if s.bucket.Missing && s.bucket.Declared == nil && s.bucket.MadeBy == "" && !s.bucket.IsBackends() {
 		location := word("Bucket location", s.bucket.Location, &said.bucketLocation)
@@ -145,13 +143,13 @@ func (s *stack) editableSettings() []editable {
 	}
 	// A project that the provider block names changes with its variable.
 	if fact := s.projectFact(); s.cloudKind() == project.DefaultCloud && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
-		items = append(items, word("Project", sourced.Value{Text: fact.Value, Source: fact.Source}, &said.project))
+		items = append(items, word("Project", sourced.Value{Text: fact.Value, Source: fact.Source}, &said.chosenProject))
 	}
-	if s.region.Text != "" {
-		items = append(items, word("Region", s.region, &said.region))
+	if s.chosenRegion.Text != "" {
+		items = append(items, word("Region", s.chosenRegion, &said.chosenRegion))
 	}
 	file := func(label string, args []project.VarArg, offered []string, into **string) {
-		item := editable{field: runner.Field{Label: label, Default: noFile}, set: func(answer string) { *into = s.answeredFile(answer) }}
+		item := editable{field: runner.Field{Label: label, Default: noFile}, set: func(answer string) { *into = s.run.answeredFile(answer) }}
 		if i := slices.IndexFunc(args, func(arg project.VarArg) bool { return arg.File != "" }); i >= 0 {
 			item.field.Default, item.source, offered = s.Shown(args[i].File), args[i].Source, append(offered, args[i].File)
 		}
@@ -168,7 +166,7 @@ func (s *stack) editableSettings() []editable {
 func (s *stack) editableVariables() (items []editable) {
 	filled := s.filledVariables()
 	for _, v := range s.module.Variables {
-		sharing := slices.DeleteFunc(slices.Clone(s.stacks), func(other *stack) bool {
+		sharing := slices.DeleteFunc(slices.Clone(s.run.stacks), func(other *stack) bool {
 			return other != s && !slices.ContainsFunc(other.module.Variables, func(own project.Variable) bool {
 				return isNamesake(v, own) && v.Source == answered && own.Source == answered
 			})
@@ -205,7 +203,7 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 			u.answers.of(a.owner.dir).imageRefs[a.spec.Name] = sourced.Value{Text: strings.TrimSpace(answer), Source: answered}
 		}})
 	}
-	if !u.needsBuild(a) || !r.settled {
+	if !u.images.needsBuild(a) || !r.settled {
 		return items
 	}
 	add("Dockerfile", "Found here: "+strings.Join(u.ShownAll(u.catalog.Dockerfiles()), ", "), sourced.Value{Text: u.Shown(r.dockerfile.Text), Source: r.dockerfile.Source},
@@ -267,25 +265,4 @@ func parseEach[T any](line string, parse func(string) (T, error)) ([]T, error) {
 		items = append(items, item)
 	}
 	return items, nil
-}
-
-// spellArgs is for showing, so it leaves out a secret's value.
-func spellArgs(args []docker.Arg) string {
-	var words []string
-	for _, arg := range withoutSecrets(args) {
-		words = append(words, arg.Name+"="+arg.Value)
-	}
-	return shellescape.QuoteCommand(words)
-}
-
-func (u *up) spellSecrets(secrets []docker.Secret) string {
-	var words []string
-	for _, secret := range secrets {
-		if secret.Env != "" {
-			words = append(words, "id="+secret.ID+",env="+secret.Env)
-		} else {
-			words = append(words, "id="+secret.ID+",src="+u.Shown(secret.File))
-		}
-	}
-	return shellescape.QuoteCommand(words)
 }

@@ -93,7 +93,7 @@ func replaces(variables, ofOther []string) bool {
 	return shared > 0 && 2*shared >= len(ofOther)
 }
 
-func (s *stack) selectedWorkspace() string { return terraform.SelectedWorkspace(s.dir) }
+func (s *root0) selectedWorkspace() string { return terraform.SelectedWorkspace(s.dir) }
 
 // workspaceOf is "" for any.
 func workspaceOf(e config.Environment, entry config.Root) string {
@@ -103,7 +103,7 @@ func workspaceOf(e config.Environment, entry config.Root) string {
 	return cmp.Or(entry.Workspace.Value, "default")
 }
 
-func (s *stack) fitOf(e config.Environment, given rootSettings) fit {
+func (s *root0) fitOf(e config.Environment, given rootSettings) fit {
 	f, entry := fit{name: e.Name}, *entryIn(&e, s.dir)
 	if !project.IsTerragrunt(s.dir) {
 		f.workspace, f.state = workspaceFit(workspaceOf(e, entry), given.workspace.Text, s.selectedWorkspace()), s.stateFit(e, entry, given)
@@ -116,7 +116,7 @@ func (s *stack) fitOf(e config.Environment, given rootSettings) fit {
 	return f
 }
 
-func (s *stack) stateFit(e config.Environment, entry config.Root, given rootSettings) agreement {
+func (s *root0) stateFit(e config.Environment, entry config.Root, given rootSettings) agreement {
 	if len(placing(given.backendConfig)) == 0 {
 		return silent
 	}
@@ -146,8 +146,8 @@ func (s *stack) stateFit(e config.Environment, entry config.Root, given rootSett
 }
 
 // hasAlternative reports whether the checkout has a file of values that could stand in the place of one of the entry's.
-func (s *stack) hasAlternative(entry config.Root) bool {
-	return slices.ContainsFunc(s.valueFiles(), func(file string) bool {
+func (s *root0) hasAlternative(entry config.Root) bool {
+	return slices.ContainsFunc(s.proj.valueFiles(), func(file string) bool {
 		return slices.ContainsFunc(entry.VarFiles, func(own config.Text) bool { return project.AreAlternatives(own.Value, file) })
 	})
 }
@@ -169,8 +169,8 @@ func placing(args []project.VarArg) []project.VarArg {
 }
 
 // backendsOf gives the backend that an entry describes, and the one that the flags lead to from there.
-func (s *stack) backendsOf(entry config.Root, given rootSettings) (own, led project.Backend) {
-	saved := s.savedSettings(&entry).backendConfig
+func (s *root0) backendsOf(entry config.Root, given rootSettings) (own, led project.Backend) {
+	saved := s.proj.savedSettings(&entry).backendConfig
 	own, led = s.backendWith(saved), s.backendWith(slices.Concat(saved, given.backendConfig))
 	// A file that says by itself where the state is does not get the rest from the entry.
 	if alone := s.backendWith(given.backendConfig); len(filesAmong(given.backendConfig)) > 0 && alone.IsComplete() && alone.Identity != s.backendWith(nil).Identity {
@@ -180,11 +180,11 @@ func (s *stack) backendsOf(entry config.Root, given rootSettings) (own, led proj
 }
 
 // backendWith is zero where the files cannot be read, which reading the root then reports.
-func (s *stack) backendWith(args []project.VarArg) project.Backend {
+func (s *root0) backendWith(args []project.VarArg) project.Backend {
 	if s.bare == nil {
-		probe := &stack{up: s.up, dir: s.dir}
+		probe := s.proj.bareRoot(s.dir)
 		probe.chooseBinary()
-		s.bare, _ = project.Read(s.dir, project.Inputs{Workspace: "default", Tofu: probe.binary.IsTofu() || probe.binaryErr != nil, LookupEnv: os.LookupEnv, Cache: s.cache})
+		s.bare, _ = project.Read(s.dir, project.Inputs{Workspace: "default", Tofu: probe.binary.IsTofu() || probe.binaryErr != nil, LookupEnv: os.LookupEnv, Cache: s.proj.cache})
 	}
 	if s.bare == nil {
 		return project.Backend{}
@@ -194,7 +194,7 @@ func (s *stack) backendWith(args []project.VarArg) project.Backend {
 }
 
 // hasStateOf reports whether settings lead, without the help of an environment, to its very state.
-func (s *stack) hasStateOf(e config.Environment, given rootSettings) bool {
+func (s *root0) hasStateOf(e config.Environment, given rootSettings) bool {
 	if project.IsTerragrunt(s.dir) {
 		return true // its folder decides
 	}
@@ -202,7 +202,7 @@ func (s *stack) hasStateOf(e config.Environment, given rootSettings) bool {
 	if cmp.Or(entry.Workspace.Value, "default") != given.workspace.Text {
 		return false
 	}
-	own := s.backendWith(s.savedSettings(entry).backendConfig)
+	own := s.backendWith(s.proj.savedSettings(entry).backendConfig)
 	isPlaced := own.IsComplete() || !own.InBucket()
 	return isPlaced && own.Identity != "" && own.Identity == s.backendWith(given.backendConfig).Identity
 }
@@ -226,7 +226,7 @@ func isAnswersFile(file string) bool {
 }
 
 // ownerOfValues returns an environment that lists a file of values, or nil.
-func (u *up) ownerOfValues(file string) *config.Environment {
+func (u *proj) ownerOfValues(file string) *config.Environment {
 	if i := slices.IndexFunc(u.config.Environments, func(e config.Environment) bool { return isAmong(varFilesOf(e), file) }); i >= 0 {
 		return &u.config.Environments[i]
 	}
@@ -235,13 +235,13 @@ func (u *up) ownerOfValues(file string) *config.Environment {
 
 // foreignFile returns a given file of values that is not for the environment. own is the file of the environment
 // that it would replace, or "" if another environment lists it. A file that is given after the one that it replaces is meant to.
-func (s *stack) foreignFile(e config.Environment, given rootSettings) (file, own string) {
+func (s *root0) foreignFile(e config.Environment, given rootSettings) (file, own string) {
 	for _, file := range given.varFiles() {
 		if isAmong(varFilesOf(e), file) {
 			continue
 		}
 		// An entry of roots is one root's alone, and what goes with it has entries of its own.
-		if owner := s.ownerOfValues(file); owner != nil && (!owner.Unnamed || entryIn(owner, s.dir) != nil) {
+		if owner := s.proj.ownerOfValues(file); owner != nil && (!owner.Unnamed || entryIn(owner, s.dir) != nil) {
 			return file, ""
 		}
 		for _, own := range varFilesOf(e) {

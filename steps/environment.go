@@ -26,7 +26,7 @@ func environmentIn(words []string) string {
 	return ""
 }
 
-func (s *stack) environment() string {
+func (s *root0) environment() string {
 	words := checkout.Words(s.Top, s.dir)
 	for _, file := range s.varFiles() {
 		words = append(words, checkout.Words(s.dir, file)...)
@@ -35,7 +35,7 @@ func (s *stack) environment() string {
 }
 
 // environmentName is the environment by any name, or "" where there seems to be only one.
-func (s *stack) environmentName() string {
+func (s *root0) environmentName() string {
 	switch known := s.environment(); {
 	case s.workspace.Text != "default":
 		return s.workspace.Text

@@ -13,42 +13,12 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
-// seen is what the checks have learnt of a root's cloud.
-type seen struct {
-	state    terraform.Snapshot
-	stateErr error // why the state is not known
-	resumes  bool  // an earlier run here is unfinished, and nobody has overtaken it
-	guarded  bool  // a workload was serving before this run, or before the one that it resumes
-	live     bool
-}
-
-// examine makes every check, side by side, so that a newcomer learns at once all
-// that is missing. Where signing in would help and somebody can, it offers that and looks again.
-func (u *up) examine(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
-	for {
-		list := u.examineOnce(ctx, t)
-		signedIn, err := u.offerLogin(ctx, t, list)
-		isOutdated := slices.ContainsFunc(u.stacks, (*stack).isReadWithoutAccount)
-		if err != nil || (!signedIn && !isOutdated) || ctx.Err() != nil {
-			return list, err
-		}
-		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.terms().HasAccounts }) {
-			if t.CanAsk() {
-				t.StartOver()
-			}
-			if err := u.settle(ctx, t); err != nil {
-				return nil, err
-			}
-		}
-	}
-}
-
 func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Finding {
 	all := &preflight.Findings{}
 	var tools conc.WaitGroup
 	var engineErr error
-	if u.engine == nil && !u.takesDown && slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.wantedImages()) > 0 }) {
-		tools.Go(func() { engineErr = u.connectEngine(ctx) })
+	if u.images.engine == nil && !u.takesDown && slices.ContainsFunc(u.stacks, func(s *stack) bool { return len(s.wantedImages()) > 0 }) {
+		tools.Go(func() { engineErr = u.images.connectEngine(ctx) })
 	}
 	var terraforms conc.WaitGroup
 	for _, s := range u.stacks {
@@ -60,7 +30,7 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Findin
 	}
 
 	u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, preflight.CredentialsCheck)) })
-	u.artifacts = nil
+	u.images.artifacts = nil
 	reached := !slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.account == nil || s.isReadWithoutAccount() })
 	if reached {
 		u.eachStack(func(s *stack) { s.lookAtCloud(ctx, all) })
@@ -70,7 +40,7 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Findin
 	}
 	terraforms.Wait() // a Terraform at work in the root would seem to hold its lock
 	if reached {
-		for _, d := range u.deployers() {
+		for _, d := range u.services {
 			d.nameByRendering(ctx, t)
 		}
 		for _, s := range u.stacks {
@@ -114,14 +84,14 @@ func (s *stack) lookAtCloud(ctx context.Context, all *preflight.Findings) {
 
 func (s *stack) observed() cloud.Observed {
 	o := cloud.Observed{
-		Root: s.forCloud(), All: s.roots(), Earlier: s.roots()[:slices.Index(s.stacks, s)+1],
+		Root: s.forCloud(), All: s.run.roots(), Earlier: s.run.roots()[:slices.Index(s.run.stacks, s)+1],
 		Bucket: s.bucket, State: s.seen.state.State, StateErr: s.seen.stateErr, MayDeploy: s.mayDeploy(), IsLive: s.seen.live,
 		IsFirst:      s.seen.stateErr == nil && !s.seen.live && !s.hasUnsavedState() && (s.store == nil || !s.hasLocalState()),
 		IsProtecting: s.bucketIsUnprotected(), ServesWithoutState: s.servesWithoutState,
 	}
 	for _, img := range s.images {
-		if img.owner == s {
-			o.Pushes = append(o.Pushes, cloud.Push{Repository: img.Repository, IsCertain: s.needsBuild(img.artifact) && img.Placeholder == ""})
+		if s.owns(img) {
+			o.Pushes = append(o.Pushes, cloud.Push{Repository: img.Repository, IsCertain: s.run.images.needsBuild(img.artifact) && img.Placeholder == ""})
 		}
 	}
 	return o
@@ -167,7 +137,7 @@ func (s *stack) checkCloud(ctx context.Context, all *preflight.Findings) {
 	if s.isLeftAsItIs {
 		return
 	}
-	if s.takesDown {
+	if s.run.takesDown {
 		s.checkState(ctx, s.reporter(ctx, all, preflight.StateCheck))
 		return
 	}
@@ -183,7 +153,7 @@ func (s *stack) checkCloud(ctx context.Context, all *preflight.Findings) {
 	)
 	var running conc.WaitGroup
 	for _, check := range checks {
-		if !slices.Contains(s.opts.SkipChecks, check.Name) {
+		if !slices.Contains(s.run.opts.SkipChecks, check.Name) {
 			running.Go(func() { check.Run(ctx, s.reporter(ctx, all, check.Name)) })
 		}
 	}
@@ -225,5 +195,5 @@ func (s *stack) lookAtStateAndWorkloads(ctx context.Context) error {
 
 // isReadWithoutAccount holds when signing in has succeeded only since the files were read.
 func (s *stack) isReadWithoutAccount() bool {
-	return s.account != nil && s.account.Home().Account != s.inputs.Account && s.homes[s.dir].hasFailed
+	return s.account != nil && s.account.Home().Account != s.inputs.Account && s.run.homes[s.dir].hasFailed
 }

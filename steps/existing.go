@@ -20,8 +20,6 @@ import (
 // What a plan would create may be there already. Unless this checkout created
 // it, it may belong to another state, so only a person can have it imported.
 
-type existing struct{ address, id string }
-
 // importBeforeApply first stops a plan that replaces one environment by another. It returns
 // runner.ErrRepaired if it has changed the state, and so outdated the plan.
 func (s *stack) importBeforeApply(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
@@ -35,7 +33,7 @@ func (s *stack) importBeforeApply(ctx context.Context, t *runner.Task, plan *ter
 	}
 	var found []existing
 	for _, change := range plan.Changes {
-		if _, given := options.ValueFor(change.Address, s.opts.Imports); change.Action == terraform.Create && (given || s.workloadExists(ctx, plan, change)) {
+		if _, given := options.ValueFor(change.Address, s.run.opts.Imports); change.Action == terraform.Create && (given || s.workloadExists(ctx, plan, change)) {
 			id, _ := resources.ImportID(change.Type, change.After, s.defaults())
 			found = append(found, existing{change.Address, unlessSecret(t, id)})
 		}
@@ -89,7 +87,7 @@ func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existi
 	proposal := runner.Proposal{Title: s.titled("These exist already. Let this project's Terraform manage them?"), Optional: true}
 	mustAsk, complete := false, true
 	for i, object := range found {
-		id, given := options.ValueFor(object.address, s.opts.Imports)
+		id, given := options.ValueFor(object.address, s.run.opts.Imports)
 		found[i].id = cmp.Or(id, object.id)
 		mustAsk, complete = mustAsk || !given, complete && found[i].id != ""
 		proposal.Changes = append(proposal.Changes, runner.Change{
@@ -119,7 +117,7 @@ func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existi
 			return err
 		}
 		s.journal.Settle(object.address)
-		s.repaired.Store(true)
+		s.run.repaired.Store(true)
 	}
 	return nil
 }

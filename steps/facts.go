@@ -16,7 +16,7 @@ import (
 
 const listedWorkloads = 8
 
-func (u *up) rootFacts() []runner.Fact {
+func (u *proj) rootFacts() []runner.Fact {
 	var facts []runner.Fact
 	for _, s := range u.leftAlone {
 		why := "what it supplies is there"
@@ -30,7 +30,7 @@ func (u *up) rootFacts() []runner.Fact {
 	}
 	for _, s := range u.stacks {
 		if !s.isUnit() {
-			facts = append(facts, s.facts()...)
+			facts = append(facts, s.factsOf()...)
 		}
 		if summary := s.variableSummary(); summary != "" && !s.isUnit() {
 			facts = append(facts, runner.Fact{Label: "Variables", Value: summary})
@@ -44,7 +44,7 @@ func (u *up) rootFacts() []runner.Fact {
 	return append(facts, u.gateFacts()...)
 }
 
-func (u *up) environmentFacts() []runner.Fact {
+func (u *proj) environmentFacts() []runner.Fact {
 	facts := []runner.Fact{{Label: "Root", Value: u.Shown(u.rootDir()), Source: u.chosen.Source}}
 	var names []string
 	for _, s := range u.stacks {
@@ -60,7 +60,7 @@ func (u *up) environmentFacts() []runner.Fact {
 	return append(facts, runner.Fact{Label: "Units", Value: strings.Join(names, ", ")})
 }
 
-func (u *up) gateFacts() (facts []runner.Fact) {
+func (u *proj) gateFacts() (facts []runner.Fact) {
 	for _, g := range u.gates {
 		if c := g.command; c != nil {
 			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: u.Where(diag.Place{File: u.config.Path, Line: c.Line})})
@@ -80,21 +80,21 @@ func (u *up) gateFacts() (facts []runner.Fact) {
 }
 
 // cloudFacts say where the root acts.
-func (s *stack) cloudFacts() (facts []runner.Fact) {
+func (s *root0) cloudFacts() (facts []runner.Fact) {
 	if s.isAppliedAsItIs() && !s.isUnit() {
 		facts = append(facts, runner.Fact{Label: "Uses", Value: describeProviders(s.module.Providers), Source: "applied as it is"})
 	}
 	if s.cloudKind() == project.DefaultCloud && (s.provider.Project != "" || !s.isAppliedAsItIs()) {
 		return append(facts, s.projectFact())
-	} else if !s.termsOf(s.module.Cloud).HasAccounts {
+	} else if !s.proj.termsOf(s.module.Cloud).HasAccounts {
 		return facts
 	}
 	if s.provider.Project != "" {
 		facts = append(facts, runner.Fact{Label: "Account", Value: s.provider.Project})
 	}
 	if s.provider.Region != "" {
-		source := cmp.Or(s.region.Source, "the environment or the profile")
-		if s.provider.BlockRegion() != "" && s.provider.BlockRegion() != s.region.Text {
+		source := cmp.Or(s.chosenRegion.Source, "the environment or the profile")
+		if s.provider.BlockRegion() != "" && s.provider.BlockRegion() != s.chosenRegion.Text {
 			source = project.BlockSource
 		}
 		facts = append(facts, runner.Fact{Label: "Region", Value: s.provider.Region, Source: source})
@@ -102,7 +102,7 @@ func (s *stack) cloudFacts() (facts []runner.Fact) {
 	return facts
 }
 
-func (s *stack) facts() []runner.Fact {
+func (s *root0) factsOf() []runner.Fact {
 	facts := []runner.Fact{{Label: "Root", Value: s.Shown(s.dir), Source: s.whyInRun()}}
 	if s.workspace.Text != "default" || s.module.Workspaces.Place.File != "" {
 		facts = append(facts, runner.Fact{Label: "Workspace", Value: s.workspace.Text, Source: s.workspace.Source})
@@ -116,7 +116,7 @@ func (s *stack) facts() []runner.Fact {
 	return facts
 }
 
-func (s *stack) whyInRun() string {
+func (s *root0) whyInRun() string {
 	if s.isUnit() {
 		var names []string
 		for _, earlier := range s.after {
@@ -125,17 +125,17 @@ func (s *stack) whyInRun() string {
 		return strings.TrimSuffix("after "+strings.Join(names, ", "), "after ")
 	}
 	if s.isMain {
-		return s.chosen.Source
+		return s.proj.chosen.Source
 	}
-	for _, other := range s.stacks {
+	for _, other := range s.proj.stacks {
 		if i := slices.IndexFunc(other.needs, func(n need) bool { return n.dir == s.dir }); i >= 0 {
-			return "applied earlier: " + s.because(other.needs[i])
+			return "applied earlier: " + s.proj.because(other.needs[i])
 		}
 	}
 	return "applied later: it reads the state of " + s.Shown(s.needs[0].dir)
 }
 
-func (s *stack) stateFact() runner.Fact {
+func (s *root0) stateFact() runner.Fact {
 	state := runner.Fact{Label: "State", Value: s.backend.Type + " backend", Source: cmp.Or(s.Where(s.backend.Place), "no backend block")}
 	switch {
 	case s.backend.Bucket != "":
@@ -153,15 +153,15 @@ func (s *stack) stateFact() runner.Fact {
 	return state
 }
 
-func (s *stack) projectFact() runner.Fact {
+func (s *root0) projectFact() runner.Fact {
 	fact := runner.Fact{Label: "Project", Value: s.provider.Project, Source: s.provider.ProjectSource}
 	if fact.Source == project.ChosenSource {
-		fact.Source = s.project.Source
+		fact.Source = s.chosenProject.Source
 	}
 	return fact
 }
 
-func (s *stack) workloadFacts() (facts []runner.Fact) {
+func (s *root0) workloadFacts() (facts []runner.Fact) {
 	for _, w := range s.module.Workloads {
 		label := prose.Capitalised(string(w.Kind))
 		facts = append(facts, runner.Fact{
@@ -171,7 +171,7 @@ func (s *stack) workloadFacts() (facts []runner.Fact) {
 	return facts
 }
 
-func (s *stack) sourceOf(v project.Variable) string {
+func (s *root0) sourceOf(v project.Variable) string {
 	switch {
 	case slices.ContainsFunc(s.module.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
 		return "filled in by tfhatch"
@@ -182,7 +182,7 @@ func (s *stack) sourceOf(v project.Variable) string {
 }
 
 // variableSummary counts the variables by where their values came from.
-func (s *stack) variableSummary() string {
+func (s *root0) variableSummary() string {
 	var sources []string
 	counts := map[string]int{}
 	for _, v := range s.module.Variables {
@@ -209,43 +209,8 @@ func (s *stack) variableSummary() string {
 	return strings.Join(sources, ", ")
 }
 
-// recipeFacts say how an image is built.
-func (u *up) recipeFacts(r recipe) (facts []runner.Fact) {
-	add := func(label, value, source string) {
-		if value != "" {
-			facts = append(facts, runner.Fact{Label: label, Value: value, Source: source})
-		}
-	}
-	if r.dockerfile.Text != "" {
-		add("Dockerfile", u.Shown(r.dockerfile.Text), r.dockerfile.Source)
-	}
-	if r.context.Text != "" {
-		add("Context", u.Shown(r.context.Text), r.context.Source)
-	}
-	add("Target", r.target.Text, r.target.Source)
-	add("Arguments", spellArgs(r.args), r.argsFrom)
-	add("Secrets", u.spellSecrets(r.secrets), r.secretsFrom)
-	return facts
-}
-
-// imageSource says where an image's reference came from.
-func (u *up) imageSource(spec project.Image) string {
-	var names []string
-	for _, v := range spec.Variables {
-		names = append(names, "var."+v.Name)
-	}
-	switch where := u.Where(spec.Place); {
-	case spec.Placeholder != "":
-		return "to replace the placeholder at " + where
-	case len(names) > 0:
-		return "fills in " + strings.Join(names, " and ") + " for " + where
-	default:
-		return where
-	}
-}
-
 // readSummary is what the read step ends with.
-func (u *up) readSummary() string {
+func (u *proj) readSummary() string {
 	switch {
 	case u.hasUnits():
 		return u.Shown(u.rootDir()) + ", " + prose.Count(len(u.stacks), "Terragrunt unit")

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
-	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/journal"
@@ -40,7 +39,7 @@ func (s *stack) classify(ctx context.Context, step string, err error) *runner.Fa
 		return failure
 	}
 	if fault, ok := errors.AsType[*diag.Error](err); ok {
-		return s.badProject(fault)
+		return s.run.badProject(fault)
 	}
 
 	if newer, ok := errors.AsType[*journal.NewerError](err); ok {
@@ -54,14 +53,6 @@ func (s *stack) classify(ctx context.Context, step string, err error) *runner.Fa
 	failure := s.diagnose(ctx, err.Error(), false)
 	if failure.ID == "" {
 		failure.Summary = step + " failed."
-	}
-	return failure
-}
-
-func (u *up) badProject(fault *diag.Error) *runner.Failure {
-	failure := &runner.Failure{ID: "bad-project", Summary: fault.Summary, Where: u.Where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true}
-	if name := filepath.Base(fault.Place.File); name == config.Name || name == misnamedConfig {
-		failure.ID = "bad-config"
 	}
 	return failure
 }
@@ -112,7 +103,7 @@ func (s *stack) sourceFile(name string) string {
 func (s *stack) diagnose(ctx context.Context, text string, building bool) *runner.Failure {
 	situation := diagnose.Situation{
 		Verbatim: true, Building: building, Project: s.provider.Project, Region: s.provider.Region, Bucket: s.backend.Bucket, Terraform: s.terraformCommand(),
-		NewGrants: s.recent.HasGrants(), EnablesAPI: s.recent.HasAPI, NewAccount: s.createsAccount, RoleFor: resources.RoleFor,
+		NewGrants: s.run.recent.HasGrants(), EnablesAPI: s.run.recent.HasAPI, NewAccount: s.createsAccount, RoleFor: resources.RoleFor,
 		Terragrunt: s.isUnit(), Backend: s.backend.Type, Table: s.backend.LockTable, NewBucket: s.bucket.Missing,
 	}
 	if s.cloud().Situate(s.forCloud(), &situation); s.account != nil {
@@ -132,5 +123,5 @@ func (s *stack) diagnose(ctx context.Context, text string, building bool) *runne
 }
 
 func (s *stack) createsAccount(email string) bool {
-	return s.recent.HasAccount(email) || (s.module != nil && slices.Contains(s.module.ServiceAccounts(), email))
+	return s.run.recent.HasAccount(email) || (s.module != nil && slices.Contains(s.module.ServiceAccounts(), email))
 }

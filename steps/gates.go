@@ -2,7 +2,6 @@ package steps
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/runner"
 )
 
 // gate is work outside Terraform, for which resources may wait: a command of tfhatch.yaml, or a deploy by ecspresso.
@@ -20,7 +18,7 @@ type gate struct {
 	id       string // of its step
 	command  *config.Command
 	deployer *deployer
-	holds    map[*stack]project.Gate // what waits for it besides what names its service
+	holds    map[*root0]project.Gate // what waits for it besides what names its service
 }
 
 // isStep is false for an ecspresso that Terraform runs itself.
@@ -38,7 +36,7 @@ func (g *gate) because() string {
 
 // readGates finds the run's gates, in their order, and reads again the roots that may wait for them.
 // A command that something waits for comes before ecspresso, and any other last.
-func (u *up) readGates() error {
+func (u *proj) readGates() error {
 	u.gates = nil
 	var last []*gate
 	for i := range u.config.Commands {
@@ -79,7 +77,7 @@ func (u *up) readGates() error {
 }
 
 // commandGate is nil for a command of another root or environment.
-func (u *up) commandGate(command *config.Command) (*gate, error) {
+func (u *proj) commandGate(command *config.Command) (*gate, error) {
 	if root := command.Root.Value; root != "" && !checkout.SameFile(root, u.rootDir()) && u.stackIn(root) == nil {
 		if !project.HasConfig(root) {
 			return nil, &diag.Error{
@@ -89,7 +87,7 @@ func (u *up) commandGate(command *config.Command) (*gate, error) {
 		}
 		return nil, nil
 	}
-	g, isHere := &gate{id: "command:" + command.Name, command: command, holds: map[*stack]project.Gate{}}, len(command.Before) == 0
+	g, isHere := &gate{id: "command:" + command.Name, command: command, holds: map[*root0]project.Gate{}}, len(command.Before) == 0
 	for _, waiter := range command.Before {
 		found, err := u.addWaiter(g, waiter)
 		if err != nil {
@@ -104,7 +102,7 @@ func (u *up) commandGate(command *config.Command) (*gate, error) {
 }
 
 // addWaiter resolves an entry of before: PATH, ADDRESS, PATH:ADDRESS or ecspresso. It is false for a root outside this run.
-func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
+func (u *proj) addWaiter(g *gate, waiter config.Text) (bool, error) {
 	if waiter.Value == "ecspresso" {
 		return true, nil
 	}
@@ -113,7 +111,7 @@ func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
 	for _, base := range []string{filepath.Dir(u.config.Path), u.rootDir()} {
 		dir := filepath.Join(base, filepath.FromSlash(path))
 		if s := u.stackIn(dir); s != nil {
-			among, path = []*stack{s}, ""
+			among, path = []*root0{s}, ""
 			break
 		}
 		isElsewhere = isElsewhere || project.HasConfig(dir)
@@ -143,8 +141,8 @@ func (u *up) addWaiter(g *gate, waiter config.Text) (bool, error) {
 	return true, nil
 }
 
-func (u *up) stackIn(dir string) *stack {
-	if i := slices.IndexFunc(u.stacks, func(s *stack) bool { return checkout.SameFile(s.dir, dir) }); i >= 0 {
+func (u *proj) stackIn(dir string) *root0 {
+	if i := slices.IndexFunc(u.stacks, func(s *root0) bool { return checkout.SameFile(s.dir, dir) }); i >= 0 {
 		return u.stacks[i]
 	}
 	return nil
@@ -157,40 +155,10 @@ func (g *gate) title() string {
 	return "Deploy " + cmp.Or(g.deployer.workload.Name, "the service") + " with ecspresso"
 }
 
-// stepsOf ends with the step that has the gate's ID.
-func (u *up) stepsOf(g *gate) []runner.Step {
-	d := g.deployer
-	if d == nil {
-		run := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-			return u.runCommand(ctx, t, g.command)
-		}
-		return []runner.Step{u.step(g.id, g.title(), u.inTurn(run))}
-	}
-	if d.isRead() {
-		return []runner.Step{u.step(g.id, g.title(), u.inTurn(d.deploy))}
-	}
-	render := u.step("render:"+d.key, "Render "+u.Shown(d.Path), u.inTurn(d.renderStep))
-	return []runner.Step{render, u.step(g.id, g.title(), u.inTurn(d.deploy), render.ID)}
+func (s *root0) awaitsGate(chosen func(*gate) bool) bool {
+	return slices.ContainsFunc(s.proj.gates, func(g *gate) bool { return chosen(g) && slices.Contains(s.module.Gates, g.id) })
 }
 
-func (u *up) gateSteps() (steps []runner.Step) {
-	after := checkID
-	for i, g := range u.gates {
-		if !g.isStep() {
-			continue
-		}
-		own := u.stepsOf(g)
-		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), u.mayPass(g), "what it uses"
-		next := []string{verifyID}
-		for _, s := range u.stacks {
-			if slices.ContainsFunc(u.gates[i:], func(later *gate) bool { return later.isStep() && slices.Contains(s.module.Gates, later.id) }) {
-				next = append(next, s.id(applyID))
-			}
-		}
-		for _, step := range own {
-			steps = append(steps, before(step, next...))
-		}
-		after = g.id
-	}
-	return steps
+func (s *root0) awaitsService() bool {
+	return s.awaitsGate(func(g *gate) bool { return g.deployer != nil })
 }

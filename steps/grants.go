@@ -34,7 +34,7 @@ func (s *stack) ownResources(plan *terraform.Plan) []terraform.Resource {
 	for _, change := range plan.Changes {
 		own = append(own, terraform.Resource{Type: change.Type, Values: change.After})
 	}
-	for _, other := range s.stacks {
+	for _, other := range s.run.stacks {
 		if other.unfinished() && !other.approvals.Live {
 			own = append(own, slices.DeleteFunc(slices.Concat(other.seen.state.Resources, other.state.Resources), func(r terraform.Resource) bool {
 				return other.seen.guarded && !slices.Contains(other.approvals.Created, r.Address)

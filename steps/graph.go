@@ -68,7 +68,7 @@ func (u *up) inShownOrder(steps []runner.Step) []runner.Step {
 	if !u.hasUnits() {
 		return steps
 	}
-	steps, _ = inOrder(steps) // the check has passed that
+	steps, _ = inOrder(checkID, steps) // the check has passed that
 	for i, step := range steps {
 		steps[i] = before(step, verifyID) // the rest is among its needs by now
 	}
@@ -77,7 +77,7 @@ func (u *up) inShownOrder(steps []runner.Step) []runner.Step {
 
 // nextID is the first step, of those that are there from the start, that waits for all of this root.
 func (s *stack) nextID() string {
-	if slices.Index(s.stacks, s) < slices.Index(s.stacks, s.main) {
+	if slices.Index(s.run.stacks, s) < slices.Index(s.run.stacks, s.run.main) {
 		return bucketID
 	}
 	return verifyID
@@ -86,7 +86,8 @@ func (s *stack) nextID() string {
 // firstChangeIDs are the steps with which the root begins to change the cloud.
 func (s *stack) firstChangeIDs() []string {
 	if s.isUnit() {
-		return []string{s.bucketOwner().bucketStepID(), s.id(infraID), s.id(applyID)}
+		owner := s.bucketOwner()
+		return []string{owner.bucketStepID(), s.id(infraID), s.id(applyID)}
 	}
 	return []string{s.id(bucketID)}
 }
@@ -105,20 +106,20 @@ func (s *stack) importSteps() []runner.Step {
 func (s *stack) imageSteps(images []*image) []runner.Step {
 	var steps []runner.Step
 	for _, img := range images {
-		if img.owner != s {
+		if !s.owns(img) {
 			continue // a root before this one has pushed it
 		}
 		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.build(ctx, t, img) }
 		buildStep := explainedStep(func() *stack { return s }, img.buildID(), "Build "+img.key, build, []string{checkID})
-		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.opts.BuildJobs, options.DefaultBuildJobs)}
+		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.run.opts.BuildJobs, options.DefaultBuildJobs)}
 		buildStep.Awaits = "another build to end"
 		next := s.waitersFor(img)
 		steps = append(steps, before(buildStep, next...), before(s.pushStep(img), next...))
 	}
 	if slices.ContainsFunc(images, func(img *image) bool { return img.Placeholder != "" }) {
 		next := verifyID
-		if i := slices.Index(s.stacks, s) + 1; i < len(s.stacks) && !s.isUnit() {
-			next = s.stacks[i].id(bucketID)
+		if i := slices.Index(s.run.stacks, s) + 1; i < len(s.run.stacks) && !s.isUnit() {
+			next = s.run.stacks[i].id(bucketID)
 		}
 		steps = append(steps, before(s.rootStep(rolloutID, "Replace the placeholder", (*stack).replacePlaceholders, s.id(applyID)), next))
 	}
@@ -126,13 +127,13 @@ func (s *stack) imageSteps(images []*image) []runner.Step {
 }
 
 func (s *stack) pushStep(img *image) runner.Step {
-	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.push(ctx, t, img) }
+	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.pushImage(ctx, t, img) }
 	step := explainedStep(func() *stack { return s }, img.pushID(), "Push "+img.key, push, []string{img.buildID()})
 	step.Awaits = "its repository"
-	if p := s.pushOf(img); !s.isUnit() && !img.outside && !p.isHeld {
+	if p := s.run.pushOf(img); !s.isUnit() && !img.outside && !p.isHeld {
 		step.Needs = append(step.Needs, s.id(infraID))
 	} else {
-		step.When = s.mayPush(p)
+		step.When = s.run.graph().mayPush(p)
 	}
 	return step
 }
@@ -142,12 +143,12 @@ func (s *stack) waitersFor(img *image) (ids []string) {
 	if !img.outside {
 		ids = append(ids, s.id(applyID))
 	}
-	for _, g := range s.gates {
-		if g.command != nil && len(s.stacks) == 1 && !s.pushOf(img).isHeld {
+	for _, g := range s.run.gates {
+		if g.command != nil && len(s.run.stacks) == 1 && !s.run.pushOf(img).isHeld {
 			ids = append(ids, g.id)
 		}
 	}
-	for _, d := range s.deployers() {
+	for _, d := range s.run.deployers() {
 		switch {
 		case !slices.ContainsFunc(d.specs, img.SameAs):
 		case d.by == "":
@@ -165,4 +166,58 @@ func (s *stack) waitersFor(img *image) (ids []string) {
 func before(step runner.Step, next ...string) runner.Step {
 	step.Before = next
 	return step
+}
+
+// stepsOf ends with the step that has the gate's ID.
+func (u *up) stepsOf(g *gate) []runner.Step {
+	d := u.serviceOf(g)
+	if d == nil {
+		run := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+			return u.runCommand(ctx, t, g.command)
+		}
+		return []runner.Step{u.step(g.id, g.title(), u.inTurn(run))}
+	}
+	if d.isRead() {
+		return []runner.Step{u.step(g.id, g.title(), u.inTurn(d.deploy))}
+	}
+	render := u.step("render:"+d.key, "Render "+u.Shown(d.Path), u.inTurn(d.renderStep))
+	return []runner.Step{render, u.step(g.id, g.title(), u.inTurn(d.deploy), render.ID)}
+}
+
+func (u *up) gateSteps() (steps []runner.Step) {
+	after := checkID
+	for i, g := range u.gates {
+		if !g.isStep() {
+			continue
+		}
+		var later []string
+		for _, g := range u.gates[i:] {
+			later = append(later, g.id)
+		}
+		own := u.stepsOf(g)
+		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), u.graph().mayPass(later), "what it uses"
+		next := []string{verifyID}
+		for _, s := range u.stacks {
+			if slices.ContainsFunc(u.gates[i:], func(g *gate) bool { return g.isStep() && slices.Contains(s.module.Gates, g.id) }) {
+				next = append(next, s.id(applyID))
+			}
+		}
+		for _, step := range own {
+			steps = append(steps, before(step, next...))
+		}
+		after = g.id
+	}
+	return steps
+}
+
+// checkStepsCanRun finds, before anything is created, the steps that could never start.
+func (u *up) checkStepsCanRun() error {
+	var steps []runner.Step
+	if !u.hasUnits() && len(u.gates) == 0 {
+		return nil
+	} else if !u.hasUnits() {
+		steps = u.main.terraformSteps(checkID)
+	}
+	_, err := inOrder(checkID, append(steps, u.laterSteps(false)...))
+	return err
 }

@@ -29,7 +29,7 @@ func (s *stack) noteHeirs(state terraform.State) {
 		}
 		uses := s.module.Uses(terraform.ConfigAddress(creation.Address), func(string) bool { return true })
 		lost := slices.DeleteFunc(lostSources(creation, uses, left.Creations, state), func(source string) bool {
-			_, restored := options.ValueFor(source, s.opts.Imports)
+			_, restored := options.ValueFor(source, s.run.opts.Imports)
 			return restored
 		})
 		if len(lost) == 0 {
@@ -129,7 +129,7 @@ func (s *stack) refuseLostValues(t *runner.Task, plan *terraform.Plan) error {
 			heir.Identity = identity
 			// For other types the flag answers a question of its own.
 			heir.Lost = slices.DeleteFunc(slices.Clone(heir.Lost), func(source string) bool {
-				return isDrawnAt(source) && slices.Contains(s.opts.NotCreated, source)
+				return isDrawnAt(source) && slices.Contains(s.run.opts.NotCreated, source)
 			})
 			h := s.inheritanceOf(heir, object, plan)
 			if h.uses = h.stale(); len(h.uses) > 0 {

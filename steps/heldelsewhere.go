@@ -45,7 +45,7 @@ func (s *stack) refuseHeld(ctx context.Context, t *runner.Task, objects []existi
 	states := s.otherStates(ctx, t)
 	var held []holding
 	for _, object := range objects {
-		given, _ := options.ValueFor(object.address, s.opts.Imports)
+		given, _ := options.ValueFor(object.address, s.run.opts.Imports)
 		if found, isHeld := holderOf(terraform.TypeOf(object.address), []string{given, object.id}, s.defaults(), states); isHeld {
 			held = append(held, found)
 		}
@@ -103,42 +103,12 @@ func (s *stack) holdersOf(ctx context.Context, t *runner.Task, workloads []proje
 
 // checkWorkloadsAreFree stops a deploy before it makes anything around a workload that another state holds.
 func (s *stack) checkWorkloadsAreFree(ctx context.Context, t *runner.Task) *runner.Failure {
-	if s.takesDown || s.seen.stateErr != nil {
+	if s.run.takesDown || s.seen.stateErr != nil {
 		return nil //nolint:nilerr // a state that only Terraform reads is looked at before its import
 	}
 	own := slices.DeleteFunc(s.namedWorkloads(), isOutsideWorkload)
 	if held := s.holdersOf(ctx, t, s.unrecordedWorkloads(ctx, own, s.seen.state.State)); len(held) > 0 {
 		return s.heldElsewhere(held)
-	}
-	return nil
-}
-
-// checkAllIsRecorded stops a teardown that would end well and leave the workload running.
-func (d *down) checkAllIsRecorded(ctx context.Context, t *runner.Task) error {
-	isEmpty := !slices.ContainsFunc(d.removals, func(r *removal) bool { return r.plan != nil || r.protected != nil })
-	for _, r := range d.removals {
-		// ecspresso's service is in no state, and goes with what it rests on.
-		named := slices.DeleteFunc(r.namedWorkloads(), func(w project.Workload) bool { return isOutsideWorkload(w) && !isEmpty })
-		left := r.unrecordedWorkloads(ctx, named, r.state)
-		held := r.holdersOf(ctx, t, left)
-		if !isEmpty {
-			// What a deploy made before it met another state's workload may go.
-			left = slices.DeleteFunc(left, func(w project.Workload) bool {
-				return slices.ContainsFunc(held, func(h holding) bool { return h.object == w.Name })
-			})
-		}
-		if len(left) == 0 {
-			continue
-		}
-		failure := &runner.Failure{
-			ID: "down-not-recorded", NeedsInput: true,
-			Summary: "The " + string(left[0].Kind) + " " + left[0].Name + " exists, and the state in " + r.shownState() + " does not record it. Nothing was destroyed.",
-			Fix:     "Name the workspace and the backend with which it was deployed.\nIf no state records it, delete it yourself, or run tfhatch, which offers to import it. Then run this again.",
-		}
-		if i := slices.IndexFunc(held, func(h holding) bool { return h.object == left[0].Name }); i >= 0 {
-			failure.Fix = "The state of " + held[i].state + " holds it. To destroy that environment, name its workspace and backend."
-		}
-		return failure
 	}
 	return nil
 }
@@ -149,7 +119,7 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 	if s.store == nil || len(recorded) == 0 {
 		return nil
 	}
-	for _, other := range s.otherRoots() {
+	for _, other := range s.run.otherRoots() {
 		if other.backend.StateAddress(s.workspace.Text) != s.backend.StateAddress(s.workspace.Text) || s.module.HasUnreadParts() {
 			continue
 		}
@@ -164,3 +134,9 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 	}
 	return nil
 }
+
+func (s *stack) defaults() resources.Defaults {
+	return resources.Defaults{Project: s.provider.Project, Region: s.provider.Region}
+}
+
+type existing struct{ address, id string }

@@ -25,14 +25,14 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 	}
 	waitsForOwnPush := len(s.module.SelfPushed) > 0 && len(s.module.Deferred) > 0
 	if len(s.module.Unresolved) == 0 && !waitsForOwnPush && !s.waitsForOpenGate(ctx) {
-		switch waits := s.waits().steps; {
+		switch waits := s.order.waits().steps; {
 		case len(waits) == 0:
 			return runner.Skip("nothing waits for an image")
 		case len(s.images) == 0 && !slices.ContainsFunc(waits, func(id string) bool { return strings.HasPrefix(id, "push:") }):
 			return runner.FoundDone("what it waits for is there")
 		// Holding back is only for getting the images in. What else may be
 		// missing is then the full apply's.
-		case !s.owesInfrastructure() && !slices.ContainsFunc(s.artifacts, func(a *artifact) bool { return !a.foundAtStart && slices.Contains(waits, a.pushID()) }):
+		case !s.owesInfrastructure() && !slices.ContainsFunc(s.run.images.artifacts, func(a *artifact) bool { return !a.foundAtStart && slices.Contains(waits, a.pushID()) }):
 			return runner.FoundDone("the registry is there and holds every image")
 		}
 	}
@@ -47,10 +47,10 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 	if err == nil && !s.isUnit() {
 		err = s.protectLiveImages(ctx, t)
 	}
-	if err == nil && len(s.module.Deferred) > 0 && slices.ContainsFunc(s.gates, (*gate).isStep) {
+	if err == nil && len(s.module.Deferred) > 0 && slices.ContainsFunc(s.run.gates, (*gate).isStep) {
 		err = s.recordEarlyOutputs(ctx, t)
 	}
-	if err == nil && s.split {
+	if err == nil && s.order.isSplit {
 		err = runner.Remember(s.checkpoint, infraID, infrastructureNote{Applied: true})
 	}
 	return outcome, err
@@ -58,19 +58,20 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 
 // waitsForOpenGate is false once each service that the root waits for is there. Only its own test can tell of a command.
 func (s *stack) waitsForOpenGate(ctx context.Context) bool {
-	return slices.ContainsFunc(s.gates, func(g *gate) bool {
-		if !slices.Contains(s.waits().steps, g.id) {
+	return slices.ContainsFunc(s.run.gates, func(g *gate) bool {
+		if !slices.Contains(s.order.waits().steps, g.id) {
 			return false
 		} else if g.deployer == nil {
 			return true
 		}
-		exists, _ := g.deployer.exists(ctx)
-		return !exists || len(g.deployer.images()) > 0 && !g.deployer.images()[0].foundAtStart
+		d := s.run.serviceOf(g)
+		exists, _ := d.exists(ctx)
+		return !exists || len(d.images()) > 0 && !d.images()[0].foundAtStart
 	})
 }
 
 func (s *stack) awaited() string {
-	for _, g := range s.gates {
+	for _, g := range s.run.gates {
 		if slices.Contains(s.module.Gates, g.id) && !s.module.WaitsForImages() {
 			return g.because()
 		}
@@ -90,7 +91,7 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 	err = s.tf.RecordOutputs(ctx, t.Log)
 	// ecspresso fails on an output that is missing, but a command would take it for empty.
 	isUsed := func(name string) bool {
-		return isMissing(name) && slices.ContainsFunc(s.gates, func(g *gate) bool {
+		return isMissing(name) && slices.ContainsFunc(s.run.gates, func(g *gate) bool {
 			return g.command != nil && len(g.command.Before) > 0 && namesOutput(g.command.Run.String()+" "+g.command.Done.String(), name)
 		})
 	}
@@ -106,7 +107,7 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
 	// Nothing runs a placeholder's replacement until its own step.
 	pushes := s.imageChanges(slices.DeleteFunc(slices.Clone(s.images), func(img *image) bool { return img.outside || (img.Placeholder != "" && !img.takesOver) }))
-	if len(pushes) == 0 || s.opts.Rebuild || (s.unfinished() && !s.seen.guarded && !s.approvals.Live) {
+	if len(pushes) == 0 || s.run.opts.Rebuild || (s.unfinished() && !s.seen.guarded && !s.approvals.Live) {
 		return nil
 	}
 	state, err := s.tf.State(ctx, t.Log)
@@ -126,10 +127,10 @@ func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
 
 // protectPush is the same for a push that need not come after its root's infrastructure. It goes by what the check has seen.
 func (s *stack) protectPush(ctx context.Context, t *runner.Task, img *image) error {
-	if (!s.hasUnits() && !img.outside) || img.rebuild || s.opts.Rebuild || (img.Placeholder != "" && !img.takesOver) {
+	if (!s.run.hasUnits() && !img.outside) || img.rebuild || s.run.opts.Rebuild || (img.Placeholder != "" && !img.takesOver) {
 		return nil
 	}
-	s.turn.Lock()
+	s.run.turn.Lock()
 	isAtRisk := img.isServed
 	if !img.outside {
 		isAtRisk = s.seen.live || (s.seen.guarded && slices.ContainsFunc(s.servingIn(ctx, s.seen.state.State), func(w project.Workload) bool {
@@ -137,7 +138,7 @@ func (s *stack) protectPush(ctx context.Context, t *runner.Task, img *image) err
 		}))
 	}
 	pushes := s.imageChanges([]*image{img})
-	s.turn.Unlock()
+	s.run.turn.Unlock()
 	if !isAtRisk {
 		return nil
 	}
@@ -240,14 +241,9 @@ func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
 	return s.addLateImages(ctx, t, images)
 }
 
-// infrastructureNote is what the checkpoint keeps of the infrastructure's step.
-type infrastructureNote struct {
-	Applied bool `json:"applied,omitempty"`
-}
-
 // owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since an earlier deploy may have left it.
 func (s *stack) owesInfrastructure() bool {
 	isHeldBack := func(r terraform.Resource) bool { return s.module.Defers(terraform.ConfigAddress(r.Address)) }
-	return s.split && len(s.module.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
+	return s.order.isSplit && len(s.module.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
 		!runner.Recall[infrastructureNote](s.checkpoint, infraID).Applied
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -14,7 +15,7 @@ import (
 func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	s.initialised, s.skippedInit = false, false
 	// init leaves an empty state behind, which a later run must not take for an applied root.
-	if s.supplies[s.dir] == supplyMissing && s.stateIsNew(ctx) {
+	if s.run.supplies[s.dir] == supplyMissing && s.stateIsNew(ctx) {
 		if err := s.begin(ctx); err != nil {
 			return runner.Fail(err)
 		}
@@ -29,7 +30,7 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 	// The check could not read this state, or not all that the files name.
 	if (s.seen.stateErr != nil || hasRemoteModules) && !s.isOutside {
 		state, err := s.seen.state.State, error(nil)
-		if s.seen.stateErr != nil || s.repaired.Load() {
+		if s.seen.stateErr != nil || s.run.repaired.Load() {
 			state, err = s.tf.State(ctx, t.Log)
 		}
 		if err == nil {
@@ -60,7 +61,7 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 			return runner.Fail(err)
 		}
 	}
-	if s.skippedInit && !s.repaired.Load() {
+	if s.skippedInit && !s.run.repaired.Load() {
 		return runner.FoundDone("workspace " + s.inputs.Workspace)
 	}
 	return runner.Did("workspace " + s.inputs.Workspace)
@@ -143,4 +144,87 @@ func (s *stack) stateIsNew(ctx context.Context) bool {
 	}
 	workspaces, err := s.store.Workspaces(ctx)
 	return err == nil && !slices.Contains(workspaces, s.workspace.Text)
+}
+
+// findLateRunners holds back a provisioner that runs ecspresso from within a remote module, in place of the step that tfhatch has added.
+func (s *stack) findLateRunners(t *runner.Task) error {
+	for _, d := range s.run.deployers() {
+		late := deployer{Deployment: d.Deployment, home: d.home}
+		if d.by+d.runsLate != "" {
+			continue
+		}
+		if late.findRunner(); late.byRoot != s.root0 || late.byHook {
+			continue
+		}
+		d.runsLate, d.byRoot, d.filled = late.by, s.root0, late.filled
+		hold := &s.inputs.Gates[slices.IndexFunc(s.inputs.Gates, func(g project.Gate) bool { return g.ID == d.id() })]
+		hold.Addresses = append(hold.Addresses, late.by)
+		if err := s.readAgain(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readDeployersAgain is for an ecspresso that Terraform runs, whose image may be named after what a remote module creates.
+func (s *stack) readDeployersAgain(ctx context.Context, t *runner.Task) error {
+	if err := s.findLateRunners(t); err != nil {
+		return err
+	}
+	for _, d := range s.run.services {
+		if d.byRoot != s.root0 || d.isRead() {
+			continue
+		}
+		if err := d.read(); err != nil {
+			return err
+		}
+		if err := d.home.addLateImages(ctx, t, d.specs); err != nil {
+			return err
+		}
+		s.noteWaits()
+	}
+	return nil
+}
+
+// initWithLocalState is init, which takes leftover local state along into an empty bucket.
+func (s *stack) initWithLocalState(ctx context.Context, t *runner.Task) error {
+	leftovers, err := s.findLeftovers(ctx)
+	if err != nil {
+		return err
+	}
+	if len(leftovers) > 0 {
+		// The bucket is looked at again: the question may have been open for long.
+		if err = s.approveLeftovers(ctx, t, leftovers); err == nil {
+			leftovers, err = s.findLeftovers(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var moving []leftover
+	for _, left := range leftovers {
+		if left.isCopy {
+			err = s.setAside(t, left.path)
+		} else {
+			moving, err = append(moving, left), s.backUp(t, left.path)
+		}
+		if s.run.repaired.Store(true); err != nil {
+			return err
+		}
+	}
+
+	switch last := s.lastBackend().Type; {
+	case len(moving) > 0 && last != s.backend.Type:
+		err = s.tf.MoveState(ctx, t.Log)
+	case last == "local" && s.store != nil:
+		err = s.tf.Reconfigure(ctx, t.Log) // no local state is left to lose
+	case len(leftovers) == 0 && s.isInitialised(t):
+		s.skippedInit = true
+	default:
+		err = s.tf.Init(ctx, t.Log)
+	}
+	if err != nil {
+		return err
+	}
+	return s.finishMove(ctx, t, moving)
 }

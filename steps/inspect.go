@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/runner"
@@ -16,11 +15,11 @@ import (
 )
 
 func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Section, error) {
-	i := inspector{up: newUp(env, opts), result: Inspection{
+	i := inspector{run: newUp(newProject(env, opts)), result: Inspection{
 		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
 		Deferred: []DeferredResource{}, Gates: []InspectedGate{}, Problems: []runner.Failure{},
 	}}
-	i.offline = true
+	i.run.offline = true
 	if err := i.inspect(); err != nil {
 		return Inspection{}, nil, masked(i.failure(err), i.mask)
 	}
@@ -29,15 +28,15 @@ func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Sect
 }
 
 type inspector struct {
-	*up
+	run      *up
 	result   Inspection
 	sections []runner.Section
 	mask     inspectMask
-	seen     []*stack
+	seen     []*root0
 }
 
 func (i *inspector) failure(err error) *runner.Failure {
-	return i.main.explain(context.Background(), "Reading the project", err)
+	return i.run.main.explain(context.Background(), "Reading the project", err)
 }
 
 func (i *inspector) problem(failures ...runner.Failure) {
@@ -49,103 +48,105 @@ func (i *inspector) problem(failures ...runner.Failure) {
 }
 
 func (i *inspector) inspect() error {
-	if err := i.survey(); err != nil {
+	if err := i.run.survey(); err != nil {
 		return err
 	}
-	isOpen := len(i.env.open) > 0
+	isOpen := len(i.run.env.open) > 0
 	if isOpen {
-		i.problem(i.severalEnvironments(i.env.open))
-	} else if len(i.candidates) > 1 {
-		i.problem(i.severalRoots())
+		i.problem(i.run.severalEnvironments(i.run.env.open))
+	} else if len(i.run.candidates) > 1 {
+		i.problem(i.run.severalRoots())
 	}
-	i.result.Environment = i.namedEnvironment()
-	for _, e := range i.config.Environments {
+	i.result.Environment = i.run.namedEnvironment()
+	for _, e := range i.run.config.Environments {
 		i.result.Environments = append(i.result.Environments, e.Name)
 	}
-	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: i.environmentFact()})
+	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: i.run.environmentFact()})
 	var firstErr error
-	for _, dir := range i.candidates {
+	for _, dir := range i.run.candidates {
 		// One environment that cannot be read does not hide the others.
-		if len(i.candidates) > 1 {
-			if err := i.chooseEnvironment(dir); err != nil {
+		if len(i.run.candidates) > 1 {
+			if err := i.run.chooseEnvironment(dir); err != nil {
 				firstErr = cmp.Or(firstErr, err)
 				i.problem(*i.failure(err))
 				continue
-			} else if len(i.env.open) > 0 && !isOpen {
-				i.problem(i.severalEnvironments(i.env.open))
+			} else if len(i.run.env.open) > 0 && !isOpen {
+				i.problem(i.run.severalEnvironments(i.run.env.open))
 			}
 		}
-		if err := cmp.Or(i.readChain(dir), i.inspectChain()); err != nil {
+		err := i.run.readChain(dir)
+		i.run.openSessions()
+		if err = cmp.Or(err, i.inspectChain()); err != nil {
 			firstErr = cmp.Or(firstErr, err)
 			i.problem(*i.failure(err))
 		}
 	}
-	if len(i.seen) == 0 || (len(i.candidates) == 1 && firstErr != nil) {
+	if len(i.seen) == 0 || (len(i.run.candidates) == 1 && firstErr != nil) {
 		return firstErr
 	}
-	if err := i.checkVariableNames(i.seen); err != nil {
+	if err := i.run.checkVariableNames(i.seen); err != nil {
 		return err
 	}
 	var keys []string
 	for _, image := range i.result.Images {
 		keys = append(keys, image.Name)
 	}
-	strays, err := i.checkImageNames(i.seen, keys)
+	strays, err := i.run.checkImageNames(i.seen, keys)
 	i.problem(strays...)
 	return err
 }
 
 func (i *inspector) inspectChain() error {
-	if !slices.Contains(i.stacks, i.main) {
+	if !slices.Contains(i.run.stacks, i.run.main) {
 		return nil // it could not be read
 	}
-	i.artifacts = nil
-	defer i.mask.learn(i.up)
-	for _, s := range i.stacks {
+	i.images.artifacts = nil
+	defer i.mask.learn(i.run)
+	for _, s := range i.run.stacks {
 		s.images = nil
 		for _, spec := range s.wantedImages() {
 			if slices.ContainsFunc(s.images, func(img *image) bool { return isOutside(spec) && img.SameAs(spec) }) {
 				continue
 			}
-			img := &image{Image: spec, outside: isOutside(spec), artifact: &artifact{spec: spec, owner: s}}
-			if known := slices.IndexFunc(i.artifacts, func(a *artifact) bool { return spec.Ref != "" && a.spec.SameAs(spec) }); known >= 0 {
-				img.artifact = i.artifacts[known]
+			img := &image{Image: spec, outside: isOutside(spec), artifact: &artifact{spec: spec, owner: s.root0}}
+			if known := slices.IndexFunc(i.images.artifacts, func(a *artifact) bool { return spec.Ref != "" && a.spec.SameAs(spec) }); known >= 0 {
+				img.artifact = i.images.artifacts[known]
 			} else {
-				img.key = uniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.imageKeys())
-				i.artifacts = append(i.artifacts, img.artifact)
+				img.key = uniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.images.imageKeys())
+				i.images.artifacts = append(i.images.artifacts, img.artifact)
 			}
 			s.images = append(s.images, img)
 		}
 	}
-	recipes, err := i.findRecipes(i.artifacts)
+	recipes, err := i.images.findRecipes(i.images.artifacts)
 	if err != nil {
 		return err
 	}
-	for n, a := range i.artifacts {
+	for n, a := range i.images.artifacts {
 		a.recipe = recipes[n]
 	}
-	if err := i.checkStepsCanRun(); err != nil {
+	if err := i.run.checkStepsCanRun(); err != nil {
 		i.problem(*i.failure(err))
 	}
-	if _, form := i.openArguments(); form != nil {
+	if _, form := i.run.openArguments(); form != nil {
 		i.problem(form.Unanswered)
 	}
-	if i.hasUnits() {
+	if i.run.hasUnits() {
 		i.inspectEnvironment()
 	}
-	for _, s := range i.stacks {
-		if !s.isUnit() && !slices.ContainsFunc(i.seen, func(seen *stack) bool { return seen.dir == s.dir }) {
-			i.seen = append(i.seen, s)
+	for _, s := range i.run.stacks {
+		if !s.isUnit() && !slices.ContainsFunc(i.seen, func(seen *root0) bool { return seen.dir == s.dir }) {
+			i.seen = append(i.seen, s.root0)
 			i.inspectRoot(s)
 		}
 	}
-	for _, g := range i.gates {
-		if i.result.Gates = append(i.result.Gates, i.inspectedGate(g)); g.deployer != nil && len(g.deployer.unset()) > 0 {
+	for _, g := range i.run.gates {
+		if i.result.Gates = append(i.result.Gates, i.run.inspectedGate(g)); g.deployer != nil && len(g.deployer.unset()) > 0 {
 			i.problem(g.deployer.missingEnv())
 		}
 	}
-	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.Shown(i.rootDir()), Facts: i.gateFacts(), Items: i.projectCommands()})
-	if failure, ok := errors.AsType[*runner.Failure](i.checkStatesApart()); ok {
+	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.run.Shown(i.run.rootDir()), Facts: i.run.gateFacts(), Items: i.run.projectCommands()})
+	if failure, ok := errors.AsType[*runner.Failure](i.run.checkStatesApart()); ok {
 		i.problem(*failure)
 	}
 	return nil
@@ -154,7 +155,7 @@ func (i *inspector) inspectChain() error {
 func (i *inspector) inspectRoot(s *stack) {
 	root := s.inspected()
 	i.result.Roots = append(i.result.Roots, root)
-	facts := s.facts()
+	facts := s.factsOf()
 	title := "Root " + root.Path
 	if why := facts[0].Source; why != "" {
 		title += " (" + why + ")"
@@ -214,20 +215,20 @@ func (i *inspector) listSteps(root InspectedRoot) {
 
 func (i *inspector) inspectImages(s *stack) {
 	for _, img := range s.images {
-		if img.owner != s {
+		if !s.owns(img) {
 			continue
 		}
 		i.result.Images = append(i.result.Images, s.inspectedImage(img))
-		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.imageSource(img.Image)}}
+		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.run.images.imageSource(img.Image)}}
 		if img.Placeholder != "" {
 			facts = append(facts, runner.Fact{Label: "Starts on", Value: img.Placeholder})
 		}
-		i.sections = append(i.sections, runner.Section{Title: "Image " + img.key, Facts: append(facts, s.recipeFacts(img.recipe)...)})
+		i.sections = append(i.sections, runner.Section{Title: "Image " + img.key, Facts: append(facts, s.run.images.recipeFacts(img.recipe)...)})
 
-		if doubt := s.doubtAbout(img.artifact); doubt != nil {
+		if doubt := s.run.images.doubtAbout(img.artifact); doubt != nil {
 			i.problem(*doubt)
 		} else {
-			i.problem(s.buildCautions(img.artifact)...)
+			i.problem(s.run.images.buildCautions(img.artifact)...)
 		}
 		if img.Undeclared {
 			failure := s.noRepository(img.Image, "which this project does not create")
@@ -243,44 +244,18 @@ func (i *inspector) inspectImages(s *stack) {
 	i.sections = append(i.sections, pushed)
 }
 
-// openQuestions lists what a deploy would have to ask, or would stop at.
-func (s *stack) openQuestions() (list []runner.Failure) {
-	if s.isMain && len(s.undecided) > 0 {
-		return nil // each environment has its own answers
+// inspectMask is what inspect masks, which has no run to do it.
+type inspectMask struct{ secrets, names []string }
+
+// learn takes in a chain of roots, once their recipes are known or have failed.
+func (m *inspectMask) learn(u *up) {
+	m.secrets = append(m.secrets, u.environmentSecrets()...)
+	for _, a := range u.images.artifacts {
+		m.secrets = append(m.secrets, secretsOfArgs(a.recipe.args)...)
 	}
-	mixed, _ := s.mixedEnvironments()
-	for _, failure := range []*runner.Failure{mixed, s.undecidedRoot(), s.valuesInDoubt()} {
-		if failure != nil {
-			list = append(list, *failure)
-		}
+	for _, s := range u.stacks {
+		m.secrets, m.names = append(m.secrets, s.module.Secrets...), append(m.names, s.module.PublicNames()...)
 	}
-	if len(s.module.Missing) > 0 {
-		failure := s.missingVariables(s.missingInFileOrder(), []*stack{s})
-		failure.Detail = ""
-		list = append(list, failure)
-	} else if s.lacksProject() && (!s.isUnit() || !s.module.Unit.Unsettled) {
-		failure, _ := s.missingProject()
-		list = append(list, failure)
-	}
-	if s.lacksPlace() && !s.isUnit() && s.backend.Bucket == "" {
-		list = append(list, s.missingBucket())
-	} else if s.lacksPlace() && !s.isUnit() {
-		list = append(list, s.missingKey())
-	}
-	if setting := s.unclearState(); setting != "" {
-		list = append(list, s.stateIsUnclear(setting))
-	}
-	for _, fault := range s.module.Faults {
-		list = append(list, *s.badProject(fault))
-	}
-	for i := range list {
-		list[i].NeedsInput = true
-	}
-	if files := s.offeredVarFiles(); len(files) > 0 && len(s.module.Missing)+len(s.varFiles()) == 0 && s.entry == nil && !s.isUnit() {
-		list = append(list, runner.Failure{
-			ID: "unused-var-files", Summary: "Terraform does not load these by itself: " + strings.Join(s.ShownAll(files), ", ") + ".",
-			Fix: "Choose one with --var-file, if it is meant for this deploy.",
-		})
-	}
-	return list
 }
+
+func masked[T any](value T, m inspectMask) T { return runner.Masked(value, m.secrets, m.names) }

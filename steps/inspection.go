@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -131,14 +133,6 @@ func (u *up) knownPath(path string) *string {
 	return new(u.Shown(path))
 }
 
-// shownRoot is the path under which inspect lists what the root has: a unit's is its environment's.
-func (s *stack) shownRoot() string {
-	if s.isUnit() {
-		return s.Shown(s.environmentDir)
-	}
-	return s.Shown(s.dir)
-}
-
 func (s *stack) shownAddress(address string) string {
 	if s.isUnit() && !isOutsideWorkload(project.Workload{Address: address}) {
 		return s.unitName() + ":" + address
@@ -207,13 +201,36 @@ func (s *stack) inspectedImage(img *image) InspectedImage {
 	r := img.recipe
 	listed := InspectedImage{
 		Root: s.shownRoot(), Platform: cmp.Or(img.Platform, "linux/amd64"), Name: img.key, Ref: known(cmp.Or(img.Placeholder, img.Ref)), Placeholder: img.Placeholder != "",
-		PushedAs: known(img.Pattern()), Source: s.imageSource(img.Image), Workloads: []string{},
-		Dockerfile: s.knownPath(r.dockerfile.Text), DockerfileSource: known(r.dockerfile.Source),
-		Context: s.knownPath(r.context.Text), ContextSource: known(r.context.Source), Target: known(r.target.Text),
-		Candidates: s.ShownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: s.inspectedArgs(img.artifact),
+		PushedAs: known(img.Pattern()), Source: s.run.images.imageSource(img.Image), Workloads: []string{},
+		Dockerfile: s.run.knownPath(r.dockerfile.Text), DockerfileSource: known(r.dockerfile.Source),
+		Context: s.run.knownPath(r.context.Text), ContextSource: known(r.context.Source), Target: known(r.target.Text),
+		Candidates: s.ShownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: s.run.inspectedArgs(img.artifact),
 	}
 	for _, slot := range img.Slots {
 		listed.Workloads = append(listed.Workloads, s.shownAddress(slot.Workload.Address))
+	}
+	return listed
+}
+
+// InspectedArg is a build argument. Its Value is nil for a secret.
+type InspectedArg struct {
+	Name   string  `json:"name" mask:"no"`
+	Value  *string `json:"value"`
+	Source string  `json:"source"`
+}
+
+func (u *up) inspectedArgs(a *artifact) []InspectedArg {
+	set, _ := u.settingsOfImage(a.key) // the recipe was made from them
+	listed := []InspectedArg{}
+	for _, arg := range a.recipe.args {
+		item := InspectedArg{Name: arg.Name, Source: set.argsFrom}
+		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); i >= 0 && !set.hasArg(arg.Name) {
+			item.Source = u.images.origin(a.recipe.found.Passed[i].From)
+		}
+		if !secret.Is(arg.Name, arg.Value) {
+			item.Value = &arg.Value
+		}
+		listed = append(listed, item)
 	}
 	return listed
 }

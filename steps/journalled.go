@@ -3,21 +3,14 @@ package steps
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"path"
 	"regexp"
-	"strings"
-	"time"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
-
-// lookBackTimeout bounds the look at the state after an apply, which an interrupt does not stop.
-const lookBackTimeout = 20 * time.Second
 
 // applyJournalled applies a plan, and writes down each creation as it happens:
 // Terraform saves a remote state only every 20 seconds.
@@ -89,31 +82,6 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 	return err
 }
 
-func (s *stack) creationFor(t *runner.Task, change terraform.Change) journal.Creation {
-	id, _ := resources.ImportID(change.Type, change.After, s.defaults())
-	creation := journal.Creation{
-		Address: change.Address, Type: change.Type, Provisioned: change.Provisioned, ImportID: unlessSecret(t, id),
-		LookFor: runner.Redacted(t, resources.Describe(change.After)), Replaces: runner.Redacted(t, terraform.ID(change.Before)),
-	}
-	if !resources.Repeatable(change.Type) {
-		isSecret := func(text string) bool { return runner.Redacted(t, text) != text }
-		creation.Planned, _ = json.Marshal(resources.FingerprintOf(plannedValues(change), isSecret)) // strings and booleans always marshal
-	}
-	return creation
-}
-
-// unlessSecret keeps an ID that is made of a sensitive value off the disk, and out of import's arguments.
-func unlessSecret(t *runner.Task, id string) string {
-	if runner.Redacted(t, id) != id {
-		return ""
-	}
-	return id
-}
-
-func (s *stack) defaults() resources.Defaults {
-	return resources.Defaults{Project: s.provider.Project, Region: s.provider.Region}
-}
-
 // answerLost matches the errors after which a create may have gone through all the same.
 var answerLost = regexp.MustCompile(`(?i)plugin did not respond|plugin error|request cancel|request send failed|context (canceled|deadline)|timeout (while waiting|awaiting|exceeded)|connection reset|\bEOF\b|waiting.*Error 401`)
 
@@ -143,24 +111,4 @@ func (s *stack) settleAfter(ctx context.Context, t *runner.Task, applyErr error)
 	if stored, err := s.tf.Pull(ctx, t.Log); err == nil {
 		s.settleRecorded(t, stored.State)
 	}
-}
-
-// settleRecorded drops the creations that a state has.
-func (s *stack) settleRecorded(t *runner.Task, state terraform.State) {
-	var settled []string
-	for _, creation := range s.journal.Contents().Creations {
-		resource, recorded := state.At(creation.Address)
-		// What replaces an object of the same name has its ID too.
-		isOld := creation.Replaces != "" && runner.Redacted(t, terraform.ID(resource.Values)) == creation.Replaces && !resources.NamedByUser(creation.Type)
-		if recorded && !creation.Importing && (!isOld || resources.Repeatable(creation.Type)) && !isDuplicated(creation, terraform.ID(resource.Values)) {
-			settled = append(settled, creation.Address)
-		}
-	}
-	s.journal.Settle(settled...)
-}
-
-// isDuplicated holds if something, such as a plain apply, has made a second object where a creation had made one.
-func isDuplicated(creation journal.Creation, recordedID string) bool {
-	return creation.Complete && !resources.NamedByUser(creation.Type) && !resources.Repeatable(creation.Type) &&
-		creation.ImportID != "" && !strings.Contains(creation.ImportID, path.Base(recordedID))
 }

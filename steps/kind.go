@@ -12,7 +12,7 @@ import (
 )
 
 // cloudKind is the cloud to which tfhatch signs in for the root.
-func (s *stack) cloudKind() project.Cloud {
+func (s *root0) cloudKind() project.Cloud {
 	if s.signedInTo != "" {
 		return s.signedInTo // whatever init has downloaded since
 	}
@@ -20,19 +20,19 @@ func (s *stack) cloudKind() project.Cloud {
 	if s.module != nil {
 		own = s.module.Cloud
 	}
-	if s.main != nil && s.main.module != nil {
-		run = s.main.module.Cloud
+	if s.proj.main != nil && s.proj.main.module != nil {
+		run = s.proj.main.module.Cloud
 	}
 	return project.CloudFor(own, run, s.isUnit() || (s.module != nil && s.module.Providers.Untold && s.module.Providers.Cloud() == ""))
 }
 
 // isAppliedAsItIs holds for a root whose resources are in no cloud that tfhatch knows, wherever its state is.
-func (s *stack) isAppliedAsItIs() bool {
+func (s *root0) isAppliedAsItIs() bool {
 	return s.cloudKind() == project.Other || s.module.KeepsOnlyStateIn(s.cloudKind())
 }
 
 // cloudName is the cloud of the root's resources, as inspect --json has it.
-func (s *stack) cloudName() string {
+func (s *root0) cloudName() string {
 	if s.isAppliedAsItIs() {
 		return s.module.Providers.CloudID()
 	}
@@ -56,7 +56,7 @@ func describeProviders(p project.Providers) string {
 }
 
 // home says where the root acts.
-func (s *stack) home() string {
+func (s *root0) home() string {
 	if s.provider.Project == "" && s.isAppliedAsItIs() {
 		return "no project or account is needed"
 	}
@@ -64,34 +64,24 @@ func (s *stack) home() string {
 }
 
 // hasStore holds for a backend whose bucket tfhatch sees to: one in the root's own cloud.
-func (s *stack) hasStore() bool { return s.backend.Type == s.terms().Backend }
+func (s *root0) hasStore() bool { return s.backend.Type == s.terms().Backend }
 
 // signIn reaches the root's cloud as its provider and that backend do.
-func (s *stack) signIn(ctx context.Context, t *runner.Task, backend project.Backend) (cloud.Account, error) {
+func (s *root0) signIn(ctx context.Context, t *runner.Task, backend project.Backend) (cloud.Account, error) {
 	return s.cloud().SignIn(ctx, t, s.forCloud(), backend)
 }
 
-func (s *stack) cloud() cloud.Provider { return s.tools.Clouds[s.cloudKind()] }
-func (s *stack) terms() cloud.Terms    { return s.cloud().Terms() }
+func (s *root0) cloud() cloud.Provider { return s.proj.tools.Clouds[s.cloudKind()] }
+func (s *root0) terms() cloud.Terms    { return s.cloud().Terms() }
 
 // termsOf is for another cloud than the root's may be. They are empty for one that is not known.
-func (u *up) termsOf(kind project.Cloud) cloud.Terms {
+func (u *proj) termsOf(kind project.Cloud) cloud.Terms {
 	return u.tools.Clouds[cmp.Or(kind, project.Other)].Terms()
 }
 
-func (s *stack) forCloud() cloud.Root {
-	return cloud.Root{Paths: s.Paths, Dir: s.dir, Module: s.module, Inputs: s.inputs, Provider: s.provider, Backend: s.backend, Region: s.region.Text}
+func (s *root0) forCloud() cloud.Root {
+	return cloud.Root{Paths: s.proj.Paths, Dir: s.dir, Module: s.module, Inputs: s.inputs, Provider: s.provider, Backend: s.backend, Region: s.chosenRegion.Text}
 }
 
 // terraformEnv is what Terraform needs beyond the user's environment.
-func (s *stack) terraformEnv() map[string]string { return s.cloud().TerraformEnv(s.forCloud()) }
-
-// shownLate stops a root whose modules, once downloaded, run something in a cloud to which this run has not signed in.
-func (s *stack) shownLate(module *project.Root) *runner.Failure {
-	if s.cloudKind() != project.Other || len(module.Workloads)+len(module.Images) == 0 {
-		return nil
-	}
-	failure := cmp.Or(s.termsOf(module.Cloud).ShownLate, s.termsOf(project.DefaultCloud).ShownLate)
-	failure.Summary, failure.NeedsInput = failure.Summary+" Nothing of it was applied.", true
-	return &failure
-}
+func (s *root0) terraformEnv() map[string]string { return s.cloud().TerraformEnv(s.forCloud()) }

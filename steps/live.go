@@ -21,13 +21,13 @@ func (s *stack) isLive(ctx context.Context, state terraform.State) (_ bool, err 
 
 func (s *stack) hasAllServed(ctx context.Context, state terraform.State) (bool, error) {
 	switch {
-	case s.isUnit() && !slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.seen.stateErr != nil }):
-		return s.unitsAreLive(ctx)
+	case s.isUnit() && !slices.ContainsFunc(s.run.stacks, func(other *stack) bool { return other.seen.stateErr != nil }):
+		return s.run.unitsAreLive(ctx)
 	case len(state.Resources) == 0 && s.isUnit():
 		return s.servesWithoutState(ctx), nil
-	case len(state.Resources) == 0 && slices.Index(s.stacks, s) > slices.Index(s.stacks, s.main):
+	case len(state.Resources) == 0 && slices.Index(s.run.stacks, s) > slices.Index(s.run.stacks, s.run.main):
 		// Its state may only be on somebody else's machine.
-		return s.main.isLive(ctx, s.main.state)
+		return s.run.main.isLive(ctx, s.run.main.state)
 	case len(state.Resources) == 0:
 		return s.servesWithoutState(ctx), nil
 	}
@@ -77,7 +77,7 @@ func (u *up) unitsAreLive(ctx context.Context) (bool, error) {
 
 // isGuardedNow reports whether anything served before the run, for a step outside Terraform, which may touch all of it.
 func (s *stack) isGuardedNow(ctx context.Context, t *runner.Task) (bool, error) {
-	if s.seen.stateErr == nil || slices.ContainsFunc(s.stacks, (*stack).unfinished) {
+	if s.seen.stateErr == nil || slices.ContainsFunc(s.run.stacks, (*stack).unfinished) {
 		return s.approvals.Live || s.seen.guarded || (s.seen.live && s.seen.stateErr == nil), nil
 	}
 	state, err := s.storedState(ctx, t)
@@ -96,16 +96,6 @@ func (s *stack) servesWithoutState(ctx context.Context) bool {
 		status, _ := s.account.Status(ctx, w)
 		return !status.Served
 	})
-}
-
-// namedWorkloads are those that can be looked for without the state.
-func (s *stack) namedWorkloads() (named []project.Workload) {
-	for _, w := range slices.Concat(s.module.Workloads, s.outsideWorkloads()) {
-		if s.isNamed(project.Slot{Workload: w}) {
-			named = append(named, s.located(w))
-		}
-	}
-	return named
 }
 
 // deliverIfLive gives a newcomer the URL even if the run ends early, for want of a role or at a colleague's changes.
@@ -130,4 +120,9 @@ func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
 	}
 	result.Notes = append(result.Notes, u.notes...)
 	t.Deliver(result)
+}
+
+// isProtected reports whether a workload that has served is anything but this checkout's own unfinished work.
+func (s *stack) isProtected(w project.Workload) bool {
+	return !s.unfinished() || (s.seen.guarded && !slices.Contains(s.approvals.Created, w.Address))
 }

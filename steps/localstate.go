@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/moby/sys/atomicwriter"
 
@@ -38,7 +39,7 @@ func (s *stack) checkBackendUnchanged() *runner.Failure {
 	last := s.lastBackend()
 	was := cmp.Or(last.Identity(), "a "+last.Type+" backend")
 	// init itself tells when the settings of another type have changed.
-	if last.Type == "" || last.Type == "local" || was == s.backend.Identity || (s.tools.Clouds.OfBackend(last.Type) == nil && !s.hasStore()) || s.isUnit() {
+	if last.Type == "" || last.Type == "local" || was == s.backend.Identity || (s.run.tools.Clouds.OfBackend(last.Type) == nil && !s.hasStore()) || s.isUnit() {
 		return nil
 	}
 	now := s.backend.Identity
@@ -129,49 +130,6 @@ func (s *stack) stateConflict(left leftover, what, detail string) *runner.Failur
 	}
 }
 
-// initWithLocalState is init, which takes leftover local state along into an empty bucket.
-func (s *stack) initWithLocalState(ctx context.Context, t *runner.Task) error {
-	leftovers, err := s.findLeftovers(ctx)
-	if err != nil {
-		return err
-	}
-	if len(leftovers) > 0 {
-		// The bucket is looked at again: the question may have been open for long.
-		if err = s.approveLeftovers(ctx, t, leftovers); err == nil {
-			leftovers, err = s.findLeftovers(ctx)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	var moving []leftover
-	for _, left := range leftovers {
-		if left.isCopy {
-			err = s.setAside(t, left.path)
-		} else {
-			moving, err = append(moving, left), s.backUp(t, left.path)
-		}
-		if s.repaired.Store(true); err != nil {
-			return err
-		}
-	}
-
-	switch last := s.lastBackend().Type; {
-	case len(moving) > 0 && last != s.backend.Type:
-		err = s.tf.MoveState(ctx, t.Log)
-	case last == "local" && s.store != nil:
-		err = s.tf.Reconfigure(ctx, t.Log) // no local state is left to lose
-	case len(leftovers) == 0 && s.isInitialised(t):
-		s.skippedInit = true
-	default:
-		err = s.tf.Init(ctx, t.Log)
-	}
-	if err != nil {
-		return err
-	}
-	return s.finishMove(ctx, t, moving)
-}
-
 func (s *stack) approveLeftovers(ctx context.Context, t *runner.Task, leftovers []leftover) error {
 	proposal := runner.Proposal{Title: s.titled("Local state is left from before the backend. Move it to the bucket?")}
 	for _, left := range leftovers {
@@ -214,5 +172,21 @@ func (s *stack) finishMove(ctx context.Context, t *runner.Task, moving []leftove
 			return err
 		}
 	}
+	return nil
+}
+
+// backupName matches *.tfstate.*, which projects keep out of git.
+func backupName(path string) string {
+	return path + time.Now().UTC().Format(".20060102-150405.000") + ".backup"
+}
+
+// setAside keeps a state file where Terraform will not take it up again.
+func (s *stack) setAside(t *runner.Task, path string) error {
+	backup := backupName(path)
+	if err := os.Rename(path, backup); err != nil {
+		return err
+	}
+	_ = os.Chmod(backup, 0o600) // it is no more open than it was
+	t.Log("Kept " + s.Shown(path) + " as " + s.Shown(backup))
 	return nil
 }

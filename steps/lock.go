@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
@@ -20,16 +18,8 @@ import (
 // lockPoll is for a backend whose lock only Terraform can see, at the price of a command.
 const lockPoll = 5 * time.Second
 
-// terraformsLockTimeout leaves the waiting to Terraform where a refusal does not describe the lock.
-func (s *stack) terraformsLockTimeout() time.Duration {
-	if s.backend.Type == "remote" || s.backend.Type == "cloud" {
-		return s.opts.LockTimeout
-	}
-	return 0
-}
-
-// workspaceOf is not always the run's: init takes the default workspace's lock first.
-func (s *stack) workspaceOf(lock terraform.Lock) string {
+// lockedWorkspace is not always the run's: init takes the default workspace's lock first.
+func (s *stack) lockedWorkspace(lock terraform.Lock) string {
 	return cmp.Or(s.backend.WorkspaceOfLock(lock.Path), s.workspace.Text)
 }
 
@@ -53,22 +43,22 @@ func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Loc
 	if !isAnonymous && lock.ID != s.released && s.isDeadRuns(ctx, lock, s.journal.Contents()) {
 		return cmp.Or(s.offerRelease(ctx, t, lock, cause.Error()), runner.ErrRepaired)
 	}
-	if s.lockWait.IsZero() && s.opts.LockTimeout > 0 {
+	if s.lockWait.IsZero() && s.run.opts.LockTimeout > 0 {
 		s.lockWait = time.Now()
-		t.Warn("The state is locked by %s. Waiting for up to %s.", describeLock(lock), s.opts.LockTimeout)
+		t.Warn("The state is locked by %s. Waiting for up to %s.", describeLock(lock), s.run.opts.LockTimeout)
 	}
-	for deadline := s.lockWait.Add(s.opts.LockTimeout); time.Now().Before(deadline); {
+	for deadline := s.lockWait.Add(s.run.opts.LockTimeout); time.Now().Before(deadline); {
 		wait := lockPoll
 		if s.store != nil {
 			wait = cloud.PollInterval
 		}
-		if err := s.pause(ctx, min(wait, time.Until(deadline))); err != nil {
+		if err := s.run.pause(ctx, min(wait, time.Until(deadline))); err != nil {
 			return err
 		}
 		if s.store == nil {
 			return runner.ErrRepaired
 		}
-		if _, held, err := s.store.Lock(ctx, s.workspaceOf(lock)); !held || err != nil {
+		if _, held, err := s.store.Lock(ctx, s.lockedWorkspace(lock)); !held || err != nil {
 			return runner.ErrRepaired
 		}
 	}
@@ -79,21 +69,6 @@ func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Loc
 	}
 	failure.Detail = cause.Error()
 	return failure
-}
-
-// isDeadRuns holds only on proof: a command of this very checkout, which was never
-// seen to unlock, wrote such a lock at that moment, and no Terraform is at work here now.
-func (s *stack) isDeadRuns(ctx context.Context, lock terraform.Lock, left journal.Contents) bool {
-	if !slices.ContainsFunc(left.Commands, func(c journal.Command) bool {
-		return c.Who == lock.Who && c.Dir == s.dir && lock.TakenBy(c.Sort) && c.Spans(lock.Created)
-	}) {
-		return false
-	}
-	pid, err := s.binary.RunningIn(ctx, s.dir)
-	if pid == 0 && err == nil && s.isUnit() && s.tf != nil && s.tf.WorkDir() != "" {
-		pid, err = s.binary.RunningIn(ctx, s.tf.WorkDir()) // which download_dir may put anywhere
-	}
-	return pid == 0 && err == nil
 }
 
 // releaseLock is for a dead run's lock that no command has run into yet.
@@ -112,21 +87,21 @@ func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform
 	case err != nil:
 		return err
 	case s.store != nil:
-		err = s.store.Unlock(ctx, s.workspaceOf(lock), lock.ID)
+		err = s.store.Unlock(ctx, s.lockedWorkspace(lock), lock.ID)
 	default:
 		err = s.tf.ForceUnlock(ctx, t.Log, lock.ID)
 	}
 	if err != nil {
 		return err
 	}
-	s.repaired.Store(true)
+	s.run.repaired.Store(true)
 	s.released = lock.ID
 	t.Log("Released the lock " + lock.ID)
 	return nil
 }
 
 func (s *stack) unlockCommand(lock terraform.Lock) string {
-	if words := s.backend.RemoveLockCommand(s.workspaceOf(lock)); lock.Operation == "init" && words != nil {
+	if words := s.backend.RemoveLockCommand(s.lockedWorkspace(lock)); lock.Operation == "init" && words != nil {
 		return prose.Command(words...)
 	}
 	return s.terraformCommand() + " force-unlock " + shellescape.Quote(lock.ID)
@@ -148,10 +123,4 @@ func describeLock(lock terraform.Lock) string {
 		return text
 	}
 	return fmt.Sprintf("%s, taken %s ago", text, prose.Age(time.Since(lock.Created)))
-}
-
-// pause is sleep for a step that has the turn.
-func (u *up) pause(ctx context.Context, wait time.Duration) (err error) {
-	u.aside(func() { err = cloud.Sleep(ctx, wait) })
-	return err
 }

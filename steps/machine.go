@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -24,12 +23,12 @@ func (s *stack) checkTerraform(ctx context.Context, r preflight.Reporter) {
 		"(https://opentofu.org/docs/intro/install/), or name the program with --tf-bin."
 	err := s.binaryErr
 	if err == nil {
-		s.tf, s.tfVersion, err = s.tools.Terraform(ctx, s.binary, s.dir)
+		s.tf, s.tfVersion, err = s.run.tools.Terraform(ctx, s.binary, s.dir)
 	}
 	if err != nil {
 		failure := &runner.Failure{ID: "no-terraform", Summary: "Neither terraform nor tofu was found on PATH.", Fix: install, NeedsInput: true}
-		if s.binaryErr == nil || s.opts.TerraformBin != "" {
-			failure.Summary, failure.Detail = cmp.Or(s.opts.TerraformBin, s.binary.Command())+" cannot be run.", err.Error()
+		if s.binaryErr == nil || s.run.opts.TerraformBin != "" {
+			failure.Summary, failure.Detail = cmp.Or(s.run.opts.TerraformBin, s.binary.Command())+" cannot be run.", err.Error()
 		}
 		r.Stop(failure)
 		return
@@ -46,7 +45,7 @@ func (s *stack) checkTerraform(ctx context.Context, r preflight.Reporter) {
 		}
 	}
 	r.Pass(found)
-	if _, warning := judgeDroppedArgs(terraform.DroppedArgs(os.Environ(), s.takesDown)); warning != nil {
+	if _, warning := judgeDroppedArgs(terraform.DroppedArgs(os.Environ(), s.run.takesDown)); warning != nil {
 		r.Warn(warning)
 	}
 }
@@ -58,32 +57,12 @@ func releasesOf(binary terraform.Binary) string {
 	return "https://releases.hashicorp.com/terraform/"
 }
 
-func (u *up) connectEngine(ctx context.Context) error {
-	if u.engine != nil {
-		return nil
-	}
-	engine, err := u.tools.Builder(ctx)
-	if err == nil {
-		u.engine = engine
-		return nil
-	}
-	failure := &runner.Failure{
-		ID: "docker-not-running", Summary: "The Docker engine does not answer.", Detail: err.Error(), Fix: "Start it, and check with: docker info", NeedsInput: true,
-	}
-	if why, ok := errors.AsType[*docker.ConnectError](err); ok {
-		if failure.Summary, failure.Fix = strings.TrimSuffix(why.Summary, ".")+".", why.Fix; why.Denied {
-			failure.ID = "docker-socket-denied"
-		}
-	}
-	return failure
-}
-
 // checkEngine asks for an engine only where something has to be built. If the registry
 // could not be asked, an image must be taken to need building, though a placeholder's may not.
 func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr error, askedRegistry bool) {
 	var toBuild []project.Image
-	for _, a := range u.artifacts {
-		if u.needsBuild(a) && a.spec.Placeholder == "" {
+	for _, a := range u.images.artifacts {
+		if u.images.needsBuild(a) && a.spec.Placeholder == "" {
 			toBuild = append(toBuild, a.spec)
 		}
 	}
@@ -93,13 +72,13 @@ func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr e
 		}
 	}
 	if len(toBuild) > 0 && toBuild[0].Ref != "" && !u.canBuild() {
-		r.ForCheck(preflight.ImagesCheck).Stop(u.noDockerfile(toBuild[0]))
+		r.ForCheck(preflight.ImagesCheck).Stop(u.images.noDockerfile(toBuild[0]))
 	}
 
-	if connectErr == nil && u.engine != nil {
-		r.Pass(fmt.Sprintf("Docker %s, through %s", u.engine.About().Version, u.engine.About().Via))
+	if connectErr == nil && u.images.engine != nil {
+		r.Pass(fmt.Sprintf("Docker %s, through %s", u.images.engine.About().Version, u.images.engine.About().Via))
 		if len(toBuild) > 0 || u.onlyLooks { // one that is out of reach takes long to say so
-			connectErr = u.findBuilder(ctx)
+			connectErr = u.images.findBuilder(ctx)
 		}
 	}
 	switch failure, unreachable := errors.AsType[*runner.Failure](connectErr); {
@@ -108,9 +87,9 @@ func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr e
 	case unreachable:
 		failure.Summary, failure.NeedsInput = failure.Summary+" It is needed only to build an image.", false
 		r.Warn(failure)
-	case u.engine != nil:
-		if u.builder != nil {
-			r.Pass("The builder " + u.builder.String() + ", named by " + u.namedBuilder().Source)
+	case u.images.engine != nil:
+		if u.images.builder != nil {
+			r.Pass("The builder " + u.images.builder.String() + ", named by " + u.images.namedBuilder().Source)
 		}
 		u.checkCrossBuilding(ctx, r)
 	}
@@ -119,7 +98,7 @@ func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr e
 // checkCrossBuilding is for an engine of another architecture than the workloads'.
 func (u *up) checkCrossBuilding(ctx context.Context, r preflight.Reporter) {
 	var platforms []string
-	for _, a := range u.artifacts {
+	for _, a := range u.images.artifacts {
 		platforms = append(platforms, a.spec.Platform)
 	}
 	if len(platforms) == 0 && u.main.terms().OnePlatform && (u.main.module == nil || !u.main.isAppliedAsItIs()) {
@@ -131,20 +110,51 @@ func (u *up) checkCrossBuilding(ctx context.Context, r preflight.Reporter) {
 }
 
 func (u *up) checkPlatform(ctx context.Context, r preflight.Reporter, platform string) {
-	able, failure, err := u.canRun(ctx, platform, path.Base(cmp.Or(platform, "amd64")))
+	able, failure, err := u.images.canRun(ctx, platform, path.Base(cmp.Or(platform, "amd64")))
 	if able {
 		return
 	}
-	recipes, _ := u.findRecipes(u.artifacts) // choosing the sources reports its error
+	recipes, _ := u.images.findRecipes(u.images.artifacts) // choosing the sources reports its error
 	if platform != "" && !slices.ContainsFunc(recipes, func(r recipe) bool { return r.dockerfile.Text == "" || r.source().RunsCommands() }) {
 		return
 	}
 	for i, recipe := range recipes {
-		if err == nil && recipe.platform == platform && u.needsBuild(u.artifacts[i]) && recipe.dockerfile.Text != "" && recipe.source().RunsCommands() {
+		if err == nil && recipe.platform == platform && u.images.needsBuild(u.images.artifacts[i]) && recipe.dockerfile.Text != "" && recipe.source().RunsCommands() {
 			failure.Where = u.Shown(recipe.dockerfile.Text)
 			r.Stop(failure)
 			return
 		}
 	}
 	r.Warn(failure)
+}
+
+func (u *up) checkTerragrunt(ctx context.Context, r preflight.Reporter) {
+	if failure, ok := errors.AsType[*runner.Failure](u.findTerragrunt(ctx)); ok {
+		r.Stop(failure)
+	} else {
+		r.Pass("Terragrunt " + cmp.Or(u.terragrunt.Version, "1.0 or later"))
+	}
+}
+
+// checkEcspresso asks for the program only where a service has yet to be created.
+func (u *up) checkEcspresso(ctx context.Context, r preflight.Reporter) {
+	if len(u.deployers()) == 0 {
+		return
+	}
+	failure, isMissing := errors.AsType[*runner.Failure](u.findEcspresso(ctx))
+	if role := os.Getenv("ECSPRESSO_ASSUME_ROLE_ARN"); role != "" && u.main.provider.Project != "" && !strings.Contains(role, ":"+u.main.provider.Project+":") {
+		r.Stop(&runner.Failure{
+			ID: u.main.terms().WrongHome, Summary: "ECSPRESSO_ASSUME_ROLE_ARN would have ecspresso deploy outside account " + u.main.provider.Project + ", in which Terraform acts.",
+			Fix: "Unset it. tfhatch has ecspresso act as the provider does.", NeedsInput: true,
+		})
+	}
+	switch {
+	case !isMissing:
+		r.Pass("ecspresso " + u.ecspressoVersion)
+	case slices.ContainsFunc(u.services, func(d *service) bool { exists, _ := d.exists(ctx); return !exists && d.by == "" }):
+		r.Stop(failure)
+	default:
+		failure.NeedsInput = false
+		r.Warn(failure)
+	}
 }

@@ -15,14 +15,6 @@ import (
 
 // Which values a run masks.
 
-// hideKnownSecrets masks what the files, the flags and the answers so far have made known.
-func (u *up) hideKnownSecrets(t *runner.Task) {
-	for _, s := range slices.Concat(u.stacks, u.leftAlone) {
-		hideSecrets(t, s.module)
-	}
-	hide(t, u.secretsBesideRoots())
-}
-
 func hideSecrets(t *runner.Task, root *project.Root) {
 	t.Spare(root.PublicNames()...)
 	hide(t, root.Secrets)
@@ -32,22 +24,6 @@ func hide(t *runner.Task, secrets []string) {
 	for _, text := range secrets {
 		t.Hide(text)
 	}
-}
-
-// secretsBesideRoots lists those of ecspresso's files, the build arguments and the environment, which every tool inherits and may quote.
-func (u *up) secretsBesideRoots() []string {
-	secrets := u.deployerSecrets()
-	for _, pair := range slices.Concat(os.Environ(), u.opts.BuildArgs) {
-		// Only its root can judge a variable.
-		if name, value, _ := strings.Cut(pair, "="); !strings.HasPrefix(name, "TF_VAR_") {
-			_, name = cutImageName(name)
-			secrets = append(secrets, secret.Texts(name, value)...)
-		}
-	}
-	for _, a := range u.artifacts {
-		secrets = append(secrets, secretsOfArgs(a.recipe.args)...)
-	}
-	return secrets
 }
 
 func secretsOfArgs(args []docker.Arg) (secrets []string) {
@@ -91,19 +67,6 @@ func hideBuildSecrets(t *runner.Task, r recipe) {
 	}
 }
 
-// inspectMask is what inspect masks, which has no run to do it.
-type inspectMask struct{ secrets, names []string }
-
-// learn takes in a chain of roots, once their recipes are known or have failed.
-func (m *inspectMask) learn(u *up) {
-	m.secrets = append(m.secrets, u.secretsBesideRoots()...)
-	for _, s := range u.stacks {
-		m.secrets, m.names = append(m.secrets, s.module.Secrets...), append(m.names, s.module.PublicNames()...)
-	}
-}
-
-func masked[T any](value T, m inspectMask) T { return runner.Masked(value, m.secrets, m.names) }
-
 // hideOutput hides a sensitive value, and each text within it.
 func hideOutput(t *runner.Task, output terraform.Output) {
 	hide(t, secret.Whole(output.Text()))
@@ -117,4 +80,17 @@ func hideOutput(t *runner.Task, output terraform.Output) {
 			hide(t, secret.Whole(text))
 		}
 	}
+}
+
+// environmentSecrets lists those of ecspresso's files, the build arguments and the environment, which every tool inherits and may quote.
+func (u *proj) environmentSecrets() []string {
+	secrets := u.deployerSecrets()
+	for _, pair := range slices.Concat(os.Environ(), u.opts.BuildArgs) {
+		// Only its root can judge a variable.
+		if name, value, _ := strings.Cut(pair, "="); !strings.HasPrefix(name, "TF_VAR_") {
+			_, name = cutImageName(name)
+			secrets = append(secrets, secret.Texts(name, value)...)
+		}
+	}
+	return secrets
 }

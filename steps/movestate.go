@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -16,23 +15,9 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
-func (s *stack) localState() string { return s.backend.LocalState(s.workspace.Text) }
-
 // offersMove is false for a root whose state file another root reads.
 func (s *stack) offersMove(canAsk bool) bool {
-	return s.opts.StateBucket != "" || (!s.isUnit() && s.backend.Type == "local" && canAsk && s.stateReader == "" && s.cloudKind() != project.Other)
-}
-
-func (s *stack) findStateReader() string {
-	if s.backend.Type != "local" || s.isUnit() {
-		return ""
-	}
-	for _, dir := range s.all {
-		if dir != s.dir && slices.ContainsFunc(s.readAlone(dir).findNeeds(), func(n need) bool { return n.Kind == project.ReadsState && n.dir == s.dir }) {
-			return dir
-		}
-	}
-	return ""
+	return s.run.opts.StateBucket != "" || (!s.isUnit() && s.backend.Type == "local" && canAsk && s.stateReader == "" && s.cloudKind() != project.Other)
 }
 
 // backendFile is the one new file that a move takes. Only an override file can replace a backend block.
@@ -51,7 +36,7 @@ func (s *stack) backendFile() string {
 // project works as it is whatever the answer.
 func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 	switch {
-	case s.backend.Type != "local" && s.backend.Bucket == s.opts.StateBucket:
+	case s.backend.Type != "local" && s.backend.Bucket == s.run.opts.StateBucket:
 		return runner.FoundDone("it is in " + s.backend.Identity)
 	case s.backend.Type != "local":
 		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.backend.Type)
@@ -59,7 +44,7 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	case s.stateReader != "":
 		t.Warn("The state was not moved, because %s reads its file.", s.Shown(s.stateReader))
 		return runner.Skip("another root reads it")
-	case s.opts.StateBucket == "" && !s.changed:
+	case s.run.opts.StateBucket == "" && !s.run.changed:
 		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
 
@@ -71,7 +56,7 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	if prefix = filepath.ToSlash(prefix); (project.Backend{Type: s.terms().Backend}).NamesObject() {
 		prefix, spec.Location = prefix+"/terraform.tfstate", cmp.Or(s.bucketLocation, spec.Location)
 	}
-	backend, _ := s.newBackend(cmp.Or(s.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
+	backend, _ := s.newBackend(cmp.Or(s.run.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
 	if decision, err := s.approveMove(ctx, t, &backend, &spec, file); err != nil {
 		return runner.Fail(err)
 	} else if decision == runner.Decline {
@@ -80,7 +65,7 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	if err := s.moveTo(ctx, t, backend, spec, file); err != nil {
 		return runner.Fail(err)
 	}
-	s.warnIfIgnored(ctx, t, []string{file})
+	s.run.warnIfIgnored(ctx, t, []string{file})
 	if s.dataDir != "" && s.backend.Place.File != "" {
 		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
 	}
@@ -101,7 +86,7 @@ func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *projec
 			}
 		}
 		decision, err := t.Propose(ctx, runner.Proposal{
-			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.opts.StateBucket == "", Editable: "bucket",
+			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.run.opts.StateBucket == "", Editable: "bucket",
 			Changes: []runner.Change{
 				{Action: "create", Subject: "state bucket " + backend.BucketURL(), Note: "unless it is there: " + spec.String()},
 				{Action: "write", Subject: s.Shown(file), Note: "a new file, with the backend " + backend.Identity},

@@ -11,11 +11,11 @@ import (
 
 // checkNamedServices warns of a service in a cluster that the root scales or watches, and that neither exists nor will.
 func (s *stack) checkNamedServices(ctx context.Context, r preflight.Reporter) {
-	if !s.terms().HasClusters || slices.ContainsFunc(s.stacks, func(s *stack) bool { return s.module.HasUnreadParts() }) {
+	if !s.terms().HasClusters || slices.ContainsFunc(s.run.stacks, func(s *stack) bool { return s.module.HasUnreadParts() }) {
 		return
 	}
 	for _, named := range s.module.NamedServices() {
-		if s.makerOf(named) != nil || s.isDeployed(named) || named.Cluster == "" {
+		if s.run.makerOf(named) != nil || s.run.isDeployed(named) || named.Cluster == "" {
 			continue
 		}
 		w := named.Workload("")
@@ -26,10 +26,10 @@ func (s *stack) checkNamedServices(ctx context.Context, r preflight.Reporter) {
 			ID: "service-without-maker", Summary: s.shortName() + " names the " + string(w.Kind) + " " + named.Name + " in the cluster " + named.Cluster + ", which does not exist and which nothing in this run creates.",
 			Fix: "If ecspresso deploys it, pass --ecspresso PATH. For another deployer, add a command to tfhatch.yaml.",
 		}
-		if environment, isPart := s.isPartOfEnvironment(); isPart {
+		if environment, isPart := s.run.isPartOfEnvironment(); isPart {
 			warning.Fix = "Deploy the whole environment, with " + prose.Command("--root", s.Shown(environment))
 		}
-		if !slices.ContainsFunc(s.gates, func(g *gate) bool { return slices.Contains(s.module.Gates, g.id) }) {
+		if !slices.ContainsFunc(s.run.gates, func(g *gate) bool { return slices.Contains(s.module.Gates, g.id) }) {
 			r.Warn(warning)
 		}
 	}

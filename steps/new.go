@@ -31,7 +31,7 @@ type Starter struct {
 }
 
 func newWith(env tools.Set, opts options.Options, chosen Starter) runner.Step {
-	u := newUp(env, opts)
+	u := newUp(newProject(env, opts))
 	spec := u.starterSpec(chosen)
 	return u.step(newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		outcome, err := u.writeStarter(ctx, t, &spec, chosen.NoDeploy)

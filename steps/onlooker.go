@@ -93,7 +93,7 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 		o.Steps = append(o.Steps, StepState{"push", s.titled("Images"), Unknown, o.why(ctx, s, imagesErr)})
 	}
 	for _, img := range s.images {
-		if img.owner == s {
+		if s.owns(img) {
 			o.atImage(ctx, s, img)
 		}
 	}
@@ -179,7 +179,7 @@ func (o *onlooker) atImage(ctx context.Context, s *stack, img *image) {
 func (o *onlooker) atGates(ctx context.Context, t *runner.Task, u *up) {
 	for _, g := range u.gates {
 		step := StepState{ID: g.id, Title: g.title(), Status: Unknown, Detail: "only its own test can tell, which status does not run"}
-		if d := g.deployer; d != nil {
+		if d := u.serviceOf(g); d != nil {
 			d.nameByRendering(ctx, t)
 			switch exists, err := d.exists(ctx); {
 			case err != nil:

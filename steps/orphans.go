@@ -3,6 +3,8 @@ package steps
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,9 +39,9 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 	var repeatable []string
 	for _, creation := range left {
 		object, occupied := stored.At(creation.Address)
-		id, given := options.ValueFor(creation.Address, s.opts.Imports)
+		id, given := options.ValueFor(creation.Address, s.run.opts.Imports)
 		switch {
-		case slices.Contains(s.opts.NotCreated, creation.Address):
+		case slices.Contains(s.run.opts.NotCreated, creation.Address):
 			s.journal.Settle(creation.Address)
 		case given && !occupied:
 			if err := s.offerImports(ctx, t, []existing{{creation.Address, id}}, ""); err != nil {
@@ -65,7 +67,7 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
-	if !s.takesDown { // which leaves them, and says so at its end
+	if !s.run.takesDown { // which leaves them, and says so at its end
 		doubtful = append(differing, doubtful...)
 	}
 	if err := s.askAbout(ctx, t, doubtful); err != nil {
@@ -79,8 +81,8 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 func (s *stack) undoUnjudgedImports(ctx context.Context, t *runner.Task, state terraform.State) (terraform.State, error) {
 	for _, creation := range s.journal.Contents().Creations {
 		_, occupied := state.At(creation.Address)
-		_, given := options.ValueFor(creation.Address, s.opts.Imports)
-		if !occupied || !creation.Importing || (!given && !slices.Contains(s.opts.NotCreated, creation.Address) && !s.awaitsValues(orphanOf(creation))) {
+		_, given := options.ValueFor(creation.Address, s.run.opts.Imports)
+		if !occupied || !creation.Importing || (!given && !slices.Contains(s.run.opts.NotCreated, creation.Address) && !s.awaitsValues(orphanOf(creation))) {
 			continue
 		}
 		if err := s.tf.Forget(ctx, t.Log, creation.Address); err != nil {
@@ -117,14 +119,14 @@ func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terrafor
 	var sought []unnamed
 	left := s.journal.Contents()
 	for _, change := range plan.Changes {
-		if _, given := options.ValueFor(change.Address, s.opts.Imports); given || change.Action != terraform.Create {
+		if _, given := options.ValueFor(change.Address, s.run.opts.Imports); given || change.Action != terraform.Create {
 			continue
 		}
 		id, _ := resources.ImportID(change.Type, change.After, s.defaults())
 		i := slices.IndexFunc(left.Creations, func(c journal.Creation) bool { return c.Address == change.Address })
 		if i < 0 {
 			// The cloud refuses a second object of one name.
-			if left.Damaged && !resources.NamedByUser(change.Type) && !resources.Repeatable(change.Type) && !slices.Contains(s.opts.NotCreated, change.Address) {
+			if left.Damaged && !resources.NamedByUser(change.Type) && !resources.Repeatable(change.Type) && !slices.Contains(s.run.opts.NotCreated, change.Address) {
 				unjournalled = append(unjournalled, doubt{Creation: s.creationFor(t, change)})
 			}
 			continue
@@ -180,4 +182,45 @@ func (s *stack) dropUnclaimed(t *runner.Task) {
 	}
 	s.journal.KeepHeirs(nil)
 	s.journal.ForgetDamage()
+}
+
+func (s *stack) creationFor(t *runner.Task, change terraform.Change) journal.Creation {
+	id, _ := resources.ImportID(change.Type, change.After, s.defaults())
+	creation := journal.Creation{
+		Address: change.Address, Type: change.Type, Provisioned: change.Provisioned, ImportID: unlessSecret(t, id),
+		LookFor: runner.Redacted(t, resources.Describe(change.After)), Replaces: runner.Redacted(t, terraform.ID(change.Before)),
+	}
+	if !resources.Repeatable(change.Type) {
+		isSecret := func(text string) bool { return runner.Redacted(t, text) != text }
+		creation.Planned, _ = json.Marshal(resources.FingerprintOf(plannedValues(change), isSecret)) // strings and booleans always marshal
+	}
+	return creation
+}
+
+// unlessSecret keeps an ID that is made of a sensitive value off the disk, and out of import's arguments.
+func unlessSecret(t *runner.Task, id string) string {
+	if runner.Redacted(t, id) != id {
+		return ""
+	}
+	return id
+}
+
+// settleRecorded drops the creations that a state has.
+func (s *stack) settleRecorded(t *runner.Task, state terraform.State) {
+	var settled []string
+	for _, creation := range s.journal.Contents().Creations {
+		resource, recorded := state.At(creation.Address)
+		// What replaces an object of the same name has its ID too.
+		isOld := creation.Replaces != "" && runner.Redacted(t, terraform.ID(resource.Values)) == creation.Replaces && !resources.NamedByUser(creation.Type)
+		if recorded && !creation.Importing && (!isOld || resources.Repeatable(creation.Type)) && !isDuplicated(creation, terraform.ID(resource.Values)) {
+			settled = append(settled, creation.Address)
+		}
+	}
+	s.journal.Settle(settled...)
+}
+
+// isDuplicated holds if something, such as a plain apply, has made a second object where a creation had made one.
+func isDuplicated(creation journal.Creation, recordedID string) bool {
+	return creation.Complete && !resources.NamedByUser(creation.Type) && !resources.Repeatable(creation.Type) &&
+		creation.ImportID != "" && !strings.Contains(creation.ImportID, path.Base(recordedID))
 }

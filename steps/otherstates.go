@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
@@ -39,7 +39,7 @@ type otherState struct {
 func (o otherState) address() string { return o.backend.StateAddress(o.workspace) }
 
 func (o otherState) isOf(s *stack) bool {
-	return o.address() == s.backend.StateAddress(s.workspace.Text) || (o.workspace == "" && o.root == s && o.isAsWritten())
+	return o.address() == s.backend.StateAddress(s.workspace.Text) || (o.workspace == "" && o.root == s.root0 && o.isAsWritten())
 }
 
 // isAsWritten holds for the backend that the root has in this run.
@@ -59,7 +59,7 @@ func namesOfStates(states []otherState) (names []string) {
 func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	var named, found []otherState
 	clouds := map[string]cloud.Account{} // by bucket
-	for _, place := range s.statePlaces(s.unitsLeftOut()...) {
+	for _, place := range s.statePlaces(s.run.unitsLeftOut()...) {
 		state := otherState{statePlace: place}
 		if bucket := place.backend.BucketURL(); place.backend.IsComplete() && place.backend.Type != "local" {
 			if _, isListed := clouds[bucket]; !isListed {
@@ -78,7 +78,7 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 	seen := map[string]bool{s.backend.StateAddress(s.workspace.Text): true}
 	states := slices.DeleteFunc(append(slices.Concat(byWorkspace...), found...), func(o otherState) bool {
 		if o.err != nil {
-			return o.root == s && !o.backend.IsComplete()
+			return o.root == s.root0 && !o.backend.IsComplete()
 		}
 		isSeen := seen[o.address()]
 		seen[o.address()] = true
@@ -173,10 +173,14 @@ func (s *stack) nameOfState(o otherState) string {
 	return name
 }
 
-// shownName is the root's folder, for a sentence.
-func (s *stack) shownName() string {
-	if s.dir == s.opts.Dir {
-		return filepath.Base(s.dir)
+// mayBeDeployed is for a state that cannot be read. The cloud may know all the same whether its workloads exist.
+func (s *stack) mayBeDeployed(ctx context.Context, o otherState) bool {
+	if workloads := o.root.namedWorkloads(); len(workloads) > 0 && o.isAsWritten() && o.root.cloudKind() == s.cloudKind() {
+		return slices.ContainsFunc(workloads, func(w project.Workload) bool {
+			images, err := s.account.Images(ctx, w)
+			return len(images) > 0 || err != nil
+		})
 	}
-	return s.Shown(s.dir)
+	// Nothing shows that a root without a state file was ever applied. One without a bucket would be in the one that has been searched.
+	return !errors.Is(o.err, errStateElsewhere) || !slices.Contains([]string{"local", s.backend.Type}, o.backend.Type)
 }

@@ -18,7 +18,7 @@ func (s *stack) plannedSteps() []PlannedStep {
 	}
 	s.noteWaits()
 	fixed, images := s.terraformSteps(checkID), s.imageSteps(s.images)
-	waits := len(s.module.Deferred)+len(s.waits().steps) > 0
+	waits := len(s.module.Deferred)+len(s.order.waits().steps) > 0
 	var steps []runner.Step
 	if s.hasStore() {
 		steps = append(steps, fixed[0])
@@ -32,13 +32,13 @@ func (s *stack) plannedSteps() []PlannedStep {
 		rollout--
 	}
 	var early, late []runner.Step // the gates before the full apply, and after it
-	for _, g := range slices.Backward(s.gates) {
+	for _, g := range slices.Backward(s.run.gates) {
 		switch {
 		case !g.isStep() || !s.isMain:
 		case len(early) > 0 || slices.Contains(s.module.Gates, g.id):
-			early = append(s.stepsOf(g), early...)
+			early = append(s.run.stepsOf(g), early...)
 		default:
-			late = append(s.stepsOf(g), late...)
+			late = append(s.run.stepsOf(g), late...)
 		}
 	}
 	if !waits && slices.ContainsFunc(s.images, func(img *image) bool { return img.outside }) {
@@ -58,7 +58,7 @@ func (s *stack) plannedSteps() []PlannedStep {
 
 // plannedUnitSteps lists an environment's steps in an order in which they could run.
 func (i *inspector) plannedUnitSteps() (planned []PlannedStep) {
-	ordered, _ := inOrder(i.laterSteps(false)) // a circle is listed among the problems
+	ordered, _ := inOrder(checkID, i.run.laterSteps(false)) // a circle is listed among the problems
 	for _, step := range ordered {
 		planned = append(planned, PlannedStep{step.ID, step.Title})
 	}
@@ -67,17 +67,17 @@ func (i *inspector) plannedUnitSteps() (planned []PlannedStep) {
 
 // inspectEnvironment lists a Terragrunt environment as one root, with its units within it.
 func (i *inspector) inspectEnvironment() {
-	root := i.main.inspected()
-	root.Path, root.Backend.Key, root.Backend.Prefix, root.Steps = i.Shown(i.rootDir()), nil, nil, i.plannedUnitSteps()
+	root := i.run.main.inspected()
+	root.Path, root.Backend.Key, root.Backend.Prefix, root.Steps = i.run.Shown(i.run.rootDir()), nil, nil, i.plannedUnitSteps()
 	root.Needs, root.Variables, root.MissingVariables, root.FilledVariables, root.UnreadModules = []string{}, []InspectedVariable{}, []string{}, []string{}, []string{}
-	i.sections = append(i.sections, runner.Section{Title: "Root " + root.Path + ", with Terragrunt", Facts: i.main.cloudFacts()})
+	i.sections = append(i.sections, runner.Section{Title: "Root " + root.Path + ", with Terragrunt", Facts: i.run.main.cloudFacts()})
 
-	for _, s := range i.stacks {
-		if held := slices.IndexFunc(s.upstream, func(earlier *stack) bool { return earlier.waitsFor(anyStep) }); held >= 0 {
+	for _, s := range i.run.stacks {
+		if held := slices.IndexFunc(s.upstream, func(earlier *root0) bool { return i.run.of(earlier).order.waitsFor(anyStep) }); held >= 0 {
 			s.module.WaitWhole("is in a unit that comes after " + s.upstream[held].unitName())
 		}
 		unit := s.inspected()
-		root.Units, i.seen = append(root.Units, unit), append(i.seen, s)
+		root.Units, i.seen = append(root.Units, unit), append(i.seen, s.root0)
 		root.MissingVariables, root.FilledVariables = append(root.MissingVariables, unit.MissingVariables...), append(root.FilledVariables, unit.FilledVariables...)
 		facts := []runner.Fact{s.stateFact()}
 		if s.module.Unit.Unsettled {

@@ -15,7 +15,7 @@ import (
 // Its name in tfhatch.yaml has no part in that, since it may be given one after it has been deployed.
 
 // chooseTags reads again, with its environment's tag, each root that leaves a tag to tfhatch.
-func (u *up) chooseTags() error {
+func (u *proj) chooseTags() error {
 	isChanged := false
 	for _, s := range u.stacks {
 		if s.module.LeavesTagsOpen() && !s.isOutside {
@@ -39,8 +39,8 @@ func (u *up) chooseTags() error {
 }
 
 // outsideTag is the tag of an image that only ecspresso's files name.
-func (s *stack) outsideTag() string {
-	ownsRepository := slices.ContainsFunc(s.stacks, func(other *stack) bool {
+func (s *root0) outsideTag() string {
+	ownsRepository := slices.ContainsFunc(s.proj.stacks, func(other *root0) bool {
 		return (other == s || (other.isUnit() && !other.isOutside)) && other.module.HasRepositories()
 	})
 	if !ownsRepository {
@@ -52,7 +52,7 @@ func (s *stack) outsideTag() string {
 }
 
 // ownTag is "" where nothing shows that there is another environment.
-func (s *stack) ownTag() string {
+func (s *root0) ownTag() string {
 	folder, backend := s.folderNames(), s.backendNames()
 	names := slices.Concat(folder, backend)
 	if s.workspace.Text != "default" {
@@ -64,11 +64,11 @@ func (s *stack) ownTag() string {
 }
 
 // folderNames tell the root from the others that may run the same images.
-func (s *stack) folderNames() []string {
+func (s *root0) folderNames() []string {
 	own, ownShape := sync.OnceValue(s.withItsSupplies), s.shape()
-	others := slices.DeleteFunc(slices.Concat(s.leftAlone, s.everyRoot()), func(other *stack) bool {
+	others := slices.DeleteFunc(slices.Concat(s.proj.leftAlone, s.proj.everyRoot()), func(other *root0) bool {
 		switch {
-		case other.dir == s.dir || (s.isUnit() && checkout.Within(s.environmentDir, other.dir)):
+		case other.dir == s.dir || (s.isUnit() && checkout.Within(s.proj.environmentDir, other.dir)):
 			return true
 		case len(s.module.Images) == 0 || (len(other.module.Images) == 0 && other.module.HasUnreadParts()):
 			// The images are in a remote module, or in ecspresso's files.
@@ -77,37 +77,37 @@ func (s *stack) folderNames() []string {
 		return len(other.module.Images) == 0 || !own().MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
 	})
 	// Where each environment has several such roots, they share the tag, and so the build.
-	others = checkout.Preferring(others, func(other *stack) bool { return sharesAny(ownShape.workloads, other.shape().workloads) })
+	others = checkout.Preferring(others, func(other *root0) bool { return sharesAny(ownShape.workloads, other.shape().workloads) })
 	var paths [][]string
 	for _, other := range others {
-		paths = append(paths, partsOf(s.Top, s.environmentOf(other.dir)))
+		paths = append(paths, partsOf(s.Top, s.proj.environmentOf(other.dir)))
 	}
-	return namesAmong(partsOf(s.Top, s.environmentOf(s.dir)), paths)
+	return namesAmong(partsOf(s.Top, s.proj.environmentOf(s.dir)), paths)
 }
 
 // isPartWith holds for two roots that run different things of one environment, such as a service and its job.
-func (s *stack) isPartWith(other *stack) bool {
+func (s *root0) isPartWith(other *root0) bool {
 	own, its := s.shape(), other.shape()
 	return len(own.workloads) > 0 && len(its.workloads) > 0 && !sharesAny(own.workloads, its.workloads) &&
 		(s.isLinkedWith(other) || !sharesAny(own.kinds, its.kinds)) && !s.isRivalOf(other)
 }
 
-func (s *stack) isLinkedWith(other *stack) bool {
+func (s *root0) isLinkedWith(other *root0) bool {
 	return len(stateLinks(s, other))+len(stateLinks(other, s)) > 0
 }
 
 // withItsSupplies reads the root as if all that it needs were applied with it, so that the answer is the same in every run.
-func (s *stack) withItsSupplies() *project.Root {
+func (s *root0) withItsSupplies() *project.Root {
 	inputs := s.inputs
-	inputs.Earlier, inputs.Existing, inputs.Gates, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, s.cache
+	inputs.Earlier, inputs.Existing, inputs.Gates, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, s.proj.cache
 	if s.isUnit() {
-		for _, other := range s.everyRoot() {
+		for _, other := range s.proj.everyRoot() {
 			if s.dependsOn(other) {
 				inputs.Earlier = append(inputs.Earlier, other.module)
 			}
 		}
 	} else {
-		for _, n := range s.readAlone(s.dir).findNeeds() {
+		for _, n := range s.proj.readAlone(s.dir).findNeeds() {
 			inputs.Earlier = append(inputs.Earlier, s.neighbour(n).module)
 		}
 	}
@@ -119,7 +119,7 @@ func (s *stack) withItsSupplies() *project.Root {
 }
 
 // backendNames tell the backend from the others that the root may be given. They are the same whether a file or flags have given it.
-func (s *stack) backendNames() []string {
+func (s *root0) backendNames() []string {
 	if s.isUnit() {
 		return nil
 	}
@@ -154,14 +154,14 @@ func partsOfBackend(backend project.Backend) []string {
 }
 
 // varFileNames tell the chosen files of values from their alternatives.
-func (s *stack) varFileNames() (names []string) {
+func (s *root0) varFileNames() (names []string) {
 	parts := func(file string) []string {
 		return partsOf(s.Top, strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"))
 	}
 	chosen := slices.DeleteFunc(s.varFiles(), isAnswersFile)
 	for _, file := range slices.Sorted(slices.Values(chosen)) {
 		var alternatives [][]string
-		for _, other := range s.module.VarFiles(s.valueFiles()) {
+		for _, other := range s.module.VarFiles(s.proj.valueFiles()) {
 			if !isAnswersFile(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
 				alternatives = append(alternatives, parts(other))
 			}

@@ -53,7 +53,7 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 			t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending, Action: string(change.Action)})
 		}
 		if change.Action != terraform.Destroy {
-			s.recent.Note(change.Type, change.After, s.defaults())
+			s.run.recent.Note(change.Type, change.After, s.defaults())
 		}
 	}
 	if err := s.noteHooksOwed(true); err != nil {
@@ -76,7 +76,7 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 func (s *stack) protectStateBucket(plan *terraform.Plan) error {
 	for _, change := range plan.Changes {
 		bucket, table := resources.BucketName(change.Type, change.Before), resources.TableName(change.Type, change.Before)
-		if change.Destroys() && slices.ContainsFunc(s.stacks, func(other *stack) bool {
+		if change.Destroys() && slices.ContainsFunc(s.run.stacks, func(other *stack) bool {
 			return (bucket != "" && other.backend.Bucket == bucket) || (table != "" && other.backend.LockTable == table)
 		}) {
 			return &runner.Failure{
@@ -110,37 +110,4 @@ func tally(plan *terraform.Plan) string {
 		return "outputs updated"
 	}
 	return strings.Join(parts, ", ")
-}
-
-// workloadsIn lists a state's workloads in the root's own cloud.
-func (s *stack) workloadsIn(state terraform.State) ([]project.Workload, error) {
-	workloads, err := project.WorkloadsIn(asRecorded(state.Resources))
-	return slices.DeleteFunc(workloads, func(w project.Workload) bool { return w.Kind.Cloud() != s.cloudKind() }), err
-}
-
-// plannedWorkloads returns the workloads as they will be after the plan.
-func (s *stack) plannedWorkloads(plan *terraform.Plan) ([]project.Workload, error) {
-	var after terraform.State
-	for _, resource := range plan.Prior.Resources {
-		if !changes(plan, resource.Address) {
-			after.Resources = append(after.Resources, resource)
-		}
-	}
-	for _, change := range plan.Changes {
-		if change.Action != terraform.Destroy && change.Action != terraform.Forget && change.Action != terraform.Read {
-			after.Resources = append(after.Resources, terraform.Resource{Address: change.Address, Type: change.Type, Values: change.After})
-		}
-	}
-	return s.workloadsIn(after)
-}
-
-func changes(plan *terraform.Plan, address string) bool {
-	return slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool { return change.Address == address })
-}
-
-func asRecorded(list []terraform.Resource) (recorded []project.Recorded) {
-	for _, r := range list {
-		recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
-	}
-	return recorded
 }

@@ -1,10 +1,12 @@
 package steps
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
 )
 
 // An image's label says for which state, and from what source, it was built. So any clone can tell, and not only the checkout that pushed it.
@@ -27,19 +29,13 @@ func parseProvenance(label string) provenance {
 	return provenance{}
 }
 
-func (s *stack) provenance(source string) provenance {
+func (s *root0) provenanceFor(source string) provenance {
 	short := func(parts ...string) string {
 		return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 	}
 	return provenance{short(partsOf(s.Top, s.dir)...), short(s.backend.Identity, s.workspace.Text), source}
 }
 
-// provenanceOf reads it from the registry.
-func (s *stack) provenanceOf(ctx context.Context, img *image) (provenance, error) {
-	login, err := s.account.Login(ctx, img.Repository)
-	if err != nil {
-		return provenance{}, err
-	}
-	label, err := s.account.Label(ctx, img.ref+"@"+img.digests[0], provenanceLabel, login)
-	return parseProvenance(label), err
+func (s *root0) namesImage(img *image) bool {
+	return slices.ContainsFunc(s.module.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.isAt(own.Ref) })
 }

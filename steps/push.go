@@ -9,18 +9,9 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
-// pushNote is what the checkpoint keeps of a push.
-type pushNote struct {
-	Digest string `json:"digest"`
-	// Verified is false until the workloads have been seen running this digest.
-	Verified bool `json:"verified"`
-	// Fingerprint is that of the files from which it was built.
-	Fingerprint string `json:"fingerprint,omitempty"`
-}
-
-// push puts a built image into the registry, unless one has arrived there since the check.
-func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
-	if !s.needsBuild(img.artifact) {
+// pushImage puts a built image into the registry, unless one has arrived there since the check.
+func (s *stack) pushImage(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
+	if !s.run.images.needsBuild(img.artifact) {
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
 	if err := s.lookInRegistry(ctx, img.artifact); err != nil {
@@ -31,7 +22,7 @@ func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Ou
 	} else if arrived {
 		return runner.FoundDone("this build is in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
-	if img.digests != nil && !s.opts.Rebuild && !img.rebuild {
+	if img.digests != nil && !s.run.opts.Rebuild && !img.rebuild {
 		t.Warn("%s turned out to be in the registry already, and was left as it is. --rebuild overwrites it.", img.ref)
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
@@ -43,7 +34,7 @@ func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Ou
 	if err != nil {
 		return runner.Fail(err)
 	}
-	digest, err := s.engine.Publish(ctx, img.localID, img.ref, login, filepath.Join(s.checkpoint.Scratch(), img.key+".tar"), watcher(t))
+	digest, err := s.run.images.engine.Publish(ctx, img.localID, img.ref, login, filepath.Join(s.checkpoint.Scratch(), img.key+".tar"), watcher(t))
 	if err != nil && img.rebuild && diagnose.IsImmutableTag(s.diagnose(ctx, err.Error(), false).ID) {
 		failure := s.diagnose(ctx, err.Error(), false)
 		failure.Summary = "The source has changed since " + img.ref + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
@@ -63,41 +54,4 @@ func (s *stack) push(ctx context.Context, t *runner.Task, img *image) (runner.Ou
 		img.digests = []string{digest}
 	}
 	return runner.Did(digest)
-}
-
-func (img *image) built() buildNote {
-	return runner.Recall[buildNote](img.owner.checkpoint, img.buildID())
-}
-func (img *image) pushed() pushNote {
-	return runner.Recall[pushNote](img.owner.checkpoint, img.pushID())
-}
-
-func (img *image) notePush(digest string) error {
-	earlier := img.pushed()
-	note := pushNote{Digest: digest, Fingerprint: img.built().Fingerprint, Verified: earlier.Verified && earlier.Digest == digest}
-	return runner.Remember(img.owner.checkpoint, img.pushID(), note)
-}
-
-// recognisePush reports whether the registry holds this checkout's latest build, and
-// notes that: a push can arrive although its answer is lost, or the run is killed.
-func (s *stack) recognisePush(ctx context.Context, img *image) (bool, error) {
-	id := img.built().ImageID
-	if img.digests == nil || id == "" {
-		return false, nil
-	}
-	login, err := s.account.Login(ctx, img.Repository)
-	if err != nil {
-		return false, err
-	}
-	if holds, err := s.account.Holds(ctx, img.ref+"@"+img.digests[0], id, login); err != nil || !holds {
-		return false, err
-	}
-	return true, img.notePush(img.digests[0])
-}
-
-// awaitsRollout reports whether the registry's image is one that this checkout
-// pushed and has not seen running yet.
-func (img *image) awaitsRollout() bool {
-	note := img.pushed()
-	return !note.Verified && len(img.digests) > 0 && note.Digest == img.digests[0]
 }

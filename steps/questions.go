@@ -13,6 +13,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
@@ -23,7 +24,7 @@ import (
 const noFile = "(none)"
 
 // askOne asks for one value, which is worth saving.
-func (u *up) askOne(ctx context.Context, t *runner.Task, title string, field runner.Field, unanswered runner.Failure) (string, error) {
+func (u *proj) askOne(ctx context.Context, t *runner.Task, title string, field runner.Field, unanswered runner.Failure) (string, error) {
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Fields: []runner.Field{field}, Unanswered: unanswered})
 	if err != nil {
 		return "", err
@@ -35,7 +36,7 @@ func (u *up) askOne(ctx context.Context, t *runner.Task, title string, field run
 	return strings.TrimSpace(answers[0]), nil
 }
 
-func (u *up) severalRoots() runner.Failure {
+func (u *proj) severalRoots() runner.Failure {
 	choices := u.ShownAll(u.candidates)
 	return runner.Failure{
 		ID: "several-roots", Summary: "There are several Terraform roots.", Detail: strings.Join(choices, "\n"),
@@ -43,7 +44,7 @@ func (u *up) severalRoots() runner.Failure {
 	}
 }
 
-func (u *up) askWhatToDeploy(ctx context.Context, t *runner.Task) error {
+func (u *proj) askWhatToDeploy(ctx context.Context, t *runner.Task) error {
 	if len(u.env.open) > 0 {
 		return u.askWhichEnvironment(ctx, t)
 	}
@@ -53,34 +54,15 @@ func (u *up) askWhatToDeploy(ctx context.Context, t *runner.Task) error {
 	return err
 }
 
-func (u *up) answeredFile(answer string) *string {
+func (u *proj) answeredFile(answer string) *string {
 	if answer == noFile || answer == "" {
 		return new("")
 	}
 	return new(u.Resolve(answer))
 }
 
-// offeredVarFiles leaves out saved answers, and the files of other environments.
-func (s *stack) offeredVarFiles() []string {
-	return slices.DeleteFunc(s.module.VarFiles(s.valueFiles()), func(file string) bool {
-		return !isAmong(s.varFiles(), file) && (isAnswersFile(file) || s.ownerOfValues(file) != nil)
-	})
-}
-
-func (s *stack) offeredBackendFiles() []string {
-	if !s.backend.Partial {
-		return nil
-	}
-	return slices.DeleteFunc(s.module.BackendFiles(s.valueFiles()), func(file string) bool {
-		return !isAmong(filesAmong(s.backendConfig), file) && slices.ContainsFunc(s.entries(), func(entry config.Root) bool {
-			return len(entry.BackendFiles) == 1 && entry.BackendFiles[0].Value == file && len(entry.BackendSettings()) == 0 &&
-				cmp.Or(entry.Workspace.Value, "default") == s.workspace.Text
-		})
-	})
-}
-
 // askVariables asks once for a variable that several roots lack.
-func (u *up) askVariables(ctx context.Context, t *runner.Task, stacks []*stack) error {
+func (u *proj) askVariables(ctx context.Context, t *runner.Task, stacks []*root0) error {
 	var missing []project.Variable
 	for _, s := range slices.Backward(stacks) {
 		for _, v := range s.missingInFileOrder() {
@@ -113,7 +95,7 @@ func (u *up) askVariables(ctx context.Context, t *runner.Task, stacks []*stack) 
 	return err
 }
 
-func (s *stack) missingInFileOrder() []project.Variable {
+func (s *root0) missingInFileOrder() []project.Variable {
 	return slices.SortedStableFunc(slices.Values(s.module.Missing), func(a, b project.Variable) int {
 		return cmp.Or(cmp.Compare(a.Place.File, b.Place.File), a.Place.Line-b.Place.Line)
 	})
@@ -123,19 +105,19 @@ func isNamesake(a, b project.Variable) bool {
 	return a.Name == b.Name && a.Type == b.Type && a.Secret == b.Secret
 }
 
-func lacking(stacks []*stack, v project.Variable) []*stack {
-	return slices.DeleteFunc(slices.Clone(stacks), func(s *stack) bool {
+func lacking(stacks []*root0, v project.Variable) []*root0 {
+	return slices.DeleteFunc(slices.Clone(stacks), func(s *root0) bool {
 		return !slices.ContainsFunc(s.module.Missing, func(own project.Variable) bool { return isNamesake(v, own) })
 	})
 }
 
-func (s *stack) answerVariable(v project.Variable, answer string) {
-	said := s.answers.of(s.dir)
+func (s *root0) answerVariable(v project.Variable, answer string) {
+	said := s.proj.answers.of(s.dir)
 	said.vars = append(said.vars, project.VarArg{Name: v.Name, Value: answer, Source: answered})
-	s.answers.unsaved = s.answers.unsaved || !v.Secret
+	s.proj.answers.unsaved = s.proj.answers.unsaved || !v.Secret
 }
 
-func (u *up) missingVariables(missing []project.Variable, stacks []*stack) runner.Failure {
+func (u *proj) missingVariables(missing []project.Variable, stacks []*root0) runner.Failure {
 	var names, lines, files []string
 	for _, v := range missing {
 		names = append(names, v.Name)
@@ -173,7 +155,7 @@ func (u *up) missingVariables(missing []project.Variable, stacks []*stack) runne
 	return failure
 }
 
-func (s *stack) missingBucket() runner.Failure {
+func (s *root0) missingBucket() runner.Failure {
 	failure := runner.Failure{
 		ID: "missing-bucket", Summary: "The " + s.backend.Type + " backend names no bucket.", Where: s.Where(s.backend.Place),
 		Fix: "Pass --backend-config bucket=NAME, or --backend-config FILE.",
@@ -184,8 +166,8 @@ func (s *stack) missingBucket() runner.Failure {
 	return failure
 }
 
-func (s *stack) askBucket(ctx context.Context, t *runner.Task) error {
-	said, title := s.answers.of(s.dir), s.titled("The "+s.backend.Type+" backend names no bucket")
+func (s *root0) askBucket(ctx context.Context, t *runner.Task) error {
+	said, title := s.proj.answers.of(s.dir), s.titled("The "+s.backend.Type+" backend names no bucket")
 	if files := s.offeredBackendFiles(); len(files) > 0 && said.backendFile == nil && len(filesAmong(s.backendConfig)) == 0 {
 		// The likeliest is the one whose path is most like the file of values'.
 		var hints []string
@@ -196,42 +178,33 @@ func (s *stack) askBucket(ctx context.Context, t *runner.Task) error {
 		for _, hint := range append(hints, s.workspace.Text) {
 			likely = checkout.Preferring(likely, func(file string) bool { return slices.Contains(checkout.Words(s.dir, file), hint) })
 		}
-		answer, err := s.askOne(ctx, t, title, runner.Field{
+		answer, err := s.proj.askOne(ctx, t, title, runner.Field{
 			Label: "Which file completes it?", Choices: append(s.ShownAll(files), noFile), Default: s.Shown(likely[0]),
 		}, s.missingBucket())
-		said.backendFile = s.answeredFile(answer)
+		said.backendFile = s.proj.answeredFile(answer)
 		return err
 	}
-	field := runner.Field{Label: "State bucket", Help: "It is created if it does not exist.", Check: prose.OneWord, Default: s.main.backend.Bucket}
-	answer, err := s.askOne(ctx, t, title, field, s.missingBucket())
+	field := runner.Field{Label: "State bucket", Help: "It is created if it does not exist.", Check: prose.OneWord, Default: s.proj.main.backend.Bucket}
+	answer, err := s.proj.askOne(ctx, t, title, field, s.missingBucket())
 	said.setBackend("bucket", answer)
 	return err
 }
 
-// lacksPlace holds for a bucket without a name, and for a backend that needs a key and has none.
-func (s *stack) lacksPlace() bool {
-	return s.hasStore() && !s.backend.IsComplete()
-}
-
-func (s *stack) missingKey() runner.Failure {
+func (s *root0) missingKey() runner.Failure {
 	return runner.Failure{
 		ID: "missing-key", Summary: "The " + s.backend.Type + " backend names no key.", Where: s.Where(s.backend.Place),
 		Fix: "Pass --backend-config key=PATH, or --backend-config FILE.",
 	}
 }
 
-func (s *stack) askKey(ctx context.Context, t *runner.Task) error {
+func (s *root0) askKey(ctx context.Context, t *runner.Task) error {
 	field := runner.Field{Label: "State key", Help: "Its path in " + s.backend.BucketURL() + ". Each environment needs its own.", Check: prose.OneWord}
-	answer, err := s.askOne(ctx, t, s.titled("The "+s.backend.Type+" backend names no key"), field, s.missingKey())
-	s.answers.of(s.dir).setBackend("key", answer)
+	answer, err := s.proj.askOne(ctx, t, s.titled("The "+s.backend.Type+" backend names no key"), field, s.missingKey())
+	s.proj.answers.of(s.dir).setBackend("key", answer)
 	return err
 }
 
-func (s *stack) lacksProject() bool {
-	return s.cloudKind() == project.DefaultCloud && s.provider.Project == "" && !s.isAppliedAsItIs()
-}
-
-func (s *stack) missingProject() (failure runner.Failure, likely string) {
+func (s *root0) missingProject() (failure runner.Failure, likely string) {
 	if i := slices.IndexFunc(s.module.Workloads, func(w project.Workload) bool { return w.Project != "" }); i >= 0 {
 		likely = s.module.Workloads[i].Project
 	}
@@ -245,39 +218,88 @@ func (s *stack) missingProject() (failure runner.Failure, likely string) {
 	if !s.isMain && !s.isUnit() {
 		failure.Fix = "Set project in the provider block, or for " + s.Shown(s.dir) + " in tfhatch.yaml."
 	}
-	return failure, cmp.Or(likely, s.main.provider.Project)
+	return failure, cmp.Or(likely, s.proj.main.provider.Project)
 }
 
-func (s *stack) askProject(ctx context.Context, t *runner.Task) error {
+func (s *root0) askProject(ctx context.Context, t *runner.Task) error {
 	failure, likely := s.missingProject()
-	answer, err := s.askOne(ctx, t, s.titled(strings.TrimSuffix(failure.Summary, ".")), runner.Field{
+	answer, err := s.proj.askOne(ctx, t, s.titled(strings.TrimSuffix(failure.Summary, ".")), runner.Field{
 		Label: "Project ID", Help: s.terms().SettingHelp, Default: likely, Check: prose.OneWord,
 	}, failure)
-	for _, other := range s.stacks {
+	for _, other := range s.proj.stacks {
 		if other == s || (s.isUnit() && other.lacksProject()) {
-			s.answers.of(other.dir).project = sourced.Value{Text: answer, Source: answered}
+			s.proj.answers.of(other.dir).chosenProject = sourced.Value{Text: answer, Source: answered}
 		}
 	}
 	return err
 }
 
-func (s *stack) lacksRegion() bool {
-	return s.termsOf(s.module.Cloud).HasAccounts && s.provider.Region == "" && !s.provider.Unsettled && s.homes[s.dir].account != "" &&
-		(s.module.DeclaresIn(s.module.Cloud) || s.backend.Region() == "")
-}
-
-func (s *stack) askRegion(ctx context.Context, t *runner.Task) error {
+func (s *root0) askRegion(ctx context.Context, t *runner.Task) error {
 	lack := "The " + s.terms().ProviderName + " provider names no region"
-	answer, err := s.askOne(ctx, t, s.titled(lack),
+	answer, err := s.proj.askOne(ctx, t, s.titled(lack),
 		runner.Field{Label: "Region", Help: s.terms().SettingHelp, Default: s.backend.Region(), Check: prose.OneWord},
 		runner.Failure{
 			ID: "missing-region", Summary: lack + ", and neither does the environment or the profile.", Where: s.Where(s.provider.Place),
 			Fix: "Pass --region " + cmp.Or(s.backend.Region(), "REGION") + ", or set region in the provider block.",
 		})
-	for _, other := range s.stacks {
+	for _, other := range s.proj.stacks {
 		if other == s || other.lacksRegion() {
-			s.answers.of(other.dir).region = sourced.Value{Text: answer, Source: answered}
+			s.proj.answers.of(other.dir).chosenRegion = sourced.Value{Text: answer, Source: answered}
 		}
 	}
 	return err
+}
+
+func (d *deployer) askEnv(ctx context.Context, t *runner.Task) error {
+	form := runner.Form{Title: d.home.Shown(d.Path) + " needs these variables of the environment", Unanswered: d.missingEnv()}
+	for _, name := range d.unset() {
+		form.Fields = append(form.Fields, runner.Field{Label: name, Help: "It is not saved.", Secret: secret.IsName(name)})
+	}
+	answers, err := t.Ask(ctx, form)
+	for i, answer := range answers {
+		d.home.proj.answers.ecspressoEnv[form.Fields[i].Label] = answer
+	}
+	return err
+}
+
+// openQuestions lists what a deploy would have to ask, or would stop at.
+func (s *root0) openQuestions() (list []runner.Failure) {
+	if s.isMain && len(s.undecided) > 0 {
+		return nil // each environment has its own answers
+	}
+	mixed, _ := s.mixedEnvironments()
+	for _, failure := range []*runner.Failure{mixed, s.undecidedRoot(), s.valuesInDoubt()} {
+		if failure != nil {
+			list = append(list, *failure)
+		}
+	}
+	if len(s.module.Missing) > 0 {
+		failure := s.proj.missingVariables(s.missingInFileOrder(), []*root0{s})
+		failure.Detail = ""
+		list = append(list, failure)
+	} else if s.lacksProject() && (!s.isUnit() || !s.module.Unit.Unsettled) {
+		failure, _ := s.missingProject()
+		list = append(list, failure)
+	}
+	if s.lacksPlace() && !s.isUnit() && s.backend.Bucket == "" {
+		list = append(list, s.missingBucket())
+	} else if s.lacksPlace() && !s.isUnit() {
+		list = append(list, s.missingKey())
+	}
+	if setting := s.unclearState(); setting != "" {
+		list = append(list, s.stateIsUnclear(setting))
+	}
+	for _, fault := range s.module.Faults {
+		list = append(list, *s.proj.badProject(fault))
+	}
+	for i := range list {
+		list[i].NeedsInput = true
+	}
+	if files := s.offeredVarFiles(); len(files) > 0 && len(s.module.Missing)+len(s.varFiles()) == 0 && s.entry == nil && !s.isUnit() {
+		list = append(list, runner.Failure{
+			ID: "unused-var-files", Summary: "Terraform does not load these by itself: " + strings.Join(s.ShownAll(files), ", ") + ".",
+			Fix: "Choose one with --var-file, if it is meant for this deploy.",
+		})
+	}
+	return list
 }

@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/diagnose"
@@ -54,7 +53,7 @@ func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
 func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*image) ([]*image, error) {
 	var approved []*image
 	for _, img := range images {
-		if img.digests == nil || (s.needsBuild(img.artifact) && img.localID == "") {
+		if img.digests == nil || (s.run.images.needsBuild(img.artifact) && img.localID == "") {
 			continue
 		}
 		if img.pushed().Digest != img.digests[0] {
@@ -99,24 +98,24 @@ func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (b
 		return false, err
 	}
 	var recipes []recipe
-	return s.chooseSource(ctx, t, img.artifact, &recipes)
+	return s.run.chooseSource(ctx, t, img.artifact, &recipes)
 }
 
 // originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
 func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, error) {
 	// For this checkout's own push, the fingerprint will do where the label cannot be read.
 	labelled, err := s.provenanceOf(ctx, img)
-	if !img.awaitsRollout() && labelled != img.owner.provenance(labelled.source) {
+	if !img.awaitsRollout() && labelled != img.owner.provenanceFor(labelled.source) {
 		return pushedElsewhere, "", err
 	}
 	if img.recipe.dockerfile.Text == "" {
-		recipes, err := s.findRecipes(s.artifacts)
+		recipes, err := s.run.images.findRecipes(s.run.images.artifacts)
 		if err != nil {
 			return 0, "", err
 		}
-		img.recipe = recipes[slices.Index(s.artifacts, img.artifact)]
+		img.recipe = recipes[slices.Index(s.run.images.artifacts, img.artifact)]
 	}
-	if s.doubtAbout(img.artifact) != nil {
+	if s.run.images.doubtAbout(img.artifact) != nil {
 		return pushedFromOtherSource, "", nil //nolint:nilerr // how it was built is not known either
 	}
 	contents, err := img.recipe.source().Scan()
@@ -135,7 +134,7 @@ func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, 
 func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
 	// Where only Terraform can read the state, a workload without a known name cannot be asked.
 	use.hasServed = s.seen.stateErr != nil && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.isNamed(slot) })
-	for _, other := range s.stacks {
+	for _, other := range s.run.stacks {
 		recorded, _ := other.workloadsIn(other.seen.state.State)
 		if other.applying != nil {
 			recorded, _ = other.plannedWorkloads(other.applying)
@@ -163,27 +162,4 @@ func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
 		}
 	}
 	return use
-}
-
-// rebuildForRetry serves the user who has mended the source while the failure was on the screen.
-func (s *stack) rebuildForRetry(ctx context.Context, t *runner.Task) error {
-	if !t.CanAsk() {
-		return nil
-	}
-	images, err := s.offerRebuilds(ctx, t, s.images)
-	// This is the start of an attempt, and another would only begin with the same offer.
-	if err != nil && !errors.Is(err, errTryAgain) {
-		return err
-	}
-	for _, img := range images {
-		s.aside(func() {
-			if _, err = img.owner.build(ctx, t, img); err == nil {
-				_, err = img.owner.push(ctx, t, img)
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

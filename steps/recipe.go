@@ -25,7 +25,7 @@ type recipe struct {
 }
 
 // findRecipes works out how to build each image. They are matched together, as one's Dockerfile is seldom another's.
-func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
+func (u *store) findRecipes(artifacts []*artifact) ([]recipe, error) {
 	recipes, wanted := make([]recipe, len(artifacts)), make([]builds.Wanted, len(artifacts))
 	var certain []builds.Wanted
 	for i, a := range artifacts {
@@ -78,7 +78,7 @@ func (u *up) findRecipes(artifacts []*artifact) ([]recipe, error) {
 }
 
 // overFound lays what the user has set over what was found.
-func (u *up) overFound(set imageSettings, found builds.Recipe) imageSettings {
+func (u *store) overFound(set imageSettings, found builds.Recipe) imageSettings {
 	lower := imageSettings{
 		dockerfile: sourced.By(u.origin(found.DockerfileFrom), found.Dockerfile), context: sourced.By(u.origin(found.ContextFrom), found.Context),
 		target: sourced.By(u.origin(found.TargetFrom), found.Target),
@@ -114,6 +114,12 @@ func (a *artifact) sharesWorkloads(all []*artifact) bool {
 	})
 }
 
-func (u *up) origin(o builds.Origin) string {
+func (u *store) origin(o builds.Origin) string {
 	return cmp.Or(u.Where(diag.Place{File: o.File, Line: o.Line}), o.Reason)
+}
+
+// isSpare reports whether the images that the project names leave no Dockerfile for a placeholder's.
+func (u *store) isSpare(a *artifact) bool {
+	named := slices.DeleteFunc(slices.Clone(u.artifacts), func(other *artifact) bool { return other.spec.Placeholder != "" })
+	return a.recipe.dockerfile.Text == "" && len(u.catalog.Dockerfiles()) <= len(named)
 }

@@ -15,31 +15,17 @@ import (
 // An unfinished run lets --yes change a project that is serving. So the
 // checkpoint's word for it is not enough: somebody may have finished the job since.
 
-// resumableFor is how long a run counts as unfinished. A pipeline can deploy without touching the state.
-const resumableFor = 7 * 24 * time.Hour
-
-// runNote is what the checkpoint keeps of the last run. Once that has finished, it is only the first two fields.
-type runNote struct {
-	At       time.Time `json:"at"`
-	Finished bool      `json:"finished,omitempty"`
-	// Lineage and Serial are those of the backend's state as that run left it, where it could be read.
-	Lineage string `json:"lineage,omitempty"`
-	Serial  uint64 `json:"serial,omitempty"`
-	// Guarded is set if a workload was serving before it began.
-	Guarded bool `json:"guarded,omitempty"`
-}
-
 // lookForResume decides whether this run carries on an earlier one, and whether anything was serving before that.
 func (s *stack) lookForResume(ctx context.Context) {
 	note := runner.Peek[runNote](s.scope(), checkID)
 	outdated := !note.At.IsZero() && time.Since(note.At) > resumableFor
 	diedAtWork := s.diedAtWork(ctx)
 	s.seen.resumes = diedAtWork || (s.scope().Unfinished() && !note.Finished)
-	overtaken := s.seen.resumes && !diedAtWork && slices.ContainsFunc(s.stacks, (*stack).isOvertaken)
+	overtaken := s.seen.resumes && !diedAtWork && slices.ContainsFunc(s.run.stacks, (*stack).isOvertaken)
 	if s.seen.resumes && (outdated || overtaken) {
-		s.seen.resumes = s.awaitsFirstService(ctx)
+		s.seen.resumes = s.run.awaitsFirstService(ctx)
 	}
-	s.seen.resumes = s.seen.resumes && !slices.ContainsFunc(s.stacks, func(other *stack) bool { return other.runsOthersImage(ctx) || other.servesUnclaimed(ctx) })
+	s.seen.resumes = s.seen.resumes && !slices.ContainsFunc(s.run.stacks, func(other *stack) bool { return other.runsOthersImage(ctx) || other.servesUnclaimed(ctx) })
 	if s.approvals = runner.Peek[approvalsNote](s.scope(), approvalsID); !s.seen.resumes && s.scope().Unfinished() {
 		s.approvals = approvalsNote{}
 	}
@@ -82,66 +68,6 @@ func (s *stack) diedAtWork(ctx context.Context) bool {
 	return held && s.isDeadRuns(ctx, lock, left) && (lock.TakenBy(terraform.Applying) || s.scope().Unfinished()) && lock.Operation != "init"
 }
 
-// unfinished also serves before the checkpoint is open.
-func (s *stack) unfinished() bool {
-	if s.checkpoint == nil {
-		return s.seen.resumes
-	}
-	return s.checkpoint.Unfinished()
-}
-
-// takeUp makes a checkpoint that has just been opened say what lookForResume found.
-func (s *stack) takeUp(ctx context.Context) error {
-	if s.seen.resumes {
-		_, err := s.noteState(ctx)
-		return errors.Join(err, s.checkpoint.SetUnfinished(true))
-	} else if s.checkpoint.Unfinished() {
-		return s.end()
-	}
-	return nil
-}
-
-// begin comes before each change. An environment's units begin as one, so that it shows when somebody else has written any of their states.
-func (s *stack) begin(ctx context.Context) error {
-	for _, other := range s.stacks {
-		other.account.StopCaching()
-	}
-	for _, other := range s.stacks {
-		if other != s && (!s.isUnit() || other.isOutside) {
-			continue
-		}
-		if err := other.noteApprovals(); err != nil {
-			return err
-		} else if other.checkpoint.Unfinished() {
-			continue
-		}
-		if _, err := other.noteState(ctx); err != nil {
-			return err
-		}
-		if err := other.checkpoint.SetUnfinished(true); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// noteState returns the store's state, which is empty if it could not be read.
-func (s *stack) noteState(ctx context.Context) (stored terraform.Snapshot, err error) {
-	note := runner.Recall[runNote](s.checkpoint, checkID)
-	if s.store != nil {
-		if stored, err = s.store.State(ctx, s.workspace.Text); err == nil {
-			note.Lineage, note.Serial = stored.Lineage, stored.Serial
-		}
-	} else if s.lately.command == terraform.Applying || s.lately.command == terraform.Editing {
-		note.Lineage, note.Serial = "", 0 // until notePulledState
-	}
-	return stored, s.noteRun(note.Lineage, note.Serial)
-}
-
-func (s *stack) noteRun(lineage string, serial uint64) error {
-	return runner.Remember(s.checkpoint, checkID, runNote{At: time.Now().UTC().Truncate(time.Second), Guarded: s.seen.guarded, Lineage: lineage, Serial: serial})
-}
-
 // notePulledState follows each step of a root whose state only Terraform can read.
 func (s *stack) notePulledState(ctx context.Context, t *runner.Task) {
 	if !errors.Is(s.seen.stateErr, errOtherBackend) || !s.initialised || !s.unfinished() || runner.Recall[runNote](s.checkpoint, checkID).Lineage != "" {
@@ -171,9 +97,17 @@ func (s *stack) refuseIfOvertaken(ctx context.Context, t *runner.Task) error {
 	}))
 }
 
-func (s *stack) end() error {
-	if err := runner.Remember(s.checkpoint, checkID, runNote{At: time.Now().UTC().Truncate(time.Second), Finished: true}); err != nil {
-		return err
+// isDeadRuns holds only on proof: a command of this very checkout, which was never
+// seen to unlock, wrote such a lock at that moment, and no Terraform is at work here now.
+func (s *stack) isDeadRuns(ctx context.Context, lock terraform.Lock, left journal.Contents) bool {
+	if !slices.ContainsFunc(left.Commands, func(c journal.Command) bool {
+		return c.Who == lock.Who && c.Dir == s.dir && lock.TakenBy(c.Sort) && c.Spans(lock.Created)
+	}) {
+		return false
 	}
-	return errors.Join(s.checkpoint.SetUnfinished(false), s.endApprovals())
+	pid, err := s.binary.RunningIn(ctx, s.dir)
+	if pid == 0 && err == nil && s.isUnit() && s.tf != nil && s.tf.WorkDir() != "" {
+		pid, err = s.binary.RunningIn(ctx, s.tf.WorkDir()) // which download_dir may put anywhere
+	}
+	return pid == 0 && err == nil
 }

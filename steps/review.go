@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform
 	} else if len(proposal.Changes) == 0 {
 		proposal.Changes = []runner.Change{{Action: string(terraform.Update), Subject: "the outputs", Diff: plan.OutputsDiff}}
 	}
-	s.aside(func() {
+	s.run.aside(func() {
 		if _, err = t.Propose(ctx, proposal); err == nil && len(losses.Changes) > 0 {
 			_, err = t.Propose(ctx, losses)
 		}
@@ -87,9 +86,4 @@ func notesOn(change terraform.Change, isAdopted bool) (notes []string) {
 		notes = append(notes, "forced by "+prose.Some(forcedBy))
 	}
 	return notes
-}
-
-func runsPlaceholder(resourceType string, values json.RawMessage) bool {
-	w, _ := project.WorkloadFrom(resourceType, "", values) // values that cannot be read name no image
-	return slices.ContainsFunc(w.Images, project.IsPlaceholder)
 }

@@ -20,7 +20,7 @@ type shape struct {
 	workloads, resources, kinds, names, images []string
 }
 
-func (s *stack) shape() shape {
+func (s *root0) shape() shape {
 	own := shape{path: partsOf(s.Top, s.dir), usualName: s.environment(), deploys: s.module != nil && s.mayDeploy()}
 	if s.module == nil {
 		return own
@@ -41,15 +41,15 @@ func (s *stack) shape() shape {
 }
 
 // isRivalOf reports whether two roots look like two environments, and not like two parts of one.
-func (s *stack) isRivalOf(other *stack) bool {
+func (s *root0) isRivalOf(other *root0) bool {
 	return areRivals(s.shape(), other.shape(), s.shapesAround(other))
 }
 
 // shapesAround has the roots whose paths differ in one place from this one's or the other's.
-func (s *stack) shapesAround(other *stack) (all []shape) {
-	for _, dir := range s.all {
+func (s *root0) shapesAround(other *root0) (all []shape) {
+	for _, dir := range s.proj.all {
 		if differsAt(partsOf(s.Top, dir), partsOf(s.Top, s.dir)) >= 0 || differsAt(partsOf(s.Top, dir), partsOf(s.Top, other.dir)) >= 0 {
-			all = append(all, s.readAlone(dir).shape())
+			all = append(all, s.proj.readAlone(dir).shape())
 		}
 	}
 	return all
@@ -132,3 +132,10 @@ func shared(a, b []string) []string {
 }
 
 func sharesAny(a, b []string) bool { return len(shared(a, b)) > 0 }
+
+func (s *root0) isOfOtherEnvironment(other *root0) bool {
+	if other.isUnit() && s.proj.environmentOf(other.dir) == s.proj.environmentOf(s.dir) {
+		return false
+	}
+	return mayNotShareBuilds(s.shape(), other.shape(), s.shapesAround(other), s.isLinkedWith(other))
+}

@@ -65,7 +65,7 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.offerToSave(ctx, t, len(s.takenOver()) > 0); err != nil {
+	if err := s.run.offerToSave(ctx, t, len(s.takenOver()) > 0); err != nil {
 		return runner.Fail(err)
 	}
 	return runner.Did(prose.Count(len(replacements), "container") + " on the real image")
@@ -82,7 +82,7 @@ func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replace
 			foreign = append(foreign, r.workload.Name)
 		}
 		shipped := r.img.ref
-		if s.needsBuild(r.img.artifact) {
+		if s.run.images.needsBuild(r.img.artifact) {
 			shipped += ", built from " + s.Shown(r.img.recipe.dockerfile.Text) + " in this working tree,"
 		}
 		proposal.Changes = append(proposal.Changes, runner.Change{Action: "deploy", Subject: r.workload.Address, Note: shipped + " in place of " + r.running()})
@@ -98,7 +98,7 @@ func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replace
 }
 
 func (s *stack) needsConsentToReplace(w project.Workload) bool {
-	return !s.opts.Rebuild && !slices.Contains(s.approvals.Created, w.Address) && (s.approvals.Live || s.isProtected(w))
+	return !s.run.opts.Rebuild && !slices.Contains(s.approvals.Created, w.Address) && (s.approvals.Live || s.isProtected(w))
 }
 
 // approveReplacementsAhead spares a run that nobody attends a build and a push whose rollout will be refused.
@@ -120,7 +120,7 @@ func (s *stack) findReplacements(workloads []project.Workload) (list []replaceme
 				continue
 			}
 			switch r := (replacement{img, workloads[i], slot}); {
-			case img.isAt(r.running()) || (!img.IsPlaceholder(r.running()) && !s.opts.Rebuild):
+			case img.isAt(r.running()) || (!img.IsPlaceholder(r.running()) && !s.run.opts.Rebuild):
 			case slot.Ignored || len(img.Variables) > 0:
 				list = append(list, r)
 			default:
@@ -129,17 +129,6 @@ func (s *stack) findReplacements(workloads []project.Workload) (list []replaceme
 		}
 	}
 	return list, stuck
-}
-
-// takenOver gives the variables through which real images have replaced placeholders.
-func (s *stack) takenOver() map[string]string {
-	values := map[string]string{}
-	for _, img := range s.images {
-		if img.Placeholder != "" && img.takesOver && len(img.Variables) > 0 {
-			values[img.Variables[0].Name] = img.Variables[0].Value(img.ref, "")
-		}
-	}
-	return values
 }
 
 // placeholderAdvice says how to get the real image into a container that runs a placeholder, or is "" if it runs none.
@@ -160,7 +149,7 @@ func (s *stack) placeholderAdvice(w project.Workload, container int) string {
 		return s.images[pushed].ref + " is pushed. Run again, and approve the rollout, to deploy it."
 	case known >= 0 && s.module.Images[known].Ref == "":
 		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.module.Images[known].Name)
-	case known >= 0 && s.opts.KeepPlaceholders:
+	case known >= 0 && s.run.opts.KeepPlaceholders:
 		return "Run again without --keep-placeholders to replace it."
 	case known >= 0:
 		return fmt.Sprintf("To replace it, name its Dockerfile with --dockerfile %s=PATH.", s.module.Images[known].Name)

@@ -15,8 +15,6 @@ import (
 // cloud may have the answer: somebody's pipeline has deployed one since. That
 // image stays, and tfhatch builds nothing in its place.
 
-func (s *stack) isNamed(slot project.Slot) bool { return s.located(slot.Workload).IsNamed() }
-
 // waitsForState holds for an open image with a workload whose name only the state can tell.
 func (s *stack) waitsForState(spec project.Image) bool {
 	return !s.knowsState && (len(spec.Variables) > 0 || spec.Placeholder != "") &&
@@ -67,7 +65,7 @@ func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*im
 			}
 			isNeeded = other == "" || !s.keep(t, img, other)
 		}
-		if isNeeded && (img.Placeholder == "" || img.takesOver || !s.opts.KeepPlaceholders) {
+		if isNeeded && (img.Placeholder == "" || img.takesOver || !s.run.opts.KeepPlaceholders) {
 			needed = append(needed, img)
 		}
 	}
@@ -93,7 +91,7 @@ func (s *stack) isNeededOutside(ctx context.Context, t *runner.Task, img *image)
 		switch running, served, err := s.runningIn(ctx, slot); {
 		case err != nil:
 			return false, err
-		case !served || (img.isAt(running) && (img.foundAtStart || s.opts.Rebuild)):
+		case !served || (img.isAt(running) && (img.foundAtStart || s.run.opts.Rebuild)):
 			isNeeded = true
 		default:
 			img.isServed = img.isServed || img.isAt(running)
@@ -114,7 +112,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 		case running == "" || img.IsPlaceholder(running):
 		case img.isAt(running):
 			img.takesOver = true
-		case s.opts.Rebuild:
+		case s.run.opts.Rebuild:
 			s.keepUntilRollout(img, running)
 		case served:
 			return running, nil
@@ -143,34 +141,4 @@ func (s *stack) keepUntilRollout(img *image, running string) {
 			s.kept[v.Name] = v.ValueIn(img.Image, running)
 		}
 	}
-}
-
-// filledVariables gives the values that tfhatch supplies, as far as they are known by now.
-func (s *stack) filledVariables() map[string]string {
-	values := maps.Clone(s.kept)
-	for _, img := range s.images {
-		if img.Placeholder != "" && !img.takesOver {
-			continue
-		}
-		digest := append(slices.Clone(img.digests), project.UnpushedDigest)[0]
-		for _, v := range img.Variables {
-			values[v.Name] = v.Value(img.ref, digest)
-		}
-	}
-	// An image that is taken on only after init, or after a plan.
-	for _, spec := range s.module.Images {
-		for _, v := range spec.Variables {
-			if spec.Placeholder == "" && values[v.Name] == "" {
-				values[v.Name] = v.Value(spec.Pattern(), project.UnpushedDigest)
-			}
-		}
-	}
-	return values
-}
-
-// passVariables brings Terraform's values up to date with the images.
-func (s *stack) passVariables() error {
-	values, err := s.module.ArgVars(s.filledVariables())
-	s.tf.SetArgVars(values)
-	return err
 }

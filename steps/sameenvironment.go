@@ -11,7 +11,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
@@ -44,7 +43,7 @@ func (s *stack) compareWith(state terraform.State, planned []project.Recorded) p
 	if len(recorded) == 0 {
 		return project.Comparison{}
 	}
-	return project.Compare(project.AsPlanned(s.module.Objects(), planned), recorded, renamesIn(s.opts.Renames))
+	return project.Compare(project.AsPlanned(s.module.Objects(), planned), recorded, renamesIn(s.run.opts.Renames))
 }
 
 func renamesIn(pairs []string) (renames []project.Rename) {
@@ -62,14 +61,14 @@ func (s *stack) checkOwnState(state terraform.State, planned []project.Recorded)
 		return nil
 	}
 	id, fix := "state-of-other-environment", "If you mean the environment in this state, give its values. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
-	if s.takesDown {
+	if s.run.takesDown {
 		fix = "To destroy the environment in this state, give the values with which it was deployed. To destroy the other, name the workspace or backend that holds it."
 	}
 	switch first := differences[0].Aspect; {
 	case !s.terms().HasAccounts:
 	case slices.ContainsFunc(differences, func(d project.Difference) bool { return d.Aspect == project.Home }):
 		id, fix = s.terms().WrongHome, "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
-	case first == project.Location && s.takesDown:
+	case first == project.Location && s.run.takesDown:
 		id, fix = "down-out-of-reach", "Use the region and the profile with which it was deployed."
 	}
 	return s.mismatchOf(id, "The state in "+s.shownState(), fix, differences)
@@ -80,7 +79,7 @@ func (s *stack) checkStateFile(id, path string, state terraform.State) error {
 	differences := s.compareWith(state, nil).Differences
 	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
 	if homes := homesOf(state); len(differences) == 0 && s.module.HasUnreadParts() && len(homes) > 0 && s.provider.Project != "" && !slices.Contains(homes, s.provider.Project) {
-		if moved := (project.Rename{Old: homes[0], New: s.provider.Project}); !slices.Contains(renamesIn(s.opts.Renames), moved) {
+		if moved := (project.Rename{Old: homes[0], New: s.provider.Project}); !slices.Contains(renamesIn(s.run.opts.Renames), moved) {
 			differences = []project.Difference{{Aspect: project.Home, Rename: moved}}
 		}
 	}
@@ -189,7 +188,7 @@ func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) er
 	held, named := bothSides(m.differences, s.terms().Home)
 	choices := []string{"No, they are two environments: stop", "Yes, I have renamed or moved it: go on"}
 	help := "Going on would put the second in place of the first. You are asked again before anything is destroyed."
-	if s.takesDown {
+	if s.run.takesDown {
 		help = "Going on would destroy what the state holds. You are shown all of that first."
 	}
 	answers, askErr := t.Ask(ctx, runner.Form{Title: s.titled("Is this the same environment?"), Back: choices[:1], Fields: []runner.Field{{
@@ -199,37 +198,9 @@ func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) er
 		return errors.Join(askErr, m.Failure)
 	}
 	for _, d := range m.differences {
-		s.opts.Renames = append(s.opts.Renames, d.Old+"="+d.New)
+		s.run.opts.Renames = append(s.run.opts.Renames, d.Old+"="+d.New)
 	}
 	return runner.ErrRepaired
-}
-
-// examineWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
-func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
-	list, err := u.examine(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	all := &preflight.Findings{List: list}
-	for _, s := range u.stacks {
-		if s.account == nil || s.isLeftAsItIs {
-			continue
-		}
-		if preflight.Obstacle(list) == nil {
-			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
-				s.reporter(ctx, all, preflight.StateCheck).Stop(held)
-			}
-		} else if t.CanAsk() && !u.onlyLooks {
-			other := s.checkStates(ctx)
-			if _, isMismatch := errors.AsType[mismatch](other); !isMismatch {
-				continue
-			} else if errors.Is(s.unlessRenamed(ctx, t, other), runner.ErrRepaired) {
-				return u.examineWithStates(ctx, t)
-			}
-			break
-		}
-	}
-	return all.Sorted(), nil
 }
 
 // checkStates compares the values with each state that the run would go on from, as far as that can be read before init.

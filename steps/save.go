@@ -102,8 +102,6 @@ func (s *stack) variablesToSave() []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-const automaticAnswers = "tfhatch.auto.tfvars"
-
 var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // answersFile is one that Terraform loads by itself, unless the root has several
@@ -137,7 +135,7 @@ func (s *stack) answersFile() string {
 	} else if !s.ownsAutomatic || s.module.IsOverridden(automaticAnswers, s.variablesToSave()) {
 		parts = []string{"answers"}
 	}
-	if asked := s.askedFor().Text; asked != "" && (len(parts) > 0 || s.entry == nil) {
+	if asked := s.run.askedFor().Text; asked != "" && (len(parts) > 0 || s.entry == nil) {
 		parts = []string{asked}
 	}
 	if len(parts) == 0 {
@@ -146,7 +144,7 @@ func (s *stack) answersFile() string {
 	// A file that is there, or that another environment lists, holds other answers.
 	stem := filepath.Join(s.dir, "tfhatch."+unfitForFileName.ReplaceAllString(strings.Join(parts, "-"), "-"))
 	path := stem + ".tfvars"
-	for n := 2; checkout.IsFile(path) || s.ownerOfValues(path) != nil || path == automatic; n++ {
+	for n := 2; checkout.IsFile(path) || s.run.ownerOfValues(path) != nil || path == automatic; n++ {
 		path = fmt.Sprintf("%s-%d.tfvars", stem, n)
 	}
 	return path

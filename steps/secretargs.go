@@ -21,19 +21,19 @@ func guardedArgs(args []docker.Arg, included []string) []docker.Arg {
 }
 
 // withoutSecretArgs takes the ID of the image just built or found, and returns that of one that is safe to push.
-func withoutSecretArgs(ctx context.Context, t *runner.Task, img *image, id string) (string, error) {
-	s := img.owner
-	guarded := guardedArgs(img.recipe.args, s.opts.IncludeArgs)
+func (u *store) withoutSecretArgs(ctx context.Context, t *runner.Task, img *image, id string) (string, error) {
+
+	guarded := guardedArgs(img.recipe.args, u.opts.IncludeArgs)
 	if len(guarded) == 0 {
 		return id, nil
 	}
-	scrubbed, err := s.engine.Scrub(ctx, img.recipe.source(), img.localName(), guarded)
+	scrubbed, err := u.engine.Scrub(ctx, img.recipe.source(), img.localName(), guarded)
 	if leak, ok := errors.AsType[*docker.SecretInImage](err); ok {
 		return "", &runner.Failure{
-			ID: "secret-in-image", Where: s.Shown(img.recipe.dockerfile.Text), NeedsInput: true,
-			Summary: fmt.Sprintf("The build argument %s looks secret, and the image %s holds its value in %s. The image is not pushed.", leak.Arg, img.key, leak.Place),
-			Fix: fmt.Sprintf("If the service needs it, set it in Terraform instead. If only the build does, read it with RUN --mount=type=secret,id=%[1]s and pass --build-secret id=%[1]s,env=%[1]s.\n"+
-				"If whoever can pull the image may see it, pass --include-arg %[1]s.", leak.Arg),
+			ID: "secret-in-image", Where: u.Shown(img.recipe.dockerfile.Text), NeedsInput: true,
+			Summary: fmt.Sprintf("The build argument %s looks secret, and the image %s holds its value in %u. The image is not pushed.", leak.Arg, img.key, leak.Place),
+			Fix: fmt.Sprintf("If the service needs it, set it in Terraform instead. If only the build does, read it with RUN --mount=type=secret,id=%[1]s and pass --build-secret id=%[1]s,env=%[1]u.\n"+
+				"If whoever can pull the image may see it, pass --include-arg %[1]u.", leak.Arg),
 		}
 	} else if err != nil {
 		return "", fmt.Errorf("searching the image for secret build arguments: %w", err)

@@ -118,7 +118,7 @@ func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project
 		if err != nil || !exists || filled || !fillable(read) {
 			continue
 		}
-		if values[read.Name], err = s.suppliedSecret(t, read.Name); err != nil {
+		if values[read.Name], err = s.run.suppliedSecret(t, read.Name); err != nil {
 			return err
 		}
 		if empty = append(empty, read); values[read.Name] == nil {

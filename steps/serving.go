@@ -8,6 +8,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 )
 
 // What serves is read from the cloud. The state and the files only say where to look.
@@ -16,7 +17,7 @@ import (
 // A unit's changes can harm those of the other units, so these are listed too.
 func (s *stack) servingIn(ctx context.Context, state terraform.State) []project.Workload {
 	serving := s.ownServingIn(ctx, state)
-	for _, other := range s.stacks {
+	for _, other := range s.run.stacks {
 		if s.isUnit() && other != s && !other.isOutside {
 			serving = append(serving, other.ownServingIn(ctx, other.seen.state.State)...)
 		}
@@ -51,7 +52,7 @@ func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (servin
 func (s *stack) noteWhatServes(ctx context.Context, state terraform.State) {
 	serving := s.servingIn(ctx, state)
 	// Where nothing serves, a unit that has been applied is the live thing, also beside a new one.
-	s.seen.guarded = len(serving) > 0 || (s.isUnit() && len(s.seen.state.Resources) > 0 && !s.mayHaveWorkloads())
+	s.seen.guarded = len(serving) > 0 || (s.isUnit() && len(s.seen.state.Resources) > 0 && !s.run.mayHaveWorkloads())
 	s.approvals.Created = slices.DeleteFunc(slices.Clone(s.approvals.Created), func(address string) bool {
 		return slices.ContainsFunc(serving, func(w project.Workload) bool {
 			return w.Address == address && !slices.ContainsFunc(w.Images, project.IsPlaceholder)
@@ -107,4 +108,9 @@ func (s *stack) runsOthersImage(ctx context.Context) bool {
 		}
 	}
 	return false
+}
+
+// runsOther reports whether a service is known to run something else than the registry's image.
+func runsOther(status cloud.Status, img *image) bool {
+	return len(status.Digests) > 0 && !slices.ContainsFunc(status.Digests, func(digest string) bool { return slices.Contains(img.digests, digest) })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
@@ -26,14 +27,14 @@ const (
 	selectedWorkspace = "the selected one"
 )
 
-func (u *up) fromConfig(text config.Text) sourced.Value {
+func (u *proj) fromConfig(text config.Text) sourced.Value {
 	return sourced.By(u.Where(diag.Place{File: u.config.Path, Line: text.Line}), text.Value)
 }
 
 type rootSettings struct {
-	workspace, project, region, bucketProject, bucketLocation sourced.Value
-	vars, backendConfig                                       []project.VarArg
-	imageRefs                                                 map[string]sourced.Value // by image
+	workspace, chosenProject, chosenRegion, bucketProject, bucketLocation sourced.Value
+	vars, backendConfig                                                   []project.VarArg
+	imageRefs                                                             map[string]sourced.Value // by image
 
 	source        *config.Environment // where the saved settings are from, or nil
 	entry         *config.Root        // the root's part of that
@@ -50,7 +51,7 @@ func (r rootSettings) over(lower rootSettings) rootSettings {
 	maps.Copy(refs, r.imageRefs)
 	return rootSettings{
 		imageRefs: refs,
-		workspace: cmp.Or(r.workspace, lower.workspace), project: cmp.Or(r.project, lower.project), region: cmp.Or(r.region, lower.region),
+		workspace: cmp.Or(r.workspace, lower.workspace), chosenProject: cmp.Or(r.chosenProject, lower.chosenProject), chosenRegion: cmp.Or(r.chosenRegion, lower.chosenRegion),
 		bucketProject: cmp.Or(r.bucketProject, lower.bucketProject), bucketLocation: cmp.Or(r.bucketLocation, lower.bucketLocation),
 		vars: slices.Concat(lower.vars, r.vars), backendConfig: slices.Concat(lower.backendConfig, r.backendConfig),
 	}
@@ -106,20 +107,20 @@ func (a *answers) of(dir string) *rootAnswers {
 	return a.roots[dir]
 }
 
-func (s *stack) gatherSettings(suggested rootSettings) (rootSettings, error) {
+func (s *root0) gatherSettings(suggested rootSettings) (rootSettings, error) {
 	flags, err := s.flagSettings()
 	if err != nil {
 		return rootSettings{}, err
 	}
-	said := s.answers.of(s.dir)
+	said := s.proj.answers.of(s.dir)
 	given := said.over(flags)
 	given.vars, given.backendConfig = withFile(given.vars, said.varFile), withFile(given.backendConfig, said.backendFile)
 
 	from := s.environmentOfRoot(flags, suggested)
 	entry := entryIn(from.stored, s.dir)
-	saved := s.savedSettings(entry)
+	saved := s.proj.savedSettings(entry)
 	if entry != nil && !from.stored.Unnamed {
-		saved.workspace = cmp.Or(saved.workspace, s.fromConfig(config.Text{Value: "default", Line: from.stored.Line}))
+		saved.workspace = cmp.Or(saved.workspace, s.proj.fromConfig(config.Text{Value: "default", Line: from.stored.Line}))
 	}
 	if said.backendFile != nil {
 		saved.backendConfig = withFile(saved.backendConfig, new(""))
@@ -150,30 +151,30 @@ func withFile(args []project.VarArg, file *string) []project.VarArg {
 }
 
 // flagSettings gives the other roots of a run only what cannot lead them to the chosen root's state.
-func (s *stack) flagSettings() (flags rootSettings, err error) {
-	flags.bucketProject = sourced.By("--bucket-project", s.opts.BucketProject)
-	flags.bucketLocation = sourced.By("--bucket-location", s.opts.BucketLocation)
-	flags.region = sourced.By("--region", s.opts.Region)
+func (s *root0) flagSettings() (flags rootSettings, err error) {
+	flags.bucketProject = sourced.By("--bucket-project", s.proj.opts.BucketProject)
+	flags.bucketLocation = sourced.By("--bucket-location", s.proj.opts.BucketLocation)
+	flags.chosenRegion = sourced.By("--region", s.proj.opts.Region)
 	flags.imageRefs = map[string]sourced.Value{}
-	for _, text := range s.opts.ImageRefs {
+	for _, text := range s.proj.opts.ImageRefs {
 		name, ref, _ := strings.Cut(text, "=")
 		flags.imageRefs[name] = sourced.Value{Text: ref, Source: "--image"}
 	}
-	if flags.vars, err = s.locate(s.opts.Vars, "--var"); err != nil {
+	if flags.vars, err = s.locate(s.proj.opts.Vars, "--var"); err != nil {
 		return flags, err
 	}
-	if flags.backendConfig, err = s.locate(s.opts.BackendConfig, "--backend-config"); err != nil {
+	if flags.backendConfig, err = s.locate(s.proj.opts.BackendConfig, "--backend-config"); err != nil {
 		return flags, err
 	}
 	if s.isMain {
-		flags.workspace = cmp.Or(sourced.By("--workspace", s.opts.Workspace), sourced.By("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
-		flags.project = sourced.By("--project", s.opts.Project)
+		flags.workspace = cmp.Or(sourced.By("--workspace", s.proj.opts.Workspace), sourced.By("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
+		flags.chosenProject = sourced.By("--project", s.proj.opts.Project)
 	} else {
 		if project.IsTerragrunt(s.dir) {
-			flags.project = sourced.By("--project", s.opts.Project)
+			flags.chosenProject = sourced.By("--project", s.proj.opts.Project)
 		}
 		flags.backendConfig = slices.DeleteFunc(flags.backendConfig, func(arg project.VarArg) bool {
-			return arg.File == "" || s.ownerOf(arg.File) != s.dir
+			return arg.File == "" || s.proj.ownerOf(arg.File) != s.dir
 		})
 	}
 	return flags, nil
@@ -181,7 +182,7 @@ func (s *stack) flagSettings() (flags rootSettings, err error) {
 
 // locate makes the files among settings absolute. One that is not in the
 // working folder may be in the root, where Terraform would look, or in DIR.
-func (s *stack) locate(settings []options.Setting, flag string) ([]project.VarArg, error) {
+func (s *root0) locate(settings []options.Setting, flag string) ([]project.VarArg, error) {
 	var args []project.VarArg
 	for _, setting := range settings {
 		arg := project.VarArg{Name: setting.Name, Value: setting.Value, Source: flag}
@@ -190,7 +191,7 @@ func (s *stack) locate(settings []options.Setting, flag string) ([]project.VarAr
 			places := []string{typed, filepath.Join(s.dir, setting.File), s.Resolve(setting.File)}
 			i := slices.IndexFunc(places, func(path string) bool {
 				_, err := os.Stat(path)
-				return err == nil && (s.isMain || s.ownerOf(path) == "" || s.ownerOf(path) == s.dir)
+				return err == nil && (s.isMain || s.proj.ownerOf(path) == "" || s.proj.ownerOf(path) == s.dir)
 			})
 			if i < 0 && !s.isMain {
 				continue
@@ -208,7 +209,7 @@ func (s *stack) locate(settings []options.Setting, flag string) ([]project.VarAr
 }
 
 // ownerOf returns the innermost root that a file lies in, or "".
-func (u *up) ownerOf(path string) (owner string) {
+func (u *proj) ownerOf(path string) (owner string) {
 	for _, dir := range u.all {
 		if checkout.Within(dir, path) && len(dir) > len(owner) {
 			owner = dir
@@ -217,12 +218,12 @@ func (u *up) ownerOf(path string) (owner string) {
 	return owner
 }
 
-func (u *up) savedSettings(entry *config.Root) rootSettings {
+func (u *proj) savedSettings(entry *config.Root) rootSettings {
 	if entry == nil {
 		return rootSettings{}
 	}
 	saved := rootSettings{
-		workspace: u.fromConfig(entry.Workspace), project: u.fromConfig(entry.Project), region: u.fromConfig(entry.Region),
+		workspace: u.fromConfig(entry.Workspace), chosenProject: u.fromConfig(entry.Project), chosenRegion: u.fromConfig(entry.Region),
 		bucketProject: u.fromConfig(entry.BucketProject), bucketLocation: u.fromConfig(entry.BucketLocation),
 	}
 	saved.imageRefs = map[string]sourced.Value{}
@@ -240,9 +241,85 @@ func (u *up) savedSettings(entry *config.Root) rootSettings {
 }
 
 // lookupEnv lets a chosen region beat the environment's, as a flag should.
-func (s *stack) lookupEnv(name string) (string, bool) {
-	if name == project.RegionVariable && s.region.Text != "" {
-		return s.region.Text, true
+func (s *root0) lookupEnv(name string) (string, bool) {
+	if name == project.RegionVariable && s.chosenRegion.Text != "" {
+		return s.chosenRegion.Text, true
 	}
 	return os.LookupEnv(name)
+}
+
+// imageSettings say how to build one image. Their paths are absolute.
+type imageSettings struct {
+	dockerfile, context, target sourced.Value
+	args                        []docker.Arg
+	unsavedArgs                 []string // the names of secret ones that a save has left out
+	secrets                     []docker.Secret
+	includes                    []string // files that enter the context although they look secret
+	argsFrom, secretsFrom       string
+	// Set by an answer, which takes the place of what the layers below have, even with nothing.
+	replacesArgs, replacesSecrets bool
+}
+
+func (i imageSettings) over(lower imageSettings) imageSettings {
+	if i.replacesArgs {
+		lower.args = nil
+	}
+	if i.replacesSecrets {
+		lower.secrets = nil
+	}
+	lower.args = slices.DeleteFunc(slices.Clone(lower.args), func(old docker.Arg) bool {
+		return slices.ContainsFunc(i.args, func(arg docker.Arg) bool { return arg.Name == old.Name })
+	})
+	lower.secrets = slices.DeleteFunc(slices.Clone(lower.secrets), func(old docker.Secret) bool {
+		return slices.ContainsFunc(i.secrets, func(secret docker.Secret) bool { return secret.ID == old.ID })
+	})
+	return imageSettings{
+		dockerfile: cmp.Or(i.dockerfile, lower.dockerfile),
+		context:    cmp.Or(i.context, lower.context), target: cmp.Or(i.target, lower.target),
+		args: append(lower.args, i.args...), secrets: append(lower.secrets, i.secrets...),
+		includes:    slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.includes, i.includes)))),
+		unsavedArgs: slices.Concat(lower.unsavedArgs, i.unsavedArgs),
+		argsFrom:    cmp.Or(i.argsFrom, lower.argsFrom), secretsFrom: cmp.Or(i.secretsFrom, lower.secretsFrom),
+	}
+}
+
+func (i imageSettings) hasArg(name string) bool {
+	return slices.ContainsFunc(i.args, func(arg docker.Arg) bool { return arg.Name == name })
+}
+
+func (u *proj) ownImages() map[string]config.Image {
+	if u.env.stored == nil {
+		return nil
+	}
+	return u.env.stored.Images
+}
+
+// claimedImages lists those for which a Dockerfile is named.
+func (u *proj) claimedImages() (names []string) {
+	for _, images := range []map[string]config.Image{u.config.Images, u.ownImages()} {
+		for name, entry := range images {
+			if entry.Dockerfile.Value != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, text := range u.opts.Dockerfiles {
+		if name, _, named := strings.Cut(text, "="); named {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// canBuild reports whether there is any Dockerfile, found or named.
+func (u *proj) canBuild() bool {
+	return len(u.catalog.Dockerfiles())+len(u.opts.Dockerfiles)+len(u.claimedImages()) > 0
+}
+
+// home is what a root's credentials have told. It is zero where they could not.
+type home struct {
+	account, region string
+	caller          string // the account that Terragrunt itself acts in
+	callerErr       error
+	hasFailed       bool // signing in as the provider
 }

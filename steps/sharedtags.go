@@ -17,14 +17,14 @@ import (
 
 // checkSharedTags stops a push over a tag that another environment runs, and a workload from starting on the build that another has left under a moving tag.
 func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*image) error {
-	if s.takesDown || s.onlyReports || slices.Contains(s.opts.SkipChecks, preflight.SharedTagsCheck) {
+	if s.run.takesDown || s.run.onlyReports || slices.Contains(s.run.opts.SkipChecks, preflight.SharedTagsCheck) {
 		return nil
 	}
 	states := sync.OnceValue(func() []otherState {
 		return slices.DeleteFunc(s.otherStates(ctx, t), func(o otherState) bool { return !s.isOtherEnvironments(o) })
 	})
 	for _, img := range images {
-		overwrites := s.needsBuild(img.artifact)
+		overwrites := s.run.images.needsBuild(img.artifact)
 		if img.digests == nil || img.Repository == (project.Repository{}) || (!overwrites && (!img.hasMovingTag(s.module) || s.hasStartedOn(ctx, img))) {
 			continue
 		}
@@ -50,10 +50,6 @@ func (s *stack) checkSharedTags(ctx context.Context, t *runner.Task, images []*i
 		}
 	}
 	return ctx.Err()
-}
-
-func (s *stack) namesImage(img *image) bool {
-	return slices.ContainsFunc(s.module.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.isAt(own.Ref) })
 }
 
 // hasStartedOn holds once a workload exists and runs more than a placeholder.
@@ -86,7 +82,7 @@ func isMovingTag(tag string, isChosenByTfhatch, isGiven bool) bool {
 // isOtherEnvironments is false for a state of this run, and for another part of this environment, such as a job beside its service.
 func (s *stack) isOtherEnvironments(o otherState) bool {
 	switch {
-	case slices.ContainsFunc(s.stacks, o.isOf):
+	case slices.ContainsFunc(s.run.stacks, o.isOf):
 		return false
 	case o.root == nil || o.root.dir == s.dir:
 		return true
@@ -94,20 +90,13 @@ func (s *stack) isOtherEnvironments(o otherState) bool {
 	return (o.workspace != "" && o.workspace != s.workspace.Text && !o.root.isUnit()) || s.isOfOtherEnvironment(o.root)
 }
 
-func (s *stack) isOfOtherEnvironment(other *stack) bool {
-	if other.isUnit() && s.environmentOf(other.dir) == s.environmentOf(s.dir) {
-		return false
-	}
-	return mayNotShareBuilds(s.shape(), other.shape(), s.shapesAround(other), s.isLinkedWith(other))
-}
-
 // builtForAnother returns the root for which an image's label says that it was built, if that was for another environment.
-func (s *stack) builtForAnother(label provenance) *stack {
-	if label.state == s.provenance("").state {
+func (s *stack) builtForAnother(label provenance) *root0 {
+	if label.state == s.provenanceFor("").state {
 		return nil
 	}
-	for _, root := range append([]*stack{s}, s.otherRoots()...) {
-		if root.provenance("").root == label.root && (root == s || s.isOfOtherEnvironment(root)) {
+	for _, root := range append([]*root0{s.root0}, s.run.otherRoots()...) {
+		if root.provenanceFor("").root == label.root && (root == s.root0 || s.isOfOtherEnvironment(root)) {
 			return root
 		}
 	}

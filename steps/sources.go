@@ -3,11 +3,13 @@ package steps
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
@@ -16,7 +18,7 @@ import (
 
 // chooseSources settles how each image that needs building is built, and asks where that is unsure.
 func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
-	strays, err := u.checkImageNames(u.stacks, u.imageKeys())
+	strays, err := u.checkImageNames(u.proj.stacks, u.images.imageKeys())
 	if err != nil {
 		return err
 	}
@@ -25,29 +27,30 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 	}
 	var builds bool
 	var recipes []recipe // of u.artifacts, until an answer or a dropped image outdates them
-	for _, a := range slices.Clone(u.artifacts) {
+	for _, a := range slices.Clone(u.images.artifacts) {
 		if a.recipe.settled {
 			continue
 		}
+		owner := u.of(a.owner)
 		set, err := u.settingsOfImage(a.key)
-		isWanted := !keepsStockImage(a.spec.Placeholder, a.owner.seen.live, u.opts.Rebuild || set.dockerfile.Text != "")
-		if err == nil && isWanted && u.needsBuild(a) {
+		isWanted := !keepsStockImage(a.spec.Placeholder, owner.seen.live, u.opts.Rebuild || set.dockerfile.Text != "")
+		if err == nil && isWanted && u.images.needsBuild(a) {
 			isWanted, err = u.chooseSource(ctx, t, a, &recipes)
 			builds = builds || isWanted
 		}
 		if err != nil {
 			return err
 		} else if !isWanted {
-			u.artifacts = slices.DeleteFunc(u.artifacts, func(other *artifact) bool { return other == a })
-			a.owner.images = slices.DeleteFunc(a.owner.images, func(img *image) bool { return img.artifact == a })
+			u.images.artifacts = slices.DeleteFunc(u.images.artifacts, func(other *artifact) bool { return other == a })
+			owner.images = slices.DeleteFunc(owner.images, func(img *image) bool { return img.artifact == a })
 			recipes = nil
 			continue
 		}
 		a.recipe.settled = true
-		t.Found(append([]runner.Fact{{Label: "Image", Value: a.shownRef(), Source: u.imageSource(a.spec)}}, u.recipeFacts(a.recipe)...)...)
+		t.Found(append([]runner.Fact{{Label: "Image", Value: a.shownRef(), Source: u.images.imageSource(a.spec)}}, u.images.recipeFacts(a.recipe)...)...)
 	}
-	if builds && u.builder != nil {
-		t.Found(u.builderFact())
+	if builds && u.images.builder != nil {
+		t.Found(u.images.builderFact())
 	}
 	return nil
 }
@@ -61,28 +64,28 @@ func keepsStockImage(placeholder string, isLive, isAskedFor bool) bool {
 func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, recipes *[]recipe) (built bool, err error) {
 	for {
 		if *recipes == nil {
-			if *recipes, err = u.findRecipes(u.artifacts); err != nil {
+			if *recipes, err = u.images.findRecipes(u.images.artifacts); err != nil {
 				return false, err
 			}
 		}
-		a.recipe = (*recipes)[slices.Index(u.artifacts, a)]
-		doubt := u.doubtAbout(a)
+		a.recipe = (*recipes)[slices.Index(u.images.artifacts, a)]
+		doubt := u.images.doubtAbout(a)
 		switch {
-		case doubt == nil && u.missingBuildValues(a) != nil:
-			if err := u.askBuildValues(ctx, t, a, *u.missingBuildValues(a)); err != nil {
+		case doubt == nil && u.images.missingBuildValues(a) != nil:
+			if err := u.images.askBuildValues(ctx, t, a, *u.images.missingBuildValues(a)); err != nil {
 				return false, err
 			}
 			*recipes = nil
 			continue
 		case doubt == nil:
-			if err := u.connectEngine(ctx); err != nil {
+			if err := u.images.connectEngine(ctx); err != nil {
 				return false, err
 			}
-			if err := u.findBuilder(ctx); err != nil {
+			if err := u.images.findBuilder(ctx); err != nil {
 				return false, err
 			}
-			return true, u.checkSource(ctx, t, a)
-		case a.spec.Placeholder != "" && (u.answers.keptPlaceholders[a.key] || u.isSpare(a)):
+			return true, u.images.checkSource(ctx, t, a)
+		case a.spec.Placeholder != "" && (u.answers.keptPlaceholders[a.key] || u.images.isSpare(a)):
 			return false, nil
 		case doubt.Detail == "":
 			return false, doubt
@@ -122,70 +125,59 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 	}
 }
 
-// isSpare reports whether the images that the project names leave no Dockerfile for a placeholder's.
-func (u *up) isSpare(a *artifact) bool {
-	named := slices.DeleteFunc(slices.Clone(u.artifacts), func(other *artifact) bool { return other.spec.Placeholder != "" })
-	return a.recipe.dockerfile.Text == "" && len(u.catalog.Dockerfiles()) <= len(named)
-}
-
-// doubtAbout is nil once an image has a Dockerfile and a context. Its Detail lists the candidates.
-func (u *up) doubtAbout(a *artifact) *runner.Failure {
-	doubt := func(id, summary, flag string, candidates []string) *runner.Failure {
-		choices := u.ShownAll(candidates)
-		failure := &runner.Failure{
-			ID: id, Summary: summary, Where: u.Where(a.spec.Place), Detail: strings.Join(choices, "\n"), NeedsInput: true,
-			Fix: "Choose one, such as " + flag + " " + shellescape.Quote(a.key+"="+choices[0]),
+// checkImageNames catches a mistyped name, whose settings would otherwise be
+// passed over in favour of a guess. In tfhatch.yaml it may be another root's image.
+func (u *up) checkImageNames(stacks []*root0, keys []string) (strays []runner.Failure, err error) {
+	if slices.ContainsFunc(u.deployers(), func(d *deployer) bool { return !d.isRead() }) {
+		return nil, nil
+	}
+	for _, s := range stacks {
+		if s.module.HasUnreadParts() || slices.ContainsFunc(s.wantedImages(), func(img project.Image) bool { return img.Name == "" && !u.offline }) {
+			return nil, nil // more images may yet show
 		}
-		if a.spec.Placeholder != "" {
-			failure.Fix += "\nOr leave the placeholder in place with --keep-placeholders."
-		} else if a.spec.Chosen {
-			failure.Fix += "\nOr, for an image from elsewhere, pass --var " + a.spec.Variables[0].Name + "=REFERENCE."
+		for _, img := range s.wantedImages() {
+			keys = append(keys, img.Name)
 		}
-		return failure
 	}
-	switch r := a.recipe; {
-	case r.dockerfile.Text == "" && r.found.OtherTool != "":
-		return u.builtWithoutDockerfile(a)
-	case r.dockerfile.Text == "" && len(r.found.Candidates) == 0:
-		return u.noDockerfile(a.spec)
-	case r.dockerfile.Text == "" && project.IsStockImage(a.spec.Placeholder):
-		summary := a.key + " runs " + a.spec.Placeholder + ", which may be meant to stay, and nothing shows that a Dockerfile here is to replace it."
-		failure := doubt("stock-image", summary, "--dockerfile", r.found.Candidates)
-		failure.NeedsInput = !u.isSpare(a) // a run then keeps it unasked
-		failure.Fix = "To run " + a.spec.Placeholder + ", pass --keep-placeholders.\nTo replace it, name its Dockerfile with --dockerfile " + shellescape.Quote(a.key+"=PATH") + "."
-		return failure
-	case r.dockerfile.Text == "":
-		return doubt("several-dockerfiles", "It is not clear which Dockerfile builds "+a.key+".", "--dockerfile", r.found.Candidates)
-	case r.context.Text == "":
-		return doubt("several-contexts", "It is not clear in which folder "+u.Shown(r.dockerfile.Text)+" is built.", "--context", r.found.ContextCandidates)
+	fix := "Use one of its images' names: " + cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ", "), "it has none") + "."
+	for _, text := range u.opts.ImageRefs {
+		if !strings.Contains(text, "=") {
+			return nil, &runner.Failure{ID: "bad-flag", Summary: "--image must be IMAGE=REFERENCE.", Fix: fix, NeedsInput: true}
+		}
 	}
-	return nil
-}
-
-func (u *up) builtWithoutDockerfile(a *artifact) *runner.Failure {
-	found := a.recipe.found
-	failure := &runner.Failure{
-		ID: "built-without-dockerfile", Where: u.origin(found.OtherToolFrom), Detail: strings.Join(u.ShownAll(found.Candidates), "\n"), NeedsInput: true,
-		Summary: u.origin(found.OtherToolFrom) + " builds " + a.key + " with " + found.OtherTool + ", and tfhatch builds only from a Dockerfile.",
-		Fix:     "Name a Dockerfile that builds it, with --dockerfile " + shellescape.Quote(a.key+"=PATH") + ".\n",
+	for _, name := range u.namesInFlags() {
+		if !slices.Contains(keys, name) {
+			return nil, &runner.Failure{
+				ID: "unknown-image", Summary: fmt.Sprintf("A flag names the image %s, which this project does not supply.", name), Fix: fix, NeedsInput: true,
+			}
+		}
 	}
-	switch {
-	case a.spec.Placeholder != "":
-		failure.Fix += "Or leave the placeholder in place with --keep-placeholders."
-	case a.spec.Chosen:
-		failure.Fix += "Or push it with " + found.OtherTool + ", and pass --var " + a.spec.Variables[0].Name + "=REFERENCE."
-	default:
-		failure.Fix += "Or create its repository and push it with " + found.OtherTool + " first: an image that is in the registry is not built."
+	// Settings may be for a root or an environment that this run leaves out.
+	images, hasAllRoots := map[string]config.Image{}, len(stacks) == len(u.all)
+	if hasAllRoots && len(u.main.entries()) <= 1 {
+		maps.Copy(images, u.config.Images)
 	}
-	if len(found.Candidates) == 0 {
-		failure.ID = "no-dockerfile"
+	if hasAllRoots || (len(u.leftAlone) == 0 && !u.rootWasNamed()) {
+		maps.Copy(images, u.ownImages())
 	}
-	return failure
-}
-
-func (u *up) noDockerfile(spec project.Image) *runner.Failure {
-	return &runner.Failure{
-		ID: "no-dockerfile", Summary: "No Dockerfile was found for the image " + cmp.Or(spec.Name, spec.Pattern()) + ".", Where: u.Where(spec.Place),
-		Fix: "Add a Dockerfile to the project, or name one with --dockerfile PATH.", NeedsInput: true,
+	// With a workload that is switched off, the settings may be for its image.
+	isCertain := !slices.ContainsFunc(stacks, func(s *root0) bool { return len(s.module.SwitchedOff) > 0 })
+	guessed := slices.IndexFunc(u.images.artifacts, func(a *artifact) bool { return isCertain && u.images.needsBuild(a) && !u.hasSettings(a.key) })
+	for _, name := range slices.Sorted(maps.Keys(images)) {
+		if slices.Contains(keys, name) {
+			continue
+		}
+		stray := runner.Failure{
+			ID: "unknown-image", Where: u.Where(diag.Place{File: u.config.Path, Line: images[name].Line}),
+			Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
+		}
+		if guessed >= 0 {
+			stray.Summary = fmt.Sprintf("There is no image %s here, and %s, which these settings may be meant for, would be built without them.", name, u.images.artifacts[guessed].key)
+			if stray.Fix, stray.NeedsInput = fix+" If they are left over, remove them.", true; !u.offline {
+				return nil, &stray
+			}
+		}
+		strays = append(strays, stray)
 	}
+	return strays, nil
 }

@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -11,8 +10,6 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
-
-var errOtherBackend = errors.New("only Terraform can read this backend")
 
 // checkState reports what init will have to mend, and what it cannot.
 func (s *stack) checkState(ctx context.Context, r preflight.Reporter) {
@@ -78,29 +75,10 @@ func (s *stack) checkSecrets(ctx context.Context, r preflight.Reporter) {
 				ID: "run-secret-no-version", Where: s.Where(read.Place), Summary: read.Workload + " reads version " + read.Version + " of the secret " + read.Name + ", which is missing or not enabled.",
 				Fix: "Name a version that is there, or latest.",
 			})
-		case s.isSupplied(read.Name):
+		case s.run.isSupplied(read.Name):
 			r.Pass(read.Name + " will get the value that you have named")
 		default:
 			r.Add(preflight.Finding{Status: preflight.Problem, Failure: *s.emptySecrets([]project.SecretRead{read}, exists)})
 		}
 	}
-}
-
-// checkStatesApart stops two roots from taking each other's resources for their own.
-func (u *up) checkStatesApart() error {
-	if !u.offline && slices.ContainsFunc(u.stacks, (*stack).hasStore) {
-		u.otherRoots() // read now, since the checks that need them run side by side
-	}
-	for _, s := range u.stacks {
-		for _, other := range slices.Concat(u.stacks, u.leftAlone) {
-			if other != s && s.backend.Bucket != "" && !s.lacksPlace() && s.backend.Identity == other.backend.Identity && s.workspace.Text == other.workspace.Text {
-				return &runner.Failure{
-					ID: "shared-state", Where: u.Where(s.backend.Place), NeedsInput: true,
-					Summary: u.Shown(s.dir) + " and " + u.Shown(other.dir) + " would keep their state in the same place, " + s.backend.Identity + ".",
-					Fix:     "Give each a " + s.backend.PlaceSetting() + " of its own, in its backend block or in tfhatch.yaml.",
-				}
-			}
-		}
-	}
-	return nil
 }

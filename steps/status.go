@@ -37,7 +37,7 @@ type StepState struct {
 }
 
 func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
-	u := newUp(env, opts)
+	u := newUp(newProject(env, opts))
 	u.onlyLooks, u.onlyReports = true, true
 	return u.step("status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		if err := u.settle(ctx, t); err != nil {
@@ -49,7 +49,7 @@ func statusWith(env tools.Set, opts options.Options, result *Progress) runner.St
 			return runner.Fail(err)
 		}
 		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
-		u.artifacts = nil
+		u.images.artifacts = nil
 		stateErrs := make([]error, len(u.stacks))
 		u.eachStack(func(s *stack) { stateErrs[slices.Index(u.stacks, s)] = s.lookAtStateAndWorkloads(ctx) })
 		for i, s := range u.stacks {

@@ -23,8 +23,8 @@ import (
 
 // survey looks through the checkout, and narrows its roots to the candidates
 // for a deploy. It needs no network and asks nothing.
-func (u *up) survey() error {
-	u.cache, u.alone = project.Cache{}, map[string]*stack{}
+func (u *proj) survey() error {
+	u.cache, u.alone = project.Cache{}, map[string]*root0{}
 	u.valueFiles = sync.OnceValue(func() []string { return project.ValueFiles(u.Top) })
 	u.foundConfigs = sync.OnceValue(func() []string { return ecspresso.Find(u.Top) })
 	var searches conc.WaitGroup
@@ -80,7 +80,7 @@ func (u *up) survey() error {
 	return u.chooseEnvironment(u.chosen.Text)
 }
 
-func (u *up) loadConfig(from string) error {
+func (u *proj) loadConfig(from string) error {
 	u.config = &config.File{}
 	path := config.Find(from, u.Top)
 	if path == "" {
@@ -114,7 +114,7 @@ func (u *up) loadConfig(from string) error {
 	return nil
 }
 
-func (u *up) rootFromFlag() sourced.Value {
+func (u *proj) rootFromFlag() sourced.Value {
 	if u.opts.Root == "" {
 		return sourced.Value{}
 	}
@@ -127,7 +127,7 @@ func (u *up) rootFromFlag() sourced.Value {
 }
 
 // rootFromConfig gives way to the folder that the user is in, if that has other roots.
-func (u *up) rootFromConfig() sourced.Value {
+func (u *proj) rootFromConfig() sourced.Value {
 	root := u.fromConfig(u.config.Root)
 	if filepath.Dir(u.config.Path) == u.opts.Dir || slices.Contains(u.near, root.Text) {
 		return root
@@ -136,12 +136,12 @@ func (u *up) rootFromConfig() sourced.Value {
 }
 
 // rootWasNamed is set when the user pointed at the root itself, and not at the project around it.
-func (u *up) rootWasNamed() bool {
+func (u *proj) rootWasNamed() bool {
 	return u.chosen.Source == "--root" || u.chosen.Text == u.opts.Dir
 }
 
 // independentRoots leaves out the roots that are deployed along with another. Those that run something come first.
-func (u *up) independentRoots() []string {
+func (u *proj) independentRoots() []string {
 	if len(u.near) == 1 {
 		return u.near
 	}
@@ -170,9 +170,9 @@ func (u *up) independentRoots() []string {
 	return checkout.Preferring(roots, func(dir string) bool { return !absorbed[dir] })
 }
 
-func (u *up) readAlone(dir string) *stack {
+func (u *proj) readAlone(dir string) *root0 {
 	if u.alone[dir] == nil && project.IsTerragrunt(dir) {
-		u.alone[dir] = &stack{up: u, dir: dir} // an environment is in no chain of roots
+		u.alone[dir] = u.bareRoot(dir) // an environment is in no chain of roots
 	} else if u.alone[dir] == nil {
 		u.alone[dir] = u.open(dir, false, rootSettings{})
 	}
@@ -181,7 +181,7 @@ func (u *up) readAlone(dir string) *stack {
 
 // downloadedModules is where an earlier init has put the remote modules, for a
 // reader that runs none itself. A deploy waits for its own init, as they may be stale.
-func (u *up) downloadedModules(dir string) string {
+func (u *proj) downloadedModules(dir string) string {
 	if !u.offline {
 		return ""
 	}
@@ -189,8 +189,8 @@ func (u *up) downloadedModules(dir string) string {
 }
 
 // readChain reads all that a run of the root in dir takes in.
-func (u *up) readChain(dir string) error {
-	u.main, u.stacks, u.leftAlone, u.gates, u.others = &stack{up: u, dir: dir}, nil, nil, nil, nil
+func (u *proj) readChain(dir string) error {
+	u.main, u.stacks, u.leftAlone, u.gates, u.others = u.bareRoot(dir), nil, nil, nil, nil
 	u.environmentDir, u.excludedCommands, u.leftOutConfigs = "", nil, nil
 	places, isTerragrunt, err := u.unitsIn(dir)
 	if err == nil && isTerragrunt {
@@ -205,7 +205,7 @@ func (u *up) readChain(dir string) error {
 		err = u.readGates()
 	}
 	if err != nil {
-		if isTerragrunt || slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.module == nil }) {
+		if isTerragrunt || slices.ContainsFunc(u.stacks, func(s *root0) bool { return s.module == nil }) {
 			u.stacks = nil
 		}
 		return err
@@ -221,7 +221,7 @@ func (u *up) readChain(dir string) error {
 }
 
 // readRoots reads the chosen root and the roots around it, each with what those before it supply.
-func (u *up) readRoots(dir string) error {
+func (u *proj) readRoots(dir string) error {
 	u.main = u.open(dir, true, rootSettings{})
 	if u.main.readErr != nil {
 		return u.main.readErr
@@ -255,7 +255,7 @@ func (u *up) readRoots(dir string) error {
 }
 
 // checkVariableNames catches a --var that no root declares.
-func (u *up) checkVariableNames(stacks []*stack) error {
+func (u *proj) checkVariableNames(stacks []*root0) error {
 	var declared []string
 	for _, s := range stacks {
 		if s.isUnit() && s.module.Unit.SourceUnread {
@@ -279,13 +279,13 @@ func (u *up) checkVariableNames(stacks []*stack) error {
 const misnamedConfig = "tfhatch.yml"
 
 // otherRoots are the roots and units of the checkout that are not in this run, as far as they can be read.
-func (u *up) otherRoots() []*stack {
+func (u *proj) otherRoots() []*root0 {
 	if u.others != nil {
 		return u.others
 	}
-	u.others = []*stack{}
-	add := func(dir string, open func() *stack) {
-		if isHere := func(s *stack) bool { return s.dir == dir }; !slices.ContainsFunc(slices.Concat(u.stacks, u.others), isHere) {
+	u.others = []*root0{}
+	add := func(dir string, open func() *root0) {
+		if isHere := func(s *root0) bool { return s.dir == dir }; !slices.ContainsFunc(slices.Concat(u.stacks, u.others), isHere) {
 			if other := open(); other.module != nil {
 				u.others = append(u.others, other)
 			}
@@ -294,10 +294,10 @@ func (u *up) otherRoots() []*stack {
 	for _, dir := range u.all {
 		places, isTerragrunt, _ := u.unitsIn(dir)
 		if !isTerragrunt {
-			add(dir, func() *stack { return u.readAlone(dir) })
+			add(dir, func() *root0 { return u.readAlone(dir) })
 		}
 		for _, place := range places {
-			add(place.Dir, func() *stack {
+			add(place.Dir, func() *root0 {
 				// As it would be with the same credentials.
 				other := u.prepare(place.Dir, false, rootSettings{})
 				other.inputs.CallerAccount = u.main.inputs.CallerAccount

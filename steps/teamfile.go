@@ -53,7 +53,7 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 			before.Roots = nil // even an entry that says nothing settles a question
 		}
 	}
-	for _, key := range u.imageKeys() {
+	for _, key := range u.images.imageKeys() {
 		common, own := u.imageToSave(key)
 		if !reflect.DeepEqual(common, file.Images[key]) || !reflect.DeepEqual(own, env.Images[key]) {
 			file.Images, env.Images, parts = withImage(file.Images, key, common), withImage(env.Images, key, own), append(parts, "how to build "+key)
@@ -129,8 +129,8 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 		old = *s.entry
 	}
 	entry := config.Root{
-		Project: updated(old.Project, s.project.Text), BackendFiles: s.listed(old.BackendFiles, filesAmong(s.backendConfig)),
-		Region: updated(old.Region, s.region.Text), BucketProject: updated(old.BucketProject, s.bucketProject.Text), BucketLocation: updated(old.BucketLocation, s.bucketLocation.Text),
+		Project: updated(old.Project, s.chosenProject.Text), BackendFiles: s.run.listed(old.BackendFiles, filesAmong(s.backendConfig)),
+		Region: updated(old.Region, s.chosenRegion.Text), BucketProject: updated(old.BucketProject, s.bucketProject.Text), BucketLocation: updated(old.BucketLocation, s.bucketLocation.Text),
 	}
 	entry.VarFiles, entry.VariablesIn = s.varFilesToSave(old)
 	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.module.Variables, s.Top)
@@ -152,7 +152,7 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 			entry.SetBackend(arg.Name, value)
 		}
 	}
-	isNeeded := !reflect.DeepEqual(entry, config.Root{}) || s.answers.of(s.dir).varFile != nil ||
+	isNeeded := !reflect.DeepEqual(entry, config.Root{}) || s.run.answers.of(s.dir).varFile != nil ||
 		s.workspace.Text != "default" || s.workspace.Source == answered
 	entry.Path, entry.Workspace = cmp.Or(old.Path, config.Text{Value: s.dir}), updated(old.Workspace, s.workspace.Text)
 	// An entry of roots without its workspace would hand new values to every other.
@@ -165,7 +165,7 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 
 // varFilesToSave has the answers last, since they beat the other files. It also says which variables each file decides.
 func (s *stack) varFilesToSave(old config.Root) ([]config.Text, map[string][]string) {
-	files, answers, saved := s.listed(old.VarFiles, s.varFiles()), s.answersFile(), s.variablesToSave()
+	files, answers, saved := s.run.listed(old.VarFiles, s.varFiles()), s.answersFile(), s.variablesToSave()
 	automatic := filepath.Join(s.dir, automaticAnswers)
 	if checkout.IsFile(automatic) && s.ownsAutomatic && !slices.ContainsFunc(files, func(file config.Text) bool { return file.Value == automatic }) {
 		files = slices.Insert(files, 0, config.Text{Value: automatic})
@@ -217,7 +217,7 @@ func (u *up) imageToSave(key string) (common, own config.Image) {
 	settings = settings.over(u.settingsIn(old))
 	if stored != nil && stored.Unnamed && u.opts.Env != "" {
 		// Without a copy, nothing would show any longer that these may be its own.
-		others := (&stack{up: u, dir: u.rootDir()}).environments()
+		others := u.bareRoot(u.rootDir()).environments()
 		settings = settings.over(u.settingsIn(config.Image{Args: slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool {
 			return ownerOfArgument(others, key, arg) != stored.Name
 		})}))

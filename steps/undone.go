@@ -3,22 +3,24 @@ package steps
 import (
 	"cmp"
 	"os"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // What a run leaves undone is one list. inspect, doctor and status show it, and a deploy ends with it.
 
 // undone is as much of that list as the files tell. The chosen root has what concerns the whole run.
 func (s *stack) undone() (list []runner.Failure) {
-	if s == s.main {
-		list = s.excludedUnits()
+	if s == s.run.main {
+		list = s.run.excludedUnits()
 	}
-	if s.takesDown {
+	if s.run.takesDown {
 		return list
 	}
 	list = append(list, s.deployersUndone()...)
@@ -39,15 +41,15 @@ func (s *stack) undone() (list []runner.Failure) {
 		}
 	}
 	// With images of its own beside them, others are surely meant.
-	if others := s.module.Others; len(others) > 0 && len(s.wantedImages())+len(s.module.SelfPushed) == 0 && s.canBuild() {
+	if others := s.module.Others; len(others) > 0 && len(s.wantedImages())+len(s.module.SelfPushed) == 0 && s.run.canBuild() {
 		list = append(list, runner.Failure{
 			ID: "nothing-to-build", Where: s.Where(others[0].Place),
 			Summary: "There is a Dockerfile, but nothing is built: " + others[0].Pattern() + " is public, pinned by digest or in another project.",
 			Fix:     "If that is a slip, correct the image. To push to another project's registry, name the Dockerfile: --dockerfile IMAGE=PATH.",
 		})
 	}
-	if s == s.main {
-		list = append(list, s.coverage().undone(s.Where)...)
+	if s == s.run.main {
+		list = append(list, s.run.coverageOf().undone(s.Where)...)
 	}
 	return list
 }
@@ -64,6 +66,27 @@ func (u *up) excludedUnits() (list []runner.Failure) {
 			item.Fix = "If it only waits for a service, remove the exclude block: tfhatch holds this unit back itself."
 		}
 		list = append(list, item)
+	}
+	return list
+}
+
+// deployersUndone says what of ecspresso's is left undone.
+func (s *stack) deployersUndone() (list []runner.Failure) {
+	for _, path := range s.run.leftOutConfigs {
+		if s == s.run.main {
+			list = append(list, runner.Failure{
+				ID: "ecspresso-left-out", Where: s.Shown(path), Summary: "By its states or names, this config of ecspresso's is not this run's, so it is left out.",
+				Fix: "If it is meant, pass " + prose.Command("--ecspresso", s.Shown(path)),
+			})
+		}
+	}
+	for _, d := range s.run.deployers() {
+		if d.byRoot == s.root0 && (len(d.workload.Images) == 0 || slices.Contains(d.workload.Images, "")) && s.provider.Project != "" && !s.module.HasUnreadParts() {
+			list = append(list, runner.Failure{
+				ID: "image-unknown", Where: s.Shown(d.Path), Summary: d.by + " runs ecspresso, and the files alone do not tell which image it deploys, so that is not built.",
+				Fix: "Push it yourself, or take that call out and let tfhatch run ecspresso.",
+			})
+		}
 	}
 	return list
 }

@@ -2,8 +2,6 @@ package steps
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,22 +9,19 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
-	"github.com/tfhatch/tfhatch/internal/subprocess"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps/internal/preflight"
-	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // Reading a Terragrunt environment. Each of its units is a root of the run.
 
-func (s *stack) isUnit() bool { return s.module != nil && s.module.Unit != nil }
+func (s *root0) isUnit() bool { return s.module != nil && s.module.Unit != nil }
 
 // hasUnits holds for a run of a Terragrunt environment.
-func (u *up) hasUnits() bool { return u.environmentDir != "" }
+func (u *proj) hasUnits() bool { return u.environmentDir != "" }
 
 // rootDir is the folder that the user has chosen, or could have.
-func (u *up) rootDir() string {
+func (u *proj) rootDir() string {
 	if u.hasUnits() {
 		return u.environmentDir
 	}
@@ -34,15 +29,15 @@ func (u *up) rootDir() string {
 }
 
 // unitName is a unit's path within its environment.
-func (s *stack) unitName() string {
-	name, _ := filepath.Rel(s.environmentDir, s.dir)
+func (s *root0) unitName() string {
+	name, _ := filepath.Rel(s.proj.environmentDir, s.dir)
 	if name == "." {
 		return filepath.Base(s.dir)
 	}
 	return filepath.ToSlash(name)
 }
 
-func (u *up) unitsIn(dir string) (places []project.UnitPlace, isTerragrunt bool, err error) {
+func (u *proj) unitsIn(dir string) (places []project.UnitPlace, isTerragrunt bool, err error) {
 	if !project.IsTerragrunt(dir) {
 		return nil, false, nil
 	}
@@ -51,7 +46,7 @@ func (u *up) unitsIn(dir string) (places []project.UnitPlace, isTerragrunt bool,
 }
 
 // readUnits reads an environment's units, each with what those before it supply.
-func (u *up) readUnits(dir string, places []project.UnitPlace) error {
+func (u *proj) readUnits(dir string, places []project.UnitPlace) error {
 	if u.opts.Workspace != "" || len(u.opts.BackendConfig) > 0 || u.opts.StateBucket != "" {
 		return &runner.Failure{
 			ID: "bad-flag", Summary: "--workspace, --backend-config and --state-bucket are not for Terragrunt, whose files say where each unit keeps its state.",
@@ -97,11 +92,11 @@ func (u *up) readUnits(dir string, places []project.UnitPlace) error {
 	return nil
 }
 
-func (u *up) findExcludedCommands() {
+func (u *proj) findExcludedCommands() {
 	units := slices.Clone(u.stacks)
 	for i := 0; i < len(units); i++ {
 		for _, dependency := range units[i].module.Unit.Dependencies {
-			if dependency.Disabled || slices.ContainsFunc(units, func(s *stack) bool { return s.dir == dependency.Dir }) {
+			if dependency.Disabled || slices.ContainsFunc(units, func(s *root0) bool { return s.dir == dependency.Dir }) {
 				continue
 			}
 			if excluded := u.open(dependency.Dir, false, rootSettings{}); excluded.isUnit() {
@@ -111,30 +106,8 @@ func (u *up) findExcludedCommands() {
 	}
 }
 
-// unitCautions warn of a --var that takes the place of a unit's own input. It reaches every unit, and one name may mean several things.
-func (s *stack) unitCautions() (list []runner.Failure) {
-	if !s.isUnit() || !slices.ContainsFunc(s.module.Variables, func(v project.Variable) bool { return v.Source == "--var" }) {
-		return nil
-	}
-	plain := s.inputs
-	plain.Vars, plain.Cache = nil, s.cache
-	own, err := project.Read(s.dir, plain)
-	if err != nil {
-		return nil
-	}
-	for _, v := range own.Variables {
-		if filepath.Ext(v.SetAt.File) == ".hcl" && slices.ContainsFunc(s.opts.Vars, func(given options.Setting) bool { return given.Name == v.Name }) {
-			list = append(list, runner.Failure{
-				ID: "input-overridden", Where: s.Where(v.SetAt), Summary: "--var " + v.Name + " takes the place of this input of " + s.unitName() + ".",
-				Fix: "If it is meant for another unit alone, put it into that unit's inputs.",
-			})
-		}
-	}
-	return list
-}
-
 // isPartOfEnvironment holds when the user has chosen some units, and not their environment.
-func (u *up) isPartOfEnvironment() (environment string, isPart bool) {
+func (u *proj) isPartOfEnvironment() (environment string, isPart bool) {
 	i := slices.IndexFunc(u.all, func(dir string) bool {
 		return u.hasUnits() && dir != u.environmentDir && checkout.Within(dir, u.environmentDir) && project.IsTerragrunt(dir)
 	})
@@ -144,7 +117,7 @@ func (u *up) isPartOfEnvironment() (environment string, isPart bool) {
 	return u.all[i], true
 }
 
-func (u *up) roots() (roots []*project.Root) {
+func (u *proj) roots() (roots []*project.Root) {
 	for _, s := range u.stacks {
 		roots = append(roots, s.module)
 	}
@@ -152,15 +125,15 @@ func (u *up) roots() (roots []*project.Root) {
 }
 
 // leadingUnit is the one that stands for the environment: what runs outside Terraform acts as its provider does.
-func (u *up) leadingUnit() *stack {
-	own := slices.DeleteFunc(slices.Clone(u.stacks), func(s *stack) bool { return s.isOutside })
-	for _, fits := range []func(*stack) bool{
-		func(s *stack) bool { return s.module.DeclaresType(resources.IsCluster) },
-		func(s *stack) bool { return len(s.module.Workloads) > 0 },
-		func(s *stack) bool {
+func (u *proj) leadingUnit() *root0 {
+	own := slices.DeleteFunc(slices.Clone(u.stacks), func(s *root0) bool { return s.isOutside })
+	for _, fits := range []func(*root0) bool{
+		func(s *root0) bool { return s.module.DeclaresType(resources.IsCluster) },
+		func(s *root0) bool { return len(s.module.Workloads) > 0 },
+		func(s *root0) bool {
 			return !s.module.KeepsOnlyStateIn(s.module.Cloud) && s.module.Cloud != project.Other && s.module.Cloud != ""
 		},
-		func(s *stack) bool { return s.module.Cloud != project.Other },
+		func(s *root0) bool { return s.module.Cloud != project.Other },
 	} {
 		if i := slices.IndexFunc(own, fits); i >= 0 {
 			return own[i]
@@ -170,11 +143,11 @@ func (u *up) leadingUnit() *stack {
 }
 
 // followNamedServices orders the units by the names that show already. Later ones go by their waits.
-func (s *stack) followNamedServices() {
+func (s *root0) followNamedServices() {
 	makers, _ := s.makersOfNamedServices()
 	for _, maker := range makers {
 		s.after = append(s.after, maker)
-		for _, later := range s.stacks {
+		for _, later := range s.proj.stacks {
 			if later == s || slices.Contains(later.upstream, s) {
 				later.follow(maker)
 			}
@@ -183,8 +156,8 @@ func (s *stack) followNamedServices() {
 }
 
 // chooseBinary picks Terraform or OpenTofu as plain use would. Terragrunt prefers OpenTofu.
-func (s *stack) chooseBinary() {
-	chosen, prefersTofu := s.opts.TerraformBin, project.MadeForTofu(s.dir)
+func (s *root0) chooseBinary() {
+	chosen, prefersTofu := s.proj.opts.TerraformBin, project.MadeForTofu(s.dir)
 	if project.IsTerragrunt(s.dir) {
 		chosen, prefersTofu = cmp.Or(chosen, os.Getenv("TG_TF_PATH")), true
 	}
@@ -192,79 +165,41 @@ func (s *stack) chooseBinary() {
 		chosen = cmp.Or(chosen, s.module.Unit.Binary)
 	}
 	// A missing program is for the check to report, beside whatever else is missing.
-	s.binary, s.binaryErr = s.tools.FindTerraform(chosen, prefersTofu)
-}
-
-func (u *up) findTerragrunt(ctx context.Context) error {
-	var err error
-	if u.terragrunt.Path == "" {
-		u.terragrunt, err = u.tools.Terragrunt(ctx)
-	}
-	if err == nil {
-		return nil
-	}
-	u.terragrunt = terragrunt.Program{}
-	failure := &runner.Failure{
-		ID: "no-terragrunt", Summary: "This is a Terragrunt project, and terragrunt was not found on PATH.", NeedsInput: true,
-		Fix: "Install Terragrunt 1.0 or later: https://terragrunt.gruntwork.io/docs/getting-started/install/",
-	}
-	if old, ok := errors.AsType[*terragrunt.TooOldError](err); ok {
-		failure.ID, failure.Summary = "tg-version", "Terragrunt 1.0 or later is needed, and this is "+cmp.Or(old.Version, "an older one")+"."
-	} else if !errors.Is(err, terragrunt.ErrNotInstalled) {
-		failure.Summary, failure.Detail = "terragrunt cannot be run.", err.Error()
-	}
-	return failure
-}
-
-func (u *up) checkTerragrunt(ctx context.Context, r preflight.Reporter) {
-	if failure, ok := errors.AsType[*runner.Failure](u.findTerragrunt(ctx)); ok {
-		r.Stop(failure)
-	} else {
-		r.Pass("Terragrunt " + cmp.Or(u.terragrunt.Version, "1.0 or later"))
-	}
+	s.binary, s.binaryErr = s.proj.tools.FindTerraform(chosen, prefersTofu)
 }
 
 // awaitsCredentials holds for a unit whose files cannot be understood before signing in, which has failed. The check says why.
-func (s *stack) awaitsCredentials() bool {
-	return s.isUnit() && s.module.Unit.Unsettled && s.homes[s.dir].callerErr != nil &&
+func (s *root0) awaitsCredentials() bool {
+	return s.isUnit() && s.module.Unit.Unsettled && s.proj.homes[s.dir].callerErr != nil &&
 		!s.provider.ActsAs().NamesLogin() && !s.backend.ActsAs().NamesLogin()
 }
 
-// needsRendering holds for a unit whose backend, provider or source only Terragrunt can work out.
-func (s *stack) needsRendering() bool {
-	return s.isUnit() && s.module.Unit.Unsettled && s.rendered[s.dir] == nil
-}
-
-// renderUnits has Terragrunt evaluate the units that need it, which runs their run_cmd.
-func (u *up) renderUnits(ctx context.Context, t *runner.Task) error {
-	if err := u.findTerragrunt(ctx); err != nil {
-		return err
-	}
-	if err := u.approveCommands(ctx, t, "Only Terragrunt can tell where the state is kept. Let it run the project's commands?"); err != nil {
-		return err
-	}
-	for _, s := range u.stacks {
-		if !s.needsRendering() {
-			continue
+// follow makes a root come after another, and after all that comes before that one.
+func (s *root0) follow(earlier *root0) {
+	for _, other := range append(slices.Clone(earlier.upstream), earlier) {
+		if !slices.Contains(s.upstream, other) {
+			s.upstream = append(s.upstream, other)
 		}
-		t.Log("Having Terragrunt render " + s.unitName())
-		rendered, err := s.unit().Render(ctx, subprocess.WithEnv(os.Environ(), s.terraformEnv()))
-		if err != nil {
-			return err
+	}
+}
+
+// environmentOf is the folder with which --root names a unit's environment.
+func (u *proj) environmentOf(unitDir string) string {
+	for _, dir := range u.all {
+		places, _, _ := u.unitsIn(dir)
+		for _, place := range places {
+			if place.Dir == unitDir {
+				return dir
+			}
 		}
-		u.rendered[s.dir] = rendered
 	}
-	return nil
+	return unitDir
 }
 
-func (s *stack) unit() terragrunt.Unit {
-	return terragrunt.Unit{Program: s.terragrunt, Dir: s.dir, Terraform: s.binary.Path}
+func (s *root0) dependsOn(unit *root0) bool {
+	return s.isUnit() && slices.ContainsFunc(s.module.Unit.Dependencies, func(on project.Dependency) bool { return on.Dir == unit.dir })
 }
 
-func (s *stack) unsettledUnit() runner.Failure {
-	return runner.Failure{
-		ID: "unit-unsettled", Where: s.Shown(s.module.Unit.Config), NeedsInput: true,
-		Summary: "The backend, the provider or the source of " + s.unitName() + " cannot be worked out, not even by terragrunt render.",
-		Fix:     "Make them independent of other units' outputs.",
-	}
+func (s *root0) unit() terragrunt.Unit {
+	return terragrunt.Unit{Program: s.proj.terragrunt, Dir: s.dir, Terraform: s.binary.Path}
 }

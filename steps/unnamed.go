@@ -46,7 +46,7 @@ func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unname
 	if len(sought) == 0 {
 		return nil, nil
 	}
-	s.aside(func() {
+	s.run.aside(func() {
 		for i := range sought {
 			sought[i].candidates, sought[i].unknown = s.candidatesFor(ctx, t, sought[i])
 		}
@@ -111,7 +111,7 @@ type claims struct {
 
 // gatherClaims follows the look, and reads a root's journal before its state: another unit may be applying meanwhile.
 func (s *stack) gatherClaims(ctx context.Context, sought []unnamed, prior terraform.State) (known claims) {
-	for _, other := range slices.Concat(s.stacks, s.leftAlone) {
+	for _, other := range s.run.stacks {
 		if other.journal != nil {
 			for _, creation := range other.journal.Contents().Creations {
 				if id, _, _ := strings.Cut(creation.ImportID, "@"); creation.Complete && id != "" {

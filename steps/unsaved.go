@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/moby/sys/atomicwriter"
 
@@ -14,19 +11,6 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
-
-// unsavedState is where Terraform puts the state that it could not write to the backend.
-func (s *stack) unsavedState() string {
-	if s.isUnit() && s.tf != nil && s.tf.WorkDir() != "" {
-		return filepath.Join(s.tf.WorkDir(), "errored.tfstate")
-	}
-	return filepath.Join(s.dir, "errored.tfstate")
-}
-
-func (s *stack) hasUnsavedState() bool {
-	info, err := os.Stat(s.unsavedState())
-	return err == nil && info.Size() > 0
-}
 
 // keepUnsaved writes the file for a Terraform that found no room for it.
 func (s *stack) keepUnsaved(t *runner.Task, state []byte) {
@@ -102,7 +86,7 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 			return err
 		}
 	}
-	s.repaired.Store(true)
+	s.run.repaired.Store(true)
 	return s.setAside(t, path)
 }
 
@@ -130,21 +114,5 @@ func (s *stack) setAsideTornState(t *runner.Task) error {
 	if _, err := terraform.ReadSnapshot(s.localState()); err != nil {
 		return s.setAside(t, s.localState())
 	}
-	return nil
-}
-
-// backupName matches *.tfstate.*, which projects keep out of git.
-func backupName(path string) string {
-	return path + time.Now().UTC().Format(".20060102-150405.000") + ".backup"
-}
-
-// setAside keeps a state file where Terraform will not take it up again.
-func (s *stack) setAside(t *runner.Task, path string) error {
-	backup := backupName(path)
-	if err := os.Rename(path, backup); err != nil {
-		return err
-	}
-	_ = os.Chmod(backup, 0o600) // it is no more open than it was
-	t.Log("Kept " + s.Shown(path) + " as " + s.Shown(backup))
 	return nil
 }

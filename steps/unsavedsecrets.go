@@ -94,7 +94,7 @@ func completeSave(t *runner.Task, s *stack) error {
 	if entry := s.entry; entry != nil {
 		if names := secretsLeftOut(entry.SecretVariables, s.module.Variables, s.Top); !slices.Equal(names, entry.SecretVariables) {
 			entry.SecretVariables = names
-			if err := s.config.Save(); err != nil {
+			if err := s.run.config.Save(); err != nil {
 				return err
 			}
 		}

@@ -3,23 +3,14 @@ package steps
 import (
 	"context"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
-
-const settleTimeout = 10 * time.Minute
 
 // verify asks the cloud itself whether each workload is Ready on the intended image.
 func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
@@ -51,7 +42,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 			result.Workloads = append(result.Workloads, verified)
 		}
 		for _, img := range s.images {
-			if img.owner == s && !s.needsBuild(img.artifact) && !img.isFromThisSource && !img.awaitsRollout() && s.unfinished() && !s.seen.live && !s.seen.guarded {
+			if s.owns(img) && !s.run.images.needsBuild(img.artifact) && !img.isFromThisSource && !img.awaitsRollout() && s.unfinished() && !s.seen.live && !s.seen.guarded {
 				leave(runner.Failure{ID: "not-built", Summary: img.ref + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
 			}
 		}
@@ -110,12 +101,12 @@ func (s *stack) workloadWord() string {
 
 // finish notes in the checkpoint that all has been seen running.
 func (s *stack) finish() error {
-	s.changed = s.changed || s.checkpoint.Unfinished()
+	s.run.changed = s.run.changed || s.checkpoint.Unfinished()
 	for _, img := range s.images {
 		if img.awaitsRollout() {
 			note := img.pushed()
-			note.Verified, s.changed = true, true
-			if err := runner.Remember(img.owner.checkpoint, img.pushID(), note); err != nil {
+			note.Verified, s.run.changed = true, true
+			if err := runner.Remember(img.checkpoint, img.pushID(), note); err != nil {
 				return err
 			}
 		}
@@ -169,118 +160,4 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 		verified.Images = append(verified.Images, ref)
 	}
 	return verified, nil
-}
-
-// describeWorkload says where a Ready workload is, and who may call it.
-func (s *stack) describeWorkload(ctx context.Context, t *runner.Task, w project.Workload, status cloud.Status) runner.Workload {
-	described := runner.Workload{Name: w.Name}
-	if status.URL != "" {
-		t.Show(status.URL)
-		described.URL = &status.URL
-	}
-	described.Public, described.Usage = s.account.Access(ctx, w, status)
-	described.Usage = s.actor().carry(described.Usage)
-	return described
-}
-
-func (s *stack) imagesOf(w project.Workload) []*image {
-	var images []*image
-	for _, ref := range w.Images {
-		if img := s.imageOf(ref); img != nil {
-			images = append(images, img)
-		}
-	}
-	return images
-}
-
-// runsOther reports whether a service is known to run something else than the registry's image.
-func runsOther(status cloud.Status, img *image) bool {
-	return len(status.Digests) > 0 && !slices.ContainsFunc(status.Digests, func(digest string) bool { return slices.Contains(img.digests, digest) })
-}
-
-// settledStatus waits while the cloud is still working on a workload.
-func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Workload) (cloud.Status, error) {
-	var events []string
-	for start, announced := time.Now(), false; ; announced = true {
-		status, err := s.account.Status(ctx, w)
-		if err != nil || status.Settled {
-			return status, err
-		}
-		if time.Since(start) > settleTimeout {
-			return status, &runner.Failure{
-				ID: "run-not-settled", Summary: fmt.Sprintf("%s has not become Ready in %.0f minutes.", w.Name, settleTimeout.Minutes()),
-				Detail: status.Problem, Fix: "Run again to keep waiting.",
-			}
-		}
-		if !announced {
-			t.Log("Waiting for " + w.Kind.Host() + " to finish with " + w.Name)
-		}
-		for _, event := range status.Events {
-			if !slices.Contains(events, event) {
-				events = append(events, event)
-				t.Log(event)
-			}
-		}
-		if err := s.pause(ctx, cloud.PollInterval); err != nil {
-			return status, err
-		}
-	}
-}
-
-func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workload) (cloud.Status, error) {
-	status, err := s.settledStatus(ctx, t, w)
-	if err != nil {
-		return status, err
-	}
-	if !status.Ready {
-		failure := s.diagnose(ctx, status.Problem, false)
-		failure.Detail = s.containerLog(ctx, failure, w) + failure.Detail
-		if failure.ID == "" {
-			failure.ID, failure.Summary = "run-not-ready", w.Name+" is not Ready."
-			failure.Fix = "Read its log at " + w.Console() + ", mend the cause, then run again."
-		}
-		if status.Served && !s.unfinished() && !s.runsNewImage(w) {
-			t.Show(status.URL)
-			failure.Summary = fmt.Sprintf("%s is already deployed, and an earlier revision serves at %s. Its latest revision, which this run did not make, has failed.", w.Name, status.URL)
-			if s.terms().StartsAfterApply {
-				failure.Summary = w.Name + " is already deployed, and has served. Its latest deployment, which this run did not make, is failing."
-			}
-			failure.Cause, failure.Fix = "", "Tell whoever deployed it. Nothing here is unfinished, and nothing was changed."
-		}
-		return status, failure
-	}
-	t.Log(w.Name + " is Ready.")
-	return status, nil
-}
-
-// plainTerraformNotes says what Terraform needs, from now on, to see the project as this run did.
-func (s *stack) plainTerraformNotes() []string {
-	var notes []string
-	program := s.binary.Command()
-	if s.isUnit() {
-		program = "terragrunt"
-	}
-	if region := s.terraformEnv()[project.RegionVariable]; region != "" && region != os.Getenv(project.RegionVariable) && s == s.main {
-		notes = append(notes, fmt.Sprintf("Plain %s needs the region too: export %s", program, prose.Assignment(project.RegionVariable, region)))
-	}
-	if s.provider.ProjectSource == project.ChosenSource {
-		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export %s", program, prose.Assignment(project.ProjectVariable, s.inputs.Project)))
-	}
-	filled := s.filledVariables()
-	for _, name := range slices.Sorted(maps.Keys(filled)) {
-		if !slices.Contains(s.saved, name) {
-			notes = append(notes, fmt.Sprintf("Plain %s needs this to keep the image: -var %s", program, shellescape.Quote(name+"="+filled[name])))
-		}
-	}
-	if path := s.answersFile(); len(s.saved) > 0 && filepath.Base(path) != automaticAnswers {
-		relative, _ := filepath.Rel(s.dir, path)
-		notes = append(notes, fmt.Sprintf("Plain %s reads your answers with -var-file=%s", program, shellescape.Quote(relative)))
-	}
-	if s.dataDir != "" {
-		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", program, shellescape.Quote(s.dataDir)))
-	}
-	for i, note := range notes {
-		notes[i] = s.titled(note)
-	}
-	return notes
 }

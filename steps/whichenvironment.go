@@ -23,7 +23,7 @@ import (
 const newEnvironment = "(add a new one)"
 
 // severalEnvironments is the failure for a choice that is open.
-func (u *up) severalEnvironments(names []string) runner.Failure {
+func (u *proj) severalEnvironments(names []string) runner.Failure {
 	failure := runner.Failure{
 		ID: "several-environments", Summary: "There are several environments.", Where: u.Shown(u.config.Path), NeedsInput: true,
 		Detail: strings.Join(names, "\n"), Fix: "Choose one with --env, such as --env " + names[0],
@@ -47,7 +47,7 @@ func isAboutEnvironment(err error) bool {
 }
 
 // pickEnvironment returns "" for a new one. Picking is nothing to save.
-func (u *up) pickEnvironment(ctx context.Context, t *runner.Task, title string, names []string, failure runner.Failure) (string, error) {
+func (u *proj) pickEnvironment(ctx context.Context, t *runner.Task, title string, names []string, failure runner.Failure) (string, error) {
 	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
 	for _, name := range names {
 		root := u.config.Environment(name).Roots[0]
@@ -72,7 +72,7 @@ func (u *up) pickEnvironment(ctx context.Context, t *runner.Task, title string, 
 	return append(slices.Clone(names), "")[slices.Index(field.Choices, answers[0])], nil
 }
 
-func (u *up) askWhichEnvironment(ctx context.Context, t *runner.Task) (err error) {
+func (u *proj) askWhichEnvironment(ctx context.Context, t *runner.Task) (err error) {
 	u.answers.environment, err = u.pickEnvironment(ctx, t, "Which environment?", u.env.open, u.severalEnvironments(u.env.open))
 	if err != nil || u.answers.environment != "" {
 		return err
@@ -91,7 +91,7 @@ func (u *up) askWhichEnvironment(ctx context.Context, t *runner.Task) (err error
 	return err
 }
 
-func (u *up) environmentFact() []runner.Fact {
+func (u *proj) environmentFact() []runner.Fact {
 	if u.namedEnvironment() == "" {
 		return nil
 	}
@@ -105,30 +105,30 @@ func (u *up) environmentFact() []runner.Fact {
 }
 
 // undecidedRoot is for a root that goes with the chosen one, and has several environments of its own.
-func (s *stack) undecidedRoot() *runner.Failure {
+func (s *root0) undecidedRoot() *runner.Failure {
 	if s.isMain || len(s.undecided) == 0 {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "unclear-state", Where: s.Shown(s.config.Path), Detail: strings.Join(s.undecided, "\n"),
+		ID: "unclear-state", Where: s.Shown(s.proj.config.Path), Detail: strings.Join(s.undecided, "\n"),
 		Summary: "It is not clear which of the saved settings of " + s.Shown(s.dir) + " go with this environment.",
 		Fix:     "Give it an entry under the roots of this environment in " + config.Name + ", or deploy the roots one by one with --root.",
 	}
 }
 
 // mixedEnvironments is nil unless the run is for a new environment, and has the state or the saved answers of another.
-func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) {
-	if s != s.main || s.env.stored != nil || len(s.env.open) > 0 {
+func (s *root0) mixedEnvironments() (failure *runner.Failure, hasItsState bool) {
+	if s != s.proj.main || s.proj.env.stored != nil || len(s.proj.env.open) > 0 {
 		return nil, false
 	}
 	apart := "--workspace or --backend-config"
 	if s.isUnit() {
-		s, apart = &stack{up: s.up, dir: s.rootDir()}, "--root"
+		s, apart = s.proj.bareRoot(s.proj.rootDir()), "--root"
 	}
-	this := cmp.Or(s.env.name.Text, "this run")
-	at := func(e *config.Environment) string { return s.Where(diag.Place{File: s.config.Path, Line: e.Line}) }
+	this := cmp.Or(s.proj.env.name.Text, "this run")
+	at := func(e *config.Environment) string { return s.Where(diag.Place{File: s.proj.config.Path, Line: e.Line}) }
 	for _, file := range s.varFiles() {
-		if owner := s.ownerOfValues(file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !s.hasStateOf(*owner, s.rootSettings) {
+		if owner := s.proj.ownerOfValues(file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !s.hasStateOf(*owner, s.rootSettings) {
 			return &runner.Failure{
 				ID: "mixed-environments", Where: at(owner), NeedsInput: true,
 				Summary: s.Shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
@@ -143,14 +143,14 @@ func (s *stack) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 				Summary: "The environment " + e.Name + " already has the state that " + this + " would use, with values of its own.",
 				Fix: "For another environment, give it a state of its own with " + apart + ". " +
 					"For " + e.Name + " itself, pass --env " + e.Name + ". To rename it, edit " + config.Name + ".",
-			}, !s.hasUnits()
+			}, !s.proj.hasUnits()
 		}
 	}
 	return nil, false
 }
 
 // askIfRenamed is for a new name that would go to an environment that is there.
-func (u *up) askIfRenamed(ctx context.Context, t *runner.Task) error {
+func (u *proj) askIfRenamed(ctx context.Context, t *runner.Task) error {
 	name, old := u.env.name.Text, u.env.stored.Name
 	choices := []string{"A new environment, with a state of its own", "The one that is saved as " + old + ", with its state and values"}
 	answer, err := u.askOne(ctx, t, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
@@ -159,20 +159,20 @@ func (u *up) askIfRenamed(ctx context.Context, t *runner.Task) error {
 }
 
 // askEnvironment offers the workspaces and the files of values that nothing has chosen among.
-func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool, err error) {
-	said := s.answers.of(s.dir)
+func (s *root0) askEnvironment(ctx context.Context, t *runner.Task) (asked bool, err error) {
+	said := s.proj.answers.of(s.dir)
 	isOpen := s.entry == nil && s.workspace.Source == selectedWorkspace
-	if stored := s.env.stored; stored != nil && stored.Name != s.env.name.Text && s.answers.isRenamed == nil && t.CanAsk() {
-		return true, s.askIfRenamed(ctx, t)
+	if stored := s.proj.env.stored; stored != nil && stored.Name != s.proj.env.name.Text && s.proj.answers.isRenamed == nil && t.CanAsk() {
+		return true, s.proj.askIfRenamed(ctx, t)
 	}
 	if failure := s.undecidedRoot(); failure != nil {
-		said.environment, err = s.pickEnvironment(ctx, t, s.titled("Which environment?"), s.undecided, *failure)
-		s.answers.unsaved = true
+		said.environment, err = s.proj.pickEnvironment(ctx, t, s.titled("Which environment?"), s.undecided, *failure)
+		s.proj.answers.unsaved = true
 		return true, err
 	}
-	if failure, hasItsState := s.mixedEnvironments(); hasItsState && (isOpen || s.workspace.Source == answered) && !s.onlyLooks && !s.takesDown {
-		answer, err := s.askOne(ctx, t, "This environment needs a state of its own", runner.Field{
-			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: s.env.name.Text, Check: prose.OneWord,
+	if failure, hasItsState := s.mixedEnvironments(); hasItsState && (isOpen || s.workspace.Source == answered) && !s.proj.onlyLooks && !s.proj.takesDown {
+		answer, err := s.proj.askOne(ctx, t, "This environment needs a state of its own", runner.Field{
+			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: s.proj.env.name.Text, Check: prose.OneWord,
 		}, *failure)
 		said.workspace = sourced.Value{Text: answer, Source: answered}
 		return true, err
@@ -188,8 +188,8 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 		if len(s.module.Missing) == 0 {
 			field.Default = noFile
 		}
-		answer, err := s.askOne(ctx, t, s.titled("Terraform does not load these by itself"), field, runner.Failure{})
-		said.varFile = s.answeredFile(answer)
+		answer, err := s.proj.askOne(ctx, t, s.titled("Terraform does not load these by itself"), field, runner.Failure{})
+		said.varFile = s.proj.answeredFile(answer)
 		return true, err
 	}
 	if isOpen && s.workspace.Text == "default" && (s.module.Workspaces.Place.File != "" || s.hasAlternativeValues()) {
@@ -199,7 +199,7 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 		} else if len(known) > 0 {
 			field.Help += " Known here: " + strings.Join(known, ", ") + "."
 		}
-		answer, err := s.askOne(ctx, t, s.titled("Which environment?"), field, runner.Failure{})
+		answer, err := s.proj.askOne(ctx, t, s.titled("Which environment?"), field, runner.Failure{})
 		said.workspace = sourced.Value{Text: answer, Source: answered}
 		return true, err
 	}
@@ -208,12 +208,12 @@ func (s *stack) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 
 // unclearState is "workspace", "prefix" or "key" when flags lead the chosen root to an environment's state, and
 // nothing says where this other root keeps that environment's.
-func (s *stack) unclearState() (setting string) {
-	main := s.main
+func (s *root0) unclearState() (setting string) {
+	main := s.proj.main
 	fromFlags := slices.ContainsFunc(s.module.Variables, func(v project.Variable) bool {
 		return v.FromArg || slices.Contains(main.varFiles(), v.SetAt.File)
 	})
-	said := slices.ContainsFunc(s.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
+	said := slices.ContainsFunc(s.proj.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
 	switch {
 	case s.isMain || s.entry != nil || s.isUnit():
 	case s.workspace.Source == selectedWorkspace && s.workspace.Text != main.workspace.Text && fromFlags:
@@ -224,7 +224,7 @@ func (s *stack) unclearState() (setting string) {
 	return ""
 }
 
-func (s *stack) stateIsUnclear(setting string) runner.Failure {
+func (s *root0) stateIsUnclear(setting string) runner.Failure {
 	return runner.Failure{
 		ID: "unclear-state", Where: s.Where(s.backend.Place),
 		Summary: "It is not clear under which " + setting + " " + s.Shown(s.dir) + " keeps this environment's state.",
@@ -232,14 +232,14 @@ func (s *stack) stateIsUnclear(setting string) runner.Failure {
 	}
 }
 
-func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
-	setting, said := s.unclearState(), s.answers.of(s.dir)
+func (s *root0) askWhereStateIs(ctx context.Context, t *runner.Task) error {
+	setting, said := s.unclearState(), s.proj.answers.of(s.dir)
 	failure := s.stateIsUnclear(setting)
-	field := runner.Field{Label: prose.Capitalised(setting), Help: s.Shown(s.main.dir) + " has " + s.main.backend.Prefix + ". Each root needs its own."}
+	field := runner.Field{Label: prose.Capitalised(setting), Help: s.Shown(s.proj.main.dir) + " has " + s.proj.main.backend.Prefix + ". Each root needs its own."}
 	if setting == "workspace" {
-		field = runner.Field{Label: "Workspace", Choices: []string{s.main.workspace.Text, s.workspace.Text}}
+		field = runner.Field{Label: "Workspace", Choices: []string{s.proj.main.workspace.Text, s.workspace.Text}}
 	}
-	answer, err := s.askOne(ctx, t, strings.TrimSuffix(failure.Summary, "."), field, failure)
+	answer, err := s.proj.askOne(ctx, t, strings.TrimSuffix(failure.Summary, "."), field, failure)
 	if setting == "workspace" {
 		said.workspace = sourced.Value{Text: answer, Source: answered}
 	} else {
@@ -249,7 +249,7 @@ func (s *stack) askWhereStateIs(ctx context.Context, t *runner.Task) error {
 }
 
 // hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
-func (s *stack) hasAlternativeValues() bool {
+func (s *root0) hasAlternativeValues() bool {
 	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.Text != "default" || s.isUnit() {
 		return false
 	}
@@ -262,20 +262,4 @@ func (s *stack) hasAlternativeValues() bool {
 		}
 	}
 	return false
-}
-
-func (s *stack) environmentCautions() (list []runner.Failure) {
-	if failure := s.valuesInDoubt(); failure != nil && s.onlyLooks {
-		list = append(list, *failure)
-	}
-	if failure := s.unlistedValues(); failure != nil {
-		list = append(list, *failure)
-	}
-	if known := s.module.Workspaces; known.Required {
-		list = append(list, runner.Failure{
-			ID: "unknown-workspace", Where: s.Where(known.Place), Summary: "The project has no values for the workspace " + s.workspace.Text + ".",
-			Fix: "Pass --workspace with one of: " + strings.Join(known.Known, ", ") + ".",
-		})
-	}
-	return list
 }

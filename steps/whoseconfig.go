@@ -13,16 +13,16 @@ import (
 // Which environment, and which of its roots, a config of ecspresso's belongs to.
 
 // clusterRoot is the unit that creates the cluster among those whose states the config reads, or else its home.
-func (d *deployer) clusterRoot() *stack {
+func (d *deployer) clusterRoot() *root0 {
 	for _, state := range d.States {
-		if s := d.home.stackAt(state, d.home.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.module.DeclaresType(resources.IsCluster) {
+		if s := d.home.proj.stackAt(state, d.home.proj.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.module.DeclaresType(resources.IsCluster) {
 			return s
 		}
 	}
 	return d.home
 }
 
-func (s *stack) mayServeCluster() bool {
+func (s *root0) mayServeCluster() bool {
 	return s.module.HasUnreadParts() || s.module.DeclaresType(resources.ServesCluster)
 }
 
@@ -44,11 +44,11 @@ func (d *deployer) isOtherEnvironments() bool {
 		return true
 	}
 	var others []shape
-	for _, other := range d.home.otherRoots() {
+	for _, other := range d.home.proj.otherRoots() {
 		others = append(others, other.shape())
 	}
 	var clusters []string
-	for _, s := range d.home.stacks {
+	for _, s := range d.home.proj.stacks {
 		if (shape{path: d.words()}).liesWithCopyOf(s.shape(), others) {
 			return true
 		}
@@ -58,7 +58,7 @@ func (d *deployer) isOtherEnvironments() bool {
 }
 
 // clusterNames has "" for one that the files do not tell.
-func (s *stack) clusterNames() (names []string) {
+func (s *root0) clusterNames() (names []string) {
 	for _, resource := range s.module.Resources() {
 		if resources.IsCluster(resource.Type) {
 			name, _ := s.module.Lookup(resource.Address + ".name")
@@ -79,42 +79,42 @@ func (d *deployer) seemsRivalOf(other *deployer) bool {
 
 // isNamedByRoots holds when something in the run, such as a scaling target, names the service.
 func (d *deployer) isNamedByRoots() bool {
-	return d.isNamed() && slices.ContainsFunc(d.home.stacks, func(s *stack) bool { return slices.Contains(s.module.NamedServices(), d.serviceName()) })
+	return d.isNamed() && slices.ContainsFunc(d.home.proj.stacks, func(s *root0) bool { return slices.Contains(s.module.NamedServices(), d.serviceName()) })
 }
 
 // readsForeignState holds for a state in a bucket that no root of the checkout is known to have.
 func (d *deployer) readsForeignState() bool {
-	return !slices.ContainsFunc(d.home.stacks, (*stack).lacksPlace) && slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && d.home.stackAt(state, slices.Concat(d.home.stacks, d.home.otherRoots()), false) == nil
+	return !slices.ContainsFunc(d.home.proj.stacks, (*root0).lacksPlace) && slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
+		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && d.home.proj.stackAt(state, slices.Concat(d.home.proj.stacks, d.home.proj.otherRoots()), false) == nil
 	})
 }
 
 // isForThisRun goes by the states that a config reads and, where those do not tell, by the environment in its names.
 func (d *deployer) isForThisRun() bool {
-	reads := func(among []*stack) bool {
+	reads := func(among []*root0) bool {
 		return slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-			s := d.home.stackAt(state, among, true)
+			s := d.home.proj.stackAt(state, among, true)
 			return s != nil && !s.isOutside // which other environments read too
 		})
 	}
-	if environment, isPart := d.home.isPartOfEnvironment(); isPart && !d.isNamedByRunner {
+	if environment, isPart := d.home.proj.isPartOfEnvironment(); isPart && !d.isNamedByRunner {
 		// The service belongs to the environment, unless these units are all that it reads.
-		return len(d.States) > 0 && reads(d.home.stacks) &&
-			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !checkout.Within(environment, s.dir) }))
+		return len(d.States) > 0 && reads(d.home.proj.stacks) &&
+			!reads(slices.DeleteFunc(slices.Clone(d.home.proj.otherRoots()), func(s *root0) bool { return !checkout.Within(environment, s.dir) }))
 	}
-	runsCluster := slices.ContainsFunc(d.home.stacks, (*stack).mayServeCluster)
-	if d.isNamedByRunner || reads(d.home.stacks) {
+	runsCluster := slices.ContainsFunc(d.home.proj.stacks, (*root0).mayServeCluster)
+	if d.isNamedByRunner || reads(d.home.proj.stacks) {
 		// A root that only has the network is read too.
-		return d.isNamedByRunner || runsCluster || !slices.ContainsFunc(d.home.otherRoots(), (*stack).mayServeCluster)
+		return d.isNamedByRunner || runsCluster || !slices.ContainsFunc(d.home.proj.otherRoots(), (*root0).mayServeCluster)
 	}
-	if reads(d.home.otherRoots()) {
+	if reads(d.home.proj.otherRoots()) {
 		// It may read only a root beside this one, such as the network's.
 		own, its := d.home.environment(), d.environment()
-		isRival := func(other *stack) bool {
-			return other.environment() != own || slices.ContainsFunc(d.home.stacks, other.isRivalOf)
+		isRival := func(other *root0) bool {
+			return other.environment() != own || slices.ContainsFunc(d.home.proj.stacks, other.isRivalOf)
 		}
 		return d.isNamedByRoots() && (its == "" || its == own) && !d.isOtherEnvironments() &&
-			!reads(slices.DeleteFunc(slices.Clone(d.home.otherRoots()), func(s *stack) bool { return !isRival(s) && !s.module.DeclaresType(resources.IsCluster) }))
+			!reads(slices.DeleteFunc(slices.Clone(d.home.proj.otherRoots()), func(s *root0) bool { return !isRival(s) && !s.module.DeclaresType(resources.IsCluster) }))
 	}
 	if d.readsForeignState() {
 		return false
@@ -126,7 +126,7 @@ func (d *deployer) isForThisRun() bool {
 }
 
 // stackAt returns the root whose state a tfstate plugin reads, or nil. Unless exactly is set, an unknown part fits anything.
-func (u *up) stackAt(state ecspresso.State, among []*stack, exactly bool) *stack {
+func (u *proj) stackAt(state ecspresso.State, among []*root0, exactly bool) *root0 {
 	for _, s := range among {
 		switch {
 		case state.Path != "" && (u.ownerOf(state.Path) == s.dir || (s.isUnit() && checkout.Within(s.dir, state.Path)) || state.Path == s.localState()):

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/terraform"
-	"github.com/tfhatch/tfhatch/runner"
 )
 
 // lately is what a root's last Terraform commands have left, which saves asking for it again.
@@ -39,12 +38,4 @@ func (w witness) Ended(mayBeLocked bool) {
 		defer cancel()
 		s.lately.stored, _ = s.noteState(ctx) // an outdated note errs on the side of asking
 	}
-}
-
-// stateAfterApply is the state that the apply has just left.
-func (s *stack) stateAfterApply(ctx context.Context, t *runner.Task) (terraform.State, error) {
-	if stored := s.lately.stored; stored.HasContent {
-		return stored.State, nil
-	}
-	return s.tf.State(ctx, t.Log)
 }

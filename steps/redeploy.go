@@ -5,60 +5,10 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/resources"
-	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
-
-// planWithoutTaint makes a plan, and makes it again if resources that an earlier
-// apply left tainted can be kept. Terraform would destroy and recreate them,
-// which for a service deletion protection forbids.
-func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan func() (*terraform.Plan, error)) (*terraform.Plan, error) {
-	plan, err := makePlan()
-	if err != nil {
-		return nil, err
-	}
-	proposal := runner.Proposal{Title: "Repair what an earlier apply left?"}
-	var addresses []string
-	var commands [][]string
-	for _, change := range plan.Changes {
-		if change.Tainted && !change.Provisioned && resources.CanBeUntainted(change.Type) && !s.isHeir(change.Address) {
-			addresses, commands = append(addresses, change.Address), append(commands, []string{"untaint", change.Address})
-			proposal.Changes = append(proposal.Changes, runner.Change{
-				Action: "untaint", Subject: change.Address, Note: "keeps it; Terraform would destroy it and create it again",
-			})
-		}
-	}
-	if len(proposal.Changes) == 0 {
-		return plan, nil
-	}
-	plan.Discard()
-
-	live, err := s.isLive(ctx, plan.Prior)
-	if err != nil {
-		return nil, err
-	}
-	proposal.Live = live && slices.ContainsFunc(addresses, func(address string) bool { return !s.approvals.Changes.Has(address) })
-	failure := &runner.Failure{
-		Summary: "An earlier apply failed on " + prose.Some(addresses) + ".",
-		Cause:   s.binary.Product() + " marks as tainted what it began to create and did not see finished, and would replace it.",
-		Fix:     s.byHand(commands...),
-	}
-	if _, err := s.offerRepair(ctx, t, failure, proposal); err != nil {
-		return nil, err
-	}
-	if err := s.begin(ctx); err != nil {
-		return nil, err
-	}
-	for _, change := range proposal.Changes {
-		if err := s.tf.Untaint(ctx, t.Log, change.Subject); err != nil {
-			return nil, err
-		}
-	}
-	return makePlan()
-}
 
 // rollOut gives a new revision to each chosen service that needs one. Terraform
 // cannot: its plan is empty after a failed revision, and after a push under the same tag.
@@ -149,17 +99,4 @@ func (s *stack) whyNewRevision(w project.Workload, status cloud.Status) string {
 		return "it does not run the image that was just pushed"
 	}
 	return ""
-}
-
-// withRunningImages asks the cloud about a service that may run another task definition than the state has.
-func (s *stack) withRunningImages(ctx context.Context, w project.Workload) (project.Workload, error) {
-	var err error
-	if w.Kind.RunsTasks() {
-		w.Images, err = s.account.Images(ctx, w)
-	}
-	return w, err
-}
-
-func (s *stack) runsNewImage(w project.Workload) bool {
-	return slices.ContainsFunc(s.imagesOf(w), (*image).awaitsRollout)
 }

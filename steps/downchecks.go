@@ -1,0 +1,68 @@
+package steps
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+// checkIsThisEnvironment also takes from a plan the names that the files leave unknown, since a destroy plan has none.
+func (r *removal) checkIsThisEnvironment(ctx context.Context, t *runner.Task) error {
+	if err := r.checkOwnState(r.state, nil); err != nil || !r.compareWith(r.state, nil).Undecided {
+		return err
+	}
+	t.Log("Planning to learn what the files name. This plan is not applied.")
+	plan, err := r.tf.PlanAll(ctx, t.Log)
+	if err != nil {
+		t.Log("That plan has failed, as it may once a part is gone: " + prose.FirstLine(err.Error()))
+		return ctx.Err()
+	}
+	defer plan.Discard()
+	return r.checkPlan(plan)
+}
+
+// checkMoves finds a move that is yet to be applied. A destroy plan does not show it, but has only the new address.
+func (r *removal) checkMoves() error {
+	for _, change := range losses(r.plan) {
+		isRecorded := func(resource terraform.Resource) bool { return resource.Address == change.Address }
+		if !slices.ContainsFunc(r.recorded.Resources, isRecorded) && len(r.vanished()) > 0 {
+			return r.unrecordedMove()
+		}
+	}
+	return nil
+}
+
+// unrecordedMove is refused, since what stays and what goes first are told by the state's addresses.
+func (r *removal) unrecordedMove() error {
+	return cannotTakeDown("The files of "+r.shortName()+" move a resource to another address, and its state does not record that yet.", "",
+		"Record it, which changes nothing in the cloud. Run this in "+r.Shown(r.dir)+", with that root's variables: "+r.terraformCommand()+" apply -refresh-only")
+}
+
+// checkOnlyRemoves catches what a target has dragged in. It is the last word before each apply.
+func (r *removal) checkOnlyRemoves(plan *terraform.Plan) error {
+	for _, change := range losses(plan) {
+		if slices.Contains(r.spared, change.Address) {
+			return &runner.Failure{
+				ID: "state-bucket-destroyed", Summary: "The plan would destroy " + change.Address + ", on which state rests, so it was not applied.", NeedsInput: true,
+				Cause: "The files have changed since the last apply, and it now depends on something that goes.",
+				Fix:   "Apply the files first, or let go of it with: " + r.terraformCommand() + " " + prose.Command("state", "rm", change.Address),
+			}
+		}
+	}
+	return r.protectStateBucket(plan)
+}
+
+// preventsDestroy matches Terraform's and OpenTofu's refusal, and Terragrunt's.
+var preventsDestroy = regexp.MustCompile(`(?i)(instance|resource) cannot be destroyed|protected\s+by\s+the\s+prevent_destroy\s+flag`)
+
+func (r *removal) preventedBy(ctx context.Context, err error) *runner.Failure {
+	explained := r.explain(ctx, "The plan", err)
+	return &runner.Failure{
+		ID: "down-prevent-destroy", Summary: "prevent_destroy is set in " + r.shortName() + ".", Where: explained.Where, Detail: explained.Detail,
+		Fix: "If it is really to go, take prevent_destroy out of the files, and run again. That needs no apply.",
+	}
+}
