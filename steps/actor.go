@@ -167,7 +167,7 @@ func (s *stack) suppliedEnv() (env []string) {
 		env = append(env, prose.Assignment("TG_TF_PATH", s.binary.Path))
 	}
 	// Until the run has a data folder of its own, the selected workspace is the user's.
-	if !s.isUnit() && s.dataDir == "" && s.workspace.Source != selectedWorkspace && s.workspace.Text != terraform.SelectedWorkspace(s.dir) {
+	if !s.isUnit() && s.dataDir == "" && s.workspace.Source != selectedSource && s.workspace.Text != terraform.SelectedWorkspace(s.dir) {
 		env = append(env, prose.Assignment("TF_WORKSPACE", s.workspace.Text))
 	}
 	return env

@@ -75,7 +75,7 @@ func isOfItsTime(creation journal.Creation, created time.Time) bool {
 }
 
 // importOrphans returns those that it has left out of the state for their values.
-func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orphan, state terraform.State) (doubtful []doubt, _ error) {
+func importOrphans(ctx context.Context, t *runner.Task, s *stack, orphans []orphan, state terraform.State) (doubtful []doubt, _ error) {
 	if len(orphans) == 0 {
 		return nil, nil
 	}
@@ -93,14 +93,14 @@ func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orp
 	failure := &runner.Failure{
 		Summary: "An interrupted run was creating " + prose.Some(addresses) + ", which the state lacks.",
 		Cause:   "It ended before the state was saved. Another apply would find the name taken, or make a second one.",
-		Fix:     s.howToImport(objects),
+		Fix:     howToImport(s, objects),
 	}
 	if _, err := s.offerRepair(ctx, t, failure, proposal); err != nil {
 		return nil, err
 	}
 	s.run.repaired.Store(true)
 	for _, o := range orphans {
-		verdict, err := s.importOrphan(ctx, t, o, state)
+		verdict, err := importOrphan(ctx, t, s, o, state)
 		switch {
 		case err != nil:
 			return nil, err
@@ -121,28 +121,28 @@ func (s *stack) importOrphans(ctx context.Context, t *runner.Task, orphans []orp
 }
 
 // importOrphan leaves in the state only what is the orphan's. If it is cut short, the journal has the next run judge that.
-func (s *stack) importOrphan(ctx context.Context, t *runner.Task, o orphan, state terraform.State) (ownership, error) {
-	ownParents := s.parentIDsIn(state)
+func importOrphan(ctx context.Context, t *runner.Task, s *stack, o orphan, state terraform.State) (ownership, error) {
+	ownParents := parentIDsIn(s, state)
 	if _, imported := state.At(o.Address); !imported {
 		if !o.Complete {
-			if _, isHeld := holderOf(o.Type, []string{o.ImportID}, s.defaults(), s.otherStates(ctx, t)); isHeld {
+			if _, isHeld := holderOf(o.Type, []string{o.ImportID}, defaults(s), otherStates(ctx, t, s)); isHeld {
 				return ownership{foreign: true}, nil
 			}
 		}
-		if found := s.peekAt(ctx, t, o); found != nil {
+		if found := peekAt(ctx, t, s, o); found != nil {
 			if verdict := o.judge(found, ownParents); !verdict.isOurs() {
 				return verdict, nil
 			}
 		}
 		o.Importing = true
 		s.journal.Note(o.Creation)
-		if err := s.importObject(ctx, t, o.Address, o.ImportID); err != nil {
+		if err := importObject(ctx, t, s, o.Address, o.ImportID); err != nil {
 			// Only an import that was cut short may have gone through.
 			if _, refused := errors.AsType[*terraform.Error](err); refused && ctx.Err() == nil {
 				o.Importing = false
 				s.journal.Note(o.Creation)
 			}
-			return ownership{}, s.afterFailedImport(ctx, t, o.Creation, err)
+			return ownership{}, afterFailedImport(ctx, t, s, o.Creation, err)
 		}
 	}
 	if o.Complete && !resources.NamedByUser(o.Type) {
@@ -156,7 +156,7 @@ func (s *stack) importOrphan(ctx context.Context, t *runner.Task, o orphan, stat
 	if verdict := o.judge(found.Values, ownParents); !verdict.isOurs() {
 		return verdict, s.tf.Forget(ctx, t.Log, o.Address)
 	}
-	if s.owesProvisioners(o.Creation) {
+	if owesProvisioners(s, o.Creation) {
 		t.Log("The provisioners of " + o.Address + " did not get to their end, so it is marked as tainted, as after a failed apply.")
 		return ownership{}, s.tf.Taint(ctx, t.Log, o.Address)
 	}
@@ -164,8 +164,8 @@ func (s *stack) importOrphan(ctx context.Context, t *runner.Task, o orphan, stat
 }
 
 // peekAt keeps someone else's object from being in the state even for a moment. It is nil where only the root's own provider can tell.
-func (s *stack) peekAt(ctx context.Context, t *runner.Task, o orphan) json.RawMessage {
-	if o.Complete || !s.hasDefaultIdentity(o.Address) {
+func peekAt(ctx context.Context, t *runner.Task, s *stack, o orphan) json.RawMessage {
+	if o.Complete || !hasDefaultIdentity(s, o.Address) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, peekTimeout)
@@ -176,12 +176,12 @@ func (s *stack) peekAt(ctx context.Context, t *runner.Task, o orphan) json.RawMe
 	return found.Values
 }
 
-func (s *stack) owesProvisioners(creation journal.Creation) bool {
+func owesProvisioners(s *stack, creation journal.Creation) bool {
 	return creation.Provisioned && !creation.Complete && s.module.ProvisionsAtCreation(terraform.ConfigAddress(creation.Address))
 }
 
 // afterFailedImport is nil where the object can safely be left to the next plan.
-func (s *stack) afterFailedImport(ctx context.Context, t *runner.Task, creation journal.Creation, err error) error {
+func afterFailedImport(ctx context.Context, t *runner.Task, s *stack, creation journal.Creation, err error) error {
 	named := resources.NamedByUser(creation.Type)
 	if absent, certain := terraform.IsAbsent(err); absent && (certain || named) {
 		t.Log(creation.ImportID + " is not there, so it will be created.")
@@ -195,12 +195,12 @@ func (s *stack) afterFailedImport(ctx context.Context, t *runner.Task, creation 
 	case named && creation.Failed:
 		return nil
 	}
-	failure := s.lookFor([]doubt{{Creation: creation, detail: err.Error()}})
+	failure := lookFor(s, []doubt{{Creation: creation, detail: err.Error()}})
 	failure.Summary = "An interrupted run was creating " + creation.Address + ", and importing " + creation.ImportID + " fails."
 	return failure
 }
 
-func (s *stack) importObject(ctx context.Context, t *runner.Task, address, id string) error {
+func importObject(ctx context.Context, t *runner.Task, s *stack, address, id string) error {
 
 	s.imported = append(s.imported, address)
 	return s.tf.Import(ctx, t.Log, address, id)

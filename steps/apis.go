@@ -9,9 +9,9 @@ import (
 )
 
 // enableAPIs was approved with the start, unless the project is live.
-func (s *stack) enableAPIs(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func enableAPIs(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	if s.seen.live && !t.IsRetry() {
-		decision, err := t.Propose(ctx, runner.Proposal{Title: s.titled("Enable these APIs?"), Changes: s.apiChanges(), Live: true, Optional: true})
+		decision, err := t.Propose(ctx, runner.Proposal{Title: s.titled("Enable these APIs?"), Changes: apiChanges(s), Live: true, Optional: true})
 		if err != nil {
 			return runner.Fail(err)
 		} else if decision != runner.Approve {
@@ -19,9 +19,9 @@ func (s *stack) enableAPIs(ctx context.Context, t *runner.Task) (runner.Outcome,
 		}
 	}
 	var enabled []string
-	for _, off := range s.disabledAPIs() {
+	for _, off := range disabledAPIs(s) {
 		t.Log("Enabling " + strings.Join(off.Names, ", ") + " in " + off.Project)
-		if err := s.enable(ctx, off); err == nil {
+		if err := enable(ctx, s, off); err == nil {
 			enabled = append(enabled, off.Names...)
 		} else if failure := s.explain(ctx, "Enabling APIs", err); failure.Patience > 0 || ctx.Err() != nil {
 			return runner.Fail(failure)

@@ -15,15 +15,15 @@ import (
 // applyAll applies the whole root, now that its images are there, and then
 // gives a new revision to the services that need one. The plan goes first: it
 // may hold what a failed revision lacked, and it may yet be refused.
-func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func applyAll(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	if t.IsRetry() {
-		if err := s.rebuildForRetry(ctx, t); err != nil {
+		if err := rebuildForRetry(ctx, t, s); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	plan, outcome, err := s.planAndApplyAll(ctx, t)
+	plan, outcome, err := planAndApplyAll(ctx, t, s)
 	_, applyFailed := errors.AsType[*terraform.Error](err)
-	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil || s.hasLeftovers(err)) {
+	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil || hasLeftovers(s, err)) {
 		return runner.Fail(err)
 	}
 
@@ -33,12 +33,12 @@ func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	if stateErr != nil {
 		return runner.Fail(stateErr)
 	}
-	s.prefetch(ctx, workloads) // for the verification too
+	prefetch(ctx, s, workloads) // for the verification too
 
 	workloads = slices.DeleteFunc(workloads, func(w project.Workload) bool {
 		return s.terms().StartsAfterApply && (applyFailed || changes(plan, w.Address))
 	})
-	rolledOut, rollOutErr := s.rollOut(ctx, t, workloads, func(address string, status cloud.Status) bool {
+	rolledOut, rollOutErr := rollOut(ctx, t, s, workloads, func(address string, status cloud.Status) bool {
 		return !applyFailed || (!status.Served && !changes(plan, address))
 	})
 	switch {
@@ -49,7 +49,7 @@ func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	}
 
 	// The new revision changes what the state knows of the service, such as its URL.
-	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
+	if _, _, err := planAndApplyAll(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
 	switch {
@@ -62,11 +62,11 @@ func (s *stack) applyAll(ctx context.Context, t *runner.Task) (runner.Outcome, e
 }
 
 // planAndApplyAll leaves the latest state it has seen in s.state. The plan is nil if none could be made.
-func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform.Plan, runner.Outcome, error) {
+func planAndApplyAll(ctx context.Context, t *runner.Task, s *stack) (*terraform.Plan, runner.Outcome, error) {
 	if err := s.passVariables(); err != nil {
 		return nil, runner.Outcome{}, err
 	}
-	plan, err := s.planWithoutTaint(ctx, t, func() (*terraform.Plan, error) { return s.planAll(ctx, t) })
+	plan, err := planWithoutTaint(ctx, t, s, func() (*terraform.Plan, error) { return planAll(ctx, t, s) })
 	if err != nil {
 		return nil, runner.Outcome{}, err
 	}
@@ -74,18 +74,18 @@ func (s *stack) planAndApplyAll(ctx context.Context, t *runner.Task) (*terraform
 
 	s.state = plan.Prior
 	outcome, _ := runner.FoundDone("no changes")
-	if !plan.Empty || s.owesHooks() {
-		if outcome, err = s.applyPlan(ctx, t, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
+	if !plan.Empty || owesHooks(s) {
+		if outcome, err = applyPlan(ctx, t, s, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
 			s.state, err = s.stateAfterApply(ctx, t)
 		}
 	} else {
-		err = s.refuseLostValues(t, plan) // a plain apply may have drawn the value
+		err = refuseLostValues(t, s, plan) // a plain apply may have drawn the value
 	}
 	return plan, outcome, err
 }
 
 // planAll builds on the infrastructure's apply, unless anything but a push may have changed the cloud since.
-func (s *stack) planAll(ctx context.Context, t *runner.Task) (*terraform.Plan, error) {
+func planAll(ctx context.Context, t *runner.Task, s *stack) (*terraform.Plan, error) {
 	isFirst := !t.IsRetry() && !s.plannedAll
 	s.plannedAll = true
 

@@ -15,24 +15,24 @@ import (
 // An approval to change what serves belongs to the changes that were shown. A later --yes may finish those, and no others.
 
 // guardOf is nil where the plan can touch nothing that served before the deploy began.
-func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Plan) (*guard, error) {
-	live, err := s.isLive(ctx, plan.Prior)
+func guardOf(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan) (*guard, error) {
+	live, err := isLive(ctx, s, plan.Prior)
 	if err != nil {
 		return nil, err
 	}
 	if s.seen.stateErr != nil && !s.unfinished() {
-		s.noteWhatServes(ctx, plan.Prior) // only Terraform could read the state
+		noteWhatServes(ctx, s, plan.Prior) // only Terraform could read the state
 	}
 	g := &guard{live: live, approved: s.approvals.Changes, created: s.approvals.Created, adopted: s.adopted, imported: s.imported}
 	if live {
 		return g, nil
 	}
-	if g.foreign, g.first = s.altersOthers(ctx, t, plan), !s.seen.guarded; g.first && g.foreign == nil {
+	if g.foreign, g.first = altersOthers(ctx, t, s, plan), !s.seen.guarded; g.first && g.foreign == nil {
 		return nil, nil
 	} else if g.first {
 		return g, nil
 	}
-	serving := s.servingIn(ctx, plan.Prior)
+	serving := servingIn(ctx, s, plan.Prior)
 	for _, w := range serving {
 		g.serving = append(g.serving, w.Address)
 		if name, _ := json.Marshal(struct {
@@ -52,7 +52,7 @@ func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Pla
 			object := resources.Object{Type: resource.Type, Values: resource.Values}
 			if slices.Contains(other.approvals.Created, resource.Address) {
 				g.fresh = append(g.fresh, object)
-			} else if len(serving) > 0 || !s.run.mayHaveWorkloads() {
+			} else if len(serving) > 0 || !mayHaveWorkloads(s.run) {
 				g.there = append(g.there, object)
 			}
 		}
@@ -66,7 +66,7 @@ func (s *stack) guardOf(ctx context.Context, t *runner.Task, plan *terraform.Pla
 }
 
 // remember takes in a plan that has just been approved. begin stores it.
-func (n *approvalsNote) remember(plan *terraform.Plan, g *guard) {
+func remember(n *approvalsNote, plan *terraform.Plan, g *guard) {
 	if g == nil {
 		return
 	}
@@ -83,7 +83,7 @@ func (n *approvalsNote) remember(plan *terraform.Plan, g *guard) {
 }
 
 // disclaimUnmade follows a failed apply. What it did not get to make may yet be made by somebody else.
-func (s *stack) disclaimUnmade(ctx context.Context, t *runner.Task, plan *terraform.Plan) {
+func disclaimUnmade(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan) {
 	isClaimed := func(address string) bool {
 		return project.IsWorkload(terraform.TypeOf(address)) && changes(plan, address)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // lookForHomes reports whether it has learnt anything. Missing credentials are for the check to report, beside whatever else is missing.
-func (u *proj) lookForHomes(ctx context.Context, t *runner.Task, stacks []*root0) (learnt bool) {
+func lookForHomes(ctx context.Context, t *runner.Task, u *proj, stacks []*root0) (learnt bool) {
 	for _, s := range stacks {
 		home, known := u.homes[s.dir]
 		finder, ok := s.cloud().(cloud.HomeFinder)

@@ -16,7 +16,7 @@ import (
 )
 
 // lookForSupplies looks in the cloud for what the other roots need of feeder.
-func (u *proj) lookForSupplies(ctx context.Context, t *runner.Task, feeder *root0) error {
+func lookForSupplies(ctx context.Context, t *runner.Task, u *proj, feeder *root0) error {
 	// Missing credentials are for the check to report, beside whatever else is missing.
 	looker := u.main
 	if looker.cloudKind() == project.Other {
@@ -30,7 +30,7 @@ func (u *proj) lookForSupplies(ctx context.Context, t *runner.Task, feeder *root
 			if n.dir != feeder.dir || !isSignedIn {
 				continue
 			}
-			absent, err := feeder.lacks(ctx, g, s, n)
+			absent, err := lacks(ctx, feeder, g, s, n)
 			if unknown = cmp.Or(unknown, err); absent {
 				found = supplyMissing
 			}
@@ -52,7 +52,7 @@ func (u *proj) lookForSupplies(ctx context.Context, t *runner.Task, feeder *root
 }
 
 // lacks reports whether what user needs of this root is known to be absent.
-func (s *root0) lacks(ctx context.Context, g cloud.Account, user *root0, n need) (bool, error) {
+func lacks(ctx context.Context, s *root0, g cloud.Account, user *root0, n need) (bool, error) {
 	switch {
 	case n.Kind == project.UsesRepository && n.Repository == (project.Repository{}):
 		return false, errors.New("its repository's name depends on variables that have no value")
@@ -63,21 +63,21 @@ func (s *root0) lacks(ctx context.Context, g cloud.Account, user *root0, n need)
 		return !exists && err == nil, err
 	case s.backend.Type == "local":
 		stored, err := terraform.ReadSnapshot(s.localState())
-		return err == nil && s.isUnapplied(stored), nil
+		return err == nil && isUnapplied(s, stored), nil
 	case s.backend.Bucket != "" && g.StateStore(s.backend) != nil:
 		workspaces, err := g.StateStore(s.backend).Workspaces(ctx)
 		if err != nil || !slices.Contains(workspaces, s.workspace.Text) {
 			return err == nil, err
 		}
 		stored, err := g.StateStore(s.backend).State(ctx, s.workspace.Text)
-		return err == nil && s.isUnapplied(stored), nil
+		return err == nil && isUnapplied(s, stored), nil
 	}
 	return false, nil
 }
 
 // isUnapplied holds for a state as a teardown leaves it too: with only what state rests on, of a root that declares more.
-func (s *root0) isUnapplied(stored terraform.Snapshot) bool {
-	return !stored.HasContent || (!s.proj.recordsWhatWouldGo(stored) && slices.ContainsFunc(s.module.Resources(), func(declared project.Resource) bool {
+func isUnapplied(s *root0, stored terraform.Snapshot) bool {
+	return !stored.HasContent || (!recordsWhatWouldGo(s.proj, stored) && slices.ContainsFunc(s.module.Resources(), func(declared project.Resource) bool {
 		isRecorded := func(r terraform.Resource) bool { return terraform.ConfigAddress(r.Address) == declared.Address }
 		return declared.Certain && !declared.Data && !slices.ContainsFunc(stored.Resources, isRecorded)
 	}))

@@ -15,7 +15,7 @@ import (
 )
 
 // variablesInDoubt lists those that have some value, and that a lost file may have set otherwise: tfhatch.yaml does not say what was in it.
-func (s *root0) variablesInDoubt() (file config.Text, variables []project.Variable) {
+func variablesInDoubt(s *root0) (file config.Text, variables []project.Variable) {
 	i := slices.IndexFunc(s.lost, func(file config.Text) bool { return s.entry.VariablesIn[file.Value] == nil })
 	if i < 0 || s.proj.answers.of(s.dir).acceptsDefaults {
 		return config.Text{}, nil
@@ -28,7 +28,7 @@ func (s *root0) variablesInDoubt() (file config.Text, variables []project.Variab
 
 // unlistedValues is nil unless a file of values sets a variable with a default that tfhatch.yaml does not list for it.
 // Only a checkout that has the file can see that a clone without it would not be asked.
-func (s *root0) unlistedValues() *runner.Failure {
+func unlistedValues(s *root0) *runner.Failure {
 	for _, v := range s.module.Variables {
 		if s.entry == nil || !v.HasDefault() {
 			continue
@@ -45,8 +45,8 @@ func (s *root0) unlistedValues() *runner.Failure {
 }
 
 // valuesInDoubt is nil unless going on could deploy defaults in place of a lost file's values.
-func (s *root0) valuesInDoubt() *runner.Failure {
-	file, variables := s.variablesInDoubt()
+func valuesInDoubt(s *root0) *runner.Failure {
+	file, variables := variablesInDoubt(s)
 	if len(variables) == 0 {
 		return nil
 	}
@@ -64,9 +64,9 @@ func variableNames(variables []project.Variable) (names []string) {
 	return names
 }
 
-func (s *root0) askValuesInDoubt(ctx context.Context, t *runner.Task) error {
-	failure := s.valuesInDoubt()
-	file, variables := s.variablesInDoubt()
+func askValuesInDoubt(ctx context.Context, t *runner.Task, s *root0) error {
+	failure := valuesInDoubt(s)
+	file, variables := variablesInDoubt(s)
 	title := s.titled(s.Shown(file.Value) + " is not here")
 	choices := []string{"Go through them", "Their defaults are right"}
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Unanswered: *failure, Fields: []runner.Field{{
@@ -90,18 +90,18 @@ func (s *root0) askValuesInDoubt(ctx context.Context, t *runner.Task) error {
 	answers, err = t.Ask(ctx, form)
 	for i, answer := range answers {
 		if answer != variables[i].Value {
-			s.answerVariable(variables[i], answer)
+			answerVariable(s, variables[i], answer)
 		}
 	}
 	return err
 }
 
 // openArguments is the form for the build arguments in doubt that nothing else sets, of the first image that has any.
-func (u *proj) openArguments() (image string, form *runner.Form) {
+func openArguments(u *proj) (image string, form *runner.Form) {
 	for _, s := range u.stacks {
 		for _, spec := range s.wantedImages() {
-			args, owner := u.argumentsInDoubt(spec.Name)
-			given, _ := u.settingsOfImage(spec.Name) // a fault in them is reported with the image
+			args, owner := argumentsInDoubt(u, spec.Name)
+			given, _ := settingsOfImage(u, spec.Name) // a fault in them is reported with the image
 			form := &runner.Form{Title: "Build arguments of " + spec.Name + " for this environment"}
 			var names []string
 			for _, arg := range args {
@@ -123,7 +123,7 @@ func (u *proj) openArguments() (image string, form *runner.Form) {
 	return "", nil
 }
 
-func (u *proj) askArguments(ctx context.Context, t *runner.Task, image string, form runner.Form) error {
+func askArguments(ctx context.Context, t *runner.Task, u *proj, image string, form runner.Form) error {
 	answers, err := t.Ask(ctx, form)
 	said := u.answers.images[image]
 	for i, answer := range answers {

@@ -14,22 +14,22 @@ const mostRepairs = 20
 
 // attempt runs a step of this root once. It mends first what the step's last attempt
 // has left, and afterwards deals with what any Terraform command can meet.
-func (s *stack) attempt(ctx context.Context, t *runner.Task, run stackFunc) (outcome runner.Outcome, err error) {
+func attempt(ctx context.Context, t *runner.Task, s *stack, run stackFunc) (outcome runner.Outcome, err error) {
 	if t.IsRetry() && s.initialised {
-		err = s.repairState(ctx, t)
+		err = repairState(ctx, t, s)
 	}
 	if err == nil {
-		outcome, err = run(s, ctx, t)
+		outcome, err = run(ctx, t, s)
 	}
-	s.notePulledState(ctx, t)
+	notePulledState(ctx, t, s)
 	if s.skippedInit && s.lately.command != terraform.Applying && terraform.NeedsInit(err) && ctx.Err() == nil {
-		err = s.initAfterAll(ctx, t)
+		err = initAfterAll(ctx, t, s)
 	}
-	if lock, held := s.lockBehind(ctx, err); held && ctx.Err() == nil {
-		return runner.Fail(s.meetLock(ctx, t, lock, err))
+	if lock, held := lockBehind(ctx, s, err); held && ctx.Err() == nil {
+		return runner.Fail(meetLock(ctx, t, s, lock, err))
 	}
 	s.lockWait = time.Time{}
-	if err != nil && ctx.Err() == nil && s.canMend(ctx, t, err) {
+	if err != nil && ctx.Err() == nil && canMend(ctx, t, s, err) {
 		if s.repairs++; s.repairs <= mostRepairs {
 			return runner.Fail(runner.ErrRepaired)
 		}
@@ -43,7 +43,7 @@ func (s *stack) attempt(ctx context.Context, t *runner.Task, run stackFunc) (out
 }
 
 // canMend reports whether another attempt at once is sure to find the cause of a failure gone, or to remove it.
-func (s *stack) canMend(ctx context.Context, t *runner.Task, err error) bool {
+func canMend(ctx context.Context, t *runner.Task, s *stack, err error) bool {
 	_, fromTerraform := errors.AsType[*terraform.Error](err)
 	if errors.Is(err, runner.ErrRepaired) {
 		return true
@@ -60,11 +60,11 @@ func (s *stack) canMend(ctx context.Context, t *runner.Task, err error) bool {
 	return false
 }
 
-type stackFunc func(*stack, context.Context, *runner.Task) (runner.Outcome, error)
+type stackFunc func(context.Context, *runner.Task, *stack) (runner.Outcome, error)
 
 // rootStep makes a step of this root. The chosen root's steps are there before
 // the user has had a chance to choose again, so they look it up when they run.
-func (s *stack) rootStep(id, title string, run stackFunc, needs ...string) runner.Step {
+func rootStep(s *stack, id, title string, run stackFunc, needs ...string) runner.Step {
 	current := func() *stack {
 		if s.isMain {
 			return s.run.main
@@ -72,7 +72,7 @@ func (s *stack) rootStep(id, title string, run stackFunc, needs ...string) runne
 		return s
 	}
 	step := explainedStep(current, s.id(id), s.titled(title), func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		return current().attempt(ctx, t, run)
+		return attempt(ctx, t, current(), run)
 	}, needs)
 	if step.Run = s.run.inTurn(step.Run); id == applyID {
 		step.When = func(hasEnded ended) bool { return s.run.graph().mayApply(current().order, hasEnded) }
@@ -83,12 +83,12 @@ func (s *stack) rootStep(id, title string, run stackFunc, needs ...string) runne
 
 // rereading makes a step read the files again when it is retried.
 func rereading(run stackFunc) stackFunc {
-	return func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	return func(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 		if t.IsRetry() {
 			if err := s.readAgain(t); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		return run(s, ctx, t)
+		return run(ctx, t, s)
 	}
 }

@@ -12,15 +12,15 @@ import (
 )
 
 // createBucket creates the state bucket if it is missing, and leaves an existing one as it is.
-func (s *stack) createBucket(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func createBucket(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	if s.store == nil {
 		return runner.Skip("the " + s.backend.Type + " backend is used as it is")
 	}
-	bucket, err := s.createMissingBucket(ctx, t)
+	bucket, err := createMissingBucket(ctx, t, s)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	table, err := s.createLockTable(ctx, t)
+	table, err := createLockTable(ctx, t, s)
 	switch {
 	case err != nil:
 		return runner.Fail(err)
@@ -33,7 +33,7 @@ func (s *stack) createBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 }
 
 // createMissingBucket returns what it has made, or "".
-func (s *stack) createMissingBucket(ctx context.Context, t *runner.Task) (string, error) {
+func createMissingBucket(ctx context.Context, t *runner.Task, s *stack) (string, error) {
 	name, exists := s.backend.BucketURL(), !s.bucket.Missing
 	if !exists {
 		// An attempt that broke off may have made it, or a teammate while the question was open.
@@ -42,7 +42,7 @@ func (s *stack) createMissingBucket(ctx context.Context, t *runner.Task) (string
 			return "", err
 		}
 	}
-	if exists && !s.bucketIsUnprotected() {
+	if exists && !bucketIsUnprotected(s) {
 		return "", nil
 	}
 	if !exists && s.bucket.MadeBy != "" {
@@ -53,7 +53,7 @@ func (s *stack) createMissingBucket(ctx context.Context, t *runner.Task) (string
 	}
 
 	// A bucket for a live project's local state is no first deploy.
-	if !s.seen.live || !s.hasLocalState() {
+	if !s.seen.live || !hasLocalState(s) {
 		if err := s.begin(ctx); err != nil {
 			return "", err
 		}
@@ -88,13 +88,13 @@ func makeBucket(ctx context.Context, t *runner.Task, store cloud.StateStore, spe
 }
 
 // tableIsMadeEarlier holds where a root before this one declares the lock table, and keeps its own state without it.
-func (s *stack) tableIsMadeEarlier() bool {
+func tableIsMadeEarlier(s *stack) bool {
 	return slices.ContainsFunc(s.run.stacks[:slices.Index(s.run.stacks, s)], func(other *stack) bool {
 		return other.module.CreatesTable(s.backend.LockTable) && other.backend.LockTable != s.backend.LockTable
 	})
 }
 
-func (s *stack) bucketChange() runner.Change {
+func bucketChange(s *stack) runner.Change {
 	return runner.Change{Action: "create", Subject: "state bucket " + s.backend.BucketURL(), Note: s.bucket.String()}
 }
 
@@ -102,34 +102,34 @@ func locationField(current string) runner.Field {
 	return runner.Field{Label: "Location", Help: "A region or, where the cloud has them, a multi-region such as US or EU.", Default: current, Check: prose.OneWord}
 }
 
-func (s *stack) missingRegion() runner.Failure {
+func missingRegion(s *stack) runner.Failure {
 	return runner.Failure{
 		ID: "missing-region", Summary: "The provider names no region for the state bucket.", Where: s.Where(s.provider.Place),
 		Fix: "Pass --bucket-location, such as --bucket-location us-central1.",
 	}
 }
 
-func (s *stack) askBucketLocation(ctx context.Context, t *runner.Task) error {
+func askBucketLocation(ctx context.Context, t *runner.Task, s *stack) error {
 	if !s.bucket.Missing || s.bucket.MadeBy != "" || s.bucket.Location.Text != "" {
 		return nil
 	}
-	unanswered := s.missingRegion()
+	unanswered := missingRegion(s)
 	if declared := s.bucket.Declared; declared != nil {
 		unanswered.Summary, unanswered.Where = "The state bucket's location is not known before the plan.", s.Where(declared.Place)
 	}
-	answer, err := s.run.askOne(ctx, t, "Where should "+s.backend.BucketURL()+" be created?", locationField(""), unanswered)
+	answer, err := askOne(ctx, t, s.run.proj, "Where should "+s.backend.BucketURL()+" be created?", locationField(""), unanswered)
 	s.bucketLocation = sourced.Value{Text: answer, Source: answered}
 	s.bucket.Location, s.run.answers.of(s.dir).bucketLocation = s.bucketLocation, s.bucketLocation
 	return err
 }
 
 // askBucketProject is for a root that has only its state in its cloud, and so has needed no project so far.
-func (s *stack) askBucketProject(ctx context.Context, t *runner.Task) error {
+func askBucketProject(ctx context.Context, t *runner.Task, s *stack) error {
 	if s.bucket.IsBackends() || !s.bucket.Missing || s.bucket.MadeBy != "" || s.bucket.Project.Text != "" {
 		return nil
 	}
 	home := s.terms().ProviderName + " " + s.terms().Home
-	answer, err := s.run.askOne(ctx, t, "In which "+home+" should "+s.backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: prose.OneWord}, runner.Failure{
+	answer, err := askOne(ctx, t, s.run.proj, "In which "+home+" should "+s.backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: prose.OneWord}, runner.Failure{
 		ID: "missing-project", Summary: "The state bucket " + s.backend.BucketURL() + " does not exist, and nothing names a " + home + " to create it in.",
 		Where: s.Where(s.backend.Place), Fix: "Pass --bucket-project ID.",
 	})
@@ -139,9 +139,9 @@ func (s *stack) askBucketProject(ctx context.Context, t *runner.Task) error {
 }
 
 // createLockTable returns what it has done, or "".
-func (s *stack) createLockTable(ctx context.Context, t *runner.Task) (string, error) {
+func createLockTable(ctx context.Context, t *runner.Task, s *stack) (string, error) {
 	table, ok := s.store.(cloud.LockTabler)
-	if !ok || !s.bucket.TableMissing || s.tableIsMadeEarlier() {
+	if !ok || !s.bucket.TableMissing || tableIsMadeEarlier(s) {
 		return "", nil
 	}
 	if exists, err := table.TableExists(ctx); exists || err != nil {

@@ -14,16 +14,16 @@ type bucketNote struct {
 	Unprotected bool `json:"unprotected,omitempty"` // this checkout has begun to create it, and not finished
 }
 
-func (s *stack) bucketIsUnprotected() bool {
+func bucketIsUnprotected(s *stack) bool {
 	owner := s
 	if s.isUnit() {
-		owner = s.bucketOwner()
+		owner = bucketOwner(s)
 	}
 	return runner.Peek[bucketNote](owner.scope(), bucketID).Unprotected
 }
 
 // planBucket works out who creates a missing bucket, and where.
-func (s *stack) planBucket() {
+func planBucket(s *stack) {
 	if !s.bucket.Missing {
 		return
 	}
@@ -51,7 +51,7 @@ func (s *stack) planBucket() {
 }
 
 // placeBucket is where a bucket of tfhatch's own goes.
-func (s *stack) placeBucket() cloud.BucketSpec {
+func placeBucket(s *stack) cloud.BucketSpec {
 	unit := s.forCloud().Unit()
 	spec := cloud.BucketSpec{
 		Project:  cmp.Or(s.bucketProject, sourced.By("remote_state", unit.BucketProject), sourced.By("the provider's project", s.provider.Project)),
@@ -64,7 +64,7 @@ func (s *stack) placeBucket() cloud.BucketSpec {
 }
 
 // bucketOwner is the first unit with this unit's bucket and lock table, whose step sees to them.
-func (s *stack) bucketOwner() *stack {
+func bucketOwner(s *stack) *stack {
 	return s.run.stacks[slices.IndexFunc(s.run.stacks, func(other *stack) bool {
 		return other == s || (other.backend.Bucket == s.backend.Bucket && other.backend.LockTable == s.backend.LockTable && other.hasStore())
 	})]

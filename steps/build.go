@@ -12,8 +12,8 @@ import (
 )
 
 // build builds an image under a local name, since its registry may not exist yet.
-func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
-	private := slices.Concat(s.run.secretFiles(), img.recipe.rules.private)
+func build(ctx context.Context, t *runner.Task, s *stack, img *image) (runner.Outcome, error) {
+	private := slices.Concat(secretFiles(s.run.proj), img.recipe.rules.private)
 	for _, secret := range img.recipe.secrets {
 		private = append(private, secret.File)
 	}
@@ -28,15 +28,15 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 	if err != nil {
 		return runner.Fail(err)
 	}
-	id := s.earlierBuild(ctx, img, contents.Fingerprint)
+	id := earlierBuild(ctx, s, img, contents.Fingerprint)
 	isBuilt := id != ""
 	if !isBuilt {
 		if !s.run.images.engine.About().Buildx {
 			t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 		}
-		contents = contents.Labelled(provenanceLabel, s.provenanceFor(contents.Digest()).String())
+		contents = contents.Labelled(provenanceLabel, provenanceFor(s.root0, contents.Digest()).String())
 		if id, err = s.run.images.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
-			return runner.Fail(s.explainBuild(ctx, img, err))
+			return runner.Fail(explainBuild(ctx, s, img, err))
 		}
 	}
 	if img.localID, err = s.run.images.withoutSecretArgs(ctx, t, img, id); err != nil {
@@ -52,7 +52,7 @@ func (s *stack) build(ctx context.Context, t *runner.Task, img *image) (runner.O
 }
 
 // earlierBuild returns the ID of an image in the engine that was built from files with this fingerprint, or "".
-func (s *stack) earlierBuild(ctx context.Context, img *image, fingerprint string) string {
+func earlierBuild(ctx context.Context, s *stack, img *image, fingerprint string) string {
 	if earlier := img.built(); !s.run.opts.Rebuild && earlier.Fingerprint == fingerprint {
 		if id, _ := s.run.images.engine.ImageID(ctx, img.localName()); id == earlier.ImageID {
 			return id
@@ -61,7 +61,7 @@ func (s *stack) earlierBuild(ctx context.Context, img *image, fingerprint string
 	return ""
 }
 
-func (s *stack) explainBuild(ctx context.Context, img *image, err error) error {
+func explainBuild(ctx context.Context, s *stack, img *image, err error) error {
 	broken, ok := errors.AsType[*docker.BuildError](err)
 	if !ok {
 		return err

@@ -125,7 +125,7 @@ func (u *store) askBuildValues(ctx context.Context, t *runner.Task, a *artifact,
 		if answer = strings.TrimSpace(answer); answer == "" {
 			return docker.Secret{ID: id, File: os.DevNull}, nil
 		}
-		mounted, err := u.parseSecret("id=" + id + "," + answer)
+		mounted, err := parseSecret(u.proj, "id="+id+","+answer)
 		if _, isSet := os.LookupEnv(mounted.Env); err != nil || (!isSet && !checkout.IsFile(mounted.File)) {
 			return mounted, errors.New("give src=FILE for a file that is there, or env=VARIABLE for one that is set")
 		}

@@ -24,7 +24,7 @@ type contextRules struct {
 	declined []string // those that the build may want, and that the user has chosen to do without
 }
 
-func (u *store) contextRules() contextRules { return contextRules{private: u.privateFiles()} }
+func (u *store) contextRules() contextRules { return contextRules{private: privateFiles(u.proj)} }
 
 func (r recipe) source() docker.Source {
 	return docker.Source{

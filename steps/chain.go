@@ -19,7 +19,7 @@ type need struct {
 	dir string
 }
 
-func (u *proj) because(n need) string {
+func because(u *proj, n need) string {
 	if n.Kind == project.ReadsState {
 		return "its state is read at " + u.Where(n.Place)
 	}
@@ -28,7 +28,7 @@ func (u *proj) because(n need) string {
 
 // findNeeds gives each thing that the root needs to the nearest root that has
 // it. Where two are equally near, it is left open.
-func (s *root0) findNeeds() []need {
+func findNeeds(s *root0) []need {
 	if s.module == nil {
 		return nil
 	}
@@ -46,13 +46,13 @@ func (s *root0) findNeeds() []need {
 	return slices.DeleteFunc(slices.Clone(offers), func(offer need) bool {
 		return slices.ContainsFunc(offers, func(rival need) bool {
 			return rival.dir != offer.dir && rival.Kind == offer.Kind && rival.Place == offer.Place &&
-				rival.Prefix == offer.Prefix && s.nearness(rival.dir) >= s.nearness(offer.dir)
+				rival.Prefix == offer.Prefix && nearness(s, rival.dir) >= nearness(s, offer.dir)
 		})
 	})
 }
 
 // nearness counts the words that a folder's path shares with this root's and its workspace.
-func (s *root0) nearness(dir string) (shared int) {
+func nearness(s *root0, dir string) (shared int) {
 	own := append(checkout.Words(s.Top, s.dir), s.workspace.Text)
 	for _, word := range checkout.Words(s.Top, dir) {
 		if slices.Contains(own, word) {
@@ -63,13 +63,13 @@ func (s *root0) nearness(dir string) (shared int) {
 }
 
 // chainOf orders the roots that main needs, main itself, and then those that only read its state.
-func (u *proj) chainOf(main *root0) ([]*root0, error) {
+func chainOf(u *proj, main *root0) ([]*root0, error) {
 	var chain []*root0
 	inChain := func(dir string) bool { return slices.ContainsFunc(chain, func(s *root0) bool { return s.dir == dir }) }
 	var visit func(s *root0, path []string) error
 	visit = func(s *root0, path []string) error {
 		path, s.needs = append(path, s.dir), nil
-		for _, n := range s.findNeeds() {
+		for _, n := range findNeeds(s) {
 			if slices.Contains(path, n.dir) {
 				// A root that is named may well have been deployed, one way or another.
 				if n.Kind != project.ReadsState || u.rootWasNamed() {
@@ -87,7 +87,7 @@ func (u *proj) chainOf(main *root0) ([]*root0, error) {
 			}
 			s.needs = append(s.needs, n)
 			if !inChain(n.dir) {
-				if err := visit(s.neighbour(n), path); err != nil {
+				if err := visit(neighbour(s, n), path); err != nil {
 					return err
 				}
 			}
@@ -104,8 +104,8 @@ func (u *proj) chainOf(main *root0) ([]*root0, error) {
 			if inChain(dir) || u.readAlone(dir).mayDeploy() || u.readAlone(dir).isRivalOf(main) {
 				continue
 			}
-			follower := main.neighbour(need{dir: dir})
-			follower.needs = follower.findNeeds()
+			follower := neighbour(main, need{dir: dir})
+			follower.needs = findNeeds(follower)
 			if slices.ContainsFunc(follower.needs, func(n need) bool { return n.Kind == project.ReadsState && n.dir == chain[last].dir }) &&
 				!slices.ContainsFunc(follower.needs, func(n need) bool { return !inChain(n.dir) }) {
 				chain = append(chain, follower)
@@ -116,7 +116,7 @@ func (u *proj) chainOf(main *root0) ([]*root0, error) {
 }
 
 // neighbour opens another root of the chain, in the environment that goes with this one's.
-func (s *root0) neighbour(n need) *root0 {
+func neighbour(s *root0, n need) *root0 {
 	alone, source := s.proj.readAlone(n.dir), s.Where(n.Place)
 	var suggested rootSettings
 	if n.Workspace != "" {
@@ -148,12 +148,12 @@ func (s *root0) neighbour(n need) *root0 {
 	return s.proj.open(n.dir, false, suggested)
 }
 
-func (s *root0) findStateReader() string {
+func findStateReader(s *root0) string {
 	if s.backend.Type != "local" || s.isUnit() {
 		return ""
 	}
 	for _, dir := range s.proj.all {
-		if dir != s.dir && slices.ContainsFunc(s.proj.readAlone(dir).findNeeds(), func(n need) bool { return n.Kind == project.ReadsState && n.dir == s.dir }) {
+		if dir != s.dir && slices.ContainsFunc(findNeeds(s.proj.readAlone(dir)), func(n need) bool { return n.Kind == project.ReadsState && n.dir == s.dir }) {
 			return dir
 		}
 	}

@@ -14,42 +14,42 @@ import (
 
 // check makes sure that the run can succeed, shows what tfhatch itself is
 // about to do, and has that approved. Nothing is created before it ends.
-func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func check(ctx context.Context, t *runner.Task, u *up) (runner.Outcome, error) {
 	// Before a retry, the user may have followed a fix.
 	for again := t.IsRetry(); ; again = true {
 		if again {
 			if t.CanAsk() {
 				t.StartOver()
 			}
-			if err := u.settle(ctx, t); err != nil {
+			if err := settle(ctx, t, u); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		t.Introduce(u.subject())
-		err := u.lookAround(ctx, t)
+		t.Introduce(subject(u))
+		err := lookAround(ctx, t, u)
 		decision := runner.Edit
 		if err == nil {
-			decision, err = u.approveStart(ctx, t)
+			decision, err = approveStart(ctx, t, u)
 		} else if !errors.Is(err, runner.ErrRepaired) {
-			err = u.offerToCorrect(ctx, t, err)
+			err = offerToCorrect(ctx, t, u, err)
 		}
 		switch {
 		case err != nil:
 			return runner.Fail(err)
 		case decision == runner.Edit:
-			if err := u.editSettings(ctx, t); err != nil {
+			if err := editSettings(ctx, t, u); err != nil {
 				return runner.Fail(err)
 			}
 			continue
 		}
-		if err := u.offerToSave(ctx, t, u.answers.unsaved); err != nil {
+		if err := offerToSave(ctx, t, u, u.answers.unsaved); err != nil {
 			return runner.Fail(err)
 		}
 		if err := u.rememberCommands(); err != nil {
 			return runner.Fail(err)
 		}
-		u.main.stateReader = u.main.findStateReader()
-		t.Add(u.inShownOrder(u.laterSteps(u.main.offersMove(t.CanAsk())))...)
+		u.main.stateReader = findStateReader(u.main.root0)
+		t.Add(inShownOrder(u, laterSteps(u, offersMove(u.main, t.CanAsk())))...)
 		if u.main.terms().HasAccounts {
 			return runner.Did("account " + cmp.Or(u.main.provider.Project, "unknown") + " in " + u.main.provider.Region)
 		}
@@ -61,57 +61,57 @@ func (u *up) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) 
 }
 
 // lookAround makes every check, and takes the checkpoints once they have passed.
-func (u *up) lookAround(ctx context.Context, t *runner.Task) error {
+func lookAround(ctx context.Context, t *runner.Task, u *up) error {
 	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.chosenProject.Text == "" {
 		return noBucketForOtherCloud(u.termsOf(project.DefaultCloud))
 	}
-	list, err := u.examineWithStates(ctx, t)
+	list, err := examineWithStates(ctx, t, u)
 	if err != nil {
 		return err
 	}
-	u.reportFindings(t, list)
-	u.deliverIfLive(ctx, t)
+	reportFindings(t, u, list)
+	deliverIfLive(ctx, t, u)
 	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return err
 	}
-	if err := u.chooseSources(ctx, t); err != nil {
+	if err := chooseSources(ctx, t, u); err != nil {
 		return err
 	}
 	for _, s := range u.stacks {
-		if err := s.askBucketProject(ctx, t); err != nil {
+		if err := askBucketProject(ctx, t, s); err != nil {
 			return err
 		}
-		if err := s.askBucketLocation(ctx, t); err != nil {
+		if err := askBucketLocation(ctx, t, s); err != nil {
 			return err
 		}
-		for _, read := range s.unfilled(s.module.SecretReads()) {
-			if _, err := u.suppliedSecret(t, read.Name); err != nil {
+		for _, read := range unfilled(s, s.module.SecretReads()) {
+			if _, err := suppliedSecret(t, u, read.Name); err != nil {
 				return err
 			}
 		}
 	}
-	u.warnOfStraySecrets(t)
-	if err := u.checkStepsCanRun(); err != nil {
+	warnOfStraySecrets(t, u)
+	if err := checkStepsCanRun(u); err != nil {
 		return err
 	}
 	if err := u.openCheckpoints(ctx, t); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(u.stacks, (*stack).unfinished) {
-		subject := u.subject()
+		subject := subject(u)
 		subject.Resumes = true
 		t.Introduce(subject)
 		t.Found(runner.Fact{Label: "Resuming", Value: "an earlier run here did not finish"})
 	}
 	for _, s := range u.stacks {
-		if _, err := s.offerRebuilds(ctx, t, s.images); err != nil {
+		if _, err := offerRebuilds(ctx, t, s, s.images); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (u *up) reportFindings(t *runner.Task, list []preflight.Finding) {
+func reportFindings(t *runner.Task, u *up, list []preflight.Finding) {
 	var facts []runner.Fact
 	if u.main.tf != nil {
 		tools := runner.Fact{Label: "Tools", Value: u.main.binary.Product() + " " + u.main.tfVersion}
@@ -127,7 +127,7 @@ func (u *up) reportFindings(t *runner.Task, list []preflight.Finding) {
 		facts = append(facts, tools)
 	}
 	for _, s := range u.stacks {
-		for _, fact := range append(slices.Clone(s.identity), s.cloudFacts()...) {
+		for _, fact := range append(slices.Clone(s.identity), cloudFacts(s.root0)...) {
 			if !slices.ContainsFunc(facts, func(known runner.Fact) bool { return known.Label == fact.Label && known.Value == fact.Value }) {
 				facts = append(facts, fact)
 			}
@@ -153,11 +153,11 @@ func (u *up) reportFindings(t *runner.Task, list []preflight.Finding) {
 
 // examine makes every check, side by side, so that a newcomer learns at once all
 // that is missing. Where signing in would help and somebody can, it offers that and looks again.
-func (u *up) examine(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
+func examine(ctx context.Context, t *runner.Task, u *up) ([]preflight.Finding, error) {
 	for {
-		list := u.examineOnce(ctx, t)
-		signedIn, err := u.offerLogin(ctx, t, list)
-		isOutdated := slices.ContainsFunc(u.stacks, (*stack).isReadWithoutAccount)
+		list := examineOnce(ctx, t, u)
+		signedIn, err := offerLogin(ctx, t, u, list)
+		isOutdated := slices.ContainsFunc(u.stacks, isReadWithoutAccount)
 		if err != nil || (!signedIn && !isOutdated) || ctx.Err() != nil {
 			return list, err
 		}
@@ -165,7 +165,7 @@ func (u *up) examine(ctx context.Context, t *runner.Task) ([]preflight.Finding, 
 			if t.CanAsk() {
 				t.StartOver()
 			}
-			if err := u.settle(ctx, t); err != nil {
+			if err := settle(ctx, t, u); err != nil {
 				return nil, err
 			}
 		}
@@ -173,8 +173,8 @@ func (u *up) examine(ctx context.Context, t *runner.Task) ([]preflight.Finding, 
 }
 
 // examineWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
-func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
-	list, err := u.examine(ctx, t)
+func examineWithStates(ctx context.Context, t *runner.Task, u *up) ([]preflight.Finding, error) {
+	list, err := examine(ctx, t, u)
 	if err != nil {
 		return nil, err
 	}
@@ -184,15 +184,15 @@ func (u *up) examineWithStates(ctx context.Context, t *runner.Task) ([]preflight
 			continue
 		}
 		if preflight.Obstacle(list) == nil {
-			if held := s.checkWorkloadsAreFree(ctx, t); held != nil {
-				s.reporter(ctx, all, preflight.StateCheck).Stop(held)
+			if held := checkWorkloadsAreFree(ctx, t, s); held != nil {
+				reporter(ctx, s, all, preflight.StateCheck).Stop(held)
 			}
 		} else if t.CanAsk() && !u.onlyLooks {
-			other := s.checkStates(ctx)
+			other := checkStates(ctx, s)
 			if _, isMismatch := errors.AsType[mismatch](other); !isMismatch {
 				continue
-			} else if errors.Is(s.unlessRenamed(ctx, t, other), runner.ErrRepaired) {
-				return u.examineWithStates(ctx, t)
+			} else if errors.Is(unlessRenamed(ctx, t, s, other), runner.ErrRepaired) {
+				return examineWithStates(ctx, t, u)
 			}
 			break
 		}

@@ -36,14 +36,14 @@ func (u *proj) namedEnvironment() string {
 }
 
 // askedFor is the name that the user has given or picked.
-func (u *proj) askedFor() sourced.Value {
+func askedFor(u *proj) sourced.Value {
 	return cmp.Or(sourced.By(answered, u.answers.environment), sourced.By("--env", u.opts.Env))
 }
 
 // rootOfEnvironment is the root that the named environments settle on, when nothing else names one.
 // Where they leave the choice open, it returns their names instead.
-func (u *proj) rootOfEnvironment() (root sourced.Value, open []string) {
-	if asked := u.askedFor(); asked.Text != "" {
+func rootOfEnvironment(u *proj) (root sourced.Value, open []string) {
+	if asked := askedFor(u); asked.Text != "" {
 		if stored := u.config.Environment(asked.Text); stored != nil {
 			return u.fromConfig(stored.Roots[0].Path), nil
 		}
@@ -69,8 +69,8 @@ func (u *proj) rootOfEnvironment() (root sourced.Value, open []string) {
 	var fits []fit
 	for _, e := range offered {
 		// A file that is found from another root's folder only is not for this one.
-		if s, flags, err := u.flagsFor(e.Roots[0].Path.Value); err == nil {
-			fits = append(fits, s.fitOf(e, flags))
+		if s, flags, err := flagsFor(u, e.Roots[0].Path.Value); err == nil {
+			fits = append(fits, fitOf(s, e, flags))
 		}
 	}
 	chosen, open := bestFit(fits)
@@ -84,46 +84,46 @@ func isNamed(e config.Environment) bool   { return !e.Unnamed }
 func isUnnamed(e config.Environment) bool { return e.Unnamed }
 
 // flagsFor gives the flags as they would be if dir were the chosen root.
-func (u *proj) flagsFor(dir string) (*root0, rootSettings, error) {
+func flagsFor(u *proj, dir string) (*root0, rootSettings, error) {
 	s := &root0{proj: u, Paths: u.Paths, dir: dir, isMain: true}
 	flags, err := s.flagSettings()
 	return s, flags, err
 }
 
 // chooseEnvironment settles u.env for a run of the root in dir.
-func (u *proj) chooseEnvironment(dir string) error {
+func chooseEnvironment(u *proj, dir string) error {
 	u.env = environmentChoice{}
 	if len(u.config.Environments) > 0 {
 		defer clear(u.alone) // they were read without it
 	}
-	s, flags, err := u.flagsFor(dir)
+	s, flags, err := flagsFor(u, dir)
 	if err != nil && !project.IsTerragrunt(dir) { // each unit looks for the files by itself
 		return err
 	}
-	asked := u.askedFor()
+	asked := askedFor(u)
 	switch stored := u.config.Environment(asked.Text); {
 	case stored != nil:
 		u.env = environmentChoice{name: asked, stored: stored}
-		return s.checkFlagsFit(*stored, flags)
+		return checkFlagsFit(s, *stored, flags)
 	case asked.Source == "--env":
-		u.env = environmentChoice{name: asked, stored: s.renamedAs(asked.Text, flags)}
+		u.env = environmentChoice{name: asked, stored: renamedAs(s, asked.Text, flags)}
 	case asked.Text != "":
 		u.env.name = asked
 	default:
-		u.env = s.chooseAmong(s.environments(), flags)
+		u.env = chooseAmong(s, environments(s), flags)
 	}
 	return nil
 }
 
 // chooseAmong goes by what the flags have in common with each environment of this root.
-func (s *root0) chooseAmong(offered []config.Environment, given rootSettings) environmentChoice {
+func chooseAmong(s *root0, offered []config.Environment, given rootSettings) environmentChoice {
 	choosesAgain := s.isMain && s.proj.answers.choosesAgain
 	if !slices.ContainsFunc(offered, isNamed) && !choosesAgain {
-		offered = entriesForWorkspace(offered, given.workspace.Text, s.selectedWorkspace())
+		offered = entriesForWorkspace(offered, given.workspace.Text, selectedWorkspace(s))
 	}
 	var fits []fit
 	for _, e := range offered {
-		fits = append(fits, s.fitOf(e, given))
+		fits = append(fits, fitOf(s, e, given))
 	}
 	chosen, open := bestFit(fits)
 	if choosesAgain && chosen != "" {
@@ -137,13 +137,13 @@ func (s *root0) chooseAmong(offered []config.Environment, given rootSettings) en
 }
 
 // environments lists those that have settings for this root.
-func (s *root0) environments() []config.Environment {
+func environments(s *root0) []config.Environment {
 	return slices.DeleteFunc(slices.Clone(s.proj.config.Environments), func(e config.Environment) bool { return entryIn(&e, s.dir) == nil })
 }
 
 // entries lists the root's settings in every environment.
 func (s *root0) entries() (entries []config.Root) {
-	for _, e := range s.environments() {
+	for _, e := range environments(s) {
 		entries = append(entries, *entryIn(&e, s.dir))
 	}
 	return entries
@@ -161,7 +161,7 @@ func entryIn(e *config.Environment, dir string) *config.Root {
 
 // environmentOfRoot is the one that this root takes its settings from. A root that goes with the chosen
 // one, and that the run's environment does not mention, may have its own, or be shared with another.
-func (s *root0) environmentOfRoot(flags, suggested rootSettings) environmentChoice {
+func environmentOfRoot(s *root0, flags, suggested rootSettings) environmentChoice {
 	if s.isMain || entryIn(s.proj.env.stored, s.dir) != nil {
 		return s.proj.env
 	}
@@ -175,7 +175,7 @@ func (s *root0) environmentOfRoot(flags, suggested rootSettings) environmentChoi
 		}
 	}
 	var own, shared []config.Environment
-	for _, e := range s.environments() {
+	for _, e := range environments(s) {
 		if entry := entryIn(&e, s.dir); entry == &e.Roots[0] {
 			own = append(own, e)
 		} else if !placesState(*entry) && cmp.Or(entry.Workspace.Value, "default") == cmp.Or(flags.workspace.Text, "default") {
@@ -185,21 +185,21 @@ func (s *root0) environmentOfRoot(flags, suggested rootSettings) environmentChoi
 	if len(own) == 0 {
 		own = shared
 	}
-	return s.chooseAmong(own, flags)
+	return chooseAmong(s, own, flags)
 }
 
 // renamedAs returns the environment that a new name is for, if the run has the state and the values of one that has no real name yet.
-func (s *root0) renamedAs(name string, flags rootSettings) *config.Environment {
+func renamedAs(s *root0, name string, flags rootSettings) *config.Environment {
 	if s.proj.answers.isRenamed != nil && !*s.proj.answers.isRenamed {
 		return nil
 	}
-	for _, e := range s.environments() {
+	for _, e := range environments(s) {
 		isMadeUp := e.Unnamed || e.Name == "default" || slices.Contains(strings.Split(e.Name, "-"), name)
 		changesValue := slices.ContainsFunc(flags.vars, func(arg project.VarArg) bool {
 			return slices.ContainsFunc(varFilesOf(e), func(file string) bool { return project.SetsOtherwise(file, arg.Name, arg.Value) })
 		})
-		flags.workspace.Text = cmp.Or(flags.workspace.Text, s.selectedWorkspace())
-		if isMadeUp && !changesValue && checkout.SameFile(e.Roots[0].Path.Value, s.dir) && s.hasStateOf(e, flags) && !s.fitOf(e, flags).differs() {
+		flags.workspace.Text = cmp.Or(flags.workspace.Text, selectedWorkspace(s))
+		if isMadeUp && !changesValue && checkout.SameFile(e.Roots[0].Path.Value, s.dir) && hasStateOf(s, e, flags) && !fitOf(s, e, flags).differs() {
 			return s.proj.config.Environment(e.Name)
 		}
 	}
@@ -207,7 +207,7 @@ func (s *root0) renamedAs(name string, flags rootSettings) *config.Environment {
 }
 
 // checkEnvironmentName refuses a name that tfhatch.yaml lacks, unless it is to be saved.
-func (u *proj) checkEnvironmentName() error {
+func checkEnvironmentName(u *proj) error {
 	name := u.opts.Env
 	failure := &runner.Failure{ID: "unknown-environment", NeedsInput: true}
 	switch {
@@ -234,7 +234,7 @@ func (u *proj) checkEnvironmentName() error {
 }
 
 // checkFlagsFit stops flags that would lead an environment's values to another's state, or the other way round.
-func (s *root0) checkFlagsFit(e config.Environment, flags rootSettings) error {
+func checkFlagsFit(s *root0, e config.Environment, flags rootSettings) error {
 	failure := &runner.Failure{
 		ID: "mixed-environments", Where: s.Where(diag.Place{File: s.proj.config.Path, Line: e.Line}), NeedsInput: true,
 		Fix: "Leave that flag out. For another environment, name that one: --env NAME, with --save if it is new. To move " + e.Name + ", edit " + config.Name + ".",
@@ -244,18 +244,18 @@ func (s *root0) checkFlagsFit(e config.Environment, flags rootSettings) error {
 		failure.Summary = fmt.Sprintf("The environment %s has the root %s, and --root names %s.", e.Name, s.Shown(e.Roots[0].Path.Value), s.Shown(s.dir))
 		return failure
 	}
-	switch fit := s.fitOf(e, flags); differs {
+	switch fit := fitOf(s, e, flags); differs {
 	case fit.workspace:
 		failure.Summary = fmt.Sprintf("The environment %s is in the workspace %s, and %s names %s.",
 			e.Name, cmp.Or(entry.Workspace.Value, "default"), flags.workspace.Source, flags.workspace.Text)
 	case fit.state:
-		own, given := s.backendsOf(*entry, flags)
+		own, given := backendsOf(s, *entry, flags)
 		failure.Summary = "--backend-config leads away from the state of the environment " + e.Name + "."
 		if own.Bucket != "" {
 			failure.Summary = fmt.Sprintf("The environment %s keeps its state in %s, and --backend-config leads to %s.", e.Name, own.Identity, given.Identity)
 		}
 	case fit.values:
-		file, own := s.foreignFile(e, flags)
+		file, own := foreignFile(s, e, flags)
 		failure.Summary = fmt.Sprintf("--var-file names %s, which belongs to another environment than %s.", s.Shown(file), e.Name)
 		if own != "" {
 			failure.Summary = fmt.Sprintf("--var-file names %s, which would replace the values that the environment %s has in %s.", s.Shown(file), e.Name, s.Shown(own))

@@ -23,8 +23,8 @@ const (
 )
 
 // runCommand runs a command of tfhatch.yaml, unless its own test says that it is done.
-func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) (runner.Outcome, error) {
-	env, err := u.commandEnv(ctx, t)
+func runCommand(ctx context.Context, t *runner.Task, u *up, c *config.Command) (runner.Outcome, error) {
+	env, err := commandEnv(ctx, t, u)
 	if err != nil {
 		return runner.Fail(err)
 	}
@@ -42,7 +42,7 @@ func (u *up) runCommand(ctx context.Context, t *runner.Task, c *config.Command) 
 	}
 
 	change := runner.Change{Action: "run", Subject: c.Run.String(), Note: "its test says that " + c.Name + " is not done"}
-	if guarded, err := u.main.isGuardedNow(ctx, t); err != nil {
+	if guarded, err := isGuardedNow(ctx, t, u.main); err != nil {
 		return runner.Fail(err)
 	} else if approved := &u.main.approvals.Commands; guarded && !slices.Contains(*approved, hashOf(change)) {
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Run " + c.Name + "?", Changes: []runner.Change{change}, Live: true}); err != nil {
@@ -104,7 +104,7 @@ func namesOutput(text, output string) bool {
 }
 
 // commandEnv has the outputs that exist by now, and the images. Values are never put into a command's text.
-func (u *up) commandEnv(ctx context.Context, t *runner.Task) ([]string, error) {
+func commandEnv(ctx context.Context, t *runner.Task, u *up) ([]string, error) {
 	env, err := u.main.toolEnv(ctx)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ type otherRoot struct {
 	isAlone   bool // it has nothing in a cloud that tfhatch knows
 }
 
-func (u *up) coverageOf() coverage {
+func coverageOf(u *up) coverage {
 	c := coverage{dockerfile: u.canBuild(), foreseesRun: u.offline || u.onlyLooks}
 	isCloudless := len(u.deployers()) == 0 && !slices.ContainsFunc(u.stacks, func(s *stack) bool { return !s.isAppliedAsItIs() || s.module.Providers.Cloud() != "" })
 	var owners []*project.Root

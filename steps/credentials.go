@@ -12,7 +12,7 @@ import (
 )
 
 // checkCredentials signs in as the provider and as the backend. It leaves the account nil if either cannot.
-func (s *stack) checkCredentials(ctx context.Context, t *runner.Task, r preflight.Reporter) {
+func checkCredentials(ctx context.Context, t *runner.Task, s *stack, r preflight.Reporter) {
 	s.account, s.signedInTo, s.store, s.seen, s.identity = nil, "", nil, seen{}, nil
 	kind := s.cloudKind()
 	if kind == project.Other && s.isMain && s.run.opts.StateBucket != "" && s.chosenProject.Text != "" {
@@ -33,12 +33,12 @@ func (s *stack) checkCredentials(ctx context.Context, t *runner.Task, r prefligh
 		r.Stop(s.explain(ctx, "Signing in", err))
 	}
 	if s.isMain && !s.run.onlyLooks {
-		t.Introduce(s.run.subject())
+		t.Introduce(subject(s.run))
 	}
 }
 
 // offerLogin reports whether the user has signed in anew, or wants the credentials tried again.
-func (u *up) offerLogin(ctx context.Context, t *runner.Task, list []preflight.Finding) (bool, error) {
+func offerLogin(ctx context.Context, t *runner.Task, u *up, list []preflight.Finding) (bool, error) {
 	for _, finding := range list {
 		for _, s := range u.stacks {
 			if login := s.cloud().Relogin(s.forCloud(), finding.ID); login != nil {

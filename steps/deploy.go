@@ -16,7 +16,7 @@ import (
 
 // The steps of a service that ecspresso deploys.
 
-func (d *service) renderStep(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func renderStep(ctx context.Context, t *runner.Task, d *service) (runner.Outcome, error) {
 	if d.runsLate != "" {
 		return runner.Skip(d.runsLate + " runs it")
 	}
@@ -26,7 +26,7 @@ func (d *service) renderStep(ctx context.Context, t *runner.Task) (runner.Outcom
 	if err := d.render(ctx, t); err != nil {
 		return runner.Fail(err)
 	}
-	if err := d.home.addLateImages(ctx, t, d.specs); err != nil {
+	if err := addLateImages(ctx, t, d.home, d.specs); err != nil {
 		return runner.Fail(err)
 	}
 	return runner.Did(cmp.Or(d.workload.Name, "no service") + " in the cluster " + d.workload.Cluster)
@@ -34,7 +34,7 @@ func (d *service) renderStep(ctx context.Context, t *runner.Task) (runner.Outcom
 
 // deploy has ecspresso create the service, if it is not there, and waits for its tasks.
 // ecspresso is not run on one that is: each deploy registers a new revision and rolls it out.
-func (d *service) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func deploy(ctx context.Context, t *runner.Task, d *service) (runner.Outcome, error) {
 	s, w := d.home, d.workload
 	switch {
 	case d.runsLate != "":
@@ -45,7 +45,7 @@ func (d *service) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, e
 		return runner.Skip("Terraform creates " + w.Name)
 	}
 	if t.IsRetry() && d.isApproved {
-		if err := s.rebuildForRetry(ctx, t); err != nil {
+		if err := rebuildForRetry(ctx, t, s); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -53,7 +53,7 @@ func (d *service) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	if err != nil {
 		return runner.Fail(err)
 	} else if exists {
-		return d.keepRunning(ctx, t)
+		return keepRunning(ctx, t, d)
 	}
 
 	if !d.isRendered {
@@ -61,20 +61,20 @@ func (d *service) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, e
 		if err := d.render(ctx, t); err != nil {
 			return runner.Fail(err)
 		}
-		return d.deploy(ctx, t)
+		return deploy(ctx, t, d)
 	}
 	call, err := d.call(ctx, t)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	if !d.isApproved {
-		change := runner.Change{Action: "create", Subject: "the " + string(w.Kind) + " " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.home.actor().carry(d.commandLine()), "\n", "; ")}
+		change := runner.Change{Action: "create", Subject: "the " + string(w.Kind) + " " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.home.actor().carry(commandLine(d)), "\n", "; ")}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
 			return runner.Fail(err)
 		}
 		d.isApproved = true
 		s.account.Forget()
-		return d.deploy(ctx, t) // a colleague may have been quicker while the question was open
+		return deploy(ctx, t, d) // a colleague may have been quicker while the question was open
 	}
 	if err := s.begin(ctx); err != nil {
 		return runner.Fail(err)
@@ -82,18 +82,18 @@ func (d *service) deploy(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	if err := s.run.ecspresso.Deploy(ctx, call); err != nil {
 		return runner.Fail(err)
 	}
-	if _, err := s.readyStatus(ctx, t, w); err != nil {
-		return runner.Fail(d.withWayOn(err))
+	if _, err := readyStatus(ctx, t, s, w); err != nil {
+		return runner.Fail(withWayOn(d, err))
 	}
 	return runner.Did("created " + w.Name + " in the cluster " + w.Cluster)
 }
 
 // keepRunning starts new tasks for a service that has never served, or whose image was built again.
-func (d *service) keepRunning(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func keepRunning(ctx context.Context, t *runner.Task, d *service) (runner.Outcome, error) {
 	w := d.workload
-	switch rolledOut, err := d.home.rollOut(ctx, t, []project.Workload{w}, func(string, cloud.Status) bool { return true }); {
+	switch rolledOut, err := rollOut(ctx, t, d.home, []project.Workload{w}, func(string, cloud.Status) bool { return true }); {
 	case err != nil:
-		return runner.Fail(d.withWayOn(err))
+		return runner.Fail(withWayOn(d, err))
 	case rolledOut:
 		return runner.Did("started new tasks of " + w.Name)
 	}
@@ -101,15 +101,15 @@ func (d *service) keepRunning(ctx context.Context, t *runner.Task) (runner.Outco
 }
 
 // withWayOn adds how to get a mended definition into a service, which tfhatch only creates.
-func (d *service) withWayOn(err error) error {
+func withWayOn(d *service, err error) error {
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID != runner.Declined && !failure.NeedsInput {
-		failure.Fix += "\nIf you change ecspresso's files for that, deploy them first with:\n" + d.commandLine()
+		failure.Fix += "\nIf you change ecspresso's files for that, deploy them first with:\n" + commandLine(d)
 	}
 	return d.home.addressed(err)
 }
 
 // commandLine is the deploy as a person would type it in DIR, without the values that may be secret.
-func (d *service) commandLine() string {
+func commandLine(d *service) string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(d.filled)) {
 		value := project.Spelled(d.filled[name])

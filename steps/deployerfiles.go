@@ -106,7 +106,7 @@ func (d *deployer) fill(name, value string) string {
 }
 
 func (d *deployer) lookUpInState(from ecspresso.State, address string) string {
-	if s := d.home.proj.stackAt(from, d.home.proj.stacks, false); s != nil {
+	if s := stackAt(d.home.proj, from, d.home.proj.stacks, false); s != nil {
 		if value, declared := s.module.Lookup(address); declared {
 			return value
 		}
@@ -124,11 +124,11 @@ func (d *deployer) fillImageVariables(read ecspresso.Deployment) (filledAny bool
 	for _, v := range read.Unset {
 		switch {
 		case v.Role == ecspresso.Tag:
-			d.fill(v.Name, d.home.outsideTag())
+			d.fill(v.Name, outsideTag(d.home))
 		case v.Role == ecspresso.Other || len(repositories) != 1:
 			continue
 		case v.Role == ecspresso.Reference:
-			d.fill(v.Name, withHoles(repositories[0])+":"+d.home.outsideTag())
+			d.fill(v.Name, withHoles(repositories[0])+":"+outsideTag(d.home))
 		default:
 			d.fill(v.Name, withHoles(repositories[0]))
 		}

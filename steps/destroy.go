@@ -12,12 +12,12 @@ import (
 )
 
 // destroy applies a saved destroy plan that is within the approved one.
-func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func destroy(ctx context.Context, t *runner.Task, g stage) (runner.Outcome, error) {
 	r := g.root
 	if r.plan == nil {
 		return runner.FoundDone("nothing to destroy")
 	}
-	plan, err := g.currentPlan(ctx, t)
+	plan, err := currentPlan(ctx, t, g)
 	if err != nil {
 		return runner.Fail(err)
 	}
@@ -38,14 +38,14 @@ func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, err
 	if err := ctx.Err(); err != nil {
 		return runner.Fail(err)
 	}
-	if err := r.beginRemoval(ctx); err != nil {
+	if err := beginRemoval(ctx, r.stack); err != nil {
 		return runner.Fail(err)
 	}
 	if forgotAny, err := r.leaveAPIsOn(ctx, t, plan); err != nil {
 		return runner.Fail(err)
 	} else if forgotAny {
 		plan.Discard() // it is stale, and the next has the same path
-		return g.destroy(ctx, t)
+		return destroy(ctx, t, g)
 	}
 	if err := r.emptyRepositories(ctx, t, plan); err != nil {
 		return runner.Fail(err)
@@ -53,7 +53,7 @@ func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, err
 	for _, change := range losses(plan) {
 		t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending, Action: string(change.Action)})
 	}
-	if err := r.applyJournalled(t, plan); err != nil {
+	if err := applyJournalled(t, r.stack, plan); err != nil {
 		return runner.Fail(err)
 	}
 	if deleted := slices.DeleteFunc(slices.Clone(g.changes), staysInCloud); len(deleted) > 0 {
@@ -63,7 +63,7 @@ func (g stage) destroy(ctx context.Context, t *runner.Task) (runner.Outcome, err
 }
 
 // currentPlan is the reviewed one, which Terraform itself refuses if the state has changed since, or else a new one.
-func (g stage) currentPlan(ctx context.Context, t *runner.Task) (*terraform.Plan, error) {
+func currentPlan(ctx context.Context, t *runner.Task, g stage) (*terraform.Plan, error) {
 	r := g.root
 	isFresh := !r.isSpent && !r.plan.ReadsFleetingData
 	r.isSpent = true
@@ -81,7 +81,7 @@ const drainTimeout = 20 * time.Minute
 
 // remove deletes the service and waits until its tasks have let go of the cluster and the network.
 // It asks the cloud itself, since ecspresso cannot read its files once the states are partly gone.
-func (d *service) remove(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func remove(ctx context.Context, t *runner.Task, d *service) (runner.Outcome, error) {
 	account, name := d.clusters(), d.workload
 	if exists, err := account.HasService(ctx, name); err != nil {
 		return runner.Fail(err)
@@ -108,16 +108,16 @@ func (d *service) remove(ctx context.Context, t *runner.Task) (runner.Outcome, e
 	return runner.Fail(&runner.Failure{Summary: "The tasks of " + name.Name + " have still not stopped.", Fix: "Run again once they have. See " + d.workload.Console()})
 }
 
-func (g stage) step(after string) runner.Step {
+func stageStep(g stage, after string) runner.Step {
 	switch service := g.service; {
 	case service != nil:
-		return service.home.run.step(service.id(), "Delete the service "+service.workload.Name, service.home.run.inTurn(service.remove), after)
+		return runStep(service.home.run, service.id(), "Delete the service "+service.workload.Name, service.home.run.inTurn(with(service, remove)), after)
 	case g.part == dependentsID:
-		return g.root.step(g.part, "Destroy the service's dependents", g.destroy, after)
+		return removalStep(g.root, g.part, "Destroy the service's dependents", with(g, destroy), after)
 	case g.part == serviceID:
-		return g.root.step(g.part, "Destroy the service", g.destroy, after)
+		return removalStep(g.root, g.part, "Destroy the service", with(g, destroy), after)
 	case len(g.changes) < len(losses(g.root.plan)):
-		return g.root.step(g.part, "Destroy the rest", g.destroy, after)
+		return removalStep(g.root, g.part, "Destroy the rest", with(g, destroy), after)
 	}
-	return g.root.step(g.part, "Destroy", g.destroy, after)
+	return removalStep(g.root, g.part, "Destroy", with(g, destroy), after)
 }

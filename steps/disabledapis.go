@@ -7,8 +7,8 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 )
 
-func (s *stack) apiChanges() (list []runner.Change) {
-	for _, off := range s.disabledAPIs() {
+func apiChanges(s *stack) (list []runner.Change) {
+	for _, off := range disabledAPIs(s) {
 		for _, api := range off.Names {
 			list = append(list, runner.Change{Action: "enable", Subject: api, Note: "in " + off.Project + "; nothing else does"})
 		}
@@ -16,7 +16,7 @@ func (s *stack) apiChanges() (list []runner.Change) {
 	return list
 }
 
-func (s *stack) disabledAPIs() []cloud.APIs {
+func disabledAPIs(s *stack) []cloud.APIs {
 	if enabler, ok := s.account.(cloud.APIEnabler); ok {
 		return enabler.DisabledAPIs()
 	}
@@ -24,6 +24,6 @@ func (s *stack) disabledAPIs() []cloud.APIs {
 }
 
 // enable takes APIs that disabledAPIs has listed.
-func (s *stack) enable(ctx context.Context, off cloud.APIs) error {
+func enable(ctx context.Context, s *stack, off cloud.APIs) error {
 	return s.account.(cloud.APIEnabler).EnableAPIs(ctx, off)
 }

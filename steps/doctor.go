@@ -26,8 +26,8 @@ type Examination struct {
 func doctorWith(env tools.Set, opts options.Options, result *Examination) runner.Step {
 	u := newUp(newProject(env, opts))
 	u.onlyLooks = true
-	return u.step(checkID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		list, err := u.doctor(ctx, t)
+	return runStep(u, checkID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		list, err := doctor(ctx, t, u)
 		if err != nil {
 			return runner.Fail(err)
 		}
@@ -37,32 +37,32 @@ func doctorWith(env tools.Set, opts options.Options, result *Examination) runner
 	})
 }
 
-func (u *up) doctor(ctx context.Context, t *runner.Task) ([]preflight.Finding, error) {
-	if err := u.settle(ctx, t); isAboutEnvironment(err) {
+func doctor(ctx context.Context, t *runner.Task, u *up) ([]preflight.Finding, error) {
+	if err := settle(ctx, t, u); isAboutEnvironment(err) {
 		return nil, err
 	} else if err != nil {
-		return u.examineMachineAlone(ctx, t, err), ctx.Err()
+		return examineMachineAlone(ctx, t, u, err), ctx.Err()
 	}
-	list, err := u.examineWithStates(ctx, t)
+	list, err := examineWithStates(ctx, t, u)
 	if err != nil {
 		return nil, err
 	}
-	if mended, err := u.offerRemedies(ctx, t); err != nil {
+	if mended, err := offerRemedies(ctx, t, u); err != nil {
 		return nil, err
 	} else if mended {
-		list = u.examineOnce(ctx, t)
+		list = examineOnce(ctx, t, u)
 	}
 
 	all := &preflight.Findings{List: list}
-	files := u.main.reporter(ctx, all, preflight.FilesCheck)
+	files := reporter(ctx, u.main, all, preflight.FilesCheck)
 	for _, s := range u.stacks {
 		if len(s.module.Missing) > 0 {
-			missing := u.missingVariables(s.missingInFileOrder(), []*root0{s.root0})
+			missing := missingVariables(u.proj, missingInFileOrder(s.root0), []*root0{s.root0})
 			missing.Summary += " A deploy asks for them, and until then the checks may miss something."
 			files.Warn(&missing)
 			continue
 		}
-		for _, caution := range s.cautions() {
+		for _, caution := range cautions(s) {
 			files.Warn(&caution)
 		}
 	}
@@ -71,13 +71,13 @@ func (u *up) doctor(ctx context.Context, t *runner.Task) ([]preflight.Finding, e
 			files.Warn(new(d.missingEnv()))
 		}
 	}
-	u.checkImages(ctx, all)
+	checkImages(ctx, u, all)
 	return all.Sorted(), ctx.Err()
 }
 
 // checkImages says for each image whether it is there, or how it would be built.
-func (u *up) checkImages(ctx context.Context, all *preflight.Findings) {
-	r := u.main.reporter(ctx, all, preflight.ImagesCheck)
+func checkImages(ctx context.Context, u *up, all *preflight.Findings) {
+	r := reporter(ctx, u.main, all, preflight.ImagesCheck)
 	recipes, err := u.images.findRecipes(u.images.artifacts)
 	if err != nil {
 		r.Stop(u.main.explain(context.Background(), "Reading the Dockerfiles", err))
@@ -101,28 +101,28 @@ func (u *up) checkImages(ctx context.Context, all *preflight.Findings) {
 }
 
 // examineMachineAlone is for a project that cannot be read, which is no reason to keep quiet about the tools.
-func (u *up) examineMachineAlone(ctx context.Context, t *runner.Task, readErr error) []preflight.Finding {
+func examineMachineAlone(ctx context.Context, t *runner.Task, u *up, readErr error) []preflight.Finding {
 	all, s := &preflight.Findings{}, u.newSession(u.bareRoot(u.opts.Dir))
 	s.isMain = true
-	s.reporter(ctx, all, preflight.FilesCheck).Stop(u.main.explain(ctx, "Reading the project", readErr))
+	reporter(ctx, s, all, preflight.FilesCheck).Stop(u.main.explain(ctx, "Reading the project", readErr))
 	s.binary, s.binaryErr = s.run.tools.FindTerraform(u.opts.TerraformBin, false)
-	s.checkTerraform(ctx, s.reporter(ctx, all, preflight.TerraformCheck))
+	checkTerraform(ctx, s, reporter(ctx, s, all, preflight.TerraformCheck))
 	u.stacks = nil
-	u.checkEngine(ctx, s.reporter(ctx, all, preflight.DockerCheck), u.images.connectEngine(ctx), false)
-	s.reporter(ctx, all, preflight.CredentialsCheck).Warn(&runner.Failure{
+	checkEngine(ctx, u, reporter(ctx, s, all, preflight.DockerCheck), u.images.connectEngine(ctx), false)
+	reporter(ctx, s, all, preflight.CredentialsCheck).Warn(&runner.Failure{
 		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})
 	return runner.Redacted(t, all.Sorted())
 }
 
 // offerRemedies reports whether it has changed anything.
-func (u *up) offerRemedies(ctx context.Context, t *runner.Task) (mended bool, err error) {
+func offerRemedies(ctx context.Context, t *runner.Task, u *up) (mended bool, err error) {
 	for _, s := range u.stacks {
 		if s.account == nil {
 			continue
 		}
-		proposal := runner.Proposal{Title: s.titled("Mend these now?"), Changes: s.apiChanges(), Live: s.seen.live, Optional: true}
-		reads := s.fillableNow(ctx, t)
+		proposal := runner.Proposal{Title: s.titled("Mend these now?"), Changes: apiChanges(s), Live: s.seen.live, Optional: true}
+		reads := fillableNow(ctx, t, s)
 		for _, read := range reads {
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "fill", Subject: "the secret " + read.Name, Note: "adds its first version"})
 		}
@@ -134,21 +134,21 @@ func (u *up) offerRemedies(ctx context.Context, t *runner.Task) (mended bool, er
 		} else if decision != runner.Approve {
 			continue
 		}
-		for _, off := range s.disabledAPIs() {
-			if enableErr := s.enable(ctx, off); enableErr != nil {
+		for _, off := range disabledAPIs(s) {
+			if enableErr := enable(ctx, s, off); enableErr != nil {
 				t.Warn("%s could not be enabled: %v", strings.Join(off.Names, ", "), enableErr)
 			}
 		}
-		mended, err = true, errors.Join(err, s.fillSecrets(ctx, t, reads))
+		mended, err = true, errors.Join(err, fillSecrets(ctx, t, s, reads))
 	}
 	return mended, err
 }
 
 // fillableNow lists the secrets that exist without a value, and for which one can be had.
-func (s *stack) fillableNow(ctx context.Context, t *runner.Task) []project.SecretRead {
-	return slices.DeleteFunc(s.unfilled(s.module.SecretReads()), func(read project.SecretRead) bool {
-		exists, filled, err := s.secrets().Secret(ctx, read)
-		return err != nil || !exists || filled || !fillable(read) || (!t.CanAsk() && !s.run.isSupplied(read.Name))
+func fillableNow(ctx context.Context, t *runner.Task, s *stack) []project.SecretRead {
+	return slices.DeleteFunc(unfilled(s, s.module.SecretReads()), func(read project.SecretRead) bool {
+		exists, filled, err := secrets(s).Secret(ctx, read)
+		return err != nil || !exists || filled || !fillable(read) || (!t.CanAsk() && !isSupplied(s.run, read.Name))
 	})
 }
 

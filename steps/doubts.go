@@ -42,12 +42,12 @@ func (d doubt) candidateIDs() (ids []string) {
 }
 
 // askAbout has a person look for what only a person can find. No flag but one that names it goes past this.
-func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) error {
+func askAbout(ctx context.Context, t *runner.Task, s *stack, doubtful []doubt) error {
 	const stop, absent, there, itIs = "Stop, so that I can look", "It is not there: create it", "It is there: I will give its ID", "It is "
 	const theirs, ours, gone = "It is someone else's: leave it alone", "It is this project's: import it", "I have deleted it, or will keep it"
 	for i, d := range doubtful {
-		unanswered := s.lookFor(doubtful[i:])
-		field := runner.Field{Label: d.Address, Help: s.advice(d), Choices: []string{stop, absent, there}}
+		unanswered := lookFor(s, doubtful[i:])
+		field := runner.Field{Label: d.Address, Help: advice(s, d), Choices: []string{stop, absent, there}}
 		switch {
 		case len(d.differs) > 0:
 			field.Choices = []string{stop, theirs, ours}
@@ -65,12 +65,12 @@ func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) 
 		case answer[0] == stop:
 			return unanswered
 		case chosen >= 0:
-			err = s.importChosen(ctx, t, d.Address, d.candidates[chosen].importID)
+			err = importChosen(ctx, t, s, d.Address, d.candidates[chosen].importID)
 		case answer[0] == ours:
-			err = s.importChosen(ctx, t, d.Address, d.ImportID)
+			err = importChosen(ctx, t, s, d.Address, d.ImportID)
 		case answer[0] == there:
 			if answer, err = t.Ask(ctx, runner.Form{Title: "Import " + d.Address, Fields: []runner.Field{{Label: "Its ID, as for terraform import", Check: prose.OneWord}}}); err == nil {
-				err = s.importChosen(ctx, t, d.Address, strings.TrimSpace(answer[0]))
+				err = importChosen(ctx, t, s, d.Address, strings.TrimSpace(answer[0]))
 			}
 		}
 		if err != nil {
@@ -81,21 +81,21 @@ func (s *stack) askAbout(ctx context.Context, t *runner.Task, doubtful []doubt) 
 	return nil
 }
 
-func (s *stack) importChosen(ctx context.Context, t *runner.Task, address, id string) error {
-	if err := s.refuseHeld(ctx, t, []existing{{address, id}}); err != nil {
+func importChosen(ctx context.Context, t *runner.Task, s *stack, address, id string) error {
+	if err := refuseHeld(ctx, t, s, []existing{{address, id}}); err != nil {
 		return err
 	}
-	return s.importVouchedFor(ctx, t, address, id)
+	return importVouchedFor(ctx, t, s, address, id)
 }
 
-func (s *stack) importVouchedFor(ctx context.Context, t *runner.Task, address, id string) error {
-	if err := s.disownParent(address); err != nil {
+func importVouchedFor(ctx context.Context, t *runner.Task, s *stack, address, id string) error {
+	if err := disownParent(s, address); err != nil {
 		return err
 	}
-	return s.importObject(ctx, t, address, id)
+	return importObject(ctx, t, s, address, id)
 }
 
-func (s *stack) describeCreation(creation journal.Creation) string {
+func describeCreation(s *stack, creation journal.Creation) string {
 	made := "made"
 	if !creation.Since.IsZero() {
 		made += " at about " + creation.Since.Format("2006-01-02 15:04:05 MST")
@@ -103,17 +103,17 @@ func (s *stack) describeCreation(creation journal.Creation) string {
 	return fmt.Sprintf("%s with %s, %s in %s %s", prose.WithArticle(creation.Type), cmp.Or(creation.LookFor, "the settings of "+creation.Address), made, s.terms().Home, s.provider.Project)
 }
 
-func (s *stack) advice(d doubt) string {
+func advice(s *stack, d doubt) string {
 	switch {
 	case len(d.differs) > 0:
 		return d.ImportID + " differs from the plan in " + strings.Join(d.differs, ", ") + ", so it may be someone else's."
 	case d.successor != "":
 		return "That run created " + d.ImportID + ", which no state records. The state has " + d.successor + " in its place."
 	}
-	text := "Look for " + s.describeCreation(d.Creation) + "."
+	text := "Look for " + describeCreation(s, d.Creation) + "."
 	if d.Since.IsZero() {
 		text = "The journal is damaged, and may have lost this creation. " + text
-	} else if s.owesProvisioners(d.Creation) {
+	} else if owesProvisioners(s, d.Creation) {
 		text += "\nIts provisioners did not get to their end, and an import does not run them, so it is better deleted."
 	}
 	if len(d.candidates) > 0 {
@@ -127,14 +127,14 @@ func (s *stack) advice(d doubt) string {
 	return text
 }
 
-func (s *stack) lookFor(doubtful []doubt) *runner.Failure {
+func lookFor(s *stack, doubtful []doubt) *runner.Failure {
 	var addresses, ids, details, fixes []string
 	for _, d := range doubtful {
 		addresses, ids = append(addresses, d.Address), append(ids, d.candidateIDs()...)
 		if d.detail != "" {
 			details = append(details, d.detail)
 		}
-		fix := s.advice(d) + "\n"
+		fix := advice(s, d) + "\n"
 		switch {
 		case len(d.differs) > 0:
 			fix += "If it is this project's, run again with: --import " + shellescape.Quote(d.Address+"="+d.ImportID) +

@@ -30,44 +30,44 @@ type DownOptions struct {
 func downWith(env tools.Set, opts DownOptions) runner.Step {
 	d := &down{run: newUp(newProject(env, opts.Options)), mayEmpty: opts.EmptyRepositories}
 	d.run.takesDown = true
-	return d.run.step(readID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if err := d.run.settle(ctx, t); err != nil {
+	return runStep(d.run, readID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		if err := settle(ctx, t, d.run); err != nil {
 			return runner.Fail(err)
 		}
 		t.Add(
-			d.run.step(checkID, "Check tools and access", d.check, readID),
-			d.run.step(reviewID, "Review what goes", d.run.inTurn(d.review), checkID),
-			d.run.step(verifyID, "Verify", d.run.inTurn(d.verify), reviewID),
+			runStep(d.run, checkID, "Check tools and access", with(d, checkTeardown), readID),
+			runStep(d.run, reviewID, "Review what goes", d.run.inTurn(with(d, review)), checkID),
+			runStep(d.run, verifyID, "Verify", d.run.inTurn(with(d, verifyTeardown)), reviewID),
 		)
 		return runner.Did(d.run.Shown(d.run.rootDir()))
 	})
 }
 
-// check makes those checks of a deploy that are about tools, identity and the state, and decides which roots go.
-func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+// checkTeardown makes those checks of a deploy that are about tools, identity and the state, and decides which roots go.
+func checkTeardown(ctx context.Context, t *runner.Task, d *down) (runner.Outcome, error) {
 	if t.IsRetry() {
 		if t.CanAsk() {
 			t.StartOver()
 		}
-		if err := d.run.settle(ctx, t); err != nil {
+		if err := settle(ctx, t, d.run); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	t.Introduce(d.run.subject())
+	t.Introduce(subject(d.run))
 	if err := d.refuseLayout(); err != nil {
 		return runner.Fail(err)
 	}
-	list, err := d.run.examineWithStates(ctx, t)
+	list, err := examineWithStates(ctx, t, d.run)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	t.Introduce(d.run.subject())
-	d.run.reportFindings(t, list)
+	t.Introduce(subject(d.run))
+	reportFindings(t, d.run, list)
 	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return runner.Fail(err)
 	}
 	d.chooseRoots(ctx)
-	if err := d.approveProjectCommands(ctx, t); err != nil {
+	if err := approveProjectCommands(ctx, t, d); err != nil {
 		return runner.Fail(err)
 	}
 	if err := d.run.openCheckpoints(ctx, t); err != nil {
@@ -77,28 +77,28 @@ func (d *down) check(ctx context.Context, t *runner.Task) (runner.Outcome, error
 		s.state = s.seen.state.State
 		s.noteWaits()
 	}
-	t.Add(d.planSteps()...)
+	t.Add(planSteps(d)...)
 	return runner.Did(d.run.main.home())
 }
 
 // approveProjectCommands is for Terragrunt's and ecspresso's, which a plan may run. Those of tfhatch.yaml are not run.
-func (d *down) approveProjectCommands(ctx context.Context, t *runner.Task) error {
+func approveProjectCommands(ctx context.Context, t *runner.Task, d *down) error {
 	gates := d.run.gates
 	defer func() { d.run.gates = gates }()
 	d.run.gates = slices.DeleteFunc(slices.Clone(gates), func(g *gate) bool { return g.command != nil })
-	return d.run.approveCommands(ctx, t, "Planning may run these commands of the project. Go on?")
+	return approveCommands(ctx, t, d.run.proj, "Planning may run these commands of the project. Go on?")
 }
 
-// step is a step of this root, with the repairs that any has.
-func (r *removal) step(id, title string, run stepFunc, needs ...string) runner.Step {
-	return r.rootStep(id, title, func(_ *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) { return run(ctx, t) }, needs...)
+// removalStep is a step of this root, with the repairs that any has.
+func removalStep(r *removal, id, title string, run stepFunc, needs ...string) runner.Step {
+	return rootStep(r.stack, id, title, func(ctx context.Context, t *runner.Task, _ *stack) (runner.Outcome, error) { return run(ctx, t) }, needs...)
 }
 
-// verify reads the states once more, and leaves the checkpoints as a first deploy needs them.
-func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+// verifyTeardown reads the states once more, and leaves the checkpoints as a first deploy needs them.
+func verifyTeardown(ctx context.Context, t *runner.Task, d *down) (runner.Outcome, error) {
 	result := runner.Result{Notes: slices.Clone(d.reasons)}
 	for _, r := range d.removals {
-		if err := r.finishRemoval(ctx, t); err != nil {
+		if err := finishRemoval(ctx, t, r); err != nil {
 			return runner.Fail(err)
 		}
 		if len(r.spared) > 0 {
@@ -111,7 +111,7 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 			result.Notes = append(result.Notes, note)
 		}
 		for _, creation := range r.journal.Contents().Creations {
-			t.Warn("An interrupted run was creating %s, which no state records, so it was not destroyed. Look for %s.", creation.Address, r.describeCreation(creation))
+			t.Warn("An interrupted run was creating %s, which no state records, so it was not destroyed. Look for %s.", creation.Address, describeCreation(r.stack, creation))
 		}
 	}
 	t.Deliver(result)
@@ -121,7 +121,7 @@ func (d *down) verify(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	return runner.Did("all that was approved is gone")
 }
 
-func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
+func finishRemoval(ctx context.Context, t *runner.Task, r *removal) error {
 	if r.plan == nil && !r.checkpoint.Unfinished() {
 		return nil
 	}
@@ -152,7 +152,7 @@ func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
 		}
 	}
 	r.seen.guarded = false
-	if err := errors.Join(r.keepParents(nil), r.noteHooksOwed(false), r.end()); err != nil {
+	if err := errors.Join(keepParents(r.stack, nil), noteHooksOwed(r.stack, false), r.end()); err != nil {
 		return err
 	}
 	// A root without workloads passes for live while its state records anything, such as the bucket.
@@ -163,7 +163,7 @@ func (r *removal) finishRemoval(ctx context.Context, t *runner.Task) error {
 }
 
 // review has all that will go approved at once. Nothing is destroyed before it ends.
-func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func review(ctx context.Context, t *runner.Task, d *down) (runner.Outcome, error) {
 	if err := d.checkAllIsRecorded(ctx, t); err != nil {
 		return runner.Fail(err)
 	}
@@ -188,7 +188,7 @@ func (d *down) review(ctx context.Context, t *runner.Task) (runner.Outcome, erro
 	}
 	after := reviewID
 	for _, stage := range stages {
-		step := stage.step(after)
+		step := stageStep(stage, after)
 		t.Add(before(step, verifyID))
 		after = step.ID
 	}

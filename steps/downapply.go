@@ -25,7 +25,7 @@ func (r *removal) leaveAPIsOn(ctx context.Context, t *runner.Task, plan *terrafo
 }
 
 // beginRemoval comes before each loss, so that a deploy after an interrupted teardown skips nothing either.
-func (s *stack) beginRemoval(ctx context.Context) error {
+func beginRemoval(ctx context.Context, s *stack) error {
 	if err := runner.Remember(s.checkpoint, infraID, infrastructureNote{}); err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (r *removal) protection(change terraform.Change) *runner.Failure {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "down-protected", Summary: change.Address + " is protected from deletion.", Where: r.declaredAt(change),
+		ID: "down-protected", Summary: change.Address + " is protected from deletion.", Where: declaredAt(r.stack, change),
 		Fix: "If it is really to go, set " + setting + liftByApplying,
 	}
 }
@@ -76,7 +76,7 @@ func (r *removal) release(change terraform.Change) *runner.Failure {
 	}
 }
 
-func (s *stack) declaredAt(change terraform.Change) string {
+func declaredAt(s *stack, change terraform.Change) string {
 	for _, resource := range s.module.Resources() {
 		if resource.Address == terraform.ConfigAddress(change.Address) {
 			return s.Where(resource.Place)
@@ -95,8 +95,8 @@ func (d *down) checkAllIsRecorded(ctx context.Context, t *runner.Task) error {
 	for _, r := range d.removals {
 		// ecspresso's service is in no state, and goes with what it rests on.
 		named := slices.DeleteFunc(r.namedWorkloads(), func(w project.Workload) bool { return isOutsideWorkload(w) && !isEmpty })
-		left := r.unrecordedWorkloads(ctx, named, r.state)
-		held := r.holdersOf(ctx, t, left)
+		left := unrecordedWorkloads(ctx, r.stack, named, r.state)
+		held := holdersOf(ctx, t, r.stack, left)
 		if !isEmpty {
 			// What a deploy made before it met another state's workload may go.
 			left = slices.DeleteFunc(left, func(w project.Workload) bool {
@@ -108,7 +108,7 @@ func (d *down) checkAllIsRecorded(ctx context.Context, t *runner.Task) error {
 		}
 		failure := &runner.Failure{
 			ID: "down-not-recorded", NeedsInput: true,
-			Summary: "The " + string(left[0].Kind) + " " + left[0].Name + " exists, and the state in " + r.shownState() + " does not record it. Nothing was destroyed.",
+			Summary: "The " + string(left[0].Kind) + " " + left[0].Name + " exists, and the state in " + shownState(r.stack) + " does not record it. Nothing was destroyed.",
 			Fix:     "Name the workspace and the backend with which it was deployed.\nIf no state records it, delete it yourself, or run tfhatch, which offers to import it. Then run this again.",
 		}
 		if i := slices.IndexFunc(held, func(h holding) bool { return h.object == left[0].Name }); i >= 0 {

@@ -12,7 +12,7 @@ import (
 
 // checkIsThisEnvironment also takes from a plan the names that the files leave unknown, since a destroy plan has none.
 func (r *removal) checkIsThisEnvironment(ctx context.Context, t *runner.Task) error {
-	if err := r.checkOwnState(r.state, nil); err != nil || !r.compareWith(r.state, nil).Undecided {
+	if err := checkOwnState(r.stack, r.state, nil); err != nil || !compareWith(r.stack, r.state, nil).Undecided {
 		return err
 	}
 	t.Log("Planning to learn what the files name. This plan is not applied.")
@@ -22,7 +22,7 @@ func (r *removal) checkIsThisEnvironment(ctx context.Context, t *runner.Task) er
 		return ctx.Err()
 	}
 	defer plan.Discard()
-	return r.checkPlan(plan)
+	return checkPlan(r.stack, plan)
 }
 
 // checkMoves finds a move that is yet to be applied. A destroy plan does not show it, but has only the new address.
@@ -53,7 +53,7 @@ func (r *removal) checkOnlyRemoves(plan *terraform.Plan) error {
 			}
 		}
 	}
-	return r.protectStateBucket(plan)
+	return protectStateBucket(r.stack, plan)
 }
 
 // preventsDestroy matches Terraform's and OpenTofu's refusal, and Terragrunt's.

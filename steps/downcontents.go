@@ -36,7 +36,7 @@ func (r *removal) lookIntoRepository(ctx context.Context, change terraform.Chang
 	}
 	if err != nil {
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: "It is not known whether the repository " + contents.ID + " holds images.", Where: r.declaredAt(change), Detail: err.Error(),
+			ID: "down-not-empty", Summary: "It is not known whether the repository " + contents.ID + " holds images.", Where: declaredAt(r.stack, change), Detail: err.Error(),
 			Fix: "Allow " + r.run.termsOf(contents.Cloud()).MayEmptyRepository + " on it. Or set force_delete = true" + liftByApplying,
 		}
 	}
@@ -59,16 +59,16 @@ func (d *down) lookIntoBucket(ctx context.Context, t *runner.Task, r *removal, c
 	case err != nil && isForced:
 		return &runner.Failure{
 			ID: "down-unknown", Summary: "The bucket " + name + " would go with all that it holds, and it is not known whether that includes Terraform state.",
-			Where: r.declaredAt(change), Detail: err.Error(),
+			Where: declaredAt(r.stack, change), Detail: err.Error(),
 			Fix: "Allow listing its objects and their versions. Or empty it yourself, set force_destroy = false" + liftByApplying + "\n" + keep,
 		}
 	case err != nil:
 		t.Warn("It is not known what the bucket %s holds, so it may stop the teardown half-way: %s", name, prose.FirstLine(err.Error()))
 	case project.IsStateFile(key):
-		return &runner.Failure{ID: "state-bucket-destroyed", Summary: "The bucket " + name + " holds Terraform state, such as " + key + ".", Where: r.declaredAt(change), Fix: keep}
+		return &runner.Failure{ID: "state-bucket-destroyed", Summary: "The bucket " + name + " holds Terraform state, such as " + key + ".", Where: declaredAt(r.stack, change), Fix: keep}
 	case key != "":
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: "The bucket " + name + " would not be empty: it holds " + key + ", for one.", Where: r.declaredAt(change),
+			ID: "down-not-empty", Summary: "The bucket " + name + " would not be empty: it holds " + key + ", for one.", Where: declaredAt(r.stack, change),
 			Fix: "Empty it, old versions included. Or set force_destroy = true" + liftByApplying,
 		}
 	}
@@ -101,7 +101,7 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 	if err != nil {
 		// The cloud would keep the cluster, but not what a service in it depends on.
 		return &runner.Failure{
-			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: r.declaredAt(change), Detail: err.Error(),
+			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: declaredAt(r.stack, change), Detail: err.Error(),
 			Fix: "Allow " + r.run.termsOf(project.CloudOf(change.Type)).MayListServices + " in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.byHand([]string{"destroy", "-target=" + change.Address}),
 		}
 	}
@@ -112,7 +112,7 @@ func (d *down) lookIntoCluster(ctx context.Context, r *removal, change terraform
 		return nil
 	}
 	return &runner.Failure{
-		ID: "down-not-empty", Summary: "The cluster " + cluster.Name + " runs " + prose.Some(names) + ", which this project does not deploy.", Where: r.declaredAt(change),
+		ID: "down-not-empty", Summary: "The cluster " + cluster.Name + " runs " + prose.Some(names) + ", which this project does not deploy.", Where: declaredAt(r.stack, change),
 		Fix: "If ecspresso deploys it, pass --ecspresso PATH. Otherwise delete it first:\n" +
 			prose.Command(project.ServiceName{Cluster: cluster.Name, Name: names[0]}.Workload(region).DeleteCommand()...),
 	}

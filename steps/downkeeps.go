@@ -23,7 +23,7 @@ func (r *removal) divide(stored terraform.Snapshot, bucketKeys []project.Backend
 		}
 	}
 	r.recorded, r.targets = stored, nil
-	r.spared = stateRestsOn(stored, append(r.run.everyBackend(), bucketKeys...), elsewhere)
+	r.spared = stateRestsOn(stored, append(everyBackend(r.run.proj), bucketKeys...), elsewhere)
 	for _, resource := range stored.Resources {
 		if !slices.Contains(r.spared, resource.Address) {
 			going = append(going, resource.Address)
@@ -42,7 +42,7 @@ func (r *removal) bucketKeys(ctx context.Context, t *runner.Task, stored terrafo
 		return nil, nil
 	}
 	asked := map[string]bool{"": true}
-	for _, place := range r.statePlaces() {
+	for _, place := range statePlaces(r.stack.root0) {
 		// Only the run's own roots have signed in.
 		s, backend := place.root, place.backend
 		var store cloud.StateStore

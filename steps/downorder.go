@@ -25,7 +25,7 @@ func (d *down) stages() ([]stage, error) {
 		switch parts := r.parts(len(d.deleted) > 0); {
 		case len(d.deleted) == 0:
 			late = append(late, parts...)
-		case r.isBehindService(), r.awaitsService() && r.defersAll():
+		case isBehindService(r.stack), r.awaitsService() && r.defersAll():
 			early = append(early, parts...)
 		case parts[0].part == dependentsID:
 			early, late = append(early, parts[0]), append(late, parts[1:]...)
@@ -87,7 +87,7 @@ func (d *down) lastFirst() (ordered []*removal) {
 	return ordered
 }
 
-func (s *stack) isBehindService() bool {
+func isBehindService(s *stack) bool {
 	return slices.ContainsFunc(s.run.stacks, func(earlier *stack) bool {
 		return earlier != s && earlier.awaitsService() && (slices.Contains(s.upstream, earlier.root0) || s.order.comesAfter(earlier.order))
 	})
@@ -101,7 +101,7 @@ func refuseOrder(service *service, early []stage) error {
 		})
 		if holdsCluster || (stage.root.awaitsService() && stage.root.awaitsGate(func(g *gate) bool { return g.command != nil })) {
 			return cannotTakeDown("In "+stage.root.shortName()+", tfhatch cannot tell what needs the service "+service.workload.Name+" from what the service needs.", "",
-				"Delete the service first, then run again:\n"+service.deleteCommand())
+				"Delete the service first, then run again:\n"+deleteCommand(service))
 		}
 	}
 	return nil

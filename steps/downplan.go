@@ -11,7 +11,7 @@ import (
 )
 
 // planSteps has roots go in turn, and units side by side unless only Terraform can read a dependency's outputs.
-func (d *down) planSteps() (steps []runner.Step) {
+func planSteps(d *down) (steps []runner.Step) {
 	for i, r := range d.removals {
 		needs := []string{checkID}
 		for _, earlier := range d.removals[:i] {
@@ -19,16 +19,16 @@ func (d *down) planSteps() (steps []runner.Step) {
 				needs = append(needs, earlier.id(planID))
 			}
 		}
-		steps = append(steps, before(r.step(planID, "Plan", r.planRemoval, needs...), reviewID))
+		steps = append(steps, before(removalStep(r, planID, "Plan", with(r, planRemoval), needs...), reviewID))
 	}
 	return steps
 }
 
 // planRemoval saves a plan that destroys all of the root but what holds state.
-func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func planRemoval(ctx context.Context, t *runner.Task, r *removal) (runner.Outcome, error) {
 	r.plan, r.protected = nil, nil
 	// Without init, which would write a state, and which a unit cannot run once its dependencies are gone.
-	needsRepair := r.hasUnsavedState() || len(r.journal.Contents().Creations)+len(r.journal.Contents().Commands) > 0 || (r.store != nil && !r.isUnit() && r.hasLocalState())
+	needsRepair := r.hasUnsavedState() || len(r.journal.Contents().Creations)+len(r.journal.Contents().Commands) > 0 || (r.store != nil && !r.isUnit() && hasLocalState(r.stack))
 	if r.seen.stateErr == nil && !needsRepair && len(r.divide(r.seen.state, nil)) == 0 {
 		return runner.FoundDone("nothing to destroy")
 	}
@@ -38,10 +38,10 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 		return runner.Fail(cannotTakeDown("There is local state in "+r.Shown(r.dir)+", but not the bucket that its backend names.", r.Where(r.backend.Place),
 			"Let tfhatch up move the state, or take the backend block out."))
 	}
-	if err := r.refuseUnit(); err != nil {
+	if err := refuseUnit(r.stack); err != nil {
 		return runner.Fail(err)
 	}
-	if err := r.initForRemoval(ctx, t); err != nil {
+	if err := initForRemoval(ctx, t, r.stack); err != nil {
 		return runner.Fail(err)
 	}
 	stored, err := r.currentSnapshot(ctx, t)
@@ -55,7 +55,7 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 	if r.state = stored.State; len(r.divide(stored, bucketKeys)) == 0 {
 		return runner.FoundDone("nothing to destroy")
 	}
-	if err := r.unlessRenamed(ctx, t, r.checkIsThisEnvironment(ctx, t)); err != nil {
+	if err := unlessRenamed(ctx, t, r.stack, r.checkIsThisEnvironment(ctx, t)); err != nil {
 		return runner.Fail(err)
 	}
 
@@ -78,18 +78,18 @@ func (r *removal) planRemoval(ctx context.Context, t *runner.Task) (runner.Outco
 }
 
 // initForRemoval is initialise without what only a deploy needs: the bucket's import, and images to build.
-func (s *stack) initForRemoval(ctx context.Context, t *runner.Task) error {
+func initForRemoval(ctx context.Context, t *runner.Task, s *stack) error {
 	if t.IsRetry() {
 		if err := s.readAgain(t); err != nil {
 			return err
 		}
 	}
-	hasRemoteModules, err := s.initAndRead(ctx, t)
+	hasRemoteModules, err := initAndRead(ctx, t, s)
 	if err == nil && hasRemoteModules {
-		err = cmp.Or(s.findLateRunners(t), s.passVariables())
+		err = cmp.Or(findLateRunners(t, s), s.passVariables())
 	}
 	if err != nil {
 		return err
 	}
-	return s.repairState(ctx, t)
+	return repairState(ctx, t, s)
 }

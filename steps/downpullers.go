@@ -41,22 +41,22 @@ func (r *removal) lookForPullers(ctx context.Context, t *runner.Task, change ter
 		}
 		found := imageMentions(o.Resources, r.recorded.Resources, repository)
 		if len(found) == 0 && o.root != nil {
-			found = r.runningFrom(ctx, o.State, repository)
+			found = runningFrom(ctx, r.stack, o.State, repository)
 		}
 		if len(found) > 0 {
 			pullers, uses = append(pullers, o), append(uses, o.name+": "+found[0].by+" names "+found[0].ref)
 		}
 	}
 
-	failure := &runner.Failure{ID: "down-in-use", Where: r.declaredAt(change), Detail: strings.Join(uses, "\n")}
+	failure := &runner.Failure{ID: "down-in-use", Where: declaredAt(r.stack, change), Detail: strings.Join(uses, "\n")}
 	switch name := "The repository " + repository.ID; {
 	case len(holders) > 0:
 		// Taking the other down first would meet this one.
 		failure.Summary = name + " is also recorded by " + prose.Some(namesOfStates(holders)) + ", which is deployed and would stay."
 	case len(pullers) > 0:
-		failure.Summary, failure.Fix = name+" is used by "+prose.Some(namesOfStates(pullers))+", which is deployed and would stay.", r.run.takeDownFirst(pullers[0])+"\n"
+		failure.Summary, failure.Fix = name+" is used by "+prose.Some(namesOfStates(pullers))+", which is deployed and would stay.", takeDownFirst(r.run, pullers[0])+"\n"
 	case len(unknown) > 0:
-		failure.ID, failure.Detail, failure.Fix = "down-unknown", unknown[0].err.Error(), unknown[0].howToRead()+"\n"
+		failure.ID, failure.Detail, failure.Fix = "down-unknown", unknown[0].err.Error(), howToRead(unknown[0])+"\n"
 		failure.Summary = name + " may be used by " + unknown[0].name + ", whose state cannot be read."
 	default:
 		return nil
@@ -74,7 +74,7 @@ func (r *removal) mayPull(ctx context.Context, o otherState, repository terrafor
 	case o.root.dir == r.dir:
 		return mayBeSwitchedOff(repository.Address, o.backend.Bucket == r.backend.Bucket)
 	}
-	return len(r.usersAmong([]*root0{o.root})) > 0 && len(o.root.module.Images)+len(o.root.module.SelfPushed)+len(o.root.module.Others) > 0 && r.mayBeDeployed(ctx, o)
+	return len(usersAmong(r.stack.root0, []*root0{o.root})) > 0 && len(o.root.module.Images)+len(o.root.module.SelfPushed)+len(o.root.module.Others) > 0 && mayBeDeployed(ctx, r.stack, o)
 }
 
 // mayBeSwitchedOff is false where each environment of a root creates a repository of its own. A count is the usual switch.
@@ -84,7 +84,7 @@ func mayBeSwitchedOff(address string, sharesBucket bool) bool {
 }
 
 // runningFrom asks the cloud, since a pipeline or ecspresso may have deployed what the state does not record. Where it cannot say, the state has.
-func (s *stack) runningFrom(ctx context.Context, state terraform.State, repository project.Repository) (uses []imageMention) {
+func runningFrom(ctx context.Context, s *stack, state terraform.State, repository project.Repository) (uses []imageMention) {
 	workloads, _ := s.workloadsIn(state)
 	for _, resource := range state.Resources {
 		cluster := resources.Locate(resource.Values)

@@ -40,7 +40,7 @@ func (d *down) findServices(ctx context.Context, t *runner.Task) error {
 		case len(ids) == 0:
 		case !takesAnyOf(deleted, ids):
 			return cannotTakeDown("The service "+service.workload.Name+" in the cluster "+service.workload.Cluster+" uses nothing that is to go, so it may be another environment's.",
-				d.run.Shown(service.Path), "If it is this one's, delete it first: "+service.deleteCommand()+"\n"+leaveOut)
+				d.run.Shown(service.Path), "If it is this one's, delete it first: "+deleteCommand(service)+"\n"+leaveOut)
 		default:
 			d.deleted = append(d.deleted, service)
 		}
@@ -55,7 +55,7 @@ func takesAnyOf(deleted []terraform.Change, ids []string) bool {
 	})
 }
 
-func (d *service) deleteCommand() string {
+func deleteCommand(d *service) string {
 	return prose.Command("ecspresso", "delete", "--terminate", "--config", d.home.Shown(d.Path))
 }
 
@@ -84,7 +84,7 @@ func holdings(names []string) string {
 
 func (d *down) proposal(stages []stage) runner.Proposal {
 	proposal := runner.Proposal{
-		Title:       "Destroy " + d.run.environmentLabel() + d.inHome() + holdings(d.run.heldNames()) + "? What these hold is lost.",
+		Title:       "Destroy " + environmentLabel(d.run) + d.inHome() + holdings(heldNames(d.run)) + "? What these hold is lost.",
 		Destructive: true, Word: d.homeName(),
 	}
 	for _, stage := range stages {

@@ -37,7 +37,7 @@ func (d *down) chooseRoots(ctx context.Context) {
 		stay(s, "it only feeds "+d.run.Shown(d.run.main.dir))
 	}
 	for _, s := range slices.Backward(d.run.stacks) {
-		if why := s.whyItStays(ctx, d.staying); why != "" {
+		if why := whyItStays(ctx, s, d.staying); why != "" {
 			d.staying = append(d.staying, s.root0)
 			stay(s.root0, why)
 		} else {
@@ -47,40 +47,40 @@ func (d *down) chooseRoots(ctx context.Context) {
 }
 
 // whyItStays is "" for a root that goes.
-func (s *stack) whyItStays(ctx context.Context, staying []*root0) string {
+func whyItStays(ctx context.Context, s *stack, staying []*root0) string {
 	switch {
 	case s.isOutside:
 		return "it lies outside " + s.Shown(s.run.environmentDir)
 	case s.isUnit() || s.isMain:
 		return ""
-	case s.isFollower() && s.otherWorkspaceRead() != "":
-		return "it reads the workspace " + s.otherWorkspaceRead()
+	case s.isFollower() && otherWorkspaceRead(s.root0) != "":
+		return "it reads the workspace " + otherWorkspaceRead(s.root0)
 	case s.isFollower() && s.workspace.Text == s.run.main.workspace.Text:
 		// It reads the very state that goes, and could not be planned afterwards.
 	case s.run.supplies[s.dir] != notLookedFor || s.run.rootWasNamed() || s.isRivalOf(s.run.main.root0) || (s.mayDeploy() && s.shape().isCopyOf(s.run.main.shape())):
 		return "it only feeds " + s.Shown(s.run.main.dir)
-	case s.mayServeTwins(ctx):
+	case mayServeTwins(ctx, s):
 		return "other environments of " + s.Shown(s.run.main.dir) + " may use it too"
 	case slices.ContainsFunc(staying, func(other *root0) bool {
-		return !other.isUnit() && other.isRivalOf(s.run.main.root0) && !s.liesNearerTo(s.run.main.root0, other)
+		return !other.isUnit() && other.isRivalOf(s.run.main.root0) && !liesNearerTo(s.root0, s.run.main.root0, other)
 	}):
 		return "it is of no one environment, and " + s.Shown(s.run.main.dir) + " is not the only one"
 	}
-	if users := s.usersAmong(staying); len(users) > 0 {
+	if users := usersAmong(s.root0, staying); len(users) > 0 {
 		return "it is used by " + prose.Some(foldersOf(users))
 	}
 	return ""
 }
 
 // mayServeTwins holds unless the root is the chosen one's alone.
-func (s *stack) mayServeTwins(ctx context.Context) bool {
+func mayServeTwins(ctx context.Context, s *stack) bool {
 	if s.workspace.Text != s.run.main.workspace.Text || s.workspace.Text == "default" {
-		return s.run.main.mayHaveTwins(ctx)
+		return mayHaveTwins(ctx, s.run.main)
 	}
 	// A workspace of the same name may be read by the others all the same.
 	twins := otherState{statePlace: statePlace{root: s.run.main.root0, backend: s.run.main.backend}, store: s.run.main.store}.workspaces(ctx)
 	return slices.ContainsFunc(twins, func(o otherState) bool {
-		if o.read(ctx); o.workspace == s.run.main.workspace.Text || (o.err == nil && !s.run.recordsWhatWouldGo(o.Snapshot)) {
+		if o.read(ctx); o.workspace == s.run.main.workspace.Text || (o.err == nil && !recordsWhatWouldGo(s.run.proj, o.Snapshot)) {
 			return false
 		}
 		reads, isTold := readsState(o.Snapshot, stateLinks(s.run.main.root0, s.root0), s.backend, s.workspace.Text)
@@ -89,7 +89,7 @@ func (s *stack) mayServeTwins(ctx context.Context) bool {
 }
 
 // mayHaveTwins holds for a root whose files may be deployed more than once, by workspace or by backend.
-func (s *stack) mayHaveTwins(ctx context.Context) bool {
+func mayHaveTwins(ctx context.Context, s *stack) bool {
 	if s.workspace.Text != "default" || s.backend.Partial || s.backend.ExtraConfig != nil {
 		return true
 	} else if s.store == nil {
@@ -100,7 +100,7 @@ func (s *stack) mayHaveTwins(ctx context.Context) bool {
 }
 
 // refuseUnit is for what Terragrunt would get wrong, since it takes a saved destroy plan for an apply.
-func (s *stack) refuseUnit() error {
+func refuseUnit(s *stack) error {
 	const byHand = "or destroy that unit first, with terragrunt destroy in its folder."
 	switch unit := s.module.Unit; {
 	case unit == nil:
@@ -111,5 +111,5 @@ func (s *stack) refuseUnit() error {
 		return cannotTakeDown("For a saved destroy plan, Terragrunt would run the apply hooks of "+s.unitName()+", and not its destroy hooks.", s.Where(unit.ApplyOrDestroyHook),
 			"Switch the hook off for this run with if = false, "+byHand)
 	}
-	return s.refuseMocks()
+	return refuseMocks(s)
 }

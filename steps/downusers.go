@@ -16,7 +16,7 @@ import (
 
 // statesThatStay leaves out those that the teardown empties.
 func (d *down) statesThatStay(ctx context.Context, t *runner.Task) []otherState {
-	return slices.DeleteFunc(d.run.main.otherStates(ctx, t), func(o otherState) bool {
+	return slices.DeleteFunc(otherStates(ctx, t, d.run.main), func(o otherState) bool {
 		return slices.ContainsFunc(d.removals, func(r *removal) bool { return o.isOf(r.stack) })
 	})
 }
@@ -30,7 +30,7 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 		return nil
 	}
 	var readers, unknown []otherState
-	isOnlyOne := !r.mayHaveTwins(ctx)
+	isOnlyOne := !mayHaveTwins(ctx, r.stack)
 	// The states of a root whose backend is completed by flags are known only as objects in the bucket.
 	isAnyUnplaced := slices.ContainsFunc(states(), func(o otherState) bool { return o.root != nil && mayRead(o.root) && o.root.backend.Partial })
 	for _, o := range states() {
@@ -41,10 +41,10 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 			}
 		case !mayRead(o.root):
 		case o.err != nil:
-			if r.mayBeDeployed(ctx, o) && (isOnlyOne || o.backendFile == "") {
+			if mayBeDeployed(ctx, r.stack, o) && (isOnlyOne || o.backendFile == "") {
 				unknown = append(unknown, o)
 			}
-		case d.run.recordsWhatWouldGo(o.Snapshot):
+		case recordsWhatWouldGo(d.run.proj, o.Snapshot):
 			// Of a state that does not tell what it has read, the workspace's name has to, unless this root has only one.
 			reads, isTold := readsState(o.Snapshot, stateLinks(o.root, r.stack.root0), r.backend, r.workspace.Text)
 			if reads || (!isTold && o.root.dir != r.dir && (isOnlyOne || o.workspace == r.workspace.Text)) {
@@ -55,12 +55,12 @@ func (d *down) lookForReaders(ctx context.Context, r *removal, states func() []o
 	switch {
 	case len(readers) > 0:
 		return &runner.Failure{
-			ID: "down-in-use", Summary: r.shownName() + " is used by " + prose.Some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: d.run.takeDownFirst(readers[0]),
+			ID: "down-in-use", Summary: r.shownName() + " is used by " + prose.Some(namesOfStates(readers)) + ", which is deployed and would stay.", Fix: takeDownFirst(d.run, readers[0]),
 		}
 	case len(unknown) > 0:
 		return &runner.Failure{
 			ID: "down-unknown", Summary: "The files of " + unknown[0].name + " use the outputs of " + r.shownName() + ", and it is not known whether that is deployed.",
-			Detail: unknown[0].err.Error(), Fix: unknown[0].howToRead() + "\nIf you know that it is not deployed, move its folder out of the checkout for this run.",
+			Detail: unknown[0].err.Error(), Fix: howToRead(unknown[0]) + "\nIf you know that it is not deployed, move its folder out of the checkout for this run.",
 		}
 	}
 	return nil
@@ -82,7 +82,7 @@ func readsState(stored terraform.Snapshot, links []project.Link, backend project
 	return reads, isTold
 }
 
-func (o otherState) howToRead() string {
+func howToRead(o otherState) string {
 	if errors.Is(o.err, errStateElsewhere) {
 		return "If it is deployed, destroy it first, with Terraform."
 	}
@@ -90,7 +90,7 @@ func (o otherState) howToRead() string {
 }
 
 // takeDownFirst gives the command for another state.
-func (u *up) takeDownFirst(o otherState) string {
+func takeDownFirst(u *up, o otherState) string {
 	if o.root == nil {
 		return "Take that down first, with the root and the backend settings that it was deployed with."
 	}

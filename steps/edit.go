@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/secret"
@@ -36,8 +37,8 @@ func (e editable) String() string {
 }
 
 // editSettings lets the user change one value. Everything is then read and checked again.
-func (u *up) editSettings(ctx context.Context, t *runner.Task) error {
-	items := u.editables()
+func editSettings(ctx context.Context, t *runner.Task, u *up) error {
+	items := editables(u)
 	lines := []string{"Nothing: go back"}
 	for _, item := range items {
 		lines = append(lines, item.String())
@@ -57,7 +58,7 @@ func (u *up) editSettings(ctx context.Context, t *runner.Task) error {
 
 // offerToCorrect is for a check that may have failed on a mistyped answer or a
 // wrong value. It returns the failure, unless the user would rather change a setting.
-func (u *up) offerToCorrect(ctx context.Context, t *runner.Task, cause error) error {
+func offerToCorrect(ctx context.Context, t *runner.Task, u *up, cause error) error {
 	if !t.CanAsk() || ctx.Err() != nil {
 		return cause
 	}
@@ -73,7 +74,7 @@ func (u *up) offerToCorrect(ctx context.Context, t *runner.Task, cause error) er
 	return nil
 }
 
-func (u *up) editables() []editable {
+func editables(u *up) []editable {
 	var items []editable
 	// The steps that are there already fit only roots of one kind.
 	roots := slices.DeleteFunc(slices.Clone(u.all), func(dir string) bool { return project.IsTerragrunt(dir) != u.hasUnits() })
@@ -103,11 +104,11 @@ func (u *up) editables() []editable {
 			}
 		}
 	}
-	own((*stack).editableSettings)
+	own(editableSettings)
 	for _, a := range u.images.artifacts {
-		items = append(items, u.editableRecipe(a)...)
+		items = append(items, editableRecipe(u, a)...)
 	}
-	own((*stack).editableVariables)
+	own(editableVariables)
 	return items
 }
 
@@ -116,7 +117,7 @@ func word(label string, current sourced.Value, into *sourced.Value) editable {
 		func(answer string) { *into = sourced.Value{Text: strings.TrimSpace(answer), Source: answered} }}
 }
 
-func (s *stack) editableSettings() []editable {
+func editableSettings(s *stack) []editable {
 	said := s.run.answers.of(s.dir)
 	var items []editable
 	if s.bucket.Missing && s.bucket.Declared == nil && s.bucket.MadeBy == "" && !s.bucket.IsBackends() {
@@ -133,7 +134,7 @@ func (s *stack) editableSettings() []editable {
 		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: prose.OneWord}, {Label: s.backend.PlaceSetting(), Default: s.backend.Prefix}} {
 			name := setting.Label
 			setting.Label, setting.Help = "State "+name, "State that is kept elsewhere now is not moved."
-			items = append(items, editable{setting, s.stateFact().Source, func(answer string) {
+			items = append(items, editable{setting, stateFact(s.root0).Source, func(answer string) {
 				said.setBackend(name, strings.TrimSpace(answer))
 			}})
 		}
@@ -142,14 +143,14 @@ func (s *stack) editableSettings() []editable {
 		items = append(items, word("Workspace", s.workspace, &said.workspace))
 	}
 	// A project that the provider block names changes with its variable.
-	if fact := s.projectFact(); s.cloudKind() == project.DefaultCloud && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
+	if fact := projectFact(s.root0); s.cloudKind() == project.DefaultCloud && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
 		items = append(items, word("Project", sourced.Value{Text: fact.Value, Source: fact.Source}, &said.chosenProject))
 	}
 	if s.chosenRegion.Text != "" {
 		items = append(items, word("Region", s.chosenRegion, &said.chosenRegion))
 	}
 	file := func(label string, args []project.VarArg, offered []string, into **string) {
-		item := editable{field: runner.Field{Label: label, Default: noFile}, set: func(answer string) { *into = s.run.answeredFile(answer) }}
+		item := editable{field: runner.Field{Label: label, Default: noFile}, set: func(answer string) { *into = answeredFile(s.run.proj, answer) }}
 		if i := slices.IndexFunc(args, func(arg project.VarArg) bool { return arg.File != "" }); i >= 0 {
 			item.field.Default, item.source, offered = s.Shown(args[i].File), args[i].Source, append(offered, args[i].File)
 		}
@@ -163,7 +164,7 @@ func (s *stack) editableSettings() []editable {
 }
 
 // editableVariables lists once a variable that was answered once for several roots.
-func (s *stack) editableVariables() (items []editable) {
+func editableVariables(s *stack) (items []editable) {
 	filled := s.filledVariables()
 	for _, v := range s.module.Variables {
 		sharing := slices.DeleteFunc(slices.Clone(s.run.stacks), func(other *stack) bool {
@@ -175,16 +176,16 @@ func (s *stack) editableVariables() (items []editable) {
 			continue
 		}
 		field := runner.Field{Label: "var." + v.Name, Help: v.Description, Default: cmp.Or(filled[v.Name], v.Value), Secret: v.Secret, Check: v.Check}
-		items = append(items, editable{field, s.sourceOf(v), func(answer string) {
+		items = append(items, editable{field, sourceOf(s.root0, v), func(answer string) {
 			for _, root := range sharing {
-				root.answerVariable(v, answer)
+				answerVariable(root.root0, v, answer)
 			}
 		}})
 	}
 	return items
 }
 
-func (u *up) editableRecipe(a *artifact) (items []editable) {
+func editableRecipe(u *up, a *artifact) (items []editable) {
 	r := a.recipe
 	add := func(label, help string, current sourced.Value, check func(string) error, set func(*imageSettings, sourced.Value)) {
 		field := runner.Field{Label: label + " of " + a.key, Help: help, Default: current.Text, Check: check}
@@ -207,11 +208,11 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 		return items
 	}
 	add("Dockerfile", "Found here: "+strings.Join(u.ShownAll(u.catalog.Dockerfiles()), ", "), sourced.Value{Text: u.Shown(r.dockerfile.Text), Source: r.dockerfile.Source},
-		u.isPath("file"), func(said *imageSettings, answer sourced.Value) {
+		isPath(u, "file"), func(said *imageSettings, answer sourced.Value) {
 			said.dockerfile = sourced.Value{Text: u.Resolve(answer.Text), Source: answered}
 		})
 	add("Context", "The folder that COPY takes its files from.", sourced.Value{Text: u.Shown(r.context.Text), Source: r.context.Source},
-		u.isPath("folder"), func(said *imageSettings, answer sourced.Value) {
+		isPath(u, "folder"), func(said *imageSettings, answer sourced.Value) {
 			said.context = sourced.Value{Text: u.Resolve(answer.Text), Source: answered}
 		})
 	if stages := r.found.Stages; len(stages) > 0 {
@@ -232,16 +233,17 @@ func (u *up) editableRecipe(a *artifact) (items []editable) {
 			said.args = withSecretsOf(r.args, said.args)
 			said.argsFrom, said.replacesArgs = answered, true
 		})
-	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", sourced.Value{Text: u.spellSecrets(r.secrets), Source: r.secretsFrom},
-		func(answer string) error { _, err := parseEach(answer, u.parseSecret); return err },
+	parse := func(text string) (docker.Secret, error) { return parseSecret(u.proj, text) }
+	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", sourced.Value{Text: spellSecrets(u.proj, r.secrets), Source: r.secretsFrom},
+		func(answer string) error { _, err := parseEach(answer, parse); return err },
 		func(said *imageSettings, answer sourced.Value) {
-			said.secrets, _ = parseEach(answer.Text, u.parseSecret)
+			said.secrets, _ = parseEach(answer.Text, parse)
 			said.secretsFrom, said.replacesSecrets = answered, true
 		})
 	return items
 }
 
-func (u *up) isPath(kind string) func(string) error {
+func isPath(u *up, kind string) func(string) error {
 	return func(answer string) error {
 		if checkout.KindOf(u.Resolve(strings.TrimSpace(answer))) != kind {
 			return errors.New("there is no such " + kind + " in " + u.opts.Dir)

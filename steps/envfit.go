@@ -93,7 +93,7 @@ func replaces(variables, ofOther []string) bool {
 	return shared > 0 && 2*shared >= len(ofOther)
 }
 
-func (s *root0) selectedWorkspace() string { return terraform.SelectedWorkspace(s.dir) }
+func selectedWorkspace(s *root0) string { return terraform.SelectedWorkspace(s.dir) }
 
 // workspaceOf is "" for any.
 func workspaceOf(e config.Environment, entry config.Root) string {
@@ -103,12 +103,12 @@ func workspaceOf(e config.Environment, entry config.Root) string {
 	return cmp.Or(entry.Workspace.Value, "default")
 }
 
-func (s *root0) fitOf(e config.Environment, given rootSettings) fit {
+func fitOf(s *root0, e config.Environment, given rootSettings) fit {
 	f, entry := fit{name: e.Name}, *entryIn(&e, s.dir)
 	if !project.IsTerragrunt(s.dir) {
-		f.workspace, f.state = workspaceFit(workspaceOf(e, entry), given.workspace.Text, s.selectedWorkspace()), s.stateFit(e, entry, given)
+		f.workspace, f.state = workspaceFit(workspaceOf(e, entry), given.workspace.Text, selectedWorkspace(s)), stateFit(s, e, entry, given)
 	}
-	if file, _ := s.foreignFile(e, given); file != "" {
+	if file, _ := foreignFile(s, e, given); file != "" {
 		f.values = differs
 	} else if slices.ContainsFunc(given.varFiles(), func(file string) bool { return isAmong(varFilesOf(e), file) }) {
 		f.values = agrees
@@ -116,11 +116,11 @@ func (s *root0) fitOf(e config.Environment, given rootSettings) fit {
 	return f
 }
 
-func (s *root0) stateFit(e config.Environment, entry config.Root, given rootSettings) agreement {
+func stateFit(s *root0, e config.Environment, entry config.Root, given rootSettings) agreement {
 	if len(placing(given.backendConfig)) == 0 {
 		return silent
 	}
-	own, led := s.backendsOf(entry, given)
+	own, led := backendsOf(s, entry, given)
 	hasStore := own.InBucket()
 	isCompleted := hasStore && !own.IsComplete() && cmp.Or(own.Bucket, led.Bucket) == led.Bucket && cmp.Or(own.Prefix, led.Prefix) == led.Prefix
 	var words []string // of the flags that can choose among environments
@@ -139,14 +139,14 @@ func (s *root0) stateFit(e config.Environment, entry config.Root, given rootSett
 		return silent
 	case !slices.ContainsFunc(checkout.Words("", e.Name), func(word string) bool { return !slices.Contains(words, word) }):
 		return agrees
-	case isCompleted && !s.hasAlternative(entry):
+	case isCompleted && !hasAlternative(s, entry):
 		return silent
 	}
 	return unclear
 }
 
 // hasAlternative reports whether the checkout has a file of values that could stand in the place of one of the entry's.
-func (s *root0) hasAlternative(entry config.Root) bool {
+func hasAlternative(s *root0, entry config.Root) bool {
 	return slices.ContainsFunc(s.proj.valueFiles(), func(file string) bool {
 		return slices.ContainsFunc(entry.VarFiles, func(own config.Text) bool { return project.AreAlternatives(own.Value, file) })
 	})
@@ -169,18 +169,18 @@ func placing(args []project.VarArg) []project.VarArg {
 }
 
 // backendsOf gives the backend that an entry describes, and the one that the flags lead to from there.
-func (s *root0) backendsOf(entry config.Root, given rootSettings) (own, led project.Backend) {
+func backendsOf(s *root0, entry config.Root, given rootSettings) (own, led project.Backend) {
 	saved := s.proj.savedSettings(&entry).backendConfig
-	own, led = s.backendWith(saved), s.backendWith(slices.Concat(saved, given.backendConfig))
+	own, led = backendWith(s, saved), backendWith(s, slices.Concat(saved, given.backendConfig))
 	// A file that says by itself where the state is does not get the rest from the entry.
-	if alone := s.backendWith(given.backendConfig); len(filesAmong(given.backendConfig)) > 0 && alone.IsComplete() && alone.Identity != s.backendWith(nil).Identity {
+	if alone := backendWith(s, given.backendConfig); len(filesAmong(given.backendConfig)) > 0 && alone.IsComplete() && alone.Identity != backendWith(s, nil).Identity {
 		led = alone
 	}
 	return own, led
 }
 
 // backendWith is zero where the files cannot be read, which reading the root then reports.
-func (s *root0) backendWith(args []project.VarArg) project.Backend {
+func backendWith(s *root0, args []project.VarArg) project.Backend {
 	if s.bare == nil {
 		probe := s.proj.bareRoot(s.dir)
 		probe.chooseBinary()
@@ -194,7 +194,7 @@ func (s *root0) backendWith(args []project.VarArg) project.Backend {
 }
 
 // hasStateOf reports whether settings lead, without the help of an environment, to its very state.
-func (s *root0) hasStateOf(e config.Environment, given rootSettings) bool {
+func hasStateOf(s *root0, e config.Environment, given rootSettings) bool {
 	if project.IsTerragrunt(s.dir) {
 		return true // its folder decides
 	}
@@ -202,9 +202,9 @@ func (s *root0) hasStateOf(e config.Environment, given rootSettings) bool {
 	if cmp.Or(entry.Workspace.Value, "default") != given.workspace.Text {
 		return false
 	}
-	own := s.backendWith(s.proj.savedSettings(entry).backendConfig)
+	own := backendWith(s, s.proj.savedSettings(entry).backendConfig)
 	isPlaced := own.IsComplete() || !own.InBucket()
-	return isPlaced && own.Identity != "" && own.Identity == s.backendWith(given.backendConfig).Identity
+	return isPlaced && own.Identity != "" && own.Identity == backendWith(s, given.backendConfig).Identity
 }
 
 func varFilesOf(e config.Environment) (files []string) {
@@ -226,7 +226,7 @@ func isAnswersFile(file string) bool {
 }
 
 // ownerOfValues returns an environment that lists a file of values, or nil.
-func (u *proj) ownerOfValues(file string) *config.Environment {
+func ownerOfValues(u *proj, file string) *config.Environment {
 	if i := slices.IndexFunc(u.config.Environments, func(e config.Environment) bool { return isAmong(varFilesOf(e), file) }); i >= 0 {
 		return &u.config.Environments[i]
 	}
@@ -235,13 +235,13 @@ func (u *proj) ownerOfValues(file string) *config.Environment {
 
 // foreignFile returns a given file of values that is not for the environment. own is the file of the environment
 // that it would replace, or "" if another environment lists it. A file that is given after the one that it replaces is meant to.
-func (s *root0) foreignFile(e config.Environment, given rootSettings) (file, own string) {
+func foreignFile(s *root0, e config.Environment, given rootSettings) (file, own string) {
 	for _, file := range given.varFiles() {
 		if isAmong(varFilesOf(e), file) {
 			continue
 		}
 		// An entry of roots is one root's alone, and what goes with it has entries of its own.
-		if owner := s.proj.ownerOfValues(file); owner != nil && (!owner.Unnamed || entryIn(owner, s.dir) != nil) {
+		if owner := ownerOfValues(s.proj, file); owner != nil && (!owner.Unnamed || entryIn(owner, s.dir) != nil) {
 			return file, ""
 		}
 		for _, own := range varFilesOf(e) {

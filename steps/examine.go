@@ -13,7 +13,7 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
-func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Finding {
+func examineOnce(ctx context.Context, t *runner.Task, u *up) []preflight.Finding {
 	all := &preflight.Findings{}
 	var tools conc.WaitGroup
 	var engineErr error
@@ -22,18 +22,18 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Findin
 	}
 	var terraforms conc.WaitGroup
 	for _, s := range u.stacks {
-		terraforms.Go(func() { s.checkTerraform(ctx, s.reporter(ctx, all, preflight.TerraformCheck)) })
+		terraforms.Go(func() { checkTerraform(ctx, s, reporter(ctx, s, all, preflight.TerraformCheck)) })
 	}
 
 	if u.hasUnits() {
-		tools.Go(func() { u.checkTerragrunt(ctx, u.main.reporter(ctx, all, preflight.TerragruntCheck)) })
+		tools.Go(func() { checkTerragrunt(ctx, u, reporter(ctx, u.main, all, preflight.TerragruntCheck)) })
 	}
 
-	u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, preflight.CredentialsCheck)) })
+	eachStack(u, func(s *stack) { checkCredentials(ctx, t, s, reporter(ctx, s, all, preflight.CredentialsCheck)) })
 	u.images.artifacts = nil
-	reached := !slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.account == nil || s.isReadWithoutAccount() })
+	reached := !slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.account == nil || isReadWithoutAccount(s) })
 	if reached {
-		u.eachStack(func(s *stack) { s.lookAtCloud(ctx, all) })
+		eachStack(u, func(s *stack) { lookAtCloud(ctx, s, all) })
 		reached = !slices.ContainsFunc(all.Sorted(), func(f preflight.Finding) bool {
 			return f.Stops && slices.Contains([]string{preflight.CredentialsCheck, preflight.ProjectCheck, preflight.AccountCheck}, f.Check)
 		})
@@ -45,28 +45,28 @@ func (u *up) examineOnce(ctx context.Context, t *runner.Task) []preflight.Findin
 		}
 		for _, s := range u.stacks {
 			s.images = nil
-			s.planBucket()
-			if err := s.adoptImages(ctx, t, s.wantedImages()); err != nil {
-				s.reporter(ctx, all, preflight.ImagesCheck).Stop(s.explain(ctx, "The check", err))
+			planBucket(s)
+			if err := adoptImages(ctx, t, s, s.wantedImages()); err != nil {
+				reporter(ctx, s, all, preflight.ImagesCheck).Stop(s.explain(ctx, "The check", err))
 			}
 		}
-		u.eachStack(func(s *stack) { s.lookForResume(ctx) })
+		eachStack(u, func(s *stack) { lookForResume(ctx, s) })
 		for _, s := range u.stacks {
-			s.seen.live = s.looksLive(ctx)
+			s.seen.live = looksLive(ctx, s)
 		}
-		u.eachStack(func(s *stack) { s.checkCloud(ctx, all) })
+		eachStack(u, func(s *stack) { checkCloud(ctx, s, all) })
 	}
 	if u.takesDown {
 		tools.Wait()
 		return all.Sorted()
 	}
-	u.checkEcspresso(ctx, u.main.reporter(ctx, all, preflight.EcspressoCheck))
+	checkEcspresso(ctx, u, reporter(ctx, u.main, all, preflight.EcspressoCheck))
 	tools.Wait()
-	u.checkEngine(ctx, u.main.reporter(ctx, all, preflight.DockerCheck), engineErr, reached)
+	checkEngine(ctx, u, reporter(ctx, u.main, all, preflight.DockerCheck), engineErr, reached)
 	return all.Sorted()
 }
 
-func (u *up) eachStack(do func(*stack)) {
+func eachStack(u *up, do func(*stack)) {
 	var group conc.WaitGroup
 	for _, s := range u.stacks {
 		group.Go(func() { do(s) })
@@ -75,19 +75,19 @@ func (u *up) eachStack(do func(*stack)) {
 }
 
 // lookAtCloud learns what the other checks go by: the project, the bucket and the state.
-func (s *stack) lookAtCloud(ctx context.Context, all *preflight.Findings) {
-	s.account.CheckAccess(ctx, s.reporter(ctx, all, preflight.BucketsCheck), func() (cloud.Observed, error) {
-		err := s.lookAtStateAndWorkloads(ctx)
-		return s.observed(), err
+func lookAtCloud(ctx context.Context, s *stack, all *preflight.Findings) {
+	s.account.CheckAccess(ctx, reporter(ctx, s, all, preflight.BucketsCheck), func() (cloud.Observed, error) {
+		err := lookAtStateAndWorkloads(ctx, s)
+		return observed(s), err
 	})
 }
 
-func (s *stack) observed() cloud.Observed {
+func observed(s *stack) cloud.Observed {
 	o := cloud.Observed{
 		Root: s.forCloud(), All: s.run.roots(), Earlier: s.run.roots()[:slices.Index(s.run.stacks, s)+1],
 		Bucket: s.bucket, State: s.seen.state.State, StateErr: s.seen.stateErr, MayDeploy: s.mayDeploy(), IsLive: s.seen.live,
-		IsFirst:      s.seen.stateErr == nil && !s.seen.live && !s.hasUnsavedState() && (s.store == nil || !s.hasLocalState()),
-		IsProtecting: s.bucketIsUnprotected(), ServesWithoutState: s.servesWithoutState,
+		IsFirst:      s.seen.stateErr == nil && !s.seen.live && !s.hasUnsavedState() && (s.store == nil || !hasLocalState(s)),
+		IsProtecting: bucketIsUnprotected(s), ServesWithoutState: func(ctx context.Context) bool { return servesWithoutState(ctx, s) },
 	}
 	for _, img := range s.images {
 		if s.owns(img) {
@@ -98,9 +98,9 @@ func (s *stack) observed() cloud.Observed {
 }
 
 // lookAtState fails when it is not known whether the bucket exists.
-func (s *stack) lookAtState(ctx context.Context) error {
+func lookAtState(ctx context.Context, s *stack) error {
 	defer func() { s.isLeftAsItIs = s.isOutside && s.seen.state.HasContent }()
-	s.bucket, s.seen.state, s.seen.stateErr = s.placeBucket(), terraform.Snapshot{}, nil
+	s.bucket, s.seen.state, s.seen.stateErr = placeBucket(s), terraform.Snapshot{}, nil
 	switch {
 	case s.backend.Type == "local":
 		s.seen.state, s.seen.stateErr = terraform.ReadSnapshot(s.localState())
@@ -128,39 +128,35 @@ func (s *stack) lookAtState(ctx context.Context) error {
 }
 
 // looksLive is isLive as far as it can be told before init. A project that cannot be seen into is taken for live if it has workloads on record.
-func (s *stack) looksLive(ctx context.Context) bool {
-	live, err := s.isLive(ctx, s.seen.state.State)
+func looksLive(ctx context.Context, s *stack) bool {
+	live, err := isLive(ctx, s, s.seen.state.State)
 	return live || err != nil
 }
 
-func (s *stack) checkCloud(ctx context.Context, all *preflight.Findings) {
+func checkCloud(ctx context.Context, s *stack, all *preflight.Findings) {
 	if s.isLeftAsItIs {
 		return
 	}
 	if s.run.takesDown {
-		s.checkState(ctx, s.reporter(ctx, all, preflight.StateCheck))
+		checkState(ctx, s, reporter(ctx, s, all, preflight.StateCheck))
 		return
 	}
-	checks := append(s.account.Checks(s.observed()),
-		preflight.Check{Name: preflight.StateCheck, Run: s.checkState},
-		preflight.Check{Name: preflight.FilesCheck, Run: s.checkNamedServices},
-		preflight.Check{Name: preflight.SecretsCheck, Run: s.checkSecrets},
-		preflight.Check{Name: preflight.ImagesCheck, Run: func(ctx context.Context, r preflight.Reporter) {
-			if err := s.checkRepositories(ctx); err != nil {
-				r.Stop(s.explain(ctx, "The check", err))
-			}
-		}},
-	)
+	checks := s.account.Checks(observed(s))
+	for name, check := range map[string]func(context.Context, *stack, preflight.Reporter){
+		preflight.StateCheck: checkState, preflight.FilesCheck: checkNamedServices, preflight.SecretsCheck: checkSecrets, preflight.ImagesCheck: checkImageRepositories,
+	} {
+		checks = append(checks, preflight.Check{Name: name, Run: func(ctx context.Context, r preflight.Reporter) { check(ctx, s, r) }})
+	}
 	var running conc.WaitGroup
 	for _, check := range checks {
 		if !slices.Contains(s.run.opts.SkipChecks, check.Name) {
-			running.Go(func() { check.Run(ctx, s.reporter(ctx, all, check.Name)) })
+			running.Go(func() { check.Run(ctx, reporter(ctx, s, all, check.Name)) })
 		}
 	}
 	running.Wait()
 }
 
-func (s *stack) reporter(ctx context.Context, all *preflight.Findings, check string) preflight.Reporter {
+func reporter(ctx context.Context, s *stack, all *preflight.Findings, check string) preflight.Reporter {
 	r := preflight.Reporter{Findings: all, Check: check, Explain: func(step string, err error) *runner.Failure { return s.explain(ctx, step, err) }}
 	// What units share is reported once.
 	if !s.isMain && s.dir != "" && (!s.isUnit() || check == preflight.StateCheck) {
@@ -170,7 +166,7 @@ func (s *stack) reporter(ctx context.Context, all *preflight.Findings, check str
 }
 
 // prefetch asks side by side what will be asked about the workloads one by one.
-func (s *stack) prefetch(ctx context.Context, workloads []project.Workload) {
+func prefetch(ctx context.Context, s *stack, workloads []project.Workload) {
 	if !s.account.IsCaching() {
 		return
 	}
@@ -182,18 +178,24 @@ func (s *stack) prefetch(ctx context.Context, workloads []project.Workload) {
 }
 
 // lookAtStateAndWorkloads is lookAtState, with a look ahead at the workloads that the files or the state name.
-func (s *stack) lookAtStateAndWorkloads(ctx context.Context) error {
+func lookAtStateAndWorkloads(ctx context.Context, s *stack) error {
 	named := s.namedWorkloads()
 	var group conc.WaitGroup
 	defer group.Wait()
-	group.Go(func() { s.prefetch(ctx, named) })
-	err := s.lookAtState(ctx)
+	group.Go(func() { prefetch(ctx, s, named) })
+	err := lookAtState(ctx, s)
 	recorded, _ := s.workloadsIn(s.seen.state.State) // whoever asks next reports that
-	s.prefetch(ctx, recorded)
+	prefetch(ctx, s, recorded)
 	return err
 }
 
 // isReadWithoutAccount holds when signing in has succeeded only since the files were read.
-func (s *stack) isReadWithoutAccount() bool {
+func isReadWithoutAccount(s *stack) bool {
 	return s.account != nil && s.account.Home().Account != s.inputs.Account && s.run.homes[s.dir].hasFailed
+}
+
+func checkImageRepositories(ctx context.Context, s *stack, r preflight.Reporter) {
+	if err := checkRepositories(ctx, s); err != nil {
+		r.Stop(s.explain(ctx, "The check", err))
+	}
 }

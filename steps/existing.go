@@ -22,30 +22,30 @@ import (
 
 // importBeforeApply first stops a plan that replaces one environment by another. It returns
 // runner.ErrRepaired if it has changed the state, and so outdated the plan.
-func (s *stack) importBeforeApply(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
+func importBeforeApply(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan) error {
 	if slices.ContainsFunc(plan.Changes, terraform.Change.Destroys) {
-		if err := s.unlessRenamed(ctx, t, s.checkPlan(plan)); err != nil {
+		if err := unlessRenamed(ctx, t, s, checkPlan(s, plan)); err != nil {
 			return err
 		}
 	}
-	if err := s.adoptPlanned(ctx, t, plan); err != nil {
+	if err := adoptPlanned(ctx, t, s, plan); err != nil {
 		return err
 	}
 	var found []existing
 	for _, change := range plan.Changes {
-		if _, given := options.ValueFor(change.Address, s.run.opts.Imports); change.Action == terraform.Create && (given || s.workloadExists(ctx, plan, change)) {
-			id, _ := resources.ImportID(change.Type, change.After, s.defaults())
+		if _, given := options.ValueFor(change.Address, s.run.opts.Imports); change.Action == terraform.Create && (given || workloadExists(ctx, s, plan, change)) {
+			id, _ := resources.ImportID(change.Type, change.After, defaults(s))
 			found = append(found, existing{change.Address, unlessSecret(t, id)})
 		}
 	}
 	if len(found) > 0 {
-		return cmp.Or(s.offerImports(ctx, t, found, ""), runner.ErrRepaired)
+		return cmp.Or(offerImports(ctx, t, s, found, ""), runner.ErrRepaired)
 	}
-	return s.noteParentsOf(plan)
+	return noteParentsOf(s, plan)
 }
 
 // workloadExists spares a running project an apply from an empty or a wrong state, which would get far before its 409.
-func (s *stack) workloadExists(ctx context.Context, plan *terraform.Plan, change terraform.Change) bool {
+func workloadExists(ctx context.Context, s *stack, plan *terraform.Plan, change terraform.Change) bool {
 	w, err := project.WorkloadFrom(change.Type, change.Address, change.After)
 	if w = s.located(w); err != nil || !s.isNamed(project.Slot{Workload: w}) || w.Kind.Cloud() != s.cloudKind() {
 		return false
@@ -59,7 +59,7 @@ func (s *stack) workloadExists(ctx context.Context, plan *terraform.Plan, change
 }
 
 // offerImportsAfter returns an apply's error, unless that was for names that are taken.
-func (s *stack) offerImportsAfter(ctx context.Context, t *runner.Task, plan *terraform.Plan, applyErr error) error {
+func offerImportsAfter(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan, applyErr error) error {
 	fault, ok := errors.AsType[*terraform.Error](applyErr)
 	if !ok || ctx.Err() != nil || s.hasUnsavedState() {
 		return applyErr
@@ -68,7 +68,7 @@ func (s *stack) offerImportsAfter(ctx context.Context, t *runner.Task, plan *ter
 	for _, diagnostic := range fault.Diagnostics {
 		i := slices.IndexFunc(plan.Changes, func(c terraform.Change) bool { return c.Address == diagnostic.Address && c.Action == terraform.Create })
 		if i >= 0 && s.diagnose(ctx, diagnostic.Text, false).ID == s.terms().AlreadyExists {
-			id, _ := resources.ImportID(plan.Changes[i].Type, plan.Changes[i].After, s.defaults())
+			id, _ := resources.ImportID(plan.Changes[i].Type, plan.Changes[i].After, defaults(s))
 			found = append(found, existing{diagnostic.Address, unlessSecret(t, id)})
 		}
 	}
@@ -76,12 +76,12 @@ func (s *stack) offerImportsAfter(ctx context.Context, t *runner.Task, plan *ter
 		return applyErr
 	}
 	slices.SortFunc(found, func(a, b existing) int { return cmp.Compare(a.address, b.address) })
-	return cmp.Or(s.offerImports(ctx, t, found, fault.Error()), runner.ErrRepaired)
+	return cmp.Or(offerImports(ctx, t, s, found, fault.Error()), runner.ErrRepaired)
 }
 
 // offerImports is nil once it has imported them all.
-func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existing, detail string) error {
-	if err := s.refuseHeld(ctx, t, found); err != nil {
+func offerImports(ctx context.Context, t *runner.Task, s *stack, found []existing, detail string) error {
+	if err := refuseHeld(ctx, t, s, found); err != nil {
 		return err
 	}
 	proposal := runner.Proposal{Title: s.titled("These exist already. Let this project's Terraform manage them?"), Optional: true}
@@ -95,22 +95,22 @@ func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existi
 		})
 	}
 	if !complete || (mustAsk && !t.CanAsk()) {
-		return s.existsAlready(found, detail)
+		return existsAlready(s, found, detail)
 	}
-	failure := s.existsAlready(found, detail)
+	failure := existsAlready(s, found, detail)
 	failure.Cause = "It was made by hand, or by a deploy whose state is elsewhere. Then check the backend and the workspace instead."
-	failure.Fix = s.howToImport(found)
+	failure.Fix = howToImport(s, found)
 	if decision, err := s.offerRepair(ctx, t, failure, proposal); err != nil {
 		return err
 	} else if decision != runner.Approve {
-		return s.existsAlready(found, detail)
+		return existsAlready(s, found, detail)
 	}
 	for _, object := range found {
-		err := s.importVouchedFor(ctx, t, object.address, object.id)
+		err := importVouchedFor(ctx, t, s, object.address, object.id)
 		// The plan creates it, so the object that the stored state has there is gone.
 		if terraform.IsOccupied(err) {
 			if err = s.tf.Forget(ctx, t.Log, object.address); err == nil {
-				err = s.importObject(ctx, t, object.address, object.id)
+				err = importObject(ctx, t, s, object.address, object.id)
 			}
 		}
 		if err != nil {
@@ -122,7 +122,7 @@ func (s *stack) offerImports(ctx context.Context, t *runner.Task, found []existi
 	return nil
 }
 
-func (s *stack) howToImport(objects []existing) string {
+func howToImport(s *stack, objects []existing) string {
 	var commands [][]string
 	for _, object := range objects {
 		commands = append(commands, []string{"import", object.address, object.id})
@@ -130,7 +130,7 @@ func (s *stack) howToImport(objects []existing) string {
 	return s.byHand(commands...)
 }
 
-func (s *stack) existsAlready(found []existing, detail string) *runner.Failure {
+func existsAlready(s *stack, found []existing, detail string) *runner.Failure {
 	var addresses, flags []string
 	for _, object := range found {
 		addresses = append(addresses, object.address)

@@ -16,7 +16,7 @@ import (
 
 const listedWorkloads = 8
 
-func (u *proj) rootFacts() []runner.Fact {
+func rootFacts(u *proj) []runner.Fact {
 	var facts []runner.Fact
 	for _, s := range u.leftAlone {
 		why := "what it supplies is there"
@@ -26,30 +26,30 @@ func (u *proj) rootFacts() []runner.Fact {
 		facts = append(facts, runner.Fact{Label: "Left alone", Value: u.Shown(s.dir), Source: why + "; --root applies it"})
 	}
 	if u.hasUnits() {
-		facts = append(facts, u.environmentFacts()...)
+		facts = append(facts, environmentFacts(u)...)
 	}
 	for _, s := range u.stacks {
 		if !s.isUnit() {
-			facts = append(facts, s.factsOf()...)
+			facts = append(facts, factsOf(s)...)
 		}
-		if summary := s.variableSummary(); summary != "" && !s.isUnit() {
+		if summary := variableSummary(s); summary != "" && !s.isUnit() {
 			facts = append(facts, runner.Fact{Label: "Variables", Value: summary})
 		}
-		workloads := s.workloadFacts()
+		workloads := workloadFacts(s)
 		if more := len(workloads) - listedWorkloads; more > 1 {
 			workloads = append(workloads[:listedWorkloads], runner.Fact{Value: fmt.Sprintf("and %d more", more)})
 		}
 		facts = append(facts, workloads...)
 	}
-	return append(facts, u.gateFacts()...)
+	return append(facts, gateFacts(u)...)
 }
 
-func (u *proj) environmentFacts() []runner.Fact {
+func environmentFacts(u *proj) []runner.Fact {
 	facts := []runner.Fact{{Label: "Root", Value: u.Shown(u.rootDir()), Source: u.chosen.Source}}
 	var names []string
 	for _, s := range u.stacks {
 		names = append(names, s.unitName())
-		state := s.stateFact()
+		state := stateFact(s)
 		if s.backend.Bucket != "" {
 			state.Value = s.backend.BucketURL()
 		}
@@ -60,7 +60,7 @@ func (u *proj) environmentFacts() []runner.Fact {
 	return append(facts, runner.Fact{Label: "Units", Value: strings.Join(names, ", ")})
 }
 
-func (u *proj) gateFacts() (facts []runner.Fact) {
+func gateFacts(u *proj) (facts []runner.Fact) {
 	for _, g := range u.gates {
 		if c := g.command; c != nil {
 			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: u.Where(diag.Place{File: u.config.Path, Line: c.Line})})
@@ -80,12 +80,12 @@ func (u *proj) gateFacts() (facts []runner.Fact) {
 }
 
 // cloudFacts say where the root acts.
-func (s *root0) cloudFacts() (facts []runner.Fact) {
+func cloudFacts(s *root0) (facts []runner.Fact) {
 	if s.isAppliedAsItIs() && !s.isUnit() {
 		facts = append(facts, runner.Fact{Label: "Uses", Value: describeProviders(s.module.Providers), Source: "applied as it is"})
 	}
 	if s.cloudKind() == project.DefaultCloud && (s.provider.Project != "" || !s.isAppliedAsItIs()) {
-		return append(facts, s.projectFact())
+		return append(facts, projectFact(s))
 	} else if !s.proj.termsOf(s.module.Cloud).HasAccounts {
 		return facts
 	}
@@ -102,12 +102,12 @@ func (s *root0) cloudFacts() (facts []runner.Fact) {
 	return facts
 }
 
-func (s *root0) factsOf() []runner.Fact {
-	facts := []runner.Fact{{Label: "Root", Value: s.Shown(s.dir), Source: s.whyInRun()}}
+func factsOf(s *root0) []runner.Fact {
+	facts := []runner.Fact{{Label: "Root", Value: s.Shown(s.dir), Source: whyInRun(s)}}
 	if s.workspace.Text != "default" || s.module.Workspaces.Place.File != "" {
 		facts = append(facts, runner.Fact{Label: "Workspace", Value: s.workspace.Text, Source: s.workspace.Source})
 	}
-	facts = append(facts, s.stateFact())
+	facts = append(facts, stateFact(s))
 	for _, arg := range s.vars {
 		if arg.File != "" {
 			facts = append(facts, runner.Fact{Label: "Values", Value: s.Shown(arg.File), Source: arg.Source})
@@ -116,7 +116,7 @@ func (s *root0) factsOf() []runner.Fact {
 	return facts
 }
 
-func (s *root0) whyInRun() string {
+func whyInRun(s *root0) string {
 	if s.isUnit() {
 		var names []string
 		for _, earlier := range s.after {
@@ -129,13 +129,13 @@ func (s *root0) whyInRun() string {
 	}
 	for _, other := range s.proj.stacks {
 		if i := slices.IndexFunc(other.needs, func(n need) bool { return n.dir == s.dir }); i >= 0 {
-			return "applied earlier: " + s.proj.because(other.needs[i])
+			return "applied earlier: " + because(s.proj, other.needs[i])
 		}
 	}
 	return "applied later: it reads the state of " + s.Shown(s.needs[0].dir)
 }
 
-func (s *root0) stateFact() runner.Fact {
+func stateFact(s *root0) runner.Fact {
 	state := runner.Fact{Label: "State", Value: s.backend.Type + " backend", Source: cmp.Or(s.Where(s.backend.Place), "no backend block")}
 	switch {
 	case s.backend.Bucket != "":
@@ -153,7 +153,7 @@ func (s *root0) stateFact() runner.Fact {
 	return state
 }
 
-func (s *root0) projectFact() runner.Fact {
+func projectFact(s *root0) runner.Fact {
 	fact := runner.Fact{Label: "Project", Value: s.provider.Project, Source: s.provider.ProjectSource}
 	if fact.Source == project.ChosenSource {
 		fact.Source = s.chosenProject.Source
@@ -161,7 +161,7 @@ func (s *root0) projectFact() runner.Fact {
 	return fact
 }
 
-func (s *root0) workloadFacts() (facts []runner.Fact) {
+func workloadFacts(s *root0) (facts []runner.Fact) {
 	for _, w := range s.module.Workloads {
 		label := prose.Capitalised(string(w.Kind))
 		facts = append(facts, runner.Fact{
@@ -171,7 +171,7 @@ func (s *root0) workloadFacts() (facts []runner.Fact) {
 	return facts
 }
 
-func (s *root0) sourceOf(v project.Variable) string {
+func sourceOf(s *root0, v project.Variable) string {
 	switch {
 	case slices.ContainsFunc(s.module.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
 		return "filled in by tfhatch"
@@ -182,16 +182,16 @@ func (s *root0) sourceOf(v project.Variable) string {
 }
 
 // variableSummary counts the variables by where their values came from.
-func (s *root0) variableSummary() string {
+func variableSummary(s *root0) string {
 	var sources []string
 	counts := map[string]int{}
 	for _, v := range s.module.Variables {
-		source := "from " + s.sourceOf(v)
+		source := "from " + sourceOf(s, v)
 		switch {
 		case v.SetAt.File != "":
 			source = "from " + s.Shown(v.SetAt.File)
 		case v.Source == "":
-			source = s.sourceOf(v)
+			source = sourceOf(s, v)
 		case v.Source == project.DefaultSource:
 			source = "by default"
 		case v.Source == answered:
@@ -210,7 +210,7 @@ func (s *root0) variableSummary() string {
 }
 
 // readSummary is what the read step ends with.
-func (u *proj) readSummary() string {
+func readSummary(u *proj) string {
 	switch {
 	case u.hasUnits():
 		return u.Shown(u.rootDir()) + ", " + prose.Count(len(u.stacks), "Terragrunt unit")

@@ -15,13 +15,13 @@ import (
 // A creation may alter what another state, or a pipeline, has deployed: by a grant, a policy or a secret's new value.
 
 // altersOthers lists the plan's creations that do so, or of which the cloud cannot say that they do not.
-func (s *stack) altersOthers(ctx context.Context, t *runner.Task, plan *terraform.Plan) (addresses []string) {
-	own := s.ownResources(plan)
-	objects, live := objectsOf(own), sync.OnceValue(func() []resources.Object { return s.liveElsewhere(ctx, t) })
+func altersOthers(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan) (addresses []string) {
+	own := ownResources(s, plan)
+	objects, live := objectsOf(own), sync.OnceValue(func() []resources.Object { return liveElsewhere(ctx, t, s) })
 	for _, change := range plan.Changes {
 		// What waits for a command may be about what that has just made, past every state.
 		followsCommand := s.module.Defers(terraform.ConfigAddress(change.Address)) && s.awaitsGate(func(g *gate) bool { return g.command != nil })
-		if change.Action == terraform.Create && (resources.IsPartOfAnother(objectOf(change), objects, live) || (!followsCommand && s.findsInCloud(ctx, change, own))) {
+		if change.Action == terraform.Create && (resources.IsPartOfAnother(objectOf(change), objects, live) || (!followsCommand && findsInCloud(ctx, s, change, own))) {
 			addresses = append(addresses, change.Address)
 		}
 	}
@@ -29,7 +29,7 @@ func (s *stack) altersOthers(ctx context.Context, t *runner.Task, plan *terrafor
 }
 
 // ownResources are the root's, and those that the first deploy of another root of this run has made.
-func (s *stack) ownResources(plan *terraform.Plan) []terraform.Resource {
+func ownResources(s *stack, plan *terraform.Plan) []terraform.Resource {
 	own := slices.Clone(plan.Prior.Resources)
 	for _, change := range plan.Changes {
 		own = append(own, terraform.Resource{Type: change.Type, Values: change.After})
@@ -45,9 +45,9 @@ func (s *stack) ownResources(plan *terraform.Plan) []terraform.Resource {
 }
 
 // liveElsewhere has the objects of the other states in which a workload serves.
-func (s *stack) liveElsewhere(ctx context.Context, t *runner.Task) (live []resources.Object) {
-	for _, other := range s.otherStates(ctx, t) {
-		if workloads, _ := s.workloadsIn(other.State); slices.ContainsFunc(workloads, func(w project.Workload) bool { return s.mayServe(ctx, w) }) {
+func liveElsewhere(ctx context.Context, t *runner.Task, s *stack) (live []resources.Object) {
+	for _, other := range otherStates(ctx, t, s) {
+		if workloads, _ := s.workloadsIn(other.State); slices.ContainsFunc(workloads, func(w project.Workload) bool { return mayServe(ctx, s, w) }) {
 			live = append(live, objectsOf(other.Resources)...)
 		}
 	}
@@ -55,19 +55,19 @@ func (s *stack) liveElsewhere(ctx context.Context, t *runner.Task) (live []resou
 }
 
 // findsInCloud looks for the workload or the secret that a creation alters, since that may be in no state.
-func (s *stack) findsInCloud(ctx context.Context, change terraform.Change, recorded []terraform.Resource) bool {
+func findsInCloud(ctx context.Context, s *stack, change terraform.Change, recorded []terraform.Resource) bool {
 	created, own := project.Recorded{Type: change.Type, Values: change.After}, asRecorded(recorded)
-	if secret := project.VersionOf(created, own); secret.Name != "" && s.secrets() != nil {
+	if secret := project.VersionOf(created, own); secret.Name != "" && secrets(s) != nil {
 		secret.Project = cmp.Or(secret.Project, s.provider.Project)
-		_, filled, err := s.secrets().Secret(ctx, secret)
+		_, filled, err := secrets(s).Secret(ctx, secret)
 		return filled || err != nil
 	}
 	w := project.GrantedOn(created, own)
-	return w.Kind.Cloud() == s.cloudKind() && s.isNamed(project.Slot{Workload: w}) && s.mayServe(ctx, s.located(w))
+	return w.Kind.Cloud() == s.cloudKind() && s.isNamed(project.Slot{Workload: w}) && mayServe(ctx, s, s.located(w))
 }
 
 // mayServe holds on unknown too.
-func (s *stack) mayServe(ctx context.Context, w project.Workload) bool {
+func mayServe(ctx context.Context, s *stack, w project.Workload) bool {
 	if images, err := s.account.Images(ctx, w); err == nil && len(images) == 0 {
 		return false
 	}

@@ -12,32 +12,32 @@ import (
 // The steps of a run, and what each waits for.
 
 // firstSteps are those of every run, which the read step can already add.
-func (u *up) firstSteps() []runner.Step {
-	check := u.step(checkID, "Check tools and access", u.check, readID)
-	verify := u.step(verifyID, "Verify", u.inTurn(u.verify), applyID)
+func firstSteps(u *up) []runner.Step {
+	check := runStep(u, checkID, "Check tools and access", with(u, check), readID)
+	verify := runStep(u, verifyID, "Verify", u.inTurn(with(u, verify)), applyID)
 	if u.hasUnits() {
 		verify.Needs = []string{checkID}
 		return []runner.Step{check, verify}
 	}
-	return slices.Concat([]runner.Step{check}, u.main.terraformSteps(checkID), []runner.Step{verify})
+	return slices.Concat([]runner.Step{check}, terraformSteps(u.main, checkID), []runner.Step{verify})
 }
 
-func (s *stack) terraformSteps(after string) []runner.Step {
+func terraformSteps(s *stack, after string) []runner.Step {
 	return []runner.Step{
-		s.rootStep(bucketID, "State bucket", rereading((*stack).createBucket), after),
-		s.rootStep(initID, "Initialise", rereading((*stack).initialise), s.id(bucketID)),
-		s.rootStep(infraID, "Infrastructure", rereading((*stack).applyInfrastructure), s.id(initID)),
-		s.rootStep(applyID, "Full apply", (*stack).applyAll, s.id(infraID)),
+		rootStep(s, bucketID, "State bucket", rereading(createBucket), after),
+		rootStep(s, initID, "Initialise", rereading(initialise), s.id(bucketID)),
+		rootStep(s, infraID, "Infrastructure", rereading(applyInfrastructure), s.id(initID)),
+		rootStep(s, applyID, "Full apply", applyAll, s.id(infraID)),
 	}
 }
 
 // laterSteps are those that depend on the settings, and so are added once these are approved.
-func (u *up) laterSteps(offersMove bool) []runner.Step {
+func laterSteps(u *up, offersMove bool) []runner.Step {
 	var steps []runner.Step
 	for i, s := range u.stacks {
 		s.noteWaits()
 		if s.isUnit() {
-			for _, step := range s.unitSteps() {
+			for _, step := range unitSteps(s) {
 				steps = append(steps, before(step, verifyID))
 			}
 		} else if !s.isMain {
@@ -45,26 +45,26 @@ func (u *up) laterSteps(offersMove bool) []runner.Step {
 			if i > 0 {
 				after = u.stacks[i-1].id(applyID)
 			}
-			for _, step := range s.terraformSteps(after) {
-				steps = append(steps, before(step, s.nextID()))
+			for _, step := range terraformSteps(s, after) {
+				steps = append(steps, before(step, nextID(s)))
 			}
 		}
 	}
-	steps = append(steps, u.gateSteps()...)
+	steps = append(steps, gateSteps(u)...)
 	for _, s := range u.stacks {
-		if len(s.disabledAPIs()) > 0 {
-			steps = append(steps, before(s.rootStep(apisID, "Enable APIs", (*stack).enableAPIs, checkID), s.firstChangeIDs()...))
+		if len(disabledAPIs(s)) > 0 {
+			steps = append(steps, before(rootStep(s, apisID, "Enable APIs", enableAPIs, checkID), firstChangeIDs(s)...))
 		}
-		steps = append(append(steps, s.importSteps()...), s.imageSteps(s.images)...)
+		steps = append(append(steps, importSteps(s)...), imageSteps(s, s.images)...)
 	}
 	if offersMove {
-		steps = append(steps, u.main.rootStep(moveStateID, "Move the state", (*stack).moveState, verifyID))
+		steps = append(steps, rootStep(u.main, moveStateID, "Move the state", moveState, verifyID))
 	}
 	return steps
 }
 
 // inShownOrder lists an environment's steps in the order in which they will mostly run.
-func (u *up) inShownOrder(steps []runner.Step) []runner.Step {
+func inShownOrder(u *up, steps []runner.Step) []runner.Step {
 	if !u.hasUnits() {
 		return steps
 	}
@@ -76,7 +76,7 @@ func (u *up) inShownOrder(steps []runner.Step) []runner.Step {
 }
 
 // nextID is the first step, of those that are there from the start, that waits for all of this root.
-func (s *stack) nextID() string {
+func nextID(s *stack) string {
 	if slices.Index(s.run.stacks, s) < slices.Index(s.run.stacks, s.run.main) {
 		return bucketID
 	}
@@ -84,50 +84,50 @@ func (s *stack) nextID() string {
 }
 
 // firstChangeIDs are the steps with which the root begins to change the cloud.
-func (s *stack) firstChangeIDs() []string {
+func firstChangeIDs(s *stack) []string {
 	if s.isUnit() {
-		owner := s.bucketOwner()
-		return []string{owner.bucketStepID(), s.id(infraID), s.id(applyID)}
+		owner := bucketOwner(s)
+		return []string{bucketStepID(owner), s.id(infraID), s.id(applyID)}
 	}
 	return []string{s.id(bucketID)}
 }
 
-func (s *stack) importSteps() []runner.Step {
-	if s.isUnit() || !s.ownsItsStore() {
+func importSteps(s *stack) []runner.Step {
+	if s.isUnit() || !ownsItsStore(s) {
 		return nil
 	}
 	title := "Import the bucket"
 	if s.module.StateBucket == nil {
 		title = "Import the lock table"
 	}
-	return []runner.Step{before(s.rootStep(importID, title, (*stack).importBucket, s.id(initID)), s.id(infraID))}
+	return []runner.Step{before(rootStep(s, importID, title, importBucket, s.id(initID)), s.id(infraID))}
 }
 
-func (s *stack) imageSteps(images []*image) []runner.Step {
+func imageSteps(s *stack, images []*image) []runner.Step {
 	var steps []runner.Step
 	for _, img := range images {
 		if !s.owns(img) {
 			continue // a root before this one has pushed it
 		}
-		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.build(ctx, t, img) }
+		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return build(ctx, t, s, img) }
 		buildStep := explainedStep(func() *stack { return s }, img.buildID(), "Build "+img.key, build, []string{checkID})
 		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.run.opts.BuildJobs, options.DefaultBuildJobs)}
 		buildStep.Awaits = "another build to end"
-		next := s.waitersFor(img)
-		steps = append(steps, before(buildStep, next...), before(s.pushStep(img), next...))
+		next := waitersFor(s, img)
+		steps = append(steps, before(buildStep, next...), before(pushStep(s, img), next...))
 	}
 	if slices.ContainsFunc(images, func(img *image) bool { return img.Placeholder != "" }) {
 		next := verifyID
 		if i := slices.Index(s.run.stacks, s) + 1; i < len(s.run.stacks) && !s.isUnit() {
 			next = s.run.stacks[i].id(bucketID)
 		}
-		steps = append(steps, before(s.rootStep(rolloutID, "Replace the placeholder", (*stack).replacePlaceholders, s.id(applyID)), next))
+		steps = append(steps, before(rootStep(s, rolloutID, "Replace the placeholder", replacePlaceholders, s.id(applyID)), next))
 	}
 	return steps
 }
 
-func (s *stack) pushStep(img *image) runner.Step {
-	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return s.pushImage(ctx, t, img) }
+func pushStep(s *stack, img *image) runner.Step {
+	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return pushImage(ctx, t, s, img) }
 	step := explainedStep(func() *stack { return s }, img.pushID(), "Push "+img.key, push, []string{img.buildID()})
 	step.Awaits = "its repository"
 	if p := s.run.pushOf(img); !s.isUnit() && !img.outside && !p.isHeld {
@@ -139,7 +139,7 @@ func (s *stack) pushStep(img *image) runner.Step {
 }
 
 // waitersFor lists the steps that are known to wait for an image.
-func (s *stack) waitersFor(img *image) (ids []string) {
+func waitersFor(s *stack, img *image) (ids []string) {
 	if !img.outside {
 		ids = append(ids, s.id(applyID))
 	}
@@ -169,22 +169,22 @@ func before(step runner.Step, next ...string) runner.Step {
 }
 
 // stepsOf ends with the step that has the gate's ID.
-func (u *up) stepsOf(g *gate) []runner.Step {
+func stepsOf(u *up, g *gate) []runner.Step {
 	d := u.serviceOf(g)
 	if d == nil {
 		run := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-			return u.runCommand(ctx, t, g.command)
+			return runCommand(ctx, t, u, g.command)
 		}
-		return []runner.Step{u.step(g.id, g.title(), u.inTurn(run))}
+		return []runner.Step{runStep(u, g.id, g.title(), u.inTurn(run))}
 	}
 	if d.isRead() {
-		return []runner.Step{u.step(g.id, g.title(), u.inTurn(d.deploy))}
+		return []runner.Step{runStep(u, g.id, g.title(), u.inTurn(with(d, deploy)))}
 	}
-	render := u.step("render:"+d.key, "Render "+u.Shown(d.Path), u.inTurn(d.renderStep))
-	return []runner.Step{render, u.step(g.id, g.title(), u.inTurn(d.deploy), render.ID)}
+	render := runStep(u, "render:"+d.key, "Render "+u.Shown(d.Path), u.inTurn(with(d, renderStep)))
+	return []runner.Step{render, runStep(u, g.id, g.title(), u.inTurn(with(d, deploy)), render.ID)}
 }
 
-func (u *up) gateSteps() (steps []runner.Step) {
+func gateSteps(u *up) (steps []runner.Step) {
 	after := checkID
 	for i, g := range u.gates {
 		if !g.isStep() {
@@ -194,7 +194,7 @@ func (u *up) gateSteps() (steps []runner.Step) {
 		for _, g := range u.gates[i:] {
 			later = append(later, g.id)
 		}
-		own := u.stepsOf(g)
+		own := stepsOf(u, g)
 		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), u.graph().mayPass(later), "what it uses"
 		next := []string{verifyID}
 		for _, s := range u.stacks {
@@ -211,13 +211,13 @@ func (u *up) gateSteps() (steps []runner.Step) {
 }
 
 // checkStepsCanRun finds, before anything is created, the steps that could never start.
-func (u *up) checkStepsCanRun() error {
+func checkStepsCanRun(u *up) error {
 	var steps []runner.Step
 	if !u.hasUnits() && len(u.gates) == 0 {
 		return nil
 	} else if !u.hasUnits() {
-		steps = u.main.terraformSteps(checkID)
+		steps = terraformSteps(u.main, checkID)
 	}
-	_, err := inOrder(checkID, append(steps, u.laterSteps(false)...))
+	_, err := inOrder(checkID, append(steps, laterSteps(u, false)...))
 	return err
 }

@@ -21,7 +21,7 @@ import (
 // The next plan draws another. Terraform passes that on to them, except under ignore_changes, and by write-only arguments and provisioners.
 
 // noteHeirs comes before the journal forgets the creations.
-func (s *stack) noteHeirs(state terraform.State) {
+func noteHeirs(s *stack, state terraform.State) {
 	left := s.journal.Contents()
 	for _, creation := range left.Creations {
 		if resources.Repeatable(creation.Type) {
@@ -46,7 +46,7 @@ func (s *stack) noteHeirs(state terraform.State) {
 	s.journal.KeepHeirs(left.Heirs)
 }
 
-func (s *stack) isHeir(address string) bool {
+func isHeir(s *stack, address string) bool {
 	return slices.ContainsFunc(s.journal.Contents().Heirs, func(heir journal.Heir) bool { return heir.Address == address })
 }
 
@@ -116,7 +116,7 @@ func (h inheritance) stale() []project.Use {
 func isWriteOnly(path string) bool { return strings.HasSuffix(path, "_wo") }
 
 // refuseLostValues stops a plan that would leave an heir with another value than everything else gets.
-func (s *stack) refuseLostValues(t *runner.Task, plan *terraform.Plan) error {
+func refuseLostValues(t *runner.Task, s *stack, plan *terraform.Plan) error {
 	var open []journal.Heir
 	var stale []inheritance
 	for _, heir := range s.journal.Contents().Heirs {
@@ -131,7 +131,7 @@ func (s *stack) refuseLostValues(t *runner.Task, plan *terraform.Plan) error {
 			heir.Lost = slices.DeleteFunc(slices.Clone(heir.Lost), func(source string) bool {
 				return isDrawnAt(source) && slices.Contains(s.run.opts.NotCreated, source)
 			})
-			h := s.inheritanceOf(heir, object, plan)
+			h := inheritanceOf(s, heir, object, plan)
 			if h.uses = h.stale(); len(h.uses) > 0 {
 				stale = append(stale, h)
 			}
@@ -142,7 +142,7 @@ func (s *stack) refuseLostValues(t *runner.Task, plan *terraform.Plan) error {
 	if len(stale) == 0 {
 		return nil
 	}
-	return s.lostValues(stale)
+	return lostValues(s, stale)
 }
 
 func identityOf(object terraform.Resource) string {
@@ -152,7 +152,7 @@ func identityOf(object terraform.Resource) string {
 
 func isDrawnAt(address string) bool { return resources.IsDrawn(terraform.TypeOf(address)) }
 
-func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan *terraform.Plan) inheritance {
+func inheritanceOf(s *stack, heir journal.Heir, object terraform.Resource, plan *terraform.Plan) inheritance {
 	h := inheritance{Heir: heir, object: object}
 	var made, redrawn []string
 	for _, change := range plan.Changes {
@@ -190,7 +190,7 @@ func (s *stack) inheritanceOf(heir journal.Heir, object terraform.Resource, plan
 	return h
 }
 
-func (s *stack) lostValues(stale []inheritance) *runner.Failure {
+func lostValues(s *stack, stale []inheritance) *runner.Failure {
 	var addresses, sources, details, taints, edits, flags []string
 	for _, h := range stale {
 		addresses, taints = append(addresses, h.Address), append(taints, s.terraformCommand()+" "+prose.Command("taint", h.Address))
@@ -229,10 +229,10 @@ func (s *stack) lostValues(stale []inheritance) *runner.Failure {
 
 // settleHeirs takes the addresses at which an apply has finished a change. Its plan has passed refuseLostValues.
 // An ephemeral value is lost with an apply that fails, too.
-func (s *stack) settleHeirs(plan *terraform.Plan, changed []string, hasFailed bool) {
+func settleHeirs(s *stack, plan *terraform.Plan, changed []string, hasFailed bool) {
 	heirs := slices.DeleteFunc(s.journal.Contents().Heirs, func(heir journal.Heir) bool {
 		object, _ := plan.Prior.At(heir.Address)
-		h := s.inheritanceOf(heir, object, plan)
+		h := inheritanceOf(s, heir, object, plan)
 		// An update may have come before anything was drawn.
 		return slices.Contains(changed, heir.Address) && (h.action != terraform.Update || len(h.uses) > 0)
 	})

@@ -41,22 +41,22 @@ func holderOf(resourceType string, ids []string, here resources.Defaults, states
 }
 
 // refuseHeld stops an import of what another state holds.
-func (s *stack) refuseHeld(ctx context.Context, t *runner.Task, objects []existing) error {
-	states := s.otherStates(ctx, t)
+func refuseHeld(ctx context.Context, t *runner.Task, s *stack, objects []existing) error {
+	states := otherStates(ctx, t, s)
 	var held []holding
 	for _, object := range objects {
 		given, _ := options.ValueFor(object.address, s.run.opts.Imports)
-		if found, isHeld := holderOf(terraform.TypeOf(object.address), []string{given, object.id}, s.defaults(), states); isHeld {
+		if found, isHeld := holderOf(terraform.TypeOf(object.address), []string{given, object.id}, defaults(s), states); isHeld {
 			held = append(held, found)
 		}
 	}
 	if len(held) == 0 {
 		return nil
 	}
-	return s.heldElsewhere(held)
+	return heldElsewhere(s, held)
 }
 
-func (s *stack) heldElsewhere(held []holding) *runner.Failure {
+func heldElsewhere(s *stack, held []holding) *runner.Failure {
 	var objects, addresses []string
 	for _, h := range held {
 		if h.state == held[0].state {
@@ -65,7 +65,7 @@ func (s *stack) heldElsewhere(held []holding) *runner.Failure {
 	}
 	return &runner.Failure{
 		ID: s.terms().AlreadyExists, NeedsInput: true,
-		Summary: "This run names " + prose.Some(objects) + ", which the state of " + held[0].state + " holds. It will not be taken into " + s.shownState() + " too.",
+		Summary: "This run names " + prose.Some(objects) + ", which the state of " + held[0].state + " holds. It will not be taken into " + shownState(s) + " too.",
 		Fix: "If you mean that environment, its state is elsewhere than this run looks: use its workspace and backend.\n" +
 			"If you mean another, give values that name other resources.\n" +
 			"If this state is to take over, first run this against that one: " + s.binary.Command() + " " + prose.Command(append([]string{"state", "rm"}, addresses...)...),
@@ -73,7 +73,7 @@ func (s *stack) heldElsewhere(held []holding) *runner.Failure {
 }
 
 // unrecordedWorkloads are those that the files name and the cloud has, but the state lacks.
-func (s *stack) unrecordedWorkloads(ctx context.Context, named []project.Workload, state terraform.State) []project.Workload {
+func unrecordedWorkloads(ctx context.Context, s *stack, named []project.Workload, state terraform.State) []project.Workload {
 	recorded, _ := s.workloadsIn(state)
 	return slices.DeleteFunc(named, func(w project.Workload) bool {
 		if slices.ContainsFunc(recorded, func(other project.Workload) bool {
@@ -86,11 +86,11 @@ func (s *stack) unrecordedWorkloads(ctx context.Context, named []project.Workloa
 	})
 }
 
-func (s *stack) holdersOf(ctx context.Context, t *runner.Task, workloads []project.Workload) (held []holding) {
+func holdersOf(ctx context.Context, t *runner.Task, s *stack, workloads []project.Workload) (held []holding) {
 	if len(workloads) == 0 {
 		return nil
 	}
-	for _, state := range s.otherStates(ctx, t) {
+	for _, state := range otherStates(ctx, t, s) {
 		recorded, _ := s.workloadsIn(state.State)
 		for _, other := range recorded {
 			if slices.ContainsFunc(workloads, func(w project.Workload) bool { return other.Is(w) }) {
@@ -102,20 +102,20 @@ func (s *stack) holdersOf(ctx context.Context, t *runner.Task, workloads []proje
 }
 
 // checkWorkloadsAreFree stops a deploy before it makes anything around a workload that another state holds.
-func (s *stack) checkWorkloadsAreFree(ctx context.Context, t *runner.Task) *runner.Failure {
+func checkWorkloadsAreFree(ctx context.Context, t *runner.Task, s *stack) *runner.Failure {
 	if s.run.takesDown || s.seen.stateErr != nil {
 		return nil //nolint:nilerr // a state that only Terraform reads is looked at before its import
 	}
 	own := slices.DeleteFunc(s.namedWorkloads(), isOutsideWorkload)
-	if held := s.holdersOf(ctx, t, s.unrecordedWorkloads(ctx, own, s.seen.state.State)); len(held) > 0 {
-		return s.heldElsewhere(held)
+	if held := holdersOf(ctx, t, s, unrecordedWorkloads(ctx, s, own, s.seen.state.State)); len(held) > 0 {
+		return heldElsewhere(s, held)
 	}
 	return nil
 }
 
 // checkNoOtherRootsState stops a root whose state's place another root of the checkout names too, and has filled.
-func (s *stack) checkNoOtherRootsState() *runner.Failure {
-	recorded := s.recordedIn(s.seen.state.State)
+func checkNoOtherRootsState(s *stack) *runner.Failure {
+	recorded := recordedIn(s, s.seen.state.State)
 	if s.store == nil || len(recorded) == 0 {
 		return nil
 	}
@@ -126,7 +126,7 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 		if theirs := project.OnlyOthers(s.module.Objects(), other.module.Objects(), recorded); len(theirs) > 0 {
 			return &runner.Failure{
 				ID: "shared-state", Where: s.Where(s.backend.Place), NeedsInput: true,
-				Summary: s.Shown(other.dir) + " keeps its state where " + s.Shown(s.dir) + " does, in " + s.shownState() + ", and this run would destroy its " + prose.Some(theirs) + ".",
+				Summary: s.Shown(other.dir) + " keeps its state where " + s.Shown(s.dir) + " does, in " + shownState(s) + ", and this run would destroy its " + prose.Some(theirs) + ".",
 				Fix: "Give " + s.Shown(s.dir) + " a " + s.backend.PlaceSetting() + " of its own. If " + s.Shown(other.dir) +
 					" is only an earlier copy of it, delete that folder or change its backend.",
 			}
@@ -135,7 +135,7 @@ func (s *stack) checkNoOtherRootsState() *runner.Failure {
 	return nil
 }
 
-func (s *stack) defaults() resources.Defaults {
+func defaults(s *stack) resources.Defaults {
 	return resources.Defaults{Project: s.provider.Project, Region: s.provider.Region}
 }
 

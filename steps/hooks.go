@@ -9,11 +9,11 @@ type hookNote struct {
 
 const hooksID = "hooks"
 
-func (s *stack) owesHooks() bool {
+func owesHooks(s *stack) bool {
 	return s.isUnit() && len(s.module.Unit.Commands) > 0 && runner.Recall[hookNote](s.checkpoint, hooksID).Owed
 }
 
-func (s *stack) noteHooksOwed(owed bool) error {
+func noteHooksOwed(s *stack, owed bool) error {
 	if !s.isUnit() || len(s.module.Unit.Commands) == 0 {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 
 // adoptImages looks for the images in the registry and at the workloads. It
 // adds to the root those that are new, and that tfhatch has to see to.
-func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project.Image) error {
+func adoptImages(ctx context.Context, t *runner.Task, s *stack, found []project.Image) error {
 	if s.isLeftAsItIs {
 		return nil
 	}
@@ -28,22 +28,22 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 			}
 			continue
 		}
-		if s.waitsForState(spec) {
+		if waitsForState(s, spec) {
 			continue
 		}
 		if spec.Ref == "" || (spec.Placeholder != "" && !s.run.canBuild()) {
 			continue // a plan will tell, or verify will say that the placeholder stays
 		}
-		img, err := s.newImage(ctx, t, spec, added)
+		img, err := newImage(ctx, t, s, spec, added)
 		if err != nil {
 			return err
 		} else if img != nil {
 			added = append(added, img)
 		}
 	}
-	added, err := s.withoutRunning(ctx, t, added)
+	added, err := withoutRunning(ctx, t, s, added)
 	if err == nil {
-		err = s.checkSharedTags(ctx, t, added)
+		err = checkSharedTags(ctx, t, s, added)
 	}
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 	for _, img := range added {
 		if i := slices.IndexFunc(s.run.images.artifacts, func(a *artifact) bool { return a.ref == img.ref }); i >= 0 {
 			if img.artifact = s.run.images.artifacts[i]; img.spec.Platform != img.Platform {
-				return s.twoPlatforms(img)
+				return twoPlatforms(s, img)
 			}
 			continue
 		}
@@ -66,7 +66,7 @@ func (s *stack) adoptImages(ctx context.Context, t *runner.Task, found []project
 	return ctx.Err()
 }
 
-func (s *stack) twoPlatforms(img *image) error {
+func twoPlatforms(s *stack, img *image) error {
 	return &runner.Failure{
 		ID: "two-platforms", Where: s.Where(img.Place), Summary: img.ref + " is to run on another platform here than at " + s.Where(img.spec.Place) + ".",
 		Fix: "Give both the same architecture, or each a tag of its own.", NeedsInput: true,
@@ -74,7 +74,7 @@ func (s *stack) twoPlatforms(img *image) error {
 }
 
 // newImage is nil for an image that is not this project's after all, or that is among the others.
-func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image, others []*image) (*image, error) {
+func newImage(ctx context.Context, t *runner.Task, s *stack, spec project.Image, others []*image) (*image, error) {
 	ref, err := registry.Normalise(spec.Ref)
 	if err != nil || (!spec.Repository.NamesImage() && project.ImagePath(spec.Ref) == spec.Repository.URI()) {
 
@@ -92,7 +92,7 @@ func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image
 	img := &image{Image: spec, outside: isOutside(spec), artifact: &artifact{spec: spec, owner: s.root0, checkpoint: s.checkpoint, ref: ref}}
 	// Before its API is on, a registry denies everything. Building on unknown
 	// harms nothing, and the push looks again.
-	if err = s.lookInRegistry(ctx, img.artifact); errors.Is(err, stall.ErrStalled) {
+	if err = lookInRegistry(ctx, s, img.artifact); errors.Is(err, stall.ErrStalled) {
 		return nil, err
 	} else if err != nil {
 		t.Log("The registry cannot say yet whether it has " + img.ref + ": " + prose.FirstLine(err.Error()))
@@ -102,16 +102,16 @@ func (s *stack) newImage(ctx context.Context, t *runner.Task, spec project.Image
 	switch {
 	case !spec.Foreign:
 		return img, nil
-	case img.foundAtStart || s.run.takesDown || s.runsAlready(ctx, spec):
+	case img.foundAtStart || s.run.takesDown || runsAlready(ctx, s, spec):
 		return nil, nil
 	case err != nil && !registry.IsDenied(err):
 		return nil, err
 	}
-	return nil, s.noRepository(spec, "which lies in another "+s.terms().Home+" and shows no such image")
+	return nil, noRepository(s, spec, "which lies in another "+s.terms().Home+" and shows no such image")
 }
 
 // lookInRegistry sets ref and digests. An error means that the answer is unknown.
-func (s *stack) lookInRegistry(ctx context.Context, a *artifact) error {
+func lookInRegistry(ctx context.Context, s *stack, a *artifact) error {
 	a.digests = nil
 	if a.spec.FromRegistryURI {
 		ref, exists, err := s.account.Locate(ctx, a.spec)
@@ -131,7 +131,7 @@ func (s *stack) lookInRegistry(ctx context.Context, a *artifact) error {
 	return err
 }
 
-func (s *stack) imageChanges(images []*image) []runner.Change {
+func imageChanges(s *stack, images []*image) []runner.Change {
 	var list []runner.Change
 	for _, img := range images {
 		if s.owns(img) && s.run.images.needsBuild(img.artifact) && !img.rebuild {

@@ -18,12 +18,12 @@ import (
 )
 
 // settingsOfImage layers the answers, the flags and tfhatch.yaml.
-func (u *proj) settingsOfImage(name string) (imageSettings, error) {
-	flags, err := u.imageFlags(name)
+func settingsOfImage(u *proj, name string) (imageSettings, error) {
+	flags, err := imageFlags(u, name)
 	if err != nil {
 		return flags, err
 	}
-	all := u.answers.images[name].over(flags.over(u.savedImageSettings(name)))
+	all := u.answers.images[name].over(flags.over(savedImageSettings(u, name)))
 	for _, path := range []struct {
 		sourced.Value
 		kind string
@@ -31,14 +31,14 @@ func (u *proj) settingsOfImage(name string) (imageSettings, error) {
 		if path.Text != "" && checkout.KindOf(path.Text) != path.kind {
 			return all, &runner.Failure{
 				ID: "bad-path", Summary: fmt.Sprintf("%s names %s, and there is no such %s.", path.Source, u.Shown(path.Text), path.kind),
-				Fix: "Give a path relative to " + u.baseOf(path.Value) + ".", NeedsInput: true,
+				Fix: "Give a path relative to " + baseOf(u, path.Value) + ".", NeedsInput: true,
 			}
 		}
 	}
 	return all, nil
 }
 
-func (u *proj) baseOf(path sourced.Value) string {
+func baseOf(u *proj, path sourced.Value) string {
 	if strings.HasPrefix(path.Source, "--") {
 		return u.opts.Dir
 	}
@@ -46,14 +46,14 @@ func (u *proj) baseOf(path sourced.Value) string {
 }
 
 // savedImageSettings lays the environment's own over those that are for all.
-func (u *proj) savedImageSettings(name string) imageSettings {
+func savedImageSettings(u *proj, name string) imageSettings {
 	common := u.config.Images[name]
-	inDoubt, _ := u.argumentsInDoubt(name)
+	inDoubt, _ := argumentsInDoubt(u, name)
 	common.Args = slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool { return slices.Contains(inDoubt, arg) })
-	return u.settingsIn(u.ownImages()[name]).over(u.settingsIn(common))
+	return settingsIn(u, u.ownImages()[name]).over(settingsIn(u, common))
 }
 
-func (u *proj) settingsIn(entry config.Image) imageSettings {
+func settingsIn(u *proj, entry config.Image) imageSettings {
 	saved := imageSettings{
 		dockerfile: u.fromConfig(entry.Dockerfile), context: u.fromConfig(entry.Context), target: u.fromConfig(entry.Target),
 		unsavedArgs: entry.SecretArgs,
@@ -71,7 +71,7 @@ func (u *proj) settingsIn(entry config.Image) imageSettings {
 	return saved
 }
 
-func (u *proj) imageFlags(name string) (imageSettings, error) {
+func imageFlags(u *proj, name string) (imageSettings, error) {
 	flags := imageSettings{
 		dockerfile: flagFor(name, "--dockerfile", u.opts.Dockerfiles),
 		context:    flagFor(name, "--context", u.opts.Contexts), target: flagFor(name, "--build-target", u.opts.BuildTargets),
@@ -97,7 +97,7 @@ func (u *proj) imageFlags(name string) (imageSettings, error) {
 	}
 	for _, text := range u.opts.BuildSecrets {
 		image, rest := cutImageName(text)
-		if secret, err := u.parseSecret(rest); err != nil {
+		if secret, err := parseSecret(u, rest); err != nil {
 			return flags, badFlag("--build-secret", err)
 		} else if image == "" || image == name {
 			flags = imageSettings{secrets: []docker.Secret{secret}, secretsFrom: "--build-secret"}.over(flags)
@@ -136,7 +136,7 @@ func parseArg(text string) (docker.Arg, error) {
 }
 
 // parseSecret does not repeat a wrong text, which may be the secret itself.
-func (u *proj) parseSecret(text string) (docker.Secret, error) {
+func parseSecret(u *proj, text string) (docker.Secret, error) {
 	id, source, _ := strings.Cut(text, ",")
 	id, hasID := strings.CutPrefix(id, "id=")
 	switch kind, value, _ := strings.Cut(source, "="); {
@@ -149,7 +149,7 @@ func (u *proj) parseSecret(text string) (docker.Secret, error) {
 	return docker.Secret{}, errors.New("a secret is id=ID,src=FILE or id=ID,env=VARIABLE")
 }
 
-func (u *proj) namesInFlags() (names []string) {
+func namesInFlags(u *proj) (names []string) {
 	for _, text := range slices.Concat(u.opts.Dockerfiles, u.opts.Contexts, u.opts.BuildTargets, u.opts.ImageRefs) {
 		if name, _, named := strings.Cut(text, "="); named {
 			names = append(names, name)
@@ -164,19 +164,19 @@ func (u *proj) namesInFlags() (names []string) {
 }
 
 // hasSettings reports whether tfhatch.yaml or a flag names the image.
-func (u *proj) hasSettings(key string) bool {
+func hasSettings(u *proj, key string) bool {
 	_, forAll := u.config.Images[key]
 	_, own := u.ownImages()[key]
-	return forAll || own || slices.Contains(u.namesInFlags(), key)
+	return forAll || own || slices.Contains(namesInFlags(u), key)
 }
 
 // argumentsInDoubt lists an image's build arguments at the top of tfhatch.yaml that may be another environment's, for
 // a run that is for a new one. Format 1 had no other place for them, so they are in doubt wherever it described just one.
-func (u *proj) argumentsInDoubt(image string) (args []config.Arg, owner string) {
+func argumentsInDoubt(u *proj, image string) (args []config.Arg, owner string) {
 	if u.env.stored != nil || len(u.env.open) > 0 || u.main.dir == "" {
 		return nil, ""
 	}
-	others := u.bareRoot(u.rootDir()).environments()
+	others := environments(u.bareRoot(u.rootDir()))
 	if len(others) == 0 && u.env.name.Text != "" {
 		others = u.config.Environments
 	}
@@ -201,7 +201,7 @@ func ownerOfArgument(environments []config.Environment, image string, arg config
 	return ""
 }
 
-func (u *proj) spellSecrets(secrets []docker.Secret) string {
+func spellSecrets(u *proj, secrets []docker.Secret) string {
 	var words []string
 	for _, secret := range secrets {
 		if secret.Env != "" {

@@ -17,14 +17,14 @@ import (
 const targetBytes = 24_000
 
 // applyInfrastructure applies everything that does not wait for an image.
-func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func applyInfrastructure(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	if t.IsRetry() {
-		if err := s.addLateImages(ctx, t, s.module.Images); err != nil {
+		if err := addLateImages(ctx, t, s, s.module.Images); err != nil {
 			return runner.Fail(err)
 		}
 	}
 	waitsForOwnPush := len(s.module.SelfPushed) > 0 && len(s.module.Deferred) > 0
-	if len(s.module.Unresolved) == 0 && !waitsForOwnPush && !s.waitsForOpenGate(ctx) {
+	if len(s.module.Unresolved) == 0 && !waitsForOwnPush && !waitsForOpenGate(ctx, s) {
 		switch waits := s.order.waits().steps; {
 		case len(waits) == 0:
 			return runner.Skip("nothing waits for an image")
@@ -32,23 +32,23 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 			return runner.FoundDone("what it waits for is there")
 		// Holding back is only for getting the images in. What else may be
 		// missing is then the full apply's.
-		case !s.owesInfrastructure() && !slices.ContainsFunc(s.run.images.artifacts, func(a *artifact) bool { return !a.foundAtStart && slices.Contains(waits, a.pushID()) }):
+		case !owesInfrastructure(s) && !slices.ContainsFunc(s.run.images.artifacts, func(a *artifact) bool { return !a.foundAtStart && slices.Contains(waits, a.pushID()) }):
 			return runner.FoundDone("the registry is there and holds every image")
 		}
 	}
 
-	outcome, err := runner.Skip("everything waits for " + s.awaited())
+	outcome, err := runner.Skip("everything waits for " + awaited(s))
 	if len(s.module.Targets) > 0 {
-		outcome, err = s.applyTargets(ctx, t)
+		outcome, err = applyTargets(ctx, t, s)
 	}
 	if err == nil && len(s.module.Unresolved) > 0 {
-		err = s.resolveImages(ctx, t)
+		err = resolveImages(ctx, t, s)
 	}
 	if err == nil && !s.isUnit() {
-		err = s.protectLiveImages(ctx, t)
+		err = protectLiveImages(ctx, t, s)
 	}
 	if err == nil && len(s.module.Deferred) > 0 && slices.ContainsFunc(s.run.gates, (*gate).isStep) {
-		err = s.recordEarlyOutputs(ctx, t)
+		err = recordEarlyOutputs(ctx, t, s)
 	}
 	if err == nil && s.order.isSplit {
 		err = runner.Remember(s.checkpoint, infraID, infrastructureNote{Applied: true})
@@ -57,7 +57,7 @@ func (s *stack) applyInfrastructure(ctx context.Context, t *runner.Task) (runner
 }
 
 // waitsForOpenGate is false once each service that the root waits for is there. Only its own test can tell of a command.
-func (s *stack) waitsForOpenGate(ctx context.Context) bool {
+func waitsForOpenGate(ctx context.Context, s *stack) bool {
 	return slices.ContainsFunc(s.run.gates, func(g *gate) bool {
 		if !slices.Contains(s.order.waits().steps, g.id) {
 			return false
@@ -70,7 +70,7 @@ func (s *stack) waitsForOpenGate(ctx context.Context) bool {
 	})
 }
 
-func (s *stack) awaited() string {
+func awaited(s *stack) string {
 	for _, g := range s.run.gates {
 		if slices.Contains(s.module.Gates, g.id) && !s.module.WaitsForImages() {
 			return g.because()
@@ -80,7 +80,7 @@ func (s *stack) awaited() string {
 }
 
 // recordEarlyOutputs gives the gates the outputs that a targeted apply leaves out: those that depend on no resource.
-func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
+func recordEarlyOutputs(ctx context.Context, t *runner.Task, s *stack) error {
 	state, err := s.storedState(ctx, t)
 	isMissing := func(name string) bool {
 		return !slices.ContainsFunc(state.Outputs, func(output terraform.Output) bool { return output.Name == name })
@@ -104,9 +104,9 @@ func (s *stack) recordEarlyOutputs(ctx context.Context, t *runner.Task) error {
 
 // protectLiveImages stands before the pushes. A live project may have lost a tag,
 // to a clean-up policy for instance, and this working tree must not take its place unasked.
-func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
+func protectLiveImages(ctx context.Context, t *runner.Task, s *stack) error {
 	// Nothing runs a placeholder's replacement until its own step.
-	pushes := s.imageChanges(slices.DeleteFunc(slices.Clone(s.images), func(img *image) bool { return img.outside || (img.Placeholder != "" && !img.takesOver) }))
+	pushes := imageChanges(s, slices.DeleteFunc(slices.Clone(s.images), func(img *image) bool { return img.outside || (img.Placeholder != "" && !img.takesOver) }))
 	if len(pushes) == 0 || s.run.opts.Rebuild || (s.unfinished() && !s.seen.guarded && !s.approvals.Live) {
 		return nil
 	}
@@ -114,8 +114,8 @@ func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
-	live, err := s.isLive(ctx, state)
-	inUse := s.seen.guarded && slices.ContainsFunc(s.servingIn(ctx, state), func(w project.Workload) bool {
+	live, err := isLive(ctx, s, state)
+	inUse := s.seen.guarded && slices.ContainsFunc(servingIn(ctx, s, state), func(w project.Workload) bool {
 		return slices.ContainsFunc(s.imagesOf(w), func(img *image) bool { return !img.foundAtStart })
 	})
 	if err != nil || (!live && !inUse) {
@@ -126,18 +126,18 @@ func (s *stack) protectLiveImages(ctx context.Context, t *runner.Task) error {
 }
 
 // protectPush is the same for a push that need not come after its root's infrastructure. It goes by what the check has seen.
-func (s *stack) protectPush(ctx context.Context, t *runner.Task, img *image) error {
+func protectPush(ctx context.Context, t *runner.Task, s *stack, img *image) error {
 	if (!s.run.hasUnits() && !img.outside) || img.rebuild || s.run.opts.Rebuild || (img.Placeholder != "" && !img.takesOver) {
 		return nil
 	}
 	s.run.turn.Lock()
 	isAtRisk := img.isServed
 	if !img.outside {
-		isAtRisk = s.seen.live || (s.seen.guarded && slices.ContainsFunc(s.servingIn(ctx, s.seen.state.State), func(w project.Workload) bool {
+		isAtRisk = s.seen.live || (s.seen.guarded && slices.ContainsFunc(servingIn(ctx, s, s.seen.state.State), func(w project.Workload) bool {
 			return slices.ContainsFunc(w.Images, img.isAt)
 		}))
 	}
-	pushes := s.imageChanges([]*image{img})
+	pushes := imageChanges(s, []*image{img})
 	s.run.turn.Unlock()
 	if !isAtRisk {
 		return nil
@@ -147,9 +147,9 @@ func (s *stack) protectPush(ctx context.Context, t *runner.Task, img *image) err
 }
 
 // applyTargets takes several plans where one command line cannot name all the targets.
-func (s *stack) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func applyTargets(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	if len(s.module.Deferred) == 0 {
-		return s.applyPart(ctx, t, "", func() (*terraform.Plan, error) { return s.tf.PlanAll(ctx, t.Log) })
+		return applyPart(ctx, t, s, "", func() (*terraform.Plan, error) { return s.tf.PlanAll(ctx, t.Log) })
 	}
 	var details []string
 	batches := s.module.TargetBatches(targetBytes)
@@ -158,7 +158,7 @@ func (s *stack) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcom
 		if len(batches) > 1 {
 			part = fmt.Sprintf(", part %d of %d", i+1, len(batches))
 		}
-		outcome, err := s.applyPart(ctx, t, part, func() (*terraform.Plan, error) { return s.tf.PlanOnly(ctx, t.Log, batch) })
+		outcome, err := applyPart(ctx, t, s, part, func() (*terraform.Plan, error) { return s.tf.PlanOnly(ctx, t.Log, batch) })
 		if err != nil {
 			return runner.Fail(err)
 		} else if outcome.Status == runner.Done {
@@ -171,8 +171,8 @@ func (s *stack) applyTargets(ctx context.Context, t *runner.Task) (runner.Outcom
 	return runner.Did(strings.Join(details, ", then "))
 }
 
-func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, makePlan func() (*terraform.Plan, error)) (runner.Outcome, error) {
-	plan, err := s.planWithoutTaint(ctx, t, makePlan)
+func applyPart(ctx context.Context, t *runner.Task, s *stack, part string, makePlan func() (*terraform.Plan, error)) (runner.Outcome, error) {
+	plan, err := planWithoutTaint(ctx, t, s, makePlan)
 	if err != nil {
 		return runner.Fail(err)
 	}
@@ -181,7 +181,7 @@ func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, make
 	if slipped := deferredIn(plan, s.module); len(slipped) > 0 {
 		return runner.Fail(&runner.Failure{
 			ID: "deferred-in-plan", Detail: strings.Join(slipped, "\n"),
-			Summary: "The first plan takes in resources that must wait for " + s.awaited() + ", so it was not applied.",
+			Summary: "The first plan takes in resources that must wait for " + awaited(s) + ", so it was not applied.",
 			Fix: "Something depends on them in a way that tfhatch does not see, such as an import block. " +
 				"Give that resource a depends_on that names them, then run again.",
 		})
@@ -194,7 +194,7 @@ func (s *stack) applyPart(ctx context.Context, t *runner.Task, part string, make
 	for _, deferred := range s.module.Deferred {
 		proposal.HeldBack = append(proposal.HeldBack, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
-	return s.applyPlan(ctx, t, infraID+part, plan, proposal)
+	return applyPlan(ctx, t, s, infraID+part, plan, proposal)
 }
 
 // deferredIn lists the plan's changes to what has to wait. A target pulls in
@@ -216,7 +216,7 @@ func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 }
 
 // resolveImages takes from a plan the images that the files alone could not tell.
-func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
+func resolveImages(ctx context.Context, t *runner.Task, s *stack) error {
 	t.Log("Planning to learn the images of " + strings.Join(s.module.Unresolved, ", ") + ". This plan is not applied.")
 	plan, err := s.tf.PlanAll(ctx, t.Log)
 	if err != nil {
@@ -238,11 +238,11 @@ func (s *stack) resolveImages(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
-	return s.addLateImages(ctx, t, images)
+	return addLateImages(ctx, t, s, images)
 }
 
 // owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since an earlier deploy may have left it.
-func (s *stack) owesInfrastructure() bool {
+func owesInfrastructure(s *stack) bool {
 	isHeldBack := func(r terraform.Resource) bool { return s.module.Defers(terraform.ConfigAddress(r.Address)) }
 	return s.order.isSplit && len(s.module.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
 		!runner.Recall[infrastructureNote](s.checkpoint, infraID).Applied

@@ -12,19 +12,19 @@ import (
 
 // initialise runs init, unless the last one still holds, reads the modules
 // that init has downloaded, and mends what an earlier run has left of the state.
-func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func initialise(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	s.initialised, s.skippedInit = false, false
 	// init leaves an empty state behind, which a later run must not take for an applied root.
-	if s.run.supplies[s.dir] == supplyMissing && s.stateIsNew(ctx) {
+	if s.run.supplies[s.dir] == supplyMissing && stateIsNew(ctx, s) {
 		if err := s.begin(ctx); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	hasRemoteModules, err := s.initAndRead(ctx, t)
+	hasRemoteModules, err := initAndRead(ctx, t, s)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.refuseIfOvertaken(ctx, t); err != nil {
+	if err := refuseIfOvertaken(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
 	// The check could not read this state, or not all that the files name.
@@ -34,22 +34,22 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 			state, err = s.tf.State(ctx, t.Log)
 		}
 		if err == nil {
-			err = s.unlessRenamed(ctx, t, s.checkOwnState(state, nil))
+			err = unlessRenamed(ctx, t, s, checkOwnState(s, state, nil))
 		}
 		if err != nil {
 			return runner.Fail(err)
 		}
 	}
 	if hasRemoteModules {
-		t.Add(s.importSteps()...)
-		if err := s.readDeployersAgain(ctx, t); err != nil {
+		t.Add(importSteps(s)...)
+		if err := readDeployersAgain(ctx, t, s); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	if err := s.repairState(ctx, t); err != nil {
+	if err := repairState(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
-	if slices.ContainsFunc(s.module.Images, s.waitsForState) {
+	if slices.ContainsFunc(s.module.Images, func(spec project.Image) bool { return waitsForState(s, spec) }) {
 		var err error
 		if s.state, err = s.tf.State(ctx, t.Log); err != nil {
 			return runner.Fail(err)
@@ -57,7 +57,7 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 		s.knowsState = true
 	}
 	if hasRemoteModules || s.knowsState {
-		if err := s.addLateImages(ctx, t, s.module.Images); err != nil {
+		if err := addLateImages(ctx, t, s, s.module.Images); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -68,9 +68,9 @@ func (s *stack) initialise(ctx context.Context, t *runner.Task) (runner.Outcome,
 }
 
 // initAndRead runs init, and reads the files again if that has downloaded any.
-func (s *stack) initAndRead(ctx context.Context, t *runner.Task) (hasRemoteModules bool, _ error) {
+func initAndRead(ctx context.Context, t *runner.Task, s *stack) (hasRemoteModules bool, _ error) {
 	s.initialised, s.skippedInit = false, false
-	if err := s.setAsideTornState(t); err != nil {
+	if err := setAsideTornState(t, s); err != nil {
 		return false, err
 	}
 	if len(s.journal.Contents().Commands) > 0 && !s.isUnit() {
@@ -78,15 +78,15 @@ func (s *stack) initAndRead(ctx context.Context, t *runner.Task) (hasRemoteModul
 			return false, err
 		}
 	}
-	if err := s.initWithLocalState(ctx, t); err != nil {
+	if err := initWithLocalState(ctx, t, s); err != nil {
 		return false, err
 	}
 	s.initialised = true
-	if err := s.noteInit(); err != nil {
+	if err := noteInit(s); err != nil {
 		return false, err
 	}
 	if s.isUnit() {
-		if err := s.checkUnitsBackend(); err != nil {
+		if err := checkUnitsBackend(s); err != nil {
 			return false, err
 		}
 		s.inputs.WorkDir = s.tf.WorkDir()
@@ -111,14 +111,14 @@ type initNote struct {
 
 // isInitialised holds when init would change nothing. It also creates the workspace, so the check must have seen its state.
 // Only Terragrunt can tell what a unit's init goes by.
-func (s *stack) isInitialised(t *runner.Task) bool {
+func isInitialised(t *runner.Task, s *stack) bool {
 	if s.isUnit() || t.IsRetry() || s.seen.state.Lineage == "" || len(s.journal.Contents().Commands) > 0 {
 		return false
 	}
 	return runner.Recall[initNote](s.checkpoint, initID).Fingerprint == s.tf.InitFingerprint()
 }
 
-func (s *stack) noteInit() error {
+func noteInit(s *stack) error {
 	if s.isUnit() || s.skippedInit {
 		return nil
 	}
@@ -126,7 +126,7 @@ func (s *stack) noteInit() error {
 }
 
 // initAfterAll makes up for a skipped init that a command has missed, as when the state has come to need another provider.
-func (s *stack) initAfterAll(ctx context.Context, t *runner.Task) error {
+func initAfterAll(ctx context.Context, t *runner.Task, s *stack) error {
 	t.Log("The last init no longer holds, so it is run again.")
 	if err := runner.Remember(s.checkpoint, initID, initNote{}); err != nil {
 		return err
@@ -135,10 +135,10 @@ func (s *stack) initAfterAll(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	s.skippedInit = false
-	return cmp.Or(s.noteInit(), runner.ErrRepaired)
+	return cmp.Or(noteInit(s), runner.ErrRepaired)
 }
 
-func (s *stack) stateIsNew(ctx context.Context) bool {
+func stateIsNew(ctx context.Context, s *stack) bool {
 	if s.store == nil {
 		return false
 	}
@@ -147,7 +147,7 @@ func (s *stack) stateIsNew(ctx context.Context) bool {
 }
 
 // findLateRunners holds back a provisioner that runs ecspresso from within a remote module, in place of the step that tfhatch has added.
-func (s *stack) findLateRunners(t *runner.Task) error {
+func findLateRunners(t *runner.Task, s *stack) error {
 	for _, d := range s.run.deployers() {
 		late := deployer{Deployment: d.Deployment, home: d.home}
 		if d.by+d.runsLate != "" {
@@ -167,8 +167,8 @@ func (s *stack) findLateRunners(t *runner.Task) error {
 }
 
 // readDeployersAgain is for an ecspresso that Terraform runs, whose image may be named after what a remote module creates.
-func (s *stack) readDeployersAgain(ctx context.Context, t *runner.Task) error {
-	if err := s.findLateRunners(t); err != nil {
+func readDeployersAgain(ctx context.Context, t *runner.Task, s *stack) error {
+	if err := findLateRunners(t, s); err != nil {
 		return err
 	}
 	for _, d := range s.run.services {
@@ -178,7 +178,7 @@ func (s *stack) readDeployersAgain(ctx context.Context, t *runner.Task) error {
 		if err := d.read(); err != nil {
 			return err
 		}
-		if err := d.home.addLateImages(ctx, t, d.specs); err != nil {
+		if err := addLateImages(ctx, t, d.home, d.specs); err != nil {
 			return err
 		}
 		s.noteWaits()
@@ -187,15 +187,15 @@ func (s *stack) readDeployersAgain(ctx context.Context, t *runner.Task) error {
 }
 
 // initWithLocalState is init, which takes leftover local state along into an empty bucket.
-func (s *stack) initWithLocalState(ctx context.Context, t *runner.Task) error {
-	leftovers, err := s.findLeftovers(ctx)
+func initWithLocalState(ctx context.Context, t *runner.Task, s *stack) error {
+	leftovers, err := findLeftovers(ctx, s)
 	if err != nil {
 		return err
 	}
 	if len(leftovers) > 0 {
 		// The bucket is looked at again: the question may have been open for long.
-		if err = s.approveLeftovers(ctx, t, leftovers); err == nil {
-			leftovers, err = s.findLeftovers(ctx)
+		if err = approveLeftovers(ctx, t, s, leftovers); err == nil {
+			leftovers, err = findLeftovers(ctx, s)
 		}
 		if err != nil {
 			return err
@@ -204,21 +204,21 @@ func (s *stack) initWithLocalState(ctx context.Context, t *runner.Task) error {
 	var moving []leftover
 	for _, left := range leftovers {
 		if left.isCopy {
-			err = s.setAside(t, left.path)
+			err = setAside(t, s, left.path)
 		} else {
-			moving, err = append(moving, left), s.backUp(t, left.path)
+			moving, err = append(moving, left), backUp(t, s, left.path)
 		}
 		if s.run.repaired.Store(true); err != nil {
 			return err
 		}
 	}
 
-	switch last := s.lastBackend().Type; {
+	switch last := lastBackend(s).Type; {
 	case len(moving) > 0 && last != s.backend.Type:
 		err = s.tf.MoveState(ctx, t.Log)
 	case last == "local" && s.store != nil:
 		err = s.tf.Reconfigure(ctx, t.Log) // no local state is left to lose
-	case len(leftovers) == 0 && s.isInitialised(t):
+	case len(leftovers) == 0 && isInitialised(t, s):
 		s.skippedInit = true
 	default:
 		err = s.tf.Init(ctx, t.Log)
@@ -226,5 +226,5 @@ func (s *stack) initWithLocalState(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
-	return s.finishMove(ctx, t, moving)
+	return finishMove(ctx, t, s, moving)
 }

@@ -53,25 +53,25 @@ func (i *inspector) inspect() error {
 	}
 	isOpen := len(i.run.env.open) > 0
 	if isOpen {
-		i.problem(i.run.severalEnvironments(i.run.env.open))
+		i.problem(severalEnvironments(i.run.proj, i.run.env.open))
 	} else if len(i.run.candidates) > 1 {
-		i.problem(i.run.severalRoots())
+		i.problem(severalRoots(i.run.proj))
 	}
 	i.result.Environment = i.run.namedEnvironment()
 	for _, e := range i.run.config.Environments {
 		i.result.Environments = append(i.result.Environments, e.Name)
 	}
-	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: i.run.environmentFact()})
+	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: environmentFact(i.run.proj)})
 	var firstErr error
 	for _, dir := range i.run.candidates {
 		// One environment that cannot be read does not hide the others.
 		if len(i.run.candidates) > 1 {
-			if err := i.run.chooseEnvironment(dir); err != nil {
+			if err := chooseEnvironment(i.run.proj, dir); err != nil {
 				firstErr = cmp.Or(firstErr, err)
 				i.problem(*i.failure(err))
 				continue
 			} else if len(i.run.env.open) > 0 && !isOpen {
-				i.problem(i.run.severalEnvironments(i.run.env.open))
+				i.problem(severalEnvironments(i.run.proj, i.run.env.open))
 			}
 		}
 		err := i.run.readChain(dir)
@@ -91,7 +91,7 @@ func (i *inspector) inspect() error {
 	for _, image := range i.result.Images {
 		keys = append(keys, image.Name)
 	}
-	strays, err := i.run.checkImageNames(i.seen, keys)
+	strays, err := checkImageNames(i.run, i.seen, keys)
 	i.problem(strays...)
 	return err
 }
@@ -100,7 +100,7 @@ func (i *inspector) inspectChain() error {
 	if !slices.Contains(i.run.stacks, i.run.main) {
 		return nil // it could not be read
 	}
-	i.images.artifacts = nil
+	i.run.images.artifacts = nil
 	defer i.mask.learn(i.run)
 	for _, s := range i.run.stacks {
 		s.images = nil
@@ -109,26 +109,26 @@ func (i *inspector) inspectChain() error {
 				continue
 			}
 			img := &image{Image: spec, outside: isOutside(spec), artifact: &artifact{spec: spec, owner: s.root0}}
-			if known := slices.IndexFunc(i.images.artifacts, func(a *artifact) bool { return spec.Ref != "" && a.spec.SameAs(spec) }); known >= 0 {
-				img.artifact = i.images.artifacts[known]
+			if known := slices.IndexFunc(i.run.images.artifacts, func(a *artifact) bool { return spec.Ref != "" && a.spec.SameAs(spec) }); known >= 0 {
+				img.artifact = i.run.images.artifacts[known]
 			} else {
-				img.key = uniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.images.imageKeys())
-				i.images.artifacts = append(i.images.artifacts, img.artifact)
+				img.key = uniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.run.images.imageKeys())
+				i.run.images.artifacts = append(i.run.images.artifacts, img.artifact)
 			}
 			s.images = append(s.images, img)
 		}
 	}
-	recipes, err := i.images.findRecipes(i.images.artifacts)
+	recipes, err := i.run.images.findRecipes(i.run.images.artifacts)
 	if err != nil {
 		return err
 	}
-	for n, a := range i.images.artifacts {
+	for n, a := range i.run.images.artifacts {
 		a.recipe = recipes[n]
 	}
-	if err := i.run.checkStepsCanRun(); err != nil {
+	if err := checkStepsCanRun(i.run); err != nil {
 		i.problem(*i.failure(err))
 	}
-	if _, form := i.run.openArguments(); form != nil {
+	if _, form := openArguments(i.run.proj); form != nil {
 		i.problem(form.Unanswered)
 	}
 	if i.run.hasUnits() {
@@ -141,32 +141,32 @@ func (i *inspector) inspectChain() error {
 		}
 	}
 	for _, g := range i.run.gates {
-		if i.result.Gates = append(i.result.Gates, i.run.inspectedGate(g)); g.deployer != nil && len(g.deployer.unset()) > 0 {
+		if i.result.Gates = append(i.result.Gates, inspectedGate(i.run, g)); g.deployer != nil && len(g.deployer.unset()) > 0 {
 			i.problem(g.deployer.missingEnv())
 		}
 	}
-	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.run.Shown(i.run.rootDir()), Facts: i.run.gateFacts(), Items: i.run.projectCommands()})
-	if failure, ok := errors.AsType[*runner.Failure](i.run.checkStatesApart()); ok {
+	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.run.Shown(i.run.rootDir()), Facts: gateFacts(i.run.proj), Items: i.run.projectCommands()})
+	if failure, ok := errors.AsType[*runner.Failure](checkStatesApart(i.run.proj)); ok {
 		i.problem(*failure)
 	}
 	return nil
 }
 
 func (i *inspector) inspectRoot(s *stack) {
-	root := s.inspected()
+	root := inspected(s)
 	i.result.Roots = append(i.result.Roots, root)
-	facts := s.factsOf()
+	facts := factsOf(s.root0)
 	title := "Root " + root.Path
 	if why := facts[0].Source; why != "" {
 		title += " (" + why + ")"
 	}
 	if facts = facts[1:]; !s.lacksProject() {
-		facts = append(facts, s.cloudFacts()...)
+		facts = append(facts, cloudFacts(s.root0)...)
 	}
 	for _, address := range s.module.UnreadModules {
 		facts = append(facts, runner.Fact{Label: "Not read", Value: address, Source: "remote; read after init"})
 	}
-	i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, s.workloadFacts()...)})
+	i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, workloadFacts(s.root0)...)})
 
 	variables := runner.Section{Title: "Variables of " + root.Path}
 	for _, v := range root.Variables {
@@ -186,8 +186,8 @@ func (i *inspector) inspectRoot(s *stack) {
 	i.inspectImages(s)
 	i.inspectDeferred(s)
 	i.listSteps(root)
-	i.problem(s.openQuestions()...)
-	i.problem(s.cautions()...)
+	i.problem(openQuestions(s.root0)...)
+	i.problem(cautions(s)...)
 }
 
 func (i *inspector) inspectDeferred(s *stack) {
@@ -199,7 +199,7 @@ func (i *inspector) inspectDeferred(s *stack) {
 		if s.isUnit() && s.module.Unit.SourceUnread {
 			deferred.Address = "*" // its addresses are not known yet
 		}
-		i.result.Deferred = append(i.result.Deferred, DeferredResource{s.shownRoot(), s.shownAddress(deferred.Address), deferred.Because, s.Where(deferred.Place)})
+		i.result.Deferred = append(i.result.Deferred, DeferredResource{s.shownRoot(), shownAddress(s, deferred.Address), deferred.Because, s.Where(deferred.Place)})
 		held.Items = append(held.Items, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
 	i.sections = append(i.sections, held)
@@ -218,7 +218,7 @@ func (i *inspector) inspectImages(s *stack) {
 		if !s.owns(img) {
 			continue
 		}
-		i.result.Images = append(i.result.Images, s.inspectedImage(img))
+		i.result.Images = append(i.result.Images, inspectedImage(s, img))
 		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.run.images.imageSource(img.Image)}}
 		if img.Placeholder != "" {
 			facts = append(facts, runner.Fact{Label: "Starts on", Value: img.Placeholder})
@@ -231,7 +231,7 @@ func (i *inspector) inspectImages(s *stack) {
 			i.problem(s.run.images.buildCautions(img.artifact)...)
 		}
 		if img.Undeclared {
-			failure := s.noRepository(img.Image, "which this project does not create")
+			failure := noRepository(s, img.Image, "which this project does not create")
 			failure.NeedsInput = false // it may be there all the same
 			i.problem(*failure)
 		}
@@ -249,7 +249,7 @@ type inspectMask struct{ secrets, names []string }
 
 // learn takes in a chain of roots, once their recipes are known or have failed.
 func (m *inspectMask) learn(u *up) {
-	m.secrets = append(m.secrets, u.environmentSecrets()...)
+	m.secrets = append(m.secrets, environmentSecrets(u.proj)...)
 	for _, a := range u.images.artifacts {
 		m.secrets = append(m.secrets, secretsOfArgs(a.recipe.args)...)
 	}

@@ -126,21 +126,21 @@ func known(text string) *string {
 	return &text
 }
 
-func (u *up) knownPath(path string) *string {
+func knownPath(u *up, path string) *string {
 	if path == "" {
 		return nil
 	}
 	return new(u.Shown(path))
 }
 
-func (s *stack) shownAddress(address string) string {
+func shownAddress(s *stack, address string) string {
 	if s.isUnit() && !isOutsideWorkload(project.Workload{Address: address}) {
 		return s.unitName() + ":" + address
 	}
 	return address
 }
 
-func (u *up) inspectedGate(g *gate) InspectedGate {
+func inspectedGate(u *up, g *gate) InspectedGate {
 	listed := InspectedGate{Root: u.Shown(u.rootDir()), ID: g.id}
 	if c := g.command; c != nil {
 		listed.Source, listed.Run, listed.Done = u.Where(diag.Place{File: u.config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
@@ -151,13 +151,13 @@ func (u *up) inspectedGate(g *gate) InspectedGate {
 	return listed
 }
 
-func (s *stack) inspected() InspectedRoot {
+func inspected(s *stack) InspectedRoot {
 	root := InspectedRoot{
 		Path: s.Shown(s.dir), Cloud: s.cloudName(), Workspace: s.workspace.Text, Project: known(s.provider.Project),
-		Backend: InspectedBackend{Type: s.backend.Type, Bucket: known(s.backend.Bucket), Prefix: known(s.backend.Prefix), Source: s.stateFact().Source},
+		Backend: InspectedBackend{Type: s.backend.Type, Bucket: known(s.backend.Bucket), Prefix: known(s.backend.Prefix), Source: stateFact(s.root0).Source},
 		Needs:   []string{}, MissingVariables: []string{}, FilledVariables: []string{}, Variables: []InspectedVariable{},
 		VarFiles: s.ShownAll(s.offeredVarFiles()), BackendFiles: s.ShownAll(s.offeredBackendFiles()),
-		UnreadModules: append([]string{}, s.module.UnreadModules...), Steps: s.plannedSteps(),
+		UnreadModules: append([]string{}, s.module.UnreadModules...), Steps: plannedSteps(s),
 	}
 	if s.isUnit() && s.module.Unit.SourceUnread {
 		root.UnreadModules = []string{} // all of it is
@@ -186,7 +186,7 @@ func (s *stack) inspected() InspectedRoot {
 		root.FilledVariables = append(root.FilledVariables, v.Name)
 	}
 	for _, v := range s.module.Variables {
-		listed := InspectedVariable{Name: v.Name, Type: v.Type, Description: v.Description, Sensitive: v.Secret, Source: known(s.sourceOf(v))}
+		listed := InspectedVariable{Name: v.Name, Type: v.Type, Description: v.Description, Sensitive: v.Secret, Source: known(sourceOf(s.root0, v))}
 		if v.Source == "" {
 			root.MissingVariables = append(root.MissingVariables, v.Name)
 		} else if !v.Secret {
@@ -197,17 +197,17 @@ func (s *stack) inspected() InspectedRoot {
 	return root
 }
 
-func (s *stack) inspectedImage(img *image) InspectedImage {
+func inspectedImage(s *stack, img *image) InspectedImage {
 	r := img.recipe
 	listed := InspectedImage{
 		Root: s.shownRoot(), Platform: cmp.Or(img.Platform, "linux/amd64"), Name: img.key, Ref: known(cmp.Or(img.Placeholder, img.Ref)), Placeholder: img.Placeholder != "",
 		PushedAs: known(img.Pattern()), Source: s.run.images.imageSource(img.Image), Workloads: []string{},
-		Dockerfile: s.run.knownPath(r.dockerfile.Text), DockerfileSource: known(r.dockerfile.Source),
-		Context: s.run.knownPath(r.context.Text), ContextSource: known(r.context.Source), Target: known(r.target.Text),
-		Candidates: s.ShownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: s.run.inspectedArgs(img.artifact),
+		Dockerfile: knownPath(s.run, r.dockerfile.Text), DockerfileSource: known(r.dockerfile.Source),
+		Context: knownPath(s.run, r.context.Text), ContextSource: known(r.context.Source), Target: known(r.target.Text),
+		Candidates: s.ShownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: inspectedArgs(s.run, img.artifact),
 	}
 	for _, slot := range img.Slots {
-		listed.Workloads = append(listed.Workloads, s.shownAddress(slot.Workload.Address))
+		listed.Workloads = append(listed.Workloads, shownAddress(s, slot.Workload.Address))
 	}
 	return listed
 }
@@ -219,8 +219,8 @@ type InspectedArg struct {
 	Source string  `json:"source"`
 }
 
-func (u *up) inspectedArgs(a *artifact) []InspectedArg {
-	set, _ := u.settingsOfImage(a.key) // the recipe was made from them
+func inspectedArgs(u *up, a *artifact) []InspectedArg {
+	set, _ := settingsOfImage(u.proj, a.key) // the recipe was made from them
 	listed := []InspectedArg{}
 	for _, arg := range a.recipe.args {
 		item := InspectedArg{Name: arg.Name, Source: set.argsFrom}

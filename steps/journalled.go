@@ -14,7 +14,7 @@ import (
 
 // applyJournalled applies a plan, and writes down each creation as it happens:
 // Terraform saves a remote state only every 20 seconds.
-func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
+func applyJournalled(t *runner.Task, s *stack, plan *terraform.Plan) error {
 	if err := s.journal.Reserve(); err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 	creations := map[string]journal.Creation{}
 	for _, change := range plan.Changes {
 		if change.Action == terraform.Create || change.Action == terraform.Replace {
-			planned[change.Address], creations[change.Address] = change, s.creationFor(t, change)
+			planned[change.Address], creations[change.Address] = change, creationFor(t, s, change)
 		}
 	}
 
@@ -69,14 +69,14 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 			}
 		}
 	} else {
-		s.settleAfter(ctx, t, err)
+		settleAfter(ctx, t, s, err)
 	}
-	s.settleHeirs(plan, changed, err != nil)
+	settleHeirs(s, plan, changed, err != nil)
 	// Where the state has everything, the next run needs no journal.
 	if journalErr := s.journal.Err(); journalErr != nil {
 		for _, creation := range s.journal.Contents().Creations {
 			t.Warn("The journal could not be written (%v), so the next run may not know that this one was creating %s.\n%s",
-				journalErr, creation.Address, s.lookFor([]doubt{{Creation: creation}}).Fix)
+				journalErr, creation.Address, lookFor(s, []doubt{{Creation: creation}}).Fix)
 		}
 	}
 	return err
@@ -86,14 +86,14 @@ func (s *stack) applyJournalled(t *runner.Task, plan *terraform.Plan) error {
 var answerLost = regexp.MustCompile(`(?i)plugin did not respond|plugin error|request cancel|request send failed|context (canceled|deadline)|timeout (while waiting|awaiting|exceeded)|connection reset|\bEOF\b|waiting.*Error 401`)
 
 // settleAfter leaves open only what a failed apply may have made without recording it.
-func (s *stack) settleAfter(ctx context.Context, t *runner.Task, applyErr error) {
+func settleAfter(ctx context.Context, t *runner.Task, s *stack, applyErr error) {
 	fault, _ := errors.AsType[*terraform.Error](applyErr)
 	reported := map[string]string{}
 	if fault != nil {
 		for _, diagnostic := range fault.Diagnostics {
 			reported[diagnostic.Address] += diagnostic.Text
 		}
-		s.keepUnsaved(t, fault.Unsaved)
+		keepUnsaved(t, s, fault.Unsaved)
 	}
 	for _, creation := range s.journal.Contents().Creations {
 		if text := reported[creation.Address]; text != "" && !answerLost.MatchString(text) && !creation.Complete {
@@ -109,6 +109,6 @@ func (s *stack) settleAfter(ctx context.Context, t *runner.Task, applyErr error)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookBackTimeout)
 	defer cancel()
 	if stored, err := s.tf.Pull(ctx, t.Log); err == nil {
-		s.settleRecorded(t, stored.State)
+		settleRecorded(t, s, stored.State)
 	}
 }

@@ -3,7 +3,7 @@ package steps
 import "context"
 
 // provenanceOf reads it from the registry.
-func (s *stack) provenanceOf(ctx context.Context, img *image) (provenance, error) {
+func provenanceOf(ctx context.Context, s *stack, img *image) (provenance, error) {
 	login, err := s.account.Login(ctx, img.Repository)
 	if err != nil {
 		return provenance{}, err
@@ -14,7 +14,7 @@ func (s *stack) provenanceOf(ctx context.Context, img *image) (provenance, error
 
 // recognisePush reports whether the registry holds this checkout's latest build, and
 // notes that: a push can arrive although its answer is lost, or the run is killed.
-func (s *stack) recognisePush(ctx context.Context, img *image) (bool, error) {
+func recognisePush(ctx context.Context, s *stack, img *image) (bool, error) {
 	id := img.built().ImageID
 	if img.digests == nil || id == "" {
 		return false, nil

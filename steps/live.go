@@ -12,35 +12,35 @@ import (
 
 // isLive reports whether the project is past its first deploy: every workload
 // has served. Once a run is under way, what held at its start holds until it has finished.
-func (s *stack) isLive(ctx context.Context, state terraform.State) (_ bool, err error) {
+func isLive(ctx context.Context, s *stack, state terraform.State) (_ bool, err error) {
 	if !s.unfinished() {
-		s.approvals.Live, err = s.hasAllServed(ctx, state)
+		s.approvals.Live, err = hasAllServed(ctx, s, state)
 	}
 	return s.approvals.Live, err
 }
 
-func (s *stack) hasAllServed(ctx context.Context, state terraform.State) (bool, error) {
+func hasAllServed(ctx context.Context, s *stack, state terraform.State) (bool, error) {
 	switch {
 	case s.isUnit() && !slices.ContainsFunc(s.run.stacks, func(other *stack) bool { return other.seen.stateErr != nil }):
-		return s.run.unitsAreLive(ctx)
+		return unitsAreLive(ctx, s.run)
 	case len(state.Resources) == 0 && s.isUnit():
-		return s.servesWithoutState(ctx), nil
+		return servesWithoutState(ctx, s), nil
 	case len(state.Resources) == 0 && slices.Index(s.run.stacks, s) > slices.Index(s.run.stacks, s.run.main):
 		// Its state may only be on somebody else's machine.
-		return s.run.main.isLive(ctx, s.run.main.state)
+		return isLive(ctx, s.run.main, s.run.main.state)
 	case len(state.Resources) == 0:
-		return s.servesWithoutState(ctx), nil
+		return servesWithoutState(ctx, s), nil
 	}
 	deployed, err := s.workloadsIn(state)
 	if err != nil {
 		return false, err
 	}
-	return s.allHaveServed(ctx, deployed)
+	return allHaveServed(ctx, s, deployed)
 }
 
 // allHaveServed takes the root's recorded workloads. They are counted, not matched by address,
 // so that renaming a service does not end its protection.
-func (s *stack) allHaveServed(ctx context.Context, recorded []project.Workload) (bool, error) {
+func allHaveServed(ctx context.Context, s *stack, recorded []project.Workload) (bool, error) {
 	if len(recorded) < len(s.module.Workloads) {
 		return false, nil
 	}
@@ -54,7 +54,7 @@ func (s *stack) allHaveServed(ctx context.Context, recorded []project.Workload) 
 
 // unitsAreLive judges an environment as a whole, by the states that the check has read.
 // Without workloads, it is live once every unit has been applied.
-func (u *up) unitsAreLive(ctx context.Context) (bool, error) {
+func unitsAreLive(ctx context.Context, u *up) (bool, error) {
 	hasWorkloads, allApplied := false, true
 	for _, s := range u.stacks {
 		if s.isOutside {
@@ -67,7 +67,7 @@ func (u *up) unitsAreLive(ctx context.Context) (bool, error) {
 		if err != nil || s.unfinished() {
 			return false, err
 		}
-		if served, err := s.allHaveServed(ctx, workloads); !served {
+		if served, err := allHaveServed(ctx, s, workloads); !served {
 			return false, err
 		}
 		hasWorkloads, allApplied = hasWorkloads || len(workloads)+len(s.outsideWorkloads()) > 0, allApplied && s.seen.state.HasContent
@@ -76,7 +76,7 @@ func (u *up) unitsAreLive(ctx context.Context) (bool, error) {
 }
 
 // isGuardedNow reports whether anything served before the run, for a step outside Terraform, which may touch all of it.
-func (s *stack) isGuardedNow(ctx context.Context, t *runner.Task) (bool, error) {
+func isGuardedNow(ctx context.Context, t *runner.Task, s *stack) (bool, error) {
 	if s.seen.stateErr == nil || slices.ContainsFunc(s.run.stacks, (*stack).unfinished) {
 		return s.approvals.Live || s.seen.guarded || (s.seen.live && s.seen.stateErr == nil), nil
 	}
@@ -84,13 +84,13 @@ func (s *stack) isGuardedNow(ctx context.Context, t *runner.Task) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	s.noteWhatServes(ctx, state)
-	live, err := s.isLive(ctx, state)
+	noteWhatServes(ctx, s, state)
+	live, err := isLive(ctx, s, state)
 	return live || s.seen.guarded, err
 }
 
 // servesWithoutState holds for a project that was deployed from another state than this run sees.
-func (s *stack) servesWithoutState(ctx context.Context) bool {
+func servesWithoutState(ctx context.Context, s *stack) bool {
 	named := s.namedWorkloads()
 	return len(named) > 0 && !slices.ContainsFunc(named, func(w project.Workload) bool {
 		status, _ := s.account.Status(ctx, w)
@@ -99,18 +99,18 @@ func (s *stack) servesWithoutState(ctx context.Context) bool {
 }
 
 // deliverIfLive gives a newcomer the URL even if the run ends early, for want of a role or at a colleague's changes.
-func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
+func deliverIfLive(ctx context.Context, t *runner.Task, u *up) {
 	var result runner.Result
 	for _, s := range u.stacks {
 		if (!s.seen.live && !s.seen.guarded) || s.isLeftAsItIs {
 			continue
 		}
-		for _, w := range s.ownServingIn(ctx, s.seen.state.State) {
+		for _, w := range ownServingIn(ctx, s, s.seen.state.State) {
 			if slices.ContainsFunc(s.namedWorkloads(), func(named project.Workload) bool { return named.Address == w.Address && !named.Is(w) }) {
 				continue // the state is of another project or environment
 			}
 			if status, _ := s.account.Status(ctx, w); status.Ready && status.Served {
-				serving := s.describeWorkload(ctx, t, w, status)
+				serving := describeWorkload(ctx, t, s, w, status)
 				serving.Images, _ = s.account.Images(ctx, w)
 				serving.Placeholder = slices.ContainsFunc(serving.Images, project.IsPlaceholder)
 				result.Workloads = append(result.Workloads, serving)
@@ -123,6 +123,6 @@ func (u *up) deliverIfLive(ctx context.Context, t *runner.Task) {
 }
 
 // isProtected reports whether a workload that has served is anything but this checkout's own unfinished work.
-func (s *stack) isProtected(w project.Workload) bool {
+func isProtected(s *stack, w project.Workload) bool {
 	return !s.unfinished() || (s.seen.guarded && !slices.Contains(s.approvals.Created, w.Address))
 }

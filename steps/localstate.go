@@ -27,7 +27,7 @@ type leftover struct {
 }
 
 // lastBackend is that of the init which this run will use.
-func (s *stack) lastBackend() terraform.SavedBackend {
+func lastBackend(s *stack) terraform.SavedBackend {
 	if dir := s.ownDataDir(); dir != "" {
 		return terraform.LastBackend(dir)
 	}
@@ -35,8 +35,8 @@ func (s *stack) lastBackend() terraform.SavedBackend {
 }
 
 // checkBackendUnchanged stops what init -reconfigure would let pass, and what would create a second bucket.
-func (s *stack) checkBackendUnchanged() *runner.Failure {
-	last := s.lastBackend()
+func checkBackendUnchanged(s *stack) *runner.Failure {
+	last := lastBackend(s)
 	was := cmp.Or(last.Identity(), "a "+last.Type+" backend")
 	// init itself tells when the settings of another type have changed.
 	if last.Type == "" || last.Type == "local" || was == s.backend.Identity || (s.run.tools.Clouds.OfBackend(last.Type) == nil && !s.hasStore()) || s.isUnit() {
@@ -55,19 +55,19 @@ func (s *stack) checkBackendUnchanged() *runner.Failure {
 }
 
 // findLeftovers fails where both places hold state that the other lacks.
-func (s *stack) findLeftovers(ctx context.Context) ([]leftover, error) {
+func findLeftovers(ctx context.Context, s *stack) ([]leftover, error) {
 	if s.store == nil || s.isUnit() {
 		return nil, nil
 	}
 	var found []leftover
-	for _, file := range terraform.LocalStates(s.dir, s.lastBackend()) {
+	for _, file := range terraform.LocalStates(s.dir, lastBackend(s)) {
 		left := leftover{workspace: file.Workspace, path: file.Path}
 		var err error
 		if left.local, err = terraform.ReadSnapshot(left.path); err != nil {
-			return nil, s.stateConflict(left, "cannot be read: "+err.Error(), "")
+			return nil, stateConflict(s, left, "cannot be read: "+err.Error(), "")
 		} else if len(left.local.Resources) == 0 {
 			// An init that moves state would copy its outputs over whatever the bucket holds.
-			if left.isCopy = true; left.local.HasContent && s.lastBackend().Type != s.backend.Type {
+			if left.isCopy = true; left.local.HasContent && lastBackend(s).Type != s.backend.Type {
 				found = append(found, left)
 			}
 			continue
@@ -79,18 +79,18 @@ func (s *stack) findLeftovers(ctx context.Context) ([]leftover, error) {
 		left.isCopy = len(stored.Resources) > 0
 		switch {
 		case left.isCopy && (!stored.Covers(left.local) || (stored.Lineage == left.local.Lineage && stored.Serial < left.local.Serial)):
-			return nil, s.stateConflict(left, "holds state, and so does "+s.backend.Identity, describeSnapshot("here:  ", left.local)+"\n"+describeSnapshot("there: ", stored))
+			return nil, stateConflict(s, left, "holds state, and so does "+s.backend.Identity, describeSnapshot("here:  ", left.local)+"\n"+describeSnapshot("there: ", stored))
 		case !left.isCopy && stored.Lineage == left.local.Lineage && stored.Serial > left.local.Serial:
-			return nil, s.stateConflict(left, "is older than the state in "+s.backend.Identity+", in which everything has since been destroyed", "")
+			return nil, stateConflict(s, left, "is older than the state in "+s.backend.Identity+", in which everything has since been destroyed", "")
 		case !left.isCopy && left.workspace == s.workspace.Text:
-			if err := s.checkStateFile("state-in-two-places", left.path, left.local.State); err != nil {
+			if err := checkStateFile(s, "state-in-two-places", left.path, left.local.State); err != nil {
 				return nil, err
 			}
 		}
 		found = append(found, left)
 	}
-	if left, isThere := unvouchedFor(found, s.workspace.Text); isThere && choosesPlace(s.backendConfig) && s.lastBackend().Type != s.backend.Type {
-		failure := s.stateConflict(left, "is the state of the workspace "+left.workspace+", and this run, for the workspace "+s.workspace.Text+
+	if left, isThere := unvouchedFor(found, s.workspace.Text); isThere && choosesPlace(s.backendConfig) && lastBackend(s).Type != s.backend.Type {
+		failure := stateConflict(s, left, "is the state of the workspace "+left.workspace+", and this run, for the workspace "+s.workspace.Text+
 			", would take it to "+s.backend.Identity+", which may be another environment's place", "")
 		failure.Fix = "Run tfhatch first with " + prose.Command("--workspace", left.workspace) +
 			" and the values and the backend of the environment in that file, which takes the file there. Then run this again."
@@ -111,8 +111,8 @@ func unvouchedFor(leftovers []leftover, workspace string) (other leftover, isThe
 	return other, isThere
 }
 
-func (s *stack) hasLocalState() bool {
-	return slices.ContainsFunc(terraform.LocalStates(s.dir, s.lastBackend()), func(file terraform.LocalState) bool {
+func hasLocalState(s *stack) bool {
+	return slices.ContainsFunc(terraform.LocalStates(s.dir, lastBackend(s)), func(file terraform.LocalState) bool {
 		local, _ := terraform.ReadSnapshot(file.Path)
 		return len(local.Resources) > 0
 	})
@@ -122,7 +122,7 @@ func describeSnapshot(label string, snapshot terraform.Snapshot) string {
 	return fmt.Sprintf("%s%s, serial %d, lineage %s", label, prose.Count(len(snapshot.Resources), "resource"), snapshot.Serial, snapshot.Lineage)
 }
 
-func (s *stack) stateConflict(left leftover, what, detail string) *runner.Failure {
+func stateConflict(s *stack, left leftover, what, detail string) *runner.Failure {
 	return &runner.Failure{
 		ID: "state-in-two-places", Summary: s.Shown(left.path) + " " + what + ". Nothing was moved.", Detail: detail, NeedsInput: true,
 		Fix: "If this file is not the one to go on from, move it out of " + s.Shown(s.dir) + " and run again: tfhatch offers to import what then turns out to exist.\n" +
@@ -130,7 +130,7 @@ func (s *stack) stateConflict(left leftover, what, detail string) *runner.Failur
 	}
 }
 
-func (s *stack) approveLeftovers(ctx context.Context, t *runner.Task, leftovers []leftover) error {
+func approveLeftovers(ctx context.Context, t *runner.Task, s *stack, leftovers []leftover) error {
 	proposal := runner.Proposal{Title: s.titled("Local state is left from before the backend. Move it to the bucket?")}
 	for _, left := range leftovers {
 		change := runner.Change{Action: "move", Subject: s.Shown(left.path), Note: describeSnapshot("", left.local) + "; to " + s.backend.Identity + ", which has none. A backup stays here"}
@@ -143,7 +143,7 @@ func (s *stack) approveLeftovers(ctx context.Context, t *runner.Task, leftovers 
 	return err
 }
 
-func (s *stack) backUp(t *runner.Task, path string) error {
+func backUp(t *runner.Task, s *stack, path string) error {
 	contents, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (s *stack) backUp(t *runner.Task, path string) error {
 }
 
 // finishMove makes sure that the state has arrived. init moves none once it has been run for the bucket.
-func (s *stack) finishMove(ctx context.Context, t *runner.Task, moving []leftover) error {
+func finishMove(ctx context.Context, t *runner.Task, s *stack, moving []leftover) error {
 	for _, left := range slices.DeleteFunc(moving, func(left leftover) bool { return left.workspace != s.workspace.Text }) {
 		stored, err := s.tf.Pull(ctx, t.Log)
 		if err == nil && len(stored.Resources) == 0 {
@@ -165,7 +165,7 @@ func (s *stack) finishMove(ctx context.Context, t *runner.Task, moving []leftove
 		if err != nil {
 			return err
 		} else if !stored.Covers(left.local) {
-			return s.stateConflict(left, "did not arrive in "+s.backend.Identity+", which holds other state", describeSnapshot("there: ", stored))
+			return stateConflict(s, left, "did not arrive in "+s.backend.Identity+", which holds other state", describeSnapshot("there: ", stored))
 		}
 		// The backup has it, and so has the bucket.
 		if err := os.Remove(left.path); err != nil && !os.IsNotExist(err) {
@@ -181,7 +181,7 @@ func backupName(path string) string {
 }
 
 // setAside keeps a state file where Terraform will not take it up again.
-func (s *stack) setAside(t *runner.Task, path string) error {
+func setAside(t *runner.Task, s *stack, path string) error {
 	backup := backupName(path)
 	if err := os.Rename(path, backup); err != nil {
 		return err

@@ -19,12 +19,12 @@ import (
 const lockPoll = 5 * time.Second
 
 // lockedWorkspace is not always the run's: init takes the default workspace's lock first.
-func (s *stack) lockedWorkspace(lock terraform.Lock) string {
+func lockedWorkspace(s *stack, lock terraform.Lock) string {
 	return cmp.Or(s.backend.WorkspaceOfLock(lock.Path), s.workspace.Text)
 }
 
 // lockBehind returns the lock that a command failed on. Terraform does not describe one that it cannot read.
-func (s *stack) lockBehind(ctx context.Context, err error) (terraform.Lock, bool) {
+func lockBehind(ctx context.Context, s *stack, err error) (terraform.Lock, bool) {
 	lock, held := terraform.HeldLock(err)
 	if !held && err != nil && s.store != nil && strings.Contains(err.Error(), "Error acquiring the state lock") && strings.Contains(err.Error(), "412") {
 		lock, held, _ = s.store.Lock(ctx, s.workspace.Text)
@@ -34,14 +34,14 @@ func (s *stack) lockBehind(ctx context.Context, err error) (terraform.Lock, bool
 
 // meetLock releases a lock of this checkout's dead run, and waits for any other.
 // It returns runner.ErrRepaired when the step should be attempted again.
-func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Lock, cause error) error {
+func meetLock(ctx context.Context, t *runner.Task, s *stack, lock terraform.Lock, cause error) error {
 	// PostgreSQL's lock ends with its session, and its error describes the run that was refused.
 	isAnonymous := s.backend.Type == "pg"
 	if isAnonymous {
 		lock = terraform.Lock{}
 	}
-	if !isAnonymous && lock.ID != s.released && s.isDeadRuns(ctx, lock, s.journal.Contents()) {
-		return cmp.Or(s.offerRelease(ctx, t, lock, cause.Error()), runner.ErrRepaired)
+	if !isAnonymous && lock.ID != s.released && isDeadRuns(ctx, s, lock, s.journal.Contents()) {
+		return cmp.Or(offerRelease(ctx, t, s, lock, cause.Error()), runner.ErrRepaired)
 	}
 	if s.lockWait.IsZero() && s.run.opts.LockTimeout > 0 {
 		s.lockWait = time.Now()
@@ -58,12 +58,12 @@ func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Loc
 		if s.store == nil {
 			return runner.ErrRepaired
 		}
-		if _, held, err := s.store.Lock(ctx, s.lockedWorkspace(lock)); !held || err != nil {
+		if _, held, err := s.store.Lock(ctx, lockedWorkspace(s, lock)); !held || err != nil {
 			return runner.ErrRepaired
 		}
 	}
 	s.lockWait = time.Time{}
-	failure := s.lockedOut(lock)
+	failure := lockedOut(s, lock)
 	if isAnonymous {
 		failure.Fix = "Wait for that run to end, as with --lock-timeout 10m. The lock ends with its connection to PostgreSQL."
 	}
@@ -72,14 +72,14 @@ func (s *stack) meetLock(ctx context.Context, t *runner.Task, lock terraform.Loc
 }
 
 // releaseLock is for a dead run's lock that no command has run into yet.
-func (s *stack) releaseLock(ctx context.Context, t *runner.Task, lock terraform.Lock) error {
-	return s.offerRelease(ctx, t, lock, "")
+func releaseLock(ctx context.Context, t *runner.Task, s *stack, lock terraform.Lock) error {
+	return offerRelease(ctx, t, s, lock, "")
 }
 
-func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform.Lock, detail string) error {
-	failure := s.lockedOut(lock)
+func offerRelease(ctx context.Context, t *runner.Task, s *stack, lock terraform.Lock, detail string) error {
+	failure := lockedOut(s, lock)
 	failure.Cause, failure.Detail = "A run in this checkout ended before it could unlock, and a lock never expires.", detail
-	failure.Fix = "To do it by hand, run this in " + s.Shown(s.dir) + ":\n" + s.unlockCommand(lock)
+	failure.Fix = "To do it by hand, run this in " + s.Shown(s.dir) + ":\n" + unlockCommand(s, lock)
 	_, err := s.offerRepair(ctx, t, failure, runner.Proposal{Title: s.titled("Release the lock that an earlier run left?"), Changes: []runner.Change{{
 		Action: "unlock", Subject: cmp.Or(lock.Path, "the state"), Note: "held by " + describeLock(lock) + ": a run in this checkout that has ended",
 	}}})
@@ -87,7 +87,7 @@ func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform
 	case err != nil:
 		return err
 	case s.store != nil:
-		err = s.store.Unlock(ctx, s.lockedWorkspace(lock), lock.ID)
+		err = s.store.Unlock(ctx, lockedWorkspace(s, lock), lock.ID)
 	default:
 		err = s.tf.ForceUnlock(ctx, t.Log, lock.ID)
 	}
@@ -100,17 +100,17 @@ func (s *stack) offerRelease(ctx context.Context, t *runner.Task, lock terraform
 	return nil
 }
 
-func (s *stack) unlockCommand(lock terraform.Lock) string {
-	if words := s.backend.RemoveLockCommand(s.lockedWorkspace(lock)); lock.Operation == "init" && words != nil {
+func unlockCommand(s *stack, lock terraform.Lock) string {
+	if words := s.backend.RemoveLockCommand(lockedWorkspace(s, lock)); lock.Operation == "init" && words != nil {
 		return prose.Command(words...)
 	}
 	return s.terraformCommand() + " force-unlock " + shellescape.Quote(lock.ID)
 }
 
-func (s *stack) lockedOut(lock terraform.Lock) *runner.Failure {
+func lockedOut(s *stack, lock terraform.Lock) *runner.Failure {
 	return &runner.Failure{
 		ID: "tf-lock-held", Summary: "The state is locked by " + describeLock(lock) + ".",
-		Fix: "Wait for that run to end, as with --lock-timeout 10m. Only if you are sure that it has died, run this in " + s.Shown(s.dir) + ":\n" + s.unlockCommand(lock),
+		Fix: "Wait for that run to end, as with --lock-timeout 10m. Only if you are sure that it has died, run this in " + s.Shown(s.dir) + ":\n" + unlockCommand(s, lock),
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 
 // The checks of the tools on this machine.
 
-func (s *stack) checkTerraform(ctx context.Context, r preflight.Reporter) {
+func checkTerraform(ctx context.Context, s *stack, r preflight.Reporter) {
 	const install = "Install Terraform (https://developer.hashicorp.com/terraform/install) or OpenTofu " +
 		"(https://opentofu.org/docs/intro/install/), or name the program with --tf-bin."
 	err := s.binaryErr
@@ -59,7 +59,7 @@ func releasesOf(binary terraform.Binary) string {
 
 // checkEngine asks for an engine only where something has to be built. If the registry
 // could not be asked, an image must be taken to need building, though a placeholder's may not.
-func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr error, askedRegistry bool) {
+func checkEngine(ctx context.Context, u *up, r preflight.Reporter, connectErr error, askedRegistry bool) {
 	var toBuild []project.Image
 	for _, a := range u.images.artifacts {
 		if u.images.needsBuild(a) && a.spec.Placeholder == "" {
@@ -91,12 +91,12 @@ func (u *up) checkEngine(ctx context.Context, r preflight.Reporter, connectErr e
 		if u.images.builder != nil {
 			r.Pass("The builder " + u.images.builder.String() + ", named by " + u.images.namedBuilder().Source)
 		}
-		u.checkCrossBuilding(ctx, r)
+		checkCrossBuilding(ctx, u, r)
 	}
 }
 
 // checkCrossBuilding is for an engine of another architecture than the workloads'.
-func (u *up) checkCrossBuilding(ctx context.Context, r preflight.Reporter) {
+func checkCrossBuilding(ctx context.Context, u *up, r preflight.Reporter) {
 	var platforms []string
 	for _, a := range u.images.artifacts {
 		platforms = append(platforms, a.spec.Platform)
@@ -105,11 +105,11 @@ func (u *up) checkCrossBuilding(ctx context.Context, r preflight.Reporter) {
 		platforms = []string{""}
 	}
 	for _, platform := range slices.Compact(slices.Sorted(slices.Values(platforms))) {
-		u.checkPlatform(ctx, r, platform)
+		checkPlatform(ctx, u, r, platform)
 	}
 }
 
-func (u *up) checkPlatform(ctx context.Context, r preflight.Reporter, platform string) {
+func checkPlatform(ctx context.Context, u *up, r preflight.Reporter, platform string) {
 	able, failure, err := u.images.canRun(ctx, platform, path.Base(cmp.Or(platform, "amd64")))
 	if able {
 		return
@@ -128,8 +128,8 @@ func (u *up) checkPlatform(ctx context.Context, r preflight.Reporter, platform s
 	r.Warn(failure)
 }
 
-func (u *up) checkTerragrunt(ctx context.Context, r preflight.Reporter) {
-	if failure, ok := errors.AsType[*runner.Failure](u.findTerragrunt(ctx)); ok {
+func checkTerragrunt(ctx context.Context, u *up, r preflight.Reporter) {
+	if failure, ok := errors.AsType[*runner.Failure](findTerragrunt(ctx, u.proj)); ok {
 		r.Stop(failure)
 	} else {
 		r.Pass("Terragrunt " + cmp.Or(u.terragrunt.Version, "1.0 or later"))
@@ -137,7 +137,7 @@ func (u *up) checkTerragrunt(ctx context.Context, r preflight.Reporter) {
 }
 
 // checkEcspresso asks for the program only where a service has yet to be created.
-func (u *up) checkEcspresso(ctx context.Context, r preflight.Reporter) {
+func checkEcspresso(ctx context.Context, u *up, r preflight.Reporter) {
 	if len(u.deployers()) == 0 {
 		return
 	}

@@ -83,7 +83,7 @@ func hideOutput(t *runner.Task, output terraform.Output) {
 }
 
 // environmentSecrets lists those of ecspresso's files, the build arguments and the environment, which every tool inherits and may quote.
-func (u *proj) environmentSecrets() []string {
+func environmentSecrets(u *proj) []string {
 	secrets := u.deployerSecrets()
 	for _, pair := range slices.Concat(os.Environ(), u.opts.BuildArgs) {
 		// Only its root can judge a variable.

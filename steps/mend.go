@@ -8,23 +8,23 @@ import (
 )
 
 // repairState makes the state whole. A plan without the unsaved state would fork it, so that goes first.
-func (s *stack) repairState(ctx context.Context, t *runner.Task) error {
+func repairState(ctx context.Context, t *runner.Task, s *stack) error {
 	// Where the lock can be seen, it need not wait for a command to run into it.
 	if left := s.journal.Contents(); s.store != nil && len(left.Commands) > 0 {
-		if lock, held, _ := s.store.Lock(ctx, s.workspace.Text); held && s.isDeadRuns(ctx, lock, left) {
-			if err := s.releaseLock(ctx, t, lock); err != nil {
+		if lock, held, _ := s.store.Lock(ctx, s.workspace.Text); held && isDeadRuns(ctx, s, lock, left) {
+			if err := releaseLock(ctx, t, s, lock); err != nil {
 				return err
 			}
 		}
 	}
-	if err := s.pushUnsavedState(ctx, t); err != nil {
+	if err := pushUnsavedState(ctx, t, s); err != nil {
 		return err
 	}
-	return s.adoptOrphans(ctx, t)
+	return adoptOrphans(ctx, t, s)
 }
 
 // hasLeftovers reports whether a failed apply has left the state unfit to go on from.
-func (s *stack) hasLeftovers(applyErr error) bool {
+func hasLeftovers(s *stack, applyErr error) bool {
 	_, locked := terraform.HeldLock(applyErr)
 	return locked || s.hasUnsavedState() || len(s.journal.Contents().Creations) > 0
 }

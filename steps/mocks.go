@@ -11,7 +11,7 @@ import (
 
 // refuseMocks stops a plan that would take a mock for a dependency's output. A saved plan
 // keeps it, so mock_outputs_allowed_terraform_commands does not keep it from the apply.
-func (s *stack) refuseMocks() error {
+func refuseMocks(s *stack) error {
 	for _, dependency := range s.module.Unit.Dependencies {
 		mocked := dependency.Mocked
 		fix := "Give the unit those outputs, or take them out of mock_outputs."

@@ -16,12 +16,12 @@ import (
 )
 
 // offersMove is false for a root whose state file another root reads.
-func (s *stack) offersMove(canAsk bool) bool {
+func offersMove(s *stack, canAsk bool) bool {
 	return s.run.opts.StateBucket != "" || (!s.isUnit() && s.backend.Type == "local" && canAsk && s.stateReader == "" && s.cloudKind() != project.Other)
 }
 
 // backendFile is the one new file that a move takes. Only an override file can replace a backend block.
-func (s *stack) backendFile() string {
+func backendFile(s *stack) string {
 	names := []string{"backend.tf", "tfhatch_backend.tf"}
 	if s.backend.Place.File != "" {
 		names = []string{"backend_override.tf", "tfhatch_backend_override.tf"}
@@ -34,7 +34,7 @@ func (s *stack) backendFile() string {
 
 // moveState offers to keep local state in a bucket. It comes last, so that a
 // project works as it is whatever the answer.
-func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func moveState(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	switch {
 	case s.backend.Type != "local" && s.backend.Bucket == s.run.opts.StateBucket:
 		return runner.FoundDone("it is in " + s.backend.Identity)
@@ -48,7 +48,7 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
 
-	spec, file := s.placeBucket(), s.backendFile()
+	spec, file := placeBucket(s), backendFile(s)
 	prefix, _ := filepath.Rel(s.Top, s.dir)
 	if prefix == "." {
 		prefix = filepath.Base(s.dir)
@@ -56,16 +56,16 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 	if prefix = filepath.ToSlash(prefix); (project.Backend{Type: s.terms().Backend}).NamesObject() {
 		prefix, spec.Location = prefix+"/terraform.tfstate", cmp.Or(s.bucketLocation, spec.Location)
 	}
-	backend, _ := s.newBackend(cmp.Or(s.run.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
-	if decision, err := s.approveMove(ctx, t, &backend, &spec, file); err != nil {
+	backend, _ := newBackend(s, cmp.Or(s.run.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
+	if decision, err := approveMove(ctx, t, s, &backend, &spec, file); err != nil {
 		return runner.Fail(err)
 	} else if decision == runner.Decline {
 		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
-	if err := s.moveTo(ctx, t, backend, spec, file); err != nil {
+	if err := moveTo(ctx, t, s, backend, spec, file); err != nil {
 		return runner.Fail(err)
 	}
-	s.run.warnIfIgnored(ctx, t, []string{file})
+	warnIfIgnored(ctx, t, s.run, []string{file})
 	if s.dataDir != "" && s.backend.Place.File != "" {
 		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
 	}
@@ -73,15 +73,15 @@ func (s *stack) moveState(ctx context.Context, t *runner.Task) (runner.Outcome, 
 }
 
 // newBackend is a backend in a bucket of the root's cloud, and the file that declares it.
-func (s *stack) newBackend(bucket, place string, spec cloud.BucketSpec) (project.Backend, []byte) {
+func newBackend(s *stack, bucket, place string, spec cloud.BucketSpec) (project.Backend, []byte) {
 	return s.account.(cloud.BackendWriter).NewBackend(s.forCloud(), bucket, place, spec.Location.Text, s.tfVersion)
 }
 
 // approveMove lets the user change where the state goes, until they approve or decline.
-func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *project.Backend, spec *cloud.BucketSpec, file string) (runner.Decision, error) {
+func approveMove(ctx context.Context, t *runner.Task, s *stack, backend *project.Backend, spec *cloud.BucketSpec, file string) (runner.Decision, error) {
 	for mustAsk := spec.Location.Text == ""; ; mustAsk = true {
 		if mustAsk {
-			if err := s.askNewBucket(ctx, t, backend, spec); err != nil {
+			if err := askNewBucket(ctx, t, s, backend, spec); err != nil {
 				return runner.Decline, err
 			}
 		}
@@ -99,23 +99,23 @@ func (s *stack) approveMove(ctx context.Context, t *runner.Task, backend *projec
 	}
 }
 
-func (s *stack) askNewBucket(ctx context.Context, t *runner.Task, backend *project.Backend, spec *cloud.BucketSpec) error {
+func askNewBucket(ctx context.Context, t *runner.Task, s *stack, backend *project.Backend, spec *cloud.BucketSpec) error {
 	answers, err := t.Ask(ctx, runner.Form{
 		Title: "Where should the state go?",
 		Fields: []runner.Field{
 			{Label: "Bucket", Default: backend.Bucket, Check: prose.OneWord}, {Label: prose.Capitalised(backend.PlaceSetting()), Default: backend.Prefix}, locationField(spec.Location.Text),
 		},
-		Unanswered: s.missingRegion(),
+		Unanswered: missingRegion(s),
 	})
 	if err != nil {
 		return err
 	}
 	spec.Location = sourced.Value{Text: strings.TrimSpace(answers[2]), Source: answered}
-	*backend, _ = s.newBackend(strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), *spec)
+	*backend, _ = newBackend(s, strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), *spec)
 	return nil
 }
 
-func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Backend, spec cloud.BucketSpec, path string) error {
+func moveTo(ctx context.Context, t *runner.Task, s *stack, backend project.Backend, spec cloud.BucketSpec, path string) error {
 	g, err := s.signIn(ctx, t, backend)
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (s *stack) moveTo(ctx context.Context, t *runner.Task, backend project.Back
 	if err != nil {
 		return err
 	}
-	_, contents := s.newBackend(backend.Bucket, backend.Prefix, spec)
+	_, contents := newBackend(s, backend.Bucket, backend.Prefix, spec)
 	_, err = file.Write(contents)
 	if err = errors.Join(err, file.Close()); err == nil {
 		// Stopped half-way, it would leave the state in two places.

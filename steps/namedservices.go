@@ -10,7 +10,7 @@ import (
 )
 
 // checkNamedServices warns of a service in a cluster that the root scales or watches, and that neither exists nor will.
-func (s *stack) checkNamedServices(ctx context.Context, r preflight.Reporter) {
+func checkNamedServices(ctx context.Context, s *stack, r preflight.Reporter) {
 	if !s.terms().HasClusters || slices.ContainsFunc(s.run.stacks, func(s *stack) bool { return s.module.HasUnreadParts() }) {
 		return
 	}

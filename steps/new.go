@@ -32,29 +32,29 @@ type Starter struct {
 
 func newWith(env tools.Set, opts options.Options, chosen Starter) runner.Step {
 	u := newUp(newProject(env, opts))
-	spec := u.starterSpec(chosen)
-	return u.step(newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		outcome, err := u.writeStarter(ctx, t, &spec, chosen.NoDeploy)
+	spec := starterSpec(u, chosen)
+	return runStep(u, newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		outcome, err := writeStarter(ctx, t, u, &spec, chosen.NoDeploy)
 		if err == nil && !chosen.NoDeploy {
-			t.Add(u.step(readID, "Read the project", u.read, newID))
+			t.Add(runStep(u, readID, "Read the project", with(u, read), newID))
 		}
 		return outcome, err
 	})
 }
 
 // readOrStart is read, but offers a person the starter where there is no Terraform at all.
-func (u *up) readOrStart() stepFunc {
-	spec := u.starterSpec(Starter{})
+func readOrStart(u *up) stepFunc {
+	spec := starterSpec(u, Starter{})
 	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		outcome, err := u.read(ctx, t)
+		outcome, err := read(ctx, t, u)
 		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID == "no-terraform-files" && u.chosen.Text == "" && t.CanAsk() {
-			return u.offerStarter(ctx, t, &spec, failure)
+			return offerStarter(ctx, t, u, &spec, failure)
 		}
 		return outcome, err
 	}
 }
 
-func (u *up) offerStarter(ctx context.Context, t *runner.Task, spec *starter.Spec, otherwise *runner.Failure) (runner.Outcome, error) {
+func offerStarter(ctx context.Context, t *runner.Task, u *up, spec *starter.Spec, otherwise *runner.Failure) (runner.Outcome, error) {
 	decision, err := t.Propose(ctx, runner.Proposal{
 		Title: "No Terraform files were found. Start a project for " + starter.Target + "?", Optional: true,
 		Changes: []runner.Change{{Action: "write", Subject: "Terraform in " + u.opts.Dir, Note: "after a short form, and once you have approved the list of files"}},
@@ -64,16 +64,16 @@ func (u *up) offerStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 	} else if decision != runner.Approve {
 		return runner.Fail(otherwise)
 	}
-	if _, err := u.writeStarter(ctx, t, spec, false); err != nil {
+	if _, err := writeStarter(ctx, t, u, spec, false); err != nil {
 		return runner.Fail(err)
 	}
-	return u.read(ctx, t)
+	return read(ctx, t, u)
 }
 
 // writeStarter leaves the run pointed at the first environment. The answers stay in spec, for another attempt.
-func (u *up) writeStarter(ctx context.Context, t *runner.Task, spec *starter.Spec, noDeploy bool) (runner.Outcome, error) {
-	if roots := u.ownRoots(); len(roots) > 0 {
-		return u.keepTerraform(ctx, t, *spec, roots, noDeploy)
+func writeStarter(ctx context.Context, t *runner.Task, u *up, spec *starter.Spec, noDeploy bool) (runner.Outcome, error) {
+	if roots := ownRoots(u); len(roots) > 0 {
+		return keepTerraform(ctx, t, u, *spec, roots, noDeploy)
 	}
 	hasApp, err := starter.HasApp(u.opts.Dir)
 	if err != nil {
@@ -85,7 +85,7 @@ func (u *up) writeStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 		if *spec, err = askStarter(ctx, t, *spec, decision == runner.Edit); err != nil {
 			return runner.Fail(err)
 		}
-		if files, err = u.starterFiles(*spec, hasApp); err != nil {
+		if files, err = starterFiles(u, *spec, hasApp); err != nil {
 			return runner.Fail(err)
 		}
 		if decision, err = t.Propose(ctx, starterProposal(*spec, files)); err != nil {
@@ -101,16 +101,16 @@ func (u *up) writeStarter(ctx context.Context, t *runner.Task, spec *starter.Spe
 	for _, file := range files {
 		t.Log("Wrote " + file.Path)
 	}
-	u.warnOfIgnoreRules(ctx, t, *spec, files)
+	warnOfIgnoreRules(ctx, t, u, *spec, files)
 
-	if err := u.turnTo(t, *spec, noDeploy); err != nil {
+	if err := turnTo(t, u, *spec, noDeploy); err != nil {
 		return runner.Fail(err)
 	}
 	return runner.Did(prose.Count(len(files), "file") + " for " + strings.Join(spec.Environments, ", "))
 }
 
 // ownRoots leaves out the roots of the checkout's other apps.
-func (u *up) ownRoots() []string {
+func ownRoots(u *up) []string {
 	if project.HasConfig(u.opts.Dir) {
 		return []string{u.opts.Dir}
 	}
@@ -120,11 +120,11 @@ func (u *up) ownRoots() []string {
 
 // keepTerraform lets the same command carry on after a stop. Terraform
 // that these settings would not have written is deployed only on a person's word.
-func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spec, roots []string, noDeploy bool) (runner.Outcome, error) {
+func keepTerraform(ctx context.Context, t *runner.Task, u *up, spec starter.Spec, roots []string, noDeploy bool) (runner.Outcome, error) {
 	if starterFault(spec) == nil {
 		files, err := starter.Terraform(spec, project.Quote)
 		if missing, inTheWay := starter.Survey(u.opts.Dir, files); err == nil && len(missing)+len(inTheWay) == 0 {
-			if err := u.turnTo(t, spec, noDeploy); err != nil {
+			if err := turnTo(t, u, spec, noDeploy); err != nil {
 				return runner.Fail(err)
 			}
 			return runner.FoundDone("the files are there")
@@ -138,7 +138,7 @@ func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spe
 		if decision, err := t.Propose(ctx, proposal); err != nil {
 			return runner.Fail(err)
 		} else if decision == runner.Approve {
-			u.dropStarterFlags()
+			dropStarterFlags(u)
 			return runner.Skip("the project has its own")
 		}
 	}
@@ -149,7 +149,7 @@ func (u *up) keepTerraform(ctx context.Context, t *runner.Task, spec starter.Spe
 }
 
 // starterFiles returns those that have yet to be written.
-func (u *up) starterFiles(spec starter.Spec, hasApp bool) ([]starter.File, error) {
+func starterFiles(u *up, spec starter.Spec, hasApp bool) ([]starter.File, error) {
 	files, err := starter.Terraform(spec, project.Quote)
 	if err != nil {
 		return nil, err
@@ -197,8 +197,8 @@ func starterProposal(spec starter.Spec, files []starter.File) runner.Proposal {
 }
 
 // turnTo makes the first environment this run's, and says how to deploy those that the run does not.
-func (u *up) turnTo(t *runner.Task, spec starter.Spec, noDeploy bool) error {
-	u.dropStarterFlags()
+func turnTo(t *runner.Task, u *up, spec starter.Spec, noDeploy bool) error {
+	dropStarterFlags(u)
 	u.opts.Root = starter.RootDir(spec.Environments[0])
 	u.notes = []string{"The Terraform is in infra/. Commit it: it is yours to change."}
 	for i, environment := range spec.Environments {
@@ -227,4 +227,4 @@ func (u *up) turnTo(t *runner.Task, spec starter.Spec, noDeploy bool) error {
 }
 
 // dropStarterFlags is for the deploy, to which they would mean something else.
-func (u *up) dropStarterFlags() { u.opts.Project, u.opts.Region, u.opts.StateBucket = "", "", "" }
+func dropStarterFlags(u *up) { u.opts.Project, u.opts.Region, u.opts.StateBucket = "", "", "" }

@@ -13,7 +13,7 @@ import (
 
 // The settings of a starter: from flags, else from a form.
 
-func (u *up) starterSpec(chosen Starter) starter.Spec {
+func starterSpec(u *up, chosen Starter) starter.Spec {
 	return starter.Spec{
 		Project: u.opts.Project, Region: u.opts.Region, StateBucket: u.opts.StateBucket, Public: chosen.Public,
 		Service:      cmp.Or(chosen.Service, starter.SuggestService(filepath.Base(u.opts.Dir))),

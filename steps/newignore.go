@@ -13,7 +13,7 @@ import (
 )
 
 // warnOfIgnoreRules tells where the user's own rules would have git commit too little of the starter, or too much.
-func (u *up) warnOfIgnoreRules(ctx context.Context, t *runner.Task, spec starter.Spec, written []starter.File) {
+func warnOfIgnoreRules(ctx context.Context, t *runner.Task, u *up, spec starter.Spec, written []starter.File) {
 	providers := starter.RootDir(spec.Environments[0]) + "/.terraform/providers"
 	args := []string{"check-ignore", "--", providers}
 	for _, file := range written {

@@ -24,11 +24,11 @@ type onlooker struct{ Progress }
 // note leaves out what is no step of a unit's.
 func (o *onlooker) note(s *stack, id, title string, status runner.Status, detail string) {
 	switch {
-	case !s.isUnit() || (id == infraID && s.isSplit()):
+	case !s.isUnit() || (id == infraID && isSplit(s)):
 	case id == applyID:
 		title = "Apply"
-	case id == bucketID && s.hasStore() && s.bucketOwner() == s:
-		o.Steps = append(o.Steps, StepState{s.bucketStepID(), title, status, detail})
+	case id == bucketID && s.hasStore() && bucketOwner(s) == s:
+		o.Steps = append(o.Steps, StepState{bucketStepID(s), title, status, detail})
 		return
 	default:
 		return
@@ -77,9 +77,9 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 	all := &preflight.Findings{}
 	s.state, s.knowsState = s.seen.state.State, true
 	var group conc.WaitGroup
-	group.Go(func() { s.checkState(ctx, s.reporter(ctx, all, preflight.StateCheck)) })
-	gone := s.lookForGone(ctx, &group)
-	imagesErr := s.adoptImages(ctx, t, s.wantedImages())
+	group.Go(func() { checkState(ctx, s, reporter(ctx, s, all, preflight.StateCheck)) })
+	gone := lookForGone(ctx, s, &group)
+	imagesErr := adoptImages(ctx, t, s, s.wantedImages())
 	group.Wait()
 	for _, finding := range all.Sorted() {
 		if finding.Status != preflight.Passed {
@@ -87,7 +87,7 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 		}
 	}
 
-	status, detail := s.recordedShare(gone, func(address string) bool { return !s.module.Defers(address) })
+	status, detail := recordedShare(s, gone, func(address string) bool { return !s.module.Defers(address) })
 	o.note(s, infraID, "Infrastructure", status, detail)
 	if imagesErr != nil {
 		o.Steps = append(o.Steps, StepState{"push", s.titled("Images"), Unknown, o.why(ctx, s, imagesErr)})
@@ -97,13 +97,13 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 			o.atImage(ctx, s, img)
 		}
 	}
-	status, detail = s.recordedShare(gone, func(string) bool { return true })
+	status, detail = recordedShare(s, gone, func(string) bool { return true })
 	o.note(s, applyID, "Full apply", status, detail)
 	return nil
 }
 
 // recordedShare compares the chosen resources with the state. Only a plan could tell whether their settings agree.
-func (s *stack) recordedShare(isGone []bool, chosen func(address string) bool) (runner.Status, string) {
+func recordedShare(s *stack, isGone []bool, chosen func(address string) bool) (runner.Status, string) {
 	if s.seen.stateErr != nil {
 		return Unknown, "the state cannot be read"
 	}
@@ -141,16 +141,16 @@ func (s *stack) recordedShare(isGone []bool, chosen func(address string) bool) (
 }
 
 // lookForGone answers for each resource of the state, once the group has ended.
-func (s *stack) lookForGone(ctx context.Context, group *conc.WaitGroup) []bool {
+func lookForGone(ctx context.Context, s *stack, group *conc.WaitGroup) []bool {
 	gone := make([]bool, len(s.seen.state.Resources))
 	for i, resource := range s.seen.state.Resources {
-		group.Go(func() { gone[i] = s.isGone(ctx, resource) })
+		group.Go(func() { gone[i] = isGone(ctx, s, resource) })
 	}
 	return gone
 }
 
 // isGone looks for the kinds of resource that tfhatch can ask for without Terraform.
-func (s *stack) isGone(ctx context.Context, resource terraform.Resource) bool {
+func isGone(ctx context.Context, s *stack, resource terraform.Resource) bool {
 	if w, _ := project.WorkloadFrom(resource.Type, resource.Address, resource.Values); w.Kind != "" && w.Kind.Cloud() == s.cloudKind() {
 		images, err := s.account.Images(ctx, w)
 		return err == nil && len(images) == 0
@@ -167,7 +167,7 @@ func (o *onlooker) atImage(ctx context.Context, s *stack, img *image) {
 	if img.digests != nil {
 		status, detail = runner.Done, img.ref+" is in the registry as "+prose.ShortDigest(img.digests[0])
 	} else if absent, _ := s.account.LacksRepository(ctx, img.Repository); !absent {
-		if err := s.lookInRegistry(ctx, img.artifact); err != nil {
+		if err := lookInRegistry(ctx, s, img.artifact); err != nil {
 			status, detail = Unknown, o.why(ctx, s, err)
 		}
 	}
@@ -230,7 +230,7 @@ func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
 			verify.Status = state.Status
 		}
 	}
-	verify.Detail = cmp.Or(strings.Join(details, "; "), "there is no "+u.main.workloadWord())
+	verify.Detail = cmp.Or(strings.Join(details, "; "), "there is no "+workloadWord(u.main))
 	o.Steps, o.Deployed = append(o.Steps, verify), verify.Status == runner.Done
 }
 
@@ -251,7 +251,7 @@ func (o *onlooker) atWorkload(ctx context.Context, t *runner.Task, s *stack, w p
 	case !status.Ready:
 		return runner.Failed, "is not Ready: " + o.why(ctx, s, errors.New(status.Problem))
 	}
-	ready := s.describeWorkload(ctx, t, w, status)
+	ready := describeWorkload(ctx, t, s, w, status)
 	ready.Images, ready.Placeholder = images, slices.ContainsFunc(images, project.IsPlaceholder)
 	if o.Workloads = append(o.Workloads, ready); ready.Placeholder {
 		return runner.Pending, "runs a placeholder"

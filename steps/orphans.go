@@ -19,7 +19,7 @@ import (
 // An orphan is an object that a run of this checkout created, and that the state lacks.
 
 // adoptOrphans imports what the journal has and the state lacks, so that nothing is created twice.
-func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
+func adoptOrphans(ctx context.Context, t *runner.Task, s *stack) error {
 	if len(s.journal.Contents().Creations) == 0 {
 		return nil
 	}
@@ -27,9 +27,9 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return err
 	}
-	s.noteHeirs(stored.State)
-	s.settleRecorded(t, stored.State)
-	if stored.State, err = s.undoUnjudgedImports(ctx, t, stored.State); err != nil {
+	noteHeirs(s, stored.State)
+	settleRecorded(t, s, stored.State)
+	if stored.State, err = undoUnjudgedImports(ctx, t, s, stored.State); err != nil {
 		return err
 	}
 
@@ -44,14 +44,14 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 		case slices.Contains(s.run.opts.NotCreated, creation.Address):
 			s.journal.Settle(creation.Address)
 		case given && !occupied:
-			if err := s.offerImports(ctx, t, []existing{{creation.Address, id}}, ""); err != nil {
+			if err := offerImports(ctx, t, s, []existing{{creation.Address, id}}, ""); err != nil {
 				return err
 			}
 		case resources.Repeatable(creation.Type) && (!isRandom(creation) || creation.ImportID == "" || occupied):
 			repeatable = append(repeatable, creation.Address)
-		case !occupied && s.canLookFor(creation) && !lostRandomValue(left):
+		case !occupied && canLookFor(s, creation) && !lostRandomValue(left):
 			// The next plan has the values to look for.
-		case !occupied && creation.ImportID != "" && s.awaitsValues(orphanOf(creation)):
+		case !occupied && creation.ImportID != "" && awaitsValues(s, orphanOf(creation)):
 			// The next plan has the values to compare.
 		case creation.ImportID != "" && (!occupied || creation.Importing):
 			known = append(known, orphanOf(creation))
@@ -63,14 +63,14 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 			doubtful = append(doubtful, doubt{Creation: creation})
 		}
 	}
-	differing, err := s.importOrphans(ctx, t, known, stored.State)
+	differing, err := importOrphans(ctx, t, s, known, stored.State)
 	if err != nil {
 		return err
 	}
 	if !s.run.takesDown { // which leaves them, and says so at its end
 		doubtful = append(differing, doubtful...)
 	}
-	if err := s.askAbout(ctx, t, doubtful); err != nil {
+	if err := askAbout(ctx, t, s, doubtful); err != nil {
 		return err
 	}
 	s.journal.Settle(repeatable...) // only now: a lost random value is a reason for doubt
@@ -78,11 +78,11 @@ func (s *stack) adoptOrphans(ctx context.Context, t *runner.Task) error {
 }
 
 // undoUnjudgedImports takes out of the state what a run imported and was killed before judging, where this one cannot judge it as it is.
-func (s *stack) undoUnjudgedImports(ctx context.Context, t *runner.Task, state terraform.State) (terraform.State, error) {
+func undoUnjudgedImports(ctx context.Context, t *runner.Task, s *stack, state terraform.State) (terraform.State, error) {
 	for _, creation := range s.journal.Contents().Creations {
 		_, occupied := state.At(creation.Address)
 		_, given := options.ValueFor(creation.Address, s.run.opts.Imports)
-		if !occupied || !creation.Importing || (!given && !slices.Contains(s.run.opts.NotCreated, creation.Address) && !s.awaitsValues(orphanOf(creation))) {
+		if !occupied || !creation.Importing || (!given && !slices.Contains(s.run.opts.NotCreated, creation.Address) && !awaitsValues(s, orphanOf(creation))) {
 			continue
 		}
 		if err := s.tf.Forget(ctx, t.Log, creation.Address); err != nil {
@@ -96,14 +96,14 @@ func (s *stack) undoUnjudgedImports(ctx context.Context, t *runner.Task, state t
 }
 
 // awaitsValues holds for an object in flight of which the next plan knows more than the journal.
-func (s *stack) awaitsValues(o orphan) bool {
+func awaitsValues(s *stack, o orphan) bool {
 	switch {
 	case o.Complete:
 		return false
 	case o.planned == nil:
 		return true
 	// An heir must be in the state before a value is drawn. Such a workload has its date to speak for it.
-	case s.isHeir(o.Address), project.IsWorkload(o.Type) && resources.AlwaysRunsImage(o.Type):
+	case isHeir(s, o.Address), project.IsWorkload(o.Type) && resources.AlwaysRunsImage(o.Type):
 		return false
 	}
 	uses := s.module.Uses(terraform.ConfigAddress(o.Address), func(string) bool { return false })
@@ -113,7 +113,7 @@ func (s *stack) awaitsValues(o orphan) bool {
 }
 
 // adoptPlanned deals with the creations that have waited for a plan. It returns runner.ErrRepaired if that is now out of date.
-func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
+func adoptPlanned(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan) error {
 	var orphans []orphan
 	var doubtful, unjournalled []doubt
 	var sought []unnamed
@@ -122,18 +122,18 @@ func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terrafor
 		if _, given := options.ValueFor(change.Address, s.run.opts.Imports); given || change.Action != terraform.Create {
 			continue
 		}
-		id, _ := resources.ImportID(change.Type, change.After, s.defaults())
+		id, _ := resources.ImportID(change.Type, change.After, defaults(s))
 		i := slices.IndexFunc(left.Creations, func(c journal.Creation) bool { return c.Address == change.Address })
 		if i < 0 {
 			// The cloud refuses a second object of one name.
 			if left.Damaged && !resources.NamedByUser(change.Type) && !resources.Repeatable(change.Type) && !slices.Contains(s.run.opts.NotCreated, change.Address) {
-				unjournalled = append(unjournalled, doubt{Creation: s.creationFor(t, change)})
+				unjournalled = append(unjournalled, doubt{Creation: creationFor(t, s, change)})
 			}
 			continue
 		}
 		o := orphanOf(left.Creations[i]).plannedAgain(change)
 		switch o.ImportID = cmp.Or(o.ImportID, unlessSecret(t, id)); {
-		case s.canLookFor(o.Creation):
+		case canLookFor(s, o.Creation):
 			sought = append(sought, unnamed{Creation: left.Creations[i], change: change})
 		case o.ImportID != "":
 			orphans = append(orphans, o)
@@ -141,21 +141,21 @@ func (s *stack) adoptPlanned(ctx context.Context, t *runner.Task, plan *terrafor
 			doubtful = append(doubtful, doubt{Creation: o.Creation}) // the provider or a function makes its name up
 		}
 	}
-	certain, uncertain := s.findUnnamed(ctx, t, sought, plan.Prior)
+	certain, uncertain := findUnnamed(ctx, t, s, sought, plan.Prior)
 	orphans, doubtful = append(orphans, certain...), append(doubtful, uncertain...)
 	switch imported := len(s.imported); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case len(orphans) > 0:
-		differing, err := s.importOrphans(ctx, t, orphans, plan.Prior)
+		differing, err := importOrphans(ctx, t, s, orphans, plan.Prior)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(s.askAbout(ctx, t, differing), runner.ErrRepaired)
+		return cmp.Or(askAbout(ctx, t, s, differing), runner.ErrRepaired)
 	case len(doubtful) > 0:
-		return cmp.Or(s.askAbout(ctx, t, doubtful), runner.ErrRepaired)
+		return cmp.Or(askAbout(ctx, t, s, doubtful), runner.ErrRepaired)
 	default:
-		if err := s.askAbout(ctx, t, unjournalled); err != nil || len(s.imported) == imported {
+		if err := askAbout(ctx, t, s, unjournalled); err != nil || len(s.imported) == imported {
 			return err
 		}
 		return runner.ErrRepaired
@@ -172,11 +172,11 @@ func lostRandomValue(left []journal.Creation) bool {
 }
 
 // dropUnclaimed ends the wait for a plan that would name an orphan: the project no longer has its resource.
-func (s *stack) dropUnclaimed(t *runner.Task) {
-	_ = s.keepParents(nil) // the deploy is over; the checkpoint's next write reports a failure
+func dropUnclaimed(t *runner.Task, s *stack) {
+	_ = keepParents(s, nil) // the deploy is over; the checkpoint's next write reports a failure
 	for _, creation := range s.journal.Contents().Creations {
 		if _, recorded := s.state.At(creation.Address); !recorded {
-			t.Warn("An interrupted run was creating %s, which the project no longer has. Look for %s.", creation.Address, s.describeCreation(creation))
+			t.Warn("An interrupted run was creating %s, which the project no longer has. Look for %s.", creation.Address, describeCreation(s, creation))
 		}
 		s.journal.Settle(creation.Address)
 	}
@@ -184,8 +184,8 @@ func (s *stack) dropUnclaimed(t *runner.Task) {
 	s.journal.ForgetDamage()
 }
 
-func (s *stack) creationFor(t *runner.Task, change terraform.Change) journal.Creation {
-	id, _ := resources.ImportID(change.Type, change.After, s.defaults())
+func creationFor(t *runner.Task, s *stack, change terraform.Change) journal.Creation {
+	id, _ := resources.ImportID(change.Type, change.After, defaults(s))
 	creation := journal.Creation{
 		Address: change.Address, Type: change.Type, Provisioned: change.Provisioned, ImportID: unlessSecret(t, id),
 		LookFor: runner.Redacted(t, resources.Describe(change.After)), Replaces: runner.Redacted(t, terraform.ID(change.Before)),
@@ -206,7 +206,7 @@ func unlessSecret(t *runner.Task, id string) string {
 }
 
 // settleRecorded drops the creations that a state has.
-func (s *stack) settleRecorded(t *runner.Task, state terraform.State) {
+func settleRecorded(t *runner.Task, s *stack, state terraform.State) {
 	var settled []string
 	for _, creation := range s.journal.Contents().Creations {
 		resource, recorded := state.At(creation.Address)

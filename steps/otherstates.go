@@ -39,11 +39,11 @@ type otherState struct {
 func (o otherState) address() string { return o.backend.StateAddress(o.workspace) }
 
 func (o otherState) isOf(s *stack) bool {
-	return o.address() == s.backend.StateAddress(s.workspace.Text) || (o.workspace == "" && o.root == s.root0 && o.isAsWritten())
+	return o.address() == s.backend.StateAddress(s.workspace.Text) || (o.workspace == "" && o.root == s.root0 && isAsWritten(o.statePlace))
 }
 
 // isAsWritten holds for the backend that the root has in this run.
-func (p statePlace) isAsWritten() bool {
+func isAsWritten(p statePlace) bool {
 	return p.root != nil && p.backend.Identity == p.root.backend.Identity
 }
 
@@ -56,15 +56,15 @@ func namesOfStates(states []otherState) (names []string) {
 
 // otherStates reads every workspace of every backend that the checkout names, and the other states in those buckets.
 // It needs the root to have signed in, and asks the cloud anew each time.
-func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
+func otherStates(ctx context.Context, t *runner.Task, s *stack) []otherState {
 	var named, found []otherState
 	clouds := map[string]cloud.Account{} // by bucket
-	for _, place := range s.statePlaces(s.run.unitsLeftOut()...) {
+	for _, place := range statePlaces(s.root0, unitsLeftOut(s.run.proj)...) {
 		state := otherState{statePlace: place}
 		if bucket := place.backend.BucketURL(); place.backend.IsComplete() && place.backend.Type != "local" {
 			if _, isListed := clouds[bucket]; !isListed {
 				var inBucket []otherState
-				clouds[bucket], inBucket = s.listBucket(ctx, t, place)
+				clouds[bucket], inBucket = listBucket(ctx, t, s, place)
 				found = append(found, inBucket...)
 			}
 			if clouds[bucket] != nil {
@@ -85,7 +85,7 @@ func (s *stack) otherStates(ctx context.Context, t *runner.Task) []otherState {
 		return isSeen
 	})
 	iter.Iterator[otherState]{MaxGoroutines: statesAtOnce}.ForEach(states, func(o *otherState) {
-		o.name = s.nameOfState(*o)
+		o.name = nameOfState(s, *o)
 		o.read(ctx)
 	})
 	return slices.DeleteFunc(states, func(o otherState) bool { return o.err == nil && len(o.Resources) == 0 })
@@ -122,7 +122,7 @@ func (o otherState) workspaces(ctx context.Context) (states []otherState) {
 
 // listBucket returns the cloud through which a bucket is read, or nil, and the states in it. It acts as this run does and,
 // where that fails, as the backend in question would: that may name another region, profile or role.
-func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace) (reader cloud.Account, states []otherState) {
+func listBucket(ctx context.Context, t *runner.Task, s *stack, place statePlace) (reader cloud.Account, states []otherState) {
 	backend, objects, isCutShort, err := place.backend, []string(nil), false, cloud.ErrNotSignedIn
 	try := func(c cloud.Account) {
 		if store := c.StateStore(backend); store != nil {
@@ -154,7 +154,7 @@ func (s *stack) listBucket(ctx context.Context, t *runner.Task, place statePlace
 	return reader, states
 }
 
-func (s *stack) nameOfState(o otherState) string {
+func nameOfState(s *stack, o otherState) string {
 	switch {
 	case o.root == nil && o.workspace == "":
 		return "the rest of " + o.backend.BucketURL()
@@ -163,9 +163,9 @@ func (s *stack) nameOfState(o otherState) string {
 	}
 	name := o.root.shownName()
 	switch {
-	case !o.isAsWritten() && o.workspace == "":
+	case !isAsWritten(o.statePlace) && o.workspace == "":
 		return name + " (" + o.backend.Identity + ")"
-	case !o.isAsWritten():
+	case !isAsWritten(o.statePlace):
 		return name + " (" + o.address() + ")"
 	case o.workspace != "" && (o.workspace != "default" || o.root.workspace.Text != "default"):
 		return name + " (workspace " + o.workspace + ")"
@@ -174,8 +174,8 @@ func (s *stack) nameOfState(o otherState) string {
 }
 
 // mayBeDeployed is for a state that cannot be read. The cloud may know all the same whether its workloads exist.
-func (s *stack) mayBeDeployed(ctx context.Context, o otherState) bool {
-	if workloads := o.root.namedWorkloads(); len(workloads) > 0 && o.isAsWritten() && o.root.cloudKind() == s.cloudKind() {
+func mayBeDeployed(ctx context.Context, s *stack, o otherState) bool {
+	if workloads := o.root.namedWorkloads(); len(workloads) > 0 && isAsWritten(o.statePlace) && o.root.cloudKind() == s.cloudKind() {
 		return slices.ContainsFunc(workloads, func(w project.Workload) bool {
 			images, err := s.account.Images(ctx, w)
 			return len(images) > 0 || err != nil

@@ -12,18 +12,18 @@ import (
 // The steps and the units, as inspect lists them.
 
 // plannedSteps leaves out the steps that this root is sure to skip. A unit's are among its environment's.
-func (s *stack) plannedSteps() []PlannedStep {
+func plannedSteps(s *stack) []PlannedStep {
 	if s.isUnit() {
 		return []PlannedStep{}
 	}
 	s.noteWaits()
-	fixed, images := s.terraformSteps(checkID), s.imageSteps(s.images)
+	fixed, images := terraformSteps(s, checkID), imageSteps(s, s.images)
 	waits := len(s.module.Deferred)+len(s.order.waits().steps) > 0
 	var steps []runner.Step
 	if s.hasStore() {
 		steps = append(steps, fixed[0])
 	}
-	steps = append(append(steps, fixed[1]), s.importSteps()...)
+	steps = append(append(steps, fixed[1]), importSteps(s)...)
 	if waits && len(s.module.Targets) > 0 {
 		steps = append(steps, fixed[2])
 	}
@@ -36,9 +36,9 @@ func (s *stack) plannedSteps() []PlannedStep {
 		switch {
 		case !g.isStep() || !s.isMain:
 		case len(early) > 0 || slices.Contains(s.module.Gates, g.id):
-			early = append(s.run.stepsOf(g), early...)
+			early = append(stepsOf(s.run, g), early...)
 		default:
-			late = append(s.run.stepsOf(g), late...)
+			late = append(stepsOf(s.run, g), late...)
 		}
 	}
 	if !waits && slices.ContainsFunc(s.images, func(img *image) bool { return img.outside }) {
@@ -58,7 +58,7 @@ func (s *stack) plannedSteps() []PlannedStep {
 
 // plannedUnitSteps lists an environment's steps in an order in which they could run.
 func (i *inspector) plannedUnitSteps() (planned []PlannedStep) {
-	ordered, _ := inOrder(checkID, i.run.laterSteps(false)) // a circle is listed among the problems
+	ordered, _ := inOrder(checkID, laterSteps(i.run, false)) // a circle is listed among the problems
 	for _, step := range ordered {
 		planned = append(planned, PlannedStep{step.ID, step.Title})
 	}
@@ -67,19 +67,19 @@ func (i *inspector) plannedUnitSteps() (planned []PlannedStep) {
 
 // inspectEnvironment lists a Terragrunt environment as one root, with its units within it.
 func (i *inspector) inspectEnvironment() {
-	root := i.run.main.inspected()
+	root := inspected(i.run.main)
 	root.Path, root.Backend.Key, root.Backend.Prefix, root.Steps = i.run.Shown(i.run.rootDir()), nil, nil, i.plannedUnitSteps()
 	root.Needs, root.Variables, root.MissingVariables, root.FilledVariables, root.UnreadModules = []string{}, []InspectedVariable{}, []string{}, []string{}, []string{}
-	i.sections = append(i.sections, runner.Section{Title: "Root " + root.Path + ", with Terragrunt", Facts: i.run.main.cloudFacts()})
+	i.sections = append(i.sections, runner.Section{Title: "Root " + root.Path + ", with Terragrunt", Facts: cloudFacts(i.run.main.root0)})
 
 	for _, s := range i.run.stacks {
 		if held := slices.IndexFunc(s.upstream, func(earlier *root0) bool { return i.run.of(earlier).order.waitsFor(anyStep) }); held >= 0 {
 			s.module.WaitWhole("is in a unit that comes after " + s.upstream[held].unitName())
 		}
-		unit := s.inspected()
+		unit := inspected(s)
 		root.Units, i.seen = append(root.Units, unit), append(i.seen, s.root0)
 		root.MissingVariables, root.FilledVariables = append(root.MissingVariables, unit.MissingVariables...), append(root.FilledVariables, unit.FilledVariables...)
-		facts := []runner.Fact{s.stateFact()}
+		facts := []runner.Fact{stateFact(s.root0)}
 		if s.module.Unit.Unsettled {
 			facts[0].Source += "; complete only once a deploy has signed in, or had Terragrunt render it"
 		}
@@ -87,18 +87,18 @@ func (i *inspector) inspectEnvironment() {
 			facts = append(facts, runner.Fact{Label: "Not read", Value: s.module.Unit.Source, Source: "remote; read after init"})
 		}
 		for _, address := range unit.UnreadModules {
-			root.UnreadModules = append(root.UnreadModules, s.shownAddress(address))
+			root.UnreadModules = append(root.UnreadModules, shownAddress(s, address))
 			facts = append(facts, runner.Fact{Label: "Not read", Value: address, Source: "remote; read after init"})
 		}
-		if summary := s.variableSummary(); summary != "" {
+		if summary := variableSummary(s.root0); summary != "" {
 			facts = append(facts, runner.Fact{Label: "Variables", Value: summary})
 		}
-		title := strings.TrimSuffix("Unit "+s.unitName()+" ("+cmp.Or(s.whyInRun(), "first")+")", " (first)")
-		i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, s.workloadFacts()...)})
+		title := strings.TrimSuffix("Unit "+s.unitName()+" ("+cmp.Or(whyInRun(s.root0), "first")+")", " (first)")
+		i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, workloadFacts(s.root0)...)})
 		i.inspectImages(s)
 		i.inspectDeferred(s)
-		i.problem(s.openQuestions()...)
-		i.problem(s.cautions()...)
+		i.problem(openQuestions(s.root0)...)
+		i.problem(cautions(s)...)
 	}
 	for _, names := range []*[]string{&root.MissingVariables, &root.FilledVariables} {
 		slices.Sort(*names)

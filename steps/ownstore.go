@@ -22,7 +22,7 @@ type storePart struct {
 }
 
 // ownStore lists the parts that no import block of the project takes care of.
-func (s *stack) ownStore() (parts []storePart) {
+func ownStore(s *stack) (parts []storePart) {
 	if declared := s.module.StateBucket; declared != nil && !declared.Imported && s.hasStore() {
 		part := storePart{
 			address: declared.Address, id: s.backend.BucketID(cmp.Or(declared.Settings.Project, s.provider.Project)), shown: s.backend.BucketURL(), isNew: s.bucket.Declared != nil,
@@ -42,20 +42,20 @@ func (s *stack) ownStore() (parts []storePart) {
 	return parts
 }
 
-func (s *stack) ownsItsStore() bool { return len(s.ownStore()) > 0 }
+func ownsItsStore(s *stack) bool { return len(ownStore(s)) > 0 }
 
 // importBucket hands the state bucket and the lock table to the resources that declare them.
-func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	if !s.ownsItsStore() {
+func importBucket(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+	if !ownsItsStore(s) {
 		return runner.Skip("the root no longer declares its state bucket")
 	}
 	state, err := s.tf.State(ctx, t.Log)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	parts := slices.DeleteFunc(s.ownStore(), func(part storePart) bool { return part.isRecorded(state) })
+	parts := slices.DeleteFunc(ownStore(s), func(part storePart) bool { return part.isRecorded(state) })
 	if len(parts) == 0 {
-		return runner.FoundDone("Terraform manages " + s.ownStore()[0].shown)
+		return runner.FoundDone("Terraform manages " + ownStore(s)[0].shown)
 	}
 
 	proposal := runner.Proposal{Title: s.titled("Let Terraform manage what holds its state?")}
@@ -65,7 +65,7 @@ func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 		}
 	}
 	if len(proposal.Changes) > 0 {
-		if proposal.Live, err = s.isLive(ctx, state); err == nil {
+		if proposal.Live, err = isLive(ctx, s, state); err == nil {
 			_, err = t.Propose(ctx, proposal)
 		}
 	}
@@ -75,7 +75,7 @@ func (s *stack) importBucket(ctx context.Context, t *runner.Task) (runner.Outcom
 	var imported []string
 	for _, part := range parts {
 		if imported = append(imported, part.shown+" as "+part.address); err == nil {
-			err = s.importObject(ctx, t, part.address, part.id)
+			err = importObject(ctx, t, s, part.address, part.id)
 		}
 	}
 	if err != nil {

@@ -15,11 +15,11 @@ import (
 // Its name in tfhatch.yaml has no part in that, since it may be given one after it has been deployed.
 
 // chooseTags reads again, with its environment's tag, each root that leaves a tag to tfhatch.
-func (u *proj) chooseTags() error {
+func chooseTags(u *proj) error {
 	isChanged := false
 	for _, s := range u.stacks {
 		if s.module.LeavesTagsOpen() && !s.isOutside {
-			s.inputs.OwnTag = project.OwnTag{Name: s.ownTag(), UnitsDir: u.environmentDir}
+			s.inputs.OwnTag = project.OwnTag{Name: ownTag(s), UnitsDir: u.environmentDir}
 			isChanged = isChanged || s.inputs.OwnTag.Name != ""
 		}
 	}
@@ -39,12 +39,12 @@ func (u *proj) chooseTags() error {
 }
 
 // outsideTag is the tag of an image that only ecspresso's files name.
-func (s *root0) outsideTag() string {
+func outsideTag(s *root0) string {
 	ownsRepository := slices.ContainsFunc(s.proj.stacks, func(other *root0) bool {
 		return (other == s || (other.isUnit() && !other.isOutside)) && other.module.HasRepositories()
 	})
 	if !ownsRepository {
-		if tag := s.ownTag(); tag != "" {
+		if tag := ownTag(s); tag != "" {
 			return tag
 		}
 	}
@@ -52,20 +52,20 @@ func (s *root0) outsideTag() string {
 }
 
 // ownTag is "" where nothing shows that there is another environment.
-func (s *root0) ownTag() string {
-	folder, backend := s.folderNames(), s.backendNames()
+func ownTag(s *root0) string {
+	folder, backend := folderNames(s), backendNames(s)
 	names := slices.Concat(folder, backend)
 	if s.workspace.Text != "default" {
 		names = append(names, s.workspace.Text)
 	} else if backend == nil && (folder == nil || s.backend.ExtraConfig != nil) {
-		names = append(names, s.varFileNames()...)
+		names = append(names, varFileNames(s)...)
 	}
 	return project.TagOf(slices.Compact(names)...)
 }
 
 // folderNames tell the root from the others that may run the same images.
-func (s *root0) folderNames() []string {
-	own, ownShape := sync.OnceValue(s.withItsSupplies), s.shape()
+func folderNames(s *root0) []string {
+	own, ownShape := sync.OnceValue(func() *project.Root { return withItsSupplies(s) }), s.shape()
 	others := slices.DeleteFunc(slices.Concat(s.proj.leftAlone, s.proj.everyRoot()), func(other *root0) bool {
 		switch {
 		case other.dir == s.dir || (s.isUnit() && checkout.Within(s.proj.environmentDir, other.dir)):
@@ -74,7 +74,7 @@ func (s *root0) folderNames() []string {
 			// The images are in a remote module, or in ecspresso's files.
 			return !ownShape.declaresAlike(other.shape())
 		}
-		return len(other.module.Images) == 0 || !own().MayShareImages(other.withItsSupplies()) || (!s.isUnit() && s.isPartWith(other))
+		return len(other.module.Images) == 0 || !own().MayShareImages(withItsSupplies(other)) || (!s.isUnit() && isPartWith(s, other))
 	})
 	// Where each environment has several such roots, they share the tag, and so the build.
 	others = checkout.Preferring(others, func(other *root0) bool { return sharesAny(ownShape.workloads, other.shape().workloads) })
@@ -86,18 +86,18 @@ func (s *root0) folderNames() []string {
 }
 
 // isPartWith holds for two roots that run different things of one environment, such as a service and its job.
-func (s *root0) isPartWith(other *root0) bool {
+func isPartWith(s *root0, other *root0) bool {
 	own, its := s.shape(), other.shape()
 	return len(own.workloads) > 0 && len(its.workloads) > 0 && !sharesAny(own.workloads, its.workloads) &&
-		(s.isLinkedWith(other) || !sharesAny(own.kinds, its.kinds)) && !s.isRivalOf(other)
+		(isLinkedWith(s, other) || !sharesAny(own.kinds, its.kinds)) && !s.isRivalOf(other)
 }
 
-func (s *root0) isLinkedWith(other *root0) bool {
+func isLinkedWith(s *root0, other *root0) bool {
 	return len(stateLinks(s, other))+len(stateLinks(other, s)) > 0
 }
 
 // withItsSupplies reads the root as if all that it needs were applied with it, so that the answer is the same in every run.
-func (s *root0) withItsSupplies() *project.Root {
+func withItsSupplies(s *root0) *project.Root {
 	inputs := s.inputs
 	inputs.Earlier, inputs.Existing, inputs.Gates, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, s.proj.cache
 	if s.isUnit() {
@@ -107,8 +107,8 @@ func (s *root0) withItsSupplies() *project.Root {
 			}
 		}
 	} else {
-		for _, n := range s.proj.readAlone(s.dir).findNeeds() {
-			inputs.Earlier = append(inputs.Earlier, s.neighbour(n).module)
+		for _, n := range findNeeds(s.proj.readAlone(s.dir)) {
+			inputs.Earlier = append(inputs.Earlier, neighbour(s, n).module)
 		}
 	}
 	inputs.Earlier = slices.DeleteFunc(inputs.Earlier, func(root *project.Root) bool { return root == nil })
@@ -119,13 +119,13 @@ func (s *root0) withItsSupplies() *project.Root {
 }
 
 // backendNames tell the backend from the others that the root may be given. They are the same whether a file or flags have given it.
-func (s *root0) backendNames() []string {
+func backendNames(s *root0) []string {
 	if s.isUnit() {
 		return nil
 	}
 	var ofFiles [][]string
 	isAmongFiles, hasOthers := false, false
-	for _, place := range s.otherBackends() {
+	for _, place := range otherBackends(s) {
 		switch isOwn := place.backend.Identity == s.backend.Identity; {
 		case isOwn:
 			isAmongFiles = isAmongFiles || place.backendFile != ""
@@ -154,7 +154,7 @@ func partsOfBackend(backend project.Backend) []string {
 }
 
 // varFileNames tell the chosen files of values from their alternatives.
-func (s *root0) varFileNames() (names []string) {
+func varFileNames(s *root0) (names []string) {
 	parts := func(file string) []string {
 		return partsOf(s.Top, strings.TrimSuffix(strings.TrimSuffix(file, ".json"), ".tfvars"))
 	}

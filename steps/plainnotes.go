@@ -14,7 +14,7 @@ import (
 )
 
 // plainTerraformNotes says what Terraform needs, from now on, to see the project as this run did.
-func (s *stack) plainTerraformNotes() []string {
+func plainTerraformNotes(s *stack) []string {
 	var notes []string
 	program := s.binary.Command()
 	if s.isUnit() {
@@ -32,7 +32,7 @@ func (s *stack) plainTerraformNotes() []string {
 			notes = append(notes, fmt.Sprintf("Plain %s needs this to keep the image: -var %s", program, shellescape.Quote(name+"="+filled[name])))
 		}
 	}
-	if path := s.answersFile(); len(s.saved) > 0 && filepath.Base(path) != automaticAnswers {
+	if path := answersFile(s); len(s.saved) > 0 && filepath.Base(path) != automaticAnswers {
 		relative, _ := filepath.Rel(s.dir, path)
 		notes = append(notes, fmt.Sprintf("Plain %s reads your answers with -var-file=%s", program, shellescape.Quote(relative)))
 	}

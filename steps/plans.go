@@ -15,19 +15,19 @@ import (
 )
 
 // applyPlan has a saved plan approved and applies that very plan.
-func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
-	if err := s.protectStateBucket(plan); err != nil {
+func applyPlan(ctx context.Context, t *runner.Task, s *stack, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
+	if err := protectStateBucket(s, plan); err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.importBeforeApply(ctx, t, plan); err != nil {
+	if err := importBeforeApply(ctx, t, s, plan); err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.refuseLostValues(t, plan); err != nil {
+	if err := refuseLostValues(t, s, plan); err != nil {
 		return runner.Fail(err)
 	}
 	if earlier := s.approved[step]; earlier != nil && plan.Within(earlier.Approval()) {
 		t.Log("This plan is a part of the one that was approved.")
-	} else if err := s.approvePlan(ctx, t, plan, proposal); err != nil {
+	} else if err := approvePlan(ctx, t, s, plan, proposal); err != nil {
 		return runner.Fail(err)
 	} else {
 		s.approved[step] = plan
@@ -43,7 +43,7 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 	if err := s.begin(ctx); err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.fillSecretsOf(ctx, t, step, plan); err != nil {
+	if err := fillSecretsOf(ctx, t, s, step, plan); err != nil {
 		return runner.Fail(err)
 	}
 
@@ -53,18 +53,18 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 			t.Progress(runner.Progress{Item: change.Address, Status: runner.Pending, Action: string(change.Action)})
 		}
 		if change.Action != terraform.Destroy {
-			s.run.recent.Note(change.Type, change.After, s.defaults())
+			s.run.recent.Note(change.Type, change.After, defaults(s))
 		}
 	}
-	if err := s.noteHooksOwed(true); err != nil {
+	if err := noteHooksOwed(s, true); err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.applyJournalled(t, plan); err != nil {
-		s.disclaimUnmade(ctx, t, plan)
-		return runner.Fail(s.offerImportsAfter(ctx, t, plan, err))
+	if err := applyJournalled(t, s, plan); err != nil {
+		disclaimUnmade(ctx, t, s, plan)
+		return runner.Fail(offerImportsAfter(ctx, t, s, plan, err))
 	}
 	s.lately.applied = plan
-	if err := s.noteHooksOwed(false); err != nil {
+	if err := noteHooksOwed(s, false); err != nil {
 		return runner.Fail(err)
 	}
 	if plan.Empty {
@@ -73,7 +73,7 @@ func (s *stack) applyPlan(ctx context.Context, t *runner.Task, step string, plan
 	return runner.Did(tally(s.approved[step]))
 }
 
-func (s *stack) protectStateBucket(plan *terraform.Plan) error {
+func protectStateBucket(s *stack, plan *terraform.Plan) error {
 	for _, change := range plan.Changes {
 		bucket, table := resources.BucketName(change.Type, change.Before), resources.TableName(change.Type, change.Before)
 		if change.Destroys() && slices.ContainsFunc(s.run.stacks, func(other *stack) bool {

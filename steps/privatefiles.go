@@ -16,8 +16,8 @@ import (
 
 // The files that are known to hold secrets by what they are used for, whatever their names and contents.
 
-func (u *proj) privateFiles() []string {
-	paths := u.secretFiles()
+func privateFiles(u *proj) []string {
+	paths := secretFiles(u)
 	if u.config != nil {
 		paths = append(paths, savedPrivateFiles(u.config)...)
 	}
@@ -81,7 +81,7 @@ func savedPrivateFiles(file *config.File) (paths []string) {
 	return slices.DeleteFunc(paths, isAbsent)
 }
 
-func (u *proj) secretFiles() (paths []string) {
+func secretFiles(u *proj) (paths []string) {
 	for _, pair := range u.opts.SecretFiles {
 		_, path, _ := strings.Cut(pair, "=")
 		path, _ = filepath.Abs(path) // it fails only without a working folder

@@ -29,13 +29,13 @@ func parseProvenance(label string) provenance {
 	return provenance{}
 }
 
-func (s *root0) provenanceFor(source string) provenance {
+func provenanceFor(s *root0, source string) provenance {
 	short := func(parts ...string) string {
 		return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 	}
 	return provenance{short(partsOf(s.Top, s.dir)...), short(s.backend.Identity, s.workspace.Text), source}
 }
 
-func (s *root0) namesImage(img *image) bool {
+func namesImage(s *root0, img *image) bool {
 	return slices.ContainsFunc(s.module.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.isAt(own.Ref) })
 }

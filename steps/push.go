@@ -10,14 +10,14 @@ import (
 )
 
 // pushImage puts a built image into the registry, unless one has arrived there since the check.
-func (s *stack) pushImage(ctx context.Context, t *runner.Task, img *image) (runner.Outcome, error) {
+func pushImage(ctx context.Context, t *runner.Task, s *stack, img *image) (runner.Outcome, error) {
 	if !s.run.images.needsBuild(img.artifact) {
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
-	if err := s.lookInRegistry(ctx, img.artifact); err != nil {
+	if err := lookInRegistry(ctx, s, img.artifact); err != nil {
 		return runner.Fail(err)
 	}
-	if arrived, err := s.recognisePush(ctx, img); err != nil {
+	if arrived, err := recognisePush(ctx, s, img); err != nil {
 		return runner.Fail(err)
 	} else if arrived {
 		return runner.FoundDone("this build is in the registry as " + prose.ShortDigest(img.digests[0]))
@@ -27,7 +27,7 @@ func (s *stack) pushImage(ctx context.Context, t *runner.Task, img *image) (runn
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
 	}
 
-	if err := s.protectPush(ctx, t, img); err != nil {
+	if err := protectPush(ctx, t, s, img); err != nil {
 		return runner.Fail(err)
 	}
 	login, err := s.account.Login(ctx, img.Repository)

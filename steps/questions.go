@@ -24,7 +24,7 @@ import (
 const noFile = "(none)"
 
 // askOne asks for one value, which is worth saving.
-func (u *proj) askOne(ctx context.Context, t *runner.Task, title string, field runner.Field, unanswered runner.Failure) (string, error) {
+func askOne(ctx context.Context, t *runner.Task, u *proj, title string, field runner.Field, unanswered runner.Failure) (string, error) {
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Fields: []runner.Field{field}, Unanswered: unanswered})
 	if err != nil {
 		return "", err
@@ -36,7 +36,7 @@ func (u *proj) askOne(ctx context.Context, t *runner.Task, title string, field r
 	return strings.TrimSpace(answers[0]), nil
 }
 
-func (u *proj) severalRoots() runner.Failure {
+func severalRoots(u *proj) runner.Failure {
 	choices := u.ShownAll(u.candidates)
 	return runner.Failure{
 		ID: "several-roots", Summary: "There are several Terraform roots.", Detail: strings.Join(choices, "\n"),
@@ -44,17 +44,17 @@ func (u *proj) severalRoots() runner.Failure {
 	}
 }
 
-func (u *proj) askWhatToDeploy(ctx context.Context, t *runner.Task) error {
+func askWhatToDeploy(ctx context.Context, t *runner.Task, u *proj) error {
 	if len(u.env.open) > 0 {
-		return u.askWhichEnvironment(ctx, t)
+		return askWhichEnvironment(ctx, t, u)
 	}
-	answer, err := u.askOne(ctx, t, "There are several Terraform roots",
-		runner.Field{Label: "Which one should be deployed?", Choices: u.ShownAll(u.candidates)}, u.severalRoots())
+	answer, err := askOne(ctx, t, u, "There are several Terraform roots",
+		runner.Field{Label: "Which one should be deployed?", Choices: u.ShownAll(u.candidates)}, severalRoots(u))
 	u.answers.root = sourced.Value{Text: u.Resolve(answer), Source: answered}
 	return err
 }
 
-func (u *proj) answeredFile(answer string) *string {
+func answeredFile(u *proj, answer string) *string {
 	if answer == noFile || answer == "" {
 		return new("")
 	}
@@ -62,16 +62,16 @@ func (u *proj) answeredFile(answer string) *string {
 }
 
 // askVariables asks once for a variable that several roots lack.
-func (u *proj) askVariables(ctx context.Context, t *runner.Task, stacks []*root0) error {
+func askVariables(ctx context.Context, t *runner.Task, u *proj, stacks []*root0) error {
 	var missing []project.Variable
 	for _, s := range slices.Backward(stacks) {
-		for _, v := range s.missingInFileOrder() {
+		for _, v := range missingInFileOrder(s) {
 			if !slices.ContainsFunc(missing, func(listed project.Variable) bool { return isNamesake(v, listed) }) {
 				missing = append(missing, v)
 			}
 		}
 	}
-	form := runner.Form{Title: "These variables have no value", Unanswered: u.missingVariables(missing, stacks)}
+	form := runner.Form{Title: "These variables have no value", Unanswered: missingVariables(u, missing, stacks)}
 	if lost := lacking(stacks, missing[0])[0].lostFiles(); len(lost) > 0 {
 		form.Title = strings.Join(lost, ", ") + " is not here, so these have no value"
 	}
@@ -89,13 +89,13 @@ func (u *proj) askVariables(ctx context.Context, t *runner.Task, stacks []*root0
 	answers, err := t.Ask(ctx, form)
 	for i, answer := range answers {
 		for _, s := range lacking(stacks, missing[i]) {
-			s.answerVariable(missing[i], answer)
+			answerVariable(s, missing[i], answer)
 		}
 	}
 	return err
 }
 
-func (s *root0) missingInFileOrder() []project.Variable {
+func missingInFileOrder(s *root0) []project.Variable {
 	return slices.SortedStableFunc(slices.Values(s.module.Missing), func(a, b project.Variable) int {
 		return cmp.Or(cmp.Compare(a.Place.File, b.Place.File), a.Place.Line-b.Place.Line)
 	})
@@ -111,13 +111,13 @@ func lacking(stacks []*root0, v project.Variable) []*root0 {
 	})
 }
 
-func (s *root0) answerVariable(v project.Variable, answer string) {
+func answerVariable(s *root0, v project.Variable, answer string) {
 	said := s.proj.answers.of(s.dir)
 	said.vars = append(said.vars, project.VarArg{Name: v.Name, Value: answer, Source: answered})
 	s.proj.answers.unsaved = s.proj.answers.unsaved || !v.Secret
 }
 
-func (u *proj) missingVariables(missing []project.Variable, stacks []*root0) runner.Failure {
+func missingVariables(u *proj, missing []project.Variable, stacks []*root0) runner.Failure {
 	var names, lines, files []string
 	for _, v := range missing {
 		names = append(names, v.Name)
@@ -155,7 +155,7 @@ func (u *proj) missingVariables(missing []project.Variable, stacks []*root0) run
 	return failure
 }
 
-func (s *root0) missingBucket() runner.Failure {
+func missingBucket(s *root0) runner.Failure {
 	failure := runner.Failure{
 		ID: "missing-bucket", Summary: "The " + s.backend.Type + " backend names no bucket.", Where: s.Where(s.backend.Place),
 		Fix: "Pass --backend-config bucket=NAME, or --backend-config FILE.",
@@ -166,7 +166,7 @@ func (s *root0) missingBucket() runner.Failure {
 	return failure
 }
 
-func (s *root0) askBucket(ctx context.Context, t *runner.Task) error {
+func askBucket(ctx context.Context, t *runner.Task, s *root0) error {
 	said, title := s.proj.answers.of(s.dir), s.titled("The "+s.backend.Type+" backend names no bucket")
 	if files := s.offeredBackendFiles(); len(files) > 0 && said.backendFile == nil && len(filesAmong(s.backendConfig)) == 0 {
 		// The likeliest is the one whose path is most like the file of values'.
@@ -178,33 +178,33 @@ func (s *root0) askBucket(ctx context.Context, t *runner.Task) error {
 		for _, hint := range append(hints, s.workspace.Text) {
 			likely = checkout.Preferring(likely, func(file string) bool { return slices.Contains(checkout.Words(s.dir, file), hint) })
 		}
-		answer, err := s.proj.askOne(ctx, t, title, runner.Field{
+		answer, err := askOne(ctx, t, s.proj, title, runner.Field{
 			Label: "Which file completes it?", Choices: append(s.ShownAll(files), noFile), Default: s.Shown(likely[0]),
-		}, s.missingBucket())
-		said.backendFile = s.proj.answeredFile(answer)
+		}, missingBucket(s))
+		said.backendFile = answeredFile(s.proj, answer)
 		return err
 	}
 	field := runner.Field{Label: "State bucket", Help: "It is created if it does not exist.", Check: prose.OneWord, Default: s.proj.main.backend.Bucket}
-	answer, err := s.proj.askOne(ctx, t, title, field, s.missingBucket())
+	answer, err := askOne(ctx, t, s.proj, title, field, missingBucket(s))
 	said.setBackend("bucket", answer)
 	return err
 }
 
-func (s *root0) missingKey() runner.Failure {
+func missingKey(s *root0) runner.Failure {
 	return runner.Failure{
 		ID: "missing-key", Summary: "The " + s.backend.Type + " backend names no key.", Where: s.Where(s.backend.Place),
 		Fix: "Pass --backend-config key=PATH, or --backend-config FILE.",
 	}
 }
 
-func (s *root0) askKey(ctx context.Context, t *runner.Task) error {
+func askKey(ctx context.Context, t *runner.Task, s *root0) error {
 	field := runner.Field{Label: "State key", Help: "Its path in " + s.backend.BucketURL() + ". Each environment needs its own.", Check: prose.OneWord}
-	answer, err := s.proj.askOne(ctx, t, s.titled("The "+s.backend.Type+" backend names no key"), field, s.missingKey())
+	answer, err := askOne(ctx, t, s.proj, s.titled("The "+s.backend.Type+" backend names no key"), field, missingKey(s))
 	s.proj.answers.of(s.dir).setBackend("key", answer)
 	return err
 }
 
-func (s *root0) missingProject() (failure runner.Failure, likely string) {
+func missingProject(s *root0) (failure runner.Failure, likely string) {
 	if i := slices.IndexFunc(s.module.Workloads, func(w project.Workload) bool { return w.Project != "" }); i >= 0 {
 		likely = s.module.Workloads[i].Project
 	}
@@ -221,9 +221,9 @@ func (s *root0) missingProject() (failure runner.Failure, likely string) {
 	return failure, cmp.Or(likely, s.proj.main.provider.Project)
 }
 
-func (s *root0) askProject(ctx context.Context, t *runner.Task) error {
-	failure, likely := s.missingProject()
-	answer, err := s.proj.askOne(ctx, t, s.titled(strings.TrimSuffix(failure.Summary, ".")), runner.Field{
+func askProject(ctx context.Context, t *runner.Task, s *root0) error {
+	failure, likely := missingProject(s)
+	answer, err := askOne(ctx, t, s.proj, s.titled(strings.TrimSuffix(failure.Summary, ".")), runner.Field{
 		Label: "Project ID", Help: s.terms().SettingHelp, Default: likely, Check: prose.OneWord,
 	}, failure)
 	for _, other := range s.proj.stacks {
@@ -234,9 +234,9 @@ func (s *root0) askProject(ctx context.Context, t *runner.Task) error {
 	return err
 }
 
-func (s *root0) askRegion(ctx context.Context, t *runner.Task) error {
+func askRegion(ctx context.Context, t *runner.Task, s *root0) error {
 	lack := "The " + s.terms().ProviderName + " provider names no region"
-	answer, err := s.proj.askOne(ctx, t, s.titled(lack),
+	answer, err := askOne(ctx, t, s.proj, s.titled(lack),
 		runner.Field{Label: "Region", Help: s.terms().SettingHelp, Default: s.backend.Region(), Check: prose.OneWord},
 		runner.Failure{
 			ID: "missing-region", Summary: lack + ", and neither does the environment or the profile.", Where: s.Where(s.provider.Place),
@@ -250,7 +250,7 @@ func (s *root0) askRegion(ctx context.Context, t *runner.Task) error {
 	return err
 }
 
-func (d *deployer) askEnv(ctx context.Context, t *runner.Task) error {
+func askEnv(ctx context.Context, t *runner.Task, d *deployer) error {
 	form := runner.Form{Title: d.home.Shown(d.Path) + " needs these variables of the environment", Unanswered: d.missingEnv()}
 	for _, name := range d.unset() {
 		form.Fields = append(form.Fields, runner.Field{Label: name, Help: "It is not saved.", Secret: secret.IsName(name)})
@@ -263,31 +263,31 @@ func (d *deployer) askEnv(ctx context.Context, t *runner.Task) error {
 }
 
 // openQuestions lists what a deploy would have to ask, or would stop at.
-func (s *root0) openQuestions() (list []runner.Failure) {
+func openQuestions(s *root0) (list []runner.Failure) {
 	if s.isMain && len(s.undecided) > 0 {
 		return nil // each environment has its own answers
 	}
-	mixed, _ := s.mixedEnvironments()
-	for _, failure := range []*runner.Failure{mixed, s.undecidedRoot(), s.valuesInDoubt()} {
+	mixed, _ := mixedEnvironments(s)
+	for _, failure := range []*runner.Failure{mixed, undecidedRoot(s), valuesInDoubt(s)} {
 		if failure != nil {
 			list = append(list, *failure)
 		}
 	}
 	if len(s.module.Missing) > 0 {
-		failure := s.proj.missingVariables(s.missingInFileOrder(), []*root0{s})
+		failure := missingVariables(s.proj, missingInFileOrder(s), []*root0{s})
 		failure.Detail = ""
 		list = append(list, failure)
 	} else if s.lacksProject() && (!s.isUnit() || !s.module.Unit.Unsettled) {
-		failure, _ := s.missingProject()
+		failure, _ := missingProject(s)
 		list = append(list, failure)
 	}
 	if s.lacksPlace() && !s.isUnit() && s.backend.Bucket == "" {
-		list = append(list, s.missingBucket())
+		list = append(list, missingBucket(s))
 	} else if s.lacksPlace() && !s.isUnit() {
-		list = append(list, s.missingKey())
+		list = append(list, missingKey(s))
 	}
-	if setting := s.unclearState(); setting != "" {
-		list = append(list, s.stateIsUnclear(setting))
+	if setting := unclearState(s); setting != "" {
+		list = append(list, stateIsUnclear(s, setting))
 	}
 	for _, fault := range s.module.Faults {
 		list = append(list, *s.proj.badProject(fault))

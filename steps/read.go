@@ -8,23 +8,23 @@ import (
 )
 
 // read finds the roots, reads them, and asks for what it cannot find.
-func (u *up) read(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-	if err := u.settle(ctx, t); err != nil {
+func read(ctx context.Context, t *runner.Task, u *up) (runner.Outcome, error) {
+	if err := settle(ctx, t, u); err != nil {
 		return runner.Fail(err)
 	}
-	t.Add(u.firstSteps()...)
-	return runner.Did(u.readSummary())
+	t.Add(firstSteps(u)...)
+	return runner.Did(readSummary(u.proj))
 }
 
 // settle reads the project, asks for what is open, and tells what it has found.
-func (u *up) settle(ctx context.Context, t *runner.Task) error {
-	err := u.resolve(ctx, t)
+func settle(ctx context.Context, t *runner.Task, u *up) error {
+	err := resolve(ctx, t, u.proj)
 	if u.openSessions(); err != nil {
 		return err
 	}
-	t.Found(append(u.environmentFact(), u.rootFacts()...)...)
+	t.Found(append(environmentFact(u.proj), rootFacts(u.proj)...)...)
 	for _, s := range u.stacks {
-		for _, caution := range s.cautions() {
+		for _, caution := range cautions(s) {
 			preflight.WarnOf(t, caution)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 const settleTimeout = 10 * time.Minute
 
 // describeWorkload says where a Ready workload is, and who may call it.
-func (s *stack) describeWorkload(ctx context.Context, t *runner.Task, w project.Workload, status cloud.Status) runner.Workload {
+func describeWorkload(ctx context.Context, t *runner.Task, s *stack, w project.Workload, status cloud.Status) runner.Workload {
 	described := runner.Workload{Name: w.Name}
 	if status.URL != "" {
 		t.Show(status.URL)
@@ -26,7 +26,7 @@ func (s *stack) describeWorkload(ctx context.Context, t *runner.Task, w project.
 }
 
 // settledStatus waits while the cloud is still working on a workload.
-func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Workload) (cloud.Status, error) {
+func settledStatus(ctx context.Context, t *runner.Task, s *stack, w project.Workload) (cloud.Status, error) {
 	var events []string
 	for start, announced := time.Now(), false; ; announced = true {
 		status, err := s.account.Status(ctx, w)
@@ -54,8 +54,8 @@ func (s *stack) settledStatus(ctx context.Context, t *runner.Task, w project.Wor
 	}
 }
 
-func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workload) (cloud.Status, error) {
-	status, err := s.settledStatus(ctx, t, w)
+func readyStatus(ctx context.Context, t *runner.Task, s *stack, w project.Workload) (cloud.Status, error) {
+	status, err := settledStatus(ctx, t, s, w)
 	if err != nil {
 		return status, err
 	}
@@ -66,7 +66,7 @@ func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workl
 			failure.ID, failure.Summary = "run-not-ready", w.Name+" is not Ready."
 			failure.Fix = "Read its log at " + w.Console() + ", mend the cause, then run again."
 		}
-		if status.Served && !s.unfinished() && !s.runsNewImage(w) {
+		if status.Served && !s.unfinished() && !runsNewImage(s, w) {
 			t.Show(status.URL)
 			failure.Summary = fmt.Sprintf("%s is already deployed, and an earlier revision serves at %s. Its latest revision, which this run did not make, has failed.", w.Name, status.URL)
 			if s.terms().StartsAfterApply {
@@ -81,7 +81,7 @@ func (s *stack) readyStatus(ctx context.Context, t *runner.Task, w project.Workl
 }
 
 // withRunningImages asks the cloud about a service that may run another task definition than the state has.
-func (s *stack) withRunningImages(ctx context.Context, w project.Workload) (project.Workload, error) {
+func withRunningImages(ctx context.Context, s *stack, w project.Workload) (project.Workload, error) {
 	var err error
 	if w.Kind.RunsTasks() {
 		w.Images, err = s.account.Images(ctx, w)
@@ -89,6 +89,6 @@ func (s *stack) withRunningImages(ctx context.Context, w project.Workload) (proj
 	return w, err
 }
 
-func (s *stack) runsNewImage(w project.Workload) bool {
+func runsNewImage(s *stack, w project.Workload) bool {
 	return slices.ContainsFunc(s.imagesOf(w), (*image).awaitsRollout)
 }

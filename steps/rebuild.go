@@ -50,30 +50,30 @@ func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
 }
 
 // offerRebuilds returns the images whose rebuild it has had approved.
-func (s *stack) offerRebuilds(ctx context.Context, t *runner.Task, images []*image) ([]*image, error) {
+func offerRebuilds(ctx context.Context, t *runner.Task, s *stack, images []*image) ([]*image, error) {
 	var approved []*image
 	for _, img := range images {
 		if img.digests == nil || (s.run.images.needsBuild(img.artifact) && img.localID == "") {
 			continue
 		}
 		if img.pushed().Digest != img.digests[0] {
-			_, _ = s.recognisePush(ctx, img) // unrecognised, it counts as somebody else's
+			_, _ = recognisePush(ctx, s, img) // unrecognised, it counts as somebody else's
 		}
-		if isApproved, err := s.offerRebuild(ctx, t, img); err != nil {
+		if isApproved, err := offerRebuild(ctx, t, s, img); err != nil {
 			return approved, err
 		} else if isApproved {
 			img.rebuild, approved = true, append(approved, img)
 		}
 	}
-	return approved, s.checkSharedTags(ctx, t, approved)
+	return approved, checkSharedTags(ctx, t, s, approved)
 }
 
-func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (bool, error) {
-	use := s.useOf(ctx, img)
+func offerRebuild(ctx context.Context, t *runner.Task, s *stack, img *image) (bool, error) {
+	use := useOf(ctx, s, img)
 	if use.serves || (!img.awaitsRollout() && (use.hasServed || s.seen.live)) {
 		return false, nil
 	}
-	origin, fingerprint, err := s.originOf(ctx, img)
+	origin, fingerprint, err := originOf(ctx, s, img)
 	img.isFromThisSource = origin == pushedFromThisSource
 	why := whyRebuild(origin, use, t.CanAsk())
 	if err != nil || why == "" || (img.keptAt != "" && img.keptAt == fingerprint) {
@@ -98,14 +98,14 @@ func (s *stack) offerRebuild(ctx context.Context, t *runner.Task, img *image) (b
 		return false, err
 	}
 	var recipes []recipe
-	return s.run.chooseSource(ctx, t, img.artifact, &recipes)
+	return chooseSource(ctx, t, s.run, img.artifact, &recipes)
 }
 
 // originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
-func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, error) {
+func originOf(ctx context.Context, s *stack, img *image) (imageOrigin, string, error) {
 	// For this checkout's own push, the fingerprint will do where the label cannot be read.
-	labelled, err := s.provenanceOf(ctx, img)
-	if !img.awaitsRollout() && labelled != img.owner.provenanceFor(labelled.source) {
+	labelled, err := provenanceOf(ctx, s, img)
+	if !img.awaitsRollout() && labelled != provenanceFor(img.owner, labelled.source) {
 		return pushedElsewhere, "", err
 	}
 	if img.recipe.dockerfile.Text == "" {
@@ -131,7 +131,7 @@ func (s *stack) originOf(ctx context.Context, img *image) (imageOrigin, string, 
 	return pushedFromOtherSource, contents.Fingerprint, nil
 }
 
-func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
+func useOf(ctx context.Context, s *stack, img *image) (use imageUse) {
 	// Where only Terraform can read the state, a workload without a known name cannot be asked.
 	use.hasServed = s.seen.stateErr != nil && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.isNamed(slot) })
 	for _, other := range s.run.stacks {
@@ -150,7 +150,7 @@ func (s *stack) useOf(ctx context.Context, img *image) (use imageUse) {
 				continue // it is not there
 			}
 			status, statusErr := other.account.Status(ctx, w)
-			isNamed, isProtected := slices.ContainsFunc(images, img.isAt), status.Served && other.isProtected(w)
+			isNamed, isProtected := slices.ContainsFunc(images, img.isAt), status.Served && isProtected(other, w)
 			if err != nil || statusErr != nil || (isProtected && isNamed && !runsOther(status, img)) {
 				return imageUse{serves: true} // nothing is overwritten on unknown
 			}

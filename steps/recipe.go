@@ -30,7 +30,7 @@ func (u *store) findRecipes(artifacts []*artifact) ([]recipe, error) {
 	var certain []builds.Wanted
 	for i, a := range artifacts {
 		var err error
-		if recipes[i].imageSettings, err = u.settingsOfImage(a.key); err != nil {
+		if recipes[i].imageSettings, err = settingsOfImage(u.proj, a.key); err != nil {
 			return nil, err
 		}
 		wanted[i] = builds.Wanted{

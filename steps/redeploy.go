@@ -13,7 +13,7 @@ import (
 // rollOut gives a new revision to each chosen service that needs one. Terraform
 // cannot: its plan is empty after a failed revision, and after a push under the same tag.
 // It reports whether the services may have changed, as they may have when the user chooses to try again.
-func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project.Workload, chosen func(address string, status cloud.Status) bool) (bool, error) {
+func rollOut(ctx context.Context, t *runner.Task, s *stack, workloads []project.Workload, chosen func(address string, status cloud.Status) bool) (bool, error) {
 	var stale []project.Workload
 	var failure *runner.Failure
 	proposal := runner.Proposal{Title: s.terms().Redeploy}
@@ -21,16 +21,16 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 		if !w.Kind.FetchesImage() || s.account.Home().Excludes(w.Project) {
 			continue
 		}
-		status, err := s.settledStatus(ctx, t, w)
+		status, err := settledStatus(ctx, t, s, w)
 		if err == nil {
-			w, err = s.withRunningImages(ctx, w)
+			w, err = withRunningImages(ctx, s, w)
 		}
 		if err != nil {
 			return false, err
 		}
-		if reason := s.whyNewRevision(w, status); reason != "" && chosen(w.Address, status) {
+		if reason := whyNewRevision(s, w, status); reason != "" && chosen(w.Address, status) {
 			if stale = append(stale, w); failure == nil && reason == revisionFailed {
-				failure = s.failedRevision(ctx, w, status)
+				failure = failedRevision(ctx, s, w, status)
 			}
 			change := runner.Change{Action: "redeploy", Subject: w.Address, Note: reason}
 			if isOutsideWorkload(w) {
@@ -56,7 +56,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 	}
 	for _, w := range stale {
 		if deployed, ok := s.state.At(w.Address); ok {
-			if err := s.fillSecrets(ctx, t, project.SecretReadsIn(deployed.Type, w.Address, deployed.Values)); err != nil {
+			if err := fillSecrets(ctx, t, s, project.SecretReadsIn(deployed.Type, w.Address, deployed.Values)); err != nil {
 				return false, err
 			}
 		}
@@ -64,7 +64,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 		if err := s.account.Redeploy(ctx, w); err != nil {
 			return false, err
 		}
-		if _, err := s.readyStatus(ctx, t, w); err != nil {
+		if _, err := readyStatus(ctx, t, s, w); err != nil {
 			return false, err
 		}
 	}
@@ -73,7 +73,7 @@ func (s *stack) rollOut(ctx context.Context, t *runner.Task, workloads []project
 
 const revisionFailed = "its latest revision failed"
 
-func (s *stack) failedRevision(ctx context.Context, w project.Workload, status cloud.Status) *runner.Failure {
+func failedRevision(ctx context.Context, s *stack, w project.Workload, status cloud.Status) *runner.Failure {
 	failure := &runner.Failure{
 		ID: s.diagnose(ctx, status.Problem, false).ID, Summary: "The latest revision of " + w.Name + " has failed.", Detail: status.Problem,
 		Cause: w.Kind.Host() + " does not try a failed revision again, even once its cause is gone, and " + s.binary.Product() + " sees nothing to change.",
@@ -90,8 +90,8 @@ func (s *stack) failedRevision(ctx context.Context, w project.Workload, status c
 
 // whyNewRevision is "" for a service that should be left alone. That includes a
 // live one on which somebody else's revision failed.
-func (s *stack) whyNewRevision(w project.Workload, status cloud.Status) string {
-	if !status.Ready && (!status.Served || !s.isProtected(w) || s.approvals.Changes.Has(w.Address) || s.runsNewImage(w)) {
+func whyNewRevision(s *stack, w project.Workload, status cloud.Status) string {
+	if !status.Ready && (!status.Served || !isProtected(s, w) || s.approvals.Changes.Has(w.Address) || runsNewImage(s, w)) {
 		return revisionFailed
 	}
 	namesNoDigest := !w.Kind.NamesDigest() && !slices.Contains(s.mayRedeploy, w.Address)

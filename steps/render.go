@@ -11,7 +11,7 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-func (u *proj) findTerragrunt(ctx context.Context) error {
+func findTerragrunt(ctx context.Context, u *proj) error {
 	var err error
 	if u.terragrunt.Path == "" {
 		u.terragrunt, err = u.tools.Terragrunt(ctx)
@@ -33,20 +33,20 @@ func (u *proj) findTerragrunt(ctx context.Context) error {
 }
 
 // needsRendering holds for a unit whose backend, provider or source only Terragrunt can work out.
-func (s *root0) needsRendering() bool {
+func needsRendering(s *root0) bool {
 	return s.isUnit() && s.module.Unit.Unsettled && s.proj.rendered[s.dir] == nil
 }
 
 // renderUnits has Terragrunt evaluate the units that need it, which runs their run_cmd.
-func (u *proj) renderUnits(ctx context.Context, t *runner.Task) error {
-	if err := u.findTerragrunt(ctx); err != nil {
+func renderUnits(ctx context.Context, t *runner.Task, u *proj) error {
+	if err := findTerragrunt(ctx, u); err != nil {
 		return err
 	}
-	if err := u.approveCommands(ctx, t, "Only Terragrunt can tell where the state is kept. Let it run the project's commands?"); err != nil {
+	if err := approveCommands(ctx, t, u, "Only Terragrunt can tell where the state is kept. Let it run the project's commands?"); err != nil {
 		return err
 	}
 	for _, s := range u.stacks {
-		if !s.needsRendering() {
+		if !needsRendering(s) {
 			continue
 		}
 		t.Log("Having Terragrunt render " + s.unitName())
@@ -59,7 +59,7 @@ func (u *proj) renderUnits(ctx context.Context, t *runner.Task) error {
 	return nil
 }
 
-func (s *root0) unsettledUnit() runner.Failure {
+func unsettledUnit(s *root0) runner.Failure {
 	return runner.Failure{
 		ID: "unit-unsettled", Where: s.Shown(s.module.Unit.Config), NeedsInput: true,
 		Summary: "The backend, the provider or the source of " + s.unitName() + " cannot be worked out, not even by terragrunt render.",

@@ -10,19 +10,19 @@ import (
 )
 
 // checkRepositories catches an image whose repository neither exists nor will.
-func (s *stack) checkRepositories(ctx context.Context) error {
+func checkRepositories(ctx context.Context, s *stack) error {
 	for _, img := range s.images {
 		if !img.Undeclared || img.digests != nil {
 			continue
 		}
 		if absent, _ := s.account.LacksRepository(ctx, img.Repository); absent {
-			return s.noRepository(img.Image, "which is not there and which this project does not create")
+			return noRepository(s, img.Image, "which is not there and which this project does not create")
 		}
 	}
 	return nil
 }
 
-func (s *stack) noRepository(spec project.Image, which string) *runner.Failure {
+func noRepository(s *stack, spec project.Image, which string) *runner.Failure {
 	failure := new(s.terms().NoRepository)
 	if spec.Repository != (project.Repository{}) || failure.ID == "" {
 		*failure = s.run.termsOf(spec.Repository.Cloud()).NoRepository

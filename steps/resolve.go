@@ -8,7 +8,7 @@ import (
 )
 
 // resolve reads and asks in turn, until nothing is open. Any answer may change what the files mean.
-func (u *proj) resolve(ctx context.Context, t *runner.Task) error {
+func resolve(ctx context.Context, t *runner.Task, u *proj) error {
 	if err := u.refuseDroppedArgs(); err != nil {
 		return err
 	}
@@ -18,7 +18,7 @@ func (u *proj) resolve(ctx context.Context, t *runner.Task) error {
 			return err
 		}
 		if len(u.env.open) > 0 || len(u.candidates) > 1 {
-			if err := u.askWhatToDeploy(ctx, t); err != nil {
+			if err := askWhatToDeploy(ctx, t, u); err != nil {
 				return err
 			}
 			continue
@@ -26,24 +26,24 @@ func (u *proj) resolve(ctx context.Context, t *runner.Task) error {
 		if err := u.readChain(u.chosen.Text); err != nil {
 			return err
 		}
-		hide(t, u.environmentSecrets())
+		hide(t, environmentSecrets(u))
 		for _, s := range slices.Concat(u.stacks, u.leftAlone) {
 			hideSecrets(t, s.module)
 		}
 		err := u.checkVariableNames(slices.Concat(u.stacks, u.leftAlone))
 		if err == nil {
-			again, err = u.closeNextGap(ctx, t)
+			again, err = closeNextGap(ctx, t, u)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return u.checkStatesApart()
+	return checkStatesApart(u)
 }
 
 // closeNextGap reports whether anything was open. The chosen root comes first:
 // only with its values can the cloud say whether the others are needed at all.
-func (u *proj) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
+func closeNextGap(ctx context.Context, t *runner.Task, u *proj) (bool, error) {
 	var certain, open []*root0
 	for i, s := range u.stacks {
 		if !s.isUnit() && i < slices.Index(u.stacks, u.main) && u.supplies[s.dir] == notLookedFor && s.mayBeLeftAlone() {
@@ -53,58 +53,58 @@ func (u *proj) closeNextGap(ctx context.Context, t *runner.Task) (bool, error) {
 		}
 	}
 	for _, s := range slices.Backward(certain) {
-		if asked, err := s.askEnvironment(ctx, t); asked || err != nil {
+		if asked, err := askEnvironment(ctx, t, s); asked || err != nil {
 			return true, err
 		}
 	}
-	if slices.ContainsFunc(certain, func(s *root0) bool { return len(s.module.Missing) > 0 && !s.canLookWithout() }) {
-		return true, u.askVariables(ctx, t, certain)
+	if slices.ContainsFunc(certain, func(s *root0) bool { return len(s.module.Missing) > 0 && !canLookWithout(s) }) {
+		return true, askVariables(ctx, t, u, certain)
 	}
 	for _, s := range slices.Backward(certain) {
-		if s.valuesInDoubt() != nil && !u.onlyLooks {
-			return true, s.askValuesInDoubt(ctx, t)
+		if valuesInDoubt(s) != nil && !u.onlyLooks {
+			return true, askValuesInDoubt(ctx, t, s)
 		}
 		if len(s.module.Faults) > 0 {
 			return true, s.module.Faults[0]
 		}
 	}
-	if u.lookForHomes(ctx, t, certain) {
+	if lookForHomes(ctx, t, u, certain) {
 		return true, ctx.Err()
 	}
 	for _, s := range slices.Backward(certain) {
 		switch {
 		case s.awaitsCredentials():
-		case s.needsRendering():
-			return true, u.renderUnits(ctx, t)
+		case needsRendering(s):
+			return true, renderUnits(ctx, t, u)
 		case s.isUnit() && (s.module.Unit.Unsettled || s.lacksPlace()):
-			return true, new(s.unsettledUnit())
+			return true, new(unsettledUnit(s))
 		case s.hasStore() && s.backend.Bucket == "":
-			return true, s.askBucket(ctx, t)
-		case s.unclearState() != "":
-			return true, s.askWhereStateIs(ctx, t)
+			return true, askBucket(ctx, t, s)
+		case unclearState(s) != "":
+			return true, askWhereStateIs(ctx, t, s)
 		case s.lacksPlace():
-			return true, s.askKey(ctx, t)
+			return true, askKey(ctx, t, s)
 		case s.lacksRegion():
-			return true, s.askRegion(ctx, t)
+			return true, askRegion(ctx, t, s)
 		case s.lacksProject():
-			return true, s.askProject(ctx, t)
+			return true, askProject(ctx, t, s)
 		}
 	}
 	for _, d := range u.deployers() {
 		if len(d.unset()) > 0 && !u.onlyLooks && (!u.takesDown || !d.isNamed()) {
-			return true, d.askEnv(ctx, t)
+			return true, askEnv(ctx, t, d)
 		}
 	}
-	if image, form := u.openArguments(); form != nil && !u.onlyLooks && !u.takesDown {
-		return true, u.askArguments(ctx, t, image, *form)
+	if image, form := openArguments(u); form != nil && !u.onlyLooks && !u.takesDown {
+		return true, askArguments(ctx, t, u, image, *form)
 	}
 	if len(open) == 0 {
 		return false, nil
 	}
-	return true, u.lookForSupplies(ctx, t, open[len(open)-1])
+	return true, lookForSupplies(ctx, t, u, open[len(open)-1])
 }
 
 // canLookWithout holds when no missing variable decides which project is looked at, or as whom.
-func (s *root0) canLookWithout() bool {
+func canLookWithout(s *root0) bool {
 	return s.proj.onlyLooks && !s.lacksProject() && !s.provider.Unsettled
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // approvePlan shows a plan, and asks once more for what it destroys.
-func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform.Plan, proposal runner.Proposal) error {
-	guard, err := s.guardOf(ctx, t, plan)
+func approvePlan(ctx context.Context, t *runner.Task, s *stack, plan *terraform.Plan, proposal runner.Proposal) error {
+	guard, err := guardOf(ctx, t, s, plan)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *stack) approvePlan(ctx context.Context, t *runner.Task, plan *terraform
 		}
 	})
 	if err == nil {
-		s.approvals.remember(plan, guard)
+		remember(&s.approvals, plan, guard)
 	}
 	return err
 }

@@ -42,11 +42,11 @@ func (s *root0) shape() shape {
 
 // isRivalOf reports whether two roots look like two environments, and not like two parts of one.
 func (s *root0) isRivalOf(other *root0) bool {
-	return areRivals(s.shape(), other.shape(), s.shapesAround(other))
+	return areRivals(s.shape(), other.shape(), shapesAround(s, other))
 }
 
 // shapesAround has the roots whose paths differ in one place from this one's or the other's.
-func (s *root0) shapesAround(other *root0) (all []shape) {
+func shapesAround(s *root0, other *root0) (all []shape) {
 	for _, dir := range s.proj.all {
 		if differsAt(partsOf(s.Top, dir), partsOf(s.Top, s.dir)) >= 0 || differsAt(partsOf(s.Top, dir), partsOf(s.Top, other.dir)) >= 0 {
 			all = append(all, s.proj.readAlone(dir).shape())
@@ -133,9 +133,9 @@ func shared(a, b []string) []string {
 
 func sharesAny(a, b []string) bool { return len(shared(a, b)) > 0 }
 
-func (s *root0) isOfOtherEnvironment(other *root0) bool {
+func isOfOtherEnvironment(s *root0, other *root0) bool {
 	if other.isUnit() && s.proj.environmentOf(other.dir) == s.proj.environmentOf(s.dir) {
 		return false
 	}
-	return mayNotShareBuilds(s.shape(), other.shape(), s.shapesAround(other), s.isLinkedWith(other))
+	return mayNotShareBuilds(s.shape(), other.shape(), shapesAround(s, other), isLinkedWith(s, other))
 }

@@ -24,9 +24,9 @@ func (r replacement) running() string { return r.workload.Images[r.slot.Containe
 // replacePlaceholders offers to put the pushed images in place of the
 // placeholders, in a way that the next plain apply will not undo: through the
 // variable that holds the image, or past Terraform where it ignores the image.
-func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func replacePlaceholders(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 	workloads, err := s.workloadsIn(s.state)
-	replacements, stuck := s.findReplacements(workloads)
+	replacements, stuck := findReplacements(s, workloads)
 	switch {
 	case err != nil:
 		return runner.Fail(err)
@@ -37,7 +37,7 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 	}
 
 	if !s.mayReplace {
-		if decision, err := s.approveReplacements(ctx, t, replacements); err != nil {
+		if decision, err := approveReplacements(ctx, t, s, replacements); err != nil {
 			return runner.Fail(err)
 		} else if decision != runner.Approve {
 			return runner.Skip("the placeholder stays")
@@ -54,31 +54,31 @@ func (s *stack) replacePlaceholders(ctx context.Context, t *runner.Task) (runner
 			continue
 		}
 		t.Log("Deploying " + r.img.ref + " to " + r.workload.Name)
-		if err := s.setImage(ctx, r); err != nil {
+		if err := setImage(ctx, s, r); err != nil {
 			return runner.Fail(err)
 		}
-		if _, err := s.readyStatus(ctx, t, r.workload); err != nil {
+		if _, err := readyStatus(ctx, t, s, r.workload); err != nil {
 			return runner.Fail(err)
 		}
 	}
 	// Where the image is ignored, this only brings the state and the outputs up to date.
-	if _, _, err := s.planAndApplyAll(ctx, t); err != nil {
+	if _, _, err := planAndApplyAll(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
-	if err := s.run.offerToSave(ctx, t, len(s.takenOver()) > 0); err != nil {
+	if err := offerToSave(ctx, t, s.run, len(s.takenOver()) > 0); err != nil {
 		return runner.Fail(err)
 	}
 	return runner.Did(prose.Count(len(replacements), "container") + " on the real image")
 }
 
 // approveReplacements lets --yes alone replace only a placeholder that this checkout has deployed.
-func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replacements []replacement) (runner.Decision, error) {
+func approveReplacements(ctx context.Context, t *runner.Task, s *stack, replacements []replacement) (runner.Decision, error) {
 	proposal := runner.Proposal{Title: s.titled("Roll out the real image?")}
 	var replacesReal bool
 	var foreign []string
 	for _, r := range replacements {
 		replacesReal = replacesReal || !r.img.IsPlaceholder(r.running())
-		if s.needsConsentToReplace(r.workload) {
+		if needsConsentToReplace(s, r.workload) {
 			foreign = append(foreign, r.workload.Name)
 		}
 		shipped := r.img.ref
@@ -97,22 +97,22 @@ func (s *stack) approveReplacements(ctx context.Context, t *runner.Task, replace
 	return decision, err
 }
 
-func (s *stack) needsConsentToReplace(w project.Workload) bool {
-	return !s.run.opts.Rebuild && !slices.Contains(s.approvals.Created, w.Address) && (s.approvals.Live || s.isProtected(w))
+func needsConsentToReplace(s *stack, w project.Workload) bool {
+	return !s.run.opts.Rebuild && !slices.Contains(s.approvals.Created, w.Address) && (s.approvals.Live || isProtected(s, w))
 }
 
 // approveReplacementsAhead spares a run that nobody attends a build and a push whose rollout will be refused.
-func (s *stack) approveReplacementsAhead(ctx context.Context, t *runner.Task) error {
-	replacements, _ := s.findReplacements(s.ownServingIn(ctx, s.seen.state.State))
-	if t.CanAsk() || !slices.ContainsFunc(replacements, func(r replacement) bool { return s.needsConsentToReplace(r.workload) }) {
+func approveReplacementsAhead(ctx context.Context, t *runner.Task, s *stack) error {
+	replacements, _ := findReplacements(s, ownServingIn(ctx, s, s.seen.state.State))
+	if t.CanAsk() || !slices.ContainsFunc(replacements, func(r replacement) bool { return needsConsentToReplace(s, r.workload) }) {
 		return nil
 	}
-	_, err := s.approveReplacements(ctx, t, replacements)
+	_, err := approveReplacements(ctx, t, s, replacements)
 	return err
 }
 
 // findReplacements also reports whether a placeholder is stuck: written out in a file that Terraform would go back to.
-func (s *stack) findReplacements(workloads []project.Workload) (list []replacement, stuck bool) {
+func findReplacements(s *stack, workloads []project.Workload) (list []replacement, stuck bool) {
 	for _, img := range s.images {
 		for _, slot := range img.Slots {
 			i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == slot.Workload.Address })
@@ -132,7 +132,7 @@ func (s *stack) findReplacements(workloads []project.Workload) (list []replaceme
 }
 
 // placeholderAdvice says how to get the real image into a container that runs a placeholder, or is "" if it runs none.
-func (s *stack) placeholderAdvice(w project.Workload, container int) string {
+func placeholderAdvice(s *stack, w project.Workload, container int) string {
 	ref := w.Images[container]
 	inSlot := func(spec project.Image) bool {
 		return spec.Placeholder != "" && spec.IsPlaceholder(ref) &&
@@ -159,7 +159,7 @@ func (s *stack) placeholderAdvice(w project.Workload, container int) string {
 	return ""
 }
 
-func (s *stack) setImage(ctx context.Context, r replacement) error {
+func setImage(ctx context.Context, s *stack, r replacement) error {
 	setter, ok := s.account.(cloud.ImageSetter)
 	if !ok {
 		return fmt.Errorf("tfhatch cannot set the image of the %s %s past Terraform", r.workload.Kind, r.workload.Name)

@@ -22,7 +22,7 @@ func (u *store) recipeFacts(r recipe) (facts []runner.Fact) {
 	}
 	add("Target", r.target.Text, r.target.Source)
 	add("Arguments", spellArgs(r.args), r.argsFrom)
-	add("Secrets", u.spellSecrets(r.secrets), r.secretsFrom)
+	add("Secrets", spellSecrets(u.proj, r.secrets), r.secretsFrom)
 	return facts
 }
 

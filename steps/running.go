@@ -16,13 +16,13 @@ import (
 // image stays, and tfhatch builds nothing in its place.
 
 // waitsForState holds for an open image with a workload whose name only the state can tell.
-func (s *stack) waitsForState(spec project.Image) bool {
+func waitsForState(s *stack, spec project.Image) bool {
 	return !s.knowsState && (len(spec.Variables) > 0 || spec.Placeholder != "") &&
 		slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return !s.isNamed(slot) })
 }
 
 // runningIn returns the image in a slot and whether its workload has served, or "" if that is not there.
-func (s *stack) runningIn(ctx context.Context, slot project.Slot) (ref string, served bool, err error) {
+func runningIn(ctx context.Context, s *stack, slot project.Slot) (ref string, served bool, err error) {
 	w := s.located(slot.Workload)
 	if !s.isNamed(slot) {
 		deployed, err := s.workloadsIn(s.state)
@@ -41,29 +41,29 @@ func (s *stack) runningIn(ctx context.Context, slot project.Slot) (ref string, s
 }
 
 // runsAlready reports whether a workload has served on the very image that the project names.
-func (s *stack) runsAlready(ctx context.Context, spec project.Image) bool {
+func runsAlready(ctx context.Context, s *stack, spec project.Image) bool {
 	return slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool {
-		running, served, _ := s.runningIn(ctx, slot)
+		running, served, _ := runningIn(ctx, s, slot)
 		return running == spec.Ref && served
 	})
 }
 
 // withoutRunning leaves out the open images whose workloads run something of their own.
-func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*image) ([]*image, error) {
+func withoutRunning(ctx context.Context, t *runner.Task, s *stack, images []*image) ([]*image, error) {
 	var needed []*image
 	for _, img := range images {
 		isNeeded := true
 		if img.outside {
 			var err error
-			if isNeeded, err = s.isNeededOutside(ctx, t, img); err != nil {
+			if isNeeded, err = isNeededOutside(ctx, t, s, img); err != nil {
 				return nil, err
 			}
 		} else if len(img.Variables) > 0 || img.Placeholder != "" {
-			other, err := s.otherImageIn(ctx, t, img)
+			other, err := otherImageIn(ctx, t, s, img)
 			if err != nil {
 				return nil, err
 			}
-			isNeeded = other == "" || !s.keep(t, img, other)
+			isNeeded = other == "" || !keep(t, s, img, other)
 		}
 		if isNeeded && (img.Placeholder == "" || img.takesOver || !s.run.opts.KeepPlaceholders) {
 			needed = append(needed, img)
@@ -77,7 +77,7 @@ func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*im
 				img.Image = img.Tagged(tag)
 				img.spec = img.Image
 				img.ref, _ = registry.Normalise(img.Ref)
-				_ = s.lookInRegistry(ctx, img.artifact) // the push looks again
+				_ = lookInRegistry(ctx, s, img.artifact) // the push looks again
 				img.foundAtStart = img.digests != nil
 			}
 		}
@@ -86,9 +86,9 @@ func (s *stack) withoutRunning(ctx context.Context, t *runner.Task, images []*im
 }
 
 // isNeededOutside is false for an image whose services ecspresso has deployed, and have all served. Their pipeline is in charge by now.
-func (s *stack) isNeededOutside(ctx context.Context, t *runner.Task, img *image) (isNeeded bool, err error) {
+func isNeededOutside(ctx context.Context, t *runner.Task, s *stack, img *image) (isNeeded bool, err error) {
 	for _, slot := range img.Slots {
-		switch running, served, err := s.runningIn(ctx, slot); {
+		switch running, served, err := runningIn(ctx, s, slot); {
 		case err != nil:
 			return false, err
 		case !served || (img.isAt(running) && (img.foundAtStart || s.run.opts.Rebuild)):
@@ -102,9 +102,9 @@ func (s *stack) isNeededOutside(ctx context.Context, t *runner.Task, img *image)
 }
 
 // otherImageIn returns the real image, other than tfhatch's, on which an image's workloads have served, or "".
-func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (string, error) {
+func otherImageIn(ctx context.Context, t *runner.Task, s *stack, img *image) (string, error) {
 	for _, slot := range img.Slots {
-		switch running, served, err := s.runningIn(ctx, slot); {
+		switch running, served, err := runningIn(ctx, s, slot); {
 		case err != nil && len(img.Variables) > 0:
 			return "", err // the variable's value would be a guess
 		case err != nil:
@@ -113,7 +113,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 		case img.isAt(running):
 			img.takesOver = true
 		case s.run.opts.Rebuild:
-			s.keepUntilRollout(img, running)
+			keepUntilRollout(s, img, running)
 		case served:
 			return running, nil
 		}
@@ -122,7 +122,7 @@ func (s *stack) otherImageIn(ctx context.Context, t *runner.Task, img *image) (s
 }
 
 // keep gives an image's variables the values that leave running in place, if there are such values.
-func (s *stack) keep(t *runner.Task, img *image, running string) bool {
+func keep(t *runner.Task, s *stack, img *image, running string) bool {
 	values := map[string]string{}
 	for _, v := range img.Variables {
 		if values[v.Name] = v.ValueIn(img.Image, running); values[v.Name] == "" {
@@ -135,7 +135,7 @@ func (s *stack) keep(t *runner.Task, img *image, running string) bool {
 }
 
 // keepUntilRollout stops a placeholder from coming back while its replacement is built.
-func (s *stack) keepUntilRollout(img *image, running string) {
+func keepUntilRollout(s *stack, img *image, running string) {
 	if img.Placeholder != "" && len(img.Variables) > 0 {
 		if v := img.Variables[0]; v.ValueIn(img.Image, running) != "" {
 			s.kept[v.Name] = v.ValueIn(img.Image, running)

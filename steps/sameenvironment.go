@@ -26,7 +26,7 @@ func (m mismatch) Unwrap() error { return m.Failure }
 
 // recordedIn leaves out what says nothing of the environment: what a failed apply has left to be replaced,
 // what holds the state itself, and what lies in a module that has not been read.
-func (s *stack) recordedIn(state terraform.State) (recorded []project.Recorded) {
+func recordedIn(s *stack, state terraform.State) (recorded []project.Recorded) {
 	for _, r := range state.Resources {
 		isStore := (s.backend.Bucket != "" && resources.BucketName(r.Type, r.Values) == s.backend.Bucket) || (s.backend.LockTable != "" && resources.TableName(r.Type, r.Values) == s.backend.LockTable)
 		isUnread := slices.ContainsFunc(s.module.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
@@ -38,8 +38,8 @@ func (s *stack) recordedIn(state terraform.State) (recorded []project.Recorded) 
 	return recorded
 }
 
-func (s *stack) compareWith(state terraform.State, planned []project.Recorded) project.Comparison {
-	recorded := s.recordedIn(state)
+func compareWith(s *stack, state terraform.State, planned []project.Recorded) project.Comparison {
+	recorded := recordedIn(s, state)
 	if len(recorded) == 0 {
 		return project.Comparison{}
 	}
@@ -55,28 +55,28 @@ func renamesIn(pairs []string) (renames []project.Rename) {
 }
 
 // checkOwnState is nil unless the backend's state is another environment's.
-func (s *stack) checkOwnState(state terraform.State, planned []project.Recorded) error {
-	differences := s.compareWith(state, planned).Differences
+func checkOwnState(s *stack, state terraform.State, planned []project.Recorded) error {
+	differences := compareWith(s, state, planned).Differences
 	if len(differences) == 0 {
 		return nil
 	}
-	id, fix := "state-of-other-environment", "If you mean the environment in this state, give its values. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
+	id, fix := "state-of-other-environment", "If you mean the environment in this state, give its values. If you mean the other, give it a state of its own: "+howToSetApart(s)+"."
 	if s.run.takesDown {
 		fix = "To destroy the environment in this state, give the values with which it was deployed. To destroy the other, name the workspace or backend that holds it."
 	}
 	switch first := differences[0].Aspect; {
 	case !s.terms().HasAccounts:
 	case slices.ContainsFunc(differences, func(d project.Difference) bool { return d.Aspect == project.Home }):
-		id, fix = s.terms().WrongHome, "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+s.howToSetApart()+"."
+		id, fix = s.terms().WrongHome, "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+howToSetApart(s)+"."
 	case first == project.Location && s.run.takesDown:
 		id, fix = "down-out-of-reach", "Use the region and the profile with which it was deployed."
 	}
-	return s.mismatchOf(id, "The state in "+s.shownState(), fix, differences)
+	return mismatchOf(s, id, "The state in "+shownState(s), fix, differences)
 }
 
 // checkStateFile is nil unless a file that is to become the backend's state is another environment's.
-func (s *stack) checkStateFile(id, path string, state terraform.State) error {
-	differences := s.compareWith(state, nil).Differences
+func checkStateFile(s *stack, id, path string, state terraform.State) error {
+	differences := compareWith(s, state, nil).Differences
 	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
 	if homes := homesOf(state); len(differences) == 0 && s.module.HasUnreadParts() && len(homes) > 0 && s.provider.Project != "" && !slices.Contains(homes, s.provider.Project) {
 		if moved := (project.Rename{Old: homes[0], New: s.provider.Project}); !slices.Contains(renamesIn(s.run.opts.Renames), moved) {
@@ -86,13 +86,13 @@ func (s *stack) checkStateFile(id, path string, state terraform.State) error {
 	if len(differences) == 0 {
 		return nil
 	}
-	return s.mismatchOf(id, s.Shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
+	return mismatchOf(s, id, s.Shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
 }
 
 func homesOf(state terraform.State) []string { return project.Homes(asRecorded(state.Resources)) }
 
 // checkPlan compares the names that only a plan can tell.
-func (s *stack) checkPlan(plan *terraform.Plan) error {
+func checkPlan(s *stack, plan *terraform.Plan) error {
 	var planned []project.Recorded
 	for _, r := range plan.Prior.Resources {
 		isHeldBack := s.module.Defers(terraform.ConfigAddress(r.Address)) && !plan.HasRefreshed(r.Address)
@@ -105,10 +105,10 @@ func (s *stack) checkPlan(plan *terraform.Plan) error {
 			planned = append(planned, project.Recorded{Address: change.Address, Type: change.Type, Values: change.After})
 		}
 	}
-	return s.checkOwnState(plan.Prior, planned)
+	return checkOwnState(s, plan.Prior, planned)
 }
 
-func (s *stack) shownState() string {
+func shownState(s *stack) string {
 	switch {
 	case s.backend.Type == "local":
 		return s.Shown(s.localState())
@@ -118,7 +118,7 @@ func (s *stack) shownState() string {
 	return s.backend.StateAddress(s.workspace.Text)
 }
 
-func (s *stack) howToSetApart() string {
+func howToSetApart(s *stack) string {
 	switch {
 	case s.isUnit():
 		return "another " + s.backend.PlaceSetting() + " in remote_state"
@@ -128,7 +128,7 @@ func (s *stack) howToSetApart() string {
 	return "--workspace NAME, or --backend-config " + s.backend.PlaceSetting() + "=PATH"
 }
 
-func (s *stack) mismatchOf(id, state, fix string, differences []project.Difference) mismatch {
+func mismatchOf(s *stack, id, state, fix string, differences []project.Difference) mismatch {
 	held, named := bothSides(differences, s.terms().Home)
 	var flags []string
 	for _, r := range renamesFor(differences) {
@@ -180,7 +180,7 @@ func renamesFor(differences []project.Difference) (renames []project.Rename) {
 }
 
 // unlessRenamed asks about a mismatch, and returns runner.ErrRepaired once a person has said that it is a rename.
-func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) error {
+func unlessRenamed(ctx context.Context, t *runner.Task, s *stack, err error) error {
 	m, isMismatch := errors.AsType[mismatch](err)
 	if !isMismatch || !t.CanAsk() {
 		return err
@@ -204,16 +204,16 @@ func (s *stack) unlessRenamed(ctx context.Context, t *runner.Task, err error) er
 }
 
 // checkStates compares the values with each state that the run would go on from, as far as that can be read before init.
-func (s *stack) checkStates(ctx context.Context) error {
-	if shared := s.checkNoOtherRootsState(); shared != nil {
+func checkStates(ctx context.Context, s *stack) error {
+	if shared := checkNoOtherRootsState(s); shared != nil {
 		return shared
 	}
-	if err := s.checkOwnState(s.seen.state.State, nil); err != nil {
+	if err := checkOwnState(s, s.seen.state.State, nil); err != nil {
 		return err
 	}
-	if _, err := s.findLeftovers(ctx); err != nil {
+	if _, err := findLeftovers(ctx, s); err != nil {
 		return err
 	}
 	unsaved, _ := terraform.ReadSnapshot(s.unsavedState()) // its push says why it cannot be read
-	return s.checkStateFile("tf-errored-state", s.unsavedState(), unsaved.State)
+	return checkStateFile(s, "tf-errored-state", s.unsavedState(), unsaved.State)
 }

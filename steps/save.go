@@ -22,18 +22,18 @@ import (
 
 // offerToSave writes the answers where the next person finds them: variables in
 // a file that plain Terraform reads too, the rest in tfhatch.yaml. --yes does not take up this offer.
-func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) error {
+func offerToSave(ctx context.Context, t *runner.Task, u *up, anythingNew bool) error {
 	if !u.opts.Save && (!anythingNew || !t.CanAsk()) {
 		return nil
 	}
 	proposal := runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true}
 	contents, paths := map[string][]byte{}, map[*stack]string{}
 	for _, s := range u.stacks {
-		names := s.variablesToSave()
+		names := variablesToSave(s)
 		if len(names) == 0 {
 			continue
 		}
-		path := s.answersFile()
+		path := answersFile(s)
 		paths[s] = path
 		data, err := s.module.VarFileWith(path, s.takenOver())
 		if err != nil {
@@ -44,7 +44,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.Shown(path), Note: strings.Join(names, ", ")})
 		}
 	}
-	file, parts, name := u.configToSave()
+	file, parts, name := configToSave(u)
 	if len(parts) > 0 {
 		proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: u.Shown(file.Path), Note: strings.Join(parts, ", ")})
 	}
@@ -70,10 +70,10 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 		t.Log("Saved " + u.Shown(path))
 	}
 	sayWhatIsNotSaved(t, u)
-	u.warnIfIgnored(ctx, t, written)
+	warnIfIgnored(ctx, t, u, written)
 	u.answers.unsaved = false
 	for _, s := range u.stacks {
-		s.saved = s.variablesToSave()
+		s.saved = variablesToSave(s)
 		if len(s.saved) > 0 {
 			s.savedTo = paths[s]
 		}
@@ -92,7 +92,7 @@ func (u *up) offerToSave(ctx context.Context, t *runner.Task, anythingNew bool) 
 	return nil
 }
 
-func (s *stack) variablesToSave() []string {
+func variablesToSave(s *stack) []string {
 	names := slices.Collect(maps.Keys(s.takenOver()))
 	for _, v := range s.module.Variables {
 		if v.FromArg && !v.Secret {
@@ -106,7 +106,7 @@ var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // answersFile is one that Terraform loads by itself, unless the root has several
 // environments, which must not get each other's values.
-func (s *stack) answersFile() string {
+func answersFile(s *stack) string {
 	if s.savedTo != "" {
 		return s.savedTo
 	}
@@ -132,10 +132,10 @@ func (s *stack) answersFile() string {
 		return project.IsPlaceSetting(arg.Name) || arg.Source == "--backend-config"
 	}) {
 		parts = []string{cmp.Or(s.backend.Prefix, s.backend.Bucket, "answers")}
-	} else if !s.ownsAutomatic || s.module.IsOverridden(automaticAnswers, s.variablesToSave()) {
+	} else if !s.ownsAutomatic || s.module.IsOverridden(automaticAnswers, variablesToSave(s)) {
 		parts = []string{"answers"}
 	}
-	if asked := s.run.askedFor().Text; asked != "" && (len(parts) > 0 || s.entry == nil) {
+	if asked := askedFor(s.run.proj).Text; asked != "" && (len(parts) > 0 || s.entry == nil) {
 		parts = []string{asked}
 	}
 	if len(parts) == 0 {
@@ -144,14 +144,14 @@ func (s *stack) answersFile() string {
 	// A file that is there, or that another environment lists, holds other answers.
 	stem := filepath.Join(s.dir, "tfhatch."+unfitForFileName.ReplaceAllString(strings.Join(parts, "-"), "-"))
 	path := stem + ".tfvars"
-	for n := 2; checkout.IsFile(path) || s.run.ownerOfValues(path) != nil || path == automatic; n++ {
+	for n := 2; checkout.IsFile(path) || ownerOfValues(s.run.proj, path) != nil || path == automatic; n++ {
 		path = fmt.Sprintf("%s-%d.tfvars", stem, n)
 	}
 	return path
 }
 
 // warnIfIgnored is for files that the team needs. The usual .gitignore for Terraform hides .tfvars and override files.
-func (u *up) warnIfIgnored(ctx context.Context, t *runner.Task, paths []string) {
+func warnIfIgnored(ctx context.Context, t *runner.Task, u *up, paths []string) {
 	for _, path := range paths {
 		check := exec.CommandContext(ctx, "git", "check-ignore", "--quiet", "--", path)
 		if check.Dir = filepath.Dir(path); check.Run() == nil {

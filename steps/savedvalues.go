@@ -64,7 +64,7 @@ func (s *root0) hasAutomaticAnswers(e *config.Environment, settings rootSettings
 			(placesState(*settings.entry) && settings.workspace.Text == "default")
 	}
 	var others []automaticClaim
-	for _, other := range s.environments() {
+	for _, other := range environments(s) {
 		if entry := entryIn(&other, s.dir); e == nil || other.Name != e.Name {
 			others = append(others, claim(s.proj.savedSettings(entry), entry))
 		}
@@ -75,7 +75,7 @@ func (s *root0) hasAutomaticAnswers(e *config.Environment, settings rootSettings
 // offeredVarFiles leaves out saved answers, and the files of other environments.
 func (s *root0) offeredVarFiles() []string {
 	return slices.DeleteFunc(s.module.VarFiles(s.proj.valueFiles()), func(file string) bool {
-		return !isAmong(s.varFiles(), file) && (isAnswersFile(file) || s.proj.ownerOfValues(file) != nil)
+		return !isAmong(s.varFiles(), file) && (isAnswersFile(file) || ownerOfValues(s.proj, file) != nil)
 	})
 }
 

@@ -28,8 +28,8 @@ import (
 const largestSecret = 64 << 10
 
 // unfilled narrows reads to the secrets, each once, that Terraform does not fill.
-func (s *stack) unfilled(reads []project.SecretRead) (list []project.SecretRead) {
-	if s.secrets() == nil {
+func unfilled(s *stack, reads []project.SecretRead) (list []project.SecretRead) {
+	if secrets(s) == nil {
 		return nil
 	}
 	for _, read := range reads {
@@ -44,7 +44,7 @@ func (s *stack) unfilled(reads []project.SecretRead) (list []project.SecretRead)
 }
 
 // secretReadsOf lists what the workloads that an approved plan deploys will read.
-func (s *stack) secretReadsOf(plan *terraform.Plan) (reads []project.SecretRead) {
+func secretReadsOf(s *stack, plan *terraform.Plan) (reads []project.SecretRead) {
 	makesVersions := slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Type == resources.SecretVersion })
 	var inFiles []project.SecretRead
 	for _, change := range plan.Changes {
@@ -67,13 +67,13 @@ func (s *stack) secretReadsOf(plan *terraform.Plan) (reads []project.SecretRead)
 			}
 		}
 	}
-	return s.unfilled(reads)
+	return unfilled(s, reads)
 }
 
 // fillSecretsOf comes between a plan's approval and its apply. It returns
 // runner.ErrRepaired if it has applied a part of the plan, to create the secrets.
-func (s *stack) fillSecretsOf(ctx context.Context, t *runner.Task, step string, plan *terraform.Plan) error {
-	reads := s.secretReadsOf(plan)
+func fillSecretsOf(ctx context.Context, t *runner.Task, s *stack, step string, plan *terraform.Plan) error {
+	reads := secretReadsOf(s, plan)
 	var targets []string
 	for _, read := range reads {
 		if slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Address == read.Declared && c.Action == terraform.Create }) {
@@ -81,7 +81,7 @@ func (s *stack) fillSecretsOf(ctx context.Context, t *runner.Task, step string, 
 		}
 	}
 	if len(targets) == 0 {
-		return s.fillSecrets(ctx, t, reads)
+		return fillSecrets(ctx, t, s, reads)
 	}
 	for _, change := range plan.Changes {
 		if change.MovedFrom != "" {
@@ -96,29 +96,29 @@ func (s *stack) fillSecretsOf(ctx context.Context, t *runner.Task, step string, 
 		return err
 	}
 	defer part.Discard()
-	if len(s.secretReadsOf(part)) > 0 {
+	if len(secretReadsOf(s, part)) > 0 {
 		return &runner.Failure{
 			ID: "run-secret-no-version", Summary: "The secret cannot be created ahead of the workload that reads it, which is moved or which it depends on.",
 			Fix: "Apply the move or remove the dependency first, or give the secret a " + resources.SecretVersion + ".", NeedsInput: true,
 		}
 	}
-	_, err = s.applyPlan(ctx, t, step, part, runner.Proposal{Title: "Create the secrets?"})
+	_, err = applyPlan(ctx, t, s, step, part, runner.Proposal{Title: "Create the secrets?"})
 	return cmp.Or(err, runner.ErrRepaired)
 }
 
 // fillSecrets adds a version to each secret that is there and has none. Any other trouble is for the workload's cloud to report.
-func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project.SecretRead) error {
+func fillSecrets(ctx context.Context, t *runner.Task, s *stack, reads []project.SecretRead) error {
 	var empty, unsupplied []project.SecretRead
 	values := map[string][]byte{}
-	for _, read := range s.unfilled(reads) {
-		exists, filled, err := s.secrets().Secret(ctx, read)
+	for _, read := range unfilled(s, reads) {
+		exists, filled, err := secrets(s).Secret(ctx, read)
 		if err != nil {
 			t.Log("It is not known whether the secret " + read.Name + " has a value: " + prose.FirstLine(err.Error()))
 		}
 		if err != nil || !exists || filled || !fillable(read) {
 			continue
 		}
-		if values[read.Name], err = s.run.suppliedSecret(t, read.Name); err != nil {
+		if values[read.Name], err = suppliedSecret(t, s.run, read.Name); err != nil {
 			return err
 		}
 		if empty = append(empty, read); values[read.Name] == nil {
@@ -126,7 +126,7 @@ func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project
 		}
 	}
 	if len(unsupplied) > 0 {
-		form := runner.Form{Title: "These secrets have no value, and nothing fills them", Unanswered: *s.emptySecrets(unsupplied, true)}
+		form := runner.Form{Title: "These secrets have no value, and nothing fills them", Unanswered: *emptySecrets(s, unsupplied, true)}
 		for _, read := range unsupplied {
 			form.Fields = append(form.Fields, runner.Field{
 				Label: read.Name, Help: read.Workload + " reads it. The value goes to " + s.terms().Secrets + " and nowhere else.", Secret: true, Check: secretValue,
@@ -142,12 +142,12 @@ func (s *stack) fillSecrets(ctx context.Context, t *runner.Task, reads []project
 	}
 	for _, read := range empty {
 		// A colleague may have been quicker, and a new version would take the place of theirs.
-		if _, filled, err := s.secrets().Secret(ctx, read); err != nil {
+		if _, filled, err := secrets(s).Secret(ctx, read); err != nil {
 			return err
 		} else if filled {
 			continue
 		}
-		if err := s.secrets().FillSecret(ctx, read, values[read.Name]); err != nil {
+		if err := secrets(s).FillSecret(ctx, read, values[read.Name]); err != nil {
 			return err
 		}
 		t.Log("Added a version to the secret " + read.Name)
@@ -165,7 +165,7 @@ func secretValue(value string) error {
 	return nil
 }
 
-func (u *up) warnOfStraySecrets(t *runner.Task) {
+func warnOfStraySecrets(t *runner.Task, u *up) {
 	for _, pair := range slices.Concat(u.opts.SecretFiles, u.opts.SecretEnvs) {
 		name, _, _ := strings.Cut(pair, "=")
 		if !slices.ContainsFunc(u.stacks, func(s *stack) bool {
@@ -176,13 +176,13 @@ func (u *up) warnOfStraySecrets(t *runner.Task) {
 	}
 }
 
-func (u *up) isSupplied(secret string) bool {
+func isSupplied(u *up, secret string) bool {
 	_, given := options.ValueFor(secret, slices.Concat(u.opts.SecretFiles, u.opts.SecretEnvs))
 	return given
 }
 
 // suppliedSecret returns the value that a flag gives a secret, byte for byte, or nil.
-func (u *up) suppliedSecret(t *runner.Task, name string) ([]byte, error) {
+func suppliedSecret(t *runner.Task, u *up, name string) ([]byte, error) {
 	if value, read := u.secretValues[name]; read {
 		return value, nil // a pipe can be read only once
 	}
@@ -210,13 +210,13 @@ func (u *up) suppliedSecret(t *runner.Task, name string) ([]byte, error) {
 	return value, nil
 }
 
-func (s *stack) emptySecrets(reads []project.SecretRead, exist bool) *runner.Failure {
+func emptySecrets(s *stack, reads []project.SecretRead, exist bool) *runner.Failure {
 	var names []string
 	flags, commands := "", ""
 	for _, read := range reads {
 		names = append(names, read.Name)
 		flags += " --secret-file " + shellescape.Quote(read.Name+"=FILE")
-		commands += "\n" + s.secrets().SecretCommand(read, true)
+		commands += "\n" + secrets(s).SecretCommand(read, true)
 	}
 	failure := &runner.Failure{
 		ID: "run-secret-no-version", Where: s.Where(reads[0].Place), NeedsInput: true,
@@ -230,7 +230,7 @@ func (s *stack) emptySecrets(reads []project.SecretRead, exist bool) *runner.Fai
 }
 
 // secrets is nil in a cloud whose secrets tfhatch does not fill.
-func (s *stack) secrets() cloud.SecretStore {
+func secrets(s *stack) cloud.SecretStore {
 	store, _ := s.account.(cloud.SecretStore)
 	return store
 }

@@ -15,18 +15,18 @@ import (
 
 // servingIn lists the workloads of a state or of the files that have served.
 // A unit's changes can harm those of the other units, so these are listed too.
-func (s *stack) servingIn(ctx context.Context, state terraform.State) []project.Workload {
-	serving := s.ownServingIn(ctx, state)
+func servingIn(ctx context.Context, s *stack, state terraform.State) []project.Workload {
+	serving := ownServingIn(ctx, s, state)
 	for _, other := range s.run.stacks {
 		if s.isUnit() && other != s && !other.isOutside {
-			serving = append(serving, other.ownServingIn(ctx, other.seen.state.State)...)
+			serving = append(serving, ownServingIn(ctx, other, other.seen.state.State)...)
 		}
 	}
 	return serving
 }
 
 // ownServingIn gives each the images that the cloud says it runs. One that the state records counts on unknown too.
-func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (serving []project.Workload) {
+func ownServingIn(ctx context.Context, s *stack, state terraform.State) (serving []project.Workload) {
 	recorded, _ := s.workloadsIn(state)
 	recorded = append(recorded, s.outsideWorkloads()...)
 	for i, w := range slices.Concat(recorded, s.namedWorkloads()) {
@@ -49,10 +49,10 @@ func (s *stack) ownServingIn(ctx context.Context, state terraform.State) (servin
 }
 
 // noteWhatServes comes before a deploy begins. A placeholder that this checkout has left is its own only until it is replaced.
-func (s *stack) noteWhatServes(ctx context.Context, state terraform.State) {
-	serving := s.servingIn(ctx, state)
+func noteWhatServes(ctx context.Context, s *stack, state terraform.State) {
+	serving := servingIn(ctx, s, state)
 	// Where nothing serves, a unit that has been applied is the live thing, also beside a new one.
-	s.seen.guarded = len(serving) > 0 || (s.isUnit() && len(s.seen.state.Resources) > 0 && !s.run.mayHaveWorkloads())
+	s.seen.guarded = len(serving) > 0 || (s.isUnit() && len(s.seen.state.Resources) > 0 && !mayHaveWorkloads(s.run))
 	s.approvals.Created = slices.DeleteFunc(slices.Clone(s.approvals.Created), func(address string) bool {
 		return slices.ContainsFunc(serving, func(w project.Workload) bool {
 			return w.Address == address && !slices.ContainsFunc(w.Images, project.IsPlaceholder)
@@ -62,9 +62,9 @@ func (s *stack) noteWhatServes(ctx context.Context, state terraform.State) {
 
 // servesUnclaimed reports whether a workload serves that an unfinished deploy has neither found nor made.
 // Where only Terraform can read the state, nothing else shows that somebody has finished the job.
-func (s *stack) servesUnclaimed(ctx context.Context) bool {
+func servesUnclaimed(ctx context.Context, s *stack) bool {
 	note, approvals := runner.Peek[runNote](s.scope(), checkID), runner.Peek[approvalsNote](s.scope(), approvalsID)
-	return slices.ContainsFunc(s.ownServingIn(ctx, s.seen.state.State), func(w project.Workload) bool {
+	return slices.ContainsFunc(ownServingIn(ctx, s, s.seen.state.State), func(w project.Workload) bool {
 		status, _ := s.account.Status(ctx, w)
 		runsOwnPush := s.seen.stateErr == nil && slices.ContainsFunc(s.imagesOf(w), func(img *image) bool {
 			pushed := runner.Peek[pushNote](img.owner.scope(), img.pushID())
@@ -82,9 +82,9 @@ func isUnclaimed(address string, run runNote, approvals approvalsNote, runsOwnPu
 }
 
 // runsOthersImage reports whether somebody has deployed an image past Terraform, as a pipeline does, which leaves the state as it was.
-func (s *stack) runsOthersImage(ctx context.Context) bool {
+func runsOthersImage(ctx context.Context, s *stack) bool {
 	recorded, _ := s.workloadsIn(s.seen.state.State)
-	for _, w := range s.ownServingIn(ctx, s.seen.state.State) {
+	for _, w := range ownServingIn(ctx, s, s.seen.state.State) {
 		var expected []string
 		for _, known := range slices.Concat(recorded, s.module.Workloads, s.outsideWorkloads()) {
 			if known.Address == w.Address {

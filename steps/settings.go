@@ -23,8 +23,8 @@ import (
 // tfhatch.yaml, which beats what is detected.
 
 const (
-	answered          = "your answer"
-	selectedWorkspace = "the selected one"
+	answered       = "your answer"
+	selectedSource = "the selected one"
 )
 
 func (u *proj) fromConfig(text config.Text) sourced.Value {
@@ -116,7 +116,7 @@ func (s *root0) gatherSettings(suggested rootSettings) (rootSettings, error) {
 	given := said.over(flags)
 	given.vars, given.backendConfig = withFile(given.vars, said.varFile), withFile(given.backendConfig, said.backendFile)
 
-	from := s.environmentOfRoot(flags, suggested)
+	from := environmentOfRoot(s, flags, suggested)
 	entry := entryIn(from.stored, s.dir)
 	saved := s.proj.savedSettings(entry)
 	if entry != nil && !from.stored.Unnamed {
@@ -130,7 +130,7 @@ func (s *root0) gatherSettings(suggested rootSettings) (rootSettings, error) {
 	// A data source that names the workspace is a fact, so it beats the file.
 	saved.workspace = cmp.Or(suggested.workspace, saved.workspace)
 	all := given.over(saved.over(suggested))
-	all.workspace = cmp.Or(all.workspace, sourced.Value{Text: s.selectedWorkspace(), Source: selectedWorkspace})
+	all.workspace = cmp.Or(all.workspace, sourced.Value{Text: selectedWorkspace(s), Source: selectedSource})
 	all.source, all.entry, all.undecided, all.lost, all.bare = from.stored, entry, from.open, saved.lost, s.bare
 	automatic := filepath.Join(s.dir, automaticAnswers)
 	if all.ownsAutomatic = s.hasAutomaticAnswers(from.stored, all); !all.ownsAutomatic && checkout.IsFile(automatic) {

@@ -10,7 +10,7 @@ import (
 
 // The project's own commands are shown before they first run.
 
-func (u *proj) approveCommands(ctx context.Context, t *runner.Task, title string) error {
+func approveCommands(ctx context.Context, t *runner.Task, u *proj, title string) error {
 	commands := u.unshownCommands()
 	if len(commands) == 0 {
 		return nil

@@ -17,8 +17,8 @@ import (
 )
 
 // chooseSources settles how each image that needs building is built, and asks where that is unsure.
-func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
-	strays, err := u.checkImageNames(u.proj.stacks, u.images.imageKeys())
+func chooseSources(ctx context.Context, t *runner.Task, u *up) error {
+	strays, err := checkImageNames(u, u.proj.stacks, u.images.imageKeys())
 	if err != nil {
 		return err
 	}
@@ -32,10 +32,10 @@ func (u *up) chooseSources(ctx context.Context, t *runner.Task) error {
 			continue
 		}
 		owner := u.of(a.owner)
-		set, err := u.settingsOfImage(a.key)
+		set, err := settingsOfImage(u.proj, a.key)
 		isWanted := !keepsStockImage(a.spec.Placeholder, owner.seen.live, u.opts.Rebuild || set.dockerfile.Text != "")
 		if err == nil && isWanted && u.images.needsBuild(a) {
-			isWanted, err = u.chooseSource(ctx, t, a, &recipes)
+			isWanted, err = chooseSource(ctx, t, u, a, &recipes)
 			builds = builds || isWanted
 		}
 		if err != nil {
@@ -61,7 +61,7 @@ func keepsStockImage(placeholder string, isLive, isAskedFor bool) bool {
 }
 
 // chooseSource is false for a placeholder that is to stay.
-func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, recipes *[]recipe) (built bool, err error) {
+func chooseSource(ctx context.Context, t *runner.Task, u *up, a *artifact, recipes *[]recipe) (built bool, err error) {
 	for {
 		if *recipes == nil {
 			if *recipes, err = u.images.findRecipes(u.images.artifacts); err != nil {
@@ -111,7 +111,7 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 				field.Choices = append(field.Choices, none)
 			}
 		}
-		switch answer, err := u.askOne(ctx, t, title, field, *doubt); {
+		switch answer, err := askOne(ctx, t, u.proj, title, field, *doubt); {
 		case err != nil:
 			return false, err
 		case answer == none && a.spec.Placeholder != "":
@@ -127,7 +127,7 @@ func (u *up) chooseSource(ctx context.Context, t *runner.Task, a *artifact, reci
 
 // checkImageNames catches a mistyped name, whose settings would otherwise be
 // passed over in favour of a guess. In tfhatch.yaml it may be another root's image.
-func (u *up) checkImageNames(stacks []*root0, keys []string) (strays []runner.Failure, err error) {
+func checkImageNames(u *up, stacks []*root0, keys []string) (strays []runner.Failure, err error) {
 	if slices.ContainsFunc(u.deployers(), func(d *deployer) bool { return !d.isRead() }) {
 		return nil, nil
 	}
@@ -145,7 +145,7 @@ func (u *up) checkImageNames(stacks []*root0, keys []string) (strays []runner.Fa
 			return nil, &runner.Failure{ID: "bad-flag", Summary: "--image must be IMAGE=REFERENCE.", Fix: fix, NeedsInput: true}
 		}
 	}
-	for _, name := range u.namesInFlags() {
+	for _, name := range namesInFlags(u.proj) {
 		if !slices.Contains(keys, name) {
 			return nil, &runner.Failure{
 				ID: "unknown-image", Summary: fmt.Sprintf("A flag names the image %s, which this project does not supply.", name), Fix: fix, NeedsInput: true,
@@ -162,7 +162,7 @@ func (u *up) checkImageNames(stacks []*root0, keys []string) (strays []runner.Fa
 	}
 	// With a workload that is switched off, the settings may be for its image.
 	isCertain := !slices.ContainsFunc(stacks, func(s *root0) bool { return len(s.module.SwitchedOff) > 0 })
-	guessed := slices.IndexFunc(u.images.artifacts, func(a *artifact) bool { return isCertain && u.images.needsBuild(a) && !u.hasSettings(a.key) })
+	guessed := slices.IndexFunc(u.images.artifacts, func(a *artifact) bool { return isCertain && u.images.needsBuild(a) && !hasSettings(u.proj, a.key) })
 	for _, name := range slices.Sorted(maps.Keys(images)) {
 		if slices.Contains(keys, name) {
 			continue

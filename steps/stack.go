@@ -70,7 +70,7 @@ func (s *stack) readAgain(t *runner.Task) error {
 	filled := s.filledVariables()
 	missing := slices.DeleteFunc(slices.Clone(root.Missing), func(v project.Variable) bool { return filled[v.Name] != "" })
 	if len(missing) > 0 && s.isUnit() && s.module.Unit.SourceUnread {
-		failure := s.run.missingVariables(missing, nil)
+		failure := missingVariables(s.run.proj, missing, nil)
 		failure.Fix, failure.NeedsInput = "Set "+missing[0].Name+" in the unit's inputs, or pass --var "+missing[0].Name+"=VALUE.", true
 		return &failure
 	}

@@ -11,7 +11,7 @@ import (
 // What tfhatch itself is about to do, and the checkpoints that it takes for that.
 
 // approveStart covers what tfhatch does outside Terraform. Plans have approvals of their own.
-func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision, error) {
+func approveStart(ctx context.Context, t *runner.Task, u *up) (runner.Decision, error) {
 	proposal := runner.Proposal{Title: "Start? Each Terraform plan is shown before it is applied.", Editable: "settings"}
 	if account := u.main.account.Home().Account; account != "" {
 		proposal.Title = strings.Replace(proposal.Title, "?", " in account "+account+"?", 1)
@@ -26,22 +26,22 @@ func (u *up) approveStart(ctx context.Context, t *runner.Task) (runner.Decision,
 	for _, s := range u.stacks {
 		if s.bucket.Missing && s.bucket.MadeBy == "" {
 			// A live project has its state somewhere, and a new bucket is hardly the place.
-			add(s.bucketChange())
-			proposal.Live = proposal.Live || (s.seen.live && !s.hasLocalState())
+			add(bucketChange(s))
+			proposal.Live = proposal.Live || (s.seen.live && !hasLocalState(s))
 		}
-		if s.bucket.TableMissing && !s.tableIsMadeEarlier() {
+		if s.bucket.TableMissing && !tableIsMadeEarlier(s) {
 			add(runner.Change{Action: "create", Subject: "lock table " + s.backend.LockTable, Note: "in " + s.terms().Tables + ", " + s.bucket.Location.Text + "; paid per request"})
-			proposal.Live = proposal.Live || (s.seen.live && !s.hasLocalState())
+			proposal.Live = proposal.Live || (s.seen.live && !hasLocalState(s))
 		}
 		if !s.seen.live {
-			add(s.apiChanges()...)
+			add(apiChanges(s)...)
 		}
 	}
 	for _, s := range u.stacks {
-		if err := s.approveReplacementsAhead(ctx, t); err != nil {
+		if err := approveReplacementsAhead(ctx, t, s); err != nil {
 			return runner.Decline, err
 		}
-		add(s.imageChanges(s.images)...)
+		add(imageChanges(s, s.images)...)
 	}
 	add(u.unshownCommands()...)
 	// A person is shown what was found, unless the project has evidently been through this before.

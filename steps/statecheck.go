@@ -12,18 +12,18 @@ import (
 )
 
 // checkState reports what init will have to mend, and what it cannot.
-func (s *stack) checkState(ctx context.Context, r preflight.Reporter) {
+func checkState(ctx context.Context, s *stack, r preflight.Reporter) {
 	const carryOn = "Run tfhatch, which offers to mend that."
 	before := r.Count()
-	if changed := s.checkBackendUnchanged(); changed != nil {
+	if changed := checkBackendUnchanged(s); changed != nil {
 		r.Stop(changed)
 		return
 	}
-	if conflict, ok := errors.AsType[*runner.Failure](s.checkStates(ctx)); ok {
+	if conflict, ok := errors.AsType[*runner.Failure](checkStates(ctx, s)); ok {
 		r.Stop(conflict)
 		return
 	}
-	leftovers, _ := s.findLeftovers(ctx) // a bucket that cannot be read has been reported
+	leftovers, _ := findLeftovers(ctx, s) // a bucket that cannot be read has been reported
 	for _, left := range leftovers {
 		r.Offer(preflight.Warning, &runner.Failure{ID: "local-state-left", Summary: s.Shown(left.path) + " is left from before the backend.", Fix: carryOn})
 	}
@@ -46,10 +46,10 @@ func (s *stack) checkState(ctx context.Context, r preflight.Reporter) {
 	}
 	if s.store != nil && !s.bucket.Missing {
 		switch lock, held, _ := s.store.Lock(ctx, s.workspace.Text); { // a bucket that cannot be read has been reported
-		case held && s.isDeadRuns(ctx, lock, left):
+		case held && isDeadRuns(ctx, s, lock, left):
 			r.Offer(preflight.Warning, &runner.Failure{ID: "own-lock-left", Summary: "A run in this checkout has died and left the state locked.", Fix: carryOn})
 		case held:
-			r.Offer(preflight.Warning, s.lockedOut(lock))
+			r.Offer(preflight.Warning, lockedOut(s, lock))
 		}
 	}
 	if r.Count() == before && s.seen.stateErr == nil {
@@ -58,9 +58,9 @@ func (s *stack) checkState(ctx context.Context, r preflight.Reporter) {
 }
 
 // checkSecrets finds the secrets that a workload reads and nothing fills.
-func (s *stack) checkSecrets(ctx context.Context, r preflight.Reporter) {
-	for _, read := range s.unfilled(s.module.SecretReads()) {
-		switch exists, filled, err := s.secrets().Secret(ctx, read); {
+func checkSecrets(ctx context.Context, s *stack, r preflight.Reporter) {
+	for _, read := range unfilled(s, s.module.SecretReads()) {
+		switch exists, filled, err := secrets(s).Secret(ctx, read); {
 		case err != nil:
 			r.Unknown("The secret "+read.Name, err)
 		case filled:
@@ -68,17 +68,17 @@ func (s *stack) checkSecrets(ctx context.Context, r preflight.Reporter) {
 		case !exists && read.Declared == "":
 			r.Warn(&runner.Failure{
 				ID: "run-secret-missing", Where: s.Where(read.Place), Summary: read.Workload + " reads the secret " + read.Name + ", which does not exist and which this root does not declare.",
-				Fix: "Unless something else creates it first, run: " + s.secrets().SecretCommand(read, false),
+				Fix: "Unless something else creates it first, run: " + secrets(s).SecretCommand(read, false),
 			})
 		case !fillable(read):
 			r.Warn(&runner.Failure{
 				ID: "run-secret-no-version", Where: s.Where(read.Place), Summary: read.Workload + " reads version " + read.Version + " of the secret " + read.Name + ", which is missing or not enabled.",
 				Fix: "Name a version that is there, or latest.",
 			})
-		case s.run.isSupplied(read.Name):
+		case isSupplied(s.run, read.Name):
 			r.Pass(read.Name + " will get the value that you have named")
 		default:
-			r.Add(preflight.Finding{Status: preflight.Problem, Failure: *s.emptySecrets([]project.SecretRead{read}, exists)})
+			r.Add(preflight.Finding{Status: preflight.Problem, Failure: *emptySecrets(s, []project.SecretRead{read}, exists)})
 		}
 	}
 }

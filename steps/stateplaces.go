@@ -18,7 +18,7 @@ type statePlace struct {
 }
 
 // statePlaces has the backends of the checkout's roots, and those that tfhatch.yaml and backend files can give them. This root's comes first, and those of more come last.
-func (s *root0) statePlaces(more ...*root0) (places []statePlace) {
+func statePlaces(s *root0, more ...*root0) (places []statePlace) {
 	add := func(place statePlace) {
 		isSame := func(known statePlace) bool {
 			a, b := known.backend, place.backend
@@ -29,7 +29,7 @@ func (s *root0) statePlaces(more ...*root0) (places []statePlace) {
 		}
 	}
 	for _, root := range slices.Concat([]*root0{s}, s.proj.leftAlone, s.proj.everyRoot(), more) {
-		own := append([]statePlace{{root: root, backend: root.backend}}, root.otherBackends()...)
+		own := append([]statePlace{{root: root, backend: root.backend}}, otherBackends(root)...)
 		hasComplete := slices.ContainsFunc(own, func(place statePlace) bool { return place.backend.IsComplete() })
 		for _, place := range own {
 			if place.backend.IsComplete() || !hasComplete {
@@ -41,7 +41,7 @@ func (s *root0) statePlaces(more ...*root0) (places []statePlace) {
 }
 
 // unitsLeftOut are those that the run's environment excludes. They may have been applied before that.
-func (u *proj) unitsLeftOut() (units []*root0) {
+func unitsLeftOut(u *proj) (units []*root0) {
 	if !u.hasUnits() {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (u *proj) unitsLeftOut() (units []*root0) {
 	return units
 }
 
-func (s *root0) otherBackends() (places []statePlace) {
+func otherBackends(s *root0) (places []statePlace) {
 	if s.isUnit() {
 		return nil
 	}
@@ -76,15 +76,15 @@ func (s *root0) otherBackends() (places []statePlace) {
 func (u *proj) everyRoot() []*root0 { return slices.Concat(u.stacks, u.otherRoots()) }
 
 // everyBackend takes in those of the environments that differ only by a backend's settings.
-func (u *proj) everyBackend() (backends []project.Backend) {
-	for _, place := range u.main.statePlaces() {
+func everyBackend(u *proj) (backends []project.Backend) {
+	for _, place := range statePlaces(u.main) {
 		backends = append(backends, place.backend)
 	}
 	return backends
 }
 
 // checkStatesApart stops two roots from taking each other's resources for their own.
-func (u *proj) checkStatesApart() error {
+func checkStatesApart(u *proj) error {
 	if !u.offline && slices.ContainsFunc(u.stacks, (*root0).hasStore) {
 		u.otherRoots() // read now, since the checks that need them run side by side
 	}

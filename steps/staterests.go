@@ -10,8 +10,8 @@ import (
 )
 
 // recordsWhatWouldGo is false for a state that is empty, or as a teardown leaves it.
-func (u *proj) recordsWhatWouldGo(stored terraform.Snapshot) bool {
-	return len(stored.Resources) > len(stateRestsOn(stored, u.everyBackend(), nil))
+func recordsWhatWouldGo(u *proj, stored terraform.Snapshot) bool {
+	return len(stored.Resources) > len(stateRestsOn(stored, everyBackend(u), nil))
 }
 
 // stateRestsOn lists the resources without which one of the backends could no longer be read and written:

@@ -39,19 +39,19 @@ type StepState struct {
 func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
 	u := newUp(newProject(env, opts))
 	u.onlyLooks, u.onlyReports = true, true
-	return u.step("status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if err := u.settle(ctx, t); err != nil {
+	return runStep(u, "status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		if err := settle(ctx, t, u); err != nil {
 			return runner.Fail(err)
 		}
 		all := &preflight.Findings{}
-		u.eachStack(func(s *stack) { s.checkCredentials(ctx, t, s.reporter(ctx, all, preflight.CredentialsCheck)) })
+		eachStack(u, func(s *stack) { checkCredentials(ctx, t, s, reporter(ctx, s, all, preflight.CredentialsCheck)) })
 		if err := preflight.Obstacle(all.Sorted()); err != nil {
 			return runner.Fail(err)
 		}
 		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
 		u.images.artifacts = nil
 		stateErrs := make([]error, len(u.stacks))
-		u.eachStack(func(s *stack) { stateErrs[slices.Index(u.stacks, s)] = s.lookAtStateAndWorkloads(ctx) })
+		eachStack(u, func(s *stack) { stateErrs[slices.Index(u.stacks, s)] = lookAtStateAndWorkloads(ctx, s) })
 		for i, s := range u.stacks {
 			if err := look.atRoot(ctx, t, s, stateErrs[i]); err != nil {
 				return runner.Fail(err)
@@ -60,7 +60,7 @@ func statusWith(env tools.Set, opts options.Options, result *Progress) runner.St
 		look.atGates(ctx, t, u)
 		look.atWorkloads(ctx, t, u)
 		for _, s := range u.stacks {
-			look.Undone = append(look.Undone, s.undone()...)
+			look.Undone = append(look.Undone, undone(s)...)
 		}
 		*result = runner.Redacted(t, look.Progress)
 		return runner.Outcome{Status: runner.Done}, ctx.Err()

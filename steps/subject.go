@@ -9,9 +9,9 @@ import (
 )
 
 // subject is what the run is about, as far as the files and signing in have told.
-func (u *up) subject() runner.Subject {
+func subject(u *up) runner.Subject {
 	s := u.main
-	subject := runner.Subject{Project: s.provider.Project, Environment: u.environmentLabel()}
+	subject := runner.Subject{Project: s.provider.Project, Environment: environmentLabel(u)}
 	if len(s.identity) > 0 {
 		subject.Identity = shortIdentity(s.identity[0].Value)
 	}
@@ -22,7 +22,7 @@ func (u *up) subject() runner.Subject {
 }
 
 // environmentLabel falls back on the root, where nothing names an environment.
-func (u *up) environmentLabel() string {
+func environmentLabel(u *up) string {
 	path := u.Shown(u.rootDir())
 	if path == "." {
 		path = filepath.Base(u.rootDir())
@@ -33,15 +33,15 @@ func (u *up) environmentLabel() string {
 	}
 	// A var file's name says nothing of the state, so a teardown goes by it only where the state bears it out.
 	if u.takesDown && (u.namedEnvironment() == "" || len(u.opts.Renames) > 0) &&
-		!strings.Contains(strings.Join(append(u.heldNames(), path, u.main.workspace.Text, u.main.backend.Identity), " "), label) {
+		!strings.Contains(strings.Join(append(heldNames(u), path, u.main.workspace.Text, u.main.backend.Identity), " "), label) {
 		return path
 	}
 	return label
 }
 
 // heldNames are those of what the chosen root's state holds, the workloads first.
-func (u *up) heldNames() []string {
-	return u.main.compareWith(u.main.seen.state.State, nil).Held
+func heldNames(u *up) []string {
+	return compareWith(u.main, u.main.seen.state.State, nil).Held
 }
 
 // shortIdentity is an email address as it is, and of an ARN the kind and the name. It is "" for an identity without a name.

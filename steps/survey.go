@@ -37,7 +37,7 @@ func (u *proj) survey() error {
 
 	u.env = environmentChoice{}
 	if u.chosen = cmp.Or(u.answers.root, u.rootFromFlag()); u.chosen.Text == "" {
-		u.chosen, u.env.open = u.rootOfEnvironment()
+		u.chosen, u.env.open = rootOfEnvironment(u)
 	}
 	switch {
 	case u.chosen.Text != "" && !project.HasConfig(u.chosen.Text):
@@ -63,7 +63,7 @@ func (u *proj) survey() error {
 		u.candidates = u.independentRoots()
 	}
 	if len(u.candidates) > 1 {
-		return u.checkEnvironmentName()
+		return checkEnvironmentName(u)
 	}
 	u.chosen.Text = u.candidates[0]
 	if u.config.Path == "" {
@@ -74,10 +74,10 @@ func (u *proj) survey() error {
 			clear(u.alone) // they were read without it
 		}
 	}
-	if err := u.checkEnvironmentName(); err != nil || len(u.env.open) > 0 {
+	if err := checkEnvironmentName(u); err != nil || len(u.env.open) > 0 {
 		return err
 	}
-	return u.chooseEnvironment(u.chosen.Text)
+	return chooseEnvironment(u, u.chosen.Text)
 }
 
 func (u *proj) loadConfig(from string) error {
@@ -160,7 +160,7 @@ func (u *proj) independentRoots() []string {
 			continue
 		}
 		s := u.readAlone(dir)
-		chain, _ := u.chainOf(s) // a circle is reported once the root is chosen
+		chain, _ := chainOf(u, s) // a circle is reported once the root is chosen
 		for _, other := range chain {
 			if other != s && (!other.mayDeploy() || (s.mayDeploy() && !other.isRivalOf(s))) {
 				absorbed[other.dir] = true
@@ -199,7 +199,7 @@ func (u *proj) readChain(dir string) error {
 		err = u.readRoots(dir)
 	}
 	if err == nil {
-		err = u.chooseTags()
+		err = chooseTags(u)
 	}
 	if err == nil {
 		err = u.readGates()
@@ -226,7 +226,7 @@ func (u *proj) readRoots(dir string) error {
 	if u.main.readErr != nil {
 		return u.main.readErr
 	}
-	chain, err := u.chainOf(u.main)
+	chain, err := chainOf(u, u.main)
 	if err != nil {
 		return err
 	}

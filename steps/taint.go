@@ -13,7 +13,7 @@ import (
 // planWithoutTaint makes a plan, and makes it again if resources that an earlier
 // apply left tainted can be kept. Terraform would destroy and recreate them,
 // which for a service deletion protection forbids.
-func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan func() (*terraform.Plan, error)) (*terraform.Plan, error) {
+func planWithoutTaint(ctx context.Context, t *runner.Task, s *stack, makePlan func() (*terraform.Plan, error)) (*terraform.Plan, error) {
 	plan, err := makePlan()
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	var addresses []string
 	var commands [][]string
 	for _, change := range plan.Changes {
-		if change.Tainted && !change.Provisioned && resources.CanBeUntainted(change.Type) && !s.isHeir(change.Address) {
+		if change.Tainted && !change.Provisioned && resources.CanBeUntainted(change.Type) && !isHeir(s, change.Address) {
 			addresses, commands = append(addresses, change.Address), append(commands, []string{"untaint", change.Address})
 			proposal.Changes = append(proposal.Changes, runner.Change{
 				Action: "untaint", Subject: change.Address, Note: "keeps it; Terraform would destroy it and create it again",
@@ -34,7 +34,7 @@ func (s *stack) planWithoutTaint(ctx context.Context, t *runner.Task, makePlan f
 	}
 	plan.Discard()
 
-	live, err := s.isLive(ctx, plan.Prior)
+	live, err := isLive(ctx, s, plan.Prior)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 // What saving puts into tfhatch.yaml. It changes the run's environment, and no other.
 
 // configToSave returns tfhatch.yaml as it should be, the parts in which that differs from now, and the name that the run's environment has in it.
-func (u *up) configToSave() (file *config.File, parts []string, name string) {
+func configToSave(u *up) (file *config.File, parts []string, name string) {
 	file = new(*u.config)
 	file.Environments = slices.Clone(file.Environments)
 	if file.Path == "" {
@@ -34,12 +34,12 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 	}
 	before := env
 	before.Roots = slices.Clone(env.Roots)
-	if asked := u.askedFor(); asked.Source == "--env" || (asked.Text != "" && u.env.stored == nil) {
+	if asked := askedFor(u.proj); asked.Source == "--env" || (asked.Text != "" && u.env.stored == nil) {
 		env.Name, env.Unnamed = asked.Text, false
 	}
 
 	for _, s := range u.stacks {
-		entry, isNeeded := s.entryToSave(env.Unnamed)
+		entry, isNeeded := entryToSave(s, env.Unnamed)
 		if known := entryIn(&env, s.dir); known != nil {
 			*known = entry
 		} else if isNeeded && !env.Unnamed {
@@ -54,7 +54,7 @@ func (u *up) configToSave() (file *config.File, parts []string, name string) {
 		}
 	}
 	for _, key := range u.images.imageKeys() {
-		common, own := u.imageToSave(key)
+		common, own := imageToSave(u, key)
 		if !reflect.DeepEqual(common, file.Images[key]) || !reflect.DeepEqual(own, env.Images[key]) {
 			file.Images, env.Images, parts = withImage(file.Images, key, common), withImage(env.Images, key, own), append(parts, "how to build "+key)
 		}
@@ -112,7 +112,7 @@ func updated(old config.Text, value string) config.Text {
 }
 
 // listed keeps what is known, and adds the files that the team has too. One outside the checkout is one person's.
-func (u *up) listed(known []config.Text, files []string) []config.Text {
+func listed(u *up, known []config.Text, files []string) []config.Text {
 	list := slices.Clone(known)
 	for _, file := range files {
 		if checkout.Within(u.Top, file) && !slices.ContainsFunc(list, func(text config.Text) bool { return text.Value == file }) {
@@ -123,16 +123,16 @@ func (u *up) listed(known []config.Text, files []string) []config.Text {
 }
 
 // entryToSave also reports whether the entry says anything, if only that a question is settled.
-func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
+func entryToSave(s *stack, isUnnamed bool) (config.Root, bool) {
 	var old config.Root
 	if s.entry != nil {
 		old = *s.entry
 	}
 	entry := config.Root{
-		Project: updated(old.Project, s.chosenProject.Text), BackendFiles: s.run.listed(old.BackendFiles, filesAmong(s.backendConfig)),
+		Project: updated(old.Project, s.chosenProject.Text), BackendFiles: listed(s.run, old.BackendFiles, filesAmong(s.backendConfig)),
 		Region: updated(old.Region, s.chosenRegion.Text), BucketProject: updated(old.BucketProject, s.bucketProject.Text), BucketLocation: updated(old.BucketLocation, s.bucketLocation.Text),
 	}
-	entry.VarFiles, entry.VariablesIn = s.varFilesToSave(old)
+	entry.VarFiles, entry.VariablesIn = varFilesToSave(s, old)
 	entry.SecretVariables = secretsLeftOut(old.SecretVariables, s.module.Variables, s.Top)
 	for name, ref := range s.imageRefs {
 		if slices.ContainsFunc(s.module.Images, func(img project.Image) bool { return img.Name == name }) || old.ImageRefs[name].Value != "" {
@@ -156,7 +156,7 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 		s.workspace.Text != "default" || s.workspace.Source == answered
 	entry.Path, entry.Workspace = cmp.Or(old.Path, config.Text{Value: s.dir}), updated(old.Workspace, s.workspace.Text)
 	// An entry of roots without its workspace would hand new values to every other.
-	servesAny := s.entry != nil && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.Source == selectedWorkspace
+	servesAny := s.entry != nil && reflect.DeepEqual(entry.VarFiles, old.VarFiles) && s.workspace.Source == selectedSource
 	if old.Workspace.Value == "" && ((isUnnamed && servesAny) || (!isUnnamed && s.workspace.Text == "default")) {
 		entry.Workspace = old.Workspace
 	}
@@ -164,8 +164,8 @@ func (s *stack) entryToSave(isUnnamed bool) (config.Root, bool) {
 }
 
 // varFilesToSave has the answers last, since they beat the other files. It also says which variables each file decides.
-func (s *stack) varFilesToSave(old config.Root) ([]config.Text, map[string][]string) {
-	files, answers, saved := s.run.listed(old.VarFiles, s.varFiles()), s.answersFile(), s.variablesToSave()
+func varFilesToSave(s *stack, old config.Root) ([]config.Text, map[string][]string) {
+	files, answers, saved := listed(s.run, old.VarFiles, s.varFiles()), answersFile(s), variablesToSave(s)
 	automatic := filepath.Join(s.dir, automaticAnswers)
 	if checkout.IsFile(automatic) && s.ownsAutomatic && !slices.ContainsFunc(files, func(file config.Text) bool { return file.Value == automatic }) {
 		files = slices.Insert(files, 0, config.Text{Value: automatic})
@@ -197,9 +197,9 @@ func (s *stack) varFilesToSave(old config.Root) ([]config.Text, map[string][]str
 }
 
 // imageToSave splits an image's settings. Where its Dockerfile is goes to all environments while there is only one; the rest is the environment's own.
-func (u *up) imageToSave(key string) (common, own config.Image) {
+func imageToSave(u *up, key string) (common, own config.Image) {
 	settings := u.answers.images[key]
-	if flags, err := u.imageFlags(key); err == nil && u.opts.Save {
+	if flags, err := imageFlags(u.proj, key); err == nil && u.opts.Save {
 		settings = settings.over(flags)
 		settings.replacesArgs, settings.replacesSecrets = u.answers.images[key].replacesArgs, u.answers.images[key].replacesSecrets
 	}
@@ -214,14 +214,14 @@ func (u *up) imageToSave(key string) (common, own config.Image) {
 		common.Context = updated(common.Context, cmp.Or(settings.context.Text, common.Context.Value))
 		settings.dockerfile, settings.context = sourced.Value{}, sourced.Value{}
 	}
-	settings = settings.over(u.settingsIn(old))
+	settings = settings.over(settingsIn(u.proj, old))
 	if stored != nil && stored.Unnamed && u.opts.Env != "" {
 		// Without a copy, nothing would show any longer that these may be its own.
-		others := u.bareRoot(u.rootDir()).environments()
-		settings = settings.over(u.settingsIn(config.Image{Args: slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool {
+		others := environments(u.bareRoot(u.rootDir()))
+		settings = settings.over(settingsIn(u.proj, config.Image{Args: slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool {
 			return ownerOfArgument(others, key, arg) != stored.Name
 		})}))
-	} else if inDoubt, _ := u.argumentsInDoubt(key); len(inDoubt) == 0 {
+	} else if inDoubt, _ := argumentsInDoubt(u.proj, key); len(inDoubt) == 0 {
 		settings.args = slices.DeleteFunc(settings.args, func(arg docker.Arg) bool {
 			return slices.Contains(common.Args, config.Arg(arg)) && !slices.Contains(old.Args, config.Arg(arg))
 		})
@@ -230,7 +230,7 @@ func (u *up) imageToSave(key string) (common, own config.Image) {
 	own = config.Image{
 		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.dockerfile.Text),
 		Context: updated(old.Context, settings.context.Text), Target: updated(old.Target, settings.target.Text),
-		IncludeFiles: u.listed(old.IncludeFiles, settings.includes),
+		IncludeFiles: listed(u, old.IncludeFiles, settings.includes),
 		SecretArgs:   slices.DeleteFunc(slices.Clone(old.SecretArgs), settings.hasArg),
 	}
 	for _, arg := range settings.args {

@@ -16,14 +16,14 @@ import (
 // What a run leaves undone is one list. inspect, doctor and status show it, and a deploy ends with it.
 
 // undone is as much of that list as the files tell. The chosen root has what concerns the whole run.
-func (s *stack) undone() (list []runner.Failure) {
+func undone(s *stack) (list []runner.Failure) {
 	if s == s.run.main {
-		list = s.run.excludedUnits()
+		list = excludedUnits(s.run)
 	}
 	if s.run.takesDown {
 		return list
 	}
-	list = append(list, s.deployersUndone()...)
+	list = append(list, deployersUndone(s)...)
 	for _, off := range s.module.SwitchedOff {
 		item := runner.Failure{ID: "switched-off", Where: s.Where(off.Place), Summary: "With these values there is no " + off.Address + ", so nothing is built for it."}
 		if len(off.Switches) > 0 {
@@ -49,12 +49,12 @@ func (s *stack) undone() (list []runner.Failure) {
 		})
 	}
 	if s == s.run.main {
-		list = append(list, s.run.coverageOf().undone(s.Where)...)
+		list = append(list, coverageOf(s.run).undone(s.Where)...)
 	}
 	return list
 }
 
-func (u *up) excludedUnits() (list []runner.Failure) {
+func excludedUnits(u *up) (list []runner.Failure) {
 	if !u.hasUnits() {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (u *up) excludedUnits() (list []runner.Failure) {
 }
 
 // deployersUndone says what of ecspresso's is left undone.
-func (s *stack) deployersUndone() (list []runner.Failure) {
+func deployersUndone(s *stack) (list []runner.Failure) {
 	for _, path := range s.run.leftOutConfigs {
 		if s == s.run.main {
 			list = append(list, runner.Failure{

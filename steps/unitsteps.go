@@ -13,47 +13,47 @@ import (
 // applied: terragrunt run --all would plan with their mock outputs, and apply that.
 
 // isSplit holds for a unit of which a part waits and a part does not, or may turn out to.
-func (s *stack) isSplit() bool {
+func isSplit(s *stack) bool {
 	waits := len(s.module.Deferred)+len(s.module.Gates)+len(s.module.Images) > 0
 	return s.module.HasUnreadParts() || (waits && len(s.module.Targets)+len(s.module.Unresolved)+len(s.module.EarlyOutputs) > 0)
 }
 
-func (s *stack) unitSteps() (steps []runner.Step) {
-	s.order.isSplit = s.isSplit()
+func unitSteps(s *stack) (steps []runner.Step) {
+	s.order.isSplit = isSplit(s)
 	needs := []string{checkID}
 	if s.hasStore() {
-		owner := s.bucketOwner()
-		if needs = []string{owner.bucketStepID()}; owner == s {
-			steps = append(steps, s.unitBucketStep())
+		owner := bucketOwner(s)
+		if needs = []string{bucketStepID(owner)}; owner == s {
+			steps = append(steps, unitBucketStep(s))
 		}
 	}
 	for _, earlier := range s.after {
 		needs = append(needs, earlier.id(applyID))
 	}
-	last := afterInit((*stack).applyAll)
+	last := afterInit(applyAll)
 	if s.order.isSplit {
-		steps = append(steps, s.rootStep(infraID, "Infrastructure", afterInit((*stack).applyInfrastructure), needs...))
-		needs, last = []string{s.id(infraID)}, unlessLeftAsItIs((*stack).applyAll)
+		steps = append(steps, rootStep(s, infraID, "Infrastructure", afterInit(applyInfrastructure), needs...))
+		needs, last = []string{s.id(infraID)}, unlessLeftAsItIs(applyAll)
 	}
-	return append(steps, s.rootStep(applyID, "Apply", last, needs...))
+	return append(steps, rootStep(s, applyID, "Apply", last, needs...))
 }
 
 // bucketStepID is plain for the first bucket, which is mostly the only one.
-func (s *stack) bucketStepID() string {
+func bucketStepID(s *stack) string {
 	if s.isUnit() && s == s.run.stacks[slices.IndexFunc(s.run.stacks, func(other *stack) bool { return other == s || other.hasStore() })] {
 		return bucketID
 	}
 	return s.id(bucketID)
 }
 
-func (s *stack) unitBucketStep() runner.Step {
-	step := s.rootStep(bucketID, "State bucket", (*stack).createBucket, checkID)
-	if step.ID = s.bucketStepID(); step.ID == bucketID {
+func unitBucketStep(s *stack) runner.Step {
+	step := rootStep(s, bucketID, "State bucket", createBucket, checkID)
+	if step.ID = bucketStepID(s); step.ID == bucketID {
 		step.Title = "State bucket"
 	}
 	if i := slices.IndexFunc(s.run.stacks, func(other *stack) bool { return other.dir == s.bucket.MadeBy }); i >= 0 {
 		if maker := s.run.stacks[i]; maker.backend.Bucket == s.backend.Bucket {
-			step.Needs = []string{maker.bucketStepID()}
+			step.Needs = []string{bucketStepID(maker)}
 		} else {
 			step.Needs = []string{maker.id(applyID)}
 		}
@@ -68,26 +68,26 @@ func (s *stack) unitBucketStep() runner.Step {
 
 // afterInit makes a unit's first step, which begins with what a root has steps of its own for.
 func afterInit(run stackFunc) stackFunc {
-	return rereading(func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	return rereading(func(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 		// Before a retry, a person may have changed what init installs.
 		if !s.isPrepared || (t.IsRetry() && t.CanAsk() && s.repairs == 0) {
-			if err := s.prepareUnit(ctx, t); err != nil {
+			if err := prepareUnit(ctx, t, s); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		return unlessLeftAsItIs(run)(s, ctx, t)
+		return unlessLeftAsItIs(run)(ctx, t, s)
 	})
 }
 
-func (s *stack) prepareUnit(ctx context.Context, t *runner.Task) error {
+func prepareUnit(ctx context.Context, t *runner.Task, s *stack) error {
 	if s.isLeftAsItIs {
 		s.state, s.isPrepared = s.seen.state.State, true
 		return nil
 	}
-	if err := s.refuseMocks(); err != nil {
+	if err := refuseMocks(s); err != nil {
 		return err
 	}
-	if _, err := s.initialise(ctx, t); err != nil {
+	if _, err := initialise(ctx, t, s); err != nil {
 		return err
 	}
 	if s.isOutside && s.seen.stateErr != nil {
@@ -97,8 +97,8 @@ func (s *stack) prepareUnit(ctx context.Context, t *runner.Task) error {
 		}
 		s.state, s.isLeftAsItIs = stored.State, stored.HasContent
 	}
-	if s.ownsItsStore() && !s.isLeftAsItIs {
-		if _, err := s.importBucket(ctx, t); err != nil {
+	if ownsItsStore(s) && !s.isLeftAsItIs {
+		if _, err := importBucket(ctx, t, s); err != nil {
 			return err
 		}
 	}
@@ -107,19 +107,19 @@ func (s *stack) prepareUnit(ctx context.Context, t *runner.Task) error {
 }
 
 func unlessLeftAsItIs(run stackFunc) stackFunc {
-	return func(s *stack, ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	return func(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
 		if s.isLeftAsItIs {
 			return runner.Skip("it lies outside " + s.Shown(s.run.environmentDir) + " and has state, so it is left as it is")
 		}
-		if err := s.refuseMocks(); err != nil {
+		if err := refuseMocks(s); err != nil {
 			return runner.Fail(err)
 		}
-		return run(s, ctx, t)
+		return run(ctx, t, s)
 	}
 }
 
 // checkUnitsBackend holds the offline reading against what Terragrunt has made of the files.
-func (s *stack) checkUnitsBackend() error {
+func checkUnitsBackend(s *stack) error {
 	used := terraform.LastBackend(terraform.DefaultDataDir(s.tf.WorkDir()))
 	if !s.hasStore() || used.Identity() == s.backend.Identity {
 		return nil

@@ -30,28 +30,28 @@ type unnamed struct {
 }
 
 // canLookFor reports whether a creation can wait for the plan that has its values.
-func (s *stack) canLookFor(creation journal.Creation) bool {
-	return s.finder() != nil && s.finder().CanFind(creation.Type) && !creation.Complete && !creation.Importing && creation.Replaces == "" &&
-		s.hasDefaultIdentity(creation.Address)
+func canLookFor(s *stack, creation journal.Creation) bool {
+	return finder(s) != nil && finder(s).CanFind(creation.Type) && !creation.Complete && !creation.Importing && creation.Replaces == "" &&
+		hasDefaultIdentity(s, creation.Address)
 }
 
-func (s *stack) hasDefaultIdentity(address string) bool {
+func hasDefaultIdentity(s *stack, address string) bool {
 	return slices.ContainsFunc(s.module.Resources(), func(r project.Resource) bool {
 		return r.Address == terraform.ConfigAddress(address) && !r.OtherIdentity
 	})
 }
 
 // findUnnamed settles the creations that have made nothing, and sorts the rest.
-func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unnamed, prior terraform.State) (orphans []orphan, doubtful []doubt) {
+func findUnnamed(ctx context.Context, t *runner.Task, s *stack, sought []unnamed, prior terraform.State) (orphans []orphan, doubtful []doubt) {
 	if len(sought) == 0 {
 		return nil, nil
 	}
 	s.run.aside(func() {
 		for i := range sought {
-			sought[i].candidates, sought[i].unknown = s.candidatesFor(ctx, t, sought[i])
+			sought[i].candidates, sought[i].unknown = candidatesFor(ctx, t, s, sought[i])
 		}
 	})
-	known := s.gatherClaims(ctx, sought, prior)
+	known := gatherClaims(ctx, s, sought, prior)
 	for i := range sought {
 		sought[i].candidates = slices.DeleteFunc(sought[i].candidates, func(c cloud.Candidate) bool { return known.rulesOut(sought[i], c) })
 	}
@@ -72,14 +72,14 @@ func (s *stack) findUnnamed(ctx context.Context, t *runner.Task, sought []unname
 	return orphans, doubtful
 }
 
-func (s *stack) candidatesFor(ctx context.Context, t *runner.Task, u unnamed) ([]cloud.Candidate, error) {
+func candidatesFor(ctx context.Context, t *runner.Task, s *stack, u unnamed) ([]cloud.Candidate, error) {
 	if !isStillPlanned(u.LookFor, runner.Redacted(t, resources.Describe(u.change.After))) {
 		return nil, errors.New("its settings have changed since")
 	}
 	if err := cloud.Sleep(ctx, min(listedAfter, u.Since.Add(listedAfter).Sub(s.account.Now()))); err != nil {
 		return nil, err
 	}
-	return s.finder().Candidates(ctx, u.Type, u.change.After)
+	return finder(s).Candidates(ctx, u.Type, u.change.After)
 }
 
 // isStillPlanned compares two descriptions, of which the later may know more.
@@ -110,7 +110,7 @@ type claims struct {
 }
 
 // gatherClaims follows the look, and reads a root's journal before its state: another unit may be applying meanwhile.
-func (s *stack) gatherClaims(ctx context.Context, sought []unnamed, prior terraform.State) (known claims) {
+func gatherClaims(ctx context.Context, s *stack, sought []unnamed, prior terraform.State) (known claims) {
 	for _, other := range s.run.stacks {
 		if other.journal != nil {
 			for _, creation := range other.journal.Contents().Creations {
@@ -123,10 +123,10 @@ func (s *stack) gatherClaims(ctx context.Context, sought []unnamed, prior terraf
 		}
 		state, isKnown := prior, true
 		if other != s {
-			state, isKnown = other.stateFromOutside(ctx)
+			state, isKnown = stateFromOutside(ctx, other)
 		}
 		known.incomplete = known.incomplete || !isKnown
-		known.ownParents = append(known.ownParents, other.parentIDsIn(state)...)
+		known.ownParents = append(known.ownParents, parentIDsIn(other, state)...)
 		for _, resource := range state.Resources {
 			known.recorded = append(known.recorded, terraform.ID(resource.Values))
 		}
@@ -135,7 +135,7 @@ func (s *stack) gatherClaims(ctx context.Context, sought []unnamed, prior terraf
 }
 
 // stateFromOutside runs no command, since the root's own step may be running one.
-func (s *stack) stateFromOutside(ctx context.Context) (state terraform.State, isKnown bool) {
+func stateFromOutside(ctx context.Context, s *stack) (state terraform.State, isKnown bool) {
 	if s.store != nil {
 		stored, err := s.store.State(ctx, s.workspace.Text)
 		return stored.State, err == nil
@@ -167,7 +167,7 @@ type parentsNote struct {
 	Addresses []string  `json:"parents,omitempty"`
 }
 
-func (s *stack) newParents() []string {
+func newParents(s *stack) []string {
 	if s.checkpoint == nil || !s.checkpoint.Unfinished() {
 		return nil
 	}
@@ -177,8 +177,8 @@ func (s *stack) newParents() []string {
 	return nil
 }
 
-func (s *stack) parentIDsIn(state terraform.State) (ids []string) {
-	for _, address := range s.newParents() {
+func parentIDsIn(s *stack, state terraform.State) (ids []string) {
+	for _, address := range newParents(s) {
 		if parent, recorded := state.At(address); recorded {
 			ids = append(ids, terraform.ID(parent.Values))
 		}
@@ -186,22 +186,22 @@ func (s *stack) parentIDsIn(state terraform.State) (ids []string) {
 	return ids
 }
 
-func (s *stack) noteParentsOf(plan *terraform.Plan) error {
-	parents := s.newParents()
+func noteParentsOf(s *stack, plan *terraform.Plan) error {
+	parents := newParents(s)
 	for _, change := range plan.Changes {
-		if change.Action == terraform.Create && s.finder() != nil && s.finder().IsParent(change.Type) && !slices.Contains(parents, change.Address) {
+		if change.Action == terraform.Create && finder(s) != nil && finder(s).IsParent(change.Type) && !slices.Contains(parents, change.Address) {
 			parents = append(parents, change.Address)
 		}
 	}
-	return s.keepParents(parents)
+	return keepParents(s, parents)
 }
 
 // disownParent is for an object that only a person has vouched for, and that may hold what others made.
-func (s *stack) disownParent(address string) error {
-	return s.keepParents(slices.DeleteFunc(s.newParents(), func(parent string) bool { return parent == address }))
+func disownParent(s *stack, address string) error {
+	return keepParents(s, slices.DeleteFunc(newParents(s), func(parent string) bool { return parent == address }))
 }
 
-func (s *stack) keepParents(addresses []string) error {
+func keepParents(s *stack, addresses []string) error {
 	if s.checkpoint == nil || slices.Equal(addresses, runner.Recall[parentsNote](s.checkpoint, s.id(applyID)).Addresses) {
 		return nil
 	}
@@ -209,7 +209,7 @@ func (s *stack) keepParents(addresses []string) error {
 }
 
 // finder is nil in a cloud in which only names tell objects.
-func (s *stack) finder() cloud.OrphanFinder {
+func finder(s *stack) cloud.OrphanFinder {
 	finder, _ := s.account.(cloud.OrphanFinder)
 	return finder
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // keepUnsaved writes the file for a Terraform that found no room for it.
-func (s *stack) keepUnsaved(t *runner.Task, state []byte) {
+func keepUnsaved(t *runner.Task, s *stack, state []byte) {
 	if state == nil {
 		return
 	}
@@ -24,7 +24,7 @@ func (s *stack) keepUnsaved(t *runner.Task, state []byte) {
 }
 
 // pushUnsavedState pushes errored.tfstate, if it carries on from the backend's state.
-func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
+func pushUnsavedState(ctx context.Context, t *runner.Task, s *stack) error {
 	if !s.hasUnsavedState() {
 		return nil
 	}
@@ -42,10 +42,10 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 	if err != nil {
 		return refuse(err.Error())
 	}
-	if err := s.checkStateFile("tf-errored-state", path, unsaved.State); err != nil {
-		return s.unlessRenamed(ctx, t, err)
+	if err := checkStateFile(s, "tf-errored-state", path, unsaved.State); err != nil {
+		return unlessRenamed(ctx, t, s, err)
 	}
-	if err := s.setAsideTornState(t); err != nil {
+	if err := setAsideTornState(t, s); err != nil {
 		return err
 	}
 	stored, err := s.tf.Pull(ctx, t.Log)
@@ -79,7 +79,7 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 	}
 	s.pushedUnsaved = true
 	if change.Action == "push" {
-		if err := s.approveDropping(ctx, t, unsaved.Lacks(stored)); err != nil {
+		if err := approveDropping(ctx, t, s, unsaved.Lacks(stored)); err != nil {
 			return err
 		}
 		if err := s.tf.Push(ctx, t.Log, path); err != nil {
@@ -87,11 +87,11 @@ func (s *stack) pushUnsavedState(ctx context.Context, t *runner.Task) error {
 		}
 	}
 	s.run.repaired.Store(true)
-	return s.setAside(t, path)
+	return setAside(t, s, path)
 }
 
 // approveDropping is needed because a higher serial proves little: each failed write raised it, and a colleague may have applied since.
-func (s *stack) approveDropping(ctx context.Context, t *runner.Task, addresses []string) error {
+func approveDropping(ctx context.Context, t *runner.Task, s *stack, addresses []string) error {
 	if len(addresses) == 0 {
 		return nil
 	}
@@ -107,12 +107,12 @@ func (s *stack) approveDropping(ctx context.Context, t *runner.Task, addresses [
 }
 
 // setAsideTornState is for a local state file that a full disk has cut short, and that no command can read.
-func (s *stack) setAsideTornState(t *runner.Task) error {
+func setAsideTornState(t *runner.Task, s *stack) error {
 	if _, err := terraform.ReadSnapshot(s.unsavedState()); s.backend.Type != "local" || !s.hasUnsavedState() || err != nil {
 		return nil //nolint:nilerr // with nothing to take its place, Terraform's own error is the one to show
 	}
 	if _, err := terraform.ReadSnapshot(s.localState()); err != nil {
-		return s.setAside(t, s.localState())
+		return setAside(t, s, s.localState())
 	}
 	return nil
 }

@@ -99,7 +99,7 @@ func completeSave(t *runner.Task, s *stack) error {
 			}
 		}
 	}
-	path := s.answersFile()
+	path := answersFile(s)
 	data, err := s.module.VarFileWith(path, nil)
 	if old, _ := os.ReadFile(path); err != nil || slices.Equal(old, data) {
 		return err

@@ -22,11 +22,11 @@ import (
 
 func upWith(env tools.Set, opts options.Options) runner.Step {
 	u := newUp(newProject(env, opts))
-	return u.step(readID, "Read the project", u.readOrStart())
+	return runStep(u, readID, "Read the project", readOrStart(u))
 }
 
-// step makes a step whose errors come out explained.
-func (u *up) step(id, title string, run stepFunc, needs ...string) runner.Step {
+// runStep makes a step whose errors come out explained.
+func runStep(u *up, id, title string, run stepFunc, needs ...string) runner.Step {
 	return explainedStep(func() *stack { return u.main }, id, title, run, needs)
 }
 
@@ -39,4 +39,9 @@ func explainedStep(of func() *stack, id, title string, run stepFunc, needs []str
 		}
 		return outcome, err
 	}}
+}
+
+// with makes a step's function of one that takes what it works on.
+func with[T any](subject T, run func(context.Context, *runner.Task, T) (runner.Outcome, error)) stepFunc {
+	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return run(ctx, t, subject) }
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // usersAmong lists the roots that need more of this one than the state bucket, which stays anyway.
-func (s *root0) usersAmong(others []*root0) []*root0 {
+func usersAmong(s *root0, others []*root0) []*root0 {
 	return slices.DeleteFunc(slices.Clone(others), func(other *root0) bool {
 		uses := other.module.PullsFrom(s.module) ||
 			slices.ContainsFunc(other.module.Needs(s.module), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
@@ -25,7 +25,7 @@ func foldersOf(stacks []*root0) (folders []string) {
 }
 
 // liesNearerTo goes by the words that the folders' paths share.
-func (s *root0) liesNearerTo(one, another *root0) bool {
+func liesNearerTo(s *root0, one, another *root0) bool {
 	words := func(s *root0) []string { return checkout.Words(s.Top, s.dir) }
 	isEquallyDeep := len(partsOf(s.Top, one.dir)) == len(partsOf(s.Top, another.dir))
 	return isEquallyDeep && leansTo(words(s), words(one), words(another))
@@ -36,7 +36,7 @@ func (s *root0) isFollower() bool {
 }
 
 // otherWorkspaceRead is one that the root reads of another, and that is not this run's.
-func (s *root0) otherWorkspaceRead() string {
+func otherWorkspaceRead(s *root0) string {
 	for _, n := range s.needs {
 		if n.Workspace != "" && slices.ContainsFunc(s.proj.stacks, func(read *root0) bool { return read.dir == n.dir && read.workspace.Text != n.Workspace }) {
 			return n.Workspace

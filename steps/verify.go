@@ -13,14 +13,14 @@ import (
 )
 
 // verify asks the cloud itself whether each workload is Ready on the intended image.
-func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func verify(ctx context.Context, t *runner.Task, u *up) (runner.Outcome, error) {
 	var result runner.Result
 	leave := func(item runner.Failure) {
 		preflight.WarnOf(t, item)
 		result.Undone = append(result.Undone, item)
 	}
 	for _, s := range u.stacks {
-		result.Undone = append(result.Undone, s.undone()...)
+		result.Undone = append(result.Undone, undone(s)...)
 	}
 	for _, s := range u.stacks {
 		workloads, err := s.workloadsIn(s.state)
@@ -35,7 +35,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 				leave(runner.Failure{ID: "not-verified", Summary: w.Name + " was not verified: it lies in account " + w.Project + ", and tfhatch signs in only as the default provider."})
 				continue
 			}
-			verified, err := s.verifyWorkload(ctx, t, w, leave)
+			verified, err := verifyWorkload(ctx, t, s, w, leave)
 			if err != nil {
 				return runner.Fail(s.addressed(err))
 			}
@@ -46,15 +46,15 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 				leave(runner.Failure{ID: "not-built", Summary: img.ref + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
 			}
 		}
-		result.Notes = append(result.Notes, s.plainTerraformNotes()...)
+		result.Notes = append(result.Notes, plainTerraformNotes(s)...)
 		if s == u.main || s.isUnit() {
-			result.Outputs = append(result.Outputs, s.outputs()...)
+			result.Outputs = append(result.Outputs, outputs(s)...)
 		}
 	}
 	if u.answers.unsaved {
 		result.Notes = append(result.Notes, "Your answers were not saved, so the next run asks again.")
 	}
-	if u.main.backend.Type == "local" && !u.hasUnits() && !u.main.offersMove(t.CanAsk()) && u.main.stateReader == "" {
+	if u.main.backend.Type == "local" && !u.hasUnits() && !offersMove(u.main, t.CanAsk()) && u.main.stateReader == "" {
 		note := "The state is on this machine only."
 		if u.main.cloudKind() != project.Other {
 			note += " To move it to a bucket, run again with --state-bucket NAME."
@@ -63,8 +63,8 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 	}
 
 	for _, s := range u.stacks {
-		s.dropUnclaimed(t)
-		if err := s.finish(); err != nil {
+		dropUnclaimed(t, s)
+		if err := finish(s); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -72,7 +72,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 	result.Notes = append(result.Notes, u.notes...)
 	t.Deliver(result)
 	if len(result.Workloads) == 0 {
-		return runner.Skip("this root has no " + u.main.workloadWord())
+		return runner.Skip("this root has no " + workloadWord(u.main))
 	}
 	detail := prose.Count(len(result.Workloads), "workload") + " Ready"
 	if slices.ContainsFunc(result.Workloads, func(w runner.Workload) bool { return w.Placeholder }) {
@@ -82,7 +82,7 @@ func (u *up) verify(ctx context.Context, t *runner.Task) (runner.Outcome, error)
 }
 
 // outputs are named after their unit, where there are units.
-func (s *stack) outputs() (list []runner.Output) {
+func outputs(s *stack) (list []runner.Output) {
 	for _, output := range s.state.Outputs {
 		if s.isUnit() {
 			output.Name = s.unitName() + "." + output.Name
@@ -92,7 +92,7 @@ func (s *stack) outputs() (list []runner.Output) {
 	return list
 }
 
-func (s *stack) workloadWord() string {
+func workloadWord(s *stack) string {
 	if s.isAppliedAsItIs() {
 		return "workload that tfhatch can check"
 	}
@@ -100,7 +100,7 @@ func (s *stack) workloadWord() string {
 }
 
 // finish notes in the checkpoint that all has been seen running.
-func (s *stack) finish() error {
+func finish(s *stack) error {
 	s.run.changed = s.run.changed || s.checkpoint.Unfinished()
 	for _, img := range s.images {
 		if img.awaitsRollout() {
@@ -114,10 +114,10 @@ func (s *stack) finish() error {
 	return s.end()
 }
 
-func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Workload, leave func(runner.Failure)) (runner.Workload, error) {
-	status, err := s.readyStatus(ctx, t, w)
+func verifyWorkload(ctx context.Context, t *runner.Task, s *stack, w project.Workload, leave func(runner.Failure)) (runner.Workload, error) {
+	status, err := readyStatus(ctx, t, s, w)
 	if err == nil {
-		w, err = s.withRunningImages(ctx, w)
+		w, err = withRunningImages(ctx, s, w)
 	}
 	if err != nil {
 		return runner.Workload{}, err
@@ -125,13 +125,13 @@ func (s *stack) verifyWorkload(ctx context.Context, t *runner.Task, w project.Wo
 	if status.Idle {
 		leave(runner.Failure{ID: "not-verified", Summary: w.Name + " is set to run no task, so nothing shows that its image starts."})
 	}
-	verified := s.describeWorkload(ctx, t, w, status)
+	verified := describeWorkload(ctx, t, s, w, status)
 	if err := ctx.Err(); err != nil {
 		return runner.Workload{}, err
 	}
 
 	for i, ref := range w.Images {
-		if advice := s.placeholderAdvice(w, i); advice != "" {
+		if advice := placeholderAdvice(s, w, i); advice != "" {
 			verified.Placeholder = true
 			leave(runner.Failure{ID: "placeholder-kept", Summary: w.Name + " still runs the placeholder " + ref + ", not this project's code.", Fix: advice})
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // unitCautions warn of a --var that takes the place of a unit's own input. It reaches every unit, and one name may mean several things.
-func (s *root0) unitCautions() (list []runner.Failure) {
+func unitCautions(s *root0) (list []runner.Failure) {
 	if !s.isUnit() || !slices.ContainsFunc(s.module.Variables, func(v project.Variable) bool { return v.Source == "--var" }) {
 		return nil
 	}
@@ -32,11 +32,11 @@ func (s *root0) unitCautions() (list []runner.Failure) {
 	return list
 }
 
-func (s *root0) environmentCautions() (list []runner.Failure) {
-	if failure := s.valuesInDoubt(); failure != nil && s.proj.onlyLooks {
+func environmentCautions(s *root0) (list []runner.Failure) {
+	if failure := valuesInDoubt(s); failure != nil && s.proj.onlyLooks {
 		list = append(list, *failure)
 	}
-	if failure := s.unlistedValues(); failure != nil {
+	if failure := unlistedValues(s); failure != nil {
 		list = append(list, *failure)
 	}
 	if known := s.module.Workspaces; known.Required {

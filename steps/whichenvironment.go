@@ -23,7 +23,7 @@ import (
 const newEnvironment = "(add a new one)"
 
 // severalEnvironments is the failure for a choice that is open.
-func (u *proj) severalEnvironments(names []string) runner.Failure {
+func severalEnvironments(u *proj, names []string) runner.Failure {
 	failure := runner.Failure{
 		ID: "several-environments", Summary: "There are several environments.", Where: u.Shown(u.config.Path), NeedsInput: true,
 		Detail: strings.Join(names, "\n"), Fix: "Choose one with --env, such as --env " + names[0],
@@ -47,7 +47,7 @@ func isAboutEnvironment(err error) bool {
 }
 
 // pickEnvironment returns "" for a new one. Picking is nothing to save.
-func (u *proj) pickEnvironment(ctx context.Context, t *runner.Task, title string, names []string, failure runner.Failure) (string, error) {
+func pickEnvironment(ctx context.Context, t *runner.Task, u *proj, title string, names []string, failure runner.Failure) (string, error) {
 	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
 	for _, name := range names {
 		root := u.config.Environment(name).Roots[0]
@@ -72,12 +72,12 @@ func (u *proj) pickEnvironment(ctx context.Context, t *runner.Task, title string
 	return append(slices.Clone(names), "")[slices.Index(field.Choices, answers[0])], nil
 }
 
-func (u *proj) askWhichEnvironment(ctx context.Context, t *runner.Task) (err error) {
-	u.answers.environment, err = u.pickEnvironment(ctx, t, "Which environment?", u.env.open, u.severalEnvironments(u.env.open))
+func askWhichEnvironment(ctx context.Context, t *runner.Task, u *proj) (err error) {
+	u.answers.environment, err = pickEnvironment(ctx, t, u, "Which environment?", u.env.open, severalEnvironments(u, u.env.open))
 	if err != nil || u.answers.environment != "" {
 		return err
 	}
-	u.answers.environment, err = u.askOne(ctx, t, "A new environment", runner.Field{
+	u.answers.environment, err = askOne(ctx, t, u, "A new environment", runner.Field{
 		Label: "Name", Help: "It starts without the values of any other.",
 		Check: func(answer string) error {
 			if answer = strings.TrimSpace(answer); !config.IsName(answer) {
@@ -91,7 +91,7 @@ func (u *proj) askWhichEnvironment(ctx context.Context, t *runner.Task) (err err
 	return err
 }
 
-func (u *proj) environmentFact() []runner.Fact {
+func environmentFact(u *proj) []runner.Fact {
 	if u.namedEnvironment() == "" {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (u *proj) environmentFact() []runner.Fact {
 }
 
 // undecidedRoot is for a root that goes with the chosen one, and has several environments of its own.
-func (s *root0) undecidedRoot() *runner.Failure {
+func undecidedRoot(s *root0) *runner.Failure {
 	if s.isMain || len(s.undecided) == 0 {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (s *root0) undecidedRoot() *runner.Failure {
 }
 
 // mixedEnvironments is nil unless the run is for a new environment, and has the state or the saved answers of another.
-func (s *root0) mixedEnvironments() (failure *runner.Failure, hasItsState bool) {
+func mixedEnvironments(s *root0) (failure *runner.Failure, hasItsState bool) {
 	if s != s.proj.main || s.proj.env.stored != nil || len(s.proj.env.open) > 0 {
 		return nil, false
 	}
@@ -128,7 +128,7 @@ func (s *root0) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 	this := cmp.Or(s.proj.env.name.Text, "this run")
 	at := func(e *config.Environment) string { return s.Where(diag.Place{File: s.proj.config.Path, Line: e.Line}) }
 	for _, file := range s.varFiles() {
-		if owner := s.proj.ownerOfValues(file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !s.hasStateOf(*owner, s.rootSettings) {
+		if owner := ownerOfValues(s.proj, file); owner != nil && isAnswersFile(file) && entryIn(owner, s.dir) != nil && !hasStateOf(s, *owner, s.rootSettings) {
 			return &runner.Failure{
 				ID: "mixed-environments", Where: at(owner), NeedsInput: true,
 				Summary: s.Shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
@@ -136,8 +136,8 @@ func (s *root0) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 			}, false
 		}
 	}
-	for _, e := range s.environments() {
-		if s.hasStateOf(e, s.rootSettings) {
+	for _, e := range environments(s) {
+		if hasStateOf(s, e, s.rootSettings) {
 			return &runner.Failure{
 				ID: "mixed-environments", Where: at(&e), NeedsInput: true,
 				Summary: "The environment " + e.Name + " already has the state that " + this + " would use, with values of its own.",
@@ -150,28 +150,28 @@ func (s *root0) mixedEnvironments() (failure *runner.Failure, hasItsState bool) 
 }
 
 // askIfRenamed is for a new name that would go to an environment that is there.
-func (u *proj) askIfRenamed(ctx context.Context, t *runner.Task) error {
+func askIfRenamed(ctx context.Context, t *runner.Task, u *proj) error {
 	name, old := u.env.name.Text, u.env.stored.Name
 	choices := []string{"A new environment, with a state of its own", "The one that is saved as " + old + ", with its state and values"}
-	answer, err := u.askOne(ctx, t, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
+	answer, err := askOne(ctx, t, u, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
 	u.answers.isRenamed = new(answer == choices[1])
 	return err
 }
 
 // askEnvironment offers the workspaces and the files of values that nothing has chosen among.
-func (s *root0) askEnvironment(ctx context.Context, t *runner.Task) (asked bool, err error) {
+func askEnvironment(ctx context.Context, t *runner.Task, s *root0) (asked bool, err error) {
 	said := s.proj.answers.of(s.dir)
-	isOpen := s.entry == nil && s.workspace.Source == selectedWorkspace
+	isOpen := s.entry == nil && s.workspace.Source == selectedSource
 	if stored := s.proj.env.stored; stored != nil && stored.Name != s.proj.env.name.Text && s.proj.answers.isRenamed == nil && t.CanAsk() {
-		return true, s.proj.askIfRenamed(ctx, t)
+		return true, askIfRenamed(ctx, t, s.proj)
 	}
-	if failure := s.undecidedRoot(); failure != nil {
-		said.environment, err = s.proj.pickEnvironment(ctx, t, s.titled("Which environment?"), s.undecided, *failure)
+	if failure := undecidedRoot(s); failure != nil {
+		said.environment, err = pickEnvironment(ctx, t, s.proj, s.titled("Which environment?"), s.undecided, *failure)
 		s.proj.answers.unsaved = true
 		return true, err
 	}
-	if failure, hasItsState := s.mixedEnvironments(); hasItsState && (isOpen || s.workspace.Source == answered) && !s.proj.onlyLooks && !s.proj.takesDown {
-		answer, err := s.proj.askOne(ctx, t, "This environment needs a state of its own", runner.Field{
+	if failure, hasItsState := mixedEnvironments(s); hasItsState && (isOpen || s.workspace.Source == answered) && !s.proj.onlyLooks && !s.proj.takesDown {
+		answer, err := askOne(ctx, t, s.proj, "This environment needs a state of its own", runner.Field{
 			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: s.proj.env.name.Text, Check: prose.OneWord,
 		}, *failure)
 		said.workspace = sourced.Value{Text: answer, Source: answered}
@@ -188,18 +188,18 @@ func (s *root0) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 		if len(s.module.Missing) == 0 {
 			field.Default = noFile
 		}
-		answer, err := s.proj.askOne(ctx, t, s.titled("Terraform does not load these by itself"), field, runner.Failure{})
-		said.varFile = s.proj.answeredFile(answer)
+		answer, err := askOne(ctx, t, s.proj, s.titled("Terraform does not load these by itself"), field, runner.Failure{})
+		said.varFile = answeredFile(s.proj, answer)
 		return true, err
 	}
-	if isOpen && s.workspace.Text == "default" && (s.module.Workspaces.Place.File != "" || s.hasAlternativeValues()) {
+	if isOpen && s.workspace.Text == "default" && (s.module.Workspaces.Place.File != "" || hasAlternativeValues(s)) {
 		field := runner.Field{Label: "Workspace", Default: s.workspace.Text, Check: prose.OneWord, Help: "Each has a state of its own. A new one is created."}
 		if known := s.module.Workspaces.Known; s.module.Workspaces.Required {
 			field = runner.Field{Label: "Workspace", Choices: append(slices.Clone(known), s.workspace.Text)}
 		} else if len(known) > 0 {
 			field.Help += " Known here: " + strings.Join(known, ", ") + "."
 		}
-		answer, err := s.proj.askOne(ctx, t, s.titled("Which environment?"), field, runner.Failure{})
+		answer, err := askOne(ctx, t, s.proj, s.titled("Which environment?"), field, runner.Failure{})
 		said.workspace = sourced.Value{Text: answer, Source: answered}
 		return true, err
 	}
@@ -208,7 +208,7 @@ func (s *root0) askEnvironment(ctx context.Context, t *runner.Task) (asked bool,
 
 // unclearState is "workspace", "prefix" or "key" when flags lead the chosen root to an environment's state, and
 // nothing says where this other root keeps that environment's.
-func (s *root0) unclearState() (setting string) {
+func unclearState(s *root0) (setting string) {
 	main := s.proj.main
 	fromFlags := slices.ContainsFunc(s.module.Variables, func(v project.Variable) bool {
 		return v.FromArg || slices.Contains(main.varFiles(), v.SetAt.File)
@@ -216,7 +216,7 @@ func (s *root0) unclearState() (setting string) {
 	said := slices.ContainsFunc(s.proj.answers.of(s.dir).backendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
 	switch {
 	case s.isMain || s.entry != nil || s.isUnit():
-	case s.workspace.Source == selectedWorkspace && s.workspace.Text != main.workspace.Text && fromFlags:
+	case s.workspace.Source == selectedSource && s.workspace.Text != main.workspace.Text && fromFlags:
 		return "workspace"
 	case s.backend.Partial && s.backend.Prefix == "" && main.backend.Prefix != "" && !said:
 		return s.backend.PlaceSetting()
@@ -224,7 +224,7 @@ func (s *root0) unclearState() (setting string) {
 	return ""
 }
 
-func (s *root0) stateIsUnclear(setting string) runner.Failure {
+func stateIsUnclear(s *root0, setting string) runner.Failure {
 	return runner.Failure{
 		ID: "unclear-state", Where: s.Where(s.backend.Place),
 		Summary: "It is not clear under which " + setting + " " + s.Shown(s.dir) + " keeps this environment's state.",
@@ -232,14 +232,14 @@ func (s *root0) stateIsUnclear(setting string) runner.Failure {
 	}
 }
 
-func (s *root0) askWhereStateIs(ctx context.Context, t *runner.Task) error {
-	setting, said := s.unclearState(), s.proj.answers.of(s.dir)
-	failure := s.stateIsUnclear(setting)
+func askWhereStateIs(ctx context.Context, t *runner.Task, s *root0) error {
+	setting, said := unclearState(s), s.proj.answers.of(s.dir)
+	failure := stateIsUnclear(s, setting)
 	field := runner.Field{Label: prose.Capitalised(setting), Help: s.Shown(s.proj.main.dir) + " has " + s.proj.main.backend.Prefix + ". Each root needs its own."}
 	if setting == "workspace" {
 		field = runner.Field{Label: "Workspace", Choices: []string{s.proj.main.workspace.Text, s.workspace.Text}}
 	}
-	answer, err := s.proj.askOne(ctx, t, strings.TrimSuffix(failure.Summary, "."), field, failure)
+	answer, err := askOne(ctx, t, s.proj, strings.TrimSuffix(failure.Summary, "."), field, failure)
 	if setting == "workspace" {
 		said.workspace = sourced.Value{Text: answer, Source: answered}
 	} else {
@@ -249,7 +249,7 @@ func (s *root0) askWhereStateIs(ctx context.Context, t *runner.Task) error {
 }
 
 // hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
-func (s *root0) hasAlternativeValues() bool {
+func hasAlternativeValues(s *root0) bool {
 	if len(s.backendConfig) > 0 || s.backend.Partial || s.workspace.Text != "default" || s.isUnit() {
 		return false
 	}

@@ -15,14 +15,14 @@ import (
 // clusterRoot is the unit that creates the cluster among those whose states the config reads, or else its home.
 func (d *deployer) clusterRoot() *root0 {
 	for _, state := range d.States {
-		if s := d.home.proj.stackAt(state, d.home.proj.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.module.DeclaresType(resources.IsCluster) {
+		if s := stackAt(d.home.proj, state, d.home.proj.stacks, false); s != nil && s.isUnit() && !s.isOutside && s.module.DeclaresType(resources.IsCluster) {
 			return s
 		}
 	}
 	return d.home
 }
 
-func (s *root0) mayServeCluster() bool {
+func mayServeCluster(s *root0) bool {
 	return s.module.HasUnreadParts() || s.module.DeclaresType(resources.ServesCluster)
 }
 
@@ -52,13 +52,13 @@ func (d *deployer) isOtherEnvironments() bool {
 		if (shape{path: d.words()}).liesWithCopyOf(s.shape(), others) {
 			return true
 		}
-		clusters = append(clusters, s.clusterNames()...)
+		clusters = append(clusters, clusterNames(s)...)
 	}
-	return d.workload.Cluster != "" && len(clusters) > 0 && !slices.Contains(clusters, "") && !slices.Contains(clusters, d.workload.Cluster) && d.home.ownTag() != ""
+	return d.workload.Cluster != "" && len(clusters) > 0 && !slices.Contains(clusters, "") && !slices.Contains(clusters, d.workload.Cluster) && ownTag(d.home) != ""
 }
 
 // clusterNames has "" for one that the files do not tell.
-func (s *root0) clusterNames() (names []string) {
+func clusterNames(s *root0) (names []string) {
 	for _, resource := range s.module.Resources() {
 		if resources.IsCluster(resource.Type) {
 			name, _ := s.module.Lookup(resource.Address + ".name")
@@ -72,7 +72,7 @@ func (s *root0) clusterNames() (names []string) {
 func (d *deployer) seemsRivalOf(other *deployer) bool {
 	own, its := d.workload, other.workload
 	isSameProgram := (own.Name != "" && own.Name == its.Name) || (len(d.Images) > 0 && len(other.Images) > 0 && project.ImagePath(d.Images[0]) == project.ImagePath(other.Images[0]))
-	clusters := d.home.clusterNames()
+	clusters := clusterNames(d.home)
 	areBothOwn := slices.Contains(clusters, own.Cluster) && slices.Contains(clusters, its.Cluster)
 	return (d.environment() != "" && other.environment() != "" && d.environment() != other.environment()) || (isSameProgram && own.Cluster != its.Cluster && !areBothOwn)
 }
@@ -85,7 +85,7 @@ func (d *deployer) isNamedByRoots() bool {
 // readsForeignState holds for a state in a bucket that no root of the checkout is known to have.
 func (d *deployer) readsForeignState() bool {
 	return !slices.ContainsFunc(d.home.proj.stacks, (*root0).lacksPlace) && slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && d.home.proj.stackAt(state, slices.Concat(d.home.proj.stacks, d.home.proj.otherRoots()), false) == nil
+		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && stackAt(d.home.proj, state, slices.Concat(d.home.proj.stacks, d.home.proj.otherRoots()), false) == nil
 	})
 }
 
@@ -93,7 +93,7 @@ func (d *deployer) readsForeignState() bool {
 func (d *deployer) isForThisRun() bool {
 	reads := func(among []*root0) bool {
 		return slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-			s := d.home.proj.stackAt(state, among, true)
+			s := stackAt(d.home.proj, state, among, true)
 			return s != nil && !s.isOutside // which other environments read too
 		})
 	}
@@ -102,10 +102,10 @@ func (d *deployer) isForThisRun() bool {
 		return len(d.States) > 0 && reads(d.home.proj.stacks) &&
 			!reads(slices.DeleteFunc(slices.Clone(d.home.proj.otherRoots()), func(s *root0) bool { return !checkout.Within(environment, s.dir) }))
 	}
-	runsCluster := slices.ContainsFunc(d.home.proj.stacks, (*root0).mayServeCluster)
+	runsCluster := slices.ContainsFunc(d.home.proj.stacks, mayServeCluster)
 	if d.isNamedByRunner || reads(d.home.proj.stacks) {
 		// A root that only has the network is read too.
-		return d.isNamedByRunner || runsCluster || !slices.ContainsFunc(d.home.proj.otherRoots(), (*root0).mayServeCluster)
+		return d.isNamedByRunner || runsCluster || !slices.ContainsFunc(d.home.proj.otherRoots(), mayServeCluster)
 	}
 	if reads(d.home.proj.otherRoots()) {
 		// It may read only a root beside this one, such as the network's.
@@ -126,7 +126,7 @@ func (d *deployer) isForThisRun() bool {
 }
 
 // stackAt returns the root whose state a tfstate plugin reads, or nil. Unless exactly is set, an unknown part fits anything.
-func (u *proj) stackAt(state ecspresso.State, among []*root0, exactly bool) *root0 {
+func stackAt(u *proj, state ecspresso.State, among []*root0, exactly bool) *root0 {
 	for _, s := range among {
 		switch {
 		case state.Path != "" && (u.ownerOf(state.Path) == s.dir || (s.isUnit() && checkout.Within(s.dir, state.Path)) || state.Path == s.localState()):
