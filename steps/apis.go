@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // enableAPIs was approved with the start, unless the project is live.
-func enableAPIs(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
-	if s.seen.live && !t.IsRetry() {
-		decision, err := t.Propose(ctx, runner.Proposal{Title: s.titled("Enable these APIs?"), Changes: apiChanges(s), Live: true, Optional: true})
+func enableAPIs(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+	if s.Observed.Live && !t.IsRetry() {
+		decision, err := t.Propose(ctx, runner.Proposal{Title: s.Titled("Enable these APIs?"), Changes: checks.APIChanges(s), Live: true, Optional: true})
 		if err != nil {
 			return runner.Fail(err)
 		} else if decision != runner.Approve {
@@ -19,11 +21,11 @@ func enableAPIs(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, 
 		}
 	}
 	var enabled []string
-	for _, off := range disabledAPIs(s) {
+	for _, off := range checks.DisabledAPIs(s) {
 		t.Log("Enabling " + strings.Join(off.Names, ", ") + " in " + off.Project)
-		if err := enable(ctx, s, off); err == nil {
+		if err := checks.Enable(ctx, s, off); err == nil {
 			enabled = append(enabled, off.Names...)
-		} else if failure := s.explain(ctx, "Enabling APIs", err); failure.Patience > 0 || ctx.Err() != nil {
+		} else if failure := s.Explain(ctx, "Enabling APIs", err); failure.Patience > 0 || ctx.Err() != nil {
 			return runner.Fail(failure)
 		} else {
 			// Terraform has the last word on whether they are needed.
@@ -33,7 +35,7 @@ func enableAPIs(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, 
 	if len(enabled) == 0 {
 		return runner.Skip("they could not be enabled")
 	}
-	s.run.recent.NoteAPIs(enabled)
-	s.run.repaired.Store(true)
+	s.Run.Recent.NoteAPIs(enabled)
+	s.Run.Repaired.Store(true)
 	return runner.Did(prose.Some(enabled))
 }

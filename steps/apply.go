@@ -9,13 +9,19 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // applyAll applies the whole root, now that its images are there, and then
 // gives a new revision to the services that need one. The plan goes first: it
 // may hold what a failed revision lacked, and it may yet be refused.
-func applyAll(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+func applyAll(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 	if t.IsRetry() {
 		if err := rebuildForRetry(ctx, t, s); err != nil {
 			return runner.Fail(err)
@@ -23,23 +29,23 @@ func applyAll(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, er
 	}
 	plan, outcome, err := planAndApplyAll(ctx, t, s)
 	_, applyFailed := errors.AsType[*terraform.Error](err)
-	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil || hasLeftovers(s, err)) {
+	if err != nil && (plan == nil || !applyFailed || ctx.Err() != nil || repair.HasLeftovers(s, err)) {
 		return runner.Fail(err)
 	}
 
 	// An apply can fail for want of the URL of a service that never served. One
 	// that the apply itself has just failed on is not tried again.
-	workloads, stateErr := s.workloadsIn(s.state)
+	workloads, stateErr := s.WorkloadsIn(s.State)
 	if stateErr != nil {
 		return runner.Fail(stateErr)
 	}
-	prefetch(ctx, s, workloads) // for the verification too
+	checks.Prefetch(ctx, s, workloads) // for the verification too
 
 	workloads = slices.DeleteFunc(workloads, func(w project.Workload) bool {
-		return s.terms().StartsAfterApply && (applyFailed || changes(plan, w.Address))
+		return s.Terms().StartsAfterApply && (applyFailed || tfroot.Changes(plan, w.Address))
 	})
-	rolledOut, rollOutErr := rollOut(ctx, t, s, workloads, func(address string, status cloud.Status) bool {
-		return !applyFailed || (!status.Served && !changes(plan, address))
+	rolledOut, rollOutErr := ship.RollOut(ctx, t, s, workloads, func(address string, status cloud.Status) bool {
+		return !applyFailed || (!status.Served && !tfroot.Changes(plan, address))
 	})
 	switch {
 	case applyFailed && !rolledOut:
@@ -62,37 +68,37 @@ func applyAll(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, er
 }
 
 // planAndApplyAll leaves the latest state it has seen in s.state. The plan is nil if none could be made.
-func planAndApplyAll(ctx context.Context, t *runner.Task, s *stack) (*terraform.Plan, runner.Outcome, error) {
-	if err := s.passVariables(); err != nil {
+func planAndApplyAll(ctx context.Context, t *runner.Task, s *tfroot.Session) (*terraform.Plan, runner.Outcome, error) {
+	if err := s.PassVariables(); err != nil {
 		return nil, runner.Outcome{}, err
 	}
-	plan, err := planWithoutTaint(ctx, t, s, func() (*terraform.Plan, error) { return planAll(ctx, t, s) })
+	plan, err := repair.PlanWithoutTaint(ctx, t, s, func() (*terraform.Plan, error) { return planAll(ctx, t, s) })
 	if err != nil {
 		return nil, runner.Outcome{}, err
 	}
 	defer plan.Discard()
 
-	s.state = plan.Prior
+	s.State = plan.Prior
 	outcome, _ := runner.FoundDone("no changes")
-	if !plan.Empty || owesHooks(s) {
-		if outcome, err = applyPlan(ctx, t, s, applyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
-			s.state, err = s.stateAfterApply(ctx, t)
+	if !plan.Empty || apply.OwesHooks(s) {
+		if outcome, err = apply.ApplyPlan(ctx, t, s, schedule.ApplyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
+			s.State, err = s.StateAfterApply(ctx, t)
 		}
 	} else {
-		err = refuseLostValues(t, s, plan) // a plain apply may have drawn the value
+		err = repair.RefuseLostValues(t, s, plan) // a plain apply may have drawn the value
 	}
 	return plan, outcome, err
 }
 
 // planAll builds on the infrastructure's apply, unless anything but a push may have changed the cloud since.
-func planAll(ctx context.Context, t *runner.Task, s *stack) (*terraform.Plan, error) {
-	isFirst := !t.IsRetry() && !s.plannedAll
-	s.plannedAll = true
+func planAll(ctx context.Context, t *runner.Task, s *tfroot.Session) (*terraform.Plan, error) {
+	isFirst := !t.IsRetry() && !s.PlannedAll
+	s.PlannedAll = true
 
-	if applied := s.lately.applied; applied != nil && isFirst && len(s.run.gates) == 0 && !s.isUnit() {
-		return s.tf.PlanRest(ctx, t.Log, applied, s.lately.stored)
+	if applied := s.Last.Applied; applied != nil && isFirst && len(s.Run.ExternalSteps) == 0 && !s.IsUnit() {
+		return s.TF.PlanRest(ctx, t.Log, applied, s.Last.Stored)
 	}
-	return s.tf.PlanAll(ctx, t.Log)
+	return s.TF.PlanAll(ctx, t.Log)
 }
 
 // mendsService reports whether a plan updates a service that has no URL yet. The plan takes it that there will be none.

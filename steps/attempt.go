@@ -7,6 +7,11 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // mostRepairs ends a step whose repairs do not hold.
@@ -14,78 +19,78 @@ const mostRepairs = 20
 
 // attempt runs a step of this root once. It mends first what the step's last attempt
 // has left, and afterwards deals with what any Terraform command can meet.
-func attempt(ctx context.Context, t *runner.Task, s *stack, run stackFunc) (outcome runner.Outcome, err error) {
-	if t.IsRetry() && s.initialised {
-		err = repairState(ctx, t, s)
+func attempt(ctx context.Context, t *runner.Task, s *tfroot.Session, run sessionFunc) (outcome runner.Outcome, err error) {
+	if t.IsRetry() && s.Initialised {
+		err = repair.RepairState(ctx, t, s)
 	}
 	if err == nil {
 		outcome, err = run(ctx, t, s)
 	}
-	notePulledState(ctx, t, s)
-	if s.skippedInit && s.lately.command != terraform.Applying && terraform.NeedsInit(err) && ctx.Err() == nil {
+	live.NotePulledState(ctx, t, s)
+	if s.SkippedInit && s.Last.Command != terraform.Applying && terraform.NeedsInit(err) && ctx.Err() == nil {
 		err = initAfterAll(ctx, t, s)
 	}
-	if lock, held := lockBehind(ctx, s, err); held && ctx.Err() == nil {
-		return runner.Fail(meetLock(ctx, t, s, lock, err))
+	if lock, held := repair.LockBehind(ctx, s, err); held && ctx.Err() == nil {
+		return runner.Fail(repair.MeetLock(ctx, t, s, lock, err))
 	}
-	s.lockWait = time.Time{}
+	s.LockWait = time.Time{}
 	if err != nil && ctx.Err() == nil && canMend(ctx, t, s, err) {
-		if s.repairs++; s.repairs <= mostRepairs {
+		if s.Repairs++; s.Repairs <= mostRepairs {
 			return runner.Fail(runner.ErrRepaired)
 		}
 		err = &runner.Failure{Summary: "The repairs do not hold, so tfhatch has stopped repeating them.", Fix: "The step's log shows what was tried."}
 	}
-	s.repairs = 0
+	s.Repairs = 0
 	if err == nil {
-		s.pushedUnsaved = false
+		s.PushedUnsaved = false
 	}
 	return outcome, err
 }
 
 // canMend reports whether another attempt at once is sure to find the cause of a failure gone, or to remove it.
-func canMend(ctx context.Context, t *runner.Task, s *stack, err error) bool {
+func canMend(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) bool {
 	_, fromTerraform := errors.AsType[*terraform.Error](err)
 	if errors.Is(err, runner.ErrRepaired) {
 		return true
 	}
-	switch login := s.cloud().Relogin(s.forCloud(), s.diagnose(ctx, err.Error(), false).ID); {
+	switch login := s.Cloud().Relogin(s.ForCloud(), s.Diagnose(ctx, err.Error(), false).ID); {
 	case login != nil && login.Expired != "":
-		signedIn, _ := logInAgain(ctx, t, login)
-		s.account.Renew()
+		signedIn, _ := checks.LogInAgain(ctx, t, login)
+		s.Account.Renew()
 		return signedIn
-	case fromTerraform && s.hasUnsavedState() && !s.pushedUnsaved:
+	case fromTerraform && s.HasUnsavedState() && !s.PushedUnsaved:
 		// Another apply follows the push, so this is only for a cause that is known to be the state's alone.
-		return s.explain(ctx, "The apply", err).ID == "tf-errored-state"
+		return s.Explain(ctx, "The apply", err).ID == "tf-errored-state"
 	}
 	return false
 }
 
-type stackFunc func(context.Context, *runner.Task, *stack) (runner.Outcome, error)
+type sessionFunc func(context.Context, *runner.Task, *tfroot.Session) (runner.Outcome, error)
 
 // rootStep makes a step of this root. The chosen root's steps are there before
 // the user has had a chance to choose again, so they look it up when they run.
-func rootStep(s *stack, id, title string, run stackFunc, needs ...string) runner.Step {
-	current := func() *stack {
-		if s.isMain {
-			return s.run.main
+func rootStep(s *tfroot.Session, id, title string, run sessionFunc, needs ...string) runner.Step {
+	current := func() *tfroot.Session {
+		if s.IsMain {
+			return s.Run.Main
 		}
 		return s
 	}
-	step := explainedStep(current, s.id(id), s.titled(title), func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	step := explainedStep(current, s.ID(id), s.Titled(title), func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		return attempt(ctx, t, current(), run)
 	}, needs)
-	if step.Run = s.run.inTurn(step.Run); id == applyID {
-		step.When = func(hasEnded ended) bool { return s.run.graph().mayApply(current().order, hasEnded) }
+	if step.Run = s.Run.InTurn(step.Run); id == schedule.ApplyID {
+		step.When = func(hasEnded schedule.Ended) bool { return s.Run.Graph().MayApply(current().Order, hasEnded) }
 		step.Awaits = "what it uses"
 	}
 	return step
 }
 
 // rereading makes a step read the files again when it is retried.
-func rereading(run stackFunc) stackFunc {
-	return func(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+func rereading(run sessionFunc) sessionFunc {
+	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 		if t.IsRetry() {
-			if err := s.readAgain(t); err != nil {
+			if err := s.ReadAgain(t); err != nil {
 				return runner.Fail(err)
 			}
 		}

@@ -9,68 +9,70 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // build builds an image under a local name, since its registry may not exist yet.
-func build(ctx context.Context, t *runner.Task, s *stack, img *image) (runner.Outcome, error) {
-	private := slices.Concat(secretFiles(s.run.proj), img.recipe.rules.private)
-	for _, secret := range img.recipe.secrets {
+func build(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (runner.Outcome, error) {
+	private := slices.Concat(images.SecretFiles(s.Run.Project), img.Recipe.Rules.Private)
+	for _, secret := range img.Recipe.Secrets {
 		private = append(private, secret.File)
 	}
-	if err := rememberPrivateFiles(s.Top, s.dir, s.checkpoint.Dir(), private); err != nil {
+	if err := images.RememberPrivateFiles(s.Top, s.Dir, s.Checkpoint.Dir(), private); err != nil {
 		return runner.Fail(err)
 	}
-	if !s.run.images.needsBuild(img.artifact) {
+	if !s.Run.Images.NeedsBuild(img.Artifact) {
 		return runner.FoundDone("in the registry; --rebuild builds it again")
 	}
 	// Files may have come or changed since the check. One that changes from here on leaves an outdated fingerprint, and so costs only a build.
-	contents, err := s.run.images.settleContext(ctx, t, img.artifact)
+	contents, err := s.Run.Images.DecideContext(ctx, t, img.Artifact)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	id := earlierBuild(ctx, s, img, contents.Fingerprint)
 	isBuilt := id != ""
 	if !isBuilt {
-		if !s.run.images.engine.About().Buildx {
+		if !s.Run.Images.Engine.About().Buildx {
 			t.Warn("docker buildx is not installed, so the engine's older builder is used. It honours .dockerignore, but lacks BuildKit features such as RUN --mount.")
 		}
-		contents = contents.Labelled(provenanceLabel, provenanceFor(s.root0, contents.Digest()).String())
-		if id, err = s.run.images.engine.Build(ctx, contents, img.localName(), s.checkpoint.Scratch(), watcher(t)); err != nil {
+		contents = contents.Labelled(images.ProvenanceLabel, images.ProvenanceFor(s.Root, contents.Digest()).String())
+		if id, err = s.Run.Images.Engine.Build(ctx, contents, img.LocalName(), s.Checkpoint.Scratch(), images.Watcher(t)); err != nil {
 			return runner.Fail(explainBuild(ctx, s, img, err))
 		}
 	}
-	if img.localID, err = s.run.images.withoutSecretArgs(ctx, t, img, id); err != nil {
+	if img.LocalID, err = s.Run.Images.WithoutSecretArgs(ctx, t, img, id); err != nil {
 		return runner.Fail(err)
 	}
-	if err := runner.Remember(s.checkpoint, img.buildID(), buildNote{contents.Fingerprint, img.localID}); err != nil {
+	if err := runner.Remember(s.Checkpoint, img.BuildID(), images.BuildNote{Fingerprint: contents.Fingerprint, ImageID: img.LocalID}); err != nil {
 		return runner.Fail(err)
 	}
 	if isBuilt {
 		return runner.FoundDone("built earlier from the same files")
 	}
-	return runner.Did(cmp.Or(img.spec.Platform, "linux/amd64") + " from " + s.Shown(img.recipe.dockerfile.Text))
+	return runner.Did(cmp.Or(img.Spec.Platform, "linux/amd64") + " from " + s.Shown(img.Recipe.Dockerfile.Text))
 }
 
 // earlierBuild returns the ID of an image in the engine that was built from files with this fingerprint, or "".
-func earlierBuild(ctx context.Context, s *stack, img *image, fingerprint string) string {
-	if earlier := img.built(); !s.run.opts.Rebuild && earlier.Fingerprint == fingerprint {
-		if id, _ := s.run.images.engine.ImageID(ctx, img.localName()); id == earlier.ImageID {
+func earlierBuild(ctx context.Context, s *tfroot.Session, img *images.Image, fingerprint string) string {
+	if earlier := img.Built(); !s.Run.Opts.Rebuild && earlier.Fingerprint == fingerprint {
+		if id, _ := s.Run.Images.Engine.ImageID(ctx, img.LocalName()); id == earlier.ImageID {
 			return id
 		}
 	}
 	return ""
 }
 
-func explainBuild(ctx context.Context, s *stack, img *image, err error) error {
+func explainBuild(ctx context.Context, s *tfroot.Session, img *images.Image, err error) error {
 	broken, ok := errors.AsType[*docker.BuildError](err)
 	if !ok {
 		return err
 	}
-	failure := s.diagnose(ctx, broken.Output, true)
+	failure := s.Diagnose(ctx, broken.Output, true)
 	failure.Detail = broken.FromFailedStep()
-	failure.Where = s.Where(diag.Place{File: img.recipe.dockerfile.Text, Line: broken.Line})
+	failure.Where = s.Where(diag.Place{File: img.Recipe.Dockerfile.Text, Line: broken.Line})
 	if failure.ID == "" {
-		failure.ID, failure.Summary = "build-failed", "The image "+img.key+" does not build."
+		failure.ID, failure.Summary = "build-failed", "The image "+img.Key+" does not build."
 		failure.Fix = "Mend what the error names, then try again."
 	}
 	return failure

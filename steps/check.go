@@ -9,125 +9,134 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/save"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // check makes sure that the run can succeed, shows what tfhatch itself is
 // about to do, and has that approved. Nothing is created before it ends.
-func check(ctx context.Context, t *runner.Task, u *up) (runner.Outcome, error) {
+func check(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
 	// Before a retry, the user may have followed a fix.
 	for again := t.IsRetry(); ; again = true {
 		if again {
 			if t.CanAsk() {
 				t.StartOver()
 			}
-			if err := settle(ctx, t, u); err != nil {
+			if err := readProject(ctx, t, run); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		t.Introduce(subject(u))
-		err := lookAround(ctx, t, u)
+		t.Introduce(describe.Subject(run))
+		err := lookAround(ctx, t, run)
 		decision := runner.Edit
 		if err == nil {
-			decision, err = approveStart(ctx, t, u)
+			decision, err = approveStart(ctx, t, run)
 		} else if !errors.Is(err, runner.ErrRepaired) {
-			err = offerToCorrect(ctx, t, u, err)
+			err = offerToCorrect(ctx, t, run, err)
 		}
 		switch {
 		case err != nil:
 			return runner.Fail(err)
 		case decision == runner.Edit:
-			if err := editSettings(ctx, t, u); err != nil {
+			if err := editSettings(ctx, t, run); err != nil {
 				return runner.Fail(err)
 			}
 			continue
 		}
-		if err := offerToSave(ctx, t, u, u.answers.unsaved); err != nil {
+		if err := save.OfferToSave(ctx, t, run, run.Answers.Unsaved); err != nil {
 			return runner.Fail(err)
 		}
-		if err := u.rememberCommands(); err != nil {
+		if err := run.RememberCommands(); err != nil {
 			return runner.Fail(err)
 		}
-		u.main.stateReader = findStateReader(u.main.root0)
-		t.Add(inShownOrder(u, laterSteps(u, offersMove(u.main, t.CanAsk())))...)
-		if u.main.terms().HasAccounts {
-			return runner.Did("account " + cmp.Or(u.main.provider.Project, "unknown") + " in " + u.main.provider.Region)
+		run.Main.StateReader = discover.FindStateReader(run.Main.Root)
+		t.Add(inShownOrder(run, laterSteps(run, offersMove(run.Main, t.CanAsk())))...)
+		if run.Main.Terms().HasAccounts {
+			return runner.Did("account " + cmp.Or(run.Main.Provider.Project, "unknown") + " in " + run.Main.Provider.Region)
 		}
-		if len(u.main.identity) == 0 || u.main.provider.Project == "" {
-			return runner.Did(u.main.home())
+		if len(run.Main.Identity) == 0 || run.Main.Provider.Project == "" {
+			return runner.Did(run.Main.Home())
 		}
-		return runner.Did(u.main.identity[0].Value + " on " + u.main.provider.Project)
+		return runner.Did(run.Main.Identity[0].Value + " on " + run.Main.Provider.Project)
 	}
 }
 
 // lookAround makes every check, and takes the checkpoints once they have passed.
-func lookAround(ctx context.Context, t *runner.Task, u *up) error {
-	if u.opts.StateBucket != "" && u.main.cloudKind() == project.Other && u.main.chosenProject.Text == "" {
-		return noBucketForOtherCloud(u.termsOf(project.DefaultCloud))
+func lookAround(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
+	if run.Opts.StateBucket != "" && run.Main.CloudKind() == project.Other && run.Main.ChosenProject.Text == "" {
+		return noBucketForOtherCloud(run.TermsOf(project.DefaultCloud))
 	}
-	list, err := examineWithStates(ctx, t, u)
+	list, err := runChecksWithStates(ctx, t, run)
 	if err != nil {
 		return err
 	}
-	reportFindings(t, u, list)
-	deliverIfLive(ctx, t, u)
+	reportFindings(t, run, list)
+	live.DeliverIfLive(ctx, t, run)
 	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return err
 	}
-	if err := chooseSources(ctx, t, u); err != nil {
+	if err := ship.ChooseSources(ctx, t, run); err != nil {
 		return err
 	}
-	for _, s := range u.stacks {
+	for _, s := range run.Sessions {
 		if err := askBucketProject(ctx, t, s); err != nil {
 			return err
 		}
 		if err := askBucketLocation(ctx, t, s); err != nil {
 			return err
 		}
-		for _, read := range unfilled(s, s.module.SecretReads()) {
-			if _, err := suppliedSecret(t, u, read.Name); err != nil {
+		for _, read := range apply.Unfilled(s, s.Module.SecretReads()) {
+			if _, err := apply.SuppliedSecret(t, run, read.Name); err != nil {
 				return err
 			}
 		}
 	}
-	warnOfStraySecrets(t, u)
-	if err := checkStepsCanRun(u); err != nil {
+	apply.WarnOfStraySecrets(t, run)
+	if err := checkStepsCanRun(run); err != nil {
 		return err
 	}
-	if err := u.openCheckpoints(ctx, t); err != nil {
+	if err := run.OpenCheckpoints(ctx, t); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(u.stacks, (*stack).unfinished) {
-		subject := subject(u)
+	if slices.ContainsFunc(run.Sessions, (*tfroot.Session).Unfinished) {
+		subject := describe.Subject(run)
 		subject.Resumes = true
 		t.Introduce(subject)
 		t.Found(runner.Fact{Label: "Resuming", Value: "an earlier run here did not finish"})
 	}
-	for _, s := range u.stacks {
-		if _, err := offerRebuilds(ctx, t, s, s.images); err != nil {
+	for _, s := range run.Sessions {
+		if _, err := ship.OfferRebuilds(ctx, t, s, s.Images); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func reportFindings(t *runner.Task, u *up, list []preflight.Finding) {
+func reportFindings(t *runner.Task, run *tfroot.Run, list []preflight.Finding) {
 	var facts []runner.Fact
-	if u.main.tf != nil {
-		tools := runner.Fact{Label: "Tools", Value: u.main.binary.Product() + " " + u.main.tfVersion}
-		if u.terragrunt.Path != "" {
-			tools.Value += strings.TrimSpace(", Terragrunt " + u.terragrunt.Version)
+	if run.Main.TF != nil {
+		tools := runner.Fact{Label: "Tools", Value: run.Main.Binary.Product() + " " + run.Main.TFVersion}
+		if run.Terragrunt.Path != "" {
+			tools.Value += strings.TrimSpace(", Terragrunt " + run.Terragrunt.Version)
 		}
-		if u.ecspresso != nil {
-			tools.Value += ", ecspresso " + u.ecspressoVersion
+		if run.Ecspresso != nil {
+			tools.Value += ", ecspresso " + run.EcspressoVersion
 		}
-		if u.images.engine != nil {
-			tools.Value += ", Docker " + u.images.engine.About().Version
+		if run.Images.Engine != nil {
+			tools.Value += ", Docker " + run.Images.Engine.About().Version
 		}
 		facts = append(facts, tools)
 	}
-	for _, s := range u.stacks {
-		for _, fact := range append(slices.Clone(s.identity), cloudFacts(s.root0)...) {
+	for _, s := range run.Sessions {
+		for _, fact := range append(slices.Clone(s.Identity), describe.CloudFacts(s.Root)...) {
 			if !slices.ContainsFunc(facts, func(known runner.Fact) bool { return known.Label == fact.Label && known.Value == fact.Value }) {
 				facts = append(facts, fact)
 			}
@@ -151,48 +160,48 @@ func reportFindings(t *runner.Task, u *up, list []preflight.Finding) {
 	}
 }
 
-// examine makes every check, side by side, so that a newcomer learns at once all
+// runChecks makes every check, side by side, so that a newcomer learns at once all
 // that is missing. Where signing in would help and somebody can, it offers that and looks again.
-func examine(ctx context.Context, t *runner.Task, u *up) ([]preflight.Finding, error) {
+func runChecks(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.Finding, error) {
 	for {
-		list := examineOnce(ctx, t, u)
-		signedIn, err := offerLogin(ctx, t, u, list)
-		isOutdated := slices.ContainsFunc(u.stacks, isReadWithoutAccount)
+		list := checks.RunAll(ctx, t, run)
+		signedIn, err := checks.OfferLogin(ctx, t, run, list)
+		isOutdated := slices.ContainsFunc(run.Sessions, checks.IsReadWithoutAccount)
 		if err != nil || (!signedIn && !isOutdated) || ctx.Err() != nil {
 			return list, err
 		}
-		if slices.ContainsFunc(u.stacks, func(s *stack) bool { return s.terms().HasAccounts }) {
+		if slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return s.Terms().HasAccounts }) {
 			if t.CanAsk() {
 				t.StartOver()
 			}
-			if err := settle(ctx, t, u); err != nil {
+			if err := readProject(ctx, t, run); err != nil {
 				return nil, err
 			}
 		}
 	}
 }
 
-// examineWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
-func examineWithStates(ctx context.Context, t *runner.Task, u *up) ([]preflight.Finding, error) {
-	list, err := examine(ctx, t, u)
+// runChecksWithStates is examine, with what cannot go side by side: the question about a rename, and a look into other states.
+func runChecksWithStates(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.Finding, error) {
+	list, err := runChecks(ctx, t, run)
 	if err != nil {
 		return nil, err
 	}
 	all := &preflight.Findings{List: list}
-	for _, s := range u.stacks {
-		if s.account == nil || s.isLeftAsItIs {
+	for _, s := range run.Sessions {
+		if s.Account == nil || s.IsLeftAsItIs {
 			continue
 		}
 		if preflight.Obstacle(list) == nil {
-			if held := checkWorkloadsAreFree(ctx, t, s); held != nil {
-				reporter(ctx, s, all, preflight.StateCheck).Stop(held)
+			if held := states.CheckWorkloadsAreFree(ctx, t, s); held != nil {
+				checks.Reporter(ctx, s, all, preflight.StateCheck).Stop(held)
 			}
-		} else if t.CanAsk() && !u.onlyLooks {
-			other := checkStates(ctx, s)
-			if _, isMismatch := errors.AsType[mismatch](other); !isMismatch {
+		} else if t.CanAsk() && !run.OnlyLooks {
+			other := states.CheckStates(ctx, s)
+			if _, isMismatch := errors.AsType[states.Mismatch](other); !isMismatch {
 				continue
-			} else if errors.Is(unlessRenamed(ctx, t, s, other), runner.ErrRepaired) {
-				return examineWithStates(ctx, t, u)
+			} else if errors.Is(states.UnlessRenamed(ctx, t, s, other), runner.ErrRepaired) {
+				return runChecksWithStates(ctx, t, run)
 			}
 			break
 		}

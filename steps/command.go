@@ -14,6 +14,10 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/subprocess"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 const (
@@ -23,14 +27,14 @@ const (
 )
 
 // runCommand runs a command of tfhatch.yaml, unless its own test says that it is done.
-func runCommand(ctx context.Context, t *runner.Task, u *up, c *config.Command) (runner.Outcome, error) {
-	env, err := commandEnv(ctx, t, u)
+func runCommand(ctx context.Context, t *runner.Task, run *tfroot.Run, c *config.Command) (runner.Outcome, error) {
+	env, err := commandEnv(ctx, t, run)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	stop := func(id, summary, output string) (runner.Outcome, error) {
 		return runner.Fail(&runner.Failure{
-			ID: id, Summary: summary, Detail: output, Where: u.Where(diag.Place{File: u.config.Path, Line: c.Line}),
+			ID: id, Summary: summary, Detail: output, Where: run.Where(diag.Place{File: run.Config.Path, Line: c.Line}),
 			Fix: "Mend the cause, then run again: finished steps are not repeated.",
 		})
 	}
@@ -42,15 +46,15 @@ func runCommand(ctx context.Context, t *runner.Task, u *up, c *config.Command) (
 	}
 
 	change := runner.Change{Action: "run", Subject: c.Run.String(), Note: "its test says that " + c.Name + " is not done"}
-	if guarded, err := isGuardedNow(ctx, t, u.main); err != nil {
+	if guarded, err := live.IsGuardedNow(ctx, t, run.Main); err != nil {
 		return runner.Fail(err)
-	} else if approved := &u.main.approvals.Commands; guarded && !slices.Contains(*approved, hashOf(change)) {
+	} else if approved := &run.Main.Approvals.Commands; guarded && !slices.Contains(*approved, discover.HashOf(change)) {
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Run " + c.Name + "?", Changes: []runner.Change{change}, Live: true}); err != nil {
 			return runner.Fail(err)
 		}
-		*approved = append(*approved, hashOf(change))
+		*approved = append(*approved, discover.HashOf(change))
 	}
-	if err := u.main.begin(ctx); err != nil {
+	if err := run.Main.Begin(ctx); err != nil {
 		return runner.Fail(err)
 	}
 	// Another step's failure is no reason to cut a migration short.
@@ -104,8 +108,8 @@ func namesOutput(text, output string) bool {
 }
 
 // commandEnv has the outputs that exist by now, and the images. Values are never put into a command's text.
-func commandEnv(ctx context.Context, t *runner.Task, u *up) ([]string, error) {
-	env, err := u.main.toolEnv(ctx)
+func commandEnv(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]string, error) {
+	env, err := run.Main.ToolEnv(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -113,18 +117,18 @@ func commandEnv(ctx context.Context, t *runner.Task, u *up) ([]string, error) {
 		env = append(env, unfitForVariableName.ReplaceAllString(name, "_")+"="+value)
 	}
 	values := map[string][]string{}
-	for _, s := range u.stacks {
-		state, err := s.storedState(ctx, t)
+	for _, s := range run.Sessions {
+		state, err := s.StoredState(ctx, t)
 		if err != nil {
 			return nil, err
 		}
 		for _, output := range state.Outputs {
 			if output.Sensitive {
-				hideOutput(t, output)
+				images.HideOutput(t, output)
 			}
 			values[output.Name] = append(values[output.Name], output.Text())
-			if len(u.stacks) > 1 {
-				set("TF_OUTPUT_"+s.shortName()+"__"+output.Name, output.Text())
+			if len(run.Sessions) > 1 {
+				set("TF_OUTPUT_"+s.ShortName()+"__"+output.Name, output.Text())
 			}
 		}
 	}
@@ -134,8 +138,8 @@ func commandEnv(ctx context.Context, t *runner.Task, u *up) ([]string, error) {
 			set("TF_OUTPUT_"+name, given[0])
 		}
 	}
-	for _, a := range u.images.artifacts {
-		set("TF_IMAGE_"+a.key, a.ref)
+	for _, a := range run.Images.Artifacts {
+		set("TF_IMAGE_"+a.Key, a.Destination)
 	}
 	return env, nil
 }

@@ -8,8 +8,15 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 	"github.com/tfhatch/tfhatch/steps/options"
 )
@@ -24,10 +31,10 @@ type Examination struct {
 }
 
 func doctorWith(env tools.Set, opts options.Options, result *Examination) runner.Step {
-	u := newUp(newProject(env, opts))
-	u.onlyLooks = true
-	return runStep(u, checkID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		list, err := doctor(ctx, t, u)
+	run := tfroot.NewRun(discover.NewProject(env, opts))
+	run.OnlyLooks = true
+	return runStep(run, schedule.CheckID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		list, err := doctor(ctx, t, run)
 		if err != nil {
 			return runner.Fail(err)
 		}
@@ -37,62 +44,62 @@ func doctorWith(env tools.Set, opts options.Options, result *Examination) runner
 	})
 }
 
-func doctor(ctx context.Context, t *runner.Task, u *up) ([]preflight.Finding, error) {
-	if err := settle(ctx, t, u); isAboutEnvironment(err) {
+func doctor(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.Finding, error) {
+	if err := readProject(ctx, t, run); ask.IsAboutEnvironment(err) {
 		return nil, err
 	} else if err != nil {
-		return examineMachineAlone(ctx, t, u, err), ctx.Err()
+		return checkMachineAlone(ctx, t, run, err), ctx.Err()
 	}
-	list, err := examineWithStates(ctx, t, u)
+	list, err := runChecksWithStates(ctx, t, run)
 	if err != nil {
 		return nil, err
 	}
-	if mended, err := offerRemedies(ctx, t, u); err != nil {
+	if mended, err := offerRemedies(ctx, t, run); err != nil {
 		return nil, err
 	} else if mended {
-		list = examineOnce(ctx, t, u)
+		list = checks.RunAll(ctx, t, run)
 	}
 
 	all := &preflight.Findings{List: list}
-	files := reporter(ctx, u.main, all, preflight.FilesCheck)
-	for _, s := range u.stacks {
-		if len(s.module.Missing) > 0 {
-			missing := missingVariables(u.proj, missingInFileOrder(s.root0), []*root0{s.root0})
+	files := checks.Reporter(ctx, run.Main, all, preflight.FilesCheck)
+	for _, s := range run.Sessions {
+		if len(s.Module.Missing) > 0 {
+			missing := ask.MissingVariables(run.Project, ask.MissingInFileOrder(s.Root), []*discover.Root{s.Root})
 			missing.Summary += " A deploy asks for them, and until then the checks may miss something."
 			files.Warn(&missing)
 			continue
 		}
-		for _, caution := range cautions(s) {
+		for _, caution := range describe.Warnings(s) {
 			files.Warn(&caution)
 		}
 	}
-	for _, d := range u.deployers() {
-		if len(d.unset()) > 0 {
-			files.Warn(new(d.missingEnv()))
+	for _, d := range run.Services() {
+		if len(d.MissingVariables()) > 0 {
+			files.Warn(new(d.MissingEnv()))
 		}
 	}
-	checkImages(ctx, u, all)
+	checkImages(ctx, run, all)
 	return all.Sorted(), ctx.Err()
 }
 
 // checkImages says for each image whether it is there, or how it would be built.
-func checkImages(ctx context.Context, u *up, all *preflight.Findings) {
-	r := reporter(ctx, u.main, all, preflight.ImagesCheck)
-	recipes, err := u.images.findRecipes(u.images.artifacts)
+func checkImages(ctx context.Context, run *tfroot.Run, all *preflight.Findings) {
+	r := checks.Reporter(ctx, run.Main, all, preflight.ImagesCheck)
+	recipes, err := run.Images.FindRecipes(run.Images.Artifacts)
 	if err != nil {
-		r.Stop(u.main.explain(context.Background(), "Reading the Dockerfiles", err))
+		r.Stop(run.Main.Explain(context.Background(), "Reading the Dockerfiles", err))
 	}
 	for i, recipe := range recipes {
-		a := u.images.artifacts[i]
-		a.recipe = recipe
-		switch doubt := u.images.doubtAbout(a); {
-		case !u.images.needsBuild(a):
-			r.Pass(a.ref + " is in the registry")
-		case doubt == nil && u.images.missingBuildValues(a) != nil:
-			r.Warn(u.images.missingBuildValues(a))
+		a := run.Images.Artifacts[i]
+		a.Recipe = recipe
+		switch doubt := run.Images.UnclearRecipe(a); {
+		case !run.Images.NeedsBuild(a):
+			r.Pass(a.Destination + " is in the registry")
+		case doubt == nil && run.Images.MissingBuildValues(a) != nil:
+			r.Warn(run.Images.MissingBuildValues(a))
 		case doubt == nil:
-			r.Pass(a.shownRef() + " will be built from " + u.Shown(recipe.dockerfile.Text))
-		case doubt.Detail != "" || a.spec.Placeholder != "":
+			r.Pass(a.ShownRef() + " will be built from " + run.Shown(recipe.Dockerfile.Text))
+		case doubt.Detail != "" || a.Spec.Placeholder != "":
 			r.Warn(doubt)
 		default:
 			r.Stop(doubt)
@@ -100,28 +107,28 @@ func checkImages(ctx context.Context, u *up, all *preflight.Findings) {
 	}
 }
 
-// examineMachineAlone is for a project that cannot be read, which is no reason to keep quiet about the tools.
-func examineMachineAlone(ctx context.Context, t *runner.Task, u *up, readErr error) []preflight.Finding {
-	all, s := &preflight.Findings{}, u.newSession(u.bareRoot(u.opts.Dir))
-	s.isMain = true
-	reporter(ctx, s, all, preflight.FilesCheck).Stop(u.main.explain(ctx, "Reading the project", readErr))
-	s.binary, s.binaryErr = s.run.tools.FindTerraform(u.opts.TerraformBin, false)
-	checkTerraform(ctx, s, reporter(ctx, s, all, preflight.TerraformCheck))
-	u.stacks = nil
-	checkEngine(ctx, u, reporter(ctx, s, all, preflight.DockerCheck), u.images.connectEngine(ctx), false)
-	reporter(ctx, s, all, preflight.CredentialsCheck).Warn(&runner.Failure{
+// checkMachineAlone is for a project that cannot be read, which is no reason to keep quiet about the tools.
+func checkMachineAlone(ctx context.Context, t *runner.Task, run *tfroot.Run, readErr error) []preflight.Finding {
+	all, s := &preflight.Findings{}, run.NewSession(run.BareRoot(run.Opts.Dir))
+	s.IsMain = true
+	checks.Reporter(ctx, s, all, preflight.FilesCheck).Stop(run.Main.Explain(ctx, "Reading the project", readErr))
+	s.Binary, s.BinaryErr = s.Run.Tools.FindTerraform(run.Opts.TerraformBin, false)
+	checks.CheckTerraform(ctx, s, checks.Reporter(ctx, s, all, preflight.TerraformCheck))
+	run.Sessions = nil
+	checks.CheckEngine(ctx, run, checks.Reporter(ctx, s, all, preflight.DockerCheck), run.Images.ConnectEngine(ctx), false)
+	checks.Reporter(ctx, s, all, preflight.CredentialsCheck).Warn(&runner.Failure{
 		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})
 	return runner.Redacted(t, all.Sorted())
 }
 
 // offerRemedies reports whether it has changed anything.
-func offerRemedies(ctx context.Context, t *runner.Task, u *up) (mended bool, err error) {
-	for _, s := range u.stacks {
-		if s.account == nil {
+func offerRemedies(ctx context.Context, t *runner.Task, run *tfroot.Run) (mended bool, err error) {
+	for _, s := range run.Sessions {
+		if s.Account == nil {
 			continue
 		}
-		proposal := runner.Proposal{Title: s.titled("Mend these now?"), Changes: apiChanges(s), Live: s.seen.live, Optional: true}
+		proposal := runner.Proposal{Title: s.Titled("Mend these now?"), Changes: checks.APIChanges(s), Live: s.Observed.Live, Optional: true}
 		reads := fillableNow(ctx, t, s)
 		for _, read := range reads {
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "fill", Subject: "the secret " + read.Name, Note: "adds its first version"})
@@ -134,21 +141,21 @@ func offerRemedies(ctx context.Context, t *runner.Task, u *up) (mended bool, err
 		} else if decision != runner.Approve {
 			continue
 		}
-		for _, off := range disabledAPIs(s) {
-			if enableErr := enable(ctx, s, off); enableErr != nil {
+		for _, off := range checks.DisabledAPIs(s) {
+			if enableErr := checks.Enable(ctx, s, off); enableErr != nil {
 				t.Warn("%s could not be enabled: %v", strings.Join(off.Names, ", "), enableErr)
 			}
 		}
-		mended, err = true, errors.Join(err, fillSecrets(ctx, t, s, reads))
+		mended, err = true, errors.Join(err, apply.FillSecrets(ctx, t, s, reads))
 	}
 	return mended, err
 }
 
 // fillableNow lists the secrets that exist without a value, and for which one can be had.
-func fillableNow(ctx context.Context, t *runner.Task, s *stack) []project.SecretRead {
-	return slices.DeleteFunc(unfilled(s, s.module.SecretReads()), func(read project.SecretRead) bool {
-		exists, filled, err := secrets(s).Secret(ctx, read)
-		return err != nil || !exists || filled || !fillable(read) || (!t.CanAsk() && !isSupplied(s.run, read.Name))
+func fillableNow(ctx context.Context, t *runner.Task, s *tfroot.Session) []project.SecretRead {
+	return slices.DeleteFunc(apply.Unfilled(s, s.Module.SecretReads()), func(read project.SecretRead) bool {
+		exists, filled, err := apply.Secrets(s).Secret(ctx, read)
+		return err != nil || !exists || filled || !apply.Fillable(read) || (!t.CanAsk() && !apply.IsSupplied(s.Run, read.Name))
 	})
 }
 

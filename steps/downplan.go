@@ -8,88 +8,93 @@ import (
 
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
+	"github.com/tfhatch/tfhatch/steps/internal/teardown"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // planSteps has roots go in turn, and units side by side unless only Terraform can read a dependency's outputs.
-func planSteps(d *down) (steps []runner.Step) {
-	for i, r := range d.removals {
-		needs := []string{checkID}
-		for _, earlier := range d.removals[:i] {
-			if !r.isUnit() || (earlier.seen.stateErr != nil && slices.Contains(r.after, earlier.root0)) {
-				needs = append(needs, earlier.id(planID))
+func planSteps(d *teardown.Down) (steps []runner.Step) {
+	for i, r := range d.Removals {
+		needs := []string{schedule.CheckID}
+		for _, earlier := range d.Removals[:i] {
+			if !r.IsUnit() || (earlier.Observed.StateErr != nil && slices.Contains(r.After, earlier.Root)) {
+				needs = append(needs, earlier.ID(schedule.PlanID))
 			}
 		}
-		steps = append(steps, before(removalStep(r, planID, "Plan", with(r, planRemoval), needs...), reviewID))
+		steps = append(steps, before(removalStep(r, schedule.PlanID, "Plan", with(r, planRemoval), needs...), teardown.ReviewID))
 	}
 	return steps
 }
 
 // planRemoval saves a plan that destroys all of the root but what holds state.
-func planRemoval(ctx context.Context, t *runner.Task, r *removal) (runner.Outcome, error) {
-	r.plan, r.protected = nil, nil
+func planRemoval(ctx context.Context, t *runner.Task, r *teardown.Removal) (runner.Outcome, error) {
+	r.Plan, r.Protected = nil, nil
 	// Without init, which would write a state, and which a unit cannot run once its dependencies are gone.
-	needsRepair := r.hasUnsavedState() || len(r.journal.Contents().Creations)+len(r.journal.Contents().Commands) > 0 || (r.store != nil && !r.isUnit() && hasLocalState(r.stack))
-	if r.seen.stateErr == nil && !needsRepair && len(r.divide(r.seen.state, nil)) == 0 {
+	needsRepair := r.HasUnsavedState() || len(r.Journal.Contents().Creations)+len(r.Journal.Contents().Commands) > 0 || (r.Store != nil && !r.IsUnit() && states.HasLocalState(r.Session))
+	if r.Observed.StateErr == nil && !needsRepair && len(r.Divide(r.Observed.State, nil)) == 0 {
 		return runner.FoundDone("nothing to destroy")
 	}
-	if r.bucket.Missing && !needsRepair {
+	if r.Bucket.Missing && !needsRepair {
 		return runner.FoundDone("there is no state")
-	} else if r.bucket.Missing {
-		return runner.Fail(cannotTakeDown("There is local state in "+r.Shown(r.dir)+", but not the bucket that its backend names.", r.Where(r.backend.Place),
+	} else if r.Bucket.Missing {
+		return runner.Fail(teardown.CannotTakeDown("There is local state in "+r.Shown(r.Dir)+", but not the bucket that its backend names.", r.Where(r.Backend.Place),
 			"Let tfhatch up move the state, or take the backend block out."))
 	}
-	if err := refuseUnit(r.stack); err != nil {
+	if err := teardown.RefuseUnit(r.Session); err != nil {
 		return runner.Fail(err)
 	}
-	if err := initForRemoval(ctx, t, r.stack); err != nil {
+	if err := initForRemoval(ctx, t, r.Session); err != nil {
 		return runner.Fail(err)
 	}
-	stored, err := r.currentSnapshot(ctx, t)
+	stored, err := r.CurrentSnapshot(ctx, t)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	bucketKeys, err := r.bucketKeys(ctx, t, stored)
+	bucketKeys, err := r.BucketKeys(ctx, t, stored)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	if r.state = stored.State; len(r.divide(stored, bucketKeys)) == 0 {
+	if r.State = stored.State; len(r.Divide(stored, bucketKeys)) == 0 {
 		return runner.FoundDone("nothing to destroy")
 	}
-	if err := unlessRenamed(ctx, t, r.stack, r.checkIsThisEnvironment(ctx, t)); err != nil {
+	if err := states.UnlessRenamed(ctx, t, r.Session, r.CheckIsThisEnvironment(ctx, t)); err != nil {
 		return runner.Fail(err)
 	}
 
-	plan, err := r.tf.PlanDestroy(ctx, t.Log, r.targets)
+	plan, err := r.TF.PlanDestroy(ctx, t.Log, r.Targets)
 	switch {
-	case err != nil && preventsDestroy.MatchString(err.Error()):
-		r.protected = r.preventedBy(ctx, err)
+	case err != nil && teardown.PreventsDestroy.MatchString(err.Error()):
+		r.Protected = r.PreventedBy(ctx, err)
 		return runner.Did("prevent_destroy is in the way")
 	case err != nil && strings.Contains(err.Error(), "Moved resource instances excluded"):
-		return runner.Fail(r.unrecordedMove())
+		return runner.Fail(r.UnrecordedMove())
 	case err != nil:
 		return runner.Fail(err)
 	}
-	r.plan = plan
-	if err := cmp.Or(r.checkMoves(), r.checkOnlyRemoves(plan), r.checkReach()); err != nil {
+	r.Plan = plan
+	if err := cmp.Or(r.CheckMoves(), r.CheckOnlyRemoves(plan), r.CheckReach()); err != nil {
 		plan.Discard()
 		return runner.Fail(err)
 	}
-	return runner.Did(prose.Count(len(deletions(plan)), "resource") + " to destroy")
+	return runner.Did(prose.Count(len(teardown.Deletions(plan)), "resource") + " to destroy")
 }
 
 // initForRemoval is initialise without what only a deploy needs: the bucket's import, and images to build.
-func initForRemoval(ctx context.Context, t *runner.Task, s *stack) error {
+func initForRemoval(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	if t.IsRetry() {
-		if err := s.readAgain(t); err != nil {
+		if err := s.ReadAgain(t); err != nil {
 			return err
 		}
 	}
 	hasRemoteModules, err := initAndRead(ctx, t, s)
 	if err == nil && hasRemoteModules {
-		err = cmp.Or(findLateRunners(t, s), s.passVariables())
+		err = cmp.Or(findLateRunners(t, s), s.PassVariables())
 	}
 	if err != nil {
 		return err
 	}
-	return repairState(ctx, t, s)
+	return repair.RepairState(ctx, t, s)
 }

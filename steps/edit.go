@@ -17,8 +17,13 @@ import (
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // editable is a value that the user can change before the start.
@@ -37,8 +42,8 @@ func (e editable) String() string {
 }
 
 // editSettings lets the user change one value. Everything is then read and checked again.
-func editSettings(ctx context.Context, t *runner.Task, u *up) error {
-	items := editables(u)
+func editSettings(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
+	items := editables(run)
 	lines := []string{"Nothing: go back"}
 	for _, item := range items {
 		lines = append(lines, item.String())
@@ -50,7 +55,7 @@ func editSettings(ctx context.Context, t *runner.Task, u *up) error {
 	item := items[slices.Index(lines, picked[0])-1]
 	answers, err := t.Ask(ctx, runner.Form{Title: "Settings", Fields: []runner.Field{item.field}, Back: []string{item.field.Default}})
 	if err == nil && answers[0] != item.field.Default {
-		u.answers.unsaved = u.answers.unsaved || !item.field.Secret
+		run.Answers.Unsaved = run.Answers.Unsaved || !item.field.Secret
 		item.set(answers[0])
 	}
 	return err
@@ -58,12 +63,12 @@ func editSettings(ctx context.Context, t *runner.Task, u *up) error {
 
 // offerToCorrect is for a check that may have failed on a mistyped answer or a
 // wrong value. It returns the failure, unless the user would rather change a setting.
-func offerToCorrect(ctx context.Context, t *runner.Task, u *up, cause error) error {
+func offerToCorrect(ctx context.Context, t *runner.Task, run *tfroot.Run, cause error) error {
 	if !t.CanAsk() || ctx.Err() != nil {
 		return cause
 	}
-	failure := u.main.explain(ctx, "The check", cause)
-	if failure.Patience > 0 || u.main.account == nil || (!u.answers.unsaved && !diagnose.IsMissingRepository(failure.ID)) {
+	failure := run.Main.Explain(ctx, "The check", cause)
+	if failure.Patience > 0 || run.Main.Account == nil || (!run.Answers.Unsaved && !diagnose.IsMissingRepository(failure.ID)) {
 		return failure
 	}
 	choices := []string{"Change a setting", "Show the whole error"}
@@ -74,39 +79,39 @@ func offerToCorrect(ctx context.Context, t *runner.Task, u *up, cause error) err
 	return nil
 }
 
-func editables(u *up) []editable {
+func editables(run *tfroot.Run) []editable {
 	var items []editable
 	// The steps that are there already fit only roots of one kind.
-	roots := slices.DeleteFunc(slices.Clone(u.all), func(dir string) bool { return project.IsTerragrunt(dir) != u.hasUnits() })
+	roots := slices.DeleteFunc(slices.Clone(run.All), func(dir string) bool { return project.IsTerragrunt(dir) != run.HasUnits() })
 	// What was answered for a saved environment is not for another.
 	startOver := func(root sourced.Value, choosesAgain bool) {
-		if u.env.stored != nil {
-			u.answers = newAnswers()
+		if run.Env.Stored != nil {
+			run.Answers = discover.NewAnswers()
 		}
-		u.answers.root, u.answers.choosesAgain = root, choosesAgain
+		run.Answers.Root, run.Answers.ChoosesAgain = root, choosesAgain
 	}
-	if u.env.stored != nil && u.opts.Env == "" {
-		field := runner.Field{Label: "Environment", Default: u.env.stored.Name, Choices: []string{u.env.stored.Name, "(another, or a new one)"}}
-		items = append(items, editable{field, u.env.name.Source, func(string) { startOver(sourced.Value{Text: u.rootDir(), Source: u.chosen.Source}, true) }})
+	if run.Env.Stored != nil && run.Opts.Env == "" {
+		field := runner.Field{Label: "Environment", Default: run.Env.Stored.Name, Choices: []string{run.Env.Stored.Name, "(another, or a new one)"}}
+		items = append(items, editable{field, run.Env.Name.Source, func(string) { startOver(sourced.Value{Text: run.RootDir(), Source: run.Chosen.Source}, true) }})
 	}
-	if len(roots) > 1 && (u.env.stored == nil || u.opts.Env == "") {
-		items = append(items, editable{runner.Field{Label: "Root", Default: u.Shown(u.rootDir()), Choices: u.ShownAll(roots)}, u.chosen.Source,
+	if len(roots) > 1 && (run.Env.Stored == nil || run.Opts.Env == "") {
+		items = append(items, editable{runner.Field{Label: "Root", Default: run.Shown(run.RootDir()), Choices: run.ShownAll(roots)}, run.Chosen.Source,
 			func(answer string) {
-				startOver(sourced.Value{Text: u.Resolve(answer), Source: answered}, false)
-				u.answers.unsaved = true
+				startOver(sourced.Value{Text: run.Resolve(answer), Source: discover.Answered}, false)
+				run.Answers.Unsaved = true
 			}})
 	}
-	own := func(list func(*stack) []editable) {
-		for _, s := range u.stacks {
+	own := func(list func(*tfroot.Session) []editable) {
+		for _, s := range run.Sessions {
 			for _, item := range list(s) {
-				item.field.Label = s.titled(item.field.Label)
+				item.field.Label = s.Titled(item.field.Label)
 				items = append(items, item)
 			}
 		}
 	}
 	own(editableSettings)
-	for _, a := range u.images.artifacts {
-		items = append(items, editableRecipe(u, a)...)
+	for _, a := range run.Images.Artifacts {
+		items = append(items, editableRecipe(run, a)...)
 	}
 	own(editableVariables)
 	return items
@@ -114,139 +119,139 @@ func editables(u *up) []editable {
 
 func word(label string, current sourced.Value, into *sourced.Value) editable {
 	return editable{runner.Field{Label: label, Default: current.Text, Check: prose.OneWord}, current.Source,
-		func(answer string) { *into = sourced.Value{Text: strings.TrimSpace(answer), Source: answered} }}
+		func(answer string) { *into = sourced.Value{Text: strings.TrimSpace(answer), Source: discover.Answered} }}
 }
 
-func editableSettings(s *stack) []editable {
-	said := s.run.answers.of(s.dir)
+func editableSettings(s *tfroot.Session) []editable {
+	said := s.Run.Answers.Of(s.Dir)
 	var items []editable
-	if s.bucket.Missing && s.bucket.Declared == nil && s.bucket.MadeBy == "" && !s.bucket.IsBackends() {
-		location := word("Bucket location", s.bucket.Location, &said.bucketLocation)
+	if s.Bucket.Missing && s.Bucket.Declared == nil && s.Bucket.MadeBy == "" && !s.Bucket.IsBackends() {
+		location := word("Bucket location", s.Bucket.Location, &said.BucketLocation)
 		location.field.Help = locationField("").Help
-		items = append(items, location, word("Bucket project", s.bucket.Project, &said.bucketProject))
+		items = append(items, location, word("Bucket project", s.Bucket.Project, &said.BucketProject))
 	}
-	if s.isUnit() {
+	if s.IsUnit() {
 		return items
 	}
 	// The state and the files of a saved environment are what it is. With others it would be another.
-	isFree := s.entry == nil
-	if s.hasStore() && isFree {
-		for _, setting := range []runner.Field{{Label: "bucket", Default: s.backend.Bucket, Check: prose.OneWord}, {Label: s.backend.PlaceSetting(), Default: s.backend.Prefix}} {
+	isFree := s.Entry == nil
+	if s.HasStore() && isFree {
+		for _, setting := range []runner.Field{{Label: "bucket", Default: s.Backend.Bucket, Check: prose.OneWord}, {Label: s.Backend.PlaceSetting(), Default: s.Backend.Prefix}} {
 			name := setting.Label
 			setting.Label, setting.Help = "State "+name, "State that is kept elsewhere now is not moved."
-			items = append(items, editable{setting, stateFact(s.root0).Source, func(answer string) {
-				said.setBackend(name, strings.TrimSpace(answer))
+			items = append(items, editable{setting, describe.StateFact(s.Root).Source, func(answer string) {
+				said.SetBackend(name, strings.TrimSpace(answer))
 			}})
 		}
 	}
 	if isFree {
-		items = append(items, word("Workspace", s.workspace, &said.workspace))
+		items = append(items, word("Workspace", s.Workspace, &said.Workspace))
 	}
 	// A project that the provider block names changes with its variable.
-	if fact := projectFact(s.root0); s.cloudKind() == project.DefaultCloud && s.provider.ProjectSource != project.BlockSource && !s.isAppliedAsItIs() {
-		items = append(items, word("Project", sourced.Value{Text: fact.Value, Source: fact.Source}, &said.chosenProject))
+	if fact := describe.ProjectFact(s.Root); s.CloudKind() == project.DefaultCloud && s.Provider.ProjectSource != project.BlockSource && !s.IsAppliedAsItIs() {
+		items = append(items, word("Project", sourced.Value{Text: fact.Value, Source: fact.Source}, &said.ChosenProject))
 	}
-	if s.chosenRegion.Text != "" {
-		items = append(items, word("Region", s.chosenRegion, &said.chosenRegion))
+	if s.ChosenRegion.Text != "" {
+		items = append(items, word("Region", s.ChosenRegion, &said.ChosenRegion))
 	}
 	file := func(label string, args []project.VarArg, offered []string, into **string) {
-		item := editable{field: runner.Field{Label: label, Default: noFile}, set: func(answer string) { *into = answeredFile(s.run.proj, answer) }}
+		item := editable{field: runner.Field{Label: label, Default: ask.NoFile}, set: func(answer string) { *into = ask.AnsweredFile(s.Run.Project, answer) }}
 		if i := slices.IndexFunc(args, func(arg project.VarArg) bool { return arg.File != "" }); i >= 0 {
 			item.field.Default, item.source, offered = s.Shown(args[i].File), args[i].Source, append(offered, args[i].File)
 		}
-		if item.field.Choices = append(s.ShownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), noFile); len(offered) > 0 && isFree {
+		if item.field.Choices = append(s.ShownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), ask.NoFile); len(offered) > 0 && isFree {
 			items = append(items, item)
 		}
 	}
-	file("File of values", s.vars, s.offeredVarFiles(), &said.varFile)
-	file("File for the backend", s.backendConfig, s.offeredBackendFiles(), &said.backendFile)
+	file("File of values", s.Vars, s.OfferedVarFiles(), &said.VarFile)
+	file("File for the backend", s.BackendConfig, s.OfferedBackendFiles(), &said.BackendFile)
 	return items
 }
 
 // editableVariables lists once a variable that was answered once for several roots.
-func editableVariables(s *stack) (items []editable) {
-	filled := s.filledVariables()
-	for _, v := range s.module.Variables {
-		sharing := slices.DeleteFunc(slices.Clone(s.run.stacks), func(other *stack) bool {
-			return other != s && !slices.ContainsFunc(other.module.Variables, func(own project.Variable) bool {
-				return isNamesake(v, own) && v.Source == answered && own.Source == answered
+func editableVariables(s *tfroot.Session) (items []editable) {
+	filled := s.FilledVariables()
+	for _, v := range s.Module.Variables {
+		sharing := slices.DeleteFunc(slices.Clone(s.Run.Sessions), func(other *tfroot.Session) bool {
+			return other != s && !slices.ContainsFunc(other.Module.Variables, func(own project.Variable) bool {
+				return ask.IsNamesake(v, own) && v.Source == discover.Answered && own.Source == discover.Answered
 			})
 		})
 		if sharing[len(sharing)-1] != s {
 			continue
 		}
 		field := runner.Field{Label: "var." + v.Name, Help: v.Description, Default: cmp.Or(filled[v.Name], v.Value), Secret: v.Secret, Check: v.Check}
-		items = append(items, editable{field, sourceOf(s.root0, v), func(answer string) {
+		items = append(items, editable{field, describe.SourceOf(s.Root, v), func(answer string) {
 			for _, root := range sharing {
-				answerVariable(root.root0, v, answer)
+				ask.AnswerVariable(root.Root, v, answer)
 			}
 		}})
 	}
 	return items
 }
 
-func editableRecipe(u *up, a *artifact) (items []editable) {
-	r := a.recipe
-	add := func(label, help string, current sourced.Value, check func(string) error, set func(*imageSettings, sourced.Value)) {
-		field := runner.Field{Label: label + " of " + a.key, Help: help, Default: current.Text, Check: check}
+func editableRecipe(run *tfroot.Run, a *images.Artifact) (items []editable) {
+	r := a.Recipe
+	add := func(label, help string, current sourced.Value, check func(string) error, set func(*discover.ImageSettings, sourced.Value)) {
+		field := runner.Field{Label: label + " of " + a.Key, Help: help, Default: current.Text, Check: check}
 		items = append(items, editable{field, current.Source, func(answer string) {
-			said := u.answers.images[a.key]
-			set(&said, sourced.Value{Text: strings.TrimSpace(answer), Source: answered})
-			u.answers.images[a.key] = said
+			said := run.Answers.Images[a.Key]
+			set(&said, sourced.Value{Text: strings.TrimSpace(answer), Source: discover.Answered})
+			run.Answers.Images[a.Key] = said
 		}})
 	}
-	if a.spec.Chosen {
-		field := runner.Field{Label: "Reference of " + a.key, Help: "Where the image is pushed.", Default: a.ref, Check: func(answer string) error {
+	if a.Spec.Chosen {
+		field := runner.Field{Label: "Reference of " + a.Key, Help: "Where the image is pushed.", Default: a.Destination, Check: func(answer string) error {
 			_, err := registry.Normalise(strings.TrimSpace(answer))
 			return err
 		}}
-		items = append(items, editable{field, cmp.Or(a.owner.imageRefs[a.spec.Name].Source, "chosen by tfhatch"), func(answer string) {
-			u.answers.of(a.owner.dir).imageRefs[a.spec.Name] = sourced.Value{Text: strings.TrimSpace(answer), Source: answered}
+		items = append(items, editable{field, cmp.Or(a.Owner.ImageRefs[a.Spec.Name].Source, "chosen by tfhatch"), func(answer string) {
+			run.Answers.Of(a.Owner.Dir).ImageRefs[a.Spec.Name] = sourced.Value{Text: strings.TrimSpace(answer), Source: discover.Answered}
 		}})
 	}
-	if !u.images.needsBuild(a) || !r.settled {
+	if !run.Images.NeedsBuild(a) || !r.IsDecided {
 		return items
 	}
-	add("Dockerfile", "Found here: "+strings.Join(u.ShownAll(u.catalog.Dockerfiles()), ", "), sourced.Value{Text: u.Shown(r.dockerfile.Text), Source: r.dockerfile.Source},
-		isPath(u, "file"), func(said *imageSettings, answer sourced.Value) {
-			said.dockerfile = sourced.Value{Text: u.Resolve(answer.Text), Source: answered}
+	add("Dockerfile", "Found here: "+strings.Join(run.ShownAll(run.Catalog.Dockerfiles()), ", "), sourced.Value{Text: run.Shown(r.Dockerfile.Text), Source: r.Dockerfile.Source},
+		isPath(run, "file"), func(said *discover.ImageSettings, answer sourced.Value) {
+			said.Dockerfile = sourced.Value{Text: run.Resolve(answer.Text), Source: discover.Answered}
 		})
-	add("Context", "The folder that COPY takes its files from.", sourced.Value{Text: u.Shown(r.context.Text), Source: r.context.Source},
-		isPath(u, "folder"), func(said *imageSettings, answer sourced.Value) {
-			said.context = sourced.Value{Text: u.Resolve(answer.Text), Source: answered}
+	add("Context", "The folder that COPY takes its files from.", sourced.Value{Text: run.Shown(r.Context.Text), Source: r.Context.Source},
+		isPath(run, "folder"), func(said *discover.ImageSettings, answer sourced.Value) {
+			said.Context = sourced.Value{Text: run.Resolve(answer.Text), Source: discover.Answered}
 		})
-	if stages := r.found.Stages; len(stages) > 0 {
-		add("Target", "Empty for the last stage, or one of: "+strings.Join(stages, ", "), r.target, func(answer string) error {
+	if stages := r.Found.Stages; len(stages) > 0 {
+		add("Target", "Empty for the last stage, or one of: "+strings.Join(stages, ", "), r.Target, func(answer string) error {
 			if answer = strings.TrimSpace(answer); answer != "" && !slices.Contains(stages, answer) {
 				return errors.New("the Dockerfile has no such stage")
 			}
 			return nil
-		}, func(said *imageSettings, answer sourced.Value) { said.target = answer })
+		}, func(said *discover.ImageSettings, answer sourced.Value) { said.Target = answer })
 	}
-	add("Build arguments", `Such as: VERSION=1 "TITLE=My app"`, sourced.Value{Text: spellArgs(r.args), Source: r.argsFrom},
+	add("Build arguments", `Such as: VERSION=1 "TITLE=My app"`, sourced.Value{Text: images.SpellArgs(r.Args), Source: r.ArgsFrom},
 		func(answer string) error {
-			_, err := parseEach(answer, parseArg)
-			return cmp.Or(err, checkArgValue(answer))
+			_, err := parseEach(answer, images.ParseArg)
+			return cmp.Or(err, images.CheckArgValue(answer))
 		},
-		func(said *imageSettings, answer sourced.Value) {
-			said.args, _ = parseEach(answer.Text, parseArg)
-			said.args = withSecretsOf(r.args, said.args)
-			said.argsFrom, said.replacesArgs = answered, true
+		func(said *discover.ImageSettings, answer sourced.Value) {
+			said.Args, _ = parseEach(answer.Text, images.ParseArg)
+			said.Args = images.WithSecretsOf(r.Args, said.Args)
+			said.ArgsFrom, said.ReplacesArgs = discover.Answered, true
 		})
-	parse := func(text string) (docker.Secret, error) { return parseSecret(u.proj, text) }
-	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", sourced.Value{Text: spellSecrets(u.proj, r.secrets), Source: r.secretsFrom},
+	parse := func(text string) (docker.Secret, error) { return images.ParseSecret(run.Project, text) }
+	add("Build secrets", "Where they are, not their values: id=npmrc,src=.npmrc id=token,env=TOKEN", sourced.Value{Text: images.SpellSecrets(run.Project, r.Secrets), Source: r.SecretsFrom},
 		func(answer string) error { _, err := parseEach(answer, parse); return err },
-		func(said *imageSettings, answer sourced.Value) {
-			said.secrets, _ = parseEach(answer.Text, parse)
-			said.secretsFrom, said.replacesSecrets = answered, true
+		func(said *discover.ImageSettings, answer sourced.Value) {
+			said.Secrets, _ = parseEach(answer.Text, parse)
+			said.SecretsFrom, said.ReplacesSecrets = discover.Answered, true
 		})
 	return items
 }
 
-func isPath(u *up, kind string) func(string) error {
+func isPath(run *tfroot.Run, kind string) func(string) error {
 	return func(answer string) error {
-		if checkout.KindOf(u.Resolve(strings.TrimSpace(answer))) != kind {
-			return errors.New("there is no such " + kind + " in " + u.opts.Dir)
+		if checkout.KindOf(run.Resolve(strings.TrimSpace(answer))) != kind {
+			return errors.New("there is no such " + kind + " in " + run.Opts.Dir)
 		}
 		return nil
 	}

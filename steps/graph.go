@@ -6,159 +6,164 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // The steps of a run, and what each waits for.
 
 // firstSteps are those of every run, which the read step can already add.
-func firstSteps(u *up) []runner.Step {
-	check := runStep(u, checkID, "Check tools and access", with(u, check), readID)
-	verify := runStep(u, verifyID, "Verify", u.inTurn(with(u, verify)), applyID)
-	if u.hasUnits() {
-		verify.Needs = []string{checkID}
+func firstSteps(run *tfroot.Run) []runner.Step {
+	check := runStep(run, schedule.CheckID, "Check tools and access", with(run, check), schedule.ReadID)
+	verify := runStep(run, schedule.VerifyID, "Verify", run.InTurn(with(run, verify)), schedule.ApplyID)
+	if run.HasUnits() {
+		verify.Needs = []string{schedule.CheckID}
 		return []runner.Step{check, verify}
 	}
-	return slices.Concat([]runner.Step{check}, terraformSteps(u.main, checkID), []runner.Step{verify})
+	return slices.Concat([]runner.Step{check}, terraformSteps(run.Main, schedule.CheckID), []runner.Step{verify})
 }
 
-func terraformSteps(s *stack, after string) []runner.Step {
+func terraformSteps(s *tfroot.Session, after string) []runner.Step {
 	return []runner.Step{
-		rootStep(s, bucketID, "State bucket", rereading(createBucket), after),
-		rootStep(s, initID, "Initialise", rereading(initialise), s.id(bucketID)),
-		rootStep(s, infraID, "Infrastructure", rereading(applyInfrastructure), s.id(initID)),
-		rootStep(s, applyID, "Full apply", applyAll, s.id(infraID)),
+		rootStep(s, schedule.BucketID, "State bucket", rereading(createBucket), after),
+		rootStep(s, schedule.InitID, "Initialise", rereading(initialise), s.ID(schedule.BucketID)),
+		rootStep(s, schedule.InfraID, "Infrastructure", rereading(applyInfrastructure), s.ID(schedule.InitID)),
+		rootStep(s, schedule.ApplyID, "Full apply", applyAll, s.ID(schedule.InfraID)),
 	}
 }
 
 // laterSteps are those that depend on the settings, and so are added once these are approved.
-func laterSteps(u *up, offersMove bool) []runner.Step {
+func laterSteps(run *tfroot.Run, offersMove bool) []runner.Step {
 	var steps []runner.Step
-	for i, s := range u.stacks {
-		s.noteWaits()
-		if s.isUnit() {
+	for i, s := range run.Sessions {
+		s.NoteWaits()
+		if s.IsUnit() {
 			for _, step := range unitSteps(s) {
-				steps = append(steps, before(step, verifyID))
+				steps = append(steps, before(step, schedule.VerifyID))
 			}
-		} else if !s.isMain {
-			after := checkID
+		} else if !s.IsMain {
+			after := schedule.CheckID
 			if i > 0 {
-				after = u.stacks[i-1].id(applyID)
+				after = run.Sessions[i-1].ID(schedule.ApplyID)
 			}
 			for _, step := range terraformSteps(s, after) {
 				steps = append(steps, before(step, nextID(s)))
 			}
 		}
 	}
-	steps = append(steps, gateSteps(u)...)
-	for _, s := range u.stacks {
-		if len(disabledAPIs(s)) > 0 {
-			steps = append(steps, before(rootStep(s, apisID, "Enable APIs", enableAPIs, checkID), firstChangeIDs(s)...))
+	steps = append(steps, externalSteps(run)...)
+	for _, s := range run.Sessions {
+		if len(checks.DisabledAPIs(s)) > 0 {
+			steps = append(steps, before(rootStep(s, schedule.APIsID, "Enable APIs", enableAPIs, schedule.CheckID), firstChangeIDs(s)...))
 		}
-		steps = append(append(steps, importSteps(s)...), imageSteps(s, s.images)...)
+		steps = append(append(steps, importSteps(s)...), imageSteps(s, s.Images)...)
 	}
 	if offersMove {
-		steps = append(steps, rootStep(u.main, moveStateID, "Move the state", moveState, verifyID))
+		steps = append(steps, rootStep(run.Main, schedule.MoveStateID, "Move the state", moveState, schedule.VerifyID))
 	}
 	return steps
 }
 
 // inShownOrder lists an environment's steps in the order in which they will mostly run.
-func inShownOrder(u *up, steps []runner.Step) []runner.Step {
-	if !u.hasUnits() {
+func inShownOrder(run *tfroot.Run, steps []runner.Step) []runner.Step {
+	if !run.HasUnits() {
 		return steps
 	}
-	steps, _ = inOrder(checkID, steps) // the check has passed that
+	steps, _ = schedule.InOrder(schedule.CheckID, steps) // the check has passed that
 	for i, step := range steps {
-		steps[i] = before(step, verifyID) // the rest is among its needs by now
+		steps[i] = before(step, schedule.VerifyID) // the rest is among its needs by now
 	}
 	return steps
 }
 
 // nextID is the first step, of those that are there from the start, that waits for all of this root.
-func nextID(s *stack) string {
-	if slices.Index(s.run.stacks, s) < slices.Index(s.run.stacks, s.run.main) {
-		return bucketID
+func nextID(s *tfroot.Session) string {
+	if slices.Index(s.Run.Sessions, s) < slices.Index(s.Run.Sessions, s.Run.Main) {
+		return schedule.BucketID
 	}
-	return verifyID
+	return schedule.VerifyID
 }
 
 // firstChangeIDs are the steps with which the root begins to change the cloud.
-func firstChangeIDs(s *stack) []string {
-	if s.isUnit() {
-		owner := bucketOwner(s)
-		return []string{bucketStepID(owner), s.id(infraID), s.id(applyID)}
+func firstChangeIDs(s *tfroot.Session) []string {
+	if s.IsUnit() {
+		owner := checks.BucketOwner(s)
+		return []string{bucketStepID(owner), s.ID(schedule.InfraID), s.ID(schedule.ApplyID)}
 	}
-	return []string{s.id(bucketID)}
+	return []string{s.ID(schedule.BucketID)}
 }
 
-func importSteps(s *stack) []runner.Step {
-	if s.isUnit() || !ownsItsStore(s) {
+func importSteps(s *tfroot.Session) []runner.Step {
+	if s.IsUnit() || !ownsItsStore(s) {
 		return nil
 	}
 	title := "Import the bucket"
-	if s.module.StateBucket == nil {
+	if s.Module.StateBucket == nil {
 		title = "Import the lock table"
 	}
-	return []runner.Step{before(rootStep(s, importID, title, importBucket, s.id(initID)), s.id(infraID))}
+	return []runner.Step{before(rootStep(s, schedule.ImportID, title, importBucket, s.ID(schedule.InitID)), s.ID(schedule.InfraID))}
 }
 
-func imageSteps(s *stack, images []*image) []runner.Step {
+func imageSteps(s *tfroot.Session, list []*images.Image) []runner.Step {
 	var steps []runner.Step
-	for _, img := range images {
-		if !s.owns(img) {
+	for _, img := range list {
+		if !s.Owns(img) {
 			continue // a root before this one has pushed it
 		}
 		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return build(ctx, t, s, img) }
-		buildStep := explainedStep(func() *stack { return s }, img.buildID(), "Build "+img.key, build, []string{checkID})
-		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.run.opts.BuildJobs, options.DefaultBuildJobs)}
+		buildStep := explainedStep(func() *tfroot.Session { return s }, img.BuildID(), "Build "+img.Key, build, []string{schedule.CheckID})
+		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.Run.Opts.BuildJobs, options.DefaultBuildJobs)}
 		buildStep.Awaits = "another build to end"
 		next := waitersFor(s, img)
 		steps = append(steps, before(buildStep, next...), before(pushStep(s, img), next...))
 	}
-	if slices.ContainsFunc(images, func(img *image) bool { return img.Placeholder != "" }) {
-		next := verifyID
-		if i := slices.Index(s.run.stacks, s) + 1; i < len(s.run.stacks) && !s.isUnit() {
-			next = s.run.stacks[i].id(bucketID)
+	if slices.ContainsFunc(list, func(img *images.Image) bool { return img.Placeholder != "" }) {
+		next := schedule.VerifyID
+		if i := slices.Index(s.Run.Sessions, s) + 1; i < len(s.Run.Sessions) && !s.IsUnit() {
+			next = s.Run.Sessions[i].ID(schedule.BucketID)
 		}
-		steps = append(steps, before(rootStep(s, rolloutID, "Replace the placeholder", replacePlaceholders, s.id(applyID)), next))
+		steps = append(steps, before(rootStep(s, schedule.RolloutID, "Replace the placeholder", replacePlaceholders, s.ID(schedule.ApplyID)), next))
 	}
 	return steps
 }
 
-func pushStep(s *stack, img *image) runner.Step {
+func pushStep(s *tfroot.Session, img *images.Image) runner.Step {
 	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return pushImage(ctx, t, s, img) }
-	step := explainedStep(func() *stack { return s }, img.pushID(), "Push "+img.key, push, []string{img.buildID()})
+	step := explainedStep(func() *tfroot.Session { return s }, img.PushID(), "Push "+img.Key, push, []string{img.BuildID()})
 	step.Awaits = "its repository"
-	if p := s.run.pushOf(img); !s.isUnit() && !img.outside && !p.isHeld {
-		step.Needs = append(step.Needs, s.id(infraID))
+	if p := s.Run.PushOf(img); !s.IsUnit() && !img.IsExternal && !p.IsHeld {
+		step.Needs = append(step.Needs, s.ID(schedule.InfraID))
 	} else {
-		step.When = s.run.graph().mayPush(p)
+		step.When = s.Run.Graph().MayPush(p)
 	}
 	return step
 }
 
 // waitersFor lists the steps that are known to wait for an image.
-func waitersFor(s *stack, img *image) (ids []string) {
-	if !img.outside {
-		ids = append(ids, s.id(applyID))
+func waitersFor(s *tfroot.Session, img *images.Image) (ids []string) {
+	if !img.IsExternal {
+		ids = append(ids, s.ID(schedule.ApplyID))
 	}
-	for _, g := range s.run.gates {
-		if g.command != nil && len(s.run.stacks) == 1 && !s.run.pushOf(img).isHeld {
-			ids = append(ids, g.id)
+	for _, g := range s.Run.ExternalSteps {
+		if g.Command != nil && len(s.Run.Sessions) == 1 && !s.Run.PushOf(img).IsHeld {
+			ids = append(ids, g.ID)
 		}
 	}
-	for _, d := range s.run.deployers() {
+	for _, d := range s.Run.Services() {
 		switch {
-		case !slices.ContainsFunc(d.specs, img.SameAs):
-		case d.by == "":
-			ids = append(ids, d.id())
+		case !slices.ContainsFunc(d.Specs, img.SameAs):
+		case d.By == "":
+			ids = append(ids, d.ID())
 		default:
-			ids = append(ids, d.byRoot.id(applyID))
+			ids = append(ids, d.ByRoot.ID(schedule.ApplyID))
 		}
 	}
 	if len(ids) == 0 {
-		return []string{verifyID}
+		return []string{schedule.VerifyID}
 	}
 	return ids
 }
@@ -169,55 +174,55 @@ func before(step runner.Step, next ...string) runner.Step {
 }
 
 // stepsOf ends with the step that has the gate's ID.
-func stepsOf(u *up, g *gate) []runner.Step {
-	d := u.serviceOf(g)
+func stepsOf(current *tfroot.Run, g *discover.ExternalStep) []runner.Step {
+	d := current.ServiceOf(g)
 	if d == nil {
 		run := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-			return runCommand(ctx, t, u, g.command)
+			return runCommand(ctx, t, current, g.Command)
 		}
-		return []runner.Step{runStep(u, g.id, g.title(), u.inTurn(run))}
+		return []runner.Step{runStep(current, g.ID, g.Title(), current.InTurn(run))}
 	}
-	if d.isRead() {
-		return []runner.Step{runStep(u, g.id, g.title(), u.inTurn(with(d, deploy)))}
+	if d.IsRead() {
+		return []runner.Step{runStep(current, g.ID, g.Title(), current.InTurn(with(d, deploy)))}
 	}
-	render := runStep(u, "render:"+d.key, "Render "+u.Shown(d.Path), u.inTurn(with(d, renderStep)))
-	return []runner.Step{render, runStep(u, g.id, g.title(), u.inTurn(with(d, deploy)), render.ID)}
+	render := runStep(current, "render:"+d.Key, "Render "+current.Shown(d.Path), current.InTurn(with(d, renderStep)))
+	return []runner.Step{render, runStep(current, g.ID, g.Title(), current.InTurn(with(d, deploy)), render.ID)}
 }
 
-func gateSteps(u *up) (steps []runner.Step) {
-	after := checkID
-	for i, g := range u.gates {
-		if !g.isStep() {
+func externalSteps(run *tfroot.Run) (steps []runner.Step) {
+	after := schedule.CheckID
+	for i, g := range run.ExternalSteps {
+		if !g.IsStep() {
 			continue
 		}
 		var later []string
-		for _, g := range u.gates[i:] {
-			later = append(later, g.id)
+		for _, g := range run.ExternalSteps[i:] {
+			later = append(later, g.ID)
 		}
-		own := stepsOf(u, g)
-		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), u.graph().mayPass(later), "what it uses"
-		next := []string{verifyID}
-		for _, s := range u.stacks {
-			if slices.ContainsFunc(u.gates[i:], func(g *gate) bool { return g.isStep() && slices.Contains(s.module.Gates, g.id) }) {
-				next = append(next, s.id(applyID))
+		own := stepsOf(run, g)
+		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), run.Graph().MayPass(later), "what it uses"
+		next := []string{schedule.VerifyID}
+		for _, s := range run.Sessions {
+			if slices.ContainsFunc(run.ExternalSteps[i:], func(g *discover.ExternalStep) bool { return g.IsStep() && slices.Contains(s.Module.Gates, g.ID) }) {
+				next = append(next, s.ID(schedule.ApplyID))
 			}
 		}
 		for _, step := range own {
 			steps = append(steps, before(step, next...))
 		}
-		after = g.id
+		after = g.ID
 	}
 	return steps
 }
 
 // checkStepsCanRun finds, before anything is created, the steps that could never start.
-func checkStepsCanRun(u *up) error {
+func checkStepsCanRun(run *tfroot.Run) error {
 	var steps []runner.Step
-	if !u.hasUnits() && len(u.gates) == 0 {
+	if !run.HasUnits() && len(run.ExternalSteps) == 0 {
 		return nil
-	} else if !u.hasUnits() {
-		steps = terraformSteps(u.main, checkID)
+	} else if !run.HasUnits() {
+		steps = terraformSteps(run.Main, schedule.CheckID)
 	}
-	_, err := inOrder(checkID, append(steps, laterSteps(u, false)...))
+	_, err := schedule.InOrder(schedule.CheckID, append(steps, laterSteps(run, false)...))
 	return err
 }

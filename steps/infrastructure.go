@@ -10,93 +10,101 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // targetBytes keeps a plan within the 32,767 characters of a Windows command line, with room for the rest of it.
 const targetBytes = 24_000
 
 // applyInfrastructure applies everything that does not wait for an image.
-func applyInfrastructure(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+func applyInfrastructure(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 	if t.IsRetry() {
-		if err := addLateImages(ctx, t, s, s.module.Images); err != nil {
+		if err := addLateImages(ctx, t, s, s.Module.Images); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	waitsForOwnPush := len(s.module.SelfPushed) > 0 && len(s.module.Deferred) > 0
-	if len(s.module.Unresolved) == 0 && !waitsForOwnPush && !waitsForOpenGate(ctx, s) {
-		switch waits := s.order.waits().steps; {
+	waitsForOwnPush := len(s.Module.SelfPushed) > 0 && len(s.Module.Deferred) > 0
+	if len(s.Module.Unresolved) == 0 && !waitsForOwnPush && !waitsForExternalStep(ctx, s) {
+		switch waits := s.Order.Waits().Steps; {
 		case len(waits) == 0:
 			return runner.Skip("nothing waits for an image")
-		case len(s.images) == 0 && !slices.ContainsFunc(waits, func(id string) bool { return strings.HasPrefix(id, "push:") }):
+		case len(s.Images) == 0 && !slices.ContainsFunc(waits, func(id string) bool { return strings.HasPrefix(id, "push:") }):
 			return runner.FoundDone("what it waits for is there")
 		// Holding back is only for getting the images in. What else may be
 		// missing is then the full apply's.
-		case !owesInfrastructure(s) && !slices.ContainsFunc(s.run.images.artifacts, func(a *artifact) bool { return !a.foundAtStart && slices.Contains(waits, a.pushID()) }):
+		case !owesInfrastructure(s) && !slices.ContainsFunc(s.Run.Images.Artifacts, func(a *images.Artifact) bool { return !a.FoundAtStart && slices.Contains(waits, a.PushID()) }):
 			return runner.FoundDone("the registry is there and holds every image")
 		}
 	}
 
 	outcome, err := runner.Skip("everything waits for " + awaited(s))
-	if len(s.module.Targets) > 0 {
+	if len(s.Module.Targets) > 0 {
 		outcome, err = applyTargets(ctx, t, s)
 	}
-	if err == nil && len(s.module.Unresolved) > 0 {
+	if err == nil && len(s.Module.Unresolved) > 0 {
 		err = resolveImages(ctx, t, s)
 	}
-	if err == nil && !s.isUnit() {
+	if err == nil && !s.IsUnit() {
 		err = protectLiveImages(ctx, t, s)
 	}
-	if err == nil && len(s.module.Deferred) > 0 && slices.ContainsFunc(s.run.gates, (*gate).isStep) {
+	if err == nil && len(s.Module.Deferred) > 0 && slices.ContainsFunc(s.Run.ExternalSteps, (*discover.ExternalStep).IsStep) {
 		err = recordEarlyOutputs(ctx, t, s)
 	}
-	if err == nil && s.order.isSplit {
-		err = runner.Remember(s.checkpoint, infraID, infrastructureNote{Applied: true})
+	if err == nil && s.Order.IsSplit {
+		err = runner.Remember(s.Checkpoint, schedule.InfraID, tfroot.InfrastructureNote{Applied: true})
 	}
 	return outcome, err
 }
 
-// waitsForOpenGate is false once each service that the root waits for is there. Only its own test can tell of a command.
-func waitsForOpenGate(ctx context.Context, s *stack) bool {
-	return slices.ContainsFunc(s.run.gates, func(g *gate) bool {
-		if !slices.Contains(s.order.waits().steps, g.id) {
+// waitsForExternalStep is false once each service that the root waits for is there. Only its own test can tell of a command.
+func waitsForExternalStep(ctx context.Context, s *tfroot.Session) bool {
+	return slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool {
+		if !slices.Contains(s.Order.Waits().Steps, g.ID) {
 			return false
-		} else if g.deployer == nil {
+		} else if g.Service == nil {
 			return true
 		}
-		d := s.run.serviceOf(g)
-		exists, _ := d.exists(ctx)
-		return !exists || len(d.images()) > 0 && !d.images()[0].foundAtStart
+		d := s.Run.ServiceOf(g)
+		exists, _ := d.Exists(ctx)
+		return !exists || len(d.Images()) > 0 && !d.Images()[0].FoundAtStart
 	})
 }
 
-func awaited(s *stack) string {
-	for _, g := range s.run.gates {
-		if slices.Contains(s.module.Gates, g.id) && !s.module.WaitsForImages() {
-			return g.because()
+func awaited(s *tfroot.Session) string {
+	for _, g := range s.Run.ExternalSteps {
+		if slices.Contains(s.Module.Gates, g.ID) && !s.Module.WaitsForImages() {
+			return g.Because()
 		}
 	}
 	return "the image"
 }
 
 // recordEarlyOutputs gives the gates the outputs that a targeted apply leaves out: those that depend on no resource.
-func recordEarlyOutputs(ctx context.Context, t *runner.Task, s *stack) error {
-	state, err := s.storedState(ctx, t)
+func recordEarlyOutputs(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	state, err := s.StoredState(ctx, t)
 	isMissing := func(name string) bool {
 		return !slices.ContainsFunc(state.Outputs, func(output terraform.Output) bool { return output.Name == name })
 	}
-	if err != nil || !slices.ContainsFunc(s.module.EarlyOutputs, isMissing) || !s.unfinished() {
+	if err != nil || !slices.ContainsFunc(s.Module.EarlyOutputs, isMissing) || !s.Unfinished() {
 		return err
 	}
-	err = s.tf.RecordOutputs(ctx, t.Log)
+	err = s.TF.RecordOutputs(ctx, t.Log)
 	// ecspresso fails on an output that is missing, but a command would take it for empty.
 	isUsed := func(name string) bool {
-		return isMissing(name) && slices.ContainsFunc(s.run.gates, func(g *gate) bool {
-			return g.command != nil && len(g.command.Before) > 0 && namesOutput(g.command.Run.String()+" "+g.command.Done.String(), name)
+		return isMissing(name) && slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool {
+			return g.Command != nil && len(g.Command.Before) > 0 && namesOutput(g.Command.Run.String()+" "+g.Command.Done.String(), name)
 		})
 	}
-	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.module.EarlyOutputs, isUsed) {
-		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.shortName(), prose.FirstLine(err.Error()))
+	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.Module.EarlyOutputs, isUsed) {
+		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.ShortName(), prose.FirstLine(err.Error()))
 		return nil
 	}
 	return err
@@ -104,21 +112,21 @@ func recordEarlyOutputs(ctx context.Context, t *runner.Task, s *stack) error {
 
 // protectLiveImages stands before the pushes. A live project may have lost a tag,
 // to a clean-up policy for instance, and this working tree must not take its place unasked.
-func protectLiveImages(ctx context.Context, t *runner.Task, s *stack) error {
+func protectLiveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	// Nothing runs a placeholder's replacement until its own step.
-	pushes := imageChanges(s, slices.DeleteFunc(slices.Clone(s.images), func(img *image) bool { return img.outside || (img.Placeholder != "" && !img.takesOver) }))
-	if len(pushes) == 0 || s.run.opts.Rebuild || (s.unfinished() && !s.seen.guarded && !s.approvals.Live) {
+	pushes := ship.ImageChanges(s, slices.DeleteFunc(slices.Clone(s.Images), func(img *images.Image) bool { return img.IsExternal || (img.Placeholder != "" && !img.TakesOver) }))
+	if len(pushes) == 0 || s.Run.Opts.Rebuild || (s.Unfinished() && !s.Observed.Guarded && !s.Approvals.Live) {
 		return nil
 	}
-	state, err := s.tf.State(ctx, t.Log)
+	state, err := s.TF.State(ctx, t.Log)
 	if err != nil {
 		return err
 	}
-	live, err := isLive(ctx, s, state)
-	inUse := s.seen.guarded && slices.ContainsFunc(servingIn(ctx, s, state), func(w project.Workload) bool {
-		return slices.ContainsFunc(s.imagesOf(w), func(img *image) bool { return !img.foundAtStart })
+	isLive, err := live.IsLive(ctx, s, state)
+	inUse := s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, state), func(w project.Workload) bool {
+		return slices.ContainsFunc(s.ImagesOf(w), func(img *images.Image) bool { return !img.FoundAtStart })
 	})
-	if err != nil || (!live && !inUse) {
+	if err != nil || (!isLive && !inUse) {
 		return err
 	}
 	_, err = t.Propose(ctx, runner.Proposal{Title: "Push this working tree and roll it out?", Changes: pushes, Live: true})
@@ -126,19 +134,19 @@ func protectLiveImages(ctx context.Context, t *runner.Task, s *stack) error {
 }
 
 // protectPush is the same for a push that need not come after its root's infrastructure. It goes by what the check has seen.
-func protectPush(ctx context.Context, t *runner.Task, s *stack, img *image) error {
-	if (!s.run.hasUnits() && !img.outside) || img.rebuild || s.run.opts.Rebuild || (img.Placeholder != "" && !img.takesOver) {
+func protectPush(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) error {
+	if (!s.Run.HasUnits() && !img.IsExternal) || img.Rebuild || s.Run.Opts.Rebuild || (img.Placeholder != "" && !img.TakesOver) {
 		return nil
 	}
-	s.run.turn.Lock()
-	isAtRisk := img.isServed
-	if !img.outside {
-		isAtRisk = s.seen.live || (s.seen.guarded && slices.ContainsFunc(servingIn(ctx, s, s.seen.state.State), func(w project.Workload) bool {
-			return slices.ContainsFunc(w.Images, img.isAt)
+	s.Run.Turn.Lock()
+	isAtRisk := img.IsServed
+	if !img.IsExternal {
+		isAtRisk = s.Observed.Live || (s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, s.Observed.State.State), func(w project.Workload) bool {
+			return slices.ContainsFunc(w.Images, img.IsAt)
 		}))
 	}
-	pushes := imageChanges(s, []*image{img})
-	s.run.turn.Unlock()
+	pushes := ship.ImageChanges(s, []*images.Image{img})
+	s.Run.Turn.Unlock()
 	if !isAtRisk {
 		return nil
 	}
@@ -147,18 +155,18 @@ func protectPush(ctx context.Context, t *runner.Task, s *stack, img *image) erro
 }
 
 // applyTargets takes several plans where one command line cannot name all the targets.
-func applyTargets(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
-	if len(s.module.Deferred) == 0 {
-		return applyPart(ctx, t, s, "", func() (*terraform.Plan, error) { return s.tf.PlanAll(ctx, t.Log) })
+func applyTargets(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+	if len(s.Module.Deferred) == 0 {
+		return applyPart(ctx, t, s, "", func() (*terraform.Plan, error) { return s.TF.PlanAll(ctx, t.Log) })
 	}
 	var details []string
-	batches := s.module.TargetBatches(targetBytes)
+	batches := s.Module.TargetBatches(targetBytes)
 	for i, batch := range batches {
 		part := ""
 		if len(batches) > 1 {
 			part = fmt.Sprintf(", part %d of %d", i+1, len(batches))
 		}
-		outcome, err := applyPart(ctx, t, s, part, func() (*terraform.Plan, error) { return s.tf.PlanOnly(ctx, t.Log, batch) })
+		outcome, err := applyPart(ctx, t, s, part, func() (*terraform.Plan, error) { return s.TF.PlanOnly(ctx, t.Log, batch) })
 		if err != nil {
 			return runner.Fail(err)
 		} else if outcome.Status == runner.Done {
@@ -171,14 +179,14 @@ func applyTargets(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome
 	return runner.Did(strings.Join(details, ", then "))
 }
 
-func applyPart(ctx context.Context, t *runner.Task, s *stack, part string, makePlan func() (*terraform.Plan, error)) (runner.Outcome, error) {
-	plan, err := planWithoutTaint(ctx, t, s, makePlan)
+func applyPart(ctx context.Context, t *runner.Task, s *tfroot.Session, part string, makePlan func() (*terraform.Plan, error)) (runner.Outcome, error) {
+	plan, err := repair.PlanWithoutTaint(ctx, t, s, makePlan)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	defer plan.Discard()
 
-	if slipped := deferredIn(plan, s.module); len(slipped) > 0 {
+	if slipped := deferredIn(plan, s.Module); len(slipped) > 0 {
 		return runner.Fail(&runner.Failure{
 			ID: "deferred-in-plan", Detail: strings.Join(slipped, "\n"),
 			Summary: "The first plan takes in resources that must wait for " + awaited(s) + ", so it was not applied.",
@@ -191,10 +199,10 @@ func applyPart(ctx context.Context, t *runner.Task, s *stack, part string, makeP
 	}
 
 	proposal := runner.Proposal{Title: "Apply the infrastructure" + part + "?"}
-	for _, deferred := range s.module.Deferred {
+	for _, deferred := range s.Module.Deferred {
 		proposal.HeldBack = append(proposal.HeldBack, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
-	return applyPlan(ctx, t, s, infraID+part, plan, proposal)
+	return apply.ApplyPlan(ctx, t, s, schedule.InfraID+part, plan, proposal)
 }
 
 // deferredIn lists the plan's changes to what has to wait. A target pulls in
@@ -216,21 +224,21 @@ func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 }
 
 // resolveImages takes from a plan the images that the files alone could not tell.
-func resolveImages(ctx context.Context, t *runner.Task, s *stack) error {
-	t.Log("Planning to learn the images of " + strings.Join(s.module.Unresolved, ", ") + ". This plan is not applied.")
-	plan, err := s.tf.PlanAll(ctx, t.Log)
+func resolveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	t.Log("Planning to learn the images of " + strings.Join(s.Module.Unresolved, ", ") + ". This plan is not applied.")
+	plan, err := s.TF.PlanAll(ctx, t.Log)
 	if err != nil {
 		return err
 	}
 	plan.Discard()
 
-	workloads, err := s.plannedWorkloads(plan)
+	workloads, err := s.PlannedWorkloads(plan)
 	var images []project.Image
 	for _, w := range workloads {
 		for i, ref := range w.Images {
-			if found, supplied := s.module.ImageFor(w, i); supplied {
+			if found, supplied := s.Module.ImageFor(w, i); supplied {
 				images = append(images, found)
-			} else if ref == "" && slices.Contains(s.module.Unresolved, w.Address) {
+			} else if ref == "" && slices.Contains(s.Module.Unresolved, w.Address) {
 				t.Warn("The image of %s is known only during the apply, so tfhatch cannot build it.", w.Address)
 			}
 		}
@@ -242,8 +250,8 @@ func resolveImages(ctx context.Context, t *runner.Task, s *stack) error {
 }
 
 // owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since an earlier deploy may have left it.
-func owesInfrastructure(s *stack) bool {
-	isHeldBack := func(r terraform.Resource) bool { return s.module.Defers(terraform.ConfigAddress(r.Address)) }
-	return s.order.isSplit && len(s.module.Deferred) > 0 && !s.seen.live && !s.seen.guarded && !slices.ContainsFunc(s.seen.state.Resources, isHeldBack) &&
-		!runner.Recall[infrastructureNote](s.checkpoint, infraID).Applied
+func owesInfrastructure(s *tfroot.Session) bool {
+	isHeldBack := func(r terraform.Resource) bool { return s.Module.Defers(terraform.ConfigAddress(r.Address)) }
+	return s.Order.IsSplit && len(s.Module.Deferred) > 0 && !s.Observed.Live && !s.Observed.Guarded && !slices.ContainsFunc(s.Observed.State.Resources, isHeldBack) &&
+		!runner.Recall[tfroot.InfrastructureNote](s.Checkpoint, schedule.InfraID).Applied
 }

@@ -8,15 +8,23 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/save"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // initialise runs init, unless the last one still holds, reads the modules
 // that init has downloaded, and mends what an earlier run has left of the state.
-func initialise(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
-	s.initialised, s.skippedInit = false, false
+func initialise(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+	s.Initialised, s.SkippedInit = false, false
 	// init leaves an empty state behind, which a later run must not take for an applied root.
-	if s.run.supplies[s.dir] == supplyMissing && stateIsNew(ctx, s) {
-		if err := s.begin(ctx); err != nil {
+	if s.Run.UpstreamStatuses[s.Dir] == discover.UpstreamMissing && stateIsNew(ctx, s) {
+		if err := s.Begin(ctx); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -24,17 +32,17 @@ func initialise(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, 
 	if err != nil {
 		return runner.Fail(err)
 	}
-	if err := refuseIfOvertaken(ctx, t, s); err != nil {
+	if err := live.RefuseIfOvertaken(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
 	// The check could not read this state, or not all that the files name.
-	if (s.seen.stateErr != nil || hasRemoteModules) && !s.isOutside {
-		state, err := s.seen.state.State, error(nil)
-		if s.seen.stateErr != nil || s.run.repaired.Load() {
-			state, err = s.tf.State(ctx, t.Log)
+	if (s.Observed.StateErr != nil || hasRemoteModules) && !s.IsOutside {
+		state, err := s.Observed.State.State, error(nil)
+		if s.Observed.StateErr != nil || s.Run.Repaired.Load() {
+			state, err = s.TF.State(ctx, t.Log)
 		}
 		if err == nil {
-			err = unlessRenamed(ctx, t, s, checkOwnState(s, state, nil))
+			err = states.UnlessRenamed(ctx, t, s, states.CheckOwnState(s, state, nil))
 		}
 		if err != nil {
 			return runner.Fail(err)
@@ -42,62 +50,62 @@ func initialise(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, 
 	}
 	if hasRemoteModules {
 		t.Add(importSteps(s)...)
-		if err := readDeployersAgain(ctx, t, s); err != nil {
+		if err := readServicesAgain(ctx, t, s); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	if err := repairState(ctx, t, s); err != nil {
+	if err := repair.RepairState(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
-	if slices.ContainsFunc(s.module.Images, func(spec project.Image) bool { return waitsForState(s, spec) }) {
+	if slices.ContainsFunc(s.Module.Images, func(spec project.Image) bool { return ship.WaitsForState(s, spec) }) {
 		var err error
-		if s.state, err = s.tf.State(ctx, t.Log); err != nil {
+		if s.State, err = s.TF.State(ctx, t.Log); err != nil {
 			return runner.Fail(err)
 		}
-		s.knowsState = true
+		s.KnowsState = true
 	}
-	if hasRemoteModules || s.knowsState {
-		if err := addLateImages(ctx, t, s, s.module.Images); err != nil {
+	if hasRemoteModules || s.KnowsState {
+		if err := addLateImages(ctx, t, s, s.Module.Images); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	if s.skippedInit && !s.run.repaired.Load() {
-		return runner.FoundDone("workspace " + s.inputs.Workspace)
+	if s.SkippedInit && !s.Run.Repaired.Load() {
+		return runner.FoundDone("workspace " + s.Inputs.Workspace)
 	}
-	return runner.Did("workspace " + s.inputs.Workspace)
+	return runner.Did("workspace " + s.Inputs.Workspace)
 }
 
 // initAndRead runs init, and reads the files again if that has downloaded any.
-func initAndRead(ctx context.Context, t *runner.Task, s *stack) (hasRemoteModules bool, _ error) {
-	s.initialised, s.skippedInit = false, false
-	if err := setAsideTornState(t, s); err != nil {
+func initAndRead(ctx context.Context, t *runner.Task, s *tfroot.Session) (hasRemoteModules bool, _ error) {
+	s.Initialised, s.SkippedInit = false, false
+	if err := repair.SetAsideTornState(t, s); err != nil {
 		return false, err
 	}
-	if len(s.journal.Contents().Commands) > 0 && !s.isUnit() {
-		if err := terraform.RemoveTornBackend(cmp.Or(s.dataDir, terraform.DefaultDataDir(s.dir))); err != nil {
+	if len(s.Journal.Contents().Commands) > 0 && !s.IsUnit() {
+		if err := terraform.RemoveTornBackend(cmp.Or(s.DataDir, terraform.DefaultDataDir(s.Dir))); err != nil {
 			return false, err
 		}
 	}
 	if err := initWithLocalState(ctx, t, s); err != nil {
 		return false, err
 	}
-	s.initialised = true
+	s.Initialised = true
 	if err := noteInit(s); err != nil {
 		return false, err
 	}
-	if s.isUnit() {
+	if s.IsUnit() {
 		if err := checkUnitsBackend(s); err != nil {
 			return false, err
 		}
-		s.inputs.WorkDir = s.tf.WorkDir()
+		s.Inputs.WorkDir = s.TF.WorkDir()
 	}
-	hasRemoteModules = s.module.HasUnreadParts() || s.inputs.DataDir != ""
+	hasRemoteModules = s.Module.HasUnreadParts() || s.Inputs.DataDir != ""
 	if hasRemoteModules {
-		s.inputs.DataDir = cmp.Or(s.dataDir, terraform.DefaultDataDir(s.tf.WorkDir()))
-		if err := s.readAgain(t); err != nil {
+		s.Inputs.DataDir = cmp.Or(s.DataDir, terraform.DefaultDataDir(s.TF.WorkDir()))
+		if err := s.ReadAgain(t); err != nil {
 			return false, err
 		}
-		if err := completeSave(t, s); err != nil {
+		if err := save.CompleteSave(t, s); err != nil {
 			return false, err
 		}
 	}
@@ -111,120 +119,120 @@ type initNote struct {
 
 // isInitialised holds when init would change nothing. It also creates the workspace, so the check must have seen its state.
 // Only Terragrunt can tell what a unit's init goes by.
-func isInitialised(t *runner.Task, s *stack) bool {
-	if s.isUnit() || t.IsRetry() || s.seen.state.Lineage == "" || len(s.journal.Contents().Commands) > 0 {
+func isInitialised(t *runner.Task, s *tfroot.Session) bool {
+	if s.IsUnit() || t.IsRetry() || s.Observed.State.Lineage == "" || len(s.Journal.Contents().Commands) > 0 {
 		return false
 	}
-	return runner.Recall[initNote](s.checkpoint, initID).Fingerprint == s.tf.InitFingerprint()
+	return runner.Recall[initNote](s.Checkpoint, schedule.InitID).Fingerprint == s.TF.InitFingerprint()
 }
 
-func noteInit(s *stack) error {
-	if s.isUnit() || s.skippedInit {
+func noteInit(s *tfroot.Session) error {
+	if s.IsUnit() || s.SkippedInit {
 		return nil
 	}
-	return runner.Remember(s.checkpoint, initID, initNote{s.tf.InitFingerprint()})
+	return runner.Remember(s.Checkpoint, schedule.InitID, initNote{s.TF.InitFingerprint()})
 }
 
 // initAfterAll makes up for a skipped init that a command has missed, as when the state has come to need another provider.
-func initAfterAll(ctx context.Context, t *runner.Task, s *stack) error {
+func initAfterAll(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	t.Log("The last init no longer holds, so it is run again.")
-	if err := runner.Remember(s.checkpoint, initID, initNote{}); err != nil {
+	if err := runner.Remember(s.Checkpoint, schedule.InitID, initNote{}); err != nil {
 		return err
 	}
-	if err := s.tf.Init(ctx, t.Log); err != nil {
+	if err := s.TF.Init(ctx, t.Log); err != nil {
 		return err
 	}
-	s.skippedInit = false
+	s.SkippedInit = false
 	return cmp.Or(noteInit(s), runner.ErrRepaired)
 }
 
-func stateIsNew(ctx context.Context, s *stack) bool {
-	if s.store == nil {
+func stateIsNew(ctx context.Context, s *tfroot.Session) bool {
+	if s.Store == nil {
 		return false
 	}
-	workspaces, err := s.store.Workspaces(ctx)
-	return err == nil && !slices.Contains(workspaces, s.workspace.Text)
+	workspaces, err := s.Store.Workspaces(ctx)
+	return err == nil && !slices.Contains(workspaces, s.Workspace.Text)
 }
 
 // findLateRunners holds back a provisioner that runs ecspresso from within a remote module, in place of the step that tfhatch has added.
-func findLateRunners(t *runner.Task, s *stack) error {
-	for _, d := range s.run.deployers() {
-		late := deployer{Deployment: d.Deployment, home: d.home}
-		if d.by+d.runsLate != "" {
+func findLateRunners(t *runner.Task, s *tfroot.Session) error {
+	for _, d := range s.Run.Services() {
+		late := discover.EcspressoService{Deployment: d.Deployment, Home: d.Home}
+		if d.By+d.RunsLate != "" {
 			continue
 		}
-		if late.findRunner(); late.byRoot != s.root0 || late.byHook {
+		if late.FindRunner(); late.ByRoot != s.Root || late.ByHook {
 			continue
 		}
-		d.runsLate, d.byRoot, d.filled = late.by, s.root0, late.filled
-		hold := &s.inputs.Gates[slices.IndexFunc(s.inputs.Gates, func(g project.Gate) bool { return g.ID == d.id() })]
-		hold.Addresses = append(hold.Addresses, late.by)
-		if err := s.readAgain(t); err != nil {
+		d.RunsLate, d.ByRoot, d.Filled = late.By, s.Root, late.Filled
+		hold := &s.Inputs.Gates[slices.IndexFunc(s.Inputs.Gates, func(g project.Gate) bool { return g.ID == d.ID() })]
+		hold.Addresses = append(hold.Addresses, late.By)
+		if err := s.ReadAgain(t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// readDeployersAgain is for an ecspresso that Terraform runs, whose image may be named after what a remote module creates.
-func readDeployersAgain(ctx context.Context, t *runner.Task, s *stack) error {
+// readServicesAgain is for an ecspresso that Terraform runs, whose image may be named after what a remote module creates.
+func readServicesAgain(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	if err := findLateRunners(t, s); err != nil {
 		return err
 	}
-	for _, d := range s.run.services {
-		if d.byRoot != s.root0 || d.isRead() {
+	for _, d := range s.Run.EcspressoServices {
+		if d.ByRoot != s.Root || d.IsRead() {
 			continue
 		}
-		if err := d.read(); err != nil {
+		if err := d.Read(); err != nil {
 			return err
 		}
-		if err := addLateImages(ctx, t, d.home, d.specs); err != nil {
+		if err := addLateImages(ctx, t, d.Session, d.Specs); err != nil {
 			return err
 		}
-		s.noteWaits()
+		s.NoteWaits()
 	}
 	return nil
 }
 
 // initWithLocalState is init, which takes leftover local state along into an empty bucket.
-func initWithLocalState(ctx context.Context, t *runner.Task, s *stack) error {
-	leftovers, err := findLeftovers(ctx, s)
+func initWithLocalState(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	leftovers, err := states.FindLeftovers(ctx, s)
 	if err != nil {
 		return err
 	}
 	if len(leftovers) > 0 {
 		// The bucket is looked at again: the question may have been open for long.
-		if err = approveLeftovers(ctx, t, s, leftovers); err == nil {
-			leftovers, err = findLeftovers(ctx, s)
+		if err = states.ApproveLeftovers(ctx, t, s, leftovers); err == nil {
+			leftovers, err = states.FindLeftovers(ctx, s)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	var moving []leftover
+	var moving []states.Leftover
 	for _, left := range leftovers {
-		if left.isCopy {
-			err = setAside(t, s, left.path)
+		if left.IsCopy {
+			err = states.SetAside(t, s, left.Path)
 		} else {
-			moving, err = append(moving, left), backUp(t, s, left.path)
+			moving, err = append(moving, left), states.BackUp(t, s, left.Path)
 		}
-		if s.run.repaired.Store(true); err != nil {
+		if s.Run.Repaired.Store(true); err != nil {
 			return err
 		}
 	}
 
-	switch last := lastBackend(s).Type; {
-	case len(moving) > 0 && last != s.backend.Type:
-		err = s.tf.MoveState(ctx, t.Log)
-	case last == "local" && s.store != nil:
-		err = s.tf.Reconfigure(ctx, t.Log) // no local state is left to lose
+	switch last := states.LastBackend(s).Type; {
+	case len(moving) > 0 && last != s.Backend.Type:
+		err = s.TF.MoveState(ctx, t.Log)
+	case last == "local" && s.Store != nil:
+		err = s.TF.Reconfigure(ctx, t.Log) // no local state is left to lose
 	case len(leftovers) == 0 && isInitialised(t, s):
-		s.skippedInit = true
+		s.SkippedInit = true
 	default:
-		err = s.tf.Init(ctx, t.Log)
+		err = s.TF.Init(ctx, t.Log)
 	}
 	if err != nil {
 		return err
 	}
-	return finishMove(ctx, t, s, moving)
+	return states.FinishMove(ctx, t, s, moving)
 }

@@ -9,17 +9,23 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Section, error) {
-	i := inspector{run: newUp(newProject(env, opts)), result: Inspection{
+	i := inspector{run: tfroot.NewRun(discover.NewProject(env, opts)), result: Inspection{
 		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
 		Deferred: []DeferredResource{}, Gates: []InspectedGate{}, Problems: []runner.Failure{},
 	}}
-	i.run.offline = true
+	i.run.Offline = true
 	if err := i.inspect(); err != nil {
 		return Inspection{}, nil, masked(i.failure(err), i.mask)
 	}
@@ -28,15 +34,15 @@ func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Sect
 }
 
 type inspector struct {
-	run      *up
+	run      *tfroot.Run
 	result   Inspection
 	sections []runner.Section
 	mask     inspectMask
-	seen     []*root0
+	seen     []*discover.Root
 }
 
 func (i *inspector) failure(err error) *runner.Failure {
-	return i.run.main.explain(context.Background(), "Reading the project", err)
+	return i.run.Main.Explain(context.Background(), "Reading the project", err)
 }
 
 func (i *inspector) problem(failures ...runner.Failure) {
@@ -48,125 +54,125 @@ func (i *inspector) problem(failures ...runner.Failure) {
 }
 
 func (i *inspector) inspect() error {
-	if err := i.run.survey(); err != nil {
+	if err := i.run.Scan(); err != nil {
 		return err
 	}
-	isOpen := len(i.run.env.open) > 0
+	isOpen := len(i.run.Env.Open) > 0
 	if isOpen {
-		i.problem(severalEnvironments(i.run.proj, i.run.env.open))
-	} else if len(i.run.candidates) > 1 {
-		i.problem(severalRoots(i.run.proj))
+		i.problem(ask.SeveralEnvironments(i.run.Project, i.run.Env.Open))
+	} else if len(i.run.Candidates) > 1 {
+		i.problem(ask.SeveralRoots(i.run.Project))
 	}
-	i.result.Environment = i.run.namedEnvironment()
-	for _, e := range i.run.config.Environments {
+	i.result.Environment = i.run.NamedEnvironment()
+	for _, e := range i.run.Config.Environments {
 		i.result.Environments = append(i.result.Environments, e.Name)
 	}
-	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: environmentFact(i.run.proj)})
+	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: ask.EnvironmentFact(i.run.Project)})
 	var firstErr error
-	for _, dir := range i.run.candidates {
+	for _, dir := range i.run.Candidates {
 		// One environment that cannot be read does not hide the others.
-		if len(i.run.candidates) > 1 {
-			if err := chooseEnvironment(i.run.proj, dir); err != nil {
+		if len(i.run.Candidates) > 1 {
+			if err := discover.ChooseEnvironment(i.run.Project, dir); err != nil {
 				firstErr = cmp.Or(firstErr, err)
 				i.problem(*i.failure(err))
 				continue
-			} else if len(i.run.env.open) > 0 && !isOpen {
-				i.problem(severalEnvironments(i.run.proj, i.run.env.open))
+			} else if len(i.run.Env.Open) > 0 && !isOpen {
+				i.problem(ask.SeveralEnvironments(i.run.Project, i.run.Env.Open))
 			}
 		}
-		err := i.run.readChain(dir)
-		i.run.openSessions()
+		err := i.run.ReadChain(dir)
+		i.run.OpenSessions()
 		if err = cmp.Or(err, i.inspectChain()); err != nil {
 			firstErr = cmp.Or(firstErr, err)
 			i.problem(*i.failure(err))
 		}
 	}
-	if len(i.seen) == 0 || (len(i.run.candidates) == 1 && firstErr != nil) {
+	if len(i.seen) == 0 || (len(i.run.Candidates) == 1 && firstErr != nil) {
 		return firstErr
 	}
-	if err := i.run.checkVariableNames(i.seen); err != nil {
+	if err := i.run.CheckVariableNames(i.seen); err != nil {
 		return err
 	}
 	var keys []string
 	for _, image := range i.result.Images {
 		keys = append(keys, image.Name)
 	}
-	strays, err := checkImageNames(i.run, i.seen, keys)
+	strays, err := ship.CheckImageNames(i.run, i.seen, keys)
 	i.problem(strays...)
 	return err
 }
 
 func (i *inspector) inspectChain() error {
-	if !slices.Contains(i.run.stacks, i.run.main) {
+	if !slices.Contains(i.run.Sessions, i.run.Main) {
 		return nil // it could not be read
 	}
-	i.run.images.artifacts = nil
+	i.run.Images.Artifacts = nil
 	defer i.mask.learn(i.run)
-	for _, s := range i.run.stacks {
-		s.images = nil
-		for _, spec := range s.wantedImages() {
-			if slices.ContainsFunc(s.images, func(img *image) bool { return isOutside(spec) && img.SameAs(spec) }) {
+	for _, s := range i.run.Sessions {
+		s.Images = nil
+		for _, spec := range s.WantedImages() {
+			if slices.ContainsFunc(s.Images, func(img *images.Image) bool { return discover.IsExternal(spec) && img.SameAs(spec) }) {
 				continue
 			}
-			img := &image{Image: spec, outside: isOutside(spec), artifact: &artifact{spec: spec, owner: s.root0}}
-			if known := slices.IndexFunc(i.run.images.artifacts, func(a *artifact) bool { return spec.Ref != "" && a.spec.SameAs(spec) }); known >= 0 {
-				img.artifact = i.run.images.artifacts[known]
+			img := &images.Image{Image: spec, IsExternal: discover.IsExternal(spec), Artifact: &images.Artifact{Spec: spec, Owner: s.Root}}
+			if known := slices.IndexFunc(i.run.Images.Artifacts, func(a *images.Artifact) bool { return spec.Ref != "" && a.Spec.SameAs(spec) }); known >= 0 {
+				img.Artifact = i.run.Images.Artifacts[known]
 			} else {
-				img.key = uniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.run.images.imageKeys())
-				i.run.images.artifacts = append(i.run.images.artifacts, img.artifact)
+				img.Key = discover.UniqueKey(cmp.Or(spec.Name, append(spec.Hints(), "image")[0]), i.run.Images.ImageKeys())
+				i.run.Images.Artifacts = append(i.run.Images.Artifacts, img.Artifact)
 			}
-			s.images = append(s.images, img)
+			s.Images = append(s.Images, img)
 		}
 	}
-	recipes, err := i.run.images.findRecipes(i.run.images.artifacts)
+	recipes, err := i.run.Images.FindRecipes(i.run.Images.Artifacts)
 	if err != nil {
 		return err
 	}
-	for n, a := range i.run.images.artifacts {
-		a.recipe = recipes[n]
+	for n, a := range i.run.Images.Artifacts {
+		a.Recipe = recipes[n]
 	}
 	if err := checkStepsCanRun(i.run); err != nil {
 		i.problem(*i.failure(err))
 	}
-	if _, form := openArguments(i.run.proj); form != nil {
+	if _, form := ask.OpenArguments(i.run.Project); form != nil {
 		i.problem(form.Unanswered)
 	}
-	if i.run.hasUnits() {
+	if i.run.HasUnits() {
 		i.inspectEnvironment()
 	}
-	for _, s := range i.run.stacks {
-		if !s.isUnit() && !slices.ContainsFunc(i.seen, func(seen *root0) bool { return seen.dir == s.dir }) {
-			i.seen = append(i.seen, s.root0)
+	for _, s := range i.run.Sessions {
+		if !s.IsUnit() && !slices.ContainsFunc(i.seen, func(seen *discover.Root) bool { return seen.Dir == s.Dir }) {
+			i.seen = append(i.seen, s.Root)
 			i.inspectRoot(s)
 		}
 	}
-	for _, g := range i.run.gates {
-		if i.result.Gates = append(i.result.Gates, inspectedGate(i.run, g)); g.deployer != nil && len(g.deployer.unset()) > 0 {
-			i.problem(g.deployer.missingEnv())
+	for _, g := range i.run.ExternalSteps {
+		if i.result.Gates = append(i.result.Gates, inspectedGate(i.run, g)); g.Service != nil && len(g.Service.MissingVariables()) > 0 {
+			i.problem(g.Service.MissingEnv())
 		}
 	}
-	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.run.Shown(i.run.rootDir()), Facts: gateFacts(i.run.proj), Items: i.run.projectCommands()})
-	if failure, ok := errors.AsType[*runner.Failure](checkStatesApart(i.run.proj)); ok {
+	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.run.Shown(i.run.RootDir()), Facts: describe.ExternalFacts(i.run.Project), Items: i.run.ProjectCommands()})
+	if failure, ok := errors.AsType[*runner.Failure](discover.CheckStatesApart(i.run.Project)); ok {
 		i.problem(*failure)
 	}
 	return nil
 }
 
-func (i *inspector) inspectRoot(s *stack) {
+func (i *inspector) inspectRoot(s *tfroot.Session) {
 	root := inspected(s)
 	i.result.Roots = append(i.result.Roots, root)
-	facts := factsOf(s.root0)
+	facts := describe.FactsOf(s.Root)
 	title := "Root " + root.Path
 	if why := facts[0].Source; why != "" {
 		title += " (" + why + ")"
 	}
-	if facts = facts[1:]; !s.lacksProject() {
-		facts = append(facts, cloudFacts(s.root0)...)
+	if facts = facts[1:]; !s.LacksProject() {
+		facts = append(facts, describe.CloudFacts(s.Root)...)
 	}
-	for _, address := range s.module.UnreadModules {
+	for _, address := range s.Module.UnreadModules {
 		facts = append(facts, runner.Fact{Label: "Not read", Value: address, Source: "remote; read after init"})
 	}
-	i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, workloadFacts(s.root0)...)})
+	i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, describe.WorkloadFacts(s.Root)...)})
 
 	variables := runner.Section{Title: "Variables of " + root.Path}
 	for _, v := range root.Variables {
@@ -186,20 +192,20 @@ func (i *inspector) inspectRoot(s *stack) {
 	i.inspectImages(s)
 	i.inspectDeferred(s)
 	i.listSteps(root)
-	i.problem(openQuestions(s.root0)...)
-	i.problem(cautions(s)...)
+	i.problem(ask.OpenQuestions(s.Root)...)
+	i.problem(describe.Warnings(s)...)
 }
 
-func (i *inspector) inspectDeferred(s *stack) {
-	held := runner.Section{Title: "Held back in " + s.Shown(s.dir) + " until the push"}
-	if len(s.module.Gates) > 0 || s.isUnit() {
-		held.Title = "Held back in " + s.Shown(s.dir)
+func (i *inspector) inspectDeferred(s *tfroot.Session) {
+	held := runner.Section{Title: "Held back in " + s.Shown(s.Dir) + " until the push"}
+	if len(s.Module.Gates) > 0 || s.IsUnit() {
+		held.Title = "Held back in " + s.Shown(s.Dir)
 	}
-	for _, deferred := range s.module.Deferred {
-		if s.isUnit() && s.module.Unit.SourceUnread {
+	for _, deferred := range s.Module.Deferred {
+		if s.IsUnit() && s.Module.Unit.SourceUnread {
 			deferred.Address = "*" // its addresses are not known yet
 		}
-		i.result.Deferred = append(i.result.Deferred, DeferredResource{s.shownRoot(), shownAddress(s, deferred.Address), deferred.Because, s.Where(deferred.Place)})
+		i.result.Deferred = append(i.result.Deferred, DeferredResource{s.ShownRoot(), shownAddress(s, deferred.Address), deferred.Because, s.Where(deferred.Place)})
 		held.Items = append(held.Items, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
 	i.sections = append(i.sections, held)
@@ -213,32 +219,32 @@ func (i *inspector) listSteps(root InspectedRoot) {
 	i.sections = append(i.sections, steps)
 }
 
-func (i *inspector) inspectImages(s *stack) {
-	for _, img := range s.images {
-		if !s.owns(img) {
+func (i *inspector) inspectImages(s *tfroot.Session) {
+	for _, img := range s.Images {
+		if !s.Owns(img) {
 			continue
 		}
 		i.result.Images = append(i.result.Images, inspectedImage(s, img))
-		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.run.images.imageSource(img.Image)}}
+		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.Run.Images.ImageSource(img.Image)}}
 		if img.Placeholder != "" {
 			facts = append(facts, runner.Fact{Label: "Starts on", Value: img.Placeholder})
 		}
-		i.sections = append(i.sections, runner.Section{Title: "Image " + img.key, Facts: append(facts, s.run.images.recipeFacts(img.recipe)...)})
+		i.sections = append(i.sections, runner.Section{Title: "Image " + img.Key, Facts: append(facts, s.Run.Images.RecipeFacts(img.Recipe)...)})
 
-		if doubt := s.run.images.doubtAbout(img.artifact); doubt != nil {
+		if doubt := s.Run.Images.UnclearRecipe(img.Artifact); doubt != nil {
 			i.problem(*doubt)
 		} else {
-			i.problem(s.run.images.buildCautions(img.artifact)...)
+			i.problem(s.Run.Images.BuildWarnings(img.Artifact)...)
 		}
 		if img.Undeclared {
-			failure := noRepository(s, img.Image, "which this project does not create")
+			failure := ship.NoRepository(s, img.Image, "which this project does not create")
 			failure.NeedsInput = false // it may be there all the same
 			i.problem(*failure)
 		}
 	}
-	pushed := runner.Section{Title: "Pushed by " + s.Shown(s.dir) + " itself"}
-	for _, spec := range s.module.SelfPushed {
-		i.result.SelfPushed = append(i.result.SelfPushed, SelfPushedImage{s.shownRoot(), known(spec.Ref), spec.PushedBy})
+	pushed := runner.Section{Title: "Pushed by " + s.Shown(s.Dir) + " itself"}
+	for _, spec := range s.Module.SelfPushed {
+		i.result.SelfPushed = append(i.result.SelfPushed, SelfPushedImage{s.ShownRoot(), known(spec.Ref), spec.PushedBy})
 		pushed.Items = append(pushed.Items, runner.Change{Subject: cmp.Or(spec.Placeholder, spec.Pattern()), Note: "by " + spec.PushedBy})
 	}
 	i.sections = append(i.sections, pushed)
@@ -248,13 +254,13 @@ func (i *inspector) inspectImages(s *stack) {
 type inspectMask struct{ secrets, names []string }
 
 // learn takes in a chain of roots, once their recipes are known or have failed.
-func (m *inspectMask) learn(u *up) {
-	m.secrets = append(m.secrets, environmentSecrets(u.proj)...)
-	for _, a := range u.images.artifacts {
-		m.secrets = append(m.secrets, secretsOfArgs(a.recipe.args)...)
+func (m *inspectMask) learn(run *tfroot.Run) {
+	m.secrets = append(m.secrets, images.EnvironmentSecrets(run.Project)...)
+	for _, a := range run.Images.Artifacts {
+		m.secrets = append(m.secrets, images.SecretsOfArgs(a.Recipe.Args)...)
 	}
-	for _, s := range u.stacks {
-		m.secrets, m.names = append(m.secrets, s.module.Secrets...), append(m.names, s.module.PublicNames()...)
+	for _, s := range run.Sessions {
+		m.secrets, m.names = append(m.secrets, s.Module.Secrets...), append(m.names, s.Module.PublicNames()...)
 	}
 }
 

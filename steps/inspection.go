@@ -9,6 +9,10 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 const inspectionSchema = 1
@@ -126,67 +130,67 @@ func known(text string) *string {
 	return &text
 }
 
-func knownPath(u *up, path string) *string {
+func knownPath(run *tfroot.Run, path string) *string {
 	if path == "" {
 		return nil
 	}
-	return new(u.Shown(path))
+	return new(run.Shown(path))
 }
 
-func shownAddress(s *stack, address string) string {
-	if s.isUnit() && !isOutsideWorkload(project.Workload{Address: address}) {
-		return s.unitName() + ":" + address
+func shownAddress(s *tfroot.Session, address string) string {
+	if s.IsUnit() && !discover.IsExternalWorkload(project.Workload{Address: address}) {
+		return s.UnitName() + ":" + address
 	}
 	return address
 }
 
-func inspectedGate(u *up, g *gate) InspectedGate {
-	listed := InspectedGate{Root: u.Shown(u.rootDir()), ID: g.id}
-	if c := g.command; c != nil {
-		listed.Source, listed.Run, listed.Done = u.Where(diag.Place{File: u.config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
+func inspectedGate(run *tfroot.Run, g *discover.ExternalStep) InspectedGate {
+	listed := InspectedGate{Root: run.Shown(run.RootDir()), ID: g.ID}
+	if c := g.Command; c != nil {
+		listed.Source, listed.Run, listed.Done = run.Where(diag.Place{File: run.Config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
 		return listed
 	}
-	d := g.deployer
-	listed.Source, listed.Cluster, listed.Service, listed.RunBy = u.Shown(d.Path), known(d.workload.Cluster), known(d.workload.Name), known(d.by)
+	d := g.Service
+	listed.Source, listed.Cluster, listed.Service, listed.RunBy = run.Shown(d.Path), known(d.Workload.Cluster), known(d.Workload.Name), known(d.By)
 	return listed
 }
 
-func inspected(s *stack) InspectedRoot {
+func inspected(s *tfroot.Session) InspectedRoot {
 	root := InspectedRoot{
-		Path: s.Shown(s.dir), Cloud: s.cloudName(), Workspace: s.workspace.Text, Project: known(s.provider.Project),
-		Backend: InspectedBackend{Type: s.backend.Type, Bucket: known(s.backend.Bucket), Prefix: known(s.backend.Prefix), Source: stateFact(s.root0).Source},
+		Path: s.Shown(s.Dir), Cloud: s.CloudName(), Workspace: s.Workspace.Text, Project: known(s.Provider.Project),
+		Backend: InspectedBackend{Type: s.Backend.Type, Bucket: known(s.Backend.Bucket), Prefix: known(s.Backend.Prefix), Source: describe.StateFact(s.Root).Source},
 		Needs:   []string{}, MissingVariables: []string{}, FilledVariables: []string{}, Variables: []InspectedVariable{},
-		VarFiles: s.ShownAll(s.offeredVarFiles()), BackendFiles: s.ShownAll(s.offeredBackendFiles()),
-		UnreadModules: append([]string{}, s.module.UnreadModules...), Steps: plannedSteps(s),
+		VarFiles: s.ShownAll(s.OfferedVarFiles()), BackendFiles: s.ShownAll(s.OfferedBackendFiles()),
+		UnreadModules: append([]string{}, s.Module.UnreadModules...), Steps: plannedSteps(s),
 	}
-	if s.isUnit() && s.module.Unit.SourceUnread {
+	if s.IsUnit() && s.Module.Unit.SourceUnread {
 		root.UnreadModules = []string{} // all of it is
 	}
-	if s.isAppliedAsItIs() {
-		root.Providers = s.module.Providers.Names
+	if s.IsAppliedAsItIs() {
+		root.Providers = s.Module.Providers.Names
 	}
-	if s.backend.NamesObject() {
+	if s.Backend.NamesObject() {
 		root.Backend.Prefix, root.Backend.Key = nil, root.Backend.Prefix
 	}
-	for _, earlier := range s.after {
-		root.Needs = append(root.Needs, s.Shown(earlier.dir))
+	for _, earlier := range s.After {
+		root.Needs = append(root.Needs, s.Shown(earlier.Dir))
 	}
-	if s.backend.Place.File == "" {
+	if s.Backend.Place.File == "" {
 		root.Backend.Type = "none"
 	}
-	if s.module.StateBucket != nil {
-		root.Backend.ManagedBy = &s.module.StateBucket.Address
+	if s.Module.StateBucket != nil {
+		root.Backend.ManagedBy = &s.Module.StateBucket.Address
 	}
-	for _, n := range s.needs {
-		if !slices.Contains(root.Needs, s.Shown(n.dir)) {
-			root.Needs = append(root.Needs, s.Shown(n.dir))
+	for _, n := range s.Dependencies {
+		if !slices.Contains(root.Needs, s.Shown(n.Dir)) {
+			root.Needs = append(root.Needs, s.Shown(n.Dir))
 		}
 	}
-	for _, v := range s.module.Filled {
+	for _, v := range s.Module.Filled {
 		root.FilledVariables = append(root.FilledVariables, v.Name)
 	}
-	for _, v := range s.module.Variables {
-		listed := InspectedVariable{Name: v.Name, Type: v.Type, Description: v.Description, Sensitive: v.Secret, Source: known(sourceOf(s.root0, v))}
+	for _, v := range s.Module.Variables {
+		listed := InspectedVariable{Name: v.Name, Type: v.Type, Description: v.Description, Sensitive: v.Secret, Source: known(describe.SourceOf(s.Root, v))}
 		if v.Source == "" {
 			root.MissingVariables = append(root.MissingVariables, v.Name)
 		} else if !v.Secret {
@@ -197,14 +201,14 @@ func inspected(s *stack) InspectedRoot {
 	return root
 }
 
-func inspectedImage(s *stack, img *image) InspectedImage {
-	r := img.recipe
+func inspectedImage(s *tfroot.Session, img *images.Image) InspectedImage {
+	r := img.Recipe
 	listed := InspectedImage{
-		Root: s.shownRoot(), Platform: cmp.Or(img.Platform, "linux/amd64"), Name: img.key, Ref: known(cmp.Or(img.Placeholder, img.Ref)), Placeholder: img.Placeholder != "",
-		PushedAs: known(img.Pattern()), Source: s.run.images.imageSource(img.Image), Workloads: []string{},
-		Dockerfile: knownPath(s.run, r.dockerfile.Text), DockerfileSource: known(r.dockerfile.Source),
-		Context: knownPath(s.run, r.context.Text), ContextSource: known(r.context.Source), Target: known(r.target.Text),
-		Candidates: s.ShownAll(slices.Concat(r.found.Candidates, r.found.ContextCandidates)), Args: inspectedArgs(s.run, img.artifact),
+		Root: s.ShownRoot(), Platform: cmp.Or(img.Platform, "linux/amd64"), Name: img.Key, Ref: known(cmp.Or(img.Placeholder, img.Ref)), Placeholder: img.Placeholder != "",
+		PushedAs: known(img.Pattern()), Source: s.Run.Images.ImageSource(img.Image), Workloads: []string{},
+		Dockerfile: knownPath(s.Run, r.Dockerfile.Text), DockerfileSource: known(r.Dockerfile.Source),
+		Context: knownPath(s.Run, r.Context.Text), ContextSource: known(r.Context.Source), Target: known(r.Target.Text),
+		Candidates: s.ShownAll(slices.Concat(r.Found.Candidates, r.Found.ContextCandidates)), Args: inspectedArgs(s.Run, img.Artifact),
 	}
 	for _, slot := range img.Slots {
 		listed.Workloads = append(listed.Workloads, shownAddress(s, slot.Workload.Address))
@@ -219,13 +223,13 @@ type InspectedArg struct {
 	Source string  `json:"source"`
 }
 
-func inspectedArgs(u *up, a *artifact) []InspectedArg {
-	set, _ := settingsOfImage(u.proj, a.key) // the recipe was made from them
+func inspectedArgs(run *tfroot.Run, a *images.Artifact) []InspectedArg {
+	set, _ := images.SettingsOfImage(run.Project, a.Key) // the recipe was made from them
 	listed := []InspectedArg{}
-	for _, arg := range a.recipe.args {
-		item := InspectedArg{Name: arg.Name, Source: set.argsFrom}
-		if i := slices.IndexFunc(a.recipe.found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); i >= 0 && !set.hasArg(arg.Name) {
-			item.Source = u.images.origin(a.recipe.found.Passed[i].From)
+	for _, arg := range a.Recipe.Args {
+		item := InspectedArg{Name: arg.Name, Source: set.ArgsFrom}
+		if i := slices.IndexFunc(a.Recipe.Found.Passed, func(passed builds.Argument) bool { return passed.Name == arg.Name }); i >= 0 && !set.HasArg(arg.Name) {
+			item.Source = run.Images.Origin(a.Recipe.Found.Passed[i].From)
 		}
 		if !secret.Is(arg.Name, arg.Value) {
 			item.Value = &arg.Value

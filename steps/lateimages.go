@@ -7,46 +7,49 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // addLateImages takes on the images that show only after init or in a plan.
-func addLateImages(ctx context.Context, t *runner.Task, s *stack, found []project.Image) error {
-	known, knownInRun := len(s.images), len(s.run.images.artifacts)
-	err := adoptImages(ctx, t, s, found)
+func addLateImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found []project.Image) error {
+	known, knownInRun := len(s.Images), len(s.Run.Images.Artifacts)
+	err := ship.AdoptImages(ctx, t, s, found)
 	if err == nil {
-		err = checkRepositories(ctx, s)
+		err = ship.CheckRepositories(ctx, s)
 	}
-	if err == nil && len(s.images) > known {
-		err = chooseSources(ctx, t, s.run)
+	if err == nil && len(s.Images) > known {
+		err = ship.ChooseSources(ctx, t, s.Run)
 	}
-	if list := imageChanges(s, s.images[known:]); err == nil && len(list) > 0 {
+	if list := ship.ImageChanges(s, s.Images[known:]); err == nil && len(list) > 0 {
 		_, err = t.Propose(ctx, runner.Proposal{Title: "Build and push these too?", Changes: list})
 	}
 	if err == nil {
-		_, err = offerRebuilds(ctx, t, s, slices.DeleteFunc(slices.Clone(s.images[known:]), func(img *image) bool { return !s.owns(img) }))
+		_, err = ship.OfferRebuilds(ctx, t, s, slices.DeleteFunc(slices.Clone(s.Images[known:]), func(img *images.Image) bool { return !s.Owns(img) }))
 	}
 	if err != nil {
-		s.images, s.run.images.artifacts = s.images[:known], s.run.images.artifacts[:knownInRun] // so that a retry takes them on again
+		s.Images, s.Run.Images.Artifacts = s.Images[:known], s.Run.Images.Artifacts[:knownInRun] // so that a retry takes them on again
 		return err
 	}
-	s.noteWaits()
-	t.Add(imageSteps(s, s.images[known:])...)
-	return s.passVariables()
+	s.NoteWaits()
+	t.Add(imageSteps(s, s.Images[known:])...)
+	return s.PassVariables()
 }
 
 // rebuildForRetry serves the user who has mended the source while the failure was on the screen.
-func rebuildForRetry(ctx context.Context, t *runner.Task, s *stack) error {
+func rebuildForRetry(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	if !t.CanAsk() {
 		return nil
 	}
-	images, err := offerRebuilds(ctx, t, s, s.images)
+	images, err := ship.OfferRebuilds(ctx, t, s, s.Images)
 	// This is the start of an attempt, and another would only begin with the same offer.
-	if err != nil && !errors.Is(err, errTryAgain) {
+	if err != nil && !errors.Is(err, tfroot.ErrTryAgain) {
 		return err
 	}
 	for _, img := range images {
-		s.run.aside(func() {
-			owner := s.run.of(img.owner)
+		s.Run.Aside(func() {
+			owner := s.Run.Of(img.Owner)
 			if _, err = build(ctx, t, owner, img); err == nil {
 				_, err = pushImage(ctx, t, owner, img)
 			}

@@ -10,53 +10,57 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/save"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // offersMove is false for a root whose state file another root reads.
-func offersMove(s *stack, canAsk bool) bool {
-	return s.run.opts.StateBucket != "" || (!s.isUnit() && s.backend.Type == "local" && canAsk && s.stateReader == "" && s.cloudKind() != project.Other)
+func offersMove(s *tfroot.Session, canAsk bool) bool {
+	return s.Run.Opts.StateBucket != "" || (!s.IsUnit() && s.Backend.Type == "local" && canAsk && s.StateReader == "" && s.CloudKind() != project.Other)
 }
 
 // backendFile is the one new file that a move takes. Only an override file can replace a backend block.
-func backendFile(s *stack) string {
+func backendFile(s *tfroot.Session) string {
 	names := []string{"backend.tf", "tfhatch_backend.tf"}
-	if s.backend.Place.File != "" {
+	if s.Backend.Place.File != "" {
 		names = []string{"backend_override.tf", "tfhatch_backend_override.tf"}
 	}
-	if _, err := os.Lstat(filepath.Join(s.dir, names[0])); err != nil {
-		return filepath.Join(s.dir, names[0])
+	if _, err := os.Lstat(filepath.Join(s.Dir, names[0])); err != nil {
+		return filepath.Join(s.Dir, names[0])
 	}
-	return filepath.Join(s.dir, names[1])
+	return filepath.Join(s.Dir, names[1])
 }
 
 // moveState offers to keep local state in a bucket. It comes last, so that a
 // project works as it is whatever the answer.
-func moveState(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+func moveState(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 	switch {
-	case s.backend.Type != "local" && s.backend.Bucket == s.run.opts.StateBucket:
-		return runner.FoundDone("it is in " + s.backend.Identity)
-	case s.backend.Type != "local":
-		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.backend.Type)
+	case s.Backend.Type != "local" && s.Backend.Bucket == s.Run.Opts.StateBucket:
+		return runner.FoundDone("it is in " + s.Backend.Identity)
+	case s.Backend.Type != "local":
+		t.Warn("--state-bucket moves only local state, and this root has a %s backend.", s.Backend.Type)
 		return runner.Skip("the state is not local")
-	case s.stateReader != "":
-		t.Warn("The state was not moved, because %s reads its file.", s.Shown(s.stateReader))
+	case s.StateReader != "":
+		t.Warn("The state was not moved, because %s reads its file.", s.Shown(s.StateReader))
 		return runner.Skip("another root reads it")
-	case s.run.opts.StateBucket == "" && !s.run.changed:
+	case s.Run.Opts.StateBucket == "" && !s.Run.Changed:
 		return runner.Skip("it stays on this machine; --state-bucket moves it")
 	}
 
-	spec, file := placeBucket(s), backendFile(s)
-	prefix, _ := filepath.Rel(s.Top, s.dir)
+	spec, file := checks.PlaceBucket(s), backendFile(s)
+	prefix, _ := filepath.Rel(s.Top, s.Dir)
 	if prefix == "." {
-		prefix = filepath.Base(s.dir)
+		prefix = filepath.Base(s.Dir)
 	}
-	if prefix = filepath.ToSlash(prefix); (project.Backend{Type: s.terms().Backend}).NamesObject() {
-		prefix, spec.Location = prefix+"/terraform.tfstate", cmp.Or(s.bucketLocation, spec.Location)
+	if prefix = filepath.ToSlash(prefix); (project.Backend{Type: s.Terms().Backend}).NamesObject() {
+		prefix, spec.Location = prefix+"/terraform.tfstate", cmp.Or(s.BucketLocation, spec.Location)
 	}
-	backend, _ := newBackend(s, cmp.Or(s.run.opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.provider.Project)+"-tfstate"), prefix, spec)
+	backend, _ := newBackend(s, cmp.Or(s.Run.Opts.StateBucket, strings.NewReplacer(":", "-", ".", "-").Replace(s.Provider.Project)+"-tfstate"), prefix, spec)
 	if decision, err := approveMove(ctx, t, s, &backend, &spec, file); err != nil {
 		return runner.Fail(err)
 	} else if decision == runner.Decline {
@@ -65,20 +69,20 @@ func moveState(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, e
 	if err := moveTo(ctx, t, s, backend, spec, file); err != nil {
 		return runner.Fail(err)
 	}
-	warnIfIgnored(ctx, t, s.run, []string{file})
-	if s.dataDir != "" && s.backend.Place.File != "" {
-		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.binary.Command())
+	save.WarnIfIgnored(ctx, t, s.Run, []string{file})
+	if s.DataDir != "" && s.Backend.Place.File != "" {
+		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.Binary.Command())
 	}
 	return runner.Did("to " + backend.Identity + "; commit " + s.Shown(file))
 }
 
 // newBackend is a backend in a bucket of the root's cloud, and the file that declares it.
-func newBackend(s *stack, bucket, place string, spec cloud.BucketSpec) (project.Backend, []byte) {
-	return s.account.(cloud.BackendWriter).NewBackend(s.forCloud(), bucket, place, spec.Location.Text, s.tfVersion)
+func newBackend(s *tfroot.Session, bucket, place string, spec cloud.BucketSpec) (project.Backend, []byte) {
+	return s.Account.(cloud.BackendWriter).NewBackend(s.ForCloud(), bucket, place, spec.Location.Text, s.TFVersion)
 }
 
 // approveMove lets the user change where the state goes, until they approve or decline.
-func approveMove(ctx context.Context, t *runner.Task, s *stack, backend *project.Backend, spec *cloud.BucketSpec, file string) (runner.Decision, error) {
+func approveMove(ctx context.Context, t *runner.Task, s *tfroot.Session, backend *project.Backend, spec *cloud.BucketSpec, file string) (runner.Decision, error) {
 	for mustAsk := spec.Location.Text == ""; ; mustAsk = true {
 		if mustAsk {
 			if err := askNewBucket(ctx, t, s, backend, spec); err != nil {
@@ -86,7 +90,7 @@ func approveMove(ctx context.Context, t *runner.Task, s *stack, backend *project
 			}
 		}
 		decision, err := t.Propose(ctx, runner.Proposal{
-			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.run.opts.StateBucket == "", Editable: "bucket",
+			Title: "The state is on this machine only. Move it to a bucket, where a team can share it?", Optional: s.Run.Opts.StateBucket == "", Editable: "bucket",
 			Changes: []runner.Change{
 				{Action: "create", Subject: "state bucket " + backend.BucketURL(), Note: "unless it is there: " + spec.String()},
 				{Action: "write", Subject: s.Shown(file), Note: "a new file, with the backend " + backend.Identity},
@@ -99,7 +103,7 @@ func approveMove(ctx context.Context, t *runner.Task, s *stack, backend *project
 	}
 }
 
-func askNewBucket(ctx context.Context, t *runner.Task, s *stack, backend *project.Backend, spec *cloud.BucketSpec) error {
+func askNewBucket(ctx context.Context, t *runner.Task, s *tfroot.Session, backend *project.Backend, spec *cloud.BucketSpec) error {
 	answers, err := t.Ask(ctx, runner.Form{
 		Title: "Where should the state go?",
 		Fields: []runner.Field{
@@ -110,13 +114,13 @@ func askNewBucket(ctx context.Context, t *runner.Task, s *stack, backend *projec
 	if err != nil {
 		return err
 	}
-	spec.Location = sourced.Value{Text: strings.TrimSpace(answers[2]), Source: answered}
+	spec.Location = sourced.Value{Text: strings.TrimSpace(answers[2]), Source: discover.Answered}
 	*backend, _ = newBackend(s, strings.TrimSpace(answers[0]), strings.TrimSpace(answers[1]), *spec)
 	return nil
 }
 
-func moveTo(ctx context.Context, t *runner.Task, s *stack, backend project.Backend, spec cloud.BucketSpec, path string) error {
-	g, err := s.signIn(ctx, t, backend)
+func moveTo(ctx context.Context, t *runner.Task, s *tfroot.Session, backend project.Backend, spec cloud.BucketSpec, path string) error {
+	g, err := s.SignIn(ctx, t, backend)
 	if err != nil {
 		return err
 	}
@@ -146,7 +150,7 @@ func moveTo(ctx context.Context, t *runner.Task, s *stack, backend project.Backe
 	_, err = file.Write(contents)
 	if err = errors.Join(err, file.Close()); err == nil {
 		// Stopped half-way, it would leave the state in two places.
-		err = s.tf.MoveState(context.WithoutCancel(ctx), t.Log)
+		err = s.TF.MoveState(context.WithoutCancel(ctx), t.Log)
 	}
 	if err == nil {
 		return nil
@@ -156,7 +160,7 @@ func moveTo(ctx context.Context, t *runner.Task, s *stack, backend project.Backe
 	}
 	return &runner.Failure{
 		ID: "state-move-stopped", Summary: "The move stopped half-way. The deploy is done, and the local state or its backup is whole.", Detail: err.Error(),
-		Fix: s.Shown(path) + " was kept. Finish in " + s.Shown(s.dir) + " with: " + s.terraformCommand() + " init -migrate-state", NeedsInput: true,
+		Fix: s.Shown(path) + " was kept. Finish in " + s.Shown(s.Dir) + " with: " + s.TerraformCommand() + " init -migrate-state", NeedsInput: true,
 	}
 }
 

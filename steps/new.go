@@ -13,8 +13,11 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/starter"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 	"github.com/tfhatch/tfhatch/steps/options"
 )
@@ -31,51 +34,51 @@ type Starter struct {
 }
 
 func newWith(env tools.Set, opts options.Options, chosen Starter) runner.Step {
-	u := newUp(newProject(env, opts))
-	spec := starterSpec(u, chosen)
-	return runStep(u, newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		outcome, err := writeStarter(ctx, t, u, &spec, chosen.NoDeploy)
+	run := tfroot.NewRun(discover.NewProject(env, opts))
+	spec := starterSpec(run, chosen)
+	return runStep(run, newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		outcome, err := writeStarter(ctx, t, run, &spec, chosen.NoDeploy)
 		if err == nil && !chosen.NoDeploy {
-			t.Add(runStep(u, readID, "Read the project", with(u, read), newID))
+			t.Add(runStep(run, schedule.ReadID, "Read the project", with(run, read), newID))
 		}
 		return outcome, err
 	})
 }
 
 // readOrStart is read, but offers a person the starter where there is no Terraform at all.
-func readOrStart(u *up) stepFunc {
-	spec := starterSpec(u, Starter{})
+func readOrStart(run *tfroot.Run) tfroot.StepFunc {
+	spec := starterSpec(run, Starter{})
 	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		outcome, err := read(ctx, t, u)
-		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID == "no-terraform-files" && u.chosen.Text == "" && t.CanAsk() {
-			return offerStarter(ctx, t, u, &spec, failure)
+		outcome, err := read(ctx, t, run)
+		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID == "no-terraform-files" && run.Chosen.Text == "" && t.CanAsk() {
+			return offerStarter(ctx, t, run, &spec, failure)
 		}
 		return outcome, err
 	}
 }
 
-func offerStarter(ctx context.Context, t *runner.Task, u *up, spec *starter.Spec, otherwise *runner.Failure) (runner.Outcome, error) {
+func offerStarter(ctx context.Context, t *runner.Task, run *tfroot.Run, spec *starter.Spec, otherwise *runner.Failure) (runner.Outcome, error) {
 	decision, err := t.Propose(ctx, runner.Proposal{
 		Title: "No Terraform files were found. Start a project for " + starter.Target + "?", Optional: true,
-		Changes: []runner.Change{{Action: "write", Subject: "Terraform in " + u.opts.Dir, Note: "after a short form, and once you have approved the list of files"}},
+		Changes: []runner.Change{{Action: "write", Subject: "Terraform in " + run.Opts.Dir, Note: "after a short form, and once you have approved the list of files"}},
 	})
 	if err != nil {
 		return runner.Fail(err)
 	} else if decision != runner.Approve {
 		return runner.Fail(otherwise)
 	}
-	if _, err := writeStarter(ctx, t, u, spec, false); err != nil {
+	if _, err := writeStarter(ctx, t, run, spec, false); err != nil {
 		return runner.Fail(err)
 	}
-	return read(ctx, t, u)
+	return read(ctx, t, run)
 }
 
 // writeStarter leaves the run pointed at the first environment. The answers stay in spec, for another attempt.
-func writeStarter(ctx context.Context, t *runner.Task, u *up, spec *starter.Spec, noDeploy bool) (runner.Outcome, error) {
-	if roots := ownRoots(u); len(roots) > 0 {
-		return keepTerraform(ctx, t, u, *spec, roots, noDeploy)
+func writeStarter(ctx context.Context, t *runner.Task, run *tfroot.Run, spec *starter.Spec, noDeploy bool) (runner.Outcome, error) {
+	if roots := ownRoots(run); len(roots) > 0 {
+		return keepTerraform(ctx, t, run, *spec, roots, noDeploy)
 	}
-	hasApp, err := starter.HasApp(u.opts.Dir)
+	hasApp, err := starter.HasApp(run.Opts.Dir)
 	if err != nil {
 		return runner.Fail(err)
 	}
@@ -85,14 +88,14 @@ func writeStarter(ctx context.Context, t *runner.Task, u *up, spec *starter.Spec
 		if *spec, err = askStarter(ctx, t, *spec, decision == runner.Edit); err != nil {
 			return runner.Fail(err)
 		}
-		if files, err = starterFiles(u, *spec, hasApp); err != nil {
+		if files, err = starterFiles(run, *spec, hasApp); err != nil {
 			return runner.Fail(err)
 		}
 		if decision, err = t.Propose(ctx, starterProposal(*spec, files)); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	if err := starter.Write(u.opts.Dir, files); err != nil {
+	if err := starter.Write(run.Opts.Dir, files); err != nil {
 		return runner.Fail(&runner.Failure{
 			ID: "cannot-write", Summary: "The files could not be written, so none is kept.", Detail: err.Error(),
 			Fix: "Mend what the error names, then run again.",
@@ -101,30 +104,30 @@ func writeStarter(ctx context.Context, t *runner.Task, u *up, spec *starter.Spec
 	for _, file := range files {
 		t.Log("Wrote " + file.Path)
 	}
-	warnOfIgnoreRules(ctx, t, u, *spec, files)
+	warnOfIgnoreRules(ctx, t, run, *spec, files)
 
-	if err := turnTo(t, u, *spec, noDeploy); err != nil {
+	if err := turnTo(t, run, *spec, noDeploy); err != nil {
 		return runner.Fail(err)
 	}
 	return runner.Did(prose.Count(len(files), "file") + " for " + strings.Join(spec.Environments, ", "))
 }
 
 // ownRoots leaves out the roots of the checkout's other apps.
-func ownRoots(u *up) []string {
-	if project.HasConfig(u.opts.Dir) {
-		return []string{u.opts.Dir}
+func ownRoots(run *tfroot.Run) []string {
+	if project.HasConfig(run.Opts.Dir) {
+		return []string{run.Opts.Dir}
 	}
-	near, _ := project.FindRoots(u.opts.Dir, project.Cache{})
-	return slices.DeleteFunc(near, func(root string) bool { return !checkout.Within(u.opts.Dir, root) })
+	near, _ := project.FindRoots(run.Opts.Dir, project.Cache{})
+	return slices.DeleteFunc(near, func(root string) bool { return !checkout.Within(run.Opts.Dir, root) })
 }
 
 // keepTerraform lets the same command carry on after a stop. Terraform
 // that these settings would not have written is deployed only on a person's word.
-func keepTerraform(ctx context.Context, t *runner.Task, u *up, spec starter.Spec, roots []string, noDeploy bool) (runner.Outcome, error) {
+func keepTerraform(ctx context.Context, t *runner.Task, run *tfroot.Run, spec starter.Spec, roots []string, noDeploy bool) (runner.Outcome, error) {
 	if starterFault(spec) == nil {
 		files, err := starter.Terraform(spec, project.Quote)
-		if missing, inTheWay := starter.Survey(u.opts.Dir, files); err == nil && len(missing)+len(inTheWay) == 0 {
-			if err := turnTo(t, u, spec, noDeploy); err != nil {
+		if missing, inTheWay := starter.Survey(run.Opts.Dir, files); err == nil && len(missing)+len(inTheWay) == 0 {
+			if err := turnTo(t, run, spec, noDeploy); err != nil {
 				return runner.Fail(err)
 			}
 			return runner.FoundDone("the files are there")
@@ -132,24 +135,24 @@ func keepTerraform(ctx context.Context, t *runner.Task, u *up, spec starter.Spec
 	}
 	if t.CanAsk() && !noDeploy {
 		proposal := runner.Proposal{Title: "This project has Terraform already, so none is written. Go on to deploy it?", Optional: true}
-		for _, root := range u.ShownAll(roots) {
+		for _, root := range run.ShownAll(roots) {
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "keep", Subject: root})
 		}
 		if decision, err := t.Propose(ctx, proposal); err != nil {
 			return runner.Fail(err)
 		} else if decision == runner.Approve {
-			dropStarterFlags(u)
+			dropStarterFlags(run)
 			return runner.Skip("the project has its own")
 		}
 	}
 	return runner.Fail(&runner.Failure{
 		ID: "terraform-exists", Summary: "This project has Terraform already, so nothing was written.", NeedsInput: true,
-		Detail: strings.Join(u.ShownAll(roots), "\n"), Fix: "To deploy it, or to carry on after a stop, run tfhatch up in its folder.",
+		Detail: strings.Join(run.ShownAll(roots), "\n"), Fix: "To deploy it, or to carry on after a stop, run tfhatch up in its folder.",
 	})
 }
 
 // starterFiles returns those that have yet to be written.
-func starterFiles(u *up, spec starter.Spec, hasApp bool) ([]starter.File, error) {
+func starterFiles(run *tfroot.Run, spec starter.Spec, hasApp bool) ([]starter.File, error) {
 	files, err := starter.Terraform(spec, project.Quote)
 	if err != nil {
 		return nil, err
@@ -157,7 +160,7 @@ func starterFiles(u *up, spec starter.Spec, hasApp bool) ([]starter.File, error)
 	if !hasApp {
 		files = append(starter.HelloApp(), files...)
 	}
-	missing, inTheWay := starter.Survey(u.opts.Dir, files)
+	missing, inTheWay := starter.Survey(run.Opts.Dir, files)
 	if len(inTheWay) > 0 {
 		return nil, &runner.Failure{
 			ID: "files-in-the-way", Summary: "Something of yours stands where these files would go, so nothing was written.", NeedsInput: true,
@@ -197,27 +200,27 @@ func starterProposal(spec starter.Spec, files []starter.File) runner.Proposal {
 }
 
 // turnTo makes the first environment this run's, and says how to deploy those that the run does not.
-func turnTo(t *runner.Task, u *up, spec starter.Spec, noDeploy bool) error {
-	dropStarterFlags(u)
-	u.opts.Root = starter.RootDir(spec.Environments[0])
-	u.notes = []string{"The Terraform is in infra/. Commit it: it is yours to change."}
+func turnTo(t *runner.Task, run *tfroot.Run, spec starter.Spec, noDeploy bool) error {
+	dropStarterFlags(run)
+	run.Opts.Root = starter.RootDir(spec.Environments[0])
+	run.SummaryNotes = []string{"The Terraform is in infra/. Commit it: it is yours to change."}
 	for i, environment := range spec.Environments {
 		if i > 0 || noDeploy {
-			u.notes = append(u.notes, "To deploy "+environment+", in the project's folder: "+prose.Command("tfhatch", "--root", starter.RootDir(environment)))
+			run.SummaryNotes = append(run.SummaryNotes, "To deploy "+environment+", in the project's folder: "+prose.Command("tfhatch", "--root", starter.RootDir(environment)))
 		}
 	}
-	if o := u.opts; len(o.Dockerfiles)+len(o.Contexts)+len(o.BuildTargets)+len(o.BuildArgs)+len(o.BuildSecrets) > 0 {
-		u.notes = append(u.notes, "The flags for the build are not in these files. Pass them to later runs too, or once with --save.")
+	if o := run.Opts; len(o.Dockerfiles)+len(o.Contexts)+len(o.BuildTargets)+len(o.BuildArgs)+len(o.BuildSecrets) > 0 {
+		run.SummaryNotes = append(run.SummaryNotes, "The flags for the build are not in these files. Pass them to later runs too, or once with --save.")
 	}
-	t.Deliver(runner.Result{Notes: u.notes})
+	t.Deliver(runner.Result{Notes: run.SummaryNotes})
 
 	// A deploy would look further afield, and might build another app of the checkout.
-	if len(u.opts.Dockerfiles) > 0 || slices.ContainsFunc(builds.Scan(u.opts.Dir).Dockerfiles(), func(file string) bool { return checkout.Within(u.opts.Dir, file) }) {
+	if len(run.Opts.Dockerfiles) > 0 || slices.ContainsFunc(builds.Scan(run.Opts.Dir).Dockerfiles(), func(file string) bool { return checkout.Within(run.Opts.Dir, file) }) {
 		return nil
 	}
 	failure := runner.Failure{
 		ID: "no-dockerfile", Summary: "The Terraform is written, but the app has no Dockerfile.", NeedsInput: true,
-		Fix: "Add one whose program listens on $PORT. Then, in the project's folder:\n" + prose.Command("tfhatch", "--root", u.opts.Root),
+		Fix: "Add one whose program listens on $PORT. Then, in the project's folder:\n" + prose.Command("tfhatch", "--root", run.Opts.Root),
 	}
 	if noDeploy {
 		preflight.WarnOf(t, failure)
@@ -227,4 +230,6 @@ func turnTo(t *runner.Task, u *up, spec starter.Spec, noDeploy bool) error {
 }
 
 // dropStarterFlags is for the deploy, to which they would mean something else.
-func dropStarterFlags(u *up) { u.opts.Project, u.opts.Region, u.opts.StateBucket = "", "", "" }
+func dropStarterFlags(run *tfroot.Run) {
+	run.Opts.Project, run.Opts.Region, run.Opts.StateBucket = "", "", ""
+}

@@ -9,14 +9,15 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/starter"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // The settings of a starter: from flags, else from a form.
 
-func starterSpec(u *up, chosen Starter) starter.Spec {
+func starterSpec(run *tfroot.Run, chosen Starter) starter.Spec {
 	return starter.Spec{
-		Project: u.opts.Project, Region: u.opts.Region, StateBucket: u.opts.StateBucket, Public: chosen.Public,
-		Service:      cmp.Or(chosen.Service, starter.SuggestService(filepath.Base(u.opts.Dir))),
+		Project: run.Opts.Project, Region: run.Opts.Region, StateBucket: run.Opts.StateBucket, Public: chosen.Public,
+		Service:      cmp.Or(chosen.Service, starter.SuggestService(filepath.Base(run.Opts.Dir))),
 		Environments: starter.Environments(cmp.Or(chosen.Environments, "dev")),
 	}
 }

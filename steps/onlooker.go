@@ -14,31 +14,37 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// onlooker fills in a Progress from what it sees in the cloud.
-type onlooker struct{ Progress }
+// statusReader fills in a Progress from what it sees in the cloud.
+type statusReader struct{ Progress }
 
 // note leaves out what is no step of a unit's.
-func (o *onlooker) note(s *stack, id, title string, status runner.Status, detail string) {
+func (o *statusReader) note(s *tfroot.Session, id, title string, status runner.Status, detail string) {
 	switch {
-	case !s.isUnit() || (id == infraID && isSplit(s)):
-	case id == applyID:
+	case !s.IsUnit() || (id == schedule.InfraID && isSplit(s)):
+	case id == schedule.ApplyID:
 		title = "Apply"
-	case id == bucketID && s.hasStore() && bucketOwner(s) == s:
+	case id == schedule.BucketID && s.HasStore() && checks.BucketOwner(s) == s:
 		o.Steps = append(o.Steps, StepState{bucketStepID(s), title, status, detail})
 		return
 	default:
 		return
 	}
-	o.Steps = append(o.Steps, StepState{s.id(id), s.titled(title), status, detail})
+	o.Steps = append(o.Steps, StepState{s.ID(id), s.Titled(title), status, detail})
 }
 
 // why words a look that failed, and lists its fix once.
-func (o *onlooker) why(ctx context.Context, s *stack, err error) string {
-	failure := s.explain(ctx, "A look", err)
+func (o *statusReader) why(ctx context.Context, s *tfroot.Session, err error) string {
+	failure := s.Explain(ctx, "A look", err)
 	if failure.ID == "" {
 		return prose.FirstLine(err.Error())
 	}
@@ -49,37 +55,37 @@ func (o *onlooker) why(ctx context.Context, s *stack, err error) string {
 }
 
 // atRoot follows the look at the state, and takes its error.
-func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err error) error {
-	name := s.backend.BucketURL()
+func (o *statusReader) atRoot(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) error {
+	name := s.Backend.BucketURL()
 	switch {
-	case err != nil && diagnose.IsAboutCredentials(s.explain(ctx, "", err).ID):
+	case err != nil && diagnose.IsAboutCredentials(s.Explain(ctx, "", err).ID):
 		return err
-	case s.store == nil:
-		o.note(s, bucketID, "State bucket", runner.Skipped, "the "+s.backend.Type+" backend is used as it is")
+	case s.Store == nil:
+		o.note(s, schedule.BucketID, "State bucket", runner.Skipped, "the "+s.Backend.Type+" backend is used as it is")
 	case err != nil:
-		o.note(s, bucketID, "State bucket", Unknown, o.why(ctx, s, err))
-	case s.bucket.Missing:
-		o.note(s, bucketID, "State bucket", runner.Pending, name+" does not exist")
-	case s.bucket.TableMissing:
-		o.note(s, bucketID, "State bucket", runner.Pending, name+" exists, but not the lock table "+s.backend.LockTable)
+		o.note(s, schedule.BucketID, "State bucket", Unknown, o.why(ctx, s, err))
+	case s.Bucket.Missing:
+		o.note(s, schedule.BucketID, "State bucket", runner.Pending, name+" does not exist")
+	case s.Bucket.TableMissing:
+		o.note(s, schedule.BucketID, "State bucket", runner.Pending, name+" exists, but not the lock table "+s.Backend.LockTable)
 	default:
-		o.note(s, bucketID, "State bucket", runner.Done, name+" exists")
+		o.note(s, schedule.BucketID, "State bucket", runner.Done, name+" exists")
 	}
 	switch {
-	case s.seen.stateErr != nil:
-		o.note(s, initID, "Initialise", Unknown, "the state cannot be read: "+o.why(ctx, s, s.seen.stateErr))
-	case s.seen.state.Lineage == "":
-		o.note(s, initID, "Initialise", runner.Pending, "workspace "+s.workspace.Text+" has no state")
+	case s.Observed.StateErr != nil:
+		o.note(s, schedule.InitID, "Initialise", Unknown, "the state cannot be read: "+o.why(ctx, s, s.Observed.StateErr))
+	case s.Observed.State.Lineage == "":
+		o.note(s, schedule.InitID, "Initialise", runner.Pending, "workspace "+s.Workspace.Text+" has no state")
 	default:
-		o.note(s, initID, "Initialise", runner.Done, "workspace "+s.workspace.Text+" has state")
+		o.note(s, schedule.InitID, "Initialise", runner.Done, "workspace "+s.Workspace.Text+" has state")
 	}
 
 	all := &preflight.Findings{}
-	s.state, s.knowsState = s.seen.state.State, true
+	s.State, s.KnowsState = s.Observed.State.State, true
 	var group conc.WaitGroup
-	group.Go(func() { checkState(ctx, s, reporter(ctx, s, all, preflight.StateCheck)) })
+	group.Go(func() { checks.CheckState(ctx, s, checks.Reporter(ctx, s, all, preflight.StateCheck)) })
 	gone := lookForGone(ctx, s, &group)
-	imagesErr := adoptImages(ctx, t, s, s.wantedImages())
+	imagesErr := ship.AdoptImages(ctx, t, s, s.WantedImages())
 	group.Wait()
 	for _, finding := range all.Sorted() {
 		if finding.Status != preflight.Passed {
@@ -87,29 +93,29 @@ func (o *onlooker) atRoot(ctx context.Context, t *runner.Task, s *stack, err err
 		}
 	}
 
-	status, detail := recordedShare(s, gone, func(address string) bool { return !s.module.Defers(address) })
-	o.note(s, infraID, "Infrastructure", status, detail)
+	status, detail := recordedShare(s, gone, func(address string) bool { return !s.Module.Defers(address) })
+	o.note(s, schedule.InfraID, "Infrastructure", status, detail)
 	if imagesErr != nil {
-		o.Steps = append(o.Steps, StepState{"push", s.titled("Images"), Unknown, o.why(ctx, s, imagesErr)})
+		o.Steps = append(o.Steps, StepState{"push", s.Titled("Images"), Unknown, o.why(ctx, s, imagesErr)})
 	}
-	for _, img := range s.images {
-		if s.owns(img) {
+	for _, img := range s.Images {
+		if s.Owns(img) {
 			o.atImage(ctx, s, img)
 		}
 	}
 	status, detail = recordedShare(s, gone, func(string) bool { return true })
-	o.note(s, applyID, "Full apply", status, detail)
+	o.note(s, schedule.ApplyID, "Full apply", status, detail)
 	return nil
 }
 
 // recordedShare compares the chosen resources with the state. Only a plan could tell whether their settings agree.
-func recordedShare(s *stack, isGone []bool, chosen func(address string) bool) (runner.Status, string) {
-	if s.seen.stateErr != nil {
+func recordedShare(s *tfroot.Session, isGone []bool, chosen func(address string) bool) (runner.Status, string) {
+	if s.Observed.StateErr != nil {
 		return Unknown, "the state cannot be read"
 	}
 	var absent, tainted, gone []string
 	recorded, instances := map[string]bool{}, 0 // a plan counts instances too
-	for i, resource := range s.seen.state.Resources {
+	for i, resource := range s.Observed.State.Resources {
 		if !chosen(terraform.ConfigAddress(resource.Address)) {
 			continue
 		}
@@ -120,7 +126,7 @@ func recordedShare(s *stack, isGone []bool, chosen func(address string) bool) (r
 			gone = append(gone, resource.Address)
 		}
 	}
-	for _, resource := range s.module.Resources() {
+	for _, resource := range s.Module.Resources() {
 		if !resource.Data && resource.Certain && chosen(resource.Address) && !recorded[resource.Address] {
 			absent = append(absent, resource.Address)
 		}
@@ -132,7 +138,7 @@ func recordedShare(s *stack, isGone []bool, chosen func(address string) bool) (r
 		return runner.Pending, "recorded, but gone from the cloud: " + prose.Some(gone)
 	case len(absent) > 0 && len(recorded) > 0:
 		return runner.Pending, fmt.Sprintf("%d of %d recorded; not yet %s", instances, instances+len(absent), prose.Some(absent))
-	case len(absent) > 0 || (len(recorded) == 0 && s.module.HasUnreadParts()):
+	case len(absent) > 0 || (len(recorded) == 0 && s.Module.HasUnreadParts()):
 		return runner.Pending, "nothing is recorded"
 	case len(recorded) == 0:
 		return runner.Skipped, "it has no resources"
@@ -141,79 +147,79 @@ func recordedShare(s *stack, isGone []bool, chosen func(address string) bool) (r
 }
 
 // lookForGone answers for each resource of the state, once the group has ended.
-func lookForGone(ctx context.Context, s *stack, group *conc.WaitGroup) []bool {
-	gone := make([]bool, len(s.seen.state.Resources))
-	for i, resource := range s.seen.state.Resources {
+func lookForGone(ctx context.Context, s *tfroot.Session, group *conc.WaitGroup) []bool {
+	gone := make([]bool, len(s.Observed.State.Resources))
+	for i, resource := range s.Observed.State.Resources {
 		group.Go(func() { gone[i] = isGone(ctx, s, resource) })
 	}
 	return gone
 }
 
 // isGone looks for the kinds of resource that tfhatch can ask for without Terraform.
-func isGone(ctx context.Context, s *stack, resource terraform.Resource) bool {
-	if w, _ := project.WorkloadFrom(resource.Type, resource.Address, resource.Values); w.Kind != "" && w.Kind.Cloud() == s.cloudKind() {
-		images, err := s.account.Images(ctx, w)
+func isGone(ctx context.Context, s *tfroot.Session, resource terraform.Resource) bool {
+	if w, _ := project.WorkloadFrom(resource.Type, resource.Address, resource.Values); w.Kind != "" && w.Kind.Cloud() == s.CloudKind() {
+		images, err := s.Account.Images(ctx, w)
 		return err == nil && len(images) == 0
 	}
-	if repository, ok := project.RecordedRepository(resource.Type, resource.Values); ok && project.CloudOf(resource.Type) == s.cloudKind() {
-		absent, _ := s.account.LacksRepository(ctx, repository)
+	if repository, ok := project.RecordedRepository(resource.Type, resource.Values); ok && project.CloudOf(resource.Type) == s.CloudKind() {
+		absent, _ := s.Account.LacksRepository(ctx, repository)
 		return absent
 	}
 	return false
 }
 
-func (o *onlooker) atImage(ctx context.Context, s *stack, img *image) {
-	status, detail := runner.Pending, img.shownRef()+" is not in the registry"
-	if img.digests != nil {
-		status, detail = runner.Done, img.ref+" is in the registry as "+prose.ShortDigest(img.digests[0])
-	} else if absent, _ := s.account.LacksRepository(ctx, img.Repository); !absent {
-		if err := lookInRegistry(ctx, s, img.artifact); err != nil {
+func (o *statusReader) atImage(ctx context.Context, s *tfroot.Session, img *images.Image) {
+	status, detail := runner.Pending, img.ShownRef()+" is not in the registry"
+	if img.Digests != nil {
+		status, detail = runner.Done, img.Destination+" is in the registry as "+prose.ShortDigest(img.Digests[0])
+	} else if absent, _ := s.Account.LacksRepository(ctx, img.Repository); !absent {
+		if err := ship.LookInRegistry(ctx, s, img.Artifact); err != nil {
 			status, detail = Unknown, o.why(ctx, s, err)
 		}
 	}
 	built := map[runner.Status]string{runner.Done: "it has been pushed", runner.Pending: "no build has been pushed", Unknown: "the registry does not say"}
-	o.Steps = append(o.Steps, StepState{img.buildID(), "Build " + img.key, status, built[status]}, StepState{img.pushID(), "Push " + img.key, status, detail})
+	o.Steps = append(o.Steps, StepState{img.BuildID(), "Build " + img.Key, status, built[status]}, StepState{img.PushID(), "Push " + img.Key, status, detail})
 }
 
-// atGates runs none of the project's commands, not even a test.
-func (o *onlooker) atGates(ctx context.Context, t *runner.Task, u *up) {
-	for _, g := range u.gates {
-		step := StepState{ID: g.id, Title: g.title(), Status: Unknown, Detail: "only its own test can tell, which status does not run"}
-		if d := u.serviceOf(g); d != nil {
-			d.nameByRendering(ctx, t)
-			switch exists, err := d.exists(ctx); {
+// atExternalSteps runs none of the project's commands, not even a test.
+func (o *statusReader) atExternalSteps(ctx context.Context, t *runner.Task, run *tfroot.Run) {
+	for _, g := range run.ExternalSteps {
+		step := StepState{ID: g.ID, Title: g.Title(), Status: Unknown, Detail: "only its own test can tell, which status does not run"}
+		if d := run.ServiceOf(g); d != nil {
+			d.NameByRendering(ctx, t)
+			switch exists, err := d.Exists(ctx); {
 			case err != nil:
-				step.Detail = o.why(ctx, d.home, err)
+				step.Detail = o.why(ctx, d.Session, err)
 			case exists:
-				step.Status, step.Detail = runner.Done, d.workload.Name+" exists in the cluster "+d.workload.Cluster
+				step.Status, step.Detail = runner.Done, d.Workload.Name+" exists in the cluster "+d.Workload.Cluster
 			default:
-				step.Status, step.Detail = runner.Pending, d.workload.Name+" does not exist"
+				step.Status, step.Detail = runner.Pending, d.Workload.Name+" does not exist"
 			}
 		}
-		if g.isStep() {
+		if g.IsStep() {
 			o.Steps = append(o.Steps, step)
 		}
 	}
 }
 
-func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
+func (o *statusReader) atWorkloads(ctx context.Context, t *runner.Task, run *tfroot.Run) {
 	var states []StepState
-	for _, d := range u.deployers() {
-		if !d.isNamed() {
+	for _, d := range run.Services() {
+		if !d.IsNamed() {
 			states = append(states, StepState{Status: Unknown, Detail: "the name of ecspresso's service is not known"})
 		}
 	}
-	for _, s := range u.stacks {
-		if s.isLeftAsItIs {
+	for _, s := range run.Sessions {
+		if s.IsLeftAsItIs {
 			continue
 		}
-		workloads, _ := s.workloadsIn(s.seen.state.State)
-		for _, w := range slices.Concat(s.module.Workloads, s.outsideWorkloads()) {
-			if w = s.located(w); slices.ContainsFunc(workloads, func(known project.Workload) bool { return known.Address == w.Address || known.Is(w) }) {
+		workloads, _ := s.WorkloadsIn(s.Observed.State.State)
+		for _, w := range slices.Concat(s.Module.Workloads, s.ExternalWorkloads()) {
+			if w = s.Located(w); slices.ContainsFunc(workloads, func(known project.Workload) bool { return known.Address == w.Address || known.Is(w) }) {
 				continue
-			} else if s.isNamed(project.Slot{Workload: w}) {
+			} else if s.IsNamed(project.Slot{Workload: w}) {
 				workloads = append(workloads, w)
-			} else if s.seen.stateErr != nil || len(workloads) == 0 {
+			} else if s.Observed.StateErr != nil || len(workloads) == 0 {
 				states = append(states, StepState{Status: Unknown, Detail: "the name of " + w.Address + " is not known"})
 			}
 		}
@@ -222,7 +228,7 @@ func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
 			states = append(states, StepState{Status: status, Detail: w.Name + " " + detail})
 		}
 	}
-	verify := StepState{ID: verifyID, Title: "Verify", Status: runner.Skipped}
+	verify := StepState{ID: schedule.VerifyID, Title: "Verify", Status: runner.Skipped}
 	var details []string
 	worstLast := []runner.Status{runner.Skipped, runner.Done, Unknown, runner.Pending, runner.Running, runner.Failed}
 	for _, state := range states {
@@ -230,16 +236,16 @@ func (o *onlooker) atWorkloads(ctx context.Context, t *runner.Task, u *up) {
 			verify.Status = state.Status
 		}
 	}
-	verify.Detail = cmp.Or(strings.Join(details, "; "), "there is no "+workloadWord(u.main))
+	verify.Detail = cmp.Or(strings.Join(details, "; "), "there is no "+workloadWord(run.Main))
 	o.Steps, o.Deployed = append(o.Steps, verify), verify.Status == runner.Done
 }
 
-func (o *onlooker) atWorkload(ctx context.Context, t *runner.Task, s *stack, w project.Workload) (runner.Status, string) {
-	images, err := s.account.Images(ctx, w)
+func (o *statusReader) atWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload) (runner.Status, string) {
+	images, err := s.Account.Images(ctx, w)
 	if err == nil && len(images) == 0 {
 		return runner.Pending, "does not exist"
 	}
-	status, statusErr := s.account.Status(ctx, w)
+	status, statusErr := s.Account.Status(ctx, w)
 	switch err = cmp.Or(err, statusErr); {
 	case err != nil:
 		return Unknown, "cannot be read: " + o.why(ctx, s, err)
@@ -251,7 +257,7 @@ func (o *onlooker) atWorkload(ctx context.Context, t *runner.Task, s *stack, w p
 	case !status.Ready:
 		return runner.Failed, "is not Ready: " + o.why(ctx, s, errors.New(status.Problem))
 	}
-	ready := describeWorkload(ctx, t, s, w, status)
+	ready := live.DescribeWorkload(ctx, t, s, w, status)
 	ready.Images, ready.Placeholder = images, slices.ContainsFunc(images, project.IsPlaceholder)
 	if o.Workloads = append(o.Workloads, ready); ready.Placeholder {
 		return runner.Pending, "runs a placeholder"

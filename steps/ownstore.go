@@ -10,6 +10,9 @@ import (
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // A root may declare the very bucket, and lock table, that hold its state.
@@ -22,34 +25,34 @@ type storePart struct {
 }
 
 // ownStore lists the parts that no import block of the project takes care of.
-func ownStore(s *stack) (parts []storePart) {
-	if declared := s.module.StateBucket; declared != nil && !declared.Imported && s.hasStore() {
+func ownStore(s *tfroot.Session) (parts []storePart) {
+	if declared := s.Module.StateBucket; declared != nil && !declared.Imported && s.HasStore() {
 		part := storePart{
-			address: declared.Address, id: s.backend.BucketID(cmp.Or(declared.Settings.Project, s.provider.Project)), shown: s.backend.BucketURL(), isNew: s.bucket.Declared != nil,
-			isRecorded: func(state terraform.State) bool { return cloud.RecordsBucket(state, s.backend.Bucket) },
+			address: declared.Address, id: s.Backend.BucketID(cmp.Or(declared.Settings.Project, s.Provider.Project)), shown: s.Backend.BucketURL(), isNew: s.Bucket.Declared != nil,
+			isRecorded: func(state terraform.State) bool { return cloud.RecordsBucket(state, s.Backend.Bucket) },
 		}
 
 		parts = append(parts, part)
 	}
-	if declared := s.module.LockTable; declared != nil && !declared.Imported && s.hasStore() {
+	if declared := s.Module.LockTable; declared != nil && !declared.Imported && s.HasStore() {
 		parts = append(parts, storePart{
-			address: declared.Address, id: s.backend.LockTable, shown: "the lock table " + s.backend.LockTable,
+			address: declared.Address, id: s.Backend.LockTable, shown: "the lock table " + s.Backend.LockTable,
 			isRecorded: func(state terraform.State) bool {
-				return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.TableName(r.Type, r.Values) == s.backend.LockTable })
+				return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.TableName(r.Type, r.Values) == s.Backend.LockTable })
 			},
 		})
 	}
 	return parts
 }
 
-func ownsItsStore(s *stack) bool { return len(ownStore(s)) > 0 }
+func ownsItsStore(s *tfroot.Session) bool { return len(ownStore(s)) > 0 }
 
 // importBucket hands the state bucket and the lock table to the resources that declare them.
-func importBucket(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+func importBucket(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 	if !ownsItsStore(s) {
 		return runner.Skip("the root no longer declares its state bucket")
 	}
-	state, err := s.tf.State(ctx, t.Log)
+	state, err := s.TF.State(ctx, t.Log)
 	if err != nil {
 		return runner.Fail(err)
 	}
@@ -58,24 +61,24 @@ func importBucket(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome
 		return runner.FoundDone("Terraform manages " + ownStore(s)[0].shown)
 	}
 
-	proposal := runner.Proposal{Title: s.titled("Let Terraform manage what holds its state?")}
+	proposal := runner.Proposal{Title: s.Titled("Let Terraform manage what holds its state?")}
 	for _, part := range parts {
 		if !part.isNew {
 			proposal.Changes = append(proposal.Changes, runner.Change{Action: "import", Subject: part.address, Note: part.shown + " is there, so creating it would fail"})
 		}
 	}
 	if len(proposal.Changes) > 0 {
-		if proposal.Live, err = isLive(ctx, s, state); err == nil {
+		if proposal.Live, err = live.IsLive(ctx, s, state); err == nil {
 			_, err = t.Propose(ctx, proposal)
 		}
 	}
 	if err == nil {
-		err = s.begin(ctx)
+		err = s.Begin(ctx)
 	}
 	var imported []string
 	for _, part := range parts {
 		if imported = append(imported, part.shown+" as "+part.address); err == nil {
-			err = importObject(ctx, t, s, part.address, part.id)
+			err = repair.ImportObject(ctx, t, s, part.address, part.id)
 		}
 	}
 	if err != nil {

@@ -10,37 +10,40 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/save"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // plainTerraformNotes says what Terraform needs, from now on, to see the project as this run did.
-func plainTerraformNotes(s *stack) []string {
+func plainTerraformNotes(s *tfroot.Session) []string {
 	var notes []string
-	program := s.binary.Command()
-	if s.isUnit() {
+	program := s.Binary.Command()
+	if s.IsUnit() {
 		program = "terragrunt"
 	}
-	if region := s.terraformEnv()[project.RegionVariable]; region != "" && region != os.Getenv(project.RegionVariable) && s == s.run.main {
+	if region := s.TerraformEnv()[project.RegionVariable]; region != "" && region != os.Getenv(project.RegionVariable) && s == s.Run.Main {
 		notes = append(notes, fmt.Sprintf("Plain %s needs the region too: export %s", program, prose.Assignment(project.RegionVariable, region)))
 	}
-	if s.provider.ProjectSource == project.ChosenSource {
-		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export %s", program, prose.Assignment(project.ProjectVariable, s.inputs.Project)))
+	if s.Provider.ProjectSource == project.ChosenSource {
+		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export %s", program, prose.Assignment(project.ProjectVariable, s.Inputs.Project)))
 	}
-	filled := s.filledVariables()
+	filled := s.FilledVariables()
 	for _, name := range slices.Sorted(maps.Keys(filled)) {
-		if !slices.Contains(s.saved, name) {
+		if !slices.Contains(s.Saved, name) {
 			notes = append(notes, fmt.Sprintf("Plain %s needs this to keep the image: -var %s", program, shellescape.Quote(name+"="+filled[name])))
 		}
 	}
-	if path := answersFile(s); len(s.saved) > 0 && filepath.Base(path) != automaticAnswers {
-		relative, _ := filepath.Rel(s.dir, path)
+	if path := save.AnswersFile(s); len(s.Saved) > 0 && filepath.Base(path) != discover.AutomaticAnswers {
+		relative, _ := filepath.Rel(s.Dir, path)
 		notes = append(notes, fmt.Sprintf("Plain %s reads your answers with -var-file=%s", program, shellescape.Quote(relative)))
 	}
-	if s.dataDir != "" {
-		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", program, shellescape.Quote(s.dataDir)))
+	if s.DataDir != "" {
+		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", program, shellescape.Quote(s.DataDir)))
 	}
 	for i, note := range notes {
-		notes[i] = s.titled(note)
+		notes[i] = s.Titled(note)
 	}
 	return notes
 }

@@ -6,52 +6,55 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // pushImage puts a built image into the registry, unless one has arrived there since the check.
-func pushImage(ctx context.Context, t *runner.Task, s *stack, img *image) (runner.Outcome, error) {
-	if !s.run.images.needsBuild(img.artifact) {
-		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
+func pushImage(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (runner.Outcome, error) {
+	if !s.Run.Images.NeedsBuild(img.Artifact) {
+		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.Digests[0]))
 	}
-	if err := lookInRegistry(ctx, s, img.artifact); err != nil {
+	if err := ship.LookInRegistry(ctx, s, img.Artifact); err != nil {
 		return runner.Fail(err)
 	}
-	if arrived, err := recognisePush(ctx, s, img); err != nil {
+	if arrived, err := ship.RecognisePush(ctx, s, img); err != nil {
 		return runner.Fail(err)
 	} else if arrived {
-		return runner.FoundDone("this build is in the registry as " + prose.ShortDigest(img.digests[0]))
+		return runner.FoundDone("this build is in the registry as " + prose.ShortDigest(img.Digests[0]))
 	}
-	if img.digests != nil && !s.run.opts.Rebuild && !img.rebuild {
-		t.Warn("%s turned out to be in the registry already, and was left as it is. --rebuild overwrites it.", img.ref)
-		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.digests[0]))
+	if img.Digests != nil && !s.Run.Opts.Rebuild && !img.Rebuild {
+		t.Warn("%s turned out to be in the registry already, and was left as it is. --rebuild overwrites it.", img.Destination)
+		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.Digests[0]))
 	}
 
 	if err := protectPush(ctx, t, s, img); err != nil {
 		return runner.Fail(err)
 	}
-	login, err := s.account.Login(ctx, img.Repository)
+	login, err := s.Account.Login(ctx, img.Repository)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	digest, err := s.run.images.engine.Publish(ctx, img.localID, img.ref, login, filepath.Join(s.checkpoint.Scratch(), img.key+".tar"), watcher(t))
-	if err != nil && img.rebuild && diagnose.IsImmutableTag(s.diagnose(ctx, err.Error(), false).ID) {
-		failure := s.diagnose(ctx, err.Error(), false)
-		failure.Summary = "The source has changed since " + img.ref + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
+	digest, err := s.Run.Images.Engine.Publish(ctx, img.LocalID, img.Destination, login, filepath.Join(s.Checkpoint.Scratch(), img.Key+".tar"), images.Watcher(t))
+	if err != nil && img.Rebuild && diagnose.IsImmutableTag(s.Diagnose(ctx, err.Error(), false).ID) {
+		failure := s.Diagnose(ctx, err.Error(), false)
+		failure.Summary = "The source has changed since " + img.Destination + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
 		failure.Fix, failure.NeedsInput = "Give the image a new tag, then run again. To deploy the earlier build, run in a terminal and decline the new one.", true
 		return runner.Fail(failure)
 	} else if err != nil {
 		return runner.Fail(err)
 	}
-	t.Log("Pushed " + img.ref + "@" + digest)
-	if err := img.notePush(digest); err != nil {
+	t.Log("Pushed " + img.Destination + "@" + digest)
+	if err := img.NotePush(digest); err != nil {
 		return runner.Fail(err)
 	}
 
 	// What runs is the linux/amd64 child if the engine pushed an index.
-	img.digests, err = s.account.Digests(ctx, img.ref+"@"+digest, login)
-	if err != nil || img.digests == nil {
-		img.digests = []string{digest}
+	img.Digests, err = s.Account.Digests(ctx, img.Destination+"@"+digest, login)
+	if err != nil || img.Digests == nil {
+		img.Digests = []string{digest}
 	}
 	return runner.Did(digest)
 }

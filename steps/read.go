@@ -4,27 +4,30 @@ import (
 	"context"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // read finds the roots, reads them, and asks for what it cannot find.
-func read(ctx context.Context, t *runner.Task, u *up) (runner.Outcome, error) {
-	if err := settle(ctx, t, u); err != nil {
+func read(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
+	if err := readProject(ctx, t, run); err != nil {
 		return runner.Fail(err)
 	}
-	t.Add(firstSteps(u)...)
-	return runner.Did(readSummary(u.proj))
+	t.Add(firstSteps(run)...)
+	return runner.Did(describe.ReadSummary(run.Project))
 }
 
-// settle reads the project, asks for what is open, and tells what it has found.
-func settle(ctx context.Context, t *runner.Task, u *up) error {
-	err := resolve(ctx, t, u.proj)
-	if u.openSessions(); err != nil {
+// readProject reads the project, asks for what is open, and tells what it has found.
+func readProject(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
+	err := ask.Resolve(ctx, t, run.Project)
+	if run.OpenSessions(); err != nil {
 		return err
 	}
-	t.Found(append(environmentFact(u.proj), rootFacts(u.proj)...)...)
-	for _, s := range u.stacks {
-		for _, caution := range cautions(s) {
+	t.Found(append(ask.EnvironmentFact(run.Project), describe.RootFacts(run.Project)...)...)
+	for _, s := range run.Sessions {
+		for _, caution := range describe.Warnings(s) {
 			preflight.WarnOf(t, caution)
 		}
 	}

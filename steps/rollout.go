@@ -9,12 +9,16 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/save"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // replacement is one container that is to get the real image.
 type replacement struct {
-	img      *image
+	img      *images.Image
 	workload project.Workload
 	slot     project.Slot
 }
@@ -24,8 +28,8 @@ func (r replacement) running() string { return r.workload.Images[r.slot.Containe
 // replacePlaceholders offers to put the pushed images in place of the
 // placeholders, in a way that the next plain apply will not undo: through the
 // variable that holds the image, or past Terraform where it ignores the image.
-func replacePlaceholders(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
-	workloads, err := s.workloadsIn(s.state)
+func replacePlaceholders(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+	workloads, err := s.WorkloadsIn(s.State)
 	replacements, stuck := findReplacements(s, workloads)
 	switch {
 	case err != nil:
@@ -36,28 +40,28 @@ func replacePlaceholders(ctx context.Context, t *runner.Task, s *stack) (runner.
 		return runner.FoundDone("no placeholder is left")
 	}
 
-	if !s.mayReplace {
+	if !s.MayReplace {
 		if decision, err := approveReplacements(ctx, t, s, replacements); err != nil {
 			return runner.Fail(err)
 		} else if decision != runner.Approve {
 			return runner.Skip("the placeholder stays")
 		}
-		s.mayReplace = true
+		s.MayReplace = true
 	}
-	if err := s.begin(ctx); err != nil {
+	if err := s.Begin(ctx); err != nil {
 		return runner.Fail(err)
 	}
 
 	for _, r := range replacements {
 		if !r.slot.Ignored {
-			r.img.takesOver = true
+			r.img.TakesOver = true
 			continue
 		}
-		t.Log("Deploying " + r.img.ref + " to " + r.workload.Name)
+		t.Log("Deploying " + r.img.Destination + " to " + r.workload.Name)
 		if err := setImage(ctx, s, r); err != nil {
 			return runner.Fail(err)
 		}
-		if _, err := readyStatus(ctx, t, s, r.workload); err != nil {
+		if _, err := live.ReadyStatus(ctx, t, s, r.workload); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -65,15 +69,15 @@ func replacePlaceholders(ctx context.Context, t *runner.Task, s *stack) (runner.
 	if _, _, err := planAndApplyAll(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
-	if err := offerToSave(ctx, t, s.run, len(s.takenOver()) > 0); err != nil {
+	if err := save.OfferToSave(ctx, t, s.Run, len(s.TakenOver()) > 0); err != nil {
 		return runner.Fail(err)
 	}
 	return runner.Did(prose.Count(len(replacements), "container") + " on the real image")
 }
 
 // approveReplacements lets --yes alone replace only a placeholder that this checkout has deployed.
-func approveReplacements(ctx context.Context, t *runner.Task, s *stack, replacements []replacement) (runner.Decision, error) {
-	proposal := runner.Proposal{Title: s.titled("Roll out the real image?")}
+func approveReplacements(ctx context.Context, t *runner.Task, s *tfroot.Session, replacements []replacement) (runner.Decision, error) {
+	proposal := runner.Proposal{Title: s.Titled("Roll out the real image?")}
 	var replacesReal bool
 	var foreign []string
 	for _, r := range replacements {
@@ -81,9 +85,9 @@ func approveReplacements(ctx context.Context, t *runner.Task, s *stack, replacem
 		if needsConsentToReplace(s, r.workload) {
 			foreign = append(foreign, r.workload.Name)
 		}
-		shipped := r.img.ref
-		if s.run.images.needsBuild(r.img.artifact) {
-			shipped += ", built from " + s.Shown(r.img.recipe.dockerfile.Text) + " in this working tree,"
+		shipped := r.img.Destination
+		if s.Run.Images.NeedsBuild(r.img.Artifact) {
+			shipped += ", built from " + s.Shown(r.img.Recipe.Dockerfile.Text) + " in this working tree,"
 		}
 		proposal.Changes = append(proposal.Changes, runner.Change{Action: "deploy", Subject: r.workload.Address, Note: shipped + " in place of " + r.running()})
 	}
@@ -97,13 +101,13 @@ func approveReplacements(ctx context.Context, t *runner.Task, s *stack, replacem
 	return decision, err
 }
 
-func needsConsentToReplace(s *stack, w project.Workload) bool {
-	return !s.run.opts.Rebuild && !slices.Contains(s.approvals.Created, w.Address) && (s.approvals.Live || isProtected(s, w))
+func needsConsentToReplace(s *tfroot.Session, w project.Workload) bool {
+	return !s.Run.Opts.Rebuild && !slices.Contains(s.Approvals.Created, w.Address) && (s.Approvals.Live || live.IsProtected(s, w))
 }
 
 // approveReplacementsAhead spares a run that nobody attends a build and a push whose rollout will be refused.
-func approveReplacementsAhead(ctx context.Context, t *runner.Task, s *stack) error {
-	replacements, _ := findReplacements(s, ownServingIn(ctx, s, s.seen.state.State))
+func approveReplacementsAhead(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	replacements, _ := findReplacements(s, live.OwnServingIn(ctx, s, s.Observed.State.State))
 	if t.CanAsk() || !slices.ContainsFunc(replacements, func(r replacement) bool { return needsConsentToReplace(s, r.workload) }) {
 		return nil
 	}
@@ -112,15 +116,15 @@ func approveReplacementsAhead(ctx context.Context, t *runner.Task, s *stack) err
 }
 
 // findReplacements also reports whether a placeholder is stuck: written out in a file that Terraform would go back to.
-func findReplacements(s *stack, workloads []project.Workload) (list []replacement, stuck bool) {
-	for _, img := range s.images {
+func findReplacements(s *tfroot.Session, workloads []project.Workload) (list []replacement, stuck bool) {
+	for _, img := range s.Images {
 		for _, slot := range img.Slots {
 			i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == slot.Workload.Address })
 			if img.Placeholder == "" || i < 0 || slot.Container >= len(workloads[i].Images) {
 				continue
 			}
 			switch r := (replacement{img, workloads[i], slot}); {
-			case img.isAt(r.running()) || (!img.IsPlaceholder(r.running()) && !s.run.opts.Rebuild):
+			case img.IsAt(r.running()) || (!img.IsPlaceholder(r.running()) && !s.Run.Opts.Rebuild):
 			case slot.Ignored || len(img.Variables) > 0:
 				list = append(list, r)
 			default:
@@ -132,37 +136,37 @@ func findReplacements(s *stack, workloads []project.Workload) (list []replacemen
 }
 
 // placeholderAdvice says how to get the real image into a container that runs a placeholder, or is "" if it runs none.
-func placeholderAdvice(s *stack, w project.Workload, container int) string {
+func placeholderAdvice(s *tfroot.Session, w project.Workload, container int) string {
 	ref := w.Images[container]
 	inSlot := func(spec project.Image) bool {
 		return spec.Placeholder != "" && spec.IsPlaceholder(ref) &&
 			slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address && slot.Container == container })
 	}
-	pushed := slices.IndexFunc(s.images, func(img *image) bool { return inSlot(img.Image) })
-	known := slices.IndexFunc(s.module.Images, inSlot)
+	pushed := slices.IndexFunc(s.Images, func(img *images.Image) bool { return inSlot(img.Image) })
+	known := slices.IndexFunc(s.Module.Images, inSlot)
 	switch {
 	case pushed < 0 && project.IsStockImage(ref):
 		return "" // it may be just what is meant to run
-	case pushed >= 0 && !s.images[pushed].Slots[0].Ignored && len(s.images[pushed].Variables) == 0:
-		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.Where(s.images[pushed].Place), s.images[pushed].ref)
+	case pushed >= 0 && !s.Images[pushed].Slots[0].Ignored && len(s.Images[pushed].Variables) == 0:
+		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.Where(s.Images[pushed].Place), s.Images[pushed].Destination)
 	case pushed >= 0:
-		return s.images[pushed].ref + " is pushed. Run again, and approve the rollout, to deploy it."
-	case known >= 0 && s.module.Images[known].Ref == "":
-		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.module.Images[known].Name)
-	case known >= 0 && s.run.opts.KeepPlaceholders:
+		return s.Images[pushed].Destination + " is pushed. Run again, and approve the rollout, to deploy it."
+	case known >= 0 && s.Module.Images[known].Ref == "":
+		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.Module.Images[known].Name)
+	case known >= 0 && s.Run.Opts.KeepPlaceholders:
 		return "Run again without --keep-placeholders to replace it."
 	case known >= 0:
-		return fmt.Sprintf("To replace it, name its Dockerfile with --dockerfile %s=PATH.", s.module.Images[known].Name)
+		return fmt.Sprintf("To replace it, name its Dockerfile with --dockerfile %s=PATH.", s.Module.Images[known].Name)
 	case project.IsPlaceholder(ref):
 		return "Deploy the project's own image to it."
 	}
 	return ""
 }
 
-func setImage(ctx context.Context, s *stack, r replacement) error {
-	setter, ok := s.account.(cloud.ImageSetter)
+func setImage(ctx context.Context, s *tfroot.Session, r replacement) error {
+	setter, ok := s.Account.(cloud.ImageSetter)
 	if !ok {
 		return fmt.Errorf("tfhatch cannot set the image of the %s %s past Terraform", r.workload.Kind, r.workload.Name)
 	}
-	return setter.SetImage(ctx, r.workload, r.slot.Container, r.img.ref)
+	return setter.SetImage(ctx, r.workload, r.slot.Container, r.img.Destination)
 }

@@ -5,7 +5,11 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 	"github.com/tfhatch/tfhatch/steps/options"
 )
@@ -37,30 +41,34 @@ type StepState struct {
 }
 
 func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
-	u := newUp(newProject(env, opts))
-	u.onlyLooks, u.onlyReports = true, true
-	return runStep(u, "status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if err := settle(ctx, t, u); err != nil {
+	run := tfroot.NewRun(discover.NewProject(env, opts))
+	run.OnlyLooks, run.OnlyReports = true, true
+	return runStep(run, "status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		if err := readProject(ctx, t, run); err != nil {
 			return runner.Fail(err)
 		}
 		all := &preflight.Findings{}
-		eachStack(u, func(s *stack) { checkCredentials(ctx, t, s, reporter(ctx, s, all, preflight.CredentialsCheck)) })
+		checks.EachSession(run, func(s *tfroot.Session) {
+			checks.CheckCredentials(ctx, t, s, checks.Reporter(ctx, s, all, preflight.CredentialsCheck))
+		})
 		if err := preflight.Obstacle(all.Sorted()); err != nil {
 			return runner.Fail(err)
 		}
-		look := onlooker{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
-		u.images.artifacts = nil
-		stateErrs := make([]error, len(u.stacks))
-		eachStack(u, func(s *stack) { stateErrs[slices.Index(u.stacks, s)] = lookAtStateAndWorkloads(ctx, s) })
-		for i, s := range u.stacks {
+		look := statusReader{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
+		run.Images.Artifacts = nil
+		stateErrs := make([]error, len(run.Sessions))
+		checks.EachSession(run, func(s *tfroot.Session) {
+			stateErrs[slices.Index(run.Sessions, s)] = checks.LookAtStateAndWorkloads(ctx, s)
+		})
+		for i, s := range run.Sessions {
 			if err := look.atRoot(ctx, t, s, stateErrs[i]); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		look.atGates(ctx, t, u)
-		look.atWorkloads(ctx, t, u)
-		for _, s := range u.stacks {
-			look.Undone = append(look.Undone, undone(s)...)
+		look.atExternalSteps(ctx, t, run)
+		look.atWorkloads(ctx, t, run)
+		for _, s := range run.Sessions {
+			look.Undone = append(look.Undone, describe.Undone(s)...)
 		}
 		*result = runner.Redacted(t, look.Progress)
 		return runner.Outcome{Status: runner.Done}, ctx.Err()

@@ -7,70 +7,74 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
 // A unit is planned and applied by itself, once those that it depends on are
 // applied: terragrunt run --all would plan with their mock outputs, and apply that.
 
 // isSplit holds for a unit of which a part waits and a part does not, or may turn out to.
-func isSplit(s *stack) bool {
-	waits := len(s.module.Deferred)+len(s.module.Gates)+len(s.module.Images) > 0
-	return s.module.HasUnreadParts() || (waits && len(s.module.Targets)+len(s.module.Unresolved)+len(s.module.EarlyOutputs) > 0)
+func isSplit(s *tfroot.Session) bool {
+	waits := len(s.Module.Deferred)+len(s.Module.Gates)+len(s.Module.Images) > 0
+	return s.Module.HasUnreadParts() || (waits && len(s.Module.Targets)+len(s.Module.Unresolved)+len(s.Module.EarlyOutputs) > 0)
 }
 
-func unitSteps(s *stack) (steps []runner.Step) {
-	s.order.isSplit = isSplit(s)
-	needs := []string{checkID}
-	if s.hasStore() {
-		owner := bucketOwner(s)
+func unitSteps(s *tfroot.Session) (steps []runner.Step) {
+	s.Order.IsSplit = isSplit(s)
+	needs := []string{schedule.CheckID}
+	if s.HasStore() {
+		owner := checks.BucketOwner(s)
 		if needs = []string{bucketStepID(owner)}; owner == s {
 			steps = append(steps, unitBucketStep(s))
 		}
 	}
-	for _, earlier := range s.after {
-		needs = append(needs, earlier.id(applyID))
+	for _, earlier := range s.After {
+		needs = append(needs, earlier.ID(schedule.ApplyID))
 	}
 	last := afterInit(applyAll)
-	if s.order.isSplit {
-		steps = append(steps, rootStep(s, infraID, "Infrastructure", afterInit(applyInfrastructure), needs...))
-		needs, last = []string{s.id(infraID)}, unlessLeftAsItIs(applyAll)
+	if s.Order.IsSplit {
+		steps = append(steps, rootStep(s, schedule.InfraID, "Infrastructure", afterInit(applyInfrastructure), needs...))
+		needs, last = []string{s.ID(schedule.InfraID)}, unlessLeftAsItIs(applyAll)
 	}
-	return append(steps, rootStep(s, applyID, "Apply", last, needs...))
+	return append(steps, rootStep(s, schedule.ApplyID, "Apply", last, needs...))
 }
 
 // bucketStepID is plain for the first bucket, which is mostly the only one.
-func bucketStepID(s *stack) string {
-	if s.isUnit() && s == s.run.stacks[slices.IndexFunc(s.run.stacks, func(other *stack) bool { return other == s || other.hasStore() })] {
-		return bucketID
+func bucketStepID(s *tfroot.Session) string {
+	if s.IsUnit() && s == s.Run.Sessions[slices.IndexFunc(s.Run.Sessions, func(other *tfroot.Session) bool { return other == s || other.HasStore() })] {
+		return schedule.BucketID
 	}
-	return s.id(bucketID)
+	return s.ID(schedule.BucketID)
 }
 
-func unitBucketStep(s *stack) runner.Step {
-	step := rootStep(s, bucketID, "State bucket", createBucket, checkID)
-	if step.ID = bucketStepID(s); step.ID == bucketID {
+func unitBucketStep(s *tfroot.Session) runner.Step {
+	step := rootStep(s, schedule.BucketID, "State bucket", createBucket, schedule.CheckID)
+	if step.ID = bucketStepID(s); step.ID == schedule.BucketID {
 		step.Title = "State bucket"
 	}
-	if i := slices.IndexFunc(s.run.stacks, func(other *stack) bool { return other.dir == s.bucket.MadeBy }); i >= 0 {
-		if maker := s.run.stacks[i]; maker.backend.Bucket == s.backend.Bucket {
+	if i := slices.IndexFunc(s.Run.Sessions, func(other *tfroot.Session) bool { return other.Dir == s.Bucket.MadeBy }); i >= 0 {
+		if maker := s.Run.Sessions[i]; maker.Backend.Bucket == s.Backend.Bucket {
 			step.Needs = []string{bucketStepID(maker)}
 		} else {
-			step.Needs = []string{maker.id(applyID)}
+			step.Needs = []string{maker.ID(schedule.ApplyID)}
 		}
 	}
-	for _, other := range s.run.stacks[:slices.Index(s.run.stacks, s)] {
-		if s.bucket.TableMissing && other.module.CreatesTable(s.backend.LockTable) && other.backend.LockTable != s.backend.LockTable {
-			step.Needs = append(step.Needs, other.id(applyID))
+	for _, other := range s.Run.Sessions[:slices.Index(s.Run.Sessions, s)] {
+		if s.Bucket.TableMissing && other.Module.CreatesTable(s.Backend.LockTable) && other.Backend.LockTable != s.Backend.LockTable {
+			step.Needs = append(step.Needs, other.ID(schedule.ApplyID))
 		}
 	}
 	return step
 }
 
 // afterInit makes a unit's first step, which begins with what a root has steps of its own for.
-func afterInit(run stackFunc) stackFunc {
-	return rereading(func(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
+func afterInit(run sessionFunc) sessionFunc {
+	return rereading(func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 		// Before a retry, a person may have changed what init installs.
-		if !s.isPrepared || (t.IsRetry() && t.CanAsk() && s.repairs == 0) {
+		if !s.IsPrepared || (t.IsRetry() && t.CanAsk() && s.Repairs == 0) {
 			if err := prepareUnit(ctx, t, s); err != nil {
 				return runner.Fail(err)
 			}
@@ -79,39 +83,39 @@ func afterInit(run stackFunc) stackFunc {
 	})
 }
 
-func prepareUnit(ctx context.Context, t *runner.Task, s *stack) error {
-	if s.isLeftAsItIs {
-		s.state, s.isPrepared = s.seen.state.State, true
+func prepareUnit(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	if s.IsLeftAsItIs {
+		s.State, s.IsPrepared = s.Observed.State.State, true
 		return nil
 	}
-	if err := refuseMocks(s); err != nil {
+	if err := apply.RefuseMocks(s); err != nil {
 		return err
 	}
 	if _, err := initialise(ctx, t, s); err != nil {
 		return err
 	}
-	if s.isOutside && s.seen.stateErr != nil {
-		stored, err := s.tf.Pull(ctx, t.Log)
+	if s.IsOutside && s.Observed.StateErr != nil {
+		stored, err := s.TF.Pull(ctx, t.Log)
 		if err != nil {
 			return err
 		}
-		s.state, s.isLeftAsItIs = stored.State, stored.HasContent
+		s.State, s.IsLeftAsItIs = stored.State, stored.HasContent
 	}
-	if ownsItsStore(s) && !s.isLeftAsItIs {
+	if ownsItsStore(s) && !s.IsLeftAsItIs {
 		if _, err := importBucket(ctx, t, s); err != nil {
 			return err
 		}
 	}
-	s.isPrepared = true
+	s.IsPrepared = true
 	return nil
 }
 
-func unlessLeftAsItIs(run stackFunc) stackFunc {
-	return func(ctx context.Context, t *runner.Task, s *stack) (runner.Outcome, error) {
-		if s.isLeftAsItIs {
-			return runner.Skip("it lies outside " + s.Shown(s.run.environmentDir) + " and has state, so it is left as it is")
+func unlessLeftAsItIs(run sessionFunc) sessionFunc {
+	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+		if s.IsLeftAsItIs {
+			return runner.Skip("it lies outside " + s.Shown(s.Run.EnvironmentDir) + " and has state, so it is left as it is")
 		}
-		if err := refuseMocks(s); err != nil {
+		if err := apply.RefuseMocks(s); err != nil {
 			return runner.Fail(err)
 		}
 		return run(ctx, t, s)
@@ -119,14 +123,14 @@ func unlessLeftAsItIs(run stackFunc) stackFunc {
 }
 
 // checkUnitsBackend holds the offline reading against what Terragrunt has made of the files.
-func checkUnitsBackend(s *stack) error {
-	used := terraform.LastBackend(terraform.DefaultDataDir(s.tf.WorkDir()))
-	if !s.hasStore() || used.Identity() == s.backend.Identity {
+func checkUnitsBackend(s *tfroot.Session) error {
+	used := terraform.LastBackend(terraform.DefaultDataDir(s.TF.WorkDir()))
+	if !s.HasStore() || used.Identity() == s.Backend.Identity {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "project-changed", Where: s.Where(s.backend.Place), NeedsInput: true,
-		Summary: "Terragrunt keeps the state of " + s.unitName() + " in " + cmp.Or(used.Identity(), "no bucket") + ", and tfhatch has read " + s.backend.Identity + ". Nothing was applied to it.",
+		ID: "project-changed", Where: s.Where(s.Backend.Place), NeedsInput: true,
+		Summary: "Terragrunt keeps the state of " + s.UnitName() + " in " + cmp.Or(used.Identity(), "no bucket") + ", and tfhatch has read " + s.Backend.Identity + ". Nothing was applied to it.",
 		Fix:     "Run again. If this stays, write the backend's bucket and key out in full.",
 	}
 }

@@ -16,25 +16,28 @@ import (
 	"errors"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 func upWith(env tools.Set, opts options.Options) runner.Step {
-	u := newUp(newProject(env, opts))
-	return runStep(u, readID, "Read the project", readOrStart(u))
+	run := tfroot.NewRun(discover.NewProject(env, opts))
+	return runStep(run, schedule.ReadID, "Read the project", readOrStart(run))
 }
 
 // runStep makes a step whose errors come out explained.
-func runStep(u *up, id, title string, run stepFunc, needs ...string) runner.Step {
-	return explainedStep(func() *stack { return u.main }, id, title, run, needs)
+func runStep(current *tfroot.Run, id, title string, run tfroot.StepFunc, needs ...string) runner.Step {
+	return explainedStep(func() *tfroot.Session { return current.Main }, id, title, run, needs)
 }
 
-func explainedStep(of func() *stack, id, title string, run stepFunc, needs []string) runner.Step {
+func explainedStep(of func() *tfroot.Session, id, title string, run tfroot.StepFunc, needs []string) runner.Step {
 	return runner.Step{ID: id, Title: title, Needs: needs, Run: func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		outcome, err := run(ctx, t)
 		if err != nil && ctx.Err() == nil && !errors.Is(err, runner.ErrRepaired) {
-			err = of().explain(ctx, title, err)
+			err = of().Explain(ctx, title, err)
 
 		}
 		return outcome, err
@@ -42,6 +45,6 @@ func explainedStep(of func() *stack, id, title string, run stepFunc, needs []str
 }
 
 // with makes a step's function of one that takes what it works on.
-func with[T any](subject T, run func(context.Context, *runner.Task, T) (runner.Outcome, error)) stepFunc {
+func with[T any](subject T, run func(context.Context, *runner.Task, T) (runner.Outcome, error)) tfroot.StepFunc {
 	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return run(ctx, t, subject) }
 }

@@ -1,0 +1,238 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+	"github.com/tfhatch/tfhatch/steps/options"
+)
+
+// Projects often declare a secret and leave its value to a person. A workload that reads it fails until it has one.
+
+// largestSecret is the least of the limits of the clouds.
+const largestSecret = 64 << 10
+
+// Unfilled narrows reads to the secrets, each once, that Terraform does not fill.
+func Unfilled(s *tfroot.Session, reads []project.SecretRead) (list []project.SecretRead) {
+	if Secrets(s) == nil {
+		return nil
+	}
+	for _, read := range reads {
+		read.Project = cmp.Or(read.Project, s.Provider.Project)
+		if read.Name != "" && !read.Filled && !slices.ContainsFunc(list, func(other project.SecretRead) bool {
+			return other.Name == read.Name && other.Project == read.Project && other.Version == read.Version
+		}) {
+			list = append(list, read)
+		}
+	}
+	return list
+}
+
+// secretReadsOf lists what the workloads that an approved plan deploys will read.
+func secretReadsOf(s *tfroot.Session, plan *terraform.Plan) (reads []project.SecretRead) {
+	makesVersions := slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Type == resources.SecretVersion })
+	var inFiles []project.SecretRead
+	for _, change := range plan.Changes {
+		if !project.IsWorkload(change.Type) || change.Action == terraform.Destroy || change.Action == terraform.Forget {
+			continue
+		}
+		if inFiles == nil {
+			inFiles = s.Module.SecretReads()
+		}
+		// The files know what declares and fills a secret, and the plan knows the names that they do not.
+		planned := project.SecretReadsIn(change.Type, change.Address, change.After)
+		for _, read := range inFiles {
+			if read.Workload == terraform.ConfigAddress(change.Address) {
+				reads = append(reads, read)
+			}
+		}
+		for _, read := range planned {
+			if !makesVersions && !slices.ContainsFunc(inFiles, func(known project.SecretRead) bool { return known.Name == read.Name }) {
+				reads = append(reads, read)
+			}
+		}
+	}
+	return Unfilled(s, reads)
+}
+
+// fillSecretsOf comes between a plan's approval and its apply. It returns
+// runner.ErrRepaired if it has applied a part of the plan, to create the secrets.
+func fillSecretsOf(ctx context.Context, t *runner.Task, s *tfroot.Session, step string, plan *terraform.Plan) error {
+	reads := secretReadsOf(s, plan)
+	var targets []string
+	for _, read := range reads {
+		if slices.ContainsFunc(plan.Changes, func(c terraform.Change) bool { return c.Address == read.Declared && c.Action == terraform.Create }) {
+			targets = append(targets, read.Declared)
+		}
+	}
+	if len(targets) == 0 {
+		return FillSecrets(ctx, t, s, reads)
+	}
+	for _, change := range plan.Changes {
+		if change.MovedFrom != "" {
+			targets = append(targets, change.Address, change.MovedFrom)
+		} else if change.Type == resources.API {
+			targets = append(targets, change.Address)
+		}
+	}
+	t.Log("The secrets go first, so that they can be given their values.")
+	part, err := s.TF.PlanOnly(ctx, t.Log, targets)
+	if err != nil {
+		return err
+	}
+	defer part.Discard()
+	if len(secretReadsOf(s, part)) > 0 {
+		return &runner.Failure{
+			ID: "run-secret-no-version", Summary: "The secret cannot be created ahead of the workload that reads it, which is moved or which it depends on.",
+			Fix: "Apply the move or remove the dependency first, or give the secret a " + resources.SecretVersion + ".", NeedsInput: true,
+		}
+	}
+	_, err = ApplyPlan(ctx, t, s, step, part, runner.Proposal{Title: "Create the secrets?"})
+	return cmp.Or(err, runner.ErrRepaired)
+}
+
+// FillSecrets adds a version to each secret that is there and has none. Any other trouble is for the workload's cloud to report.
+func FillSecrets(ctx context.Context, t *runner.Task, s *tfroot.Session, reads []project.SecretRead) error {
+	var empty, unsupplied []project.SecretRead
+	values := map[string][]byte{}
+	for _, read := range Unfilled(s, reads) {
+		exists, filled, err := Secrets(s).Secret(ctx, read)
+		if err != nil {
+			t.Log("It is not known whether the secret " + read.Name + " has a value: " + prose.FirstLine(err.Error()))
+		}
+		if err != nil || !exists || filled || !Fillable(read) {
+			continue
+		}
+		if values[read.Name], err = SuppliedSecret(t, s.Run, read.Name); err != nil {
+			return err
+		}
+		if empty = append(empty, read); values[read.Name] == nil {
+			unsupplied = append(unsupplied, read)
+		}
+	}
+	if len(unsupplied) > 0 {
+		form := runner.Form{Title: "These secrets have no value, and nothing fills them", Unanswered: *EmptySecrets(s, unsupplied, true)}
+		for _, read := range unsupplied {
+			form.Fields = append(form.Fields, runner.Field{
+				Label: read.Name, Help: read.Workload + " reads it. The value goes to " + s.Terms().Secrets + " and nowhere else.", Secret: true, Check: secretValue,
+			})
+		}
+		answers, err := t.Ask(ctx, form)
+		if err != nil {
+			return err
+		}
+		for i, answer := range answers {
+			values[unsupplied[i].Name] = []byte(answer)
+		}
+	}
+	for _, read := range empty {
+		// A colleague may have been quicker, and a new version would take the place of theirs.
+		if _, filled, err := Secrets(s).Secret(ctx, read); err != nil {
+			return err
+		} else if filled {
+			continue
+		}
+		if err := Secrets(s).FillSecret(ctx, read, values[read.Name]); err != nil {
+			return err
+		}
+		t.Log("Added a version to the secret " + read.Name)
+	}
+	return ctx.Err()
+}
+
+// Fillable holds where a first version is the one that is read.
+func Fillable(read project.SecretRead) bool { return read.Version == "latest" || read.Version == "1" }
+
+func secretValue(value string) error {
+	if value == "" || len(value) > largestSecret {
+		return fmt.Errorf("a value of 1 byte to %d KiB is required", largestSecret>>10)
+	}
+	return nil
+}
+
+func WarnOfStraySecrets(t *runner.Task, run *tfroot.Run) {
+	for _, pair := range slices.Concat(run.Opts.SecretFiles, run.Opts.SecretEnvs) {
+		name, _, _ := strings.Cut(pair, "=")
+		if !slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool {
+			return len(s.Module.UnreadModules) > 0 || slices.ContainsFunc(s.Module.SecretReads(), func(read project.SecretRead) bool { return read.Name == name || read.Name == "" })
+		}) {
+			t.Warn("A value is given for the secret %s, which no workload reads.", name)
+		}
+	}
+}
+
+func IsSupplied(run *tfroot.Run, secret string) bool {
+	_, given := options.ValueFor(secret, slices.Concat(run.Opts.SecretFiles, run.Opts.SecretEnvs))
+	return given
+}
+
+// SuppliedSecret returns the value that a flag gives a secret, byte for byte, or nil.
+func SuppliedSecret(t *runner.Task, run *tfroot.Run, name string) ([]byte, error) {
+	if value, read := run.SecretValues[name]; read {
+		return value, nil // a pipe can be read only once
+	}
+	var value []byte
+	var err error
+	if path, given := options.ValueFor(name, run.Opts.SecretFiles); given {
+		var file *os.File
+		if file, err = os.Open(path); err == nil {
+			value, err = io.ReadAll(io.LimitReader(file, largestSecret+1))
+			err = errors.Join(err, file.Close())
+		}
+	} else if variable, given := options.ValueFor(name, run.Opts.SecretEnvs); given {
+		value = []byte(os.Getenv(variable))
+	} else {
+		return nil, nil
+	}
+	images.Hide(t, secret.Whole(string(value)))
+	if err = cmp.Or(err, secretValue(string(value))); err != nil {
+		return nil, &runner.Failure{
+			ID: "bad-secret-value", Summary: "The value for the secret " + name + " cannot be used.", Detail: err.Error(), NeedsInput: true,
+			Fix: "Give --secret-file the path of a file, or --secret-env the name of a variable that is set.",
+		}
+	}
+	run.SecretValues[name] = value
+	return value, nil
+}
+
+func EmptySecrets(s *tfroot.Session, reads []project.SecretRead, exist bool) *runner.Failure {
+	var names []string
+	flags, commands := "", ""
+	for _, read := range reads {
+		names = append(names, read.Name)
+		flags += " --secret-file " + shellescape.Quote(read.Name+"=FILE")
+		commands += "\n" + Secrets(s).SecretCommand(read, true)
+	}
+	failure := &runner.Failure{
+		ID: "run-secret-no-version", Where: s.Where(reads[0].Place), NeedsInput: true,
+		Summary: "A workload reads the secret " + prose.Some(names) + ", which has no value, and nothing in the project fills it.",
+		Fix:     "In a terminal, tfhatch asks for it. Or pass" + flags,
+	}
+	if exist {
+		failure.Fix += "\nOr add it yourself:" + commands
+	}
+	return failure
+}
+
+// Secrets is nil in a cloud whose secrets tfhatch does not fill.
+func Secrets(s *tfroot.Session) cloud.SecretStore {
+	store, _ := s.Account.(cloud.SecretStore)
+	return store
+}

@@ -1,0 +1,268 @@
+package ask
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+)
+
+// The questions about the environment of a run.
+
+const newEnvironment = "(add a new one)"
+
+// SeveralEnvironments is the failure for a choice that is open.
+func SeveralEnvironments(p *discover.Project, names []string) runner.Failure {
+	failure := runner.Failure{
+		ID: "several-environments", Summary: "There are several environments.", Where: p.Shown(p.Config.Path), NeedsInput: true,
+		Detail: strings.Join(names, "\n"), Fix: "Choose one with --env, such as --env " + names[0],
+	}
+	first := p.Config.Environment(names[0])
+	if len(names) == 1 {
+		failure.ID, failure.Detail = "unclear-environment", ""
+		failure.Summary = "It is not clear whether this run is for the environment " + first.Name + ": its workspace or its backend is not the one that is saved."
+		failure.Fix = "If it is, pass --env " + first.Name + ". For a new one, pass --env NAME --save."
+	} else if !slices.ContainsFunc(names, func(name string) bool { return !p.Config.Environment(name).Unnamed }) {
+		failure.ID, failure.Summary = "several-workspaces", p.Shown(first.Roots[0].Path.Value)+" has several environments."
+		failure.Fix = "Choose one with --workspace, such as --workspace " + shellescape.Quote(first.Roots[0].Workspace.Value)
+	}
+	return failure
+}
+
+// IsAboutEnvironment holds for a failure that leaves unknown which environment a command is to look at.
+func IsAboutEnvironment(err error) bool {
+	failure, ok := errors.AsType[*runner.Failure](err)
+	return ok && slices.Contains([]string{"several-environments", "unclear-environment", "unknown-environment", "mixed-environments"}, failure.ID)
+}
+
+// pickEnvironment returns "" for a new one. Picking is nothing to save.
+func pickEnvironment(ctx context.Context, t *runner.Task, p *discover.Project, title string, names []string, failure runner.Failure) (string, error) {
+	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
+	for _, name := range names {
+		root := p.Config.Environment(name).Roots[0]
+		about := []string{p.Shown(root.Path.Value)}
+		if workspace := root.Workspace.Value; workspace != "" && workspace != "default" {
+			about = append(about, "workspace "+workspace)
+		}
+		if len(root.BackendFiles) > 0 {
+			about = append(about, filepath.Base(root.BackendFiles[0].Value))
+		} else if place := cmp.Or(root.Prefix.Value, root.Key.Value); place != "" {
+			about = append(about, "state "+place)
+		}
+		field.Choices = append(field.Choices, name+"  ("+strings.Join(about, ", ")+")")
+	}
+	if failure.ID != "unclear-state" && !p.OnlyLooks && !p.TakesDown {
+		field.Choices = append(field.Choices, newEnvironment)
+	}
+	answers, err := t.Ask(ctx, runner.Form{Title: title, Fields: []runner.Field{field}, Unanswered: failure})
+	if err != nil {
+		return "", err
+	}
+	return append(slices.Clone(names), "")[slices.Index(field.Choices, answers[0])], nil
+}
+
+func askWhichEnvironment(ctx context.Context, t *runner.Task, p *discover.Project) (err error) {
+	p.Answers.Environment, err = pickEnvironment(ctx, t, p, "Which environment?", p.Env.Open, SeveralEnvironments(p, p.Env.Open))
+	if err != nil || p.Answers.Environment != "" {
+		return err
+	}
+	p.Answers.Environment, err = AskOne(ctx, t, p, "A new environment", runner.Field{
+		Label: "Name", Help: "It starts without the values of any other.",
+		Check: func(answer string) error {
+			if answer = strings.TrimSpace(answer); !config.IsName(answer) {
+				return errors.New("a name has " + config.NameRule)
+			} else if p.Config.Environment(answer) != nil {
+				return errors.New("there is one of that name already")
+			}
+			return nil
+		},
+	}, runner.Failure{})
+	return err
+}
+
+func EnvironmentFact(p *discover.Project) []runner.Fact {
+	if p.NamedEnvironment() == "" {
+		return nil
+	}
+	fact := runner.Fact{Label: "Environment", Value: p.Env.Name.Text, Source: p.Env.Name.Source}
+	if stored := p.Env.Stored; stored == nil {
+		fact.Source = "new"
+	} else if stored.Name != fact.Value {
+		fact.Source = "so far " + stored.Name
+	}
+	return []runner.Fact{fact}
+}
+
+// undecidedRoot is for a root that goes with the chosen one, and has several environments of its own.
+func undecidedRoot(r *discover.Root) *runner.Failure {
+	if r.IsMain || len(r.Undecided) == 0 {
+		return nil
+	}
+	return &runner.Failure{
+		ID: "unclear-state", Where: r.Shown(r.Project.Config.Path), Detail: strings.Join(r.Undecided, "\n"),
+		Summary: "It is not clear which of the saved settings of " + r.Shown(r.Dir) + " go with this environment.",
+		Fix:     "Give it an entry under the roots of this environment in " + config.Name + ", or deploy the roots one by one with --root.",
+	}
+}
+
+// mixedEnvironments is nil unless the run is for a new environment, and has the state or the saved answers of another.
+func mixedEnvironments(r *discover.Root) (failure *runner.Failure, hasItsState bool) {
+	if r != r.Project.MainRoot || r.Project.Env.Stored != nil || len(r.Project.Env.Open) > 0 {
+		return nil, false
+	}
+	apart := "--workspace or --backend-config"
+	if r.IsUnit() {
+		r, apart = r.Project.BareRoot(r.Project.RootDir()), "--root"
+	}
+	this := cmp.Or(r.Project.Env.Name.Text, "this run")
+	at := func(e *config.Environment) string {
+		return r.Where(diag.Place{File: r.Project.Config.Path, Line: e.Line})
+	}
+	for _, file := range r.VarFiles() {
+		if owner := discover.OwnerOfValues(r.Project, file); owner != nil && discover.IsAnswersFile(file) && discover.EntryIn(owner, r.Dir) != nil && !discover.HasStateOf(r, *owner, r.RootSettings) {
+			return &runner.Failure{
+				ID: "mixed-environments", Where: at(owner), NeedsInput: true,
+				Summary: r.Shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
+				Fix:     "Leave that file out. For " + owner.Name + " itself, pass --env " + owner.Name + " and no flag for the state.",
+			}, false
+		}
+	}
+	for _, e := range discover.Environments(r) {
+		if discover.HasStateOf(r, e, r.RootSettings) {
+			return &runner.Failure{
+				ID: "mixed-environments", Where: at(&e), NeedsInput: true,
+				Summary: "The environment " + e.Name + " already has the state that " + this + " would use, with values of its own.",
+				Fix: "For another environment, give it a state of its own with " + apart + ". " +
+					"For " + e.Name + " itself, pass --env " + e.Name + ". To rename it, edit " + config.Name + ".",
+			}, !r.Project.HasUnits()
+		}
+	}
+	return nil, false
+}
+
+// askIfRenamed is for a new name that would go to an environment that is there.
+func askIfRenamed(ctx context.Context, t *runner.Task, p *discover.Project) error {
+	name, old := p.Env.Name.Text, p.Env.Stored.Name
+	choices := []string{"A new environment, with a state of its own", "The one that is saved as " + old + ", with its state and values"}
+	answer, err := AskOne(ctx, t, p, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
+	p.Answers.IsRenamed = new(answer == choices[1])
+	return err
+}
+
+// askEnvironment offers the workspaces and the files of values that nothing has chosen among.
+func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root) (asked bool, err error) {
+	said := r.Project.Answers.Of(r.Dir)
+	isOpen := r.Entry == nil && r.Workspace.Source == discover.SelectedSource
+	if stored := r.Project.Env.Stored; stored != nil && stored.Name != r.Project.Env.Name.Text && r.Project.Answers.IsRenamed == nil && t.CanAsk() {
+		return true, askIfRenamed(ctx, t, r.Project)
+	}
+	if failure := undecidedRoot(r); failure != nil {
+		said.Environment, err = pickEnvironment(ctx, t, r.Project, r.Titled("Which environment?"), r.Undecided, *failure)
+		r.Project.Answers.Unsaved = true
+		return true, err
+	}
+	if failure, hasItsState := mixedEnvironments(r); hasItsState && (isOpen || r.Workspace.Source == discover.Answered) && !r.Project.OnlyLooks && !r.Project.TakesDown {
+		answer, err := AskOne(ctx, t, r.Project, "This environment needs a state of its own", runner.Field{
+			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: r.Project.Env.Name.Text, Check: prose.OneWord,
+		}, *failure)
+		said.Workspace = sourced.Value{Text: answer, Source: discover.Answered}
+		return true, err
+	} else if failure != nil {
+		return true, failure
+	}
+	if !t.CanAsk() || r.Entry != nil || r.IsUnit() {
+		return false, nil
+	}
+
+	if files := r.OfferedVarFiles(); len(files) > 0 && len(r.VarFiles()) == 0 && said.VarFile == nil {
+		field := runner.Field{Label: "Which file of values should be used?", Choices: append(r.ShownAll(files), NoFile)}
+		if len(r.Module.Missing) == 0 {
+			field.Default = NoFile
+		}
+		answer, err := AskOne(ctx, t, r.Project, r.Titled("Terraform does not load these by itself"), field, runner.Failure{})
+		said.VarFile = AnsweredFile(r.Project, answer)
+		return true, err
+	}
+	if isOpen && r.Workspace.Text == "default" && (r.Module.Workspaces.Place.File != "" || hasAlternativeValues(r)) {
+		field := runner.Field{Label: "Workspace", Default: r.Workspace.Text, Check: prose.OneWord, Help: "Each has a state of its own. A new one is created."}
+		if known := r.Module.Workspaces.Known; r.Module.Workspaces.Required {
+			field = runner.Field{Label: "Workspace", Choices: append(slices.Clone(known), r.Workspace.Text)}
+		} else if len(known) > 0 {
+			field.Help += " Known here: " + strings.Join(known, ", ") + "."
+		}
+		answer, err := AskOne(ctx, t, r.Project, r.Titled("Which environment?"), field, runner.Failure{})
+		said.Workspace = sourced.Value{Text: answer, Source: discover.Answered}
+		return true, err
+	}
+	return false, nil
+}
+
+// unclearState is "workspace", "prefix" or "key" when flags lead the chosen root to an environment's state, and
+// nothing says where this other root keeps that environment's.
+func unclearState(r *discover.Root) (setting string) {
+	main := r.Project.MainRoot
+	fromFlags := slices.ContainsFunc(r.Module.Variables, func(v project.Variable) bool {
+		return v.FromArg || slices.Contains(main.VarFiles(), v.SetAt.File)
+	})
+	said := slices.ContainsFunc(r.Project.Answers.Of(r.Dir).BackendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
+	switch {
+	case r.IsMain || r.Entry != nil || r.IsUnit():
+	case r.Workspace.Source == discover.SelectedSource && r.Workspace.Text != main.Workspace.Text && fromFlags:
+		return "workspace"
+	case r.Backend.Partial && r.Backend.Prefix == "" && main.Backend.Prefix != "" && !said:
+		return r.Backend.PlaceSetting()
+	}
+	return ""
+}
+
+func stateIsUnclear(r *discover.Root, setting string) runner.Failure {
+	return runner.Failure{
+		ID: "unclear-state", Where: r.Where(r.Backend.Place),
+		Summary: "It is not clear under which " + setting + " " + r.Shown(r.Dir) + " keeps this environment's state.",
+		Fix:     "Give it an entry in tfhatch.yaml, or deploy the roots one by one with --root.",
+	}
+}
+
+func askWhereStateIs(ctx context.Context, t *runner.Task, r *discover.Root) error {
+	setting, said := unclearState(r), r.Project.Answers.Of(r.Dir)
+	failure := stateIsUnclear(r, setting)
+	field := runner.Field{Label: prose.Capitalised(setting), Help: r.Shown(r.Project.MainRoot.Dir) + " has " + r.Project.MainRoot.Backend.Prefix + ". Each root needs its own."}
+	if setting == "workspace" {
+		field = runner.Field{Label: "Workspace", Choices: []string{r.Project.MainRoot.Workspace.Text, r.Workspace.Text}}
+	}
+	answer, err := AskOne(ctx, t, r.Project, strings.TrimSuffix(failure.Summary, "."), field, failure)
+	if setting == "workspace" {
+		said.Workspace = sourced.Value{Text: answer, Source: discover.Answered}
+	} else {
+		said.SetBackend(setting, answer)
+	}
+	return err
+}
+
+// hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
+func hasAlternativeValues(r *discover.Root) bool {
+	if len(r.BackendConfig) > 0 || r.Backend.Partial || r.Workspace.Text != "default" || r.IsUnit() {
+		return false
+	}
+	chosen := r.VarFiles()
+	for _, file := range chosen {
+		for _, other := range r.OfferedVarFiles() {
+			if !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
+				return true
+			}
+		}
+	}
+	return false
+}

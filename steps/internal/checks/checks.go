@@ -1,0 +1,207 @@
+package checks
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/ship"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run) []preflight.Finding {
+	all := &preflight.Findings{}
+	var tools conc.WaitGroup
+	var engineErr error
+	if run.Images.Engine == nil && !run.TakesDown && slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return len(s.WantedImages()) > 0 }) {
+		tools.Go(func() { engineErr = run.Images.ConnectEngine(ctx) })
+	}
+	var terraforms conc.WaitGroup
+	for _, s := range run.Sessions {
+		terraforms.Go(func() { CheckTerraform(ctx, s, Reporter(ctx, s, all, preflight.TerraformCheck)) })
+	}
+
+	if run.HasUnits() {
+		tools.Go(func() { checkTerragrunt(ctx, run, Reporter(ctx, run.Main, all, preflight.TerragruntCheck)) })
+	}
+
+	EachSession(run, func(s *tfroot.Session) {
+		CheckCredentials(ctx, t, s, Reporter(ctx, s, all, preflight.CredentialsCheck))
+	})
+	run.Images.Artifacts = nil
+	reached := !slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return s.Account == nil || IsReadWithoutAccount(s) })
+	if reached {
+		EachSession(run, func(s *tfroot.Session) { lookAtCloud(ctx, s, all) })
+		reached = !slices.ContainsFunc(all.Sorted(), func(f preflight.Finding) bool {
+			return f.Stops && slices.Contains([]string{preflight.CredentialsCheck, preflight.ProjectCheck, preflight.AccountCheck}, f.Check)
+		})
+	}
+	terraforms.Wait() // a Terraform at work in the root would seem to hold its lock
+	if reached {
+		for _, d := range run.EcspressoServices {
+			d.NameByRendering(ctx, t)
+		}
+		for _, s := range run.Sessions {
+			s.Images = nil
+			planBucket(s)
+			if err := ship.AdoptImages(ctx, t, s, s.WantedImages()); err != nil {
+				Reporter(ctx, s, all, preflight.ImagesCheck).Stop(s.Explain(ctx, "The check", err))
+			}
+		}
+		EachSession(run, func(s *tfroot.Session) { live.LookForResume(ctx, s) })
+		for _, s := range run.Sessions {
+			s.Observed.Live = looksLive(ctx, s)
+		}
+		EachSession(run, func(s *tfroot.Session) { checkCloud(ctx, s, all) })
+	}
+	if run.TakesDown {
+		tools.Wait()
+		return all.Sorted()
+	}
+	checkEcspresso(ctx, run, Reporter(ctx, run.Main, all, preflight.EcspressoCheck))
+	tools.Wait()
+	CheckEngine(ctx, run, Reporter(ctx, run.Main, all, preflight.DockerCheck), engineErr, reached)
+	return all.Sorted()
+}
+
+func EachSession(run *tfroot.Run, do func(*tfroot.Session)) {
+	var group conc.WaitGroup
+	for _, s := range run.Sessions {
+		group.Go(func() { do(s) })
+	}
+	group.Wait()
+}
+
+// lookAtCloud learns what the other checks go by: the project, the bucket and the state.
+func lookAtCloud(ctx context.Context, s *tfroot.Session, all *preflight.Findings) {
+	s.Account.CheckAccess(ctx, Reporter(ctx, s, all, preflight.BucketsCheck), func() (cloud.Observed, error) {
+		err := LookAtStateAndWorkloads(ctx, s)
+		return observedByCloud(s), err
+	})
+}
+
+func observedByCloud(s *tfroot.Session) cloud.Observed {
+	o := cloud.Observed{
+		Root: s.ForCloud(), All: s.Run.Modules(), Earlier: s.Run.Modules()[:slices.Index(s.Run.Sessions, s)+1],
+		Bucket: s.Bucket, State: s.Observed.State.State, StateErr: s.Observed.StateErr, MayDeploy: s.MayDeploy(), IsLive: s.Observed.Live,
+		IsFirst:      s.Observed.StateErr == nil && !s.Observed.Live && !s.HasUnsavedState() && (s.Store == nil || !states.HasLocalState(s)),
+		IsProtecting: BucketIsUnprotected(s), ServesWithoutState: func(ctx context.Context) bool { return live.ServesWithoutState(ctx, s) },
+	}
+	for _, img := range s.Images {
+		if s.Owns(img) {
+			o.Pushes = append(o.Pushes, cloud.Push{Repository: img.Repository, IsCertain: s.Run.Images.NeedsBuild(img.Artifact) && img.Placeholder == ""})
+		}
+	}
+	return o
+}
+
+// lookAtState fails when it is not known whether the bucket exists.
+func lookAtState(ctx context.Context, s *tfroot.Session) error {
+	defer func() { s.IsLeftAsItIs = s.IsOutside && s.Observed.State.HasContent }()
+	s.Bucket, s.Observed.State, s.Observed.StateErr = PlaceBucket(s), terraform.Snapshot{}, nil
+	switch {
+	case s.Backend.Type == "local":
+		s.Observed.State, s.Observed.StateErr = terraform.ReadSnapshot(s.LocalState())
+		return nil
+	case s.Store == nil:
+		s.Observed.StateErr = tfroot.ErrOtherBackend
+		return nil
+	}
+	var group conc.WaitGroup
+	var state terraform.Snapshot
+	var stateErr error
+	if table, ok := s.Store.(cloud.LockTabler); ok && s.Backend.LockTable != "" {
+		group.Go(func() {
+			exists, err := table.TableExists(ctx) // one that cannot be seen is taken to be there: Terraform has the last word
+			s.Bucket.TableMissing = !exists && err == nil
+		})
+	}
+	group.Go(func() { state, stateErr = s.Store.State(ctx, s.Workspace.Text) })
+	exists, err := s.Store.Exists(ctx)
+	group.Wait()
+	if s.Bucket.Missing, s.Observed.StateErr = !exists && err == nil, err; exists {
+		s.Observed.State, s.Observed.StateErr = state, stateErr
+	}
+	return err
+}
+
+// looksLive is isLive as far as it can be told before init. A project that cannot be seen into is taken for live if it has workloads on record.
+func looksLive(ctx context.Context, s *tfroot.Session) bool {
+	live, err := live.IsLive(ctx, s, s.Observed.State.State)
+	return live || err != nil
+}
+
+func checkCloud(ctx context.Context, s *tfroot.Session, all *preflight.Findings) {
+	if s.IsLeftAsItIs {
+		return
+	}
+	if s.Run.TakesDown {
+		CheckState(ctx, s, Reporter(ctx, s, all, preflight.StateCheck))
+		return
+	}
+	checks := s.Account.Checks(observedByCloud(s))
+	for name, check := range map[string]func(context.Context, *tfroot.Session, preflight.Reporter){
+		preflight.StateCheck: CheckState, preflight.FilesCheck: checkNamedServices, preflight.SecretsCheck: checkSecrets, preflight.ImagesCheck: checkImageRepositories,
+	} {
+		checks = append(checks, preflight.Check{Name: name, Run: func(ctx context.Context, r preflight.Reporter) { check(ctx, s, r) }})
+	}
+	var running conc.WaitGroup
+	for _, check := range checks {
+		if !slices.Contains(s.Run.Opts.SkipChecks, check.Name) {
+			running.Go(func() { check.Run(ctx, Reporter(ctx, s, all, check.Name)) })
+		}
+	}
+	running.Wait()
+}
+
+func Reporter(ctx context.Context, s *tfroot.Session, all *preflight.Findings, check string) preflight.Reporter {
+	r := preflight.Reporter{Findings: all, Check: check, Explain: func(step string, err error) *runner.Failure { return s.Explain(ctx, step, err) }}
+	// What units share is reported once.
+	if !s.IsMain && s.Dir != "" && (!s.IsUnit() || check == preflight.StateCheck) {
+		r.Root = s.Shown(s.Dir)
+	}
+	return r
+}
+
+// Prefetch asks side by side what will be asked about the workloads one by one.
+func Prefetch(ctx context.Context, s *tfroot.Session, workloads []project.Workload) {
+	if !s.Account.IsCaching() {
+		return
+	}
+	var group conc.WaitGroup
+	for _, w := range workloads {
+		group.Go(func() { s.Account.Prefetch(ctx, w) })
+	}
+	group.Wait()
+}
+
+// LookAtStateAndWorkloads is lookAtState, with a look ahead at the workloads that the files or the state name.
+func LookAtStateAndWorkloads(ctx context.Context, s *tfroot.Session) error {
+	named := s.NamedWorkloads()
+	var group conc.WaitGroup
+	defer group.Wait()
+	group.Go(func() { Prefetch(ctx, s, named) })
+	err := lookAtState(ctx, s)
+	recorded, _ := s.WorkloadsIn(s.Observed.State.State) // whoever asks next reports that
+	Prefetch(ctx, s, recorded)
+	return err
+}
+
+// IsReadWithoutAccount holds when signing in has succeeded only since the files were read.
+func IsReadWithoutAccount(s *tfroot.Session) bool {
+	return s.Account != nil && s.Account.Home().Account != s.Inputs.Account && s.Run.Homes[s.Dir].HasFailed
+}
+
+func checkImageRepositories(ctx context.Context, s *tfroot.Session, r preflight.Reporter) {
+	if err := ship.CheckRepositories(ctx, s); err != nil {
+		r.Stop(s.Explain(ctx, "The check", err))
+	}
+}

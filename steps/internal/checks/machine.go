@@ -1,0 +1,164 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// The checks of the tools on this machine.
+
+func CheckTerraform(ctx context.Context, s *tfroot.Session, r preflight.Reporter) {
+	const install = "Install Terraform (https://developer.hashicorp.com/terraform/install) or OpenTofu " +
+		"(https://opentofu.org/docs/intro/install/), or name the program with --tf-bin."
+	err := s.BinaryErr
+	if err == nil {
+		s.TF, s.TFVersion, err = s.Run.Tools.Terraform(ctx, s.Binary, s.Dir)
+	}
+	if err != nil {
+		failure := &runner.Failure{ID: "no-terraform", Summary: "Neither terraform nor tofu was found on PATH.", Fix: install, NeedsInput: true}
+		if s.BinaryErr == nil || s.Run.Opts.TerraformBin != "" {
+			failure.Summary, failure.Detail = cmp.Or(s.Run.Opts.TerraformBin, s.Binary.Command())+" cannot be run.", err.Error()
+		}
+		r.Stop(failure)
+		return
+	}
+
+	found := s.Binary.Product() + " " + s.TFVersion
+	if s.Module != nil {
+		if constraint, place, unmet := s.Module.UnmetVersion(s.TFVersion); unmet {
+			r.Stop(&runner.Failure{
+				ID: "tf-version", Where: s.Where(place), Summary: fmt.Sprintf("The project requires version %s, and this is %s.", constraint, found),
+				Fix: "Install a version that fits, then put it on PATH or name it with --tf-bin: " + releasesOf(s.Binary), NeedsInput: true,
+			})
+			return
+		}
+	}
+	r.Pass(found)
+	if _, warning := discover.JudgeDroppedArgs(terraform.DroppedArgs(os.Environ(), s.Run.TakesDown)); warning != nil {
+		r.Warn(warning)
+	}
+}
+
+func releasesOf(binary terraform.Binary) string {
+	if binary.IsTofu() {
+		return "https://github.com/opentofu/opentofu/releases"
+	}
+	return "https://releases.hashicorp.com/terraform/"
+}
+
+// CheckEngine asks for an engine only where something has to be built. If the registry
+// could not be asked, an image must be taken to need building, though a placeholder's may not.
+func CheckEngine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, connectErr error, askedRegistry bool) {
+	var toBuild []project.Image
+	for _, a := range run.Images.Artifacts {
+		if run.Images.NeedsBuild(a) && a.Spec.Placeholder == "" {
+			toBuild = append(toBuild, a.Spec)
+		}
+	}
+	for _, s := range run.Sessions {
+		if !askedRegistry {
+			toBuild = append(toBuild, slices.DeleteFunc(s.WantedImages(), func(img project.Image) bool { return img.Placeholder != "" || img.Foreign })...)
+		}
+	}
+	if len(toBuild) > 0 && toBuild[0].Ref != "" && !run.CanBuild() {
+		r.ForCheck(preflight.ImagesCheck).Stop(run.Images.NoDockerfile(toBuild[0]))
+	}
+
+	if connectErr == nil && run.Images.Engine != nil {
+		r.Pass(fmt.Sprintf("Docker %s, through %s", run.Images.Engine.About().Version, run.Images.Engine.About().Via))
+		if len(toBuild) > 0 || run.OnlyLooks { // one that is out of reach takes long to say so
+			connectErr = run.Images.FindBuilder(ctx)
+		}
+	}
+	switch failure, unreachable := errors.AsType[*runner.Failure](connectErr); {
+	case unreachable && len(toBuild) > 0:
+		r.Stop(failure)
+	case unreachable:
+		failure.Summary, failure.NeedsInput = failure.Summary+" It is needed only to build an image.", false
+		r.Warn(failure)
+	case run.Images.Engine != nil:
+		if run.Images.Builder != nil {
+			r.Pass("The builder " + run.Images.Builder.String() + ", named by " + run.Images.NamedBuilder().Source)
+		}
+		checkCrossBuilding(ctx, run, r)
+	}
+}
+
+// checkCrossBuilding is for an engine of another architecture than the workloads'.
+func checkCrossBuilding(ctx context.Context, run *tfroot.Run, r preflight.Reporter) {
+	var platforms []string
+	for _, a := range run.Images.Artifacts {
+		platforms = append(platforms, a.Spec.Platform)
+	}
+	if len(platforms) == 0 && run.Main.Terms().OnePlatform && (run.Main.Module == nil || !run.Main.IsAppliedAsItIs()) {
+		platforms = []string{""}
+	}
+	for _, platform := range slices.Compact(slices.Sorted(slices.Values(platforms))) {
+		checkPlatform(ctx, run, r, platform)
+	}
+}
+
+func checkPlatform(ctx context.Context, run *tfroot.Run, r preflight.Reporter, platform string) {
+	able, failure, err := run.Images.CanRun(ctx, platform, path.Base(cmp.Or(platform, "amd64")))
+	if able {
+		return
+	}
+	recipes, _ := run.Images.FindRecipes(run.Images.Artifacts) // choosing the sources reports its error
+	if platform != "" && !slices.ContainsFunc(recipes, func(r images.Recipe) bool { return r.Dockerfile.Text == "" || r.Source().RunsCommands() }) {
+		return
+	}
+	for i, recipe := range recipes {
+		if err == nil && recipe.Platform == platform && run.Images.NeedsBuild(run.Images.Artifacts[i]) && recipe.Dockerfile.Text != "" && recipe.Source().RunsCommands() {
+			failure.Where = run.Shown(recipe.Dockerfile.Text)
+			r.Stop(failure)
+			return
+		}
+	}
+	r.Warn(failure)
+}
+
+func checkTerragrunt(ctx context.Context, run *tfroot.Run, r preflight.Reporter) {
+	if failure, ok := errors.AsType[*runner.Failure](ask.FindTerragrunt(ctx, run.Project)); ok {
+		r.Stop(failure)
+	} else {
+		r.Pass("Terragrunt " + cmp.Or(run.Terragrunt.Version, "1.0 or later"))
+	}
+}
+
+// checkEcspresso asks for the program only where a service has yet to be created.
+func checkEcspresso(ctx context.Context, run *tfroot.Run, r preflight.Reporter) {
+	if len(run.Services()) == 0 {
+		return
+	}
+	failure, isMissing := errors.AsType[*runner.Failure](run.FindEcspresso(ctx))
+	if role := os.Getenv("ECSPRESSO_ASSUME_ROLE_ARN"); role != "" && run.Main.Provider.Project != "" && !strings.Contains(role, ":"+run.Main.Provider.Project+":") {
+		r.Stop(&runner.Failure{
+			ID: run.Main.Terms().WrongHome, Summary: "ECSPRESSO_ASSUME_ROLE_ARN would have ecspresso deploy outside account " + run.Main.Provider.Project + ", in which Terraform acts.",
+			Fix: "Unset it. tfhatch has ecspresso act as the provider does.", NeedsInput: true,
+		})
+	}
+	switch {
+	case !isMissing:
+		r.Pass("ecspresso " + run.EcspressoVersion)
+	case slices.ContainsFunc(run.EcspressoServices, func(d *tfroot.Service) bool { exists, _ := d.Exists(ctx); return !exists && d.By == "" }):
+		r.Stop(failure)
+	default:
+		failure.NeedsInput = false
+		r.Warn(failure)
+	}
+}

@@ -1,0 +1,223 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+// What was found, in words: for the wizard's first screen and for inspect.
+
+const listedWorkloads = 8
+
+func RootFacts(p *discover.Project) []runner.Fact {
+	var facts []runner.Fact
+	for _, r := range p.LeftAlone {
+		why := "what it supplies is there"
+		if p.UpstreamStatuses[r.Dir] == discover.UpstreamUnknown {
+			why = "it is not known whether what it supplies is there"
+		}
+		facts = append(facts, runner.Fact{Label: "Left alone", Value: p.Shown(r.Dir), Source: why + "; --root applies it"})
+	}
+	if p.HasUnits() {
+		facts = append(facts, environmentFacts(p)...)
+	}
+	for _, r := range p.Roots {
+		if !r.IsUnit() {
+			facts = append(facts, FactsOf(r)...)
+		}
+		if summary := VariableSummary(r); summary != "" && !r.IsUnit() {
+			facts = append(facts, runner.Fact{Label: "Variables", Value: summary})
+		}
+		workloads := WorkloadFacts(r)
+		if more := len(workloads) - listedWorkloads; more > 1 {
+			workloads = append(workloads[:listedWorkloads], runner.Fact{Value: fmt.Sprintf("and %d more", more)})
+		}
+		facts = append(facts, workloads...)
+	}
+	return append(facts, ExternalFacts(p)...)
+}
+
+func environmentFacts(p *discover.Project) []runner.Fact {
+	facts := []runner.Fact{{Label: "Root", Value: p.Shown(p.RootDir()), Source: p.Chosen.Source}}
+	var names []string
+	for _, r := range p.Roots {
+		names = append(names, r.UnitName())
+		state := StateFact(r)
+		if r.Backend.Bucket != "" {
+			state.Value = r.Backend.BucketURL()
+		}
+		if !slices.Contains(facts, state) {
+			facts = append(facts, state)
+		}
+	}
+	return append(facts, runner.Fact{Label: "Units", Value: strings.Join(names, ", ")})
+}
+
+func ExternalFacts(p *discover.Project) (facts []runner.Fact) {
+	for _, g := range p.ExternalSteps {
+		if c := g.Command; c != nil {
+			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: p.Where(diag.Place{File: p.Config.Path, Line: c.Line})})
+			continue
+		}
+		d := g.Service
+		fact := runner.Fact{Label: string(d.Workload.Kind), Value: cmp.Or(d.Workload.Name, "known once it is rendered"), Source: "by ecspresso, from " + p.Shown(d.Path)}
+		if d.Workload.Cluster != "" {
+			fact.Value += " in the cluster " + d.Workload.Cluster
+		}
+		if d.By != "" {
+			fact.Source += ", which " + d.By + " runs"
+		}
+		facts = append(facts, fact)
+	}
+	return facts
+}
+
+// CloudFacts say where the root acts.
+func CloudFacts(r *discover.Root) (facts []runner.Fact) {
+	if r.IsAppliedAsItIs() && !r.IsUnit() {
+		facts = append(facts, runner.Fact{Label: "Uses", Value: discover.DescribeProviders(r.Module.Providers), Source: "applied as it is"})
+	}
+	if r.CloudKind() == project.DefaultCloud && (r.Provider.Project != "" || !r.IsAppliedAsItIs()) {
+		return append(facts, ProjectFact(r))
+	} else if !r.Project.TermsOf(r.Module.Cloud).HasAccounts {
+		return facts
+	}
+	if r.Provider.Project != "" {
+		facts = append(facts, runner.Fact{Label: "Account", Value: r.Provider.Project})
+	}
+	if r.Provider.Region != "" {
+		source := cmp.Or(r.ChosenRegion.Source, "the environment or the profile")
+		if r.Provider.BlockRegion() != "" && r.Provider.BlockRegion() != r.ChosenRegion.Text {
+			source = project.BlockSource
+		}
+		facts = append(facts, runner.Fact{Label: "Region", Value: r.Provider.Region, Source: source})
+	}
+	return facts
+}
+
+func FactsOf(r *discover.Root) []runner.Fact {
+	facts := []runner.Fact{{Label: "Root", Value: r.Shown(r.Dir), Source: WhyInRun(r)}}
+	if r.Workspace.Text != "default" || r.Module.Workspaces.Place.File != "" {
+		facts = append(facts, runner.Fact{Label: "Workspace", Value: r.Workspace.Text, Source: r.Workspace.Source})
+	}
+	facts = append(facts, StateFact(r))
+	for _, arg := range r.Vars {
+		if arg.File != "" {
+			facts = append(facts, runner.Fact{Label: "Values", Value: r.Shown(arg.File), Source: arg.Source})
+		}
+	}
+	return facts
+}
+
+func WhyInRun(r *discover.Root) string {
+	if r.IsUnit() {
+		var names []string
+		for _, earlier := range r.After {
+			names = append(names, earlier.UnitName())
+		}
+		return strings.TrimSuffix("after "+strings.Join(names, ", "), "after ")
+	}
+	if r.IsMain {
+		return r.Project.Chosen.Source
+	}
+	for _, other := range r.Project.Roots {
+		if i := slices.IndexFunc(other.Dependencies, func(n discover.RootDependency) bool { return n.Dir == r.Dir }); i >= 0 {
+			return "applied earlier: " + discover.Because(r.Project, other.Dependencies[i])
+		}
+	}
+	return "applied later: it reads the state of " + r.Shown(r.Dependencies[0].Dir)
+}
+
+func StateFact(r *discover.Root) runner.Fact {
+	state := runner.Fact{Label: "State", Value: r.Backend.Type + " backend", Source: cmp.Or(r.Where(r.Backend.Place), "no backend block")}
+	switch {
+	case r.Backend.Bucket != "":
+		state.Value = r.StateURL()
+	case r.Backend.Type == "local":
+		state.Value = r.Shown(r.LocalState()) + ", on this machine only"
+	}
+	for _, arg := range r.BackendConfig {
+		if arg.File != "" {
+			state.Source = r.Shown(arg.File)
+		} else if arg.Name == "bucket" {
+			state.Source = arg.Source
+		}
+	}
+	return state
+}
+
+func ProjectFact(r *discover.Root) runner.Fact {
+	fact := runner.Fact{Label: "Project", Value: r.Provider.Project, Source: r.Provider.ProjectSource}
+	if fact.Source == project.ChosenSource {
+		fact.Source = r.ChosenProject.Source
+	}
+	return fact
+}
+
+func WorkloadFacts(r *discover.Root) (facts []runner.Fact) {
+	for _, w := range r.Module.Workloads {
+		label := prose.Capitalised(string(w.Kind))
+		facts = append(facts, runner.Fact{
+			Label: label, Value: strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in "), Source: r.Where(w.Place),
+		})
+	}
+	return facts
+}
+
+func SourceOf(r *discover.Root, v project.Variable) string {
+	switch {
+	case slices.ContainsFunc(r.Module.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
+		return "filled in by tfhatch"
+	case v.SetAt.File != "":
+		return r.Where(v.SetAt)
+	}
+	return v.Source
+}
+
+// VariableSummary counts the variables by where their values came from.
+func VariableSummary(r *discover.Root) string {
+	var sources []string
+	counts := map[string]int{}
+	for _, v := range r.Module.Variables {
+		source := "from " + SourceOf(r, v)
+		switch {
+		case v.SetAt.File != "":
+			source = "from " + r.Shown(v.SetAt.File)
+		case v.Source == "":
+			source = SourceOf(r, v)
+		case v.Source == project.DefaultSource:
+			source = "by default"
+		case v.Source == discover.Answered:
+			source = "answered"
+		case strings.HasPrefix(v.Source, "TF_VAR_"):
+			source = "from TF_VAR_*"
+		}
+		if counts[source]++; counts[source] == 1 {
+			sources = append(sources, source)
+		}
+	}
+	for i, source := range sources {
+		sources[i] = fmt.Sprintf("%d %s", counts[source], source)
+	}
+	return strings.Join(sources, ", ")
+}
+
+// ReadSummary is what the read step ends with.
+func ReadSummary(p *discover.Project) string {
+	switch {
+	case p.HasUnits():
+		return p.Shown(p.RootDir()) + ", " + prose.Count(len(p.Roots), "Terragrunt unit")
+	case p.MainRoot.IsAppliedAsItIs() && len(p.Services()) == 0:
+		return p.Shown(p.RootDir()) + ", which uses " + discover.DescribeProviders(p.MainRoot.Module.Providers)
+	}
+	terms := p.MainRoot.Terms()
+	return p.Shown(p.RootDir()) + ", " + prose.Count(len(p.MainRoot.Module.Workloads)+len(p.Services()), terms.Workload) + terms.Where
+}

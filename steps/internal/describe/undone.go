@@ -1,0 +1,93 @@
+package describe
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// What a run leaves undone is one list. inspect, doctor and status show it, and a deploy ends with it.
+
+// Undone is as much of that list as the files tell. The chosen root has what concerns the whole run.
+func Undone(s *tfroot.Session) (list []runner.Failure) {
+	if s == s.Run.Main {
+		list = excludedUnits(s.Run)
+	}
+	if s.Run.TakesDown {
+		return list
+	}
+	list = append(list, servicesUndone(s)...)
+	for _, off := range s.Module.SwitchedOff {
+		item := runner.Failure{ID: "switched-off", Where: s.Where(off.Place), Summary: "With these values there is no " + off.Address + ", so nothing is built for it."}
+		if len(off.Switches) > 0 {
+			item.Fix = "If it only waits for its image, switch it on: tfhatch sees to the order. Empty or false now: " + strings.Join(off.Switches, ", ") + "."
+		}
+		list = append(list, item)
+	}
+	for _, spec := range s.Module.SelfPushed {
+		if spec.Seed != "" {
+			list = append(list, runner.Failure{
+				ID: "seeded-placeholder", Where: s.Where(spec.Place),
+				Summary: spec.PushedBy + " pushes only the placeholder " + spec.Seed + ". That is what runs, until a real image is pushed under its name.",
+				Fix:     "To push this project's, run with --rebuild --dockerfile " + shellescape.Quote(cmp.Or(spec.Name, "IMAGE")+"=PATH") + ".",
+			})
+		}
+	}
+	// With images of its own beside them, others are surely meant.
+	if others := s.Module.Others; len(others) > 0 && len(s.WantedImages())+len(s.Module.SelfPushed) == 0 && s.Run.CanBuild() {
+		list = append(list, runner.Failure{
+			ID: "nothing-to-build", Where: s.Where(others[0].Place),
+			Summary: "There is a Dockerfile, but nothing is built: " + others[0].Pattern() + " is public, pinned by digest or in another project.",
+			Fix:     "If that is a slip, correct the image. To push to another project's registry, name the Dockerfile: --dockerfile IMAGE=PATH.",
+		})
+	}
+	if s == s.Run.Main {
+		list = append(list, coverageOf(s.Run).undone(s.Where)...)
+	}
+	return list
+}
+
+func excludedUnits(run *tfroot.Run) (list []runner.Failure) {
+	if !run.HasUnits() {
+		return nil
+	}
+	for _, unit := range project.ExcludedUnits(run.EnvironmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: run.Cache}) {
+		item := runner.Failure{ID: "unit-excluded", Where: run.Where(unit.Place), Summary: "The project excludes the unit " + run.Shown(unit.Dir) + ", so it is not applied."}
+		if run.TakesDown {
+			item.Summary = "The project excludes the unit " + run.Shown(unit.Dir) + ", so it is not destroyed."
+		} else if unit.IsOwn {
+			item.Fix = "If it only waits for a service, remove the exclude block: tfhatch holds this unit back itself."
+		}
+		list = append(list, item)
+	}
+	return list
+}
+
+// servicesUndone says what of ecspresso's is left undone.
+func servicesUndone(s *tfroot.Session) (list []runner.Failure) {
+	for _, path := range s.Run.LeftOutConfigs {
+		if s == s.Run.Main {
+			list = append(list, runner.Failure{
+				ID: "ecspresso-left-out", Where: s.Shown(path), Summary: "By its states or names, this config of ecspresso's is not this run's, so it is left out.",
+				Fix: "If it is meant, pass " + prose.Command("--ecspresso", s.Shown(path)),
+			})
+		}
+	}
+	for _, d := range s.Run.Services() {
+		if d.ByRoot == s.Root && (len(d.Workload.Images) == 0 || slices.Contains(d.Workload.Images, "")) && s.Provider.Project != "" && !s.Module.HasUnreadParts() {
+			list = append(list, runner.Failure{
+				ID: "image-unknown", Where: s.Shown(d.Path), Summary: d.By + " runs ecspresso, and the files alone do not tell which image it deploys, so that is not built.",
+				Fix: "Push it yourself, or take that call out and let tfhatch run ecspresso.",
+			})
+		}
+	}
+	return list
+}

@@ -1,0 +1,164 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/project"
+)
+
+// ExternalStep is work outside Terraform, for which resources may wait: a command of tfhatch.yaml, or a deploy by ecspresso.
+type ExternalStep struct {
+	ID      string // of its step
+	Command *config.Command
+	Service *EcspressoService
+	holds   map[*Root]project.Gate // what waits for it besides what names its service
+}
+
+// IsStep is false for an ecspresso that Terraform runs itself.
+func (g *ExternalStep) IsStep() bool { return g.Service == nil || g.Service.By == "" }
+
+func (g *ExternalStep) Because() string {
+	switch {
+	case g.Command != nil:
+		return "the command " + g.Command.Name
+	case g.Service.By != "":
+		return "the image that " + g.Service.By + " deploys with ecspresso"
+	}
+	return "ecspresso's deploy of " + cmp.Or(g.Service.Workload.Name, "the service")
+}
+
+// readExternalSteps finds the run's gates, in their order, and reads again the roots that may wait for them.
+// A command that something waits for comes before ecspresso, and any other last.
+func (p *Project) readExternalSteps() error {
+	p.ExternalSteps = nil
+	var last []*ExternalStep
+	for i := range p.Config.Commands {
+		switch g, err := p.commandStep(&p.Config.Commands[i]); {
+		case err != nil:
+			return err
+		case g != nil && len(g.Command.Before) > 0:
+			p.ExternalSteps = append(p.ExternalSteps, g)
+		case g != nil:
+			last = append(last, g)
+		}
+	}
+	deployers, err := p.findServices()
+	if err != nil {
+		return err
+	}
+	for _, d := range deployers {
+		p.ExternalSteps = append(p.ExternalSteps, d.externalStep())
+	}
+	if p.ExternalSteps = append(p.ExternalSteps, last...); len(p.ExternalSteps) == 0 {
+		return nil
+	}
+
+	for i, r := range p.Roots {
+		r.Inputs.Gates, r.Inputs.Earlier = nil, p.Modules()[:i]
+		for _, g := range p.ExternalSteps {
+			hold := g.holds[r]
+			if hold.ID, hold.Because = g.ID, g.Because(); g.Service != nil {
+				hold.Service = new(g.Service.serviceName())
+			}
+			r.Inputs.Gates = append(r.Inputs.Gates, hold)
+		}
+		if err := r.readFiles(p.Cache); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commandStep is nil for a command of another root or environment.
+func (p *Project) commandStep(command *config.Command) (*ExternalStep, error) {
+	if root := command.Root.Value; root != "" && !checkout.SameFile(root, p.RootDir()) && p.rootIn(root) == nil {
+		if !project.HasConfig(root) {
+			return nil, &diag.Error{
+				Place: diag.Place{File: p.Config.Path, Line: command.Root.Line}, Summary: "There are no Terraform files in " + p.Shown(root) + ".",
+				Fix: "Name a root's folder, relative to this file.",
+			}
+		}
+		return nil, nil
+	}
+	g, isHere := &ExternalStep{ID: "command:" + command.Name, Command: command, holds: map[*Root]project.Gate{}}, len(command.Before) == 0
+	for _, waiter := range command.Before {
+		found, err := p.addWaiter(g, waiter)
+		if err != nil {
+			return nil, err
+		}
+		isHere = isHere || found
+	}
+	if !isHere {
+		return nil, nil
+	}
+	return g, nil
+}
+
+// addWaiter resolves an entry of before: PATH, ADDRESS, PATH:ADDRESS or ecspresso. It is false for a root outside this run.
+func (p *Project) addWaiter(g *ExternalStep, waiter config.Text) (bool, error) {
+	if waiter.Value == "ecspresso" {
+		return true, nil
+	}
+	path, address, _ := strings.Cut(waiter.Value, ":")
+	among, isElsewhere := p.Roots, false
+	for _, base := range []string{filepath.Dir(p.Config.Path), p.RootDir()} {
+		dir := filepath.Join(base, filepath.FromSlash(path))
+		if r := p.rootIn(dir); r != nil {
+			among, path = []*Root{r}, ""
+			break
+		}
+		isElsewhere = isElsewhere || project.HasConfig(dir)
+	}
+	if path != "" && isElsewhere {
+		return false, nil
+	} else if path != "" {
+		address = waiter.Value
+	}
+
+	found := false
+	for _, r := range among {
+		if hold := g.holds[r]; address == "" || r.Module.Declares(address) || (r.IsUnit() && r.Module.Unit.SourceUnread) {
+			hold.Everything = hold.Everything || address == ""
+			if address != "" {
+				hold.Addresses = append(hold.Addresses, address)
+			}
+			g.holds[r], found = hold, true
+		}
+	}
+	if !found {
+		return false, &diag.Error{
+			Place: diag.Place{File: p.Config.Path, Line: waiter.Line}, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, p.Shown(p.RootDir()), g.Command.Name),
+			Fix: "Correct it. If the command is for another root, give it that root: root: PATH",
+		}
+	}
+	return true, nil
+}
+
+func (p *Project) rootIn(dir string) *Root {
+	if i := slices.IndexFunc(p.Roots, func(r *Root) bool { return checkout.SameFile(r.Dir, dir) }); i >= 0 {
+		return p.Roots[i]
+	}
+	return nil
+}
+
+func (g *ExternalStep) Title() string {
+	if g.Command != nil {
+		return "Run " + g.Command.Name
+	}
+	return "Deploy " + cmp.Or(g.Service.Workload.Name, "the service") + " with ecspresso"
+}
+
+func (r *Root) AwaitsStep(chosen func(*ExternalStep) bool) bool {
+	return slices.ContainsFunc(r.Project.ExternalSteps, func(g *ExternalStep) bool { return chosen(g) && slices.Contains(r.Module.Gates, g.ID) })
+}
+
+func (r *Root) AwaitsService() bool {
+	return r.AwaitsStep(func(g *ExternalStep) bool { return g.Service != nil })
+}

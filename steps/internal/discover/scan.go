@@ -1,0 +1,310 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+)
+
+// Scan looks through the checkout, and narrows its roots to the candidates
+// for a deploy. It needs no network and asks nothing.
+func (p *Project) Scan() error {
+	p.Cache, p.alone = project.Cache{}, map[string]*Root{}
+	p.valueFiles = sync.OnceValue(func() []string { return project.ValueFiles(p.Top) })
+	p.foundConfigs = sync.OnceValue(func() []string { return ecspresso.Find(p.Top) })
+	var searches conc.WaitGroup
+	searches.Go(func() { p.Catalog = builds.Scan(p.Opts.Dir) })
+	p.near, p.All = project.FindRoots(p.Opts.Dir, p.Cache)
+	searches.Wait()
+	if err := p.loadConfig(p.Opts.Dir); err != nil {
+		return err
+	}
+
+	p.Env = environmentChoice{}
+	if p.Chosen = cmp.Or(p.Answers.Root, p.rootFromFlag()); p.Chosen.Text == "" {
+		p.Chosen, p.Env.Open = rootOfEnvironment(p)
+	}
+	switch {
+	case p.Chosen.Text != "" && !project.HasConfig(p.Chosen.Text):
+		return &runner.Failure{
+			ID: "no-terraform-files", Summary: "There are no Terraform files in " + p.Shown(p.Chosen.Text) + ".", NeedsInput: true,
+			Fix: "Give --root the folder that holds the .tf files, relative to the project's folder.",
+		}
+	case p.Chosen.Text != "":
+		p.Candidates = []string{p.Chosen.Text}
+	case len(p.Env.Open) > 0:
+		p.Candidates = nil
+		for _, name := range p.Env.Open {
+			if dir := p.Config.Environment(name).Roots[0].Path.Value; !slices.Contains(p.Candidates, dir) {
+				p.Candidates = append(p.Candidates, dir)
+			}
+		}
+	case len(p.near) == 0:
+		return &runner.Failure{
+			ID: "no-terraform-files", Summary: "No Terraform files were found in " + p.Opts.Dir + ".",
+			Fix: "Run tfhatch in your project, or name its folder: tfhatch DIR\nTo write Terraform for an app that has none: tfhatch new\nTo try it without a project: tfhatch demo", NeedsInput: true,
+		}
+	default:
+		p.Candidates = p.independentRoots()
+	}
+	if len(p.Candidates) > 1 {
+		return checkEnvironmentName(p)
+	}
+	p.Chosen.Text = p.Candidates[0]
+	if p.Config.Path == "" {
+		// Whoever saved it may have run tfhatch in the root.
+		if err := p.loadConfig(p.Chosen.Text); err != nil {
+			return err
+		} else if p.Config.Path != "" {
+			clear(p.alone) // they were read without it
+		}
+	}
+	if err := checkEnvironmentName(p); err != nil || len(p.Env.Open) > 0 {
+		return err
+	}
+	return ChooseEnvironment(p, p.Chosen.Text)
+}
+
+func (p *Project) loadConfig(from string) error {
+	p.Config = &config.File{}
+	path := config.Find(from, p.Top)
+	if path == "" {
+		for _, dir := range []string{from, p.Top} {
+			if misnamed := filepath.Join(dir, misnamedConfig); checkout.IsFile(misnamed) {
+				return &diag.Error{Place: diag.Place{File: misnamed}, Summary: "This file is not read under that name.", Fix: "Rename it to " + config.Name + "."}
+			}
+		}
+		return nil
+	}
+	file, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	// Passed over, a mistyped path would leave its root in the default environment.
+	paths := []config.Text{file.Root}
+	for _, e := range file.Environments {
+		for _, entry := range e.Roots {
+			paths = append(paths, entry.Path)
+		}
+	}
+	for _, root := range paths {
+		if root.Value != "" && !project.HasConfig(root.Value) {
+			return &diag.Error{
+				Place: diag.Place{File: path, Line: root.Line}, Summary: "There are no Terraform files in " + p.Shown(root.Value) + ".",
+				Fix: "Name the folder that holds the .tf files, relative to this file.",
+			}
+		}
+	}
+	p.Config = file
+	return nil
+}
+
+func (p *Project) rootFromFlag() sourced.Value {
+	if p.Opts.Root == "" {
+		return sourced.Value{}
+	}
+	dir := p.Resolve(p.Opts.Root)
+	// Through a link it is still the same root, with the same checkpoint.
+	if i := slices.IndexFunc(p.All, func(known string) bool { return checkout.SameFile(known, dir) }); i >= 0 && !slices.Contains(p.All, dir) {
+		dir = p.All[i]
+	}
+	return sourced.Value{Text: dir, Source: "--root"}
+}
+
+// rootFromConfig gives way to the folder that the user is in, if that has other roots.
+func (p *Project) rootFromConfig() sourced.Value {
+	root := p.FromConfig(p.Config.Root)
+	if filepath.Dir(p.Config.Path) == p.Opts.Dir || slices.Contains(p.near, root.Text) {
+		return root
+	}
+	return sourced.Value{}
+}
+
+// RootWasNamed is set when the user pointed at the root itself, and not at the project around it.
+func (p *Project) RootWasNamed() bool {
+	return p.Chosen.Source == "--root" || p.Chosen.Text == p.Opts.Dir
+}
+
+// independentRoots leaves out the roots that are deployed along with another. Those that run something come first.
+func (p *Project) independentRoots() []string {
+	if len(p.near) == 1 {
+		return p.near
+	}
+	var deploying, others []string
+	absorbed := map[string]bool{}
+	for _, dir := range p.near {
+		if p.readAlone(dir).MayDeploy() {
+			deploying = append(deploying, dir)
+		} else {
+			others = append(others, dir)
+		}
+	}
+	roots := slices.Concat(deploying, others)
+	for _, dir := range roots {
+		if absorbed[dir] {
+			continue
+		}
+		r := p.readAlone(dir)
+		chain, _ := chainOf(p, r) // a circle is reported once the root is chosen
+		for _, other := range chain {
+			if other != r && (!other.MayDeploy() || (r.MayDeploy() && !other.IsRivalOf(r))) {
+				absorbed[other.Dir] = true
+			}
+		}
+	}
+	return checkout.Preferring(roots, func(dir string) bool { return !absorbed[dir] })
+}
+
+func (p *Project) readAlone(dir string) *Root {
+	if p.alone[dir] == nil && project.IsTerragrunt(dir) {
+		p.alone[dir] = p.BareRoot(dir) // an environment is in no chain of roots
+	} else if p.alone[dir] == nil {
+		p.alone[dir] = p.open(dir, false, RootSettings{})
+	}
+	return p.alone[dir]
+}
+
+// downloadedModules is where an earlier init has put the remote modules, for a
+// reader that runs none itself. A deploy waits for its own init, as they may be stale.
+func (p *Project) downloadedModules(dir string) string {
+	if !p.Offline {
+		return ""
+	}
+	return terraform.DefaultDataDir(dir)
+}
+
+// ReadChain reads all that a run of the root in dir takes in.
+func (p *Project) ReadChain(dir string) error {
+	p.MainRoot, p.Roots, p.LeftAlone, p.ExternalSteps, p.others = p.BareRoot(dir), nil, nil, nil, nil
+	p.EnvironmentDir, p.excludedCommands, p.LeftOutConfigs = "", nil, nil
+	places, isTerragrunt, err := p.unitsIn(dir)
+	if err == nil && isTerragrunt {
+		err = p.readUnits(dir, places)
+	} else if err == nil {
+		err = p.readRoots(dir)
+	}
+	if err == nil {
+		err = chooseTags(p)
+	}
+	if err == nil {
+		err = p.readExternalSteps()
+	}
+	if err != nil {
+		if isTerragrunt || slices.ContainsFunc(p.Roots, func(r *Root) bool { return r.Module == nil }) {
+			p.Roots = nil
+		}
+		return err
+	}
+	for _, r := range slices.Concat(p.Roots, p.LeftAlone) {
+		if r != p.MainRoot && r.Provider.Project == "" && r.CloudKind() == project.DefaultCloud && p.MainRoot.CloudKind() == project.DefaultCloud &&
+			(!r.Module.NeedsProject() || (r.IsUnit() && r.Module.Unit.SourceUnread)) {
+			// It needs a project only for its state bucket.
+			r.Provider.Project, r.Provider.ProjectSource = p.MainRoot.Provider.Project, "as in "+p.Shown(p.MainRoot.Dir)
+		}
+	}
+	return nil
+}
+
+// readRoots reads the chosen root and the roots around it, each with what those before it supply.
+func (p *Project) readRoots(dir string) error {
+	p.MainRoot = p.open(dir, true, RootSettings{})
+	if p.MainRoot.readErr != nil {
+		return p.MainRoot.readErr
+	}
+	chain, err := chainOf(p, p.MainRoot)
+	if err != nil {
+		return err
+	}
+	for _, r := range chain {
+		if r.readErr != nil {
+			return r.readErr
+		}
+		r.Inputs.Earlier, r.Inputs.Existing = nil, nil
+		for _, earlier := range p.Roots {
+			r.Inputs.Earlier = append(r.Inputs.Earlier, earlier.Module)
+		}
+		for _, existing := range p.LeftAlone {
+			r.Inputs.Existing = append(r.Inputs.Existing, existing.Module)
+		}
+		if len(r.Dependencies) > 0 && r.readFiles(p.Cache) != nil {
+			return r.readErr
+		}
+		r.Upstream = slices.Clone(p.Roots)
+		if r.isLeftAlone() {
+			p.LeftAlone = append(p.LeftAlone, r)
+		} else {
+			p.Roots = append(p.Roots, r)
+		}
+	}
+	return nil
+}
+
+// CheckVariableNames catches a --var that no root declares.
+func (p *Project) CheckVariableNames(stacks []*Root) error {
+	var declared []string
+	for _, r := range stacks {
+		if r.IsUnit() && r.Module.Unit.SourceUnread {
+			return nil // more variables will show
+		}
+		for _, v := range r.Module.Variables {
+			declared = append(declared, v.Name)
+		}
+	}
+	for _, setting := range p.Opts.Vars {
+		if setting.File == "" && !slices.Contains(declared, setting.Name) {
+			return &diag.Error{
+				Summary: fmt.Sprintf("--var sets %q, which this root does not declare.", setting.Name),
+				Fix:     "Use one of its variables: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(declared))), ", ") + ".",
+			}
+		}
+	}
+	return nil
+}
+
+const misnamedConfig = "tfhatch.yml"
+
+// OtherRoots are the roots and units of the checkout that are not in this run, as far as they can be read.
+func (p *Project) OtherRoots() []*Root {
+	if p.others != nil {
+		return p.others
+	}
+	p.others = []*Root{}
+	add := func(dir string, open func() *Root) {
+		if isHere := func(r *Root) bool { return r.Dir == dir }; !slices.ContainsFunc(slices.Concat(p.Roots, p.others), isHere) {
+			if other := open(); other.Module != nil {
+				p.others = append(p.others, other)
+			}
+		}
+	}
+	for _, dir := range p.All {
+		places, isTerragrunt, _ := p.unitsIn(dir)
+		if !isTerragrunt {
+			add(dir, func() *Root { return p.readAlone(dir) })
+		}
+		for _, place := range places {
+			add(place.Dir, func() *Root {
+				// As it would be with the same credentials.
+				other := p.prepare(place.Dir, false, RootSettings{})
+				other.Inputs.CallerAccount = p.MainRoot.Inputs.CallerAccount
+				_ = other.readFiles(p.Cache)
+				return other
+			})
+		}
+	}
+	return p.others
+}

@@ -1,0 +1,325 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+	"github.com/tfhatch/tfhatch/steps/options"
+)
+
+// A root's settings come in layers. Answers beat flags, which beat
+// tfhatch.yaml, which beats what is detected.
+
+const (
+	Answered       = "your answer"
+	SelectedSource = "the selected one"
+)
+
+func (p *Project) FromConfig(text config.Text) sourced.Value {
+	return sourced.By(p.Where(diag.Place{File: p.Config.Path, Line: text.Line}), text.Value)
+}
+
+type RootSettings struct {
+	Workspace, ChosenProject, ChosenRegion, BucketProject, BucketLocation sourced.Value
+	Vars, BackendConfig                                                   []project.VarArg
+	ImageRefs                                                             map[string]sourced.Value // by image
+
+	Source        *config.Environment // where the saved settings are from, or nil
+	Entry         *config.Root        // the root's part of that
+	Undecided     []string            // the environments that it could take them from
+	Lost          []config.Text       // the entry's files of values that are not there
+	OwnsAutomatic bool                // tfhatch.auto.tfvars is not another environment's
+	SavedTo       string              // the file to which this run has saved its answers
+	bare          *project.Root       // see backendWith
+}
+
+func (r RootSettings) over(lower RootSettings) RootSettings {
+	refs := map[string]sourced.Value{}
+	maps.Copy(refs, lower.ImageRefs)
+	maps.Copy(refs, r.ImageRefs)
+	return RootSettings{
+		ImageRefs: refs,
+		Workspace: cmp.Or(r.Workspace, lower.Workspace), ChosenProject: cmp.Or(r.ChosenProject, lower.ChosenProject), ChosenRegion: cmp.Or(r.ChosenRegion, lower.ChosenRegion),
+		BucketProject: cmp.Or(r.BucketProject, lower.BucketProject), BucketLocation: cmp.Or(r.BucketLocation, lower.BucketLocation),
+		Vars: slices.Concat(lower.Vars, r.Vars), BackendConfig: slices.Concat(lower.BackendConfig, r.BackendConfig),
+	}
+}
+
+func FilesAmong(args []project.VarArg) (files []string) {
+	for _, arg := range args {
+		if arg.File != "" {
+			files = append(files, arg.File)
+		}
+	}
+	return files
+}
+
+func (r RootSettings) VarFiles() []string { return FilesAmong(r.Vars) }
+
+// Answers is what the user has said on the screen.
+type Answers struct {
+	Root         sourced.Value
+	Environment  string                  // a name from the list, or a new one
+	ChoosesAgain bool                    // the list is to be shown, even for one environment
+	IsRenamed    *bool                   // whether --env gives a new name to an environment that is there
+	roots        map[string]*RootAnswers // by folder
+	Images       map[string]ImageSettings
+	// KeptPlaceholders names the images that are not to be built after all.
+	KeptPlaceholders map[string]bool
+	EcspressoEnv     map[string]string
+	Unsaved          bool // one of them is worth keeping
+}
+
+type RootAnswers struct {
+	RootSettings
+	// Once set, these take the place of all other files. "" is none.
+	VarFile, BackendFile *string
+	Environment          string // for a root that goes with the chosen one
+	AcceptsDefaults      bool   // in place of a lost file's values
+}
+
+func (a *RootAnswers) SetBackend(name, value string) {
+	a.BackendConfig = append(a.BackendConfig, project.VarArg{Name: name, Value: value, Source: Answered})
+}
+
+func NewAnswers() Answers {
+	return Answers{
+		roots: map[string]*RootAnswers{}, Images: map[string]ImageSettings{}, KeptPlaceholders: map[string]bool{}, EcspressoEnv: map[string]string{},
+	}
+}
+
+func (a *Answers) Of(dir string) *RootAnswers {
+	if a.roots[dir] == nil {
+		a.roots[dir] = &RootAnswers{RootSettings: RootSettings{ImageRefs: map[string]sourced.Value{}}}
+	}
+	return a.roots[dir]
+}
+
+func (r *Root) gatherSettings(suggested RootSettings) (RootSettings, error) {
+	flags, err := r.flagSettings()
+	if err != nil {
+		return RootSettings{}, err
+	}
+	said := r.Project.Answers.Of(r.Dir)
+	given := said.over(flags)
+	given.Vars, given.BackendConfig = withFile(given.Vars, said.VarFile), withFile(given.BackendConfig, said.BackendFile)
+
+	from := environmentOfRoot(r, flags, suggested)
+	entry := EntryIn(from.Stored, r.Dir)
+	saved := r.Project.savedSettings(entry)
+	if entry != nil && !from.Stored.Unnamed {
+		saved.Workspace = cmp.Or(saved.Workspace, r.Project.FromConfig(config.Text{Value: "default", Line: from.Stored.Line}))
+	}
+	if said.BackendFile != nil {
+		saved.BackendConfig = withFile(saved.BackendConfig, new(""))
+	}
+	// A file that is both saved and given is read once, where the flags have it.
+	saved.Vars = slices.DeleteFunc(saved.Vars, func(arg project.VarArg) bool { return isAmong(given.VarFiles(), arg.File) })
+	// A data source that names the workspace is a fact, so it beats the file.
+	saved.Workspace = cmp.Or(suggested.Workspace, saved.Workspace)
+	all := given.over(saved.over(suggested))
+	all.Workspace = cmp.Or(all.Workspace, sourced.Value{Text: selectedWorkspace(r), Source: SelectedSource})
+	all.Source, all.Entry, all.Undecided, all.Lost, all.bare = from.Stored, entry, from.Open, saved.Lost, r.bare
+	automatic := filepath.Join(r.Dir, AutomaticAnswers)
+	if all.OwnsAutomatic = r.hasAutomaticAnswers(from.Stored, all); !all.OwnsAutomatic && checkout.IsFile(automatic) {
+		all.Vars = append(all.Vars, project.VarArg{Withheld: &project.Withheld{Automatic: automatic}})
+	}
+	return all, nil
+}
+
+func withFile(args []project.VarArg, file *string) []project.VarArg {
+	if file == nil {
+		return args
+	}
+	args = slices.DeleteFunc(args, func(arg project.VarArg) bool { return arg.File != "" })
+	if *file == "" {
+		return args
+	}
+	return slices.Insert(args, 0, project.VarArg{File: *file, Source: Answered})
+}
+
+// flagSettings gives the other roots of a run only what cannot lead them to the chosen root's state.
+func (r *Root) flagSettings() (flags RootSettings, err error) {
+	flags.BucketProject = sourced.By("--bucket-project", r.Project.Opts.BucketProject)
+	flags.BucketLocation = sourced.By("--bucket-location", r.Project.Opts.BucketLocation)
+	flags.ChosenRegion = sourced.By("--region", r.Project.Opts.Region)
+	flags.ImageRefs = map[string]sourced.Value{}
+	for _, text := range r.Project.Opts.ImageRefs {
+		name, ref, _ := strings.Cut(text, "=")
+		flags.ImageRefs[name] = sourced.Value{Text: ref, Source: "--image"}
+	}
+	if flags.Vars, err = r.locate(r.Project.Opts.Vars, "--var"); err != nil {
+		return flags, err
+	}
+	if flags.BackendConfig, err = r.locate(r.Project.Opts.BackendConfig, "--backend-config"); err != nil {
+		return flags, err
+	}
+	if r.IsMain {
+		flags.Workspace = cmp.Or(sourced.By("--workspace", r.Project.Opts.Workspace), sourced.By("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
+		flags.ChosenProject = sourced.By("--project", r.Project.Opts.Project)
+	} else {
+		if project.IsTerragrunt(r.Dir) {
+			flags.ChosenProject = sourced.By("--project", r.Project.Opts.Project)
+		}
+		flags.BackendConfig = slices.DeleteFunc(flags.BackendConfig, func(arg project.VarArg) bool {
+			return arg.File == "" || r.Project.ownerOf(arg.File) != r.Dir
+		})
+	}
+	return flags, nil
+}
+
+// locate makes the files among settings absolute. One that is not in the
+// working folder may be in the root, where Terraform would look, or in DIR.
+func (r *Root) locate(settings []options.Setting, flag string) ([]project.VarArg, error) {
+	var args []project.VarArg
+	for _, setting := range settings {
+		arg := project.VarArg{Name: setting.Name, Value: setting.Value, Source: flag}
+		if setting.File != "" {
+			typed, _ := filepath.Abs(setting.File)
+			places := []string{typed, filepath.Join(r.Dir, setting.File), r.Resolve(setting.File)}
+			i := slices.IndexFunc(places, func(path string) bool {
+				_, err := os.Stat(path)
+				return err == nil && (r.IsMain || r.Project.ownerOf(path) == "" || r.Project.ownerOf(path) == r.Dir)
+			})
+			if i < 0 && !r.IsMain {
+				continue
+			} else if i < 0 {
+				return nil, &runner.Failure{
+					ID: "bad-path", Summary: fmt.Sprintf("There is no file %q.", setting.File), NeedsInput: true,
+					Fix: "Give its path from the working folder, or from the root, " + r.Shown(r.Dir) + ".",
+				}
+			}
+			arg.File, arg.Source = places[i], "a flag"
+		}
+		args = append(args, arg)
+	}
+	return args, nil
+}
+
+// ownerOf returns the innermost root that a file lies in, or "".
+func (p *Project) ownerOf(path string) (owner string) {
+	for _, dir := range p.All {
+		if checkout.Within(dir, path) && len(dir) > len(owner) {
+			owner = dir
+		}
+	}
+	return owner
+}
+
+func (p *Project) savedSettings(entry *config.Root) RootSettings {
+	if entry == nil {
+		return RootSettings{}
+	}
+	saved := RootSettings{
+		Workspace: p.FromConfig(entry.Workspace), ChosenProject: p.FromConfig(entry.Project), ChosenRegion: p.FromConfig(entry.Region),
+		BucketProject: p.FromConfig(entry.BucketProject), BucketLocation: p.FromConfig(entry.BucketLocation),
+	}
+	saved.ImageRefs = map[string]sourced.Value{}
+	for name, ref := range entry.ImageRefs {
+		saved.ImageRefs[name] = p.FromConfig(ref)
+	}
+	saved.Vars, saved.Lost = p.savedVars(entry)
+	for _, file := range entry.BackendFiles {
+		saved.BackendConfig = append(saved.BackendConfig, project.VarArg{File: file.Value, Source: p.FromConfig(file).Source})
+	}
+	for _, setting := range entry.BackendSettings() {
+		saved.BackendConfig = append(saved.BackendConfig, project.VarArg{Name: setting.Name, Value: setting.Value, Source: p.FromConfig(setting.Text).Source})
+	}
+	return saved
+}
+
+// lookupEnv lets a chosen region beat the environment's, as a flag should.
+func (r *Root) lookupEnv(name string) (string, bool) {
+	if name == project.RegionVariable && r.ChosenRegion.Text != "" {
+		return r.ChosenRegion.Text, true
+	}
+	return os.LookupEnv(name)
+}
+
+// ImageSettings say how to build one image. Their paths are absolute.
+type ImageSettings struct {
+	Dockerfile, Context, Target sourced.Value
+	Args                        []docker.Arg
+	UnsavedArgs                 []string // the names of secret ones that a save has left out
+	Secrets                     []docker.Secret
+	Includes                    []string // files that enter the context although they look secret
+	ArgsFrom, SecretsFrom       string
+	// Set by an answer, which takes the place of what the layers below have, even with nothing.
+	ReplacesArgs, ReplacesSecrets bool
+}
+
+func (i ImageSettings) Over(lower ImageSettings) ImageSettings {
+	if i.ReplacesArgs {
+		lower.Args = nil
+	}
+	if i.ReplacesSecrets {
+		lower.Secrets = nil
+	}
+	lower.Args = slices.DeleteFunc(slices.Clone(lower.Args), func(old docker.Arg) bool {
+		return slices.ContainsFunc(i.Args, func(arg docker.Arg) bool { return arg.Name == old.Name })
+	})
+	lower.Secrets = slices.DeleteFunc(slices.Clone(lower.Secrets), func(old docker.Secret) bool {
+		return slices.ContainsFunc(i.Secrets, func(secret docker.Secret) bool { return secret.ID == old.ID })
+	})
+	return ImageSettings{
+		Dockerfile: cmp.Or(i.Dockerfile, lower.Dockerfile),
+		Context:    cmp.Or(i.Context, lower.Context), Target: cmp.Or(i.Target, lower.Target),
+		Args: append(lower.Args, i.Args...), Secrets: append(lower.Secrets, i.Secrets...),
+		Includes:    slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.Includes, i.Includes)))),
+		UnsavedArgs: slices.Concat(lower.UnsavedArgs, i.UnsavedArgs),
+		ArgsFrom:    cmp.Or(i.ArgsFrom, lower.ArgsFrom), SecretsFrom: cmp.Or(i.SecretsFrom, lower.SecretsFrom),
+	}
+}
+
+func (i ImageSettings) HasArg(name string) bool {
+	return slices.ContainsFunc(i.Args, func(arg docker.Arg) bool { return arg.Name == name })
+}
+
+func (p *Project) OwnImages() map[string]config.Image {
+	if p.Env.Stored == nil {
+		return nil
+	}
+	return p.Env.Stored.Images
+}
+
+// claimedImages lists those for which a Dockerfile is named.
+func (p *Project) claimedImages() (names []string) {
+	for _, images := range []map[string]config.Image{p.Config.Images, p.OwnImages()} {
+		for name, entry := range images {
+			if entry.Dockerfile.Value != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, text := range p.Opts.Dockerfiles {
+		if name, _, named := strings.Cut(text, "="); named {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// CanBuild reports whether there is any Dockerfile, found or named.
+func (p *Project) CanBuild() bool {
+	return len(p.Catalog.Dockerfiles())+len(p.Opts.Dockerfiles)+len(p.claimedImages()) > 0
+}
+
+// Home is what a root's credentials have told. It is zero where they could not.
+type Home struct {
+	Account, Region string
+	Caller          string // the account that Terragrunt itself acts in
+	CallerErr       error
+	HasFailed       bool // signing in as the provider
+}

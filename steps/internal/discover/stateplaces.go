@@ -1,0 +1,103 @@
+package discover
+
+import (
+	"os"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+)
+
+// Where the checkout keeps states, and what else in those buckets looks like one.
+
+// StatePlace is a backend, with each of its workspaces.
+type StatePlace struct {
+	Root        *Root // nil where no root of the checkout is known to keep its state there
+	Backend     project.Backend
+	BackendFile string // that leads the root there, or ""
+}
+
+// StatePlaces has the backends of the checkout's roots, and those that tfhatch.yaml and backend files can give them. This root's comes first, and those of more come last.
+func StatePlaces(r *Root, more ...*Root) (places []StatePlace) {
+	add := func(place StatePlace) {
+		isSame := func(known StatePlace) bool {
+			a, b := known.Backend, place.Backend
+			return a.Identity == b.Identity && a.WorkspacePrefix == b.WorkspacePrefix && a.Path == b.Path && (a.IsComplete() || known.Root == place.Root)
+		}
+		if !slices.ContainsFunc(places, isSame) {
+			places = append(places, place)
+		}
+	}
+	for _, root := range slices.Concat([]*Root{r}, r.Project.LeftAlone, r.Project.EveryRoot(), more) {
+		own := append([]StatePlace{{Root: root, Backend: root.Backend}}, otherBackends(root)...)
+		hasComplete := slices.ContainsFunc(own, func(place StatePlace) bool { return place.Backend.IsComplete() })
+		for _, place := range own {
+			if place.Backend.IsComplete() || !hasComplete {
+				add(place)
+			}
+		}
+	}
+	return places
+}
+
+// UnitsLeftOut are those that the run's environment excludes. They may have been applied before that.
+func UnitsLeftOut(p *Project) (units []*Root) {
+	if !p.HasUnits() {
+		return nil
+	}
+	for _, excluded := range project.ExcludedUnits(p.EnvironmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: p.Cache}) {
+		unit := p.prepare(excluded.Dir, false, RootSettings{})
+		if unit.Inputs.CallerAccount = p.MainRoot.Inputs.CallerAccount; unit.readFiles(p.Cache) == nil {
+			units = append(units, unit)
+		}
+	}
+	return units
+}
+
+func otherBackends(r *Root) (places []StatePlace) {
+	if r.IsUnit() {
+		return nil
+	}
+	add := func(file string, args []project.VarArg) {
+		// Settings that cannot be read have led no init anywhere.
+		if backend, err := r.Module.BackendWith(args); err == nil {
+			places = append(places, StatePlace{r, backend, file})
+		}
+	}
+	for _, file := range r.Module.BackendFiles(r.Project.valueFiles()) {
+		add(file, append(slices.Clone(r.BackendConfig), project.VarArg{File: file}))
+	}
+	for _, entry := range r.Entries() {
+		add("", r.Project.savedSettings(&entry).BackendConfig)
+	}
+	return places
+}
+
+func (p *Project) EveryRoot() []*Root { return slices.Concat(p.Roots, p.OtherRoots()) }
+
+// EveryBackend takes in those of the environments that differ only by a backend's settings.
+func EveryBackend(p *Project) (backends []project.Backend) {
+	for _, place := range StatePlaces(p.MainRoot) {
+		backends = append(backends, place.Backend)
+	}
+	return backends
+}
+
+// CheckStatesApart stops two roots from taking each other's resources for their own.
+func CheckStatesApart(p *Project) error {
+	if !p.Offline && slices.ContainsFunc(p.Roots, (*Root).HasStore) {
+		p.OtherRoots() // read now, since the checks that need them run side by side
+	}
+	for _, r := range p.Roots {
+		for _, other := range slices.Concat(p.Roots, p.LeftAlone) {
+			if other != r && r.Backend.Bucket != "" && !r.LacksPlace() && r.Backend.Identity == other.Backend.Identity && r.Workspace.Text == other.Workspace.Text {
+				return &runner.Failure{
+					ID: "shared-state", Where: p.Where(r.Backend.Place), NeedsInput: true,
+					Summary: p.Shown(r.Dir) + " and " + p.Shown(other.Dir) + " would keep their state in the same place, " + r.Backend.Identity + ".",
+					Fix:     "Give each a " + r.Backend.PlaceSetting() + " of its own, in its backend block or in tfhatch.yaml.",
+				}
+			}
+		}
+	}
+	return nil
+}

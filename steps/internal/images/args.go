@@ -1,0 +1,156 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+)
+
+// The arguments and secrets that the project's own build passes, and that tfhatch cannot take over.
+
+var outputReference = regexp.MustCompile(`\$\{?TF_OUTPUT_\w*`)
+
+// CheckArgValue refuses what would enter the image as text, in place of the value that was meant.
+func CheckArgValue(value string) error {
+	if outputReference.MatchString(value) {
+		return errors.New("a build argument cannot take a Terraform output, so give the value itself")
+	}
+	return nil
+}
+
+func refuseOutputs(key string, args []docker.Arg) error {
+	for _, arg := range args {
+		if CheckArgValue(arg.Value) != nil {
+			return &runner.Failure{
+				ID: "output-in-build-arg", NeedsInput: true,
+				Summary: fmt.Sprintf("The build argument %s of %s names a Terraform output. An image is built before there are outputs, so it would hold that very text.", arg.Name, key),
+				Fix:     "Give the value itself, with " + argFlag(key, arg.Name) + " or in tfhatch.yaml.",
+			}
+		}
+	}
+	return nil
+}
+
+func argFlag(key, name string) string {
+	return "--build-arg " + shellescape.Quote(key+":"+name+"=VALUE")
+}
+
+func hasSecret(secrets []docker.Secret, id string) bool {
+	return slices.ContainsFunc(secrets, func(mounted docker.Secret) bool { return mounted.ID == id })
+}
+
+// withUnsavedArgs makes unknowns of the secret arguments that a save has left out. Neither a default nor the project's own build stands in for one.
+func withUnsavedArgs(found builds.Recipe, names []string, saved builds.Origin) builds.Recipe {
+	found.Passed = slices.DeleteFunc(slices.Clone(found.Passed), func(arg builds.Argument) bool { return slices.Contains(names, arg.Name) })
+	found.UnknownArgs = slices.DeleteFunc(slices.Clone(found.UnknownArgs), func(arg builds.Unknown) bool { return slices.Contains(names, arg.Name) })
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		found.UnknownArgs = append(found.UnknownArgs, builds.Unknown{Name: name, Why: "as a secret, whose value is never saved", From: saved})
+	}
+	return found
+}
+
+// unknownArgs lists those that nobody has set, among the arguments with or without a default.
+func (r Recipe) unknownArgs(withDefault bool) []builds.Unknown {
+	return slices.DeleteFunc(slices.Clone(r.Found.UnknownArgs), func(arg builds.Unknown) bool {
+		return arg.HasDefault != withDefault || r.HasArg(arg.Name)
+	})
+}
+
+func (r Recipe) unknownSecrets() []builds.Unknown {
+	unknown := slices.Clone(r.Found.UnknownSecrets)
+	for _, passed := range r.Found.PassedSecrets {
+		if passed.Env != "" && !r.ReplacesSecrets {
+			unknown = append(unknown, builds.Unknown{Name: passed.ID, Why: "from the variable " + passed.Env + ", which is not set", From: passed.From})
+		}
+	}
+	return slices.DeleteFunc(unknown, func(open builds.Unknown) bool { return hasSecret(r.Secrets, open.Name) })
+}
+
+func (s *Store) whyUnknown(open builds.Unknown, name string) string {
+	return s.Origin(open.From) + " passes " + name + " " + open.Why + "."
+}
+
+// MissingBuildValues is nil for an image that gets all that the project's own build gives it.
+func (s *Store) MissingBuildValues(a *Artifact) *runner.Failure {
+	args, secrets := a.Recipe.unknownArgs(false), a.Recipe.unknownSecrets()
+	var names, lines, flags, empty []string
+	for _, arg := range args {
+		names, lines, flags = append(names, arg.Name), append(lines, s.whyUnknown(arg, arg.Name)), append(flags, argFlag(a.Key, arg.Name))
+		empty = []string{"An argument's VALUE may be empty."}
+	}
+	for _, open := range secrets {
+		names, lines = append(names, "the secret "+open.Name), append(lines, s.whyUnknown(open, "the secret "+open.Name))
+		flags = append(flags, "--build-secret "+shellescape.Quote(a.Key+":id="+open.Name+",src=FILE"))
+	}
+	if len(secrets) > 0 {
+		empty = append(empty, "A secret may come from env=VARIABLE instead, or be empty with src="+os.DevNull+".")
+	}
+	if names == nil {
+		return nil
+	}
+	failure := &runner.Failure{
+		ID: "missing-build-args", Where: s.Origin(slices.Concat(args, secrets)[0].From), Detail: strings.Join(lines, "\n"), NeedsInput: true,
+		Summary: fmt.Sprintf("The build of %s needs values that tfhatch cannot work out: %s.", a.Key, strings.Join(names, ", ")),
+		Fix:     "Pass " + strings.Join(flags, " ") + ", or run tfhatch in a terminal to be asked.\n" + strings.Join(empty, " "),
+	}
+	if a.Spec.Placeholder != "" {
+		failure.Fix += "\nOr leave the placeholder in place with --keep-placeholders."
+	}
+	return failure
+}
+
+// AskBuildValues adds the answers to the image's settings.
+func (s *Store) AskBuildValues(ctx context.Context, t *runner.Task, a *Artifact, missing runner.Failure) error {
+	args, secrets := a.Recipe.unknownArgs(false), a.Recipe.unknownSecrets()
+	form := runner.Form{Title: "The build of " + a.Key + " needs these values", Unanswered: missing}
+	for _, arg := range args {
+		form.Fields = append(form.Fields, runner.Field{
+			Label: arg.Name, Help: s.whyUnknown(arg, "it") + " It may be empty.", Check: CheckArgValue,
+			Secret: secret.IsName(arg.Name) || slices.Contains(a.Recipe.UnsavedArgs, arg.Name),
+		})
+	}
+	sourceOf := func(id, answer string) (docker.Secret, error) {
+		if answer = strings.TrimSpace(answer); answer == "" {
+			return docker.Secret{ID: id, File: os.DevNull}, nil
+		}
+		mounted, err := ParseSecret(s.Project, "id="+id+","+answer)
+		if _, isSet := os.LookupEnv(mounted.Env); err != nil || (!isSet && !checkout.IsFile(mounted.File)) {
+			return mounted, errors.New("give src=FILE for a file that is there, or env=VARIABLE for one that is set")
+		}
+		return mounted, nil
+	}
+	for _, open := range secrets {
+		form.Fields = append(form.Fields, runner.Field{
+			Label: "Where is the secret " + open.Name + "?", Help: s.whyUnknown(open, "it") + " Give src=FILE or env=VARIABLE, not its value, or nothing for an empty one.",
+			Check: func(answer string) error { _, err := sourceOf(open.Name, answer); return err },
+		})
+	}
+	answers, err := t.Ask(ctx, form)
+	if err != nil {
+		return err
+	}
+	said := s.Answers.Images[a.Key]
+	for i, arg := range args {
+		said.Args, said.ArgsFrom = append(said.Args, docker.Arg{Name: arg.Name, Value: answers[i]}), discover.Answered
+		s.Answers.Unsaved = s.Answers.Unsaved || !secret.Is(arg.Name, answers[i])
+	}
+	for i, open := range secrets {
+		mounted, _ := sourceOf(open.Name, answers[len(args)+i]) // the form has checked it
+		said.Secrets, said.SecretsFrom, s.Answers.Unsaved = append(said.Secrets, mounted), discover.Answered, true
+	}
+	s.Answers.Images[a.Key] = said
+	return nil
+}

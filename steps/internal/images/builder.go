@@ -1,0 +1,100 @@
+package images
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+)
+
+// NamedBuilder is zero where buildx is left to choose. A person's own variable beats the team's file.
+func (s *Store) NamedBuilder() sourced.Value {
+	named := cmp.Or(sourced.By("--builder", s.Opts.Builder), sourced.By(docker.BuilderVariable, os.Getenv(docker.BuilderVariable)))
+	if s.Config == nil {
+		return named
+	}
+	return cmp.Or(named, s.FromConfig(s.Config.Builder))
+}
+
+// builderFlag is the name to pass to buildx, which reads its own variable.
+func (s *Store) builderFlag() string {
+	if named := s.NamedBuilder(); named.Source != docker.BuilderVariable {
+		return named.Text
+	}
+	return ""
+}
+
+// FindBuilder looks at the named builder, once. It needs the engine.
+func (s *Store) FindBuilder(ctx context.Context) error {
+	named := s.NamedBuilder()
+	if named.Text == "" || (!s.Engine.About().Buildx && named.Source == docker.BuilderVariable) {
+		s.Builder = nil
+		return nil
+	} else if s.Builder != nil && s.Builder.Name == named.Text {
+		return nil
+	}
+	var err error
+	s.Builder, err = s.Engine.FindBuilder(ctx, named.Text)
+	if why, ok := errors.AsType[*docker.BuilderError](err); ok {
+		return &runner.Failure{
+			ID: "builder-" + string(why.Kind), Summary: why.Summary, Detail: why.Detail, NeedsInput: true,
+			Fix: why.Fix + "\nOr, to build on this machine, take the name out of " + named.Source + ".",
+		}
+	}
+	return err
+}
+
+func (s *Store) BuilderFact() runner.Fact {
+	return runner.Fact{Label: "Builder", Value: s.Builder.String(), Source: s.NamedBuilder().Source}
+}
+
+// CanRun reports whether RUN works in a build for a platform. If not, the failure says so.
+func (s *Store) CanRun(ctx context.Context, platform, arch string) (able bool, failure *runner.Failure, err error) {
+	if s.Builder != nil && !s.Builder.OnEngine {
+		failure = &runner.Failure{
+			ID: "builder-no-platform", Summary: "The builder " + s.Builder.Name + " cannot run " + arch + " programs, as a Dockerfile's RUN does for this project's images.",
+			Detail: "It offers " + s.Builder.Platforms + ".",
+			Fix:    "Add a node for linux/" + arch + " with docker buildx create --append, or on its machine run: " + installEmulator + arch,
+		}
+		if able, err = s.Builder.CanRun(platform); err != nil {
+			failure.Summary, failure.Detail = "It could not be checked whether the builder "+s.Builder.Name+" can build for "+arch+".", err.Error()
+			failure.Fix = "Start it, and see its platforms, with: " + s.Builder.BootCommand()
+		}
+		return able, failure, err
+	}
+	failure = &runner.Failure{
+		ID: "docker-no-emulation", Summary: "This engine is for " + s.Engine.About().Arch + " and cannot run " + arch + " programs, as a Dockerfile's RUN does for this project's images.",
+		Fix: "Install emulation with: " + installEmulator + arch,
+	}
+	if able, err = s.Engine.CanRun(ctx, s.builderFlag(), platform); err != nil {
+		failure.Summary, failure.Detail = "It could not be checked whether this "+s.Engine.About().Arch+" engine can build for "+arch+".", err.Error()
+	}
+	return able, failure, err
+}
+
+const installEmulator = "docker run --privileged --rm tonistiigi/binfmt --install "
+
+func (s *Store) ConnectEngine(ctx context.Context) error {
+	if s.Engine != nil {
+		return nil
+	}
+	engine, err := s.Tools.Builder(ctx)
+	if err == nil {
+		s.Engine = engine
+		return nil
+	}
+	failure := &runner.Failure{
+		ID: "docker-not-running", Summary: "The Docker engine does not answer.", Detail: err.Error(), Fix: "Start it, and check with: docker info", NeedsInput: true,
+	}
+	if why, ok := errors.AsType[*docker.ConnectError](err); ok {
+		if failure.Summary, failure.Fix = strings.TrimSuffix(why.Summary, ".")+".", why.Fix; why.Denied {
+			failure.ID = "docker-socket-denied"
+		}
+	}
+	return failure
+}

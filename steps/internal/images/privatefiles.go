@@ -1,0 +1,129 @@
+package images
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/secret"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+)
+
+// The files that are known to hold secrets by what they are used for, whatever their names and contents.
+
+func privateFiles(p *discover.Project) []string {
+	paths := SecretFiles(p)
+	if p.Config != nil {
+		paths = append(paths, savedPrivateFiles(p.Config)...)
+	}
+	for _, root := range p.All {
+		paths = append(paths, rememberedPrivateFiles(root)...)
+	}
+	for _, r := range slices.Concat(p.Roots, p.LeftAlone) {
+		read := slices.Concat(discover.FilesAmong(slices.Concat(r.Vars, r.BackendConfig)), r.Provider.ActsAs().Files(), r.Backend.ActsAs().Files())
+		for _, name := range secret.CredentialVariables {
+			read = append(read, os.Getenv(name))
+		}
+		written := []string{os.Getenv("TF_DATA_DIR"), os.Getenv("TF_LOG_PATH"), os.Getenv("TG_DOWNLOAD_DIR")}
+		if r.Backend.Type == "local" {
+			written = append(written, r.LocalState(), r.Backend.Path)
+		}
+		// A setting that names no file is the secret itself, which must not be logged as a pattern.
+		paths = slices.Concat(paths, slices.DeleteFunc(pathsFrom(r.Dir, read), isAbsent), pathsFrom(r.Dir, written), rememberedPrivateFiles(r.Dir))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// pathsFrom reads settings as a Terraform does that runs in dir.
+func pathsFrom(dir string, settings []string) (paths []string) {
+	for _, path := range settings {
+		switch home, _ := os.UserHomeDir(); {
+		case filepath.IsAbs(path):
+			paths = append(paths, path)
+		case strings.HasPrefix(path, "~/"):
+			paths = append(paths, filepath.Join(home, path[2:]))
+		case path != "":
+			paths = append(paths, filepath.Join(dir, path))
+		}
+	}
+	return paths
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
+}
+
+// savedPrivateFiles covers every environment, since one's values must not enter another's image.
+func savedPrivateFiles(file *config.File) (paths []string) {
+	images := []map[string]config.Image{file.Images}
+	for _, environment := range file.Environments {
+		images = append(images, environment.Images)
+		for _, root := range environment.Roots {
+			for _, path := range slices.Concat(root.VarFiles, root.BackendFiles) {
+				paths = append(paths, path.Value)
+			}
+		}
+	}
+	for _, byName := range images {
+		for _, image := range byName {
+			for _, secret := range image.Secrets {
+				paths = append(paths, secret.File)
+			}
+		}
+	}
+	return slices.DeleteFunc(paths, isAbsent)
+}
+
+func SecretFiles(p *discover.Project) (paths []string) {
+	for _, pair := range p.Opts.SecretFiles {
+		_, path, _ := strings.Cut(pair, "=")
+		path, _ = filepath.Abs(path) // it fails only without a working folder
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// privateList is a file beside a checkpoint, with a quoted path from the root on each line.
+// A secret needs filling only once, so a later run lacks the flag, and its file is still there.
+const privateList = "private-files"
+
+func rememberedPrivateFiles(root string) (paths []string) {
+	checkpoints, _ := os.ReadDir(filepath.Join(root, runner.Folder)) // a fresh clone has none
+	for _, checkpoint := range checkpoints {
+		list, _ := os.ReadFile(filepath.Join(root, runner.Folder, checkpoint.Name(), privateList))
+		for line := range strings.Lines(string(list)) {
+			if path, err := strconv.Unquote(strings.TrimSpace(line)); err == nil {
+				paths = append(paths, filepath.Join(root, path))
+			}
+		}
+	}
+	return slices.DeleteFunc(paths, isAbsent)
+}
+
+// RememberPrivateFiles appends, because builds go side by side.
+func RememberPrivateFiles(top, root, checkpointDir string, paths []string) error {
+	var lines string
+	known := rememberedPrivateFiles(root)
+	for _, path := range paths {
+		if relative, err := filepath.Rel(root, path); err == nil && checkout.Within(top, path) && checkout.IsFile(path) && !slices.Contains(known, path) {
+			lines += strconv.Quote(filepath.ToSlash(relative)) + "\n"
+		}
+	}
+	if lines == "" {
+		return nil
+	}
+	list, err := os.OpenFile(filepath.Join(checkpointDir, privateList), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = list.WriteString(lines)
+	return errors.Join(err, list.Close())
+}

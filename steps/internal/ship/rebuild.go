@@ -1,0 +1,168 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// An image in the registry is left as it is, except one that an unfinished deploy has pushed from other source, or on which a service has failed.
+
+// imageUse is what the cloud says of the workloads that name an image.
+type imageUse struct {
+	// serves is set if it runs in a protected workload, or if that is not known.
+	serves bool
+	// wouldReplace is set if a protected workload names it, and serves another.
+	wouldReplace bool
+	hasServed    bool            // a workload that names it has been ready at some time
+	failure      *runner.Failure // how a service has failed on it, or nil
+}
+
+// imageOrigin is what is known of an image in the registry. Only one that was pushed for this very state has a known source.
+type imageOrigin int
+
+const (
+	pushedElsewhere imageOrigin = iota
+	pushedFromOtherSource
+	pushedFromThisSource
+)
+
+// whyRebuild is "" for an image that is to stay.
+func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
+	switch {
+	case use.serves || origin == pushedFromThisSource:
+		return ""
+	case origin == pushedFromOtherSource && use.wouldReplace && use.failure == nil && !canAsk:
+		return "" // what was approved for a live service is the image that was pushed then
+	case origin == pushedFromOtherSource:
+		return "its source has changed since it was pushed"
+	case use.hasServed || use.failure == nil || !diagnose.DidNotStart(use.failure.ID):
+		return ""
+	case canAsk: // another environment may run it, which only a person can know
+		return "it does not start. tfhatch did not push it for this environment, so make sure that nothing else runs it"
+	}
+	return ""
+}
+
+// OfferRebuilds returns the images whose rebuild it has had approved.
+func OfferRebuilds(ctx context.Context, t *runner.Task, s *tfroot.Session, list []*images.Image) ([]*images.Image, error) {
+	var approved []*images.Image
+	for _, img := range list {
+		if img.Digests == nil || (s.Run.Images.NeedsBuild(img.Artifact) && img.LocalID == "") {
+			continue
+		}
+		if img.Pushed().Digest != img.Digests[0] {
+			_, _ = RecognisePush(ctx, s, img) // unrecognised, it counts as somebody else's
+		}
+		if isApproved, err := offerRebuild(ctx, t, s, img); err != nil {
+			return approved, err
+		} else if isApproved {
+			img.Rebuild, approved = true, append(approved, img)
+		}
+	}
+	return approved, checkSharedTags(ctx, t, s, approved)
+}
+
+func offerRebuild(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (bool, error) {
+	use := useOf(ctx, s, img)
+	if use.serves || (!img.AwaitsRollout() && (use.hasServed || s.Observed.Live)) {
+		return false, nil
+	}
+	origin, fingerprint, err := originOf(ctx, s, img)
+	img.IsFromThisSource = origin == pushedFromThisSource
+	why := whyRebuild(origin, use, t.CanAsk())
+	if err != nil || why == "" || (img.KeptAt != "" && img.KeptAt == fingerprint) {
+		if err == nil && origin == pushedElsewhere && !t.CanAsk() && whyRebuild(origin, use, true) != "" {
+			t.Warn("%s does not start, and tfhatch did not push it for this environment, so it was left as it is. --rebuild overwrites it.", img.Destination)
+		}
+		return false, err
+	}
+	proposal := runner.Proposal{
+		Title: "Build the image " + img.Key + " again, from this working tree?", Live: use.wouldReplace, Optional: t.CanAsk(),
+		Changes: []runner.Change{{Action: "push", Subject: img.Destination, Note: why + "; overwrites " + prose.ShortDigest(img.Digests[0])}},
+	}
+	if use.failure != nil {
+		proposal.Title = "The image " + img.Key + " has never served. Build it again?"
+		use.failure.Summary = cmp.Or(use.failure.Summary, "A service has failed on the image "+img.Key+".")
+		use.failure.Fix = "To do it by hand, build and push " + img.Destination + ", or run again with --rebuild."
+	}
+	if decision, err := s.OfferRepair(ctx, t, use.failure, proposal); err != nil || decision != runner.Approve {
+		if decision == runner.Decline {
+			img.KeptAt = fingerprint
+		}
+		return false, err
+	}
+	var recipes []images.Recipe
+	return chooseSource(ctx, t, s.Run, img.Artifact, &recipes)
+}
+
+// originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
+func originOf(ctx context.Context, s *tfroot.Session, img *images.Image) (imageOrigin, string, error) {
+	// For this checkout's own push, the fingerprint will do where the label cannot be read.
+	labelled, err := provenanceOf(ctx, s, img)
+	if !img.AwaitsRollout() && labelled != images.ProvenanceFor(img.Owner, labelled.Source) {
+		return pushedElsewhere, "", err
+	}
+	if img.Recipe.Dockerfile.Text == "" {
+		recipes, err := s.Run.Images.FindRecipes(s.Run.Images.Artifacts)
+		if err != nil {
+			return 0, "", err
+		}
+		img.Recipe = recipes[slices.Index(s.Run.Images.Artifacts, img.Artifact)]
+	}
+	if s.Run.Images.UnclearRecipe(img.Artifact) != nil {
+		return pushedFromOtherSource, "", nil //nolint:nilerr // how it was built is not known either
+	}
+	contents, err := img.Recipe.Source().Scan()
+	if err != nil {
+		return 0, "", err
+	}
+	// The fingerprint also changes with a file's date, as after a visit to another branch. But only it knows of secret arguments.
+	isUntouched := img.AwaitsRollout() && cmp.Or(img.Pushed().Fingerprint, img.Built().Fingerprint) == contents.Fingerprint
+	isLabelEnough := !img.AwaitsRollout() || len(images.GuardedArgs(img.Recipe.Args, nil)) == 0
+	if isUntouched || (isLabelEnough && labelled.Source == contents.Digest()) {
+		return pushedFromThisSource, contents.Fingerprint, nil
+	}
+	return pushedFromOtherSource, contents.Fingerprint, nil
+}
+
+func useOf(ctx context.Context, s *tfroot.Session, img *images.Image) (use imageUse) {
+	// Where only Terraform can read the state, a workload without a known name cannot be asked.
+	use.hasServed = s.Observed.StateErr != nil && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.IsNamed(slot) })
+	for _, other := range s.Run.Sessions {
+		recorded, _ := other.WorkloadsIn(other.Observed.State.State)
+		if other.Applying != nil {
+			recorded, _ = other.PlannedWorkloads(other.Applying)
+		}
+		for _, w := range slices.Concat(recorded, other.NamedWorkloads()) {
+			w = other.Located(w)
+			inSlot := other == s && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address })
+			if !inSlot && !slices.ContainsFunc(w.Images, img.IsAt) {
+				continue
+			}
+			images, err := other.Account.Images(ctx, w)
+			if err == nil && len(images) == 0 {
+				continue // it is not there
+			}
+			status, statusErr := other.Account.Status(ctx, w)
+			isNamed, isProtected := slices.ContainsFunc(images, img.IsAt), status.Served && live.IsProtected(other, w)
+			if err != nil || statusErr != nil || (isProtected && isNamed && !live.RunsOther(status, img)) {
+				return imageUse{serves: true} // nothing is overwritten on unknown
+			}
+			use.hasServed = use.hasServed || status.Served
+			use.wouldReplace = use.wouldReplace || (isProtected && (img.Placeholder == "" || !slices.ContainsFunc(images, img.IsPlaceholder)))
+			if isNamed && status.Settled && !status.Ready {
+				use.failure = other.Diagnose(ctx, status.Problem, false)
+			}
+		}
+	}
+	return use
+}

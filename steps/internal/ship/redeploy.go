@@ -1,0 +1,109 @@
+package ship
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// RollOut gives a new revision to each chosen service that needs one. Terraform
+// cannot: its plan is empty after a failed revision, and after a push under the same tag.
+// It reports whether the services may have changed, as they may have when the user chooses to try again.
+func RollOut(ctx context.Context, t *runner.Task, s *tfroot.Session, workloads []project.Workload, chosen func(address string, status cloud.Status) bool) (bool, error) {
+	var stale []project.Workload
+	var failure *runner.Failure
+	proposal := runner.Proposal{Title: s.Terms().Redeploy}
+	for _, w := range workloads {
+		if !w.Kind.FetchesImage() || s.Account.Home().Excludes(w.Project) {
+			continue
+		}
+		status, err := live.SettledStatus(ctx, t, s, w)
+		if err == nil {
+			w, err = live.WithRunningImages(ctx, s, w)
+		}
+		if err != nil {
+			return false, err
+		}
+		if reason := whyNewRevision(s, w, status); reason != "" && chosen(w.Address, status) {
+			if stale = append(stale, w); failure == nil && reason == revisionFailed {
+				failure = failedRevision(ctx, s, w, status)
+			}
+			change := runner.Change{Action: "redeploy", Subject: w.Address, Note: reason}
+			if discover.IsExternalWorkload(w) {
+				change.Subject = "the " + string(w.Kind) + " " + w.Name
+			}
+			proposal.Changes = append(proposal.Changes, change)
+		}
+	}
+	if len(stale) == 0 {
+		return false, nil
+	}
+
+	if slices.ContainsFunc(stale, func(w project.Workload) bool { return !slices.Contains(s.MayRedeploy, w.Address) }) {
+		if decision, err := s.OfferRepair(ctx, t, failure, proposal); err != nil {
+			return decision == runner.TryAgain, err
+		}
+		for _, w := range stale {
+			s.MayRedeploy = append(s.MayRedeploy, w.Address)
+		}
+	}
+	if err := s.Begin(ctx); err != nil {
+		return false, err
+	}
+	for _, w := range stale {
+		if deployed, ok := s.State.At(w.Address); ok {
+			if err := apply.FillSecrets(ctx, t, s, project.SecretReadsIn(deployed.Type, w.Address, deployed.Values)); err != nil {
+				return false, err
+			}
+		}
+		t.Log("Having " + w.Kind.Host() + " deploy " + w.Name + " again")
+		if err := s.Account.Redeploy(ctx, w); err != nil {
+			return false, err
+		}
+		if _, err := live.ReadyStatus(ctx, t, s, w); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+const revisionFailed = "its latest revision failed"
+
+func failedRevision(ctx context.Context, s *tfroot.Session, w project.Workload, status cloud.Status) *runner.Failure {
+	failure := &runner.Failure{
+		ID: s.Diagnose(ctx, status.Problem, false).ID, Summary: "The latest revision of " + w.Name + " has failed.", Detail: status.Problem,
+		Cause: w.Kind.Host() + " does not try a failed revision again, even once its cause is gone, and " + s.Binary.Product() + " sees nothing to change.",
+		Fix:   "To do it by hand, deploy it again at " + w.Console(),
+	}
+	if w.Kind.RunsTasks() {
+		failure.Cause = "Its tasks did not start, and " + s.Binary.Product() + " sees nothing to change. New ones fetch the image and the secrets again."
+	}
+	if words := s.Located(w).RedeployCommand(); words != nil {
+		failure.Fix = "To do it by hand, run:\n" + prose.Command(words...)
+	}
+	return failure
+}
+
+// whyNewRevision is "" for a service that should be left alone. That includes a
+// live one on which somebody else's revision failed.
+func whyNewRevision(s *tfroot.Session, w project.Workload, status cloud.Status) string {
+	if !status.Ready && (!status.Served || !live.IsProtected(s, w) || s.Approvals.Changes.Has(w.Address) || live.RunsNewImage(s, w)) {
+		return revisionFailed
+	}
+	namesNoDigest := !w.Kind.NamesDigest() && !slices.Contains(s.MayRedeploy, w.Address)
+	if slices.ContainsFunc(s.ImagesOf(w), func(img *images.Image) bool {
+		return img.AwaitsRollout() && (namesNoDigest || live.RunsOther(status, img))
+	}) {
+		return "it does not run the image that was just pushed"
+	}
+	return ""
+}

@@ -1,0 +1,189 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/sourced"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// ChooseSources settles how each image that needs building is built, and asks where that is unsure.
+func ChooseSources(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
+	strays, err := CheckImageNames(run, run.Project.Roots, run.Images.ImageKeys())
+	if err != nil {
+		return err
+	}
+	for _, stray := range strays {
+		preflight.WarnOf(t, stray)
+	}
+	var builds bool
+	var recipes []images.Recipe // of u.artifacts, until an answer or a dropped image outdates them
+	for _, a := range slices.Clone(run.Images.Artifacts) {
+		if a.Recipe.IsDecided {
+			continue
+		}
+		owner := run.Of(a.Owner)
+		set, err := images.SettingsOfImage(run.Project, a.Key)
+		isWanted := !keepsStockImage(a.Spec.Placeholder, owner.Observed.Live, run.Opts.Rebuild || set.Dockerfile.Text != "")
+		if err == nil && isWanted && run.Images.NeedsBuild(a) {
+			isWanted, err = chooseSource(ctx, t, run, a, &recipes)
+			builds = builds || isWanted
+		}
+		if err != nil {
+			return err
+		} else if !isWanted {
+			run.Images.Artifacts = slices.DeleteFunc(run.Images.Artifacts, func(other *images.Artifact) bool { return other == a })
+			owner.Images = slices.DeleteFunc(owner.Images, func(img *images.Image) bool { return img.Artifact == a })
+			recipes = nil
+			continue
+		}
+		a.Recipe.IsDecided = true
+		t.Found(append([]runner.Fact{{Label: "Image", Value: a.ShownRef(), Source: run.Images.ImageSource(a.Spec)}}, run.Images.RecipeFacts(a.Recipe)...)...)
+	}
+	if builds && run.Images.Builder != nil {
+		t.Found(run.Images.BuilderFact())
+	}
+	return nil
+}
+
+// keepsStockImage holds for an image such as nginx in a project that is live: it is what someone has chosen to run.
+func keepsStockImage(placeholder string, isLive, isAskedFor bool) bool {
+	return project.IsStockImage(placeholder) && isLive && !isAskedFor
+}
+
+// chooseSource is false for a placeholder that is to stay.
+func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *images.Artifact, recipes *[]images.Recipe) (built bool, err error) {
+	for {
+		if *recipes == nil {
+			if *recipes, err = run.Images.FindRecipes(run.Images.Artifacts); err != nil {
+				return false, err
+			}
+		}
+		a.Recipe = (*recipes)[slices.Index(run.Images.Artifacts, a)]
+		doubt := run.Images.UnclearRecipe(a)
+		switch {
+		case doubt == nil && run.Images.MissingBuildValues(a) != nil:
+			if err := run.Images.AskBuildValues(ctx, t, a, *run.Images.MissingBuildValues(a)); err != nil {
+				return false, err
+			}
+			*recipes = nil
+			continue
+		case doubt == nil:
+			if err := run.Images.ConnectEngine(ctx); err != nil {
+				return false, err
+			}
+			if err := run.Images.FindBuilder(ctx); err != nil {
+				return false, err
+			}
+			return true, run.Images.CheckSource(ctx, t, a)
+		case a.Spec.Placeholder != "" && (run.Answers.KeptPlaceholders[a.Key] || run.Images.IsSpare(a)):
+			return false, nil
+		case doubt.Detail == "":
+			return false, doubt
+		}
+
+		field := runner.Field{Label: a.ShownRef(), Choices: strings.Split(doubt.Detail, "\n")}
+		said, none := run.Answers.Images[a.Key], ""
+		title, into := "Which folder is the build context of "+a.Key+"?", &said.Context
+		if a.Recipe.Dockerfile.Text == "" {
+			title, into = "Which Dockerfile builds "+a.Key+"?", &said.Dockerfile
+			switch {
+			case a.Spec.Placeholder != "":
+				none = "(none: keep " + a.Spec.Placeholder + ")"
+			case a.Spec.Chosen:
+				none = "(none: I will set its variable)"
+			case a.Recipe.Found.OtherTool != "":
+				none = "(none: stop here)"
+			}
+			// Enter alone must not take a Dockerfile that the project speaks against.
+			if doubt.ID != "several-dockerfiles" {
+				field.Help, field.Choices = doubt.Summary, slices.Insert(field.Choices, 0, none)
+			} else if none != "" {
+				field.Choices = append(field.Choices, none)
+			}
+		}
+		switch answer, err := ask.AskOne(ctx, t, run.Project, title, field, *doubt); {
+		case err != nil:
+			return false, err
+		case answer == none && a.Spec.Placeholder != "":
+			run.Answers.KeptPlaceholders[a.Key] = true
+		case answer == none:
+			return false, doubt // the check then offers to change a setting
+		default:
+			*into = sourced.Value{Text: run.Resolve(answer), Source: discover.Answered}
+			run.Answers.Images[a.Key], *recipes = said, nil
+		}
+	}
+}
+
+// CheckImageNames catches a mistyped name, whose settings would otherwise be
+// passed over in favour of a guess. In tfhatch.yaml it may be another root's image.
+func CheckImageNames(run *tfroot.Run, stacks []*discover.Root, keys []string) (strays []runner.Failure, err error) {
+	if slices.ContainsFunc(run.Services(), func(d *discover.EcspressoService) bool { return !d.IsRead() }) {
+		return nil, nil
+	}
+	for _, r := range stacks {
+		if r.Module.HasUnreadParts() || slices.ContainsFunc(r.WantedImages(), func(img project.Image) bool { return img.Name == "" && !run.Offline }) {
+			return nil, nil // more images may yet show
+		}
+		for _, img := range r.WantedImages() {
+			keys = append(keys, img.Name)
+		}
+	}
+	fix := "Use one of its images' names: " + cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ", "), "it has none") + "."
+	for _, text := range run.Opts.ImageRefs {
+		if !strings.Contains(text, "=") {
+			return nil, &runner.Failure{ID: "bad-flag", Summary: "--image must be IMAGE=REFERENCE.", Fix: fix, NeedsInput: true}
+		}
+	}
+	for _, name := range images.NamesInFlags(run.Project) {
+		if !slices.Contains(keys, name) {
+			return nil, &runner.Failure{
+				ID: "unknown-image", Summary: fmt.Sprintf("A flag names the image %s, which this project does not supply.", name), Fix: fix, NeedsInput: true,
+			}
+		}
+	}
+	// Settings may be for a root or an environment that this run leaves out.
+	list, hasAllRoots := map[string]config.Image{}, len(stacks) == len(run.All)
+	if hasAllRoots && len(run.Main.Entries()) <= 1 {
+		maps.Copy(list, run.Config.Images)
+	}
+	if hasAllRoots || (len(run.LeftAlone) == 0 && !run.RootWasNamed()) {
+		maps.Copy(list, run.OwnImages())
+	}
+	// With a workload that is switched off, the settings may be for its image.
+	isCertain := !slices.ContainsFunc(stacks, func(r *discover.Root) bool { return len(r.Module.SwitchedOff) > 0 })
+	guessed := slices.IndexFunc(run.Images.Artifacts, func(a *images.Artifact) bool {
+		return isCertain && run.Images.NeedsBuild(a) && !images.HasSettings(run.Project, a.Key)
+	})
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		if slices.Contains(keys, name) {
+			continue
+		}
+		stray := runner.Failure{
+			ID: "unknown-image", Where: run.Where(diag.Place{File: run.Config.Path, Line: list[name].Line}),
+			Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
+		}
+		if guessed >= 0 {
+			stray.Summary = fmt.Sprintf("There is no image %s here, and %s, which these settings may be meant for, would be built without them.", name, run.Images.Artifacts[guessed].Key)
+			if stray.Fix, stray.NeedsInput = fix+" If they are left over, remove them.", true; !run.Offline {
+				return nil, &stray
+			}
+		}
+		strays = append(strays, stray)
+	}
+	return strays, nil
+}

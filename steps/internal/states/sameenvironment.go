@@ -1,0 +1,223 @@
+package states
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// A state is used only with the values of its own environment. No approval of changes gets past that, only a rename.
+
+// Mismatch is a state of another environment than the values'. It is a failure that a person may answer with a rename.
+type Mismatch struct {
+	*runner.Failure
+	differences []project.Difference
+}
+
+func (m Mismatch) Unwrap() error { return m.Failure }
+
+// recordedIn leaves out what says nothing of the environment: what a failed apply has left to be replaced,
+// what holds the state itself, and what lies in a module that has not been read.
+func recordedIn(s *tfroot.Session, state terraform.State) (recorded []project.Recorded) {
+	for _, r := range state.Resources {
+		isStore := (s.Backend.Bucket != "" && resources.BucketName(r.Type, r.Values) == s.Backend.Bucket) || (s.Backend.LockTable != "" && resources.TableName(r.Type, r.Values) == s.Backend.LockTable)
+		isUnread := slices.ContainsFunc(s.Module.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
+		atStart, _ := s.Observed.State.At(r.Address) // a repair may have untainted it since
+		if !r.Tainted && !atStart.Tainted && !isStore && !isUnread {
+			recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
+		}
+	}
+	return recorded
+}
+
+func CompareWith(s *tfroot.Session, state terraform.State, planned []project.Recorded) project.Comparison {
+	recorded := recordedIn(s, state)
+	if len(recorded) == 0 {
+		return project.Comparison{}
+	}
+	return project.Compare(project.AsPlanned(s.Module.Objects(), planned), recorded, renamesIn(s.Run.Opts.Renames))
+}
+
+func renamesIn(pairs []string) (renames []project.Rename) {
+	for _, pair := range pairs {
+		old, now, _ := strings.Cut(pair, "=")
+		renames = append(renames, project.Rename{Old: old, New: now})
+	}
+	return renames
+}
+
+// CheckOwnState is nil unless the backend's state is another environment's.
+func CheckOwnState(s *tfroot.Session, state terraform.State, planned []project.Recorded) error {
+	differences := CompareWith(s, state, planned).Differences
+	if len(differences) == 0 {
+		return nil
+	}
+	id, fix := "state-of-other-environment", "If you mean the environment in this state, give its values. If you mean the other, give it a state of its own: "+howToSetApart(s)+"."
+	if s.Run.TakesDown {
+		fix = "To destroy the environment in this state, give the values with which it was deployed. To destroy the other, name the workspace or backend that holds it."
+	}
+	switch first := differences[0].Aspect; {
+	case !s.Terms().HasAccounts:
+	case slices.ContainsFunc(differences, func(d project.Difference) bool { return d.Aspect == project.Home }):
+		id, fix = s.Terms().WrongHome, "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+howToSetApart(s)+"."
+	case first == project.Location && s.Run.TakesDown:
+		id, fix = "down-out-of-reach", "Use the region and the profile with which it was deployed."
+	}
+	return mismatchOf(s, id, "The state in "+ShownState(s), fix, differences)
+}
+
+// CheckStateFile is nil unless a file that is to become the backend's state is another environment's.
+func CheckStateFile(s *tfroot.Session, id, path string, state terraform.State) error {
+	differences := CompareWith(s, state, nil).Differences
+	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
+	if homes := HomesOf(state); len(differences) == 0 && s.Module.HasUnreadParts() && len(homes) > 0 && s.Provider.Project != "" && !slices.Contains(homes, s.Provider.Project) {
+		if moved := (project.Rename{Old: homes[0], New: s.Provider.Project}); !slices.Contains(renamesIn(s.Run.Opts.Renames), moved) {
+			differences = []project.Difference{{Aspect: project.Home, Rename: moved}}
+		}
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return mismatchOf(s, id, s.Shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
+}
+
+func HomesOf(state terraform.State) []string {
+	return project.Homes(discover.AsRecorded(state.Resources))
+}
+
+// CheckPlan compares the names that only a plan can tell.
+func CheckPlan(s *tfroot.Session, plan *terraform.Plan) error {
+	var planned []project.Recorded
+	for _, r := range plan.Prior.Resources {
+		isHeldBack := s.Module.Defers(terraform.ConfigAddress(r.Address)) && !plan.HasRefreshed(r.Address)
+		if !tfroot.Changes(plan, r.Address) && !isHeldBack {
+			planned = append(planned, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
+		}
+	}
+	for _, change := range plan.Changes {
+		if change.Action != terraform.Destroy && change.Action != terraform.Forget && change.Action != terraform.Read {
+			planned = append(planned, project.Recorded{Address: change.Address, Type: change.Type, Values: change.After})
+		}
+	}
+	return CheckOwnState(s, plan.Prior, planned)
+}
+
+func ShownState(s *tfroot.Session) string {
+	switch {
+	case s.Backend.Type == "local":
+		return s.Shown(s.LocalState())
+	case s.Backend.Bucket == "":
+		return "the " + s.Backend.Type + " backend (workspace " + s.Workspace.Text + ")"
+	}
+	return s.Backend.StateAddress(s.Workspace.Text)
+}
+
+func howToSetApart(s *tfroot.Session) string {
+	switch {
+	case s.IsUnit():
+		return "another " + s.Backend.PlaceSetting() + " in remote_state"
+	case s.Backend.Bucket == "":
+		return "--workspace NAME"
+	}
+	return "--workspace NAME, or --backend-config " + s.Backend.PlaceSetting() + "=PATH"
+}
+
+func mismatchOf(s *tfroot.Session, id, state, fix string, differences []project.Difference) Mismatch {
+	held, named := bothSides(differences, s.Terms().Home)
+	var flags []string
+	for _, r := range renamesFor(differences) {
+		flags = append(flags, prose.Command("--rename", r.Old+"="+r.New))
+	}
+	return Mismatch{&runner.Failure{
+		ID: id, NeedsInput: true,
+		Summary: fmt.Sprintf("%s is another environment's: it holds %s, and this run names %s.", state, held, named),
+		Fix:     fix + "\nOnly if it is one environment, which you have renamed or moved, confirm that with: " + strings.Join(flags, " "),
+	}, differences}
+}
+
+// bothSides puts each environment into words, such as "api-dev, apps-dev in us-central1".
+func bothSides(differences []project.Difference, homeWord string) (held, named string) {
+	side := func(of func(project.Difference) string) string {
+		values := map[project.Aspect][]string{}
+		for _, d := range differences {
+			if !slices.Contains(values[d.Aspect], of(d)) {
+				values[d.Aspect] = append(values[d.Aspect], of(d))
+			}
+		}
+		text := "resources"
+		if names := values[project.Name]; len(names) > 0 {
+			text = prose.Some(names)
+		}
+		if locations := values[project.Location]; len(locations) > 0 {
+			text += " in " + prose.Some(locations)
+		}
+		if homes := values[project.Home]; len(homes) > 0 {
+			text += " in " + homeWord + " " + prose.Some(homes)
+		}
+		return text
+	}
+	return side(func(d project.Difference) string { return d.Old }), side(func(d project.Difference) string { return d.New })
+}
+
+// renamesFor confirms all the differences: by whole names while they are few, and else by the parts that have changed.
+func renamesFor(differences []project.Difference) (renames []project.Rename) {
+	const fewNames = 3
+	for _, d := range differences {
+		if d.Aspect == project.Name && len(differences) > fewNames {
+			d.Rename = d.Part()
+		}
+		if !slices.Contains(renames, d.Rename) {
+			renames = append(renames, d.Rename)
+		}
+	}
+	return renames
+}
+
+// UnlessRenamed asks about a mismatch, and returns runner.ErrRepaired once a person has said that it is a rename.
+func UnlessRenamed(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) error {
+	m, isMismatch := errors.AsType[Mismatch](err)
+	if !isMismatch || !t.CanAsk() {
+		return err
+	}
+	held, named := bothSides(m.differences, s.Terms().Home)
+	choices := []string{"No, they are two environments: stop", "Yes, I have renamed or moved it: go on"}
+	help := "Going on would put the second in place of the first. You are asked again before anything is destroyed."
+	if s.Run.TakesDown {
+		help = "Going on would destroy what the state holds. You are shown all of that first."
+	}
+	answers, askErr := t.Ask(ctx, runner.Form{Title: s.Titled("Is this the same environment?"), Back: choices[:1], Fields: []runner.Field{{
+		Label: "The state holds " + held + ", and this run names " + named + ".", Help: help, Choices: choices, Default: choices[0],
+	}}})
+	if askErr != nil || answers[0] != choices[1] {
+		return errors.Join(askErr, m.Failure)
+	}
+	for _, d := range m.differences {
+		s.Run.Opts.Renames = append(s.Run.Opts.Renames, d.Old+"="+d.New)
+	}
+	return runner.ErrRepaired
+}
+
+// CheckStates compares the values with each state that the run would go on from, as far as that can be read before init.
+func CheckStates(ctx context.Context, s *tfroot.Session) error {
+	if shared := checkNoOtherRootsState(s); shared != nil {
+		return shared
+	}
+	if err := CheckOwnState(s, s.Observed.State.State, nil); err != nil {
+		return err
+	}
+	if _, err := FindLeftovers(ctx, s); err != nil {
+		return err
+	}
+	unsaved, _ := terraform.ReadSnapshot(s.UnsavedState()) // its push says why it cannot be read
+	return CheckStateFile(s, "tf-errored-state", s.UnsavedState(), unsaved.State)
+}

@@ -1,0 +1,156 @@
+package teardown
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/describe"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// FindServices takes in those of ecspresso's that rest on something that goes. A config alone does not show
+// whose its service is: it may name the same one in every workspace.
+func (d *Down) FindServices(ctx context.Context, t *runner.Task) error {
+	const leaveOut = "If the service is gone or is to stay, pass --ecspresso " + discover.NoEcspresso + "."
+	d.deleted = nil
+	deleted := d.allDeletions()
+	if len(deleted) == 0 {
+		return nil
+	}
+	for _, service := range d.Run.EcspressoServices {
+		if !service.IsNamed() {
+			if err := service.Render(ctx, t); err != nil {
+				failure := CannotTakeDown("Only ecspresso can tell which service this config describes, and it has not.", d.Run.Shown(service.Path), leaveOut)
+				explained := service.Session.Explain(ctx, "ecspresso", err)
+				failure.Detail = cmp.Or(explained.Detail, explained.Summary)
+				return failure
+			}
+		}
+		if !service.HasService || service.IsTerraforms() {
+			continue
+		}
+		switch ids, err := service.Clusters().ServiceRestsOn(ctx, service.Workload); {
+		case err != nil:
+			return err
+		case len(ids) == 0:
+		case !takesAnyOf(deleted, ids):
+			return CannotTakeDown("The service "+service.Workload.Name+" in the cluster "+service.Workload.Cluster+" uses nothing that is to go, so it may be another environment's.",
+				d.Run.Shown(service.Path), "If it is this one's, delete it first: "+deleteCommand(service)+"\n"+leaveOut)
+		default:
+			d.deleted = append(d.deleted, service)
+		}
+	}
+	return nil
+}
+
+func takesAnyOf(deleted []terraform.Change, ids []string) bool {
+	return slices.ContainsFunc(deleted, func(change terraform.Change) bool {
+		object := resources.Locate(change.Before)
+		return slices.ContainsFunc(ids, func(id string) bool { return id != "" && (id == object.ID || id == object.ARN) })
+	})
+}
+
+func deleteCommand(d *tfroot.Service) string {
+	return prose.Command("ecspresso", "delete", "--terminate", "--config", d.Session.Shown(d.Path))
+}
+
+// homeName is what the user types: the project, or the account, in which the resources lie.
+func (d *Down) homeName() string {
+	if homes := states.HomesOf(d.Run.Main.State); len(homes) > 0 && !slices.Contains(homes, d.Run.Main.Provider.Project) {
+		return homes[0]
+	}
+	return cmp.Or(d.Run.Main.Provider.Project, filepath.Base(d.Run.RootDir()))
+}
+
+func (d *Down) inHome() string {
+	if d.Run.Main.Provider.Project == "" && len(states.HomesOf(d.Run.Main.State)) == 0 {
+		return ""
+	}
+	return " in " + d.Run.Main.Terms().Home + " " + d.homeName()
+}
+
+// holdings names the environment by the first few things in it.
+func holdings(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return ", with " + strings.Join(names[:min(len(names), 2)], " and ")
+}
+
+func (d *Down) Proposal(stages []Stage) runner.Proposal {
+	proposal := runner.Proposal{
+		Title:       "Destroy " + describe.EnvironmentLabel(d.Run) + d.inHome() + holdings(describe.HeldNames(d.Run)) + "? What these hold is lost.",
+		Destructive: true, Word: d.homeName(),
+	}
+	for _, stage := range stages {
+		if service := stage.Service; service != nil {
+			proposal.Changes = append(proposal.Changes, runner.Change{
+				Action: "destroy", Subject: "the " + string(service.Workload.Kind) + " " + service.Workload.Name, Note: "in the cluster " + service.Workload.Cluster + ", from " + d.Run.Shown(service.Path),
+			})
+		}
+		for _, change := range stage.Changes {
+			proposal.Changes = append(proposal.Changes, d.inRoot(stage.Root, lossLine(change)))
+		}
+	}
+	for _, r := range d.Removals {
+		for _, resource := range r.vanished() {
+			proposal.Changes = append(proposal.Changes, d.inRoot(r, runner.Change{Action: "forget", Subject: resource.Address, Note: "it is gone already"}))
+		}
+		for _, address := range r.Retained {
+			proposal.HeldBack = append(proposal.HeldBack, runner.Change{Subject: address, Note: "state may rest on it"})
+		}
+	}
+	return proposal
+}
+
+func lossLine(change terraform.Change) runner.Change {
+	line := runner.Change{Action: "destroy", Subject: change.Address, Module: change.Module(), Diff: change.Diff}
+	switch {
+	case StaysInCloud(change) && change.Type == resources.API:
+		line.Action, line.Note = "forget", "the API stays enabled"
+	case StaysInCloud(change):
+		line.Action, line.Note = "forget", "it stays in the cloud"
+	case deletionOf(change).TakesContents:
+		line.Note = "with all that it holds"
+	}
+	return line
+}
+
+// inRoot says whose a line is, where there are several roots.
+func (d *Down) inRoot(r *Removal, line runner.Change) runner.Change {
+	if len(d.Removals) > 1 {
+		line.Note = strings.TrimSuffix("in "+r.ShortName()+"; "+line.Note, "; ")
+	}
+	return line
+}
+
+func (d *Down) ApproveEmptying(ctx context.Context, t *runner.Task) error {
+	proposal := runner.Proposal{Title: "Delete these images too? A repository cannot go while it holds any.", Destructive: true}
+	var names []string
+	for _, r := range d.Removals {
+		for _, contents := range r.contents {
+			names = append(names, contents.ID)
+			proposal.Changes = append(proposal.Changes, runner.Change{Action: "destroy", Subject: prose.Count(len(contents.digests), "image") + " in " + contents.URI(), Note: contents.address})
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	if !t.CanAsk() && !d.MayEmpty {
+		return &runner.Failure{
+			ID: "down-not-empty", Summary: d.Run.Main.Terms().Registry + " will not delete a repository that holds images: " + prose.Some(names) + ". Nothing was destroyed.",
+			Fix: "To have the images deleted, run again with --empty-repositories too, or in a terminal to be asked.", NeedsInput: true,
+		}
+	}
+	_, err := t.Propose(ctx, proposal)
+	return err
+}

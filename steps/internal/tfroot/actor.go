@@ -1,0 +1,175 @@
+package tfroot
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+// A command that the user pastes must act as tfhatch did, or it may reach another account. So that no
+// message can forget that, every fix and every usage passes through here on its way out. A command
+// is recognised at the start of a line, after ": " or within $(…), and reaches to the end of its line.
+
+// Actor is who a root acts as, in the terms of each program.
+type Actor struct {
+	provider, backend cloud.CLI // either may be nil
+	stateNames        []string  // the bucket and the lock table: a command that names one acts as the backend
+	workspace         string
+	terraformEnv      []string // NAME=VALUE, ready for a shell
+	valueFlags        []string // for those of Terraform's commands that evaluate the files
+	hasOtherValues    bool     // they cannot be shown, since they may be secret
+}
+
+// address gives the commands of a failure's fix this root's identity, unless they have one.
+func (s *Session) address(failure *runner.Failure) {
+	if failure != nil && failure.Fix != failure.FinalFix && failure.Fix != "" {
+		failure.Fix = s.Actor().Carry(failure.Fix)
+		failure.FinalFix = failure.Fix
+	}
+}
+
+// Carry returns a text with each of its commands made to act as this actor.
+func (a Actor) Carry(text string) string {
+	lines, notes := strings.Split(text, "\n"), []string{}
+	commandStart := a.commandStart()
+	for i, line := range lines {
+		at := commandStart.FindStringSubmatchIndex(line)
+		if at == nil {
+			continue
+		}
+		before, assigned, rest := line[:at[2]], line[at[2]:at[3]], line[at[4]:]
+		end := commandEnd(rest)
+		done := a.complete(rest[:end], rest[end:])
+		env, words, note := done.Env, done.Command, done.Note
+		for _, entry := range env {
+			if name, _, _ := strings.Cut(entry, "="); !strings.Contains(" "+assigned, " "+name+"=") {
+				assigned += entry + " "
+			}
+		}
+		lines[i] = before + assigned + words + rest[end:]
+		if note != "" && !slices.Contains(notes, note) && !strings.Contains(text, note) {
+			notes = append(notes, note)
+		}
+	}
+	return strings.Join(append(lines, notes...), "\n")
+}
+
+// commandEnd is where a pipe, a redirection, another command or the end of a $(…) begins.
+func commandEnd(text string) int {
+	var quote rune
+	for i, r := range text {
+		switch {
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote != 0:
+		case r == '\'' || r == '"':
+			quote = r
+		case strings.ContainsRune("|&>;)", r):
+			return len(strings.TrimRight(text[:i], " "))
+		}
+	}
+	return len(text)
+}
+
+var evaluates = regexp.MustCompile(`^(?:terraform|tofu|terragrunt run --|terragrunt) (?:plan|apply|destroy|import)\b`)
+
+func (a Actor) commandStart() *regexp.Regexp {
+	programs := `ecspresso (?:deploy|delete|render|status|tasks|wait|verify|rollback)\b|terragrunt (?:run|backend|destroy|find)\b|` +
+		`(?:terraform|tofu) (?:init|plan|apply|destroy|import|state|taint|untaint|force-unlock|providers|output|workspace)\b`
+	for _, cli := range []cloud.CLI{a.provider, a.backend} {
+		if cli != nil {
+			programs += "|" + cli.Pattern()
+		}
+	}
+	return regexp.MustCompile(`(?:^\s*|: |\$\()((?:\w+=(?:'[^']*'|[^\s'])* )*)(` + programs + `)`)
+}
+
+// complete takes one command and the rest of its line.
+func (a Actor) complete(words, after string) (done cloud.Completed) {
+	clis := []cloud.CLI{a.provider, a.backend}
+	if slices.ContainsFunc(strings.Fields(words), a.namesState) && !strings.Contains(words, " buckets create ") {
+		slices.Reverse(clis)
+	}
+	for _, cli := range clis {
+		if cli != nil && regexp.MustCompile("^"+cli.Pattern()).MatchString(words) {
+			return cli.Complete(words, after)
+		}
+	}
+	if strings.HasPrefix(words, "ecspresso ") {
+		if a.provider != nil {
+			done = a.provider.ForSDK()
+		}
+		if done.Command = words; a.workspace != "default" && a.workspace != "" {
+			done.Env = append(done.Env, prose.Assignment("TF_WORKSPACE", a.workspace))
+		}
+		return done
+	}
+	done = cloud.Completed{Env: a.terraformEnv, Command: words}
+	if start := evaluates.FindString(words); start != "" {
+		if flags := prose.Command(a.valueFlags...); !strings.Contains(words, flags) {
+			done.Command = start + " " + flags + words[len(start):]
+		}
+		if a.hasOtherValues {
+			done.Note = "Add a -var for each value that you gave tfhatch by --var or as an answer."
+		}
+	}
+	return done
+}
+
+func (a Actor) namesState(word string) bool {
+	if _, rest, isURL := strings.Cut(word, "://"); isURL {
+		word = rest
+	}
+	name, _, _ := strings.Cut(word, "/")
+	return slices.Contains(a.stateNames, name)
+}
+
+func (s *Session) Actor() (a Actor) {
+	if s.Module == nil {
+		return a
+	}
+	a.provider, a.workspace = s.Cloud().CLI(s.ForCloud(), false), s.Workspace.Text
+	if store := s.Run.Tools.Clouds.OfBackend(s.Backend.Type); store != nil {
+		a.backend = store.CLI(s.ForCloud(), true)
+	}
+	a.stateNames = slices.DeleteFunc([]string{s.Backend.Bucket, s.Backend.LockTable}, func(name string) bool { return name == "" })
+
+	a.terraformEnv = s.suppliedEnv()
+	for _, arg := range s.Vars {
+		if arg.File == "" {
+			a.hasOtherValues = true
+		} else if path, err := filepath.Rel(s.Dir, arg.File); err == nil && !s.IsUnit() {
+			a.valueFlags = append(a.valueFlags, "-var-file="+filepath.ToSlash(path))
+		} else {
+			a.valueFlags = append(a.valueFlags, "-var-file="+arg.File) // Terragrunt runs Terraform in a copy
+		}
+	}
+	return a
+}
+
+// suppliedEnv is what tfhatch adds to the user's environment for Terraform, besides the data folder.
+func (s *Session) suppliedEnv() (env []string) {
+	if region := s.TerraformEnv()[project.RegionVariable]; region != "" && region != os.Getenv(project.RegionVariable) {
+		env = append(env, prose.Assignment(project.RegionVariable, region))
+	}
+	if s.Provider.ProjectSource == project.ChosenSource {
+		env = append(env, prose.Assignment(project.ProjectVariable, s.Inputs.Project))
+	}
+	if s.IsUnit() && s.Run.Opts.TerraformBin != "" && s.BinaryErr == nil {
+		env = append(env, prose.Assignment("TG_TF_PATH", s.Binary.Path))
+	}
+	// Until the run has a data folder of its own, the selected workspace is the user's.
+	if !s.IsUnit() && s.DataDir == "" && s.Workspace.Source != discover.SelectedSource && s.Workspace.Text != terraform.SelectedWorkspace(s.Dir) {
+		env = append(env, prose.Assignment("TF_WORKSPACE", s.Workspace.Text))
+	}
+	return env
+}

@@ -1,0 +1,127 @@
+package tfroot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/resources"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+)
+
+// Explain turns any error of a step into a failure with a cause and a fix.
+func (s *Session) Explain(ctx context.Context, step string, err error) *runner.Failure {
+	failure := s.classify(ctx, step, err)
+	s.address(failure)
+	return failure
+}
+
+// Addressed is for a failure of this root's within a step of the whole run, which would explain it as the chosen root's.
+func (s *Session) Addressed(err error) error {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		s.address(failure)
+	}
+	return err
+}
+
+func (s *Session) classify(ctx context.Context, step string, err error) *runner.Failure {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		return failure
+	}
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
+		return s.Run.BadProject(fault)
+	}
+
+	if newer, ok := errors.AsType[*journal.NewerError](err); ok {
+		return &runner.Failure{
+			ID: "journal-newer", Summary: newer.Error(), Where: s.Shown(newer.Path), Fix: "Upgrade tfhatch. The file was left as it is.", NeedsInput: true,
+		}
+	}
+	if fault, ok := errors.AsType[*terraform.Error](err); ok {
+		return s.explainTerraform(ctx, fault)
+	}
+	failure := s.Diagnose(ctx, err.Error(), false)
+	if failure.ID == "" {
+		failure.Summary = step + " failed."
+	}
+	return failure
+}
+
+// explainTerraform leads with the error that waiting will not cure, if there is
+// one: a run is only retried when all of its errors are transient.
+func (s *Session) explainTerraform(ctx context.Context, fault *terraform.Error) *runner.Failure {
+	var failures []*runner.Failure
+	var logs string
+	for _, diagnostic := range fault.Diagnostics {
+		failure := s.Diagnose(ctx, diagnostic.Text, false)
+		if failure.ID == "" {
+			failure.Summary = s.Binary.Product() + " stopped: " + prose.FirstLine(diagnostic.Text)
+		}
+		if w, ok := s.plannedWorkloadAt(diagnostic.Address); ok {
+			logs += s.ContainerLog(ctx, failure, w)
+		}
+		if diagnostic.File != "" {
+			failure.Where = s.Where(diag.Place{File: s.sourceFile(diagnostic.File), Line: diagnostic.Line})
+		}
+		failures = append(failures, failure)
+	}
+	lead := slices.MaxFunc(failures, func(a, b *runner.Failure) int { return int(a.Patience.Seconds() - b.Patience.Seconds()) })
+	if i := slices.IndexFunc(failures, func(f *runner.Failure) bool { return f.Patience == 0 }); i >= 0 {
+		lead = failures[i]
+	}
+	lead.Detail = logs + fault.Error()
+	return lead
+}
+
+// sourceFile is the user's own file for one that Terraform names. Terragrunt runs it on a copy.
+func (s *Session) sourceFile(name string) string {
+	if !s.IsUnit() || checkout.IsFile(filepath.Join(s.Dir, name)) {
+		return filepath.Join(s.Dir, name)
+	}
+	source := strings.Replace(s.Module.Unit.Source, "//", "/", 1)
+	if !filepath.IsAbs(source) {
+		source = filepath.Join(s.Dir, source)
+	}
+	if checkout.IsFile(filepath.Join(source, name)) || s.TF == nil {
+		return filepath.Join(source, name)
+	}
+	return filepath.Join(s.TF.WorkDir(), name)
+}
+
+// Diagnose looks a text up in the catalogue. An unknown one has no ID and no
+// summary, and is permanent.
+func (s *Session) Diagnose(ctx context.Context, text string, building bool) *runner.Failure {
+	situation := diagnose.Situation{
+		Verbatim: true, Building: building, Project: s.Provider.Project, Region: s.Provider.Region, Bucket: s.Backend.Bucket, Terraform: s.TerraformCommand(),
+		NewGrants: s.Run.Recent.HasGrants(), EnablesAPI: s.Run.Recent.HasAPI, NewAccount: s.createsAccount, RoleFor: resources.RoleFor,
+		Terragrunt: s.IsUnit(), Backend: s.Backend.Type, Table: s.Backend.LockTable, NewBucket: s.Bucket.Missing,
+	}
+	if s.Cloud().Situate(s.ForCloud(), &situation); s.Account != nil {
+		s.Account.Situate(ctx, &situation)
+	}
+	failure := &runner.Failure{Detail: text, Fix: "Mend what the error names, then run again: finished steps are not repeated."}
+	if found, ok := diagnose.Diagnose(text, situation); ok {
+		failure.ID, failure.Summary, failure.Cause, failure.Patience, failure.NeedsInput = found.ID, found.Summary, found.Cause, found.Patience, found.NeedsInput
+		failure.Fix = cmp.Or(found.Fix, "Wait a little, then run again.")
+	}
+	if s.Account != nil && diagnose.IsExpiredToken(failure.ID) {
+		s.Account.Renew()
+	} else if store, ok := s.Store.(cloud.LockExplainer); ok && s.Initialised { // it has been read, so it is no stranger's
+		store.ExplainLock(failure)
+	}
+	return failure
+}
+
+func (s *Session) createsAccount(email string) bool {
+	return s.Run.Recent.HasAccount(email) || (s.Module != nil && slices.Contains(s.Module.ServiceAccounts(), email))
+}

@@ -1,0 +1,137 @@
+package tfroot
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
+)
+
+// Session is one root on its way through a run. A field is written by the
+// step named beside it and read only by steps that wait for that one.
+type Session struct {
+	*discover.Root
+	Run   *Run
+	Order *schedule.Root
+
+	TF           tools.Terraform // check
+	TFVersion    string
+	Account      cloud.Account
+	Store        cloud.StateStore // nil when tfhatch does not make this backend's store
+	IsLeftAsItIs bool             // it is outside, and has been applied
+	Checkpoint   *runner.Checkpoint
+	Journal      *journal.Journal
+	Observed     Observation
+	Identity     []runner.Fact
+	StateReader  string // a root that reads this one's local state, or ""
+	DataDir      string // "" when init uses Terraform's own
+	Bucket       cloud.BucketSpec
+	Images       []*images.Image   // init and infrastructure add those that show late
+	Kept         map[string]string // image variables that keep a workload on what it runs
+
+	repairProgress
+	Last        lastCommand
+	SkippedInit bool                       // init; an earlier run's is relied on
+	Initialised bool                       // init
+	IsPrepared  bool                       // a unit's first step
+	Applying    *terraform.Plan            // the last that was applied
+	Approved    map[string]*terraform.Plan // by step
+	Approvals   ApprovalsNote              // check; each approval of a plan or a command
+	State       terraform.State            // init if knowsState; apply, rollout
+	KnowsState  bool
+	PlannedAll  bool     // apply: it has made its first plan
+	MayRedeploy []string // apply: the services whose new revision is approved
+	MayReplace  bool     // rollout: it is approved
+	Saved       []string // check, rollout: the variables that are in answersFile
+}
+
+// ReadAgain is for a retry, before which the user may have followed a fix, and
+// for after init. What the checks and the checkpoint rest on must not have changed.
+func (s *Session) ReadAgain(t *runner.Task) error {
+	root, err := project.Read(s.Dir, s.Inputs)
+	if err != nil {
+		return err
+	}
+	images.HideSecrets(t, root)
+	if failure := s.shownLate(root); failure != nil {
+		return failure
+	}
+	if len(root.Faults) > 0 {
+		return root.Faults[0]
+	}
+	filled := s.FilledVariables()
+	missing := slices.DeleteFunc(slices.Clone(root.Missing), func(v project.Variable) bool { return filled[v.Name] != "" })
+	if len(missing) > 0 && s.IsUnit() && s.Module.Unit.SourceUnread {
+		failure := ask.MissingVariables(s.Run.Project, missing, nil)
+		failure.Fix, failure.NeedsInput = "Set "+missing[0].Name+" in the unit's inputs, or pass --var "+missing[0].Name+"=VALUE.", true
+		return &failure
+	}
+	if len(missing) > 0 || root.Backend.Identity != s.Backend.Identity || !s.SignsInAs(root) {
+		return &runner.Failure{
+			ID: "project-changed", Summary: "The variables, the backend or the provider have changed since this run began.",
+			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,
+		}
+	}
+	s.Module = root
+	// The others go first: they wait for this one to be read, and may now have to wait for what it makes.
+	for _, other := range s.Run.Sessions {
+		if other != s {
+			other.NoteWaits()
+		}
+	}
+	s.NoteWaits()
+	return nil
+}
+
+// TerraformCommand is how the user reaches this run's state from the root. Without
+// the data folder, a repair would act on another environment.
+func (s *Session) TerraformCommand() string {
+	if s.IsUnit() {
+		return "terragrunt run --"
+	}
+	if s.DataDir == "" {
+		return s.Binary.Command()
+	}
+	return "TF_DATA_DIR=" + shellescape.Quote(s.DataDir) + " " + s.Binary.Command()
+}
+
+// shownLate stops a root whose modules, once downloaded, run something in a cloud to which this run has not signed in.
+func (s *Session) shownLate(module *project.Root) *runner.Failure {
+	if s.CloudKind() != project.Other || len(module.Workloads)+len(module.Images) == 0 {
+		return nil
+	}
+	failure := cmp.Or(s.Run.TermsOf(module.Cloud).ShownLate, s.Run.TermsOf(project.DefaultCloud).ShownLate)
+	failure.Summary, failure.NeedsInput = failure.Summary+" Nothing of it was applied.", true
+	return &failure
+}
+
+// Observation is what the checks have learnt of a root's cloud.
+type Observation struct {
+	State    terraform.Snapshot
+	StateErr error // why the state is not known
+	Resumes  bool  // an earlier run here is unfinished, and nobody has overtaken it
+	Guarded  bool  // a workload was serving before this run, or before the one that it resumes
+	Live     bool
+}
+
+// repairProgress is how far a root's running step has come with what stands in its way.
+type repairProgress struct {
+	LockWait      time.Time // since when a lock has kept it out
+	Released      string    // the ID of the last lock that it released
+	PushedUnsaved bool
+	Imported      []string // an import is followed by an update, of labels for instance
+	Adopted       []string // those of them that a run of this checkout created
+	Repairs       int
+}
