@@ -11,7 +11,6 @@ import (
 
 	"github.com/tfhatch/tfhatch/e2e/awsfront"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps"
 )
 
 // newStateOnlyProject has an s3 backend and needs no provider, whose every start takes seconds.

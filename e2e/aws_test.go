@@ -9,7 +9,6 @@ import (
 
 	"github.com/tfhatch/tfhatch/e2e/awsfront"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps"
 )
 
 // callsOf counts the calls of an action, whether they succeeded or not.

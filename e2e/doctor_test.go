@@ -13,22 +13,21 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/sandbox"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps"
 )
 
 const checkPassed, checkWarned, checkFailed = "ok", "warning", "failed"
 
 type finding struct {
-Check, Root, Status string
-runner.Failure
+	Check, Root, Status string
+	runner.Failure
 }
 
 // examination is what doctor --json prints.
 type examination struct {
-t *testing.T
-Schema int
-OK bool
-Checks []finding
+	t      *testing.T
+	Schema int
+	OK     bool
+	Checks []finding
 }
 
 func (p *project) doctor(exitCode int, args ...string) examination {

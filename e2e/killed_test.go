@@ -17,7 +17,6 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/sandbox"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps"
 )
 
 // crashAt kills a run during a request, which the cloud then finishes.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps"
 )
 
 const (

@@ -31,9 +31,9 @@ func (s *Store) WithoutSecretArgs(ctx context.Context, t *runner.Task, img *Imag
 	if leak, ok := errors.AsType[*docker.SecretInImage](err); ok {
 		return "", &runner.Failure{
 			ID: "secret-in-image", Where: s.Shown(img.Recipe.Dockerfile.Text), NeedsInput: true,
-			Summary: fmt.Sprintf("The build argument %s looks secret, and the image %s holds its value in %u. The image is not pushed.", leak.Arg, img.Key, leak.Place),
-			Fix: fmt.Sprintf("If the service needs it, set it in Terraform instead. If only the build does, read it with RUN --mount=type=secret,id=%[1]s and pass --build-secret id=%[1]s,env=%[1]u.\n"+
-				"If whoever can pull the image may see it, pass --include-arg %[1]u.", leak.Arg),
+			Summary: fmt.Sprintf("The build argument %s looks secret, and the image %s holds its value in %s. The image is not pushed.", leak.Arg, img.Key, leak.Place),
+			Fix: fmt.Sprintf("If the service needs it, set it in Terraform instead. If only the build does, read it with RUN --mount=type=secret,id=%[1]s and pass --build-secret id=%[1]s,env=%[1]s.\n"+
+				"If whoever can pull the image may see it, pass --include-arg %[1]s.", leak.Arg),
 		}
 	} else if err != nil {
 		return "", fmt.Errorf("searching the image for secret build arguments: %w", err)
