@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/demo"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -88,9 +89,7 @@ func (d *demoRun) start(interrupts *interrupts) error {
 	}
 	defer func() { _ = os.RemoveAll(work) }() // it is in the temporary folder anyway
 	// As in existingDir. On macOS the temporary folder lies behind a link.
-	if resolved, err := filepath.EvalSymlinks(work); err == nil {
-		work = resolved
-	}
+	work = checkout.Physical(work)
 	dir := filepath.Join(work, "hello")
 	if err := writeDemoProject(dir); err != nil {
 		return err

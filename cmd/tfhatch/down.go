@@ -27,12 +27,7 @@ Give it the root, workspace and variables that you gave tfhatch up.`,
 			if opts.Dir, err = prepare(command, args); err != nil {
 				return err
 			}
-			if len(args) > 0 {
-				frontend.dir = args[0]
-			}
-			interrupts := watchSignals(io)
-			defer interrupts.release()
-			return exitFor(frontend.run(interrupts, steps.Down(opts)).Status)
+			return frontend.runToEnd(args, steps.Down(opts))
 		},
 	}
 

@@ -31,6 +31,16 @@ func (f *frontend) addViewFlags(flags *pflag.FlagSet) {
 
 func (f *frontend) asks() bool { return f.io.isTerminal() && !f.consent.Changes && !f.json }
 
+// runToEnd runs a command whose argument is the project's folder, and gives its exit code.
+func (f *frontend) runToEnd(args []string, first runner.Step) error {
+	if len(args) > 0 {
+		f.dir = args[0]
+	}
+	interrupts := watchSignals(f.io)
+	defer interrupts.release()
+	return exitFor(f.run(interrupts, first).Status)
+}
+
 func (f *frontend) run(interrupts *interrupts, first runner.Step) runner.Summary {
 	opts := runner.Options{Consent: f.consent, RetryFor: f.retryFor}
 	var wizard *tui.Wizard

@@ -33,12 +33,7 @@ Without --project and --region, a short form asks.`,
 			if opts.Dir, err = futureDir(command, args); err != nil {
 				return err
 			}
-			if len(args) > 0 {
-				frontend.dir = args[0]
-			}
-			interrupts := watchSignals(io)
-			defer interrupts.release()
-			return exitFor(frontend.run(interrupts, steps.New(opts, starter)).Status)
+			return frontend.runToEnd(args, steps.New(opts, starter))
 		},
 	}
 

@@ -36,12 +36,7 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 			if opts.Dir, err = prepare(command, args); err != nil {
 				return err
 			}
-			if len(args) > 0 {
-				frontend.dir = args[0]
-			}
-			interrupts := watchSignals(io)
-			defer interrupts.release()
-			return exitFor(frontend.run(interrupts, steps.Up(opts)).Status)
+			return frontend.runToEnd(args, steps.Up(opts))
 		},
 	}
 

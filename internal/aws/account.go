@@ -11,6 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/tfhatch/tfhatch/internal/cloudclock"
 )
 
 const (
@@ -73,7 +75,7 @@ type Account struct {
 	config    Config
 	sdk       aws.Config
 	renewable bool
-	clock     cloudClock
+	clock     cloudclock.Clock
 
 	signing sync.Mutex              // guards keys, and is held while they are looked for
 	keys    aws.CredentialsProvider // nil after Renew

@@ -129,3 +129,20 @@ func (a *Account) IsVersioned(ctx context.Context, name string) (bool, error) {
 	answer, err := a.s3().GetBucketVersioning(ctx, &s3.GetBucketVersioningInput{Bucket: &name})
 	return err == nil && answer.Status == types.BucketVersioningStatusEnabled, err
 }
+
+// ObjectNames lists a bucket's live objects, and stops after the page that reaches limit. An absent bucket has none.
+func (a *Account) ObjectNames(ctx context.Context, bucket string, limit int) (names []string, isCutShort bool, err error) {
+	pages := s3.NewListObjectsV2Paginator(a.s3(), &s3.ListObjectsV2Input{Bucket: &bucket})
+	for pages.HasMorePages() && len(names) < limit {
+		page, err := pages.NextPage(ctx)
+		if hasCode(err, "NoSuchBucket") {
+			return nil, false, nil
+		} else if err != nil {
+			return nil, false, a.explainRegion(ctx, bucket, err)
+		}
+		for _, object := range page.Contents {
+			names = append(names, aws.ToString(object.Key))
+		}
+	}
+	return names, pages.HasMorePages(), nil
+}

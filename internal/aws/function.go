@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 func (a *Account) functionStatus(ctx context.Context, name Name) (Status, error) {
@@ -24,7 +25,7 @@ func (a *Account) functionStatus(ctx context.Context, name Name) (Status, error)
 	if code.ImageUri != nil {
 		status.Images = []string{*code.ImageUri}
 	}
-	if _, digest, ok := strings.Cut(aws.ToString(code.ResolvedImageUri), "@"); ok {
+	if digest := imageref.Split(aws.ToString(code.ResolvedImageUri)).Digest; digest != "" {
 		status.Digests = []string{digest}
 	}
 	if status.Settled {

@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // signingRegion is for asking STS when nothing names a region.
@@ -39,7 +41,7 @@ func (a *Account) load(ctx context.Context, login Login, more ...func(*config.Lo
 		config.WithHTTPClient(newHTTPClient()),
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
 		config.WithLogger(logging.Nop{}),
-		config.WithAPIOptions([]func(*middleware.Stack) error{a.clock.watch}),
+		config.WithAPIOptions([]func(*middleware.Stack) error{a.watchClock}),
 		loginEndpoints(login, &loaded.sdk),
 	}, more...)
 	if login.NoMetadata {
@@ -90,11 +92,7 @@ func (c Config) files(named []string, variable string) []string {
 	if file := os.Getenv(variable); len(named) == 0 && file != "" {
 		named = []string{file}
 	}
-	var files []string
-	for _, file := range named {
-		files = append(files, c.path(file))
-	}
-	return files
+	return lists.Map(named, c.path)
 }
 
 func (c Config) caBundle(login Login) string {
@@ -103,14 +101,8 @@ func (c Config) caBundle(login Login) string {
 
 // path reads a file's name as the provider does, which expands variables and the home folder.
 func (c Config) path(file string) string {
-	file = os.ExpandEnv(file)
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(file), "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	if file == "" || filepath.IsAbs(file) {
+	if file = os.ExpandEnv(file); file == "" || filepath.IsAbs(file) {
 		return file
 	}
-	return filepath.Join(c.Dir, file)
+	return checkout.Locate(c.Dir, filepath.ToSlash(file))
 }

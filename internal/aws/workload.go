@@ -3,8 +3,9 @@ package aws
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Kind is a kind of workload.
@@ -78,11 +79,5 @@ func (n Name) unknownKind() error { return fmt.Errorf("%q is not a kind of AWS w
 
 // joined leaves out the parts that are empty or repeated.
 func joined(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" && !slices.Contains(kept, part) {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, separator)
+	return strings.Join(lists.Without(lists.Distinct(parts), []string{""}), separator)
 }

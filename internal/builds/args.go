@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
@@ -34,7 +35,7 @@ type argumentSearch struct {
 }
 
 func (m *matching) argumentSearch(img *image, wanted Wanted, top string) argumentSearch {
-	others := filter(m.images, func(other *image) bool {
+	others := lists.Filter(m.images, func(other *image) bool {
 		return other != img && other != img.twin && !other.names[0].equals(img.names[0])
 	})
 	return argumentSearch{describe: wanted.Deploy, top: top, img: img, others: others}
@@ -103,7 +104,7 @@ func choose(builds []build, hasDefault bool, offerOf func(build) (offer, bool)) 
 		}
 	}
 	// What a file leaves open, its callers say.
-	offers = filter(offers, func(o offer) bool { return o.doubt == "" || !o.isBackedBy(builds) })
+	offers = lists.Filter(offers, func(o offer) bool { return o.doubt == "" || !o.isBackedBy(builds) })
 	offers, best := highest(offers, func(o offer) int { return int(o.fit) })
 	if len(offers) == 0 || (fit(best) == ofAnother && silent > ofAnother) {
 		return offer{}, false
@@ -188,7 +189,7 @@ func programArgs(img *image, mentions []*mention) (args []Argument) {
 		return nil
 	}
 	first := own[0]
-	others := filter(mentions, func(m *mention) bool {
+	others := lists.Filter(mentions, func(m *mention) bool {
 		return m.purpose == first.purpose && m.environment == first.environment && !slices.Contains(all, m)
 	})
 	for _, arg := range slices.Sorted(maps.Keys(first.args)) {

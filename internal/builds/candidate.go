@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // candidate is a Dockerfile that may be an image's.
@@ -33,7 +34,7 @@ func isDockerfileName(name string) bool {
 		return false
 	}
 	extension := filepath.Ext(name)
-	return (containsAny(wordsOf(name)[:1], dockerfileWords) || extension == ".dockerfile" || extension == ".containerfile") &&
+	return (lists.ContainsAny(wordsOf(name)[:1], dockerfileWords) || extension == ".dockerfile" || extension == ".containerfile") &&
 		!slices.Contains(otherExtensions, extension)
 }
 
@@ -42,17 +43,17 @@ func (c *Catalog) newCandidate(path string, mentions []*mention) *candidate {
 	if err != nil {
 		parsed = &dockerfile{}
 	}
-	qualifier := without(wordsOf(strings.ToLower(filepath.Base(path))), dockerfileWords)
+	qualifier := lists.Without(wordsOf(strings.ToLower(filepath.Base(path))), dockerfileWords)
 	folders := foldersBetween(c.top, filepath.Dir(path))
 	return &candidate{
 		path: path, parsed: parsed, mentions: mentions,
 		names:       namesFromPath(filepath.Base(c.top), folders, qualifier),
 		environment: environmentOf(slices.Concat(qualifier, folders)),
 		family:      strings.Join(withoutEnvironments(folders), "/") + ":" + strings.Join(withoutEnvironments(qualifier), "-"),
-		isForDevelopment: containsAny(qualifier, developmentWords) || parsed.isTool() ||
-			(len(qualifier) == 1 && containsAny(qualifier, unfinishedStages) && !isShipped(mentions, qualifier[0])) ||
+		isForDevelopment: lists.ContainsAny(qualifier, developmentWords) || parsed.isTool() ||
+			(len(qualifier) == 1 && lists.ContainsAny(qualifier, unfinishedStages) && !isShipped(mentions, qualifier[0])) ||
 			// A folder counts only by its whole name: dev-portal is a service like any other.
-			containsAny(foldersBetween(c.dir, filepath.Dir(path)), developmentFolders),
+			lists.ContainsAny(foldersBetween(c.dir, filepath.Dir(path)), developmentFolders),
 	}
 }
 
@@ -64,7 +65,7 @@ func isShipped(mentions []*mention, qualifier string) bool {
 }
 
 func namesFromPath(repository string, folders, qualifier []string) []name {
-	parts := withoutEnvironments(without(folders, slices.Concat(packagingFolders, groupingFolders)))
+	parts := withoutEnvironments(lists.Without(folders, slices.Concat(packagingFolders, groupingFolders)))
 	if own := withoutEnvironments(qualifier); len(own) > 0 {
 		parts = append(parts, strings.Join(own, "-"))
 	}
@@ -117,14 +118,14 @@ func groupPrograms(candidates []*candidate, isDefault func(*candidate) bool) []*
 // development takes a name that says so: e2e may be e2e/, but api is not examples/api/.
 func (p *program) answersTo(n name) bool {
 	return slices.ContainsFunc(p.variants, func(c *candidate) bool {
-		return c.isReal() || (slices.ContainsFunc(c.names, n.equals) && (c.parsed.isTool() || containsAny(n.words, developmentWords)))
+		return c.isReal() || (slices.ContainsFunc(c.names, n.equals) && (c.parsed.isTool() || lists.ContainsAny(n.words, developmentWords)))
 	})
 }
 
 // variantsFor narrows the variants to those that suit an environment.
 func (p *program) variantsFor(environment string) []*candidate {
 	variants := checkout.Preferring(p.variants, (*candidate).isReal)
-	if exact := filter(variants, func(c *candidate) bool { return c.environment == environment }); len(exact) > 0 && environment != "" {
+	if exact := lists.Filter(variants, func(c *candidate) bool { return c.environment == environment }); len(exact) > 0 && environment != "" {
 		return exact
 	}
 	variants = checkout.Preferring(variants, func(c *candidate) bool {

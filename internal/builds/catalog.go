@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -43,7 +44,7 @@ func Scan(dir string) *Catalog {
 	}
 
 	for _, c.home = range upTo(c.top, dir) {
-		if containsAny(foldersBetween(c.top, c.home), infrastructureFolders) {
+		if lists.ContainsAny(foldersBetween(c.top, c.home), infrastructureFolders) {
 			continue
 		}
 		if c.home == dir && slices.ContainsFunc(below, func(file string) bool { return isDockerfileName(filepath.Base(file)) }) {
@@ -64,11 +65,11 @@ func (c *Catalog) Dockerfiles() []string {
 }
 
 func (s *survey) below(dir string) []*candidate {
-	return filter(s.candidates, func(c *candidate) bool { return checkout.Within(dir, c.path) })
+	return lists.Filter(s.candidates, func(c *candidate) bool { return checkout.Within(dir, c.path) })
 }
 
 func (s *survey) mentionsOf(dockerfile string) []*mention {
-	return filter(s.mentions, func(m *mention) bool { return m.builds(dockerfile) })
+	return lists.Filter(s.mentions, func(m *mention) bool { return m.builds(dockerfile) })
 }
 
 func (c *Catalog) survey(files []string) *survey {
@@ -81,7 +82,7 @@ func (c *Catalog) survey(files []string) *survey {
 			dockerfiles = append(dockerfiles, file)
 			continue
 		}
-		isForDevelopment := containsAny(foldersBetween(c.dir, filepath.Dir(file)), developmentFolders)
+		isForDevelopment := lists.ContainsAny(foldersBetween(c.dir, filepath.Dir(file)), developmentFolders)
 		for _, m := range mentionsIn(c.top, file) {
 			if isForDevelopment {
 				m.purpose = forDevelopment

@@ -1,6 +1,10 @@
 package builds
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
+)
 
 // A clue tells how well one of an image's names fits a program.
 type clue func(n name, p *program) evidence
@@ -21,7 +25,7 @@ func labelledSo(n name, p *program) evidence {
 
 func mentioned(p *program, reason string, fits func(*mention) bool) evidence {
 	// Even what a developer builds tells which program has the name.
-	best, purpose := highest(filter(p.mentions, fits), func(m *mention) int { return int(m.purpose) })
+	best, purpose := highest(lists.Filter(p.mentions, fits), func(m *mention) int { return int(m.purpose) })
 	if len(best) == 0 {
 		return evidence{}
 	}
@@ -60,7 +64,7 @@ func (m *matching) namedBySynonym(n name, p *program) evidence {
 
 // telling drops the words that could stand in the name of any of the project's images.
 func (m *matching) telling(words []string) []string {
-	return without(without(words, vagueWords), distinctive(m.projectWords))
+	return lists.Without(lists.Without(words, vagueWords), distinctive(m.projectWords))
 }
 
 // allNames adds to a program's own names those of the images that are built from it.

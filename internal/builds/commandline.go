@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -41,7 +42,7 @@ func (c commandLine) has(flag string) bool { return c.flags[flag] != nil }
 func (c commandLine) values(spellings ...string) []string {
 	var all []string
 	for _, flag := range spellings {
-		all = append(all, without(c.flags[flag], []string{""})...)
+		all = append(all, lists.Without(c.flags[flag], []string{""})...)
 	}
 	return all
 }

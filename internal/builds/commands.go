@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -17,7 +19,7 @@ var switches = strings.Fields(`--push --load --pull --no-cache --rm --force-rm -
 	--publish --clear-cache --trust-builder --verbose -v --bare --base-import-paths -B --preserve-import-paths -P --local -L --all-tags`)
 
 // packSwitches lack those that take a value in pack alone.
-var packSwitches = without(switches, []string{"-B", "--cache", "-D"})
+var packSwitches = lists.Without(switches, []string{"-B", "--cache", "-D"})
 
 func (r *reader) readScript(text string, at place) {
 	if mayBuild(text) {
@@ -102,8 +104,8 @@ func (r *reader) docker(command shell.Command, at place) {
 		r.add(request{
 			dockerfile: line.value("-f", "--file"), context: line.folder(unknown), target: line.value("--target"), tags: line.values("-t", "--tag"),
 			args: args, secrets: line.values("--secret"),
-			pushes:       line.has("--push") || containsAny(wordsOf(output), []string{"registry", "push"}),
-			exportsFiles: output != "" && !containsAny(wordsOf(output), []string{"image", "registry", "docker", "oci"}),
+			pushes:       line.has("--push") || lists.ContainsAny(wordsOf(output), []string{"registry", "push"}),
+			exportsFiles: output != "" && !lists.ContainsAny(wordsOf(output), []string{"image", "registry", "docker", "oci"}),
 		}, at)
 	}
 }
@@ -111,7 +113,8 @@ func (r *reader) docker(command shell.Command, at place) {
 // latestBuildOf is the build that a reference stands for, or nil.
 func (r *reader) latestBuildOf(reference string) *mention {
 	built := properName(lastPart(shell.Plain(reference)))
-	isSame := func(tag string) bool { return shell.Spell(pathOf(tag)) == shell.Spell(pathOf(reference)) }
+	path := shell.Spell(imageref.Split(reference).Path)
+	isSame := func(tag string) bool { return shell.Spell(imageref.Split(tag).Path) == path }
 	for _, m := range slices.Backward(r.mentions) {
 		if r.Spend(len(m.tags)) && (slices.ContainsFunc(m.images, built.equals) || slices.ContainsFunc(m.tags, isSame)) {
 			return m
@@ -121,7 +124,7 @@ func (r *reader) latestBuildOf(reference string) *mention {
 }
 
 func (r *reader) gcloud(args []string, at place) {
-	line := parseCommandLine(without(args, []string{"alpha", "beta", "jobs"}), switches)
+	line := parseCommandLine(lists.Without(args, []string{"alpha", "beta", "jobs"}), switches)
 	if len(line.operands) < 2 {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -59,14 +60,8 @@ func (r *reader) composeFile(text string, at place, getenv func(string) string, 
 		if !filepath.IsAbs(file) {
 			file = context + "/" + file
 		}
-		tags := []string{value(settings.get("image"))}
-		for _, tag := range build.get("tags").items() {
-			tags = append(tags, value(tag))
-		}
-		var args []string
-		for _, arg := range build.get("args").items() {
-			args = append(args, value(arg))
-		}
+		tags := append([]string{value(settings.get("image"))}, lists.Map(build.get("tags").items(), value)...)
+		args := lists.Map(build.get("args").items(), value)
 		for variable, arg := range build.get("args").fields() {
 			if arg.Tag != "!!null" {
 				variable += "=" + value(arg)
@@ -92,9 +87,9 @@ func (r *reader) composeFile(text string, at place, getenv func(string) string, 
 // composePurpose takes a compose file to be for a laptop unless its names say otherwise.
 func composePurpose(words []string) purpose {
 	switch environment := environmentOf(words); {
-	case containsAny(words, []string{"override"}):
+	case lists.ContainsAny(words, []string{"override"}):
 		return forDevelopment
-	case containsAny(words, shippingWords), environment != "" && environment != "dev":
+	case lists.ContainsAny(words, shippingWords), environment != "" && environment != "dev":
 		return forShippingByHand
 	}
 	return forRunningLocally

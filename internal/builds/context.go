@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // manifests has the file that a tool needs in the folder that it builds.
@@ -31,22 +32,19 @@ func (s contextSearch) choose(mentions []*mention) ([]string, Origin) {
 
 	// A file that names a folder with none of what is copied is out of date.
 	context := func(m *mention) string { return m.contextFor(s.top, s.dockerfile) }
-	mentions = filter(mentions, func(m *mention) bool { return context(m) != "" && (held == 0 || s.held(context(m)) > 0) })
+	mentions = lists.Filter(mentions, func(m *mention) bool { return context(m) != "" && (held == 0 || s.held(context(m)) > 0) })
 	if own := naming(mentions, s.img.names); len(own) > 0 {
 		mentions = own
 	}
 	mentions, heldThere := highest(mentions, func(m *mention) int { return s.held(context(m)) })
 	if mentions = bestMentions(mentions, s.img.environment); len(mentions) > 0 {
-		var folders []string
-		for _, m := range mentions {
-			folders = append(folders, context(m))
-		}
+		folders := lists.Map(mentions, context)
 		if heldThere >= held {
-			return unique(folders), mentions[0].origin("built from there")
+			return lists.Distinct(folders), mentions[0].origin("built from there")
 		}
 		// CI may put the rest in place before it builds.
 		if mentions[0].purpose >= forShippingByHand {
-			return unique(append(folders, fullest[0])), Origin{}
+			return lists.Distinct(append(folders, fullest[0])), Origin{}
 		}
 	}
 
@@ -70,7 +68,7 @@ func (s contextSearch) choose(mentions []*mention) ([]string, Origin) {
 
 // held counts the named sources that a folder has.
 func (s contextSearch) held(dir string) int {
-	return len(filter(s.needs.sources, func(source string) bool { return source != "." && holds(dir, source) }))
+	return len(lists.Filter(s.needs.sources, func(source string) bool { return source != "." && holds(dir, source) }))
 }
 
 func (s contextSearch) manifestsHeld(dir string) int {
@@ -91,7 +89,7 @@ func (s contextSearch) holdsProgram(dir string) bool {
 	if slices.Contains(packagingFolders, strings.ToLower(filepath.Base(dir))) {
 		return false
 	}
-	isPackaging := containsAny(foldersBetween(s.top, dir), packagingFolders)
+	isPackaging := lists.ContainsAny(foldersBetween(s.top, dir), packagingFolders)
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read has no files
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		name := entry.Name()
@@ -119,8 +117,8 @@ func (s contextSearch) impliedByPaths(folders []string) string {
 
 // elsewhere finds the folders with all that is copied, for a Dockerfile that is kept apart from its program.
 func (s contextSearch) elsewhere() []string {
-	required := filter(s.needs.sources, func(source string) bool { return source != "." && !isPattern(source) })
-	anchors := filter(s.needs.sources, func(source string) bool { return source != "." && !strings.Contains(source, "/") })
+	required := lists.Filter(s.needs.sources, func(source string) bool { return source != "." && !isPattern(source) })
+	anchors := lists.Filter(s.needs.sources, func(source string) bool { return source != "." && !strings.Contains(source, "/") })
 	if len(anchors) == 0 {
 		return nil
 	}
@@ -134,10 +132,10 @@ func (s contextSearch) elsewhere() []string {
 	}) {
 		folders = append(folders, filepath.Dir(file))
 	}
-	folders = filter(unique(folders), func(dir string) bool {
-		return len(absentFrom(dir, required)) == 0 && !containsAny(foldersBetween(within, dir), developmentFolders)
+	folders = lists.Filter(lists.Distinct(folders), func(dir string) bool {
+		return len(absentFrom(dir, required)) == 0 && !lists.ContainsAny(foldersBetween(within, dir), developmentFolders)
 	})
-	own := namesFromPath("", foldersBetween(s.top, filepath.Dir(s.dockerfile)), without(wordsOf(filepath.Base(s.dockerfile)), dockerfileWords))
+	own := namesFromPath("", foldersBetween(s.top, filepath.Dir(s.dockerfile)), lists.Without(wordsOf(filepath.Base(s.dockerfile)), dockerfileWords))
 	for _, n := range append(own, s.img.names...) {
 		folders = checkout.Preferring(folders, func(dir string) bool { return n.equals(properName(filepath.Base(dir))) })
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -182,8 +183,8 @@ func (d *dockerfile) needs(target string) stage {
 		all.args, all.optional = append(all.args, s.args...), append(all.optional, s.optional...)
 		all.secrets = append(all.secrets, s.secrets...)
 	}
-	all.sources, all.args, all.secrets = unique(all.sources), unique(all.args), unique(all.secrets)
-	all.optional = without(unique(all.optional), all.args)
+	all.sources, all.args, all.secrets = lists.Distinct(all.sources), lists.Distinct(all.args), lists.Distinct(all.secrets)
+	all.optional = lists.Without(lists.Distinct(all.optional), all.args)
 	return all
 }
 
@@ -195,7 +196,7 @@ func (d *dockerfile) products() []string {
 			used[other] = true
 		}
 	}
-	return filter(d.stageNames(), func(stage string) bool { return !used[stage] && !containsAny(wordsOf(stage), unfinishedStages) })
+	return lists.Filter(d.stageNames(), func(stage string) bool { return !used[stage] && !lists.ContainsAny(wordsOf(stage), unfinishedStages) })
 }
 
 // isTool reports whether the image is a database or a tool, by what it is made from.
@@ -204,5 +205,5 @@ func (d *dockerfile) isTool() bool {
 		return false
 	}
 	repository, _, _ := strings.Cut(d.stages[len(d.stages)-1].base, ":")
-	return containsAny(strings.Split(repository, "/"), toolImages)
+	return lists.ContainsAny(strings.Split(repository, "/"), toolImages)
 }

@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // maxFileBytes is far above any real Dockerfile, compose, Make or CI file.
@@ -31,11 +34,6 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // upTo lists dir and the folders above it as far as top, nearest first.
 // A dir outside top is listed alone.
 func upTo(top, dir string) []string {
@@ -53,12 +51,7 @@ func upTo(top, dir string) []string {
 // foldersBetween lists the lower-case names of the folders on the way from one folder down to another.
 func foldersBetween(from, to string) []string {
 	relative, _ := filepath.Rel(from, to)
-	return without(strings.Split(strings.ToLower(filepath.ToSlash(relative)), "/"), []string{"", ".", ".."})
+	return lists.Without(strings.Split(strings.ToLower(filepath.ToSlash(relative)), "/"), []string{"", ".", ".."})
 }
 
-func resolve(dir, path string) string {
-	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
+func resolve(dir, path string) string { return filepath.Clean(checkout.Resolve(dir, path)) }

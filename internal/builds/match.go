@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // image is a Wanted on its way to a Dockerfile.
@@ -74,7 +75,7 @@ func (m *matching) outcome(img *image) Recipe {
 		if len(variants) > 1 {
 			return Recipe{Candidates: pathsOf(variants)}
 		}
-		if img.from.Reason == reasonOnlyOne && len(filter(img.chosen.variants, (*candidate).isReal)) > 1 {
+		if img.from.Reason == reasonOnlyOne && len(lists.Filter(img.chosen.variants, (*candidate).isReal)) > 1 {
 			img.from.Reason = "the one for " + cmp.Or(variants[0].environment, "deploying")
 		}
 		// The mention that named the program may have been of another variant.
@@ -84,14 +85,14 @@ func (m *matching) outcome(img *image) Recipe {
 		return Recipe{Dockerfile: variants[0].path, DockerfileFrom: img.from}
 	}
 	var paths []string
-	free := filter(img.options, func(p *program) bool { return len(p.takenBy) == 0 })
+	free := lists.Filter(img.options, func(p *program) bool { return len(p.takenBy) == 0 })
 	for _, p := range slices.Concat(img.suspects, free, m.programs) {
 		variants := checkout.Preferring(p.variants, (*candidate).isReal)
 		if p.isDefault || variants[0].isReal() {
 			paths = append(paths, pathsOf(variants)...)
 		}
 	}
-	return Recipe{Candidates: unique(paths)}
+	return Recipe{Candidates: lists.Distinct(paths)}
 }
 
 // complete adds all that follows from the Dockerfile.

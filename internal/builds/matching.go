@@ -3,6 +3,9 @@ package builds
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const reasonOnlyOne = "the only Dockerfile"
@@ -22,7 +25,7 @@ func newMatching(wanted []Wanted, programs []*program, repositoryWords []string)
 	for _, w := range wanted {
 		img := &image{names: []name{properName(w.Image)}, environment: environmentOf(wordsOf(w.Environment)), options: programs, sidecar: w.Sidecar}
 		for _, hint := range w.Hints {
-			if n := nameOf(hint); len(without(n.words, vagueWords)) > 0 {
+			if n := nameOf(hint); len(lists.Without(n.words, vagueWords)) > 0 {
 				img.names = append(img.names, n)
 			}
 		}
@@ -60,17 +63,17 @@ func (m *matching) dropWhatIsShared() {
 		for _, n := range img.names {
 			names, words = append(names, n.joined), append(words, n.words...)
 		}
-		for _, joined := range unique(names) {
+		for _, joined := range lists.Distinct(names) {
 			hintUsers[joined]++
 		}
-		for _, word := range unique(words) {
+		for _, word := range lists.Distinct(words) {
 			if wordUsers[word]++; wordUsers[word] == len(m.images) {
 				m.projectWords = append(m.projectWords, word)
 			}
 		}
 	}
 	for _, img := range m.images {
-		img.names = append(img.names[:1], filter(img.names[1:], func(n name) bool { return hintUsers[n.joined] == 1 })...)
+		img.names = append(img.names[:1], lists.Filter(img.names[1:], func(n name) bool { return hintUsers[n.joined] == 1 })...)
 	}
 }
 
@@ -79,7 +82,7 @@ func (img *image) take(p *program, from Origin) {
 }
 
 func (m *matching) undecided() []*image {
-	return filter(m.images, func(img *image) bool { return img.chosen == nil })
+	return lists.Filter(m.images, func(img *image) bool { return img.chosen == nil })
 }
 
 func (m *matching) decide() {
@@ -113,8 +116,8 @@ func (m *matching) doubtStaleBuilds() {
 		if img.from.File == "" || len(img.chosen.takenBy) < 2 || !contradicts(roles, img.chosen) {
 			continue
 		}
-		if fitting := filter(m.programs, func(p *program) bool {
-			return p.isDefault && len(p.takenBy) == 0 && containsAny(rolesOf(p.names...), roles)
+		if fitting := lists.Filter(m.programs, func(p *program) bool {
+			return p.isDefault && len(p.takenBy) == 0 && lists.ContainsAny(rolesOf(p.names...), roles)
 		}); len(fitting) > 0 {
 			img.chosen, img.suspects = nil, slices.Concat(fitting, []*program{img.chosen})
 		}
@@ -144,7 +147,7 @@ func (m *matching) play(rank int, clue clue) {
 		}
 		e := clue(n, best[0])
 		mayShare := e.from.File != "" || (e.isExact && rank == 0)
-		free := filter(best, func(p *program) bool { return mayShare || len(p.takenBy) == 0 })
+		free := lists.Filter(best, func(p *program) bool { return mayShare || len(p.takenBy) == 0 })
 		switch {
 		case len(free) > 1:
 			img.options = free
@@ -170,34 +173,34 @@ func (m *matching) play(rank int, clue clue) {
 
 // isConvincing weighs a name that fits a program only in part against the other programs.
 func (m *matching) isConvincing(img *image, n name, winner *program) bool {
-	rivals := filter(img.options, func(p *program) bool { return p != winner && p.isDefault && len(p.takenBy) == 0 })
+	rivals := lists.Filter(img.options, func(p *program) bool { return p != winner && p.isDefault && len(p.takenBy) == 0 })
 	own := rolesOf(n)
 	// billing-ui is not billing/ when there is a frontend/.
-	if len(own) > 0 && !containsAny(rolesOf(winner.names...), own) &&
-		slices.ContainsFunc(rivals, func(p *program) bool { return containsAny(rolesOf(p.names...), own) }) {
+	if len(own) > 0 && !lists.ContainsAny(rolesOf(winner.names...), own) &&
+		slices.ContainsFunc(rivals, func(p *program) bool { return lists.ContainsAny(rolesOf(p.names...), own) }) {
 		return false
 	}
-	specific := without(distinctive(n.words), m.projectWords)
-	if len(specific) == 0 || slices.ContainsFunc(winner.allNames(), func(other name) bool { return containsAny(other.words, specific) }) {
+	specific := lists.Without(distinctive(n.words), m.projectWords)
+	if len(specific) == 0 || slices.ContainsFunc(winner.allNames(), func(other name) bool { return lists.ContainsAny(other.words, specific) }) {
 		return true
 	}
 	// admin-api may be api/ or office/, but it is not frontend/, and hardly app/.
 	return !slices.ContainsFunc(rivals, func(p *program) bool {
-		return !contradicts(own, p) && len(without(p.names[0].words, vagueWords)) > 0
+		return !contradicts(own, p) && len(lists.Without(p.names[0].words, vagueWords)) > 0
 	})
 }
 
 // contradicts reports whether a program is known to be of another kind than an image.
 func contradicts(imageRoles []string, p *program) bool {
 	programRoles := rolesOf(p.names...)
-	return len(imageRoles) > 0 && len(programRoles) > 0 && !containsAny(programRoles, imageRoles)
+	return len(imageRoles) > 0 && len(programRoles) > 0 && !lists.ContainsAny(programRoles, imageRoles)
 }
 
 // shareByStages finds the Dockerfile that has a stage for each of several images.
 func (m *matching) shareByStages() {
 	users := map[*program][]*image{}
 	for _, img := range m.undecided() {
-		fitting := filter(img.options, func(p *program) bool {
+		fitting := lists.Filter(img.options, func(p *program) bool {
 			return p.isDefault && stageNamedLike(p.variantsFor(img.environment)[0].parsed, img) != ""
 		})
 		if len(fitting) == 1 {
@@ -221,7 +224,7 @@ func (m *matching) eliminate() {
 		return
 	}
 	img := left[0]
-	defaults := filter(m.programs, func(p *program) bool { return p.isDefault })
+	defaults := lists.Filter(m.programs, func(p *program) bool { return p.isDefault })
 	isAnother := func(other *image) bool { return other != img && !other.names[0].equals(img.names[0]) }
 	if len(defaults) == 1 && !slices.ContainsFunc(m.images, isAnother) && !livesBeside(img, defaults[0]) {
 		for _, img := range left {
@@ -233,15 +236,15 @@ func (m *matching) eliminate() {
 	if len(left) > 1 || img.sidecar {
 		return
 	}
-	free := filter(defaults, func(p *program) bool { return len(p.takenBy) == 0 })
+	free := lists.Filter(defaults, func(p *program) bool { return len(p.takenBy) == 0 })
 	from := Origin{Reason: "the only Dockerfile left"}
 	if len(free) > 1 {
 		// A build under another name than the image's is of another image.
 		isIts := func(m *mention) bool {
 			return m.purpose == forShippingFromCI && (len(m.images) == 0 || img.names[0].isEmpty())
 		}
-		if free = filter(free, func(p *program) bool { return slices.ContainsFunc(p.mentions, isIts) }); len(free) == 1 {
-			from = filter(free[0].mentions, isIts)[0].origin("the only one that CI builds")
+		if free = lists.Filter(free, func(p *program) bool { return slices.ContainsFunc(p.mentions, isIts) }); len(free) == 1 {
+			from = lists.Filter(free[0].mentions, isIts)[0].origin("the only one that CI builds")
 		}
 	}
 	if len(free) == 1 && !contradicts(rolesOf(img.names...), free[0]) && (len(img.suspects) == 0 || slices.Contains(img.suspects, free[0])) {
@@ -254,5 +257,18 @@ func (m *matching) eliminate() {
 // kind, as server/ may stand without a Dockerfile next to client/.
 func livesBeside(img *image, p *program) bool {
 	parent := filepath.Dir(filepath.Dir(p.variants[0].path))
-	return contradicts(rolesOf(img.names[0]), p) && isFolder(filepath.Join(parent, img.names[0].joined))
+	return contradicts(rolesOf(img.names[0]), p) && checkout.IsFolder(filepath.Join(parent, img.names[0].joined))
+}
+
+// highest keeps the items with the highest score.
+func highest[T any](items []T, score func(T) int) (best []T, top int) {
+	for _, item := range items {
+		switch points := score(item); {
+		case best == nil || points > top:
+			best, top = []T{item}, points
+		case points == top:
+			best = append(best, item)
+		}
+	}
+	return best, top
 }

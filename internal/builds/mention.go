@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -59,7 +60,7 @@ func (m *mention) contextFor(top, dockerfile string) string {
 		folders = upTo(top, filepath.Dir(dockerfile))
 	}
 	for _, folder := range folders {
-		if fits(m.context, folder) && checkout.Within(top, folder) && isFolder(folder) {
+		if fits(m.context, folder) && checkout.Within(top, folder) && checkout.IsFolder(folder) {
 			return folder
 		}
 	}
@@ -95,11 +96,11 @@ func bestMentions(mentions []*mention, environment string) []*mention {
 // naming keeps the mentions that call their build by the best of an image's names that any does.
 func naming(mentions []*mention, names []name) []*mention {
 	for _, n := range names {
-		tagged := filter(mentions, func(m *mention) bool { return slices.ContainsFunc(m.images, n.equals) })
+		tagged := lists.Filter(mentions, func(m *mention) bool { return slices.ContainsFunc(m.images, n.equals) })
 		if len(tagged) > 0 {
 			return tagged
 		}
-		if labelled := filter(mentions, func(m *mention) bool { return slices.ContainsFunc(m.labels, n.equals) }); len(labelled) > 0 {
+		if labelled := lists.Filter(mentions, func(m *mention) bool { return slices.ContainsFunc(m.labels, n.equals) }); len(labelled) > 0 {
 			return labelled
 		}
 	}

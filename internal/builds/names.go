@@ -1,10 +1,14 @@
 package builds
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // A name is the sorted words that tell one program from another: prod-shop-API-image is api, shop.
@@ -27,7 +31,7 @@ func wordsOf(text string) []string {
 
 func nameOf(text string) name {
 	words := withoutEnvironments(wordsOf(text))
-	n := nameFrom(without(words, fillerWords))
+	n := nameFrom(lists.Without(words, fillerWords))
 	n.spelled = strings.Join(words, "")
 	return n
 }
@@ -54,9 +58,9 @@ func (n name) equals(other name) bool {
 // overlap is the shorter name's words if the longer has them all.
 func (n name) overlap(other name) []string {
 	switch {
-	case len(without(n.words, other.words)) == 0:
+	case len(lists.Without(n.words, other.words)) == 0:
 		return n.words
-	case len(without(other.words, n.words)) == 0:
+	case len(lists.Without(other.words, n.words)) == 0:
 		return other.words
 	}
 	return nil
@@ -87,7 +91,7 @@ func rolesOf(names ...name) []string {
 
 // distinctive drops the words that many programs go by.
 func distinctive(words []string) []string {
-	return filter(words, func(word string) bool { return roles[word] == "" && !slices.Contains(vagueWords, word) })
+	return lists.Filter(words, func(word string) bool { return roles[word] == "" && !slices.Contains(vagueWords, word) })
 }
 
 // environmentOf is the environment that the first such word means, or "".
@@ -101,24 +105,11 @@ func environmentOf(words []string) string {
 }
 
 func withoutEnvironments(words []string) []string {
-	return filter(words, func(word string) bool { return environments[word] == "" })
+	return lists.Filter(words, func(word string) bool { return environments[word] == "" })
 }
 
 // lastPart is api for host/shop/api:v1.
 func lastPart(reference string) string {
-	path := pathOf(reference)
-	return path[strings.LastIndex(path, "/")+1:]
-}
-
-func pathOf(reference string) string {
-	path, _ := cutTag(reference)
-	return path
-}
-
-// cutTag gives host/shop/api and v1 for host/shop/api:v1.
-func cutTag(reference string) (path, tag string) {
-	reference, _, _ = strings.Cut(reference, "@")
-	folder := strings.LastIndex(reference, "/") + 1
-	name, tag, _ := strings.Cut(reference[folder:], ":")
-	return reference[:folder] + name, tag
+	_, last := path.Split(imageref.Split(reference).Path)
+	return last
 }

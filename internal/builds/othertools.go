@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -27,7 +28,7 @@ func (r *reader) addWithoutDockerfile(tool, folder string, tags []string, at pla
 	m := describe(request{tags: tags}, at)
 	m.tool, m.labels = tool, nil
 	if dirs := at.in(folder).Dirs; len(dirs) > 0 {
-		m.context = checkout.Preferring(dirs, isFolder)[0]
+		m.context = checkout.Preferring(dirs, checkout.IsFolder)[0]
 	}
 	if n := properName(filepath.Base(m.context)); m.context != r.Top && !n.isEmpty() {
 		m.labels = []name{n}
@@ -113,7 +114,7 @@ func (r *reader) readJibConfig(text string, at place) {
 // otherToolFor is the build by which the project makes an image without a Dockerfile, or nil.
 // One that names no image counts only against a Dockerfile that is a mere guess, and only for an image of its own project.
 func (m *matching) otherToolFor(img *image, builds []*mention, home string) *mention {
-	builds = filter(builds, func(b *mention) bool {
+	builds = lists.Filter(builds, func(b *mention) bool {
 		return b.tool != "" && (b.purpose > forDevelopment || slices.ContainsFunc(b.images, img.names[0].equals))
 	})
 	named := naming(builds, img.names)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -149,7 +150,7 @@ func (r *reader) add(build request, at place) {
 			m.context = resolve(dir, build.context)
 		}
 		known, _, isPattern := strings.Cut(m.dockerfile, unknown)
-		if checkout.Within(r.Top, known) && (isPattern && isFolder(filepath.Dir(known)) || isFile(m.dockerfile)) {
+		if checkout.Within(r.Top, known) && (isPattern && checkout.IsFolder(filepath.Dir(known)) || isFile(m.dockerfile)) {
 			if isPattern {
 				m.images, m.labels = nil, nil // they would name every Dockerfile that fits
 			}
@@ -183,15 +184,15 @@ func describe(build request, at place) *mention {
 			m.labels = append(m.labels, n)
 		}
 	}
-	m.environment = environmentOf(without(words, platformWords))
+	m.environment = environmentOf(lists.Without(words, platformWords))
 	m.setting = slices.Concat(at.labels, at.Cases)
 
 	unshipped := developmentWords
 	if at.purpose == forShippingFromCI {
 		unshipped = testWords // in CI, dev is an environment like any other
 	}
-	isUnfinished := containsAny(wordsOf(m.target), unfinishedStages)
-	if build.exportsFiles || isUnfinished || (containsAny(words, unshipped) && !containsAny(words, shippingWords)) {
+	isUnfinished := lists.ContainsAny(wordsOf(m.target), unfinishedStages)
+	if build.exportsFiles || isUnfinished || (lists.ContainsAny(words, unshipped) && !lists.ContainsAny(words, shippingWords)) {
 		m.purpose = forDevelopment
 	}
 	return m

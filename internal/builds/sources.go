@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func isPattern(source string) bool { return strings.ContainsAny(source, "*?[") }
@@ -23,7 +25,7 @@ func holds(dir, source string) bool {
 // absentFrom lists the sources that a build would miss. A pattern such as yarn.lock* is
 // how a file is made optional, but one such as target/*.jar stands for a build's output.
 func absentFrom(dir string, sources []string) []string {
-	return filter(sources, func(source string) bool {
+	return lists.Filter(sources, func(source string) bool {
 		isOptional := isPattern(source) && (!strings.Contains(source, "/") || strings.HasSuffix(source, "]") ||
 			(strings.HasSuffix(source, "*") && !strings.HasSuffix(source, "/*")))
 		return !isOptional && !holds(dir, source)

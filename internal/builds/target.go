@@ -1,17 +1,21 @@
 package builds
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
+)
 
 // chooseTarget returns the stage to build, or "" for the last.
 func chooseTarget(parsed *dockerfile, img *image, mentions []*mention, isShared bool) (string, Origin) {
 	stages := parsed.stageNames()
-	shipped := filter(mentions, func(m *mention) bool {
+	shipped := lists.Filter(mentions, func(m *mention) bool {
 		// A compose file for a laptop counts only where it builds what production does, or tells several images apart.
 		return m.purpose >= forShippingByHand || (m.purpose == forRunningLocally && (isFinal(m.target) || (isShared && m.target != "")))
 	})
 	own := naming(shipped, img.names)
 	if len(own) == 0 && !isShared {
-		own = filter(shipped, func(m *mention) bool { return m.target == "" || isFinal(m.target) })
+		own = lists.Filter(shipped, func(m *mention) bool { return m.target == "" || isFinal(m.target) })
 	}
 	if own = bestMentions(own, img.environment); len(own) > 0 {
 		first := own[0]
@@ -22,7 +26,7 @@ func chooseTarget(parsed *dockerfile, img *image, mentions []*mention, isShared 
 	if stage := stageNamedLike(parsed, img); isShared && stage != "" {
 		return stage, Origin{Reason: "the stage named like the image"}
 	}
-	if final := filter(stages, isFinal); len(final) == 1 && len(own) == 0 && endsInDevelopment(parsed) {
+	if final := lists.Filter(stages, isFinal); len(final) == 1 && len(own) == 0 && endsInDevelopment(parsed) {
 		return final[0], Origin{Reason: "the last stage is for development or tests"}
 	}
 	return "", Origin{}
@@ -30,12 +34,12 @@ func chooseTarget(parsed *dockerfile, img *image, mentions []*mention, isShared 
 
 func endsInDevelopment(parsed *dockerfile) bool {
 	words := wordsOf(parsed.stages[len(parsed.stages)-1].name)
-	return environmentOf(words) == "dev" || containsAny(words, testWords)
+	return environmentOf(words) == "dev" || lists.ContainsAny(words, testWords)
 }
 
 func isFinal(stage string) bool {
 	words := wordsOf(stage)
-	return len(words) > 0 && len(without(words, finalStages)) == 0
+	return len(words) > 0 && len(lists.Without(words, finalStages)) == 0
 }
 
 // stageNamedLike is the one stage that has the best of an image's names, or "".
@@ -43,12 +47,12 @@ func stageNamedLike(parsed *dockerfile, img *image) string {
 	products := parsed.products()
 	for _, n := range img.names {
 		best, score := highest(products, func(stage string) int {
-			own := nameFrom(without(nameOf(stage).words, finalStages))
+			own := nameFrom(lists.Without(nameOf(stage).words, finalStages))
 			switch {
 			case own.equals(n):
 				return len(n.words) + 1
-			case len(without(own.words, n.words)) == 0:
-				return len(without(own.words, vagueWords))
+			case len(lists.Without(own.words, n.words)) == 0:
+				return len(lists.Without(own.words, vagueWords))
 			}
 			return 0
 		})

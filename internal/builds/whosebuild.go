@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -41,10 +43,10 @@ var (
 
 // buildsAmong keeps the mentions of a Dockerfile that push this image, for whichever environment.
 func (s argumentSearch) buildsAmong(mentions []*mention, target string) (builds []build) {
-	mentions = filter(mentions, func(m *mention) bool {
+	mentions = lists.Filter(mentions, func(m *mention) bool {
 		isAnothers := len(naming([]*mention{m}, s.img.names)) == 0 &&
 			slices.ContainsFunc(s.others, func(other *image) bool { return len(naming([]*mention{m}, other.names)) > 0 })
-		return !isAnothers && !s.isNamedOtherwise(m) && (m.target == target || !containsAny(wordsOf(m.target), unfinishedStages)) && s.mayPush(m)
+		return !isAnothers && !s.isNamedOtherwise(m) && (m.target == target || !lists.ContainsAny(wordsOf(m.target), unfinishedStages)) && s.mayPush(m)
 	})
 	mentions = checkout.Preferring(mentions, func(m *mention) bool {
 		return len(m.images) == 0 || len(naming([]*mention{m}, s.img.names)) > 0
@@ -69,7 +71,7 @@ func (s argumentSearch) isNamedOtherwise(m *mention) bool {
 	own := s.img.names[0]
 	return !own.isEmpty() && len(m.images) > 0 && len(naming([]*mention{m}, s.img.names)) == 0 && !slices.ContainsFunc(m.tags, func(tag string) bool {
 		name := lastPart(tag)
-		return !shell.IsKnown(name) || shell.IsAssumed(tag) || containsAny(wordsOf(shell.Plain(name)), own.words)
+		return !shell.IsKnown(name) || shell.IsAssumed(tag) || lists.ContainsAny(wordsOf(shell.Plain(name)), own.words)
 	})
 }
 
@@ -108,7 +110,7 @@ func (s argumentSearch) weigh(m *mention) build {
 	}
 	// What the reference has too, such as the name of a shared project, is not another's.
 	words := wordsOf(shell.Plain(strings.Join(texts, " / ")))
-	switch isOwn, isOther := s.namesOwn(words), s.namesOther(without(words, s.refWords())); {
+	switch isOwn, isOther := s.namesOwn(words), s.namesOther(lists.Without(words, s.refWords())); {
 	case isOther && !isOwn && (b.fit <= ofAny || s.IsOneOfSeveral || s.img.environment != ""):
 		b.fit = ofAnother
 	case isOwn && !isOther && b.fit == ofAny:
@@ -121,8 +123,8 @@ func (s argumentSearch) weigh(m *mention) build {
 
 // compare tells whether a build's tag is the image's reference.
 func (s argumentSearch) compare(reference string) fit {
-	path, tag := cutTag(reference)
-	ownPath, ownTag := cutTag(interpolation.ReplaceAllString(s.Ref, unknown))
+	ref, own := imageref.Split(reference), imageref.Split(interpolation.ReplaceAllString(s.Ref, unknown))
+	path, tag, ownPath, ownTag := ref.Path, ref.Tag, own.Path, own.Tag
 	if s.ChoseName {
 		path, ownPath = strings.TrimSuffix(path, lastPart(path)), strings.TrimSuffix(ownPath, lastPart(ownPath))
 	}
@@ -130,10 +132,10 @@ func (s argumentSearch) compare(reference string) fit {
 	switch {
 	case s.Ref == "":
 		return ofAny
-	case !mayEqual(path, ownPath), !s.ChoseTag && !version.MatchString(tag) && !mayEqual(tag, cmp.Or(ownTag, "latest")):
+	case !mayEqual(path, ownPath), !s.ChoseTag && !version.MatchString(tag) && !mayEqual(tag, own.TagOrLatest()):
 		return ofAnother
 	case !shell.IsKnown(path + ownPath):
-	case shell.IsKnown(tag) && tag == ownTag, mayBeVersion && (ownTag == "" || ownTag == "latest"):
+	case shell.IsKnown(tag) && tag == ownTag, mayBeVersion && own.TagOrLatest() == imageref.Latest:
 		return ofThis
 	case mayBeVersion && (version.MatchString(ownTag) || !shell.IsKnown(ownTag)):
 		return ofThisPath
@@ -162,12 +164,12 @@ func (s argumentSearch) refWords() []string {
 }
 
 func (s argumentSearch) namesOwn(words []string) bool {
-	return hasName(words, s.Names) || (s.img.environment != "" && environmentOf(without(words, platformWords)) == s.img.environment)
+	return hasName(words, s.Names) || (s.img.environment != "" && environmentOf(lists.Without(words, platformWords)) == s.img.environment)
 }
 
 func (s argumentSearch) namesOther(words []string) bool {
-	own := cmp.Or(s.img.environment, environmentOf(without(slices.Concat(wordsOf(s.Project), s.refWords()), platformWords)))
-	other := environmentOf(without(words, platformWords))
+	own := cmp.Or(s.img.environment, environmentOf(lists.Without(slices.Concat(wordsOf(s.Project), s.refWords()), platformWords)))
+	other := environmentOf(lists.Without(words, platformWords))
 	return hasName(words, s.OtherNames) || (other != "" && other != own && (own != "" || s.IsOneOfSeveral) && !hasName(words, s.Names))
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const (
@@ -75,11 +77,7 @@ func (n node) items() []node {
 	if n.Kind != yaml.SequenceNode {
 		return []node{n}
 	}
-	items := make([]node, len(n.Content))
-	for i, item := range n.Content {
-		items[i] = nodeOf(item)
-	}
-	return items
+	return lists.Map(n.Content, nodeOf)
 }
 
 // fields goes through a mapping: what it merges in with << first, so that its own keys come later and win.

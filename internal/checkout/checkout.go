@@ -2,7 +2,6 @@
 package checkout
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +11,7 @@ import (
 // that holds it in a folder such as infra, as an unpacked archive does, or else dir.
 func Top(dir string) string {
 	for at := dir; ; at = filepath.Dir(at) {
-		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
+		if Exists(filepath.Join(at, ".git")) {
 			return at
 		}
 		if at == filepath.Dir(at) {
@@ -28,7 +27,7 @@ func projectAround(dir string) string {
 			continue
 		}
 		for _, marker := range []string{"Dockerfile", "README.md", ".gitignore", "tfhatch.yaml", "go.mod", "package.json", "pyproject.toml"} {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(at), marker)); err == nil {
+			if Exists(filepath.Join(filepath.Dir(at), marker)) {
 				return filepath.Dir(at)
 			}
 		}

@@ -23,7 +23,7 @@ func Search(top string, matches func(name string) bool, alsoIn ...string) []stri
 	if err != nil {
 		return nil
 	}
-	realTop, realCheckout := resolved(top), resolved(Top(top))
+	realTop, realCheckout := Physical(top), Physical(Top(top))
 	s := search{matches: matches, alsoIn: alsoIn, seen: map[string]bool{}, entriesLeft: math.MaxInt}
 	s.walk(folder{path: top, real: realTop})
 
@@ -82,7 +82,7 @@ func (s *search) walk(dir folder) {
 		case !kind.IsDir() || dir.depth >= maxDepth || (isPassedOver(name) && !slices.Contains(s.alsoIn, name)):
 		case isLink:
 			path := filepath.Join(dir.path, name)
-			s.links = append(s.links, folder{path, resolved(path), dir.depth + 1})
+			s.links = append(s.links, folder{path, Physical(path), dir.depth + 1})
 		default:
 			s.walk(folder{filepath.Join(dir.path, name), filepath.Join(dir.real, name), dir.depth + 1})
 		}
@@ -95,11 +95,4 @@ func isPassedOver(name string) bool {
 		return true
 	}
 	return strings.HasPrefix(name, ".")
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }

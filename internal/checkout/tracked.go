@@ -13,7 +13,7 @@ import (
 func Tracked(files []string) map[string][]byte {
 	tracked, listings := map[string][]byte{}, map[string]string{}
 	for _, file := range files {
-		dir := resolved(filepath.Dir(file))
+		dir := Physical(filepath.Dir(file))
 		top := Top(dir)
 		if _, listed := listings[top]; !listed {
 			listings[top] = "\x00" + string(git(top, "ls-files", "-z"))

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // edit returns a node that says want, keeping all it can of old, which says
@@ -132,9 +134,5 @@ func sortLike(entries []entry, want outline) {
 
 // withoutComments copies n for use in a second place.
 func withoutComments(n *yaml.Node) *yaml.Node {
-	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Alias: n.Alias}
-	for _, child := range n.Content {
-		c.Content = append(c.Content, withoutComments(child))
-	}
-	return c
+	return &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Alias: n.Alias, Content: lists.Map(n.Content, withoutComments)}
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // folder is the absolute path of the folder that the file's paths start from.
@@ -70,10 +72,7 @@ func (dir folder) relativeSecret(path string) string {
 }
 
 func (dir folder) join(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(string(dir), path)
+	return filepath.Clean(checkout.Resolve(string(dir), path))
 }
 
 // within returns the way from parent to path, and whether it stays in parent.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // role is what a passage is to the text around it.
@@ -87,13 +89,7 @@ func split(lines []line) []passage {
 		answered = answered || strings.Contains(text, "googleapi: Error")
 	}
 
-	var kept []passage
-	for _, p := range append(passages, steps) {
-		if len(p.lines) > 0 && p.role != ignored {
-			kept = append(kept, p)
-		}
-	}
-	return kept
+	return lists.Filter(append(passages, steps), func(p passage) bool { return len(p.lines) > 0 && p.role != ignored })
 }
 
 // Docker and Go's clients give their errors no mark, but a warning's sentences do not start like them.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // longestMatch is what the windows onto a long text overlap by, in bytes.
@@ -39,10 +41,7 @@ type fixedWords struct {
 }
 
 func wordsOf(tree *syntax.Regexp) fixedWords {
-	var parts []fixedWords
-	for _, sub := range tree.Sub {
-		parts = append(parts, wordsOf(sub))
-	}
+	parts := lists.Map(tree.Sub, wordsOf)
 	switch tree.Op {
 	case syntax.OpLiteral:
 		return fixedWords{literal: strings.ToLower(string(tree.Rune))}

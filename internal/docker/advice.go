@@ -10,6 +10,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/docker/docker/client"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // ConnectError says why the engine cannot be used, and what would mend that on this machine.
@@ -44,7 +46,7 @@ func (m machine) noAnswer(chosen endpoint, err error) *ConnectError {
 		if chosen.context != "" {
 			failure.Fix = "Check the certificates in `docker context inspect " + shellescape.Quote(chosen.context) + "`."
 		}
-	case chosen == endpoint{host: m.defaultHost} && !exists(chosen.socket()) && !isInstalled("docker"):
+	case chosen == endpoint{host: m.defaultHost} && !checkout.Exists(chosen.socket()) && !isInstalled("docker"):
 		failure.Summary, failure.Fix = "Docker is not installed", "Install it: "+m.installPage()
 		if other, ok := m.otherEndpoint(chosen); ok {
 			failure.Fix = switchTo(chosen, endpoint{host: other.host})

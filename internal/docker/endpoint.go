@@ -12,6 +12,8 @@ import (
 
 	"github.com/docker/docker/client"
 	"github.com/docker/go-connections/tlsconfig"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 const (
@@ -103,7 +105,7 @@ func (e endpoint) client() (*client.Client, error) {
 
 func (e endpoint) withContextTLS(api *client.Client) error {
 	file := func(name string) string {
-		if path := filepath.Join(e.tlsDir, name); exists(path) {
+		if path := filepath.Join(e.tlsDir, name); checkout.Exists(path) {
 			return path
 		}
 		return ""

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/docker/docker/client"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // machine is where engines are looked for. Only the chosen one is ever connected to.
@@ -32,11 +34,6 @@ func thisMachine() machine {
 		os: runtime.GOOS, home: home, configDir: cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker")),
 		runtimeDir: os.Getenv("XDG_RUNTIME_DIR"), defaultHost: client.DefaultDockerHost, kernelSettings: "/proc/sys",
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func isInstalled(command string) bool {
@@ -61,7 +58,7 @@ func (m machine) otherEndpoint(chosen endpoint) (endpoint, bool) {
 		candidates = append(candidates, endpoint{host: "unix://" + socket})
 	}
 	for _, candidate := range candidates {
-		if socket := candidate.socket(); exists(socket) && realPath(socket) != realPath(chosen.socket()) {
+		if socket := candidate.socket(); checkout.Exists(socket) && realPath(socket) != realPath(chosen.socket()) {
 			return candidate, true
 		}
 	}
@@ -107,7 +104,7 @@ func (m machine) productAt(e endpoint) (product, bool) {
 		return product{"Rootless Docker", "Run `systemctl --user start docker`."}, true
 	case e.host != m.defaultHost:
 		return product{}, false
-	case m.os == "linux" && (isInstalled("dockerd") || exists(e.socket())):
+	case m.os == "linux" && (isInstalled("dockerd") || checkout.Exists(e.socket())):
 		return product{"Docker", "Run `sudo systemctl start docker`."}, true
 	// Colima and Rancher Desktop take their contexts away when they stop.
 	case isInstalled("colima"):

@@ -11,6 +11,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
@@ -23,7 +24,7 @@ func (e *Engine) Push(ctx context.Context, id, ref, user, password string, watch
 	if err := e.ask(ctx, func(ctx context.Context) error { return e.api.ImageTag(ctx, id, ref) }); err != nil {
 		return "", err
 	}
-	host, _, _ := strings.Cut(ref, "/")
+	host := imageref.Split(ref).Host()
 	auth, err := registry.EncodeAuthConfig(registry.AuthConfig{Username: user, Password: password, ServerAddress: host})
 	if err != nil {
 		return "", err

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/moby/patternmatcher"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // Contents is a source whose context has been gone through. Only such a one can be built.
@@ -185,7 +187,7 @@ func (w *walk) visit(name string, entry fs.DirEntry, err error) error {
 // isGitStore holds for the large folders of a repository, which repeat no address.
 func (w *walk) isGitStore(name string) bool {
 	base := path.Base(name)
-	return (base == "objects" || base == "refs" || base == "lfs") && strings.Contains("/"+name, "/.git/") && exists(w.path(path.Dir(name)+"/config"))
+	return (base == "objects" || base == "refs" || base == "lfs") && strings.Contains("/"+name, "/.git/") && checkout.Exists(w.path(path.Dir(name)+"/config"))
 }
 
 // byPath agrees with addedPatterns.

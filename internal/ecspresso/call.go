@@ -7,13 +7,11 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/subprocess"
 )
 
@@ -30,15 +28,6 @@ type Call struct {
 	Log    func(line string)
 }
 
-// config is the config's path, as short as it can be from Dir.
-func (c Call) config() string {
-	if !checkout.Within(c.Dir, c.Config) || !filepath.IsAbs(c.Config) {
-		return c.Config
-	}
-	relative, _ := filepath.Rel(c.Dir, c.Config) // it is within
-	return relative
-}
-
 func (c Call) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -50,15 +39,9 @@ func (c Call) absolute(path string) string {
 
 // overruled are the variables that would change what a call does or prints. The debug log shows whole
 // definitions. Other ECSPRESSO_ variables stay: they say what to deploy, and a template may ask for any.
-var overruled = []string{"ECSPRESSO_CONFIG", "ECSPRESSO_DRY_RUN", "ECSPRESSO_DEBUG", "ECSPRESSO_LOG_FORMAT", "ECSPRESSO_COLOR"}
-
-func environment(env []string) []string {
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(overruled, name)
-	})
-	// Not --no-color, which early releases of version 2 refuse.
-	return append(env, "ECSPRESSO_COLOR=false")
+// Colour is not turned off with --no-color, which early releases of version 2 refuse.
+var overruled = map[string]string{
+	"ECSPRESSO_CONFIG": "", "ECSPRESSO_DRY_RUN": "", "ECSPRESSO_DEBUG": "", "ECSPRESSO_LOG_FORMAT": "", "ECSPRESSO_COLOR": "false",
 }
 
 var (
@@ -81,9 +64,9 @@ func (p Program) run(ctx context.Context, c Call, stdout io.Writer, args ...stri
 		}
 	})
 	verb := args[0]
-	args = append(args, "--config", c.config())
+	args = append(args, "--config", subprocess.Below(c.Dir, c.Config))
 	cmd := subprocess.Command(ctx, p.Path, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, environment(c.Env), stopTimeout
+	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, subprocess.WithEnv(c.Env, overruled), stopTimeout
 	cmd.Stdout, cmd.Stderr = cmp.Or[io.Writer](stdout, lines), lines
 
 	log(subprocess.Typed(c.Dir, "ecspresso "+shellescape.QuoteCommand(args)))

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // node is a value of YAML, JSON or Jsonnet. The zero node is one that is absent.
@@ -55,9 +56,7 @@ func nodeOf(decoded any) node {
 			n.fields[strings.ToLower(name)] = nodeOf(field)
 		}
 	case []any:
-		for _, item := range value {
-			n.items = append(n.items, nodeOf(item))
-		}
+		n.items = lists.Map(value, nodeOf)
 	default:
 		n.text = fmt.Sprint(value)
 	}
@@ -103,9 +102,7 @@ func (a anchors) nodeOf(from *yaml.Node) node {
 	case yaml.AliasNode:
 		return a[from.Alias]
 	case yaml.SequenceNode:
-		for _, item := range from.Content {
-			n.items = append(n.items, a.nodeOf(item))
-		}
+		n.items = lists.Map(from.Content, a.nodeOf)
 	case yaml.MappingNode:
 		n.fields = map[string]node{}
 		for i := 0; i+1 < len(from.Content); i += 2 {

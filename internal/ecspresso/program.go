@@ -28,7 +28,7 @@ func Locate(ctx context.Context) (Program, error) {
 		return Program{}, ErrNotInstalled
 	}
 	cmd := subprocess.Command(ctx, path, "version")
-	cmd.Env, cmd.WaitDelay = environment(cmd.Environ()), stopTimeout
+	cmd.Env, cmd.WaitDelay = subprocess.WithEnv(cmd.Environ(), overruled), stopTimeout
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return Program{}, fmt.Errorf("%s version: %w: %.500s", path, err, bytes.TrimSpace(out))
@@ -46,7 +46,7 @@ func Locate(ctx context.Context) (Program, error) {
 // Render asks ecspresso what a config deploys. It reads the states, so they must have been applied.
 // ecspresso changes nothing for it, but does run the commands of external plugins.
 func (p Program) Render(ctx context.Context, c Call) (Deployment, error) {
-	r := newReader(c.absolute(c.config()), Values{})
+	r := newReader(c.absolute(subprocess.Below(c.Dir, c.Config)), Values{})
 	config, err := p.render(ctx, c, "config", parseYAML)
 	if err != nil {
 		return Deployment{}, err

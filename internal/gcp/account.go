@@ -1,7 +1,9 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -12,8 +14,18 @@ import (
 
 	"cloud.google.com/go/auth"
 	"golang.org/x/net/http/httpproxy"
+	"google.golang.org/api/artifactregistry/v1"
+	"google.golang.org/api/cloudbilling/v1"
+	"google.golang.org/api/cloudresourcemanager/v1"
+	"google.golang.org/api/iam/v1"
+	"google.golang.org/api/logging/v2"
 	"google.golang.org/api/option"
+	"google.golang.org/api/run/v2"
+	"google.golang.org/api/secretmanager/v1"
+	"google.golang.org/api/serviceusage/v1"
+	"google.golang.org/api/storage/v1"
 
+	"github.com/tfhatch/tfhatch/internal/cloudclock"
 	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
@@ -42,7 +54,17 @@ type Account struct {
 
 	config Config
 	client *http.Client
-	clock  cloudClock
+	clock  cloudclock.Clock
+
+	storage    *storage.Service
+	usage      *serviceusage.Service
+	projects   *cloudresourcemanager.Service
+	billing    *cloudbilling.APIService
+	iam        *iam.Service
+	registries *artifactregistry.Service
+	secrets    *secretmanager.Service
+	run        *run.Service
+	logging    *logging.Service
 
 	mu       sync.Mutex // guards the rest
 	identity identity
@@ -55,7 +77,7 @@ func SignIn(ctx context.Context, config Config) (*Account, error) {
 	config.Hide(config.Login.AccessToken)
 	a := &Account{Source: config.Login.describe(), config: config}
 	a.client = &http.Client{Transport: stall.Transport{Send: authorised{a, newTransport()}.RoundTrip, Limit: config.Patience}}
-	if err := a.readCredentials(); err != nil {
+	if err := cmp.Or(a.readCredentials(), a.makeClients(ctx)); err != nil {
 		return nil, err
 	}
 	if a.identity.origin == metadataServer {
@@ -66,6 +88,9 @@ func SignIn(ctx context.Context, config Config) (*Account, error) {
 	}
 	return a, nil
 }
+
+// Now returns the time by the cloud's clock.
+func (a *Account) Now() time.Time { return a.clock.Now() }
 
 // authorised signs requests itself. Google's transport would also send the
 // quota project of the default credentials, which the provider does not.
@@ -98,9 +123,25 @@ func (t authorised) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := t.base.RoundTrip(request)
 	if err == nil {
-		t.account.clock.observe(response.Header.Get("Date"))
+		t.account.clock.Observe(response.Header.Get("Date"))
 	}
 	return response, err
+}
+
+// makeClients sends no request.
+func (a *Account) makeClients(ctx context.Context) error {
+	var errs [9]error
+	at := a.config.Endpoints
+	a.storage, errs[0] = storage.NewService(ctx, a.optionsAt(at.Storage)...)
+	a.usage, errs[1] = serviceusage.NewService(ctx, a.options(at.ServiceUsage)...)
+	a.projects, errs[2] = cloudresourcemanager.NewService(ctx, a.options(at.ResourceManager)...)
+	a.billing, errs[3] = cloudbilling.NewService(ctx, a.options(at.Billing)...)
+	a.iam, errs[4] = iam.NewService(ctx, a.options(at.IAM)...)
+	a.registries, errs[5] = artifactregistry.NewService(ctx, a.options(at.ArtifactRegistry)...)
+	a.secrets, errs[6] = secretmanager.NewService(ctx, a.options(at.SecretManager)...)
+	a.run, errs[7] = run.NewService(ctx, a.options(at.CloudRun)...)
+	a.logging, errs[8] = logging.NewService(ctx, a.options(at.Logging)...)
+	return errors.Join(errs[:]...)
 }
 
 var versionSuffix = regexp.MustCompile(`v\d+/?$`)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"google.golang.org/api/serviceusage/v1"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // The most services that one request may name.
@@ -19,33 +21,21 @@ const (
 
 const operationInterval = time.Second
 
-func (a *Account) serviceUsage(ctx context.Context) (*serviceusage.Service, error) {
-	return serviceusage.NewService(ctx, a.options(a.config.Endpoints.ServiceUsage)...)
-}
-
 // APIEnabled asks Service Usage, which says yes some time before the API itself does.
 func (a *Account) APIEnabled(ctx context.Context, project, name string) (bool, error) {
-	api, err := a.serviceUsage(ctx)
-	if err != nil {
-		return false, err
-	}
-	service, err := api.Services.Get("projects/" + project + "/services/" + name).Context(ctx).Do()
+	service, err := a.usage.Services.Get("projects/" + project + "/services/" + name).Context(ctx).Do()
 	return err == nil && service.State == "ENABLED", err
 }
 
 // DisabledAPIs returns those of the named APIs that are not enabled, in the order given.
 func (a *Account) DisabledAPIs(ctx context.Context, project string, names []string) ([]string, error) {
-	api, err := a.serviceUsage(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var enabled []string
-	for batch := range slices.Chunk(distinct(names), mostToGet) {
+	for batch := range slices.Chunk(lists.Distinct(names), mostToGet) {
 		var paths []string
 		for _, name := range batch {
 			paths = append(paths, "projects/"+project+"/services/"+name)
 		}
-		answer, err := api.Services.BatchGet("projects/" + project).Names(paths...).Context(ctx).Do()
+		answer, err := a.usage.Services.BatchGet("projects/" + project).Names(paths...).Context(ctx).Do()
 		if err != nil {
 			return nil, err
 		}
@@ -55,25 +45,21 @@ func (a *Account) DisabledAPIs(ctx context.Context, project string, names []stri
 			}
 		}
 	}
-	return without(distinct(names), enabled), nil
+	return lists.Without(lists.Distinct(names), enabled), nil
 }
 
 // EnableAPIs returns once Service Usage has finished. The APIs may refuse calls for some minutes more.
 func (a *Account) EnableAPIs(ctx context.Context, project string, names []string) error {
-	api, err := a.serviceUsage(ctx)
-	if err != nil {
-		return err
-	}
-	for batch := range slices.Chunk(distinct(names), mostToEnable) {
+	for batch := range slices.Chunk(lists.Distinct(names), mostToEnable) {
 		request := &serviceusage.BatchEnableServicesRequest{ServiceIds: batch}
-		operation, err := api.Services.BatchEnable("projects/"+project, request).Context(ctx).Do()
+		operation, err := a.usage.Services.BatchEnable("projects/"+project, request).Context(ctx).Do()
 		for err == nil && !operation.Done {
 			select {
 			case <-time.After(operationInterval):
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-			operation, err = api.Operations.Get(operation.Name).Context(ctx).Do()
+			operation, err = a.usage.Operations.Get(operation.Name).Context(ctx).Do()
 		}
 		if err != nil {
 			return err
@@ -84,26 +70,4 @@ func (a *Account) EnableAPIs(ctx context.Context, project string, names []string
 		}
 	}
 	return nil
-}
-
-// distinct keeps the first of each name.
-func distinct(names []string) []string {
-	var kept []string
-	for _, name := range names {
-		if !slices.Contains(kept, name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
-}
-
-// without returns nil when nothing is left.
-func without(names, unwanted []string) []string {
-	var kept []string
-	for _, name := range names {
-		if !slices.Contains(unwanted, name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
 }

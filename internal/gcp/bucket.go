@@ -9,6 +9,8 @@ import (
 
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/storage/v1"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // An old version of the state expires only when it meets both of these.
@@ -27,11 +29,7 @@ func statesUnder(api *storage.Service, bucket, prefix string) *storage.ObjectsLi
 
 // BucketExists lists objects as the backend does, so it needs no more rights than Terraform.
 func (a *Account) BucketExists(ctx context.Context, name, prefix string) (bool, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return false, err
-	}
-	_, err = statesUnder(api, name, prefix).MaxResults(1).Context(ctx).Do()
+	_, err := statesUnder(a.storage, name, prefix).MaxResults(1).Context(ctx).Do()
 	if IsNotFound(err) {
 		return false, nil
 	}
@@ -41,12 +39,8 @@ func (a *Account) BucketExists(ctx context.Context, name, prefix string) (bool, 
 // Workspaces returns, sorted, the workspaces that have a state object under a gcs
 // backend's prefix. The state may be empty: a mere init writes one. An absent bucket has none.
 func (a *Account) Workspaces(ctx context.Context, bucket, prefix string) ([]string, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return nil, err
-	}
 	var workspaces []string
-	err = statesUnder(api, bucket, prefix).Pages(ctx, func(page *storage.Objects) error {
+	err := statesUnder(a.storage, bucket, prefix).Pages(ctx, func(page *storage.Objects) error {
 		for _, object := range page.Items {
 			if name, ok := strings.CutSuffix(path.Base(object.Name), ".tfstate"); ok {
 				workspaces = append(workspaces, name)
@@ -66,12 +60,8 @@ func (a *Account) Workspaces(ctx context.Context, bucket, prefix string) ([]stri
 // ProjectHasBucket looks for a bucket among a project's own. It tells a bucket
 // that is closed to this account from one that belongs to somebody else.
 func (a *Account) ProjectHasBucket(ctx context.Context, project, name string) (bool, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return false, err
-	}
 	found := false
-	err = api.Buckets.List(project).Prefix(name).Pages(ctx, func(page *storage.Buckets) error {
+	err := a.storage.Buckets.List(project).Prefix(name).Pages(ctx, func(page *storage.Buckets) error {
 		found = found || slices.ContainsFunc(page.Items, func(bucket *storage.Bucket) bool { return bucket.Name == name })
 		return nil
 	})
@@ -80,11 +70,7 @@ func (a *Account) ProjectHasBucket(ctx context.Context, project, name string) (b
 
 // BucketProject returns the number of the project that owns a bucket.
 func (a *Account) BucketProject(ctx context.Context, name string) (number string, found bool, err error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return "", false, err
-	}
-	bucket, err := api.Buckets.Get(name).Context(ctx).Do()
+	bucket, err := a.storage.Buckets.Get(name).Context(ctx).Do()
 	if IsNotFound(err) {
 		return "", false, nil
 	} else if err != nil {
@@ -104,15 +90,11 @@ type BucketSettings struct {
 
 // CreateBucket creates a bucket as the provider would, so that it can be imported and kept.
 func (a *Account) CreateBucket(ctx context.Context, settings BucketSettings) error {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return err
-	}
-	insert := api.Buckets.Insert(settings.Project, settings.bucket())
+	insert := a.storage.Buckets.Insert(settings.Project, settings.bucket())
 	if settings.ObjectRetention {
 		insert.EnableObjectRetention(true)
 	}
-	_, err = insert.Context(ctx).Do()
+	_, err := insert.Context(ctx).Do()
 	return err
 }
 
@@ -140,44 +122,27 @@ func (s BucketSettings) bucket() *storage.Bucket {
 		bucket.Autoclass = &storage.BucketAutoclass{Enabled: true}
 	}
 	if len(s.DataLocations) > 0 {
-		bucket.CustomPlacementConfig = &storage.BucketCustomPlacementConfig{}
-		for _, location := range s.DataLocations {
-			bucket.CustomPlacementConfig.DataLocations = append(bucket.CustomPlacementConfig.DataLocations, strings.ToUpper(location))
-		}
+		bucket.CustomPlacementConfig = &storage.BucketCustomPlacementConfig{DataLocations: lists.Map(s.DataLocations, strings.ToUpper)}
 	}
 	return bucket
 }
 
 // CreateStateBucket creates a bucket fit for state: versioned and never public.
 func (a *Account) CreateStateBucket(ctx context.Context, name, project, location string) error {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return err
-	}
-	_, err = api.Buckets.Insert(project, &storage.Bucket{
-		Name: name, Location: location,
-		Versioning: &storage.BucketVersioning{Enabled: true},
-		IamConfiguration: &storage.BucketIamConfiguration{
-			UniformBucketLevelAccess: &storage.BucketIamConfigurationUniformBucketLevelAccess{Enabled: true},
-			PublicAccessPrevention:   "enforced",
+	bucket := BucketSettings{Name: name, Location: location, Versioning: true, UniformAccess: true, PublicAccessPrevention: "enforced"}.bucket()
+	bucket.Lifecycle = &storage.BucketLifecycle{Rule: []*storage.BucketLifecycleRule{{
+		Action: &storage.BucketLifecycleRuleAction{Type: "Delete"},
+		Condition: &storage.BucketLifecycleRuleCondition{
+			IsLive: googleapi.Bool(false), DaysSinceNoncurrentTime: keptDays, NumNewerVersions: keptVersions,
 		},
-		Lifecycle: &storage.BucketLifecycle{Rule: []*storage.BucketLifecycleRule{{
-			Action: &storage.BucketLifecycleRuleAction{Type: "Delete"},
-			Condition: &storage.BucketLifecycleRuleCondition{
-				IsLive: googleapi.Bool(false), DaysSinceNoncurrentTime: keptDays, NumNewerVersions: keptVersions,
-			},
-		}}},
-	}).Context(ctx).Do()
+	}}}
+	_, err := a.storage.Buckets.Insert(project, bucket).Context(ctx).Do()
 	return err
 }
 
 // FindObject names the first of a bucket's objects that is wanted, old versions included, or returns "". An absent bucket has none.
 func (a *Account) FindObject(ctx context.Context, bucket string, wanted func(name string) bool) (string, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return "", err
-	}
-	for call := api.Objects.List(bucket).Versions(true).Fields("nextPageToken", "items(name)").Context(ctx); ; {
+	for call := a.storage.Objects.List(bucket).Versions(true).Fields("nextPageToken", "items(name)").Context(ctx); ; {
 		page, err := call.Do()
 		if IsNotFound(err) {
 			return "", nil
@@ -198,15 +163,31 @@ func (a *Account) FindObject(ctx context.Context, bucket string, wanted func(nam
 
 // BucketKey names the KMS key with which a bucket encrypts by default, or returns "".
 func (a *Account) BucketKey(ctx context.Context, name string) (string, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return "", err
-	}
-	bucket, err := api.Buckets.Get(name).Context(ctx).Do()
+	bucket, err := a.storage.Buckets.Get(name).Context(ctx).Do()
 	if IsNotFound(err) || (err == nil && bucket.Encryption == nil) {
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
 	return bucket.Encryption.DefaultKmsKeyName, nil
+}
+
+// ObjectNames lists a bucket's live objects, and stops after the page that reaches limit. An absent bucket has none.
+func (a *Account) ObjectNames(ctx context.Context, bucket string, limit int) (names []string, isCutShort bool, err error) {
+	for call := a.storage.Objects.List(bucket).Fields("nextPageToken", "items(name)").Context(ctx); len(names) < limit; {
+		page, err := call.Do()
+		if IsNotFound(err) {
+			return nil, false, nil
+		} else if err != nil {
+			return nil, false, err
+		}
+		for _, object := range page.Items {
+			names = append(names, object.Name)
+		}
+		if page.NextPageToken == "" {
+			return names, false, nil
+		}
+		call.PageToken(page.NextPageToken)
+	}
+	return names, true, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"google.golang.org/api/googleapi"
@@ -18,16 +19,10 @@ func hasStatus(err error, status int) bool {
 // mentions looks in the whole answer: an error's text leaves out parts of it.
 func mentions(err error, marks ...string) bool {
 	answer, ok := errors.AsType[*googleapi.Error](err)
-	for _, mark := range marks {
-		if ok && (strings.Contains(answer.Message, mark) || strings.Contains(answer.Body, mark)) {
-			return true
-		}
-	}
-	return false
+	return ok && slices.ContainsFunc(marks, func(mark string) bool {
+		return strings.Contains(answer.Message, mark) || strings.Contains(answer.Body, mark)
+	})
 }
-
-// IsUnauthenticated reports whether err says that the token has expired or is not valid.
-func IsUnauthenticated(err error) bool { return hasStatus(err, http.StatusUnauthorized) }
 
 // IsNotFound reports whether err says that there is no such thing.
 func IsNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }

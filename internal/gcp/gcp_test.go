@@ -67,3 +67,6 @@ func TestBadCredentialsAreNamedAndNotRepeated(t *testing.T) {
 		}
 	}
 }
+
+// IsUnauthenticated reports whether err says that the token has expired or is not valid.
+func IsUnauthenticated(err error) bool { return hasStatus(err, http.StatusUnauthorized) }

@@ -14,6 +14,8 @@ import (
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/impersonate"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 const (
@@ -87,7 +89,7 @@ func keyIdentity(base *auth.Credentials, from origin) identity {
 // read finds the credentials as they are now. Relative paths start at dir, where Terraform runs.
 func (l Login) read(dir string) (identity, error) {
 	if l.AccessToken != "" {
-		if token, err := os.ReadFile(locate(dir, l.AccessToken)); err == nil {
+		if token, err := os.ReadFile(checkout.Locate(dir, l.AccessToken)); err == nil {
 			return tokenIdentity(string(token), tokenFile), nil
 		}
 		return tokenIdentity(l.AccessToken, bareToken), nil
@@ -114,7 +116,7 @@ func (l Login) read(dir string) (identity, error) {
 func (l Login) readKey(dir string) (identity, error) {
 	contents, from := []byte(l.Credentials), givenKey
 	if !strings.Contains(l.Credentials, "{") {
-		path := locate(dir, l.Credentials)
+		path := checkout.Locate(dir, l.Credentials)
 		var err error
 		if contents, err = os.ReadFile(path); err != nil {
 			if len(l.Credentials) > longestPath {
@@ -145,9 +147,7 @@ func isDefaultLoginFile(path string) bool {
 	} else if dir == "" {
 		dir = filepath.Join(os.Getenv("HOME"), ".config", "gcloud")
 	}
-	named, namedErr := os.Stat(path)
-	written, writtenErr := os.Stat(filepath.Join(dir, "application_default_credentials.json"))
-	return namedErr == nil && writtenErr == nil && os.SameFile(named, written)
+	return checkout.SameFile(path, filepath.Join(dir, "application_default_credentials.json"))
 }
 
 func (l Login) impersonating(base *auth.Credentials) (*auth.Credentials, error) {
@@ -171,14 +171,4 @@ func (l Login) describe() string {
 		return "impersonated through " + source
 	}
 	return source
-}
-
-func locate(dir, path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return filepath.Join(home, path[2:])
-	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }

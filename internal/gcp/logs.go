@@ -25,11 +25,7 @@ const containerLogs = `("run.googleapis.com%2Fstdout" OR "run.googleapis.com%2Fs
 // RevisionLog returns the last lines that a service's latest created revision
 // logged, oldest first. Lines take some seconds to arrive, so there may be none yet.
 func (a *Account) RevisionLog(ctx context.Context, name RunName, lines int) ([]string, error) {
-	cloudRun, err := a.cloudRun(ctx)
-	if err != nil {
-		return nil, err
-	}
-	service, err := cloudRun.Services.Get(name.in("services")).Context(ctx).Do()
+	service, err := a.run.Projects.Locations.Services.Get(name.in("services")).Context(ctx).Do()
 	if IsNotFound(err) {
 		return nil, nil
 	} else if err != nil || service.LatestCreatedRevision == "" || lines <= 0 {
@@ -50,16 +46,12 @@ func revisionFilter(name RunName, revision, created string) string {
 }
 
 func (a *Account) lastLogLines(ctx context.Context, project, filter string, count int) ([]string, error) {
-	api, err := logging.NewService(ctx, a.options(a.config.Endpoints.Logging)...)
-	if err != nil {
-		return nil, err
-	}
 	request := &logging.ListLogEntriesRequest{
 		ResourceNames: []string{"projects/" + project}, Filter: filter, OrderBy: "timestamp desc", PageSize: int64(min(count, largestLogPage)),
 	}
 	var lines []string
 	for range mostLogPages {
-		page, err := api.Entries.List(request).Context(ctx).Do()
+		page, err := a.logging.Entries.List(request).Context(ctx).Do()
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,8 @@ import (
 	"google.golang.org/api/artifactregistry/v1"
 	"google.golang.org/api/cloudresourcemanager/v1"
 	"google.golang.org/api/iam/v1"
-	"google.golang.org/api/storage/v1"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const (
@@ -24,14 +25,14 @@ type permissionTest func(permissions []string) (held []string, err error)
 // It fails the whole request, at times without being named, so a batch is halved until it is alone.
 func (test permissionTest) missing(permissions []string) ([]string, error) {
 	var missing []string
-	batches := slices.Collect(slices.Chunk(distinct(permissions), mostPermissions))
+	batches := slices.Collect(slices.Chunk(lists.Distinct(permissions), mostPermissions))
 	understood := false // the API has answered, or has named a permission as its reason
 	for asked := 1; len(batches) > 0; asked++ {
 		batch := batches[0]
 		batches = batches[1:]
 		held, err := test(batch)
 		if err == nil {
-			missing, understood = append(missing, without(batch, held)...), true
+			missing, understood = append(missing, lists.Without(batch, held)...), true
 			continue
 		}
 		if half := len(batch) / 2; half > 0 {
@@ -49,12 +50,8 @@ func (test permissionTest) missing(permissions []string) ([]string, error) {
 // MissingOnProject returns the permissions that the account lacks on a project as
 // a whole. It may still hold them on single resources.
 func (a *Account) MissingOnProject(ctx context.Context, project string, permissions []string) ([]string, error) {
-	api, err := cloudresourcemanager.NewService(ctx, a.options(a.config.Endpoints.ResourceManager)...)
-	if err != nil {
-		return nil, err
-	}
 	return permissionTest(func(batch []string) ([]string, error) {
-		answer, err := api.Projects.TestIamPermissions(project, &cloudresourcemanager.TestIamPermissionsRequest{Permissions: batch}).Context(ctx).Do()
+		answer, err := a.projects.Projects.TestIamPermissions(project, &cloudresourcemanager.TestIamPermissionsRequest{Permissions: batch}).Context(ctx).Do()
 		if err != nil {
 			return nil, err
 		}
@@ -64,12 +61,8 @@ func (a *Account) MissingOnProject(ctx context.Context, project string, permissi
 
 // MissingOnBucket returns the permissions that the account lacks on a bucket.
 func (a *Account) MissingOnBucket(ctx context.Context, bucket string, permissions []string) ([]string, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return nil, err
-	}
 	return permissionTest(func(batch []string) ([]string, error) {
-		answer, err := api.Buckets.TestIamPermissions(bucket, batch).Context(ctx).Do()
+		answer, err := a.storage.Buckets.TestIamPermissions(bucket, batch).Context(ctx).Do()
 		if err != nil {
 			return nil, err
 		}
@@ -80,13 +73,9 @@ func (a *Account) MissingOnBucket(ctx context.Context, bucket string, permission
 // MissingOnRepository returns the permissions that the account lacks on a
 // repository. On one that does not exist, that may be all of them, with no error.
 func (a *Account) MissingOnRepository(ctx context.Context, project, location, id string, permissions []string) ([]string, error) {
-	api, err := artifactregistry.NewService(ctx, a.options(a.config.Endpoints.ArtifactRegistry)...)
-	if err != nil {
-		return nil, err
-	}
 	return permissionTest(func(batch []string) ([]string, error) {
 		request := &artifactregistry.TestIamPermissionsRequest{Permissions: batch}
-		answer, err := api.Projects.Locations.Repositories.TestIamPermissions(repositoryName(project, location, id), request).Context(ctx).Do()
+		answer, err := a.registries.Projects.Locations.Repositories.TestIamPermissions(repositoryName(project, location, id), request).Context(ctx).Do()
 		if err != nil {
 			return nil, err
 		}
@@ -96,13 +85,9 @@ func (a *Account) MissingOnRepository(ctx context.Context, project, location, id
 
 // MissingOnServiceAccount returns the permissions that the account lacks on a service account.
 func (a *Account) MissingOnServiceAccount(ctx context.Context, email string, permissions []string) ([]string, error) {
-	api, err := iam.NewService(ctx, a.options(a.config.Endpoints.IAM)...)
-	if err != nil {
-		return nil, err
-	}
 	return permissionTest(func(batch []string) ([]string, error) {
 		request := &iam.TestIamPermissionsRequest{Permissions: batch}
-		answer, err := api.Projects.ServiceAccounts.TestIamPermissions("projects/-/serviceAccounts/"+email, request).Context(ctx).Do()
+		answer, err := a.iam.Projects.ServiceAccounts.TestIamPermissions("projects/-/serviceAccounts/"+email, request).Context(ctx).Do()
 		if err != nil {
 			return nil, err
 		}

@@ -6,10 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-
-	"google.golang.org/api/artifactregistry/v1"
-	"google.golang.org/api/cloudbilling/v1"
-	"google.golang.org/api/cloudresourcemanager/v1"
 )
 
 // ErrNoProject means that a project does not exist, is being deleted, or is
@@ -18,11 +14,7 @@ var ErrNoProject = errors.New("the project cannot be used")
 
 // ProjectNumber returns the number of a project that is there and active.
 func (a *Account) ProjectNumber(ctx context.Context, id string) (string, error) {
-	api, err := cloudresourcemanager.NewService(ctx, a.options(a.config.Endpoints.ResourceManager)...)
-	if err != nil {
-		return "", err
-	}
-	project, err := api.Projects.Get(id).Context(ctx).Do()
+	project, err := a.projects.Projects.Get(id).Context(ctx).Do()
 	switch {
 	case IsQuotaProjectDenied(err):
 		return "", err
@@ -38,11 +30,7 @@ func (a *Account) ProjectNumber(ctx context.Context, id string) (string, error) 
 
 // BillingEnabled reports whether a project is linked to an open billing account.
 func (a *Account) BillingEnabled(ctx context.Context, project string) (bool, error) {
-	api, err := cloudbilling.NewService(ctx, a.options(a.config.Endpoints.Billing)...)
-	if err != nil {
-		return false, err
-	}
-	info, err := api.Projects.GetBillingInfo("projects/" + project).Context(ctx).Do()
+	info, err := a.billing.Projects.GetBillingInfo("projects/" + project).Context(ctx).Do()
 	return err == nil && info.BillingEnabled, err
 }
 
@@ -52,11 +40,7 @@ func repositoryName(project, location, id string) string {
 
 // RegistryURI returns a repository's registry_uri, and whether the repository exists.
 func (a *Account) RegistryURI(ctx context.Context, project, location, id string) (string, bool, error) {
-	api, err := artifactregistry.NewService(ctx, a.options(a.config.Endpoints.ArtifactRegistry)...)
-	if err != nil {
-		return "", false, err
-	}
-	repository, err := api.Projects.Locations.Repositories.Get(repositoryName(project, location, id)).Context(ctx).Do()
+	repository, err := a.registries.Projects.Locations.Repositories.Get(repositoryName(project, location, id)).Context(ctx).Do()
 	if IsNotFound(err) {
 		return "", false, nil
 	} else if err != nil {

@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"google.golang.org/api/run/v2"
+
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // RunName identifies a Cloud Run service, job or worker pool. The v2 API also
@@ -53,21 +56,9 @@ func unread(err error) (RunStatus, error) {
 	return RunStatus{}, err
 }
 
-func (a *Account) cloudRun(ctx context.Context) (*run.ProjectsLocationsService, error) {
-	api, err := run.NewService(ctx, a.options(a.config.Endpoints.CloudRun)...)
-	if err != nil {
-		return nil, err
-	}
-	return api.Projects.Locations, nil
-}
-
 // ServiceStatus reads a service and its latest ready revision.
 func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, error) {
-	api, err := a.cloudRun(ctx)
-	if err != nil {
-		return RunStatus{}, err
-	}
-	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
+	service, err := a.run.Projects.Locations.Services.Get(name.in("services")).Context(ctx).Do()
 	if err != nil {
 		return unread(err)
 	}
@@ -78,7 +69,7 @@ func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, e
 		return status, nil
 	}
 
-	revision, err := api.Services.Revisions.Get(name.in("services") + "/revisions/" + path.Base(service.LatestReadyRevision)).Context(ctx).Do()
+	revision, err := a.run.Projects.Locations.Services.Revisions.Get(name.in("services") + "/revisions/" + path.Base(service.LatestReadyRevision)).Context(ctx).Do()
 	if IsDenied(err) || IsNotFound(err) {
 		return status, nil
 	} else if err != nil {
@@ -86,7 +77,7 @@ func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, e
 	}
 	for _, container := range revision.ContainerStatuses {
 		// The digest comes bare or after the image's name.
-		if digest := container.ImageDigest[strings.LastIndex(container.ImageDigest, "@")+1:]; digest != "" {
+		if digest := cmp.Or(imageref.Split(container.ImageDigest).Digest, container.ImageDigest); digest != "" {
 			status.Digests = append(status.Digests, digest)
 		}
 	}
@@ -95,11 +86,7 @@ func (a *Account) ServiceStatus(ctx context.Context, name RunName) (RunStatus, e
 
 // JobStatus reads a job.
 func (a *Account) JobStatus(ctx context.Context, name RunName) (RunStatus, error) {
-	api, err := a.cloudRun(ctx)
-	if err != nil {
-		return RunStatus{}, err
-	}
-	job, err := api.Jobs.Get(name.in("jobs")).Context(ctx).Do()
+	job, err := a.run.Projects.Locations.Jobs.Get(name.in("jobs")).Context(ctx).Do()
 	if err != nil {
 		return unread(err)
 	}
@@ -108,11 +95,7 @@ func (a *Account) JobStatus(ctx context.Context, name RunName) (RunStatus, error
 
 // WorkerPoolStatus reads a worker pool.
 func (a *Account) WorkerPoolStatus(ctx context.Context, name RunName) (RunStatus, error) {
-	api, err := a.cloudRun(ctx)
-	if err != nil {
-		return RunStatus{}, err
-	}
-	pool, err := api.WorkerPools.Get(name.in("workerPools")).Context(ctx).Do()
+	pool, err := a.run.Projects.Locations.WorkerPools.Get(name.in("workerPools")).Context(ctx).Do()
 	if err != nil {
 		return unread(err)
 	}
@@ -123,15 +106,11 @@ func (a *Account) WorkerPoolStatus(ctx context.Context, name RunName) (RunStatus
 
 // IsPublic reports whether anyone may call a service without signing in.
 func (a *Account) IsPublic(ctx context.Context, name RunName) (bool, error) {
-	api, err := a.cloudRun(ctx)
-	if err != nil {
-		return false, err
-	}
-	service, err := api.Services.Get(name.in("services")).Context(ctx).Do()
+	service, err := a.run.Projects.Locations.Services.Get(name.in("services")).Context(ctx).Do()
 	if err != nil || service.InvokerIamDisabled {
 		return err == nil, err
 	}
-	policy, err := api.Services.GetIamPolicy(name.in("services")).Context(ctx).Do()
+	policy, err := a.run.Projects.Locations.Services.GetIamPolicy(name.in("services")).Context(ctx).Do()
 	if err != nil {
 		return false, err
 	}

@@ -24,16 +24,12 @@ func secretName(project, name string) string { return "projects/" + project + "/
 
 // Secret looks at a version, which is latest, a number or an alias. It never reads the value.
 func (a *Account) Secret(ctx context.Context, project, name, version string) (SecretState, error) {
-	api, err := secretmanager.NewService(ctx, a.options(a.config.Endpoints.SecretManager)...)
-	if err != nil {
-		return SecretAbsent, err
-	}
-	found, err := api.Projects.Secrets.Versions.Get(secretName(project, name) + "/versions/" + cmp.Or(version, "latest")).Context(ctx).Do()
+	found, err := a.secrets.Projects.Secrets.Versions.Get(secretName(project, name) + "/versions/" + cmp.Or(version, "latest")).Context(ctx).Do()
 	if err == nil && found.State == "ENABLED" {
 		return SecretFilled, nil
 	}
 	if IsNotFound(err) {
-		_, err = api.Projects.Secrets.Get(secretName(project, name)).Context(ctx).Do()
+		_, err = a.secrets.Projects.Secrets.Get(secretName(project, name)).Context(ctx).Do()
 	}
 	// An API that is off in another project, which pays for the request, says nothing of this one.
 	chargedHere := cmp.Or(a.config.QuotaProject, project) == project
@@ -53,11 +49,7 @@ func (a *Account) AddSecretVersion(ctx context.Context, project, name string, va
 	}
 	a.config.Hide(string(value))
 	a.config.Hide(payload.Data)
-	api, err := secretmanager.NewService(ctx, a.options(a.config.Endpoints.SecretManager)...)
-	if err != nil {
-		return "", err
-	}
-	added, err := api.Projects.Secrets.AddVersion(secretName(project, name), &secretmanager.AddSecretVersionRequest{Payload: payload}).Context(ctx).Do()
+	added, err := a.secrets.Projects.Secrets.AddVersion(secretName(project, name), &secretmanager.AddSecretVersionRequest{Payload: payload}).Context(ctx).Do()
 	if err != nil {
 		return "", err
 	}

@@ -9,8 +9,6 @@ import (
 	"path"
 	"strconv"
 	"strings"
-
-	"google.golang.org/api/storage/v1"
 )
 
 // Anything larger is an error, and is never cut short.
@@ -50,11 +48,7 @@ func (a *Account) DeleteLock(ctx context.Context, bucket, prefix, workspace stri
 	if generation <= 0 {
 		return fmt.Errorf("%d is not the generation of a lock", generation)
 	}
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return err
-	}
-	err = api.Objects.Delete(bucket, backendObject(prefix, workspace, ".tflock")).IfGenerationMatch(generation).Context(ctx).Do()
+	err := a.storage.Objects.Delete(bucket, backendObject(prefix, workspace, ".tflock")).IfGenerationMatch(generation).Context(ctx).Do()
 	if IsNotFound(err) || hasStatus(err, http.StatusPreconditionFailed) {
 		return nil
 	}
@@ -63,11 +57,7 @@ func (a *Account) DeleteLock(ctx context.Context, bucket, prefix, workspace stri
 
 // download returns nil for an absent object, and an empty slice for an empty one.
 func (a *Account) download(ctx context.Context, bucket, object string, limit int64) ([]byte, http.Header, error) {
-	api, err := storage.NewService(ctx, a.optionsAt(a.config.Endpoints.Storage)...)
-	if err != nil {
-		return nil, nil, err
-	}
-	response, err := api.Objects.Get(bucket, object).Context(ctx).Download()
+	response, err := a.storage.Objects.Get(bucket, object).Context(ctx).Download()
 	if IsNotFound(err) {
 		return nil, nil, nil
 	} else if err != nil {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 
 	"google.golang.org/api/googleapi"
-	"google.golang.org/api/run/v2"
 )
 
 // RunKind is a kind of Cloud Run workload.
@@ -73,10 +72,6 @@ func (a *Account) readWorkload(ctx context.Context, kind RunKind, name RunName) 
 
 // callRun sends one request to Cloud Run's v2 API, and fails as the generated client does.
 func (a *Account) callRun(ctx context.Context, method, path string, body jsonObject, answer any) error {
-	api, err := run.NewService(ctx, a.options(a.config.Endpoints.CloudRun)...)
-	if err != nil {
-		return err
-	}
 	var payload io.Reader
 	if body != nil {
 		encoded, err := json.Marshal(body)
@@ -85,7 +80,7 @@ func (a *Account) callRun(ctx context.Context, method, path string, body jsonObj
 		}
 		payload = bytes.NewReader(encoded)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, api.BasePath+"v2/"+path, payload)
+	request, err := http.NewRequestWithContext(ctx, method, a.run.BasePath+"v2/"+path, payload)
 	if err != nil {
 		return err
 	}

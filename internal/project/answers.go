@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // The contents of the files that tfhatch writes for Terraform.
@@ -37,7 +39,7 @@ func (r *Root) ArgVars(filled map[string]string) ([]byte, error) {
 // ones. A secret is never among them.
 func (r *Root) VarFileWith(path string, extra map[string]string) ([]byte, error) {
 	existing := []byte("# Values saved by tfhatch, without those that look secret.\n")
-	if exists(path) {
+	if checkout.Exists(path) {
 		var err error
 		if existing, err = readFile(path); err != nil {
 			return nil, err
@@ -78,3 +80,6 @@ func BackendFile(bucket, prefix string) []byte {
 	backend.SetAttributeValue("prefix", cty.StringVal(prefix))
 	return file.Bytes()
 }
+
+// Quote writes a text as an HCL string, in which nothing is interpolated.
+func Quote(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }

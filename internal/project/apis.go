@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // API is one that the root enables.
@@ -60,7 +62,7 @@ func (r *Root) EnabledAPIs() (apis []API, complete bool) {
 			add(call, project, sketchOf(name))
 		}
 	}
-	return distinct(apis), complete
+	return lists.Distinct(apis), complete
 }
 
 // factoryProject is the ID of the project that a call of the factory creates, or "".

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -33,17 +32,14 @@ func shortName(text sketch) sketch { return text[strings.LastIndex(string(text),
 
 type partition struct{ regionPrefix, name, domain string }
 
-func partitions() []partition {
-	return []partition{
-		{"cn-", "aws-cn", "amazonaws.com.cn"}, {"us-gov-", "aws-us-gov", "amazonaws.com"}, {"eusc-", "aws-eusc", "amazonaws.eu"},
-		{"us-iso-", "aws-iso", "c2s.ic.gov"}, {"us-isob-", "aws-iso-b", "sc2s.sgov.gov"},
-		{"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"}, {"us-isof-", "aws-iso-f", "csp.hci.ic.gov"}, {"", "aws", "amazonaws.com"},
-	}
+var partitions = []partition{
+	{"cn-", "aws-cn", "amazonaws.com.cn"}, {"us-gov-", "aws-us-gov", "amazonaws.com"}, {"eusc-", "aws-eusc", "amazonaws.eu"},
+	{"us-iso-", "aws-iso", "c2s.ic.gov"}, {"us-isob-", "aws-iso-b", "sc2s.sgov.gov"},
+	{"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"}, {"us-isof-", "aws-iso-f", "csp.hci.ic.gov"}, {"", "aws", "amazonaws.com"},
 }
 
 func partitionOf(region sketch) partition {
-	all := partitions()
-	return all[slices.IndexFunc(all, func(p partition) bool { return strings.HasPrefix(string(region), p.regionPrefix) })]
+	return partitions[slices.IndexFunc(partitions, func(p partition) bool { return strings.HasPrefix(string(region), p.regionPrefix) })]
 }
 
 // awsProviderKey names the aws provider of a resource, or the one that an unread module is given.
@@ -51,15 +47,7 @@ func (r resourceInstance) awsProviderKey() string {
 	if r.block.kind != "module" {
 		return providerKey(r.block)
 	}
-	if expr, ok := r.block.attrs["providers"]; ok {
-		passed, _ := hcl.ExprMap(expr)
-		for _, pair := range passed {
-			if slices.Equal(addressIn(pair.Key), []string{"aws"}) {
-				return strings.Join(addressIn(pair.Value), ".")
-			}
-		}
-	}
-	return "aws"
+	return r.block.passedProvider("aws")
 }
 
 // awsRegion heeds the region argument that resources have since version 6 of the provider.
@@ -73,14 +61,8 @@ func (r resourceInstance) awsRegion() sketch {
 // awsAccount is that of the credentials, unless the resource's provider signs in otherwise than the default one.
 func (r resourceInstance) awsAccount() sketch {
 	signedIn, main := cmp.Or(sketch(r.scope.awsAccount), accountHole), awsProviderBlock(r.scope.root.tree.module)
-	owner, key := r.scope.tree.findProvider(r.awsProviderKey())
-	s, provider := r.scope.root, &block{}
-	if owner != nil {
-		for s, provider = r.scope, owner.providers[key]; s.tree != owner; {
-			s = s.caller
-		}
-	}
-	if provider == main || (owner == nil && key == "aws") {
+	s, provider, key := r.scope.provider(r.awsProviderKey())
+	if provider == main || (provider.kind == "" && key == "aws") {
 		return signedIn
 	}
 	return sketchOf(s.once("account of "+key, func() cty.Value {

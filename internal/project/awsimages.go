@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // dropUntold leaves out the images whose reference only a plan could complete, where there is no workload to read it from.
@@ -14,7 +15,7 @@ func (r *Root) dropUntold() {
 		return
 	}
 	r.Images = slices.DeleteFunc(r.Images, func(i Image) bool {
-		return !i.isRead && i.reference.sketch().isComputed() && !slices.ContainsFunc(i.Slots, func(s Slot) bool { return !s.isIdle })
+		return !i.isRead && i.reference.Text().isComputed() && !slices.ContainsFunc(i.Slots, func(s Slot) bool { return !s.isIdle })
 	})
 }
 
@@ -47,7 +48,7 @@ func (r *Root) choosePlatform(image *Image) {
 	}
 	first := slots[0].Workload
 	image.Platform = first.Platform
-	if i := slices.IndexFunc(slots, func(s Slot) bool { return s.Workload.Platform != first.Platform }); i >= 0 && !image.reference.path.isComputed() {
+	if i := slices.IndexFunc(slots, func(s Slot) bool { return s.Workload.Platform != first.Platform }); i >= 0 && !image.reference.Path.isComputed() {
 		other := slots[i].Workload
 		r.Faults = append(r.Faults, &diag.Error{
 			Place: other.Place, Summary: fmt.Sprintf("The image %s is to run on two platforms.", image.Pattern()),
@@ -63,14 +64,14 @@ func (r *Root) choosePlatform(image *Image) {
 func (r *Root) OutsideImage(text, platform string, w Workload) (Image, bool) {
 	onAWS := *r
 	onAWS.Cloud = AWS
-	image, supplied := onAWS.imageAt(parseReference(sketch(text)))
+	image, supplied := onAWS.imageAt(imageref.Split(sketch(text)))
 	if image.Place = w.Place; platform != intelPlatform {
 		image.Platform = platform
 	}
 	container := max(0, slices.IndexFunc(w.Images, func(own string) bool { return own == text || own == Known(text) }))
 	image.Slots = []Slot{{Workload: w, Container: container, name: sketch(w.Name)}}
 
-	isPushed := slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool { return pushed.reference.path == image.reference.path }) ||
-		slices.ContainsFunc(r.pushing, func(p pusher) bool { return p.names(image) })
+	isPushed := slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool { return pushed.reference.Path == image.reference.Path }) ||
+		r.pushes(image)
 	return image, supplied && (!isPushed || slices.Contains(r.claimed, image.Name))
 }

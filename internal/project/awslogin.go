@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // awsProviderBlock is the unaliased aws block, or an empty one.
@@ -148,7 +150,7 @@ func (l AWSLogin) withPathsFrom(dir string) AWSLogin {
 		if path == "" || err != nil || strings.HasPrefix(path, "$") { // the provider expands variables of the environment
 			return path
 		}
-		return resolve(dir, filepath.FromSlash(expanded))
+		return checkout.Resolve(dir, filepath.FromSlash(expanded))
 	}
 	l.ConfigFiles, l.KeyFiles = slices.Clone(l.ConfigFiles), slices.Clone(l.KeyFiles)
 	for _, paths := range [][]string{l.ConfigFiles, l.KeyFiles} {
@@ -158,4 +160,35 @@ func (l AWSLogin) withPathsFrom(dir string) AWSLogin {
 	}
 	l.CABundle, l.WebIdentity.TokenFile = locate(l.CABundle), locate(l.WebIdentity.TokenFile)
 	return l
+}
+
+// AWSLogin is what an aws provider block or an s3 backend says about signing in.
+// What it leaves out comes from the environment and the shared files.
+type AWSLogin struct {
+	Region, Profile             string
+	AccessKey, SecretKey, Token string
+	ConfigFiles, KeyFiles       []string  // shared_config_files and shared_credentials_files
+	Roles                       []AWSRole // assumed in this order
+	WebIdentity                 AWSWebIdentity
+	// Endpoints are by the provider's name for a service, such as s3, sts or ecs.
+	Endpoints   map[string]string
+	PathStyle   bool
+	SkipAccount bool // skip_credentials_validation or skip_requesting_account_id
+	NoMetadata  bool // skip_metadata_api_check
+	CABundle    string
+
+	AllowedAccounts, ForbiddenAccounts []string
+}
+
+// AWSRole is an assume_role block.
+type AWSRole struct {
+	ARN, SessionName, ExternalID, Policy, SourceIdentity string
+	Duration                                             time.Duration
+	PolicyARNs, TransitiveTags                           []string
+	Tags                                                 map[string]string
+}
+
+// AWSWebIdentity is an assume_role_with_web_identity block. It is zero when there is none.
+type AWSWebIdentity struct {
+	ARN, SessionName, Token, TokenFile string
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Much on AWS names a service or a function by a string, for which Terraform's graph has no edge.
@@ -48,16 +50,11 @@ type namer struct {
 
 func (r *Root) awsNamers(root *scope) []namer {
 	declared := map[Kind][]string{}
-	root.tree.walk(func(t *tree) {
-		for key, b := range t.resources {
-			if kind, ok := map[string]Kind{ecsServiceType: ECSService, functionType: Function, appRunnerType: AppRunner}[b.labels[0]]; ok && b.kind == "resource" {
-				declared[kind] = append(declared[kind], t.prefix+key)
-			}
-		}
-		for name, call := range t.calls {
-			if t.children[name] == nil && strings.Contains(call.literal("source"), "lambda") {
-				declared[Function] = append(declared[Function], t.prefix+"module."+name)
-			}
+	root.tree.walkApplied(func(address string, b *block) {
+		if kind, ok := map[string]Kind{ecsServiceType: ECSService, functionType: Function, appRunnerType: AppRunner}[b.labels[0]]; ok && b.kind == "resource" {
+			declared[kind] = append(declared[kind], address)
+		} else if b.kind == "module" && strings.Contains(b.literal("source"), "lambda") {
+			declared[Function] = append(declared[Function], address)
 		}
 	})
 	referring := map[Kind]map[string]string{}
@@ -72,7 +69,7 @@ func (r *Root) awsNamers(root *scope) []namer {
 			found = append(found, namer{m, i.configAddress(), refers})
 		}
 	}
-	return distinct(found)
+	return lists.Distinct(found)
 }
 
 // mentionsIn gives the way to read the workloads that a block names from its value, or nil.
@@ -238,5 +235,5 @@ func (r *Root) NamedServices() []ServiceName {
 			names = append(names, ServiceName{n.cluster.text(), n.name.text()})
 		}
 	}
-	return distinct(names)
+	return lists.Distinct(names)
 }

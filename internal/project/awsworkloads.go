@@ -24,9 +24,7 @@ func isAWSWorkload(resourceType string) bool {
 	return resourceType == ecsServiceType || resourceType == functionType || resourceType == appRunnerType
 }
 
-func appRunnerImagePath() []string {
-	return []string{"source_configuration", "image_repository", "image_identifier"}
-}
+var appRunnerImagePath = []string{"source_configuration", "image_repository", "image_identifier"}
 
 // mayRunImage is false for a function or an App Runner service that is written for code instead.
 func mayRunImage(workload *block) bool {
@@ -63,9 +61,9 @@ func newAWSWorkload(resourceType, address string, value cty.Value) configuredWor
 			w.command = digStrings(value, "image_config", "command")
 		}
 	case appRunnerType:
-		if len(digItems(value, appRunnerImagePath()[:2]...)) > 0 {
+		if len(digItems(value, appRunnerImagePath[:2]...)) > 0 {
 			w.Kind, w.name = AppRunner, digSketch(value, "service_name")
-			w.addContainer(digOr(cty.DynamicVal, value, appRunnerImagePath()...))
+			w.addContainer(digOr(cty.DynamicVal, value, appRunnerImagePath...))
 		}
 	}
 	w.Name, w.Cluster = w.name.text(), w.cluster.text()
@@ -145,7 +143,7 @@ func (r *Root) awsWorkloads(root *scope, own []taskDefinition) []configuredWorkl
 			w = i.awsModuleWorkload()
 		} else {
 			w = newAWSWorkload(i.block.labels[0], i.address(), i.value())
-			w.ignoresImage = ignoresChanges(i.block, "task_definition") || ignoresChanges(i.block, "image_uri") || ignoresChanges(i.block, appRunnerImagePath()...)
+			w.ignoresImage = ignoresChanges(i.block, "task_definition") || ignoresChanges(i.block, "image_uri") || ignoresChanges(i.block, appRunnerImagePath...)
 		}
 		if w.Kind == "" && len(w.images) == 0 {
 			continue

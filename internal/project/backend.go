@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -95,8 +96,8 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 		r.addSecrets(digOr(cty.DynamicVal, config, attr))
 	}
 	if r.Backend.Type == "local" {
-		r.Backend.Path = resolve(r.Dir, filepath.FromSlash(cmp.Or(digString(config, "path"), localStateName)))
-		r.Backend.WorkspaceDir = resolve(r.Dir, filepath.FromSlash(cmp.Or(digString(config, "workspace_dir"), localWorkspacesName)))
+		r.Backend.Path = checkout.Resolve(r.Dir, filepath.FromSlash(cmp.Or(digString(config, "path"), localStateName)))
+		r.Backend.WorkspaceDir = checkout.Resolve(r.Dir, filepath.FromSlash(cmp.Or(digString(config, "workspace_dir"), localWorkspacesName)))
 	}
 	switch r.Backend.Type {
 	case "gcs":
@@ -131,7 +132,7 @@ func (b Backend) LocalWorkspaces() []string {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !exists(b.LocalState(name)) })
+	return slices.DeleteFunc(names, func(name string) bool { return !checkout.Exists(b.LocalState(name)) })
 }
 
 // KeepsStateInPlace reports whether the root declares a local backend, and all
@@ -139,7 +140,7 @@ func (b Backend) LocalWorkspaces() []string {
 func (r *Root) KeepsStateInPlace() bool {
 	implied := filepath.Join(r.Dir, localStateName)
 	return r.Backend.Place.File != "" && r.Backend.WorkspaceDir == filepath.Join(r.Dir, localWorkspacesName) &&
-		(r.Backend.Path == implied || !exists(implied))
+		(r.Backend.Path == implied || !checkout.Exists(implied))
 }
 
 // BucketBackend is the backend that BackendFile declares.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // The references that tfhatch chooses where a project leaves its images open.
@@ -51,7 +52,7 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	image.Name, image.Chosen = name.text(), true
 
 	if given, ok := in.ImageRefs[image.Name]; ok {
-		at, _ := r.imageAt(parseReference(sketch(given)))
+		at, _ := r.imageAt(imageref.Split(sketch(given)))
 		image.reference, image.Ref, image.FromRegistryURI = at.reference, given, false
 		image.repository, image.Repository, image.Undeclared = at.repository, at.Repository, at.Undeclared
 		return true
@@ -79,8 +80,8 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	} else {
 		image.repository = candidates[0].repositorySketch
 		path := image.repository.uriAt(artifactRegistryHost) + "/" + name
-		image.reference = reference{path: path, tag: r.defaultTag(path, image.repository, in)}
+		image.reference = reference{Path: path, Tag: r.defaultTag(path, image.repository, in)}
 	}
-	image.Ref, image.Repository, image.FromRegistryURI = image.reference.sketch().text(), image.repository.known(), true
+	image.Ref, image.Repository, image.FromRegistryURI = image.reference.Text().text(), image.repository.known(), true
 	return true
 }

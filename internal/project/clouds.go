@@ -47,11 +47,8 @@ func CloudOf(name string) Cloud {
 // readCloud goes by the workloads, then by the providers, then by the backend. Google wins a tie.
 func (r *Root) readCloud(root *scope, in Inputs) Cloud {
 	uses := map[Cloud]bool{Google: r.Providers.Include(Google), AWS: r.Providers.Include(AWS)}
-	mayRunOnGoogle := r.Backend.Type == "gcs"
-	root.tree.walk(func(t *tree) {
-		for name, call := range t.calls {
-			mayRunOnGoogle = mayRunOnGoogle || (t.children[name] == nil && cloudOfSource(call.literal("source")) != AWS)
-		}
+	mayRunOnGoogle := r.Backend.Type == "gcs" || root.tree.appliesAny(func(b *block) bool {
+		return b.kind == "module" && cloudOfSource(b.literal("source")) != AWS
 	})
 	switch {
 	case uses[Google] && uses[AWS] && !mayRunOnGoogle && !root.runsOnGoogle() && r.runsOnAWS(root):
@@ -72,13 +69,8 @@ func (r *Root) readCloud(root *scope, in Inputs) Cloud {
 
 // hintsAtGoogle holds where the environment names a project, or a module that is not read yet is given one or an image.
 func (s *scope) hintsAtGoogle() bool {
-	hints := s.project != "" || s.runsOnGoogle()
-	s.tree.walk(func(t *tree) {
-		for name, call := range t.calls {
-			hints = hints || (t.children[name] == nil && call.has("project_id"))
-		}
-	})
-	return hints
+	isGivenProject := func(b *block) bool { return b.kind == "module" && b.has("project_id") }
+	return s.project != "" || s.runsOnGoogle() || s.tree.appliesAny(isGivenProject)
 }
 
 // KeepsOnlyStateIn holds for a root that has nothing but its backend in the cloud to which tfhatch signs in.

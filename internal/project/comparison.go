@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // An environment is its state. Whether values belong to a state is told by what both name, and by no word in those names.
@@ -67,9 +69,9 @@ func Compare(named []Object, recorded []Recorded, confirmed []Rename) Comparison
 		for _, p := range pairs {
 			result.Differences = append(result.Differences, p.differences()...)
 		}
-		result.Differences = distinct(append(result.Differences, moved...))
+		result.Differences = lists.Distinct(append(result.Differences, moved...))
 	}
-	result.Held, result.Undecided = distinct(result.Held), votes.unknown > 0 && votes.all.same == 0
+	result.Held, result.Undecided = lists.Distinct(result.Held), votes.unknown > 0 && votes.all.same == 0
 	return result
 }
 
@@ -198,7 +200,7 @@ func movedHomes(pairs []pair, named []Object, confirmed []Rename) (moved []Diffe
 			homes = append(homes, o.home)
 		}
 	}
-	homes = distinct(homes)
+	homes = lists.Distinct(homes)
 	for _, p := range pairs {
 		candidates := homes
 		if p.named.Address != "" {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // ECS takes its containers as JSON text, in which much is unknown before an apply.
@@ -32,11 +34,7 @@ func withHoles(value cty.Value) cty.Value {
 		}
 		return cty.ObjectVal(entries)
 	}
-	items := value.AsValueSlice()
-	for i, item := range items {
-		items[i] = withHoles(item)
-	}
-	return cty.TupleVal(items)
+	return cty.TupleVal(lists.Map(value.AsValueSlice(), withHoles))
 }
 
 const jsonString = `"(?:[^"\\]|\\.)*"`

@@ -71,6 +71,21 @@ func (t *tree) appliedBlocks() map[string]*block {
 	return blocks
 }
 
+// walkApplied visits the applied blocks of t and of every module below it, in a fixed order.
+func (t *tree) walkApplied(visit func(address string, b *block)) {
+	t.walk(func(t *tree) {
+		blocks := t.appliedBlocks()
+		for _, key := range slices.Sorted(maps.Keys(blocks)) {
+			visit(t.prefix+key, blocks[key])
+		}
+	})
+}
+
+func (t *tree) appliesAny(wanted func(*block) bool) (found bool) {
+	t.walkApplied(func(_ string, b *block) { found = found || wanted(b) })
+	return found
+}
+
 // holdBack fills in Deferred, Targets, Gates and EarlyOutputs.
 func (r *Root) holdBack(root *scope) {
 	reasons, waiting := r.waitingForImages()
@@ -93,24 +108,20 @@ func (r *Root) holdBack(root *scope) {
 	}
 	held := r.heldFor(reasons)
 
-	root.tree.walk(func(t *tree) {
-		blocks := t.appliedBlocks()
-		for _, key := range slices.Sorted(maps.Keys(blocks)) {
-			address := t.prefix + key
-			if _, isHeld := held[address]; !isHeld {
-				continue
-			}
-			_, isForImage := heldForImages[address]
-			r.waitsForImages = r.waitsForImages || isForImage
-			because := explain(address, held, reasons)
-			r.Deferred = append(r.Deferred, Deferred{address, because, blocks[key].place})
-			if r.storesImages(address) {
-				r.Faults = append(r.Faults, &diag.Error{
-					Place: blocks[key].place, Detail: address + " " + because + ".",
-					Summary: "The image's repository waits for something that waits for the image.",
-					Fix:     "Remove that dependency from the repository.",
-				})
-			}
+	root.tree.walkApplied(func(address string, b *block) {
+		if _, isHeld := held[address]; !isHeld {
+			return
+		}
+		_, isForImage := heldForImages[address]
+		r.waitsForImages = r.waitsForImages || isForImage
+		because := explain(address, held, reasons)
+		r.Deferred = append(r.Deferred, Deferred{address, because, b.place})
+		if r.storesImages(address) {
+			r.Faults = append(r.Faults, &diag.Error{
+				Place: b.place, Detail: address + " " + because + ".",
+				Summary: "The image's repository waits for something that waits for the image.",
+				Fix:     "Remove that dependency from the repository.",
+			})
 		}
 	})
 	r.Targets = targets(root, held)
@@ -196,4 +207,18 @@ func (r *Root) namersOf(root *scope, slots []Slot) map[string]string {
 		}
 	}
 	return namers
+}
+
+// WaitWhole holds back all of the root but its data sources. What is deferred already keeps its reason.
+func (r *Root) WaitWhole(because string) {
+	already := map[string]bool{}
+	for _, d := range r.Deferred {
+		already[d.Address] = true
+	}
+	r.scope.tree.walkApplied(func(address string, b *block) {
+		if (b.kind == "resource" || b.kind == "module") && !already[address] {
+			r.Deferred = append(r.Deferred, Deferred{Address: address, Because: because, Place: b.place})
+		}
+	})
+	r.Targets, r.EarlyOutputs = nil, nil
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const (
@@ -20,23 +22,17 @@ var (
 	ecrModule = regexp.MustCompile(`terraform-aws-modules/(?:ecr/aws|terraform-aws-ecr)(?:\.git)?/?(?:\?|$)`)
 )
 
-// ecrRepository is the private ECR repository that the reference lies in, if it does.
-func (r reference) ecrRepository() (repositorySketch, bool) {
-	match := ecrRef.FindStringSubmatch(string(r.path))
+// ecrRepositoryOf is the private ECR repository that the reference lies in, if it does.
+func ecrRepositoryOf(ref reference) (repositorySketch, bool) {
+	match := ecrRef.FindStringSubmatch(string(ref.Path))
 	if match == nil {
 		return repositorySketch{}, false
 	}
 	domain := sketch(match[3])
-	if domain != "on.aws" && !slices.ContainsFunc(partitions(), func(p partition) bool { return domain.mayEqual(sketch(p.domain)) }) {
+	if domain != "on.aws" && !slices.ContainsFunc(partitions, func(p partition) bool { return domain.mayEqual(sketch(p.domain)) }) {
 		return repositorySketch{}, false
 	}
 	return repositorySketch{project: sketch(match[1]), location: sketch(match[2]), id: sketch(match[4]), isECR: true}, true
-}
-
-// mayBeInECR reports whether a reference that is no ECR one could still turn out to be.
-func (r reference) mayBeInECR() bool {
-	host, _, _ := strings.Cut(string(r.path), "/")
-	return !sketch(host).isKnown()
 }
 
 func (r repositorySketch) ecrURI() sketch {
@@ -60,11 +56,11 @@ func (r resourceInstance) ecrRepositoryValue() bindings {
 
 // ecrImageRead is the image that a data source looks up. One that asks for the most recent finds what is pushed as latest.
 func (r resourceInstance) ecrImageRead() sketch {
-	ref := reference{path: r.ecrRepository("repository_name").ecrURI(), tag: r.attr("image_tag"), digest: r.attr("image_digest")}
-	if ref.tag+ref.digest == "" {
-		ref.tag = "latest"
+	ref := reference{Path: r.ecrRepository("repository_name").ecrURI(), Tag: r.attr("image_tag"), Digest: r.attr("image_digest")}
+	if ref.Tag+ref.Digest == "" {
+		ref.Tag = "latest"
 	}
-	return ref.sketch()
+	return ref.Text()
 }
 
 // ecrImageValue gives image_uri by tag, as the image must be pushed. Terraform will find it by digest.
@@ -100,7 +96,7 @@ func (r *Root) readECRRepositories(root *scope, in Inputs) {
 		r.cachePrefixes = append(r.cachePrefixes, rule.nameIn("ecr_repository_prefix"))
 	}
 	for _, other := range slices.Concat(in.Earlier, in.Existing) {
-		r.cachePrefixes = distinct(append(r.cachePrefixes, other.cachePrefixes...))
+		r.cachePrefixes = lists.Distinct(append(r.cachePrefixes, other.cachePrefixes...))
 	}
 }
 
@@ -129,9 +125,9 @@ func (r *Root) chooseInECR(candidates []declaredRepository, name sketch, in Inpu
 		return slices.ContainsFunc(r.Images, func(i Image) bool { return i.repository == d.repositorySketch })
 	}
 	chosen := candidates[max(0, slices.IndexFunc(candidates, func(d declaredRepository) bool { return !isTaken(d) }))]
-	ref := reference{path: chosen.ecrURI()}
-	if ref.tag = r.defaultTag(ref.path, chosen.repositorySketch, in); isTaken(chosen) {
-		ref.tag = name + "-" + ref.tag
+	ref := reference{Path: chosen.ecrURI()}
+	if ref.Tag = r.defaultTag(ref.Path, chosen.repositorySketch, in); isTaken(chosen) {
+		ref.Tag = name + "-" + ref.Tag
 	}
 	return chosen.repositorySketch, ref
 }

@@ -65,7 +65,7 @@ func (r resourceInstance) deploysIn(provisioner *block, top string) (found []Pro
 	}
 	dir := r.scope.root.tree.dir
 	if working := digSketch(settings, "working_dir"); working != "" {
-		dir = resolve(dir, filepath.FromSlash(string(working)))
+		dir = checkout.Resolve(dir, filepath.FromSlash(string(working)))
 	}
 	for _, command := range commandsOf(digSketch(settings, "command"), dir, top) {
 		if isEcspressoDeploy(command.Words) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // What can turn one root into several environments: files of values, files for
@@ -33,7 +34,7 @@ func isBackendFileName(name string) bool {
 
 // belongs reports whether a file is the root's to use: it is no sample, and lies in no other module.
 func (r *Root) belongs(file string) bool {
-	if containsAny(checkout.Words(filepath.Dir(file), file), "example", "sample", "template", "dist", "lock", "terragrunt") {
+	if lists.ContainsAny(checkout.Words(filepath.Dir(file), file), []string{"example", "sample", "template", "dist", "lock", "terragrunt"}) {
 		return false
 	}
 	for at := filepath.Dir(file); !checkout.Within(at, r.Dir); at = filepath.Dir(at) {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // An ephemeral password or key is drawn anew in each apply, so all that is made from it has to be in the same one.
@@ -18,7 +20,7 @@ func (r *Root) DrawnFor(address string) (sources []string) {
 			sources = append(sources, use.Source)
 		}
 	}
-	return distinct(sources)
+	return lists.Distinct(sources)
 }
 
 // sharersOfDrawn gives the resources that are made from each such value.

@@ -5,10 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/gocty"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // instance is one of the copies that count or for_each makes of a block.
@@ -76,7 +77,7 @@ func (s *scope) instancesOf(b *block) (repetition, []instance) {
 			return unknownRepetition, nil
 		}
 		instances = append(instances, instance{
-			key: name, suffix: fmt.Sprintf("[%s]", hclwrite.TokensForValue(cty.StringVal(name)).Bytes()),
+			key: name, suffix: "[" + Quote(name) + "]",
 			bound: bindings{"each": cty.ObjectVal(bindings{"key": key, "value": value})},
 		})
 	}
@@ -120,11 +121,7 @@ func (e *evaluator) affords(count, weight int) bool {
 }
 
 func mapExpansion[T any](from expansion[instance], build func(instance) T) expansion[T] {
-	to := expansion[T]{repetition: from.repetition, instances: from.instances}
-	for _, i := range from.instances {
-		to.items = append(to.items, build(i))
-	}
-	return to
+	return expansion[T]{repetition: from.repetition, instances: from.instances, items: lists.Map(from.instances, build)}
 }
 
 // value is what a reference to the block gives: one object, a list or a map.
@@ -182,17 +179,8 @@ func (s *scope) instancesOfKind(kind string, wanted func(resourceType string) bo
 // instancesWhere lists the instances of the wanted resources and data sources,
 // and of the wanted calls of unread modules, in this module and below it.
 func (s *scope) instancesWhere(wanted func(*block) bool) []resourceInstance {
-	blocks := map[string]*block{}
-	for key, b := range s.tree.resources {
-		if wanted(b) {
-			blocks[key] = b
-		}
-	}
-	for name, call := range s.tree.calls {
-		if s.tree.children[name] == nil && wanted(call) {
-			blocks["module."+name] = call
-		}
-	}
+	blocks := s.tree.appliedBlocks()
+	maps.DeleteFunc(blocks, func(_ string, b *block) bool { return !wanted(b) })
 	var found []resourceInstance
 	for _, key := range slices.Sorted(maps.Keys(blocks)) {
 		for _, i := range s.expand(blocks[key]).items {

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // HCL evaluates expressions. This file adapts them to sketches: a template
@@ -127,11 +129,7 @@ func native(expr hcl.Expression) hclsyntax.Expression {
 		return same
 	}
 	if items, diags := hcl.ExprList(expr); !diags.HasErrors() {
-		list := &hclsyntax.TupleConsExpr{SrcRange: expr.Range()}
-		for _, item := range items {
-			list.Exprs = append(list.Exprs, native(item))
-		}
-		return list
+		return &hclsyntax.TupleConsExpr{SrcRange: expr.Range(), Exprs: lists.Map(items, native)}
 	}
 	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: expr.Range()}

@@ -91,25 +91,3 @@ func inLoadingOrder(paths []string, tofu bool) (primary, overrides []string) {
 	}
 	return primary, overrides
 }
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// physical is a path without links, or the path as it is if it leads nowhere.
-func physical(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
-func containsAny(items []string, wanted ...string) bool {
-	return slices.ContainsFunc(items, func(item string) bool { return slices.Contains(wanted, item) })
-}

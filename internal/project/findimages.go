@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // configuredWorkloads lists those of the root's cloud.
@@ -38,7 +39,7 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 		probed[read.image] = true
 	}
 	found := func(text sketch, place diag.Place) (Image, bool) {
-		image, supplied := r.imageAt(parseReference(text))
+		image, supplied := r.imageAt(imageref.Split(text))
 		image.FromRegistryURI, image.Place = !probed[text], place
 		return image, supplied
 	}
@@ -97,8 +98,8 @@ func (r *Root) addImage(image Image) {
 	}
 	i := slices.IndexFunc(r.Images, func(known Image) bool {
 		// A workload may run by digest what a data source has looked up by tag.
-		isLookedUp := image.reference.digest != "" || (r.Cloud == AWS && image.reference.tag.isComputed())
-		return known.SameAs(image) || (known.isRead && isLookedUp && known.reference.path == image.reference.path)
+		isLookedUp := image.reference.Digest != "" || (r.Cloud == AWS && image.reference.Tag.isComputed())
+		return known.SameAs(image) || (known.isRead && isLookedUp && known.reference.Path == image.reference.Path)
 	})
 	if i < 0 {
 		r.Images = append(r.Images, image)

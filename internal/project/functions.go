@@ -13,6 +13,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // A function is given exactly as Terraform has it, or not at all. Where it
@@ -56,7 +58,7 @@ func terraformFunctions(rootDir string) map[string]function.Function {
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 
-		"abspath":  rewriting(func(path string) string { return filepath.ToSlash(filepath.Clean(resolve(rootDir, path))) }),
+		"abspath":  rewriting(func(path string) string { return filepath.ToSlash(filepath.Clean(checkout.Resolve(rootDir, path))) }),
 		"basename": rewriting(filepath.Base), "dirname": rewriting(filepath.Dir), "pathexpand": onString(expandHome),
 	}
 	for name, digest := range digests() {

@@ -8,6 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func isSequence(kind cty.Type) bool { return kind.IsListType() || kind.IsTupleType() }
@@ -31,11 +33,7 @@ func one(args []cty.Value) (cty.Value, error) {
 
 // coalesce passes over empty strings too, unlike the one in stdlib.
 func coalesce(args []cty.Value) (cty.Value, error) {
-	var kinds []cty.Type
-	for _, arg := range args {
-		kinds = append(kinds, arg.Type())
-	}
-	kind, _ := convert.UnifyUnsafe(kinds)
+	kind, _ := convert.UnifyUnsafe(lists.Map(args, cty.Value.Type))
 	if kind == cty.NilType {
 		return cty.NilVal, errors.New("all arguments must have the same type")
 	}

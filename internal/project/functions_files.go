@@ -15,6 +15,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // What the disk costs. The budget thus allows some 20,000 files, or 100 MB.
@@ -49,7 +51,7 @@ func (e *evaluator) fileFunction(name string) (function.Function, bool) {
 // locate finds a path as Terraform does from its working folder, whose .. is that of the folder behind any link.
 func (e *evaluator) locate(path string) (string, error) {
 	expanded, err := expandHome(path)
-	return resolve(e.root.tree.physicalDir(), expanded), err
+	return checkout.Resolve(e.root.tree.physicalDir(), expanded), err
 }
 
 // contents is false without an error for a file that Terraform would read and this reader does not.
@@ -116,7 +118,7 @@ func (e *evaluator) fileSet(args []cty.Value) (cty.Value, error) {
 		return cty.DynamicVal, nil
 	}
 	base, pattern := doublestar.SplitPattern(pattern)
-	if base = resolve(root, base); matchesWorkFiles(base, pattern, root) {
+	if base = checkout.Resolve(root, base); matchesWorkFiles(base, pattern, root) {
 		return cty.DynamicVal, nil
 	}
 	disk := &meteredFS{FS: os.DirFS(base), budget: e.budget}
@@ -126,7 +128,7 @@ func (e *evaluator) fileSet(args []cty.Value) (cty.Value, error) {
 	for i := 0; isSure && i < len(matches); i++ {
 		path := filepath.Join(base, matches[i])
 		info, statErr := os.Stat(path)
-		name, relErr := filepath.Rel(resolve(root, folder), path)
+		name, relErr := filepath.Rel(checkout.Resolve(root, folder), path)
 		if isSure = statErr == nil && relErr == nil; isSure && info.Mode().IsRegular() {
 			files = append(files, cty.StringVal(filepath.ToSlash(name)))
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Gate is a step outside Terraform, such as a deploy by ecspresso, for which resources wait.
@@ -37,15 +39,10 @@ func (r *Root) waitingAt(gate Gate, root *tree) map[string]string {
 			}
 		}
 	}
-	var covered []string
-	for _, address := range gate.Addresses {
-		covered = append(covered, withoutKeys(address))
-	}
-	root.walk(func(t *tree) {
-		for key := range t.appliedBlocks() {
-			if gate.Everything || slices.ContainsFunc(covered, func(address string) bool { return covers(address, t.prefix+key) }) {
-				reasons[t.prefix+key] = "waits for " + gate.Because
-			}
+	covered := lists.Map(gate.Addresses, withoutKeys)
+	root.walkApplied(func(address string, _ *block) {
+		if gate.Everything || slices.ContainsFunc(covered, func(gated string) bool { return covers(gated, address) }) {
+			reasons[address] = "waits for " + gate.Because
 		}
 	})
 	if gate.Everything {

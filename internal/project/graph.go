@@ -145,18 +145,36 @@ func (t *tree) findProvider(key string) (*tree, string) {
 		if b := t.providers[key]; b != nil && (t.parent == nil || !isProxy(b)) {
 			return t, key
 		}
-		if t.call == nil || t.call.attrs["providers"] == nil {
-			continue
-		}
-		passed, _ := hcl.ExprMap(t.call.attrs["providers"])
-		for _, pair := range passed {
-			if strings.Join(addressIn(pair.Key), ".") == key {
-				key = strings.Join(addressIn(pair.Value), ".")
-				break
-			}
+		if t.call != nil {
+			key = t.call.passedProvider(key)
 		}
 	}
 	return nil, key
+}
+
+// passedProvider is the caller's key for a provider of the module that b calls.
+func (b *block) passedProvider(key string) string {
+	if expr := b.attrs["providers"]; expr != nil {
+		passed, _ := hcl.ExprMap(expr)
+		for _, pair := range passed {
+			if strings.Join(addressIn(pair.Key), ".") == key {
+				return strings.Join(addressIn(pair.Value), ".")
+			}
+		}
+	}
+	return key
+}
+
+// provider is findProvider for an instance of a module. A provider that none configures is an empty block of the root.
+func (s *scope) provider(key string) (*scope, *block, string) {
+	owner, key := s.tree.findProvider(key)
+	if owner == nil {
+		return s.root, &block{}, key
+	}
+	for s.tree != owner {
+		s = s.caller
+	}
+	return s, owner.providers[key], key
 }
 
 // isProxy reports whether a module's provider block only stands for one that the caller passes in.

@@ -53,11 +53,11 @@ func (r resourceInstance) containerRegistryValue() bindings {
 		host = region + "." + host
 	}
 	project := sketch(strings.Replace(string(r.orProvider("project", "project", r.scope.project)), ":", "/", 1))
-	ref := reference{path: host + project + "/" + r.attr("name"), tag: r.attr("tag")}
-	if ref.tag == "" {
-		ref.digest = r.attr("digest")
+	ref := reference{Path: host + project + "/" + r.attr("name"), Tag: r.attr("tag")}
+	if ref.Tag == "" {
+		ref.Digest = r.attr("digest")
 	}
-	return unknownBesides(bindings{"image_url": ref.sketch().value()}, "digest", "id", "name", "project", "region", "tag")
+	return unknownBesides(bindings{"image_url": ref.Text().value()}, "digest", "id", "name", "project", "region", "tag")
 }
 
 // imageReadValue gives self_link by tag, as the image must be pushed. Terraform will find it by digest.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // Image is an image that this project has to supply.
@@ -67,7 +68,7 @@ func (w configuredWorkload) slot(container int) Slot {
 }
 
 // Pattern is the reference, with an interpolation for each part that is not known.
-func (i Image) Pattern() string { return i.reference.sketch().String() }
+func (i Image) Pattern() string { return i.reference.Text().String() }
 
 // RepositoryPattern is the same for its repository.
 func (i Image) RepositoryPattern() string { return i.repository.uriAt(artifactRegistryHost).String() }
@@ -78,8 +79,8 @@ func (i Image) SameAs(other Image) bool {
 		return true
 	}
 	// Two references of which nothing is known need not be the same.
-	return i.reference.sameAs(other.reference) && i.Placeholder == other.Placeholder &&
-		(i.reference.path.hasText() || strings.Contains(i.Pattern(), variableHole))
+	return i.reference.SameTag(other.reference) && i.Placeholder == other.Placeholder &&
+		(i.reference.Path.hasText() || strings.Contains(i.Pattern(), variableHole))
 }
 
 // IsPlaceholder reports whether what a workload runs only stands in for the image.
@@ -94,8 +95,8 @@ func (i Image) RefAt(registryURI string) string {
 
 // Tagged is the same image under another tag.
 func (i Image) Tagged(tag string) Image {
-	i.reference.tag = sketch(tag)
-	i.Ref = i.reference.sketch().text()
+	i.reference.Tag = sketch(tag)
+	i.Ref = i.reference.Text().text()
 	return i
 }
 
@@ -105,10 +106,10 @@ func (i Image) Hints() []string {
 	for _, variable := range i.Variables {
 		hints = append(hints, variable.Name)
 	}
-	if variable, ok := i.reference.name().soleHole(variableHole); ok {
+	if variable, ok := i.reference.Name().soleHole(variableHole); ok {
 		hints = append(hints, variable)
 	}
-	sketches := []sketch{i.reference.name()}
+	sketches := []sketch{i.reference.Name()}
 	for _, slot := range slices.Concat(i.Slots, i.idleSlots) {
 		// A workload's name says nothing of which of its containers is meant.
 		if slot.Container == 0 {
@@ -139,11 +140,11 @@ func labelsIn(address string) []sketch {
 // ImageFor returns the image that a workload of a plan runs in one of its
 // containers, and whether this project has to supply it.
 func (r *Root) ImageFor(w Workload, container int) (Image, bool) {
-	ref := parseReference(sketch(w.Images[container]))
+	ref := imageref.Split(sketch(w.Images[container]))
 	image, supplied := r.imageAt(ref)
 	image.Platform, image.Slots = w.Platform, []Slot{{Workload: w, Container: container, name: sketch(w.Name)}}
 	return image, supplied && !slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool {
-		return pushed.reference.path == ref.path ||
+		return pushed.reference.Path == ref.Path ||
 			slices.ContainsFunc(pushed.Slots, func(s Slot) bool { return s.Workload.Address == w.Address && s.Container == container })
 	})
 }
@@ -151,23 +152,23 @@ func (r *Root) ImageFor(w Workload, container int) (Image, bool) {
 // imageAt reports too whether the project has to supply the image, or may have
 // to. One pinned by digest cannot be built to order.
 func (r *Root) imageAt(ref reference) (Image, bool) {
-	image := Image{Name: ref.name().text(), Ref: ref.sketch().text(), reference: ref}
-	if ref.path == "" || (ref.digest != "" && ref.digest.isKnown()) || IsPlaceholder(string(ref.path)) {
+	image := Image{Name: ref.Name().text(), Ref: ref.Text().text(), reference: ref}
+	if ref.Path == "" || (ref.Digest != "" && ref.Digest.isKnown()) || IsPlaceholder(string(ref.Path)) {
 		return image, false
 	}
 	// While the provider's project is unknown, one that is spelled out is taken for somebody else's.
 	isOurs := func(project sketch) bool {
 		return slices.Contains(r.claimed, image.Name) || !project.isKnown() || r.isOwnProject(project)
 	}
-	if project, ok := ref.containerRegistryProject(); ok && r.Cloud != AWS {
+	if project, ok := containerRegistryProject(ref); ok && r.Cloud != AWS {
 		return image, isOurs(project)
 	}
 	repository, ok := r.repositoryOf(ref)
 	switch {
 	case !ok && r.Cloud == AWS:
-		return image, ref.mayBeInECR()
+		return image, !ref.Host().isKnown() // it may yet turn out to be in ECR
 	case !ok:
-		return image, ref.mayBeGoogles()
+		return image, mayBeGoogles(ref)
 	}
 	if image.Repository, image.repository = repository.known(), repository; r.isCached(repository) {
 		return image, false

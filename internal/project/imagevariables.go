@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // Role is the part of an image's reference that a variable holds.
@@ -43,12 +43,12 @@ var UnpushedDigest = "sha256:" + strings.Repeat("0", 64)
 
 // Value is what the variable holds for an image.
 func (v ImageVariable) Value(ref, digest string) string {
-	parts := parseReference(sketch(ref))
+	parts := imageref.Split(ref)
 	switch v.Role {
 	case DigestReference:
-		return string(parts.path) + "@" + digest
+		return imageref.Ref{Path: parts.Path, Digest: digest}.String()
 	case Tag:
-		return cmp.Or(string(parts.tag), "latest")
+		return parts.TagOrLatest()
 	case SwitchOn, SwitchOff:
 		return string(v.Role)
 	case Digest:
@@ -62,14 +62,14 @@ func (v ImageVariable) Value(ref, digest string) string {
 
 // ValueIn is what the variable must hold for the workloads to go on running what they do, or "".
 func (v ImageVariable) ValueIn(image Image, running string) string {
-	parts := parseReference(sketch(running))
+	parts := imageref.Split(sketch(running))
 	switch {
 	case v.Role.isReference():
 		return running
-	case parts.name() != image.reference.name() || (v.Role == Tag && parts.tag == ""):
+	case parts.Name() != image.reference.Name() || (v.Role == Tag && parts.Tag == ""):
 		return ""
 	}
-	return v.Value(running, string(parts.digest))
+	return v.Value(running, string(parts.Digest))
 }
 
 // fillVariables moves from Missing to Filled the variables that only say which build of an image to run.
@@ -79,7 +79,7 @@ func (r *Root) fillVariables(in Inputs) {
 	}
 	before := slices.Clone(r.Images)
 	for i, image := range before {
-		if name, ok := image.reference.sketch().soleHole(variableHole); ok {
+		if name, ok := image.reference.Text().soleHole(variableHole); ok {
 			r.fillReference(&r.Images[i], name, in)
 		} else if image.Placeholder == "" {
 			r.fillVersion(&r.Images[i], before, in)
@@ -156,12 +156,12 @@ func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 		return
 	}
 	chosen := *image
-	if !r.chooseReference(&chosen, variable, in) || chosen.reference.path.isComputed() {
+	if !r.chooseReference(&chosen, variable, in) || chosen.reference.Path.isComputed() {
 		return
 	}
 	for _, role := range []Role{WholeReference, DigestReference} {
 		filled := ImageVariable{variable, role}
-		if r.accepts(variable, filled.Value(string(chosen.reference.sketch()), UnpushedDigest)) {
+		if r.accepts(variable, filled.Value(string(chosen.reference.Text()), UnpushedDigest)) {
 			chosen.Variables = []ImageVariable{filled}
 			*image = chosen
 			return
@@ -171,22 +171,22 @@ func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 
 func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 	ref := image.reference
-	namesSomething := strings.Contains(string(ref.path), string(ref.tag)) ||
-		slices.ContainsFunc(image.Slots, func(slot Slot) bool { return strings.Contains(string(slot.name), string(ref.tag)) })
-	if name, ok := ref.tag.soleHole(variableHole); ok && !namesSomething && versionWord.MatchString(name) {
+	namesSomething := strings.Contains(string(ref.Path), string(ref.Tag)) ||
+		slices.ContainsFunc(image.Slots, func(slot Slot) bool { return strings.Contains(string(slot.name), string(ref.Tag)) })
+	if name, ok := ref.Tag.soleHole(variableHole); ok && !namesSomething && versionWord.MatchString(name) {
 		// Some projects forbid latest, or take nothing but a version.
-		tags := []string{string(r.defaultTag(ref.path, image.repository, in)), "v1"}
+		tags := []string{string(r.defaultTag(ref.Path, image.repository, in)), "v1"}
 		if tags[0] != "latest" {
 			tags = slices.Insert(tags, 1, "v1.0.0-"+tags[0])
 		}
 		for _, tag := range tags {
 			if r.accepts(name, tag) {
-				ref.tag, image.Variables = sketch(tag), append(image.Variables, ImageVariable{name, Tag})
+				ref.Tag, image.Variables = sketch(tag), append(image.Variables, ImageVariable{name, Tag})
 				break
 			}
 		}
 	}
-	digest, isBare := strings.CutPrefix(string(ref.digest), "sha256:")
+	digest, isBare := strings.CutPrefix(string(ref.Digest), "sha256:")
 	filled := ImageVariable{Role: Digest}
 	if isBare {
 		filled.Role = BareDigest
@@ -194,11 +194,11 @@ func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 	var ok bool
 	if filled.Name, ok = sketch(digest).soleHole(variableHole); ok && r.accepts(filled.Name, filled.Value("", UnpushedDigest)) &&
 		!slices.ContainsFunc(all, func(other Image) bool {
-			return other.reference.digest == ref.digest && other.reference.path != ref.path
+			return other.reference.Digest == ref.Digest && other.reference.Path != ref.Path
 		}) {
-		ref.digest, image.Variables = "", append(image.Variables, filled)
+		ref.Digest, image.Variables = "", append(image.Variables, filled)
 	}
-	image.reference, image.Ref = ref, ref.sketch().text()
+	image.reference, image.Ref = ref, ref.Text().text()
 }
 
 // versionWord tells a tag from a variable such as environment, which may serve as one but is the user's to give.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 func TestImageVariables(t *testing.T) {
@@ -88,7 +90,7 @@ func TestChosenReference(t *testing.T) {
 }
 
 func TestValueThatKeepsARunningImage(t *testing.T) {
-	image := Image{reference: parseReference(ownImage)}
+	image := Image{reference: imageref.Split[sketch](ownImage)}
 	for _, test := range []struct {
 		role          Role
 		running, want string

@@ -72,13 +72,3 @@ func (s *scope) mayRun(word string) bool {
 	}
 	return false
 }
-
-// distinct drops the repeats of a list and keeps its order.
-func distinct[T comparable](list []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(list, func(item T) bool {
-		repeats := seen[item]
-		seen[item] = true
-		return repeats
-	})
-}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Resource is a resource or a data source. One whose instances lie in several projects is listed once for each.
@@ -38,7 +39,7 @@ func (r *Root) Resources() []Resource {
 		}
 		list, certain[resource] = append(list, resource), certain[resource] || i.isCertain()
 	}
-	list = distinct(list)
+	list = lists.Distinct(list)
 	for i, resource := range list {
 		list[i].Certain = certain[resource]
 	}
@@ -68,13 +69,7 @@ func (r resourceInstance) owningProject() sketch {
 }
 
 func (r *Root) signsInOtherwise(resource resourceInstance) bool {
-	s, provider := resource.scope.root, &block{}
-	if owner, key := resource.scope.tree.findProvider(providerKey(resource.block)); owner != nil {
-		s, provider = resource.scope, owner.providers[key]
-		for s.tree != owner {
-			s = s.caller
-		}
-	}
+	s, provider, _ := resource.scope.provider(providerKey(resource.block))
 	if provider == mainProvider(r.scope.tree.module) {
 		return false
 	}

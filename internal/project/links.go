@@ -10,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -53,7 +54,7 @@ func (r resourceInstance) remoteState() remoteState {
 		state = state.withKey(setting("key"))
 	}
 	if state.path.isKnown() {
-		state.path = sketch(resolve(r.scope.root.tree.dir, filepath.FromSlash(string(state.path))))
+		state.path = sketch(checkout.Resolve(r.scope.root.tree.dir, filepath.FromSlash(string(state.path))))
 	}
 	return state
 }
@@ -119,7 +120,7 @@ func (r *Root) Needs(other *Root) []Link {
 		if i := slices.IndexFunc(other.ownRepositories(), func(d declaredRepository) bool {
 			return d.id == image.repository.id && d.isECR == image.repository.isECR
 		}); i >= 0 &&
-			len(links)+len(r.Images) == 0 && image.reference.digest == "" && cmp.Or(other.Provider.Project, r.Provider.Project) == r.Provider.Project {
+			len(links)+len(r.Images) == 0 && image.reference.Digest == "" && cmp.Or(other.Provider.Project, r.Provider.Project) == r.Provider.Project {
 			links = append(links, Link{Kind: UsesRepository, Place: image.Place, Repository: other.ownRepositories()[i].known()})
 		}
 	}
@@ -139,7 +140,7 @@ func (r *Root) PullsFrom(other *Root) bool {
 
 func (r *Root) needsRepository(image Image, other *Root) (Link, bool) {
 	isOpen := image.repository == repositorySketch{}
-	if isOpen && image.reference.path.isKnown() && image.reference.path != "" {
+	if isOpen && image.reference.Path.isKnown() && image.reference.Path != "" {
 		return Link{}, false // gcr.io
 	}
 	project := sketch(cmp.Or(r.Provider.Project, string(hole(computedHole))))

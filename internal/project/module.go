@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -197,7 +198,7 @@ func (m *module) expressions() []hcl.Expression {
 func (m *module) physicalDir() string {
 	if m.physical == "" {
 		absolute, _ := filepath.Abs(m.dir) // fails only without a working folder
-		m.physical = physical(cmp.Or(absolute, m.dir))
+		m.physical = checkout.Physical(cmp.Or(absolute, m.dir))
 	}
 	return m.physical
 }
@@ -210,7 +211,7 @@ func (m *module) calledDir(call *block) string {
 		return ""
 	}
 	if _, seen := m.sources[source]; !seen {
-		m.sources[source] = m.spell(physical(filepath.Join(m.physicalDir(), source)))
+		m.sources[source] = m.spell(checkout.Physical(filepath.Join(m.physicalDir(), source)))
 	}
 	return m.sources[source]
 }

@@ -96,8 +96,8 @@ func (r *Root) Programs() (programs []string) {
 func (r *Root) MayShareImages(other *Root) bool {
 	return slices.ContainsFunc(r.Images, func(a Image) bool {
 		return slices.ContainsFunc(other.Images, func(b Image) bool {
-			own, its := a.reference.path, b.reference.path
-			isNamed := own != "" && its != "" && a.reference.name().isKnown() && b.reference.name().isKnown()
+			own, its := a.reference.Path, b.reference.Path
+			isNamed := own != "" && its != "" && a.reference.Name().isKnown() && b.reference.Name().isKnown()
 			return (own == "" || its == "" || own.mayEqual(its)) && (isNamed || slices.ContainsFunc(a.Slots, func(slot Slot) bool {
 				return slices.ContainsFunc(b.Slots, func(twin Slot) bool { return twin.configAddress == slot.configAddress })
 			}))

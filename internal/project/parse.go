@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
-	"github.com/sourcegraph/conc"
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
@@ -24,21 +24,11 @@ type parsedFile struct {
 
 // parseFiles parses several files at a time.
 func parseFiles(paths []string) []parsedFile {
-	parsed, next := make([]parsedFile, len(paths)), make(chan int, len(paths))
-	for i := range paths {
-		next <- i
-	}
-	close(next)
-	var parsers conc.WaitGroup
-	for range min(len(paths), maxParsers, runtime.GOMAXPROCS(0)) {
-		parsers.Go(func() {
-			for i := range next {
-				parsed[i].body, parsed[i].err = parseFile(paths[i])
-			}
-		})
-	}
-	parsers.Wait()
-	return parsed
+	parsers := iter.Mapper[string, parsedFile]{MaxGoroutines: min(maxParsers, runtime.GOMAXPROCS(0))}
+	return parsers.Map(paths, func(path *string) (parsed parsedFile) {
+		parsed.body, parsed.err = parseFile(*path)
+		return parsed
+	})
 }
 
 // parseFile reads native HCL, or JSON when the name ends in .json.
@@ -119,4 +109,21 @@ func (f sourceFile) explain(diags hcl.Diagnostics) error {
 func (f sourceFile) parsesWithFinalNewline() bool {
 	_, diags := hclsyntax.ParseConfig(append(bytes.Clone(f.data), '\n'), f.path, hcl.InitialPos)
 	return !diags.HasErrors()
+}
+
+func placeOf(r hcl.Range) diag.Place { return diag.Place{File: r.Filename, Line: r.Start.Line} }
+
+// firstError keeps only the first diagnostic: after a syntax error the others are its echoes.
+func firstError(diags hcl.Diagnostics) error {
+	for _, found := range diags {
+		if found.Severity != hcl.DiagError {
+			continue
+		}
+		err := &diag.Error{Summary: found.Summary + ".", Detail: found.Detail, Fix: "Correct that line, then run again."}
+		if found.Subject != nil {
+			err.Place = placeOf(*found.Subject)
+		}
+		return err
+	}
+	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // placeholderIn returns the placeholder that a container starts on, or "".
@@ -67,12 +69,12 @@ func (r *Root) namePlaceholders(root *scope, in Inputs) {
 		if control.Name != "" && !slot.Ignored {
 			image.Variables = []ImageVariable{control.ImageVariable}
 		}
-		if named, supplied := r.imageAt(parseReference(control.gives)); control.Role != WholeReference && supplied {
+		if named, supplied := r.imageAt(imageref.Split(control.gives)); control.Role != WholeReference && supplied {
 			named.Placeholder, named.Place, named.Slots, named.Variables = image.Placeholder, image.Place, image.Slots, image.Variables
 			if control.Role == Tag && len(named.Variables) > 0 {
-				named = named.Tagged(string(r.defaultTag(named.reference.path, named.repository, in)))
+				named = named.Tagged(string(r.defaultTag(named.reference.Path, named.repository, in)))
 			}
-			_, named.FromRegistryURI = named.reference.repository()
+			_, named.FromRegistryURI = artifactRepositoryOf(named.reference)
 			image = named
 		} else {
 			r.chooseReference(&image, append(image.Variables, ImageVariable{})[0].Name, in)
@@ -125,10 +127,10 @@ func (r *Root) variablesBehindImages(root *scope) map[containerKey]control {
 			e.root = newScope(&e, root.tree)
 			for _, w := range e.root.workloads() {
 				for i, text := range w.images {
-					ref := parseReference(text)
+					ref := imageref.Split(text)
 					_, isReal := r.imageAt(ref)
 					if (role == WholeReference && text == trialImage) ||
-						(role != WholeReference && isReal && ref.path.hasText() && w.placeholderIn(i) == "" && (role != Tag || ref.tag == "latest")) {
+						(role != WholeReference && isReal && ref.Path.hasText() && w.placeholderIn(i) == "" && (role != Tag || ref.Tag == "latest")) {
 						controls[containerKey{w.Address, i}] = control{ImageVariable{v.Name, role}, text}
 					}
 				}

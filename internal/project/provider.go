@@ -75,12 +75,10 @@ func (in Inputs) defaultProject() (project, source string) {
 }
 
 func (in Inputs) defaultRegion() string {
-	return in.env(regionVariables()...)
+	return in.env(regionVariables...)
 }
 
-func regionVariables() []string {
-	return []string{"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"}
-}
+var regionVariables = []string{"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"}
 
 // providerDefault is the value that a resource takes from its provider.
 func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
@@ -100,13 +98,8 @@ func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
 
 // NeedsProject is false for a root that is known to have nothing in Google Cloud, such as one for DNS elsewhere.
 func (r *Root) NeedsProject() bool {
-	uses := len(r.UnreadModules) > 0 && r.Cloud != AWS && !r.KeepsOnlyStateIn(Google)
-	r.scope.tree.walk(func(t *tree) {
-		for _, b := range t.resources {
-			uses = uses || strings.HasPrefix(b.labels[0], "google_")
-		}
-	})
-	return uses
+	return (len(r.UnreadModules) > 0 && r.Cloud != AWS && !r.KeepsOnlyStateIn(Google)) ||
+		r.scope.tree.appliesAny(func(b *block) bool { return b.kind != "module" && strings.HasPrefix(b.labels[0], "google_") })
 }
 
 // mainProvider picks the unaliased google block, else google-beta, else the first alias.
@@ -133,7 +126,7 @@ func readProvider(s *scope, in Inputs) (Provider, error) {
 	}
 	p := Provider{
 		Place: b.place, Project: digString(config, "project"), ProjectSource: BlockSource,
-		Region: setting("region", regionVariables()...),
+		Region: setting("region", regionVariables...),
 		Endpoints: Endpoints{
 			Storage: endpoint("storage"), CloudRun: endpoint("cloud_run_v2"), ArtifactRegistry: endpoint("artifact_registry"),
 			ServiceUsage: endpoint("service_usage"), ResourceManager: endpoint("resource_manager"),

@@ -23,7 +23,7 @@ var (
 // providerOfSource is "" for a module's source that does not tell.
 func providerOfSource(source string) string {
 	for _, pattern := range []*regexp.Regexp{registrySource, repositorySource} {
-		if match := pattern.FindStringSubmatch(source); match != nil && hostedOn(match[1]) != "" {
+		if match := pattern.FindStringSubmatch(source); match != nil && hostedOn[match[1]] != "" {
 			return match[1]
 		}
 	}
@@ -35,37 +35,18 @@ func providerOfSource(source string) string {
 	return ""
 }
 
-// hostedOn names the cloud of a provider that can run an app, other than Google's and AWS's. It is "" for any other provider.
-func hostedOn(provider string) string {
-	switch provider {
-	case "azurerm", "azapi", "azure":
-		return "Azure"
-	case "digitalocean":
-		return "DigitalOcean"
-	case "hcloud":
-		return "Hetzner Cloud"
-	case "oci":
-		return "Oracle Cloud"
-	case "alicloud":
-		return "Alibaba Cloud"
-	case "ibm":
-		return "IBM Cloud"
-	case "yandex":
-		return "Yandex Cloud"
-	case "tencentcloud":
-		return "Tencent Cloud"
-	case "openstack":
-		return "OpenStack"
-	case "scaleway", "linode", "vultr", "exoscale", "heroku":
-		return strings.ToUpper(provider[:1]) + provider[1:]
-	}
-	return ""
+// hostedOn names the clouds of the providers that can run an app, other than Google's and AWS's.
+var hostedOn = map[string]string{
+	"azurerm": "Azure", "azapi": "Azure", "azure": "Azure",
+	"digitalocean": "DigitalOcean", "hcloud": "Hetzner Cloud", "oci": "Oracle Cloud", "alicloud": "Alibaba Cloud",
+	"ibm": "IBM Cloud", "yandex": "Yandex Cloud", "tencentcloud": "Tencent Cloud", "openstack": "OpenStack",
+	"scaleway": "Scaleway", "linode": "Linode", "vultr": "Vultr", "exoscale": "Exoscale", "heroku": "Heroku",
 }
 
 // Cloud names the first cloud among them that is neither Google's nor AWS, or is "".
 func (p Providers) Cloud() string {
 	for _, name := range p.Names {
-		if cloud := hostedOn(name); cloud != "" {
+		if cloud := hostedOn[name]; cloud != "" {
 			return cloud
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -118,7 +119,7 @@ func (r resourceInstance) scriptsIn(settings []string) []string {
 	var scripts []string
 	for _, name := range scriptName.FindAllString(strings.Join(settings, "\n"), -1) {
 		for _, folder := range append([]string{"."}, settings...) {
-			if data, err := readFile(resolve(resolve(r.scope.root.tree.dir, folder), filepath.FromSlash(name))); err == nil {
+			if data, err := readFile(checkout.Resolve(checkout.Resolve(r.scope.root.tree.dir, folder), filepath.FromSlash(name))); err == nil {
 				scripts = append(scripts, string(data))
 				break
 			}
@@ -131,7 +132,7 @@ func (r resourceInstance) scriptsIn(settings []string) []string {
 func (r resourceInstance) script() []string {
 	texts := []string{string(r.attr("content"))}
 	if content, ok := r.block.attrs["content"].(*hclsyntax.FunctionCallExpr); ok && content.Name == "templatefile" && len(content.Args) > 0 {
-		if data, err := readFile(resolve(r.scope.root.tree.dir, sketchOf(r.scope.eval(content.Args[0], r.bound)).text())); err == nil && !sketch(texts[0]).hasText() {
+		if data, err := readFile(checkout.Resolve(r.scope.root.tree.dir, sketchOf(r.scope.eval(content.Args[0], r.bound)).text())); err == nil && !sketch(texts[0]).hasText() {
 			texts = append(texts, string(data))
 		}
 	}
@@ -139,8 +140,8 @@ func (r resourceInstance) script() []string {
 }
 
 func (p pusher) names(image Image) bool {
-	_, after, found := strings.Cut(p.text, string(image.reference.path))
-	return found && image.reference.path.hasText() && (after == "" || strings.ContainsAny(after[:1], ":@ \t\r\n\"';"))
+	_, after, found := strings.Cut(p.text, string(image.reference.Path))
+	return found && image.reference.Path.hasText() && (after == "" || strings.ContainsAny(after[:1], ":@ \t\r\n\"';"))
 }
 
 // setAsideSelfPushed moves to SelfPushed the images that a provisioner or a provider pushes.
@@ -151,10 +152,10 @@ func (r *Root) setAsideSelfPushed(root *scope) {
 		namesOne := slices.ContainsFunc(all, p.names)
 		// It may push a base image or a mirror, which is none of the workloads'.
 		namesOther := !namesOne && slices.ContainsFunc(strings.Fields(p.text), func(word string) bool {
-			ref := parseReference(sketch(strings.Trim(word, `"';`)))
+			ref := imageref.Split(sketch(strings.Trim(word, `"';`)))
 			repository, inRegistry := r.repositoryOf(ref)
-			return inRegistry && (repository.isECR || strings.Count(string(ref.path), "/") > 2) && !strings.Contains(string(ref.path), "$") &&
-				!slices.ContainsFunc(all, func(i Image) bool { return i.reference.path == "" || i.reference.path.mayEqual(ref.path) })
+			return inRegistry && (repository.isECR || strings.Count(string(ref.Path), "/") > 2) && !strings.Contains(string(ref.Path), "$") &&
+				!slices.ContainsFunc(all, func(i Image) bool { return i.reference.Path == "" || i.reference.Path.mayEqual(ref.Path) })
 		})
 		r.Images = slices.DeleteFunc(r.Images, func(image Image) bool {
 			waitsForIt := slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.feeds(p.configAddress, s) })

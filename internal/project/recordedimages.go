@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Repositories and their images among the values that a state records.
@@ -46,5 +48,5 @@ func (r Repository) ImagesIn(values json.RawMessage) (refs []string) {
 			refs = append(refs, text[at[4]:at[1]])
 		}
 	}
-	return distinct(refs)
+	return lists.Distinct(refs)
 }

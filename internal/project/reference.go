@@ -1,10 +1,11 @@
 package project
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 var (
@@ -12,42 +13,12 @@ var (
 	containerRegistryRef = regexp.MustCompile(`^(?:[^/]+\.)?gcr\.io/((?:[a-z0-9-]+\.[a-z0-9.-]+/)?[^/]+)/`)
 )
 
-// reference is an image's name, taken apart. The tag and the digest may be "".
-type reference struct {
-	path, tag, digest sketch
-}
+// reference is an image's name, whose parts may have holes.
+type reference = imageref.Parts[sketch]
 
-func parseReference(text sketch) reference {
-	rest, digest, _ := strings.Cut(string(text), "@")
-	if colon := strings.LastIndex(rest, ":"); colon > strings.LastIndex(rest, "/") {
-		return reference{sketch(rest[:colon]), sketch(rest[colon+1:]), sketch(digest)}
-	}
-	return reference{path: sketch(rest), digest: sketch(digest)}
-}
-
-func (r reference) sketch() sketch {
-	text := r.path
-	if r.tag != "" {
-		text += ":" + r.tag
-	}
-	if r.digest != "" {
-		text += "@" + r.digest
-	}
-	return text
-}
-
-// name is the last part of the path.
-func (r reference) name() sketch { return sketch(path.Base(string(r.path))) }
-
-// sameAs takes a reference without a tag to mean :latest.
-func (r reference) sameAs(other reference) bool {
-	isLatest := func(tag sketch) bool { return tag == "" || tag == "latest" }
-	return r.path == other.path && (r.tag == other.tag || (isLatest(r.tag) && isLatest(other.tag)))
-}
-
-// repository is the Artifact Registry repository that the reference lies in, if it does.
-func (r reference) repository() (repositorySketch, bool) {
-	match := artifactRegistryRef.FindStringSubmatch(string(r.path))
+// artifactRepositoryOf is the Artifact Registry repository that the reference lies in, if it does.
+func artifactRepositoryOf(ref reference) (repositorySketch, bool) {
+	match := artifactRegistryRef.FindStringSubmatch(string(ref.Path))
 	if match == nil {
 		return repositorySketch{}, false
 	}
@@ -55,8 +26,8 @@ func (r reference) repository() (repositorySketch, bool) {
 }
 
 // containerRegistryProject is the project of a gcr.io reference.
-func (r reference) containerRegistryProject() (sketch, bool) {
-	match := containerRegistryRef.FindStringSubmatch(string(r.path))
+func containerRegistryProject(ref reference) (sketch, bool) {
+	match := containerRegistryRef.FindStringSubmatch(string(ref.Path))
 	if match == nil {
 		return "", false
 	}
@@ -64,20 +35,20 @@ func (r reference) containerRegistryProject() (sketch, bool) {
 }
 
 // mayBeGoogles reports whether a reference that is neither of the above could still turn out to be one.
-func (r reference) mayBeGoogles() bool {
-	host, _, _ := strings.Cut(string(r.path), "/")
-	return !r.path.isKnown() && (!sketch(host).isKnown() || strings.HasSuffix(host, "-docker.pkg.dev") || strings.HasSuffix(host, "gcr.io"))
+func mayBeGoogles(ref reference) bool {
+	host := string(ref.Host())
+	return !ref.Path.isKnown() && (!ref.Host().isKnown() || strings.HasSuffix(host, "-docker.pkg.dev") || strings.HasSuffix(host, "gcr.io"))
 }
 
 // projectFromPath undoes the spelling of example.com:shop as example.com/shop.
 func projectFromPath(path string) sketch { return sketch(strings.Replace(path, "/", ":", 1)) }
 
 // ImagePath is a reference without its tag and digest.
-func ImagePath(ref string) string { return string(parseReference(sketch(ref)).path) }
+func ImagePath(ref string) string { return imageref.Split(ref).Path }
 
 // IsPlaceholder reports whether an image is a sample that stands in until the real one is deployed.
 func IsPlaceholder(ref string) bool {
-	location := ImagePath(ref)
+	location := imageref.Split(ref).Path
 	if _, rest, isGoogles := strings.Cut(location, "-docker.pkg.dev/"); isGoogles {
 		return strings.HasPrefix(rest, "cloudrun/container/") || strings.HasPrefix(rest, "google-samples/containers/gke/hello")
 	}
@@ -92,7 +63,7 @@ func IsPlaceholder(ref string) bool {
 // IsStockImage holds for a public image such as nginx. Where Terraform is told to ignore its replacement, it
 // may be a placeholder. But unlike a sample, someone may really mean to run it: a workload that serves it is in use.
 func IsStockImage(ref string) bool {
-	return slices.Contains([]string{"alpine", "busybox", "debian", "httpd", "nginx", "ubuntu"}, onDockerHub(ImagePath(ref)))
+	return slices.Contains([]string{"alpine", "busybox", "debian", "httpd", "nginx", "ubuntu"}, onDockerHub(imageref.Split(ref).Path))
 }
 
 func onDockerHub(location string) string {

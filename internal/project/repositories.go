@@ -106,9 +106,9 @@ func (r *Root) mayCreateUnseen() bool {
 // repositoryOf is the repository of the root's cloud that a reference lies in, if it does.
 func (r *Root) repositoryOf(ref reference) (repositorySketch, bool) {
 	if r.Cloud == AWS {
-		return ref.ecrRepository()
+		return ecrRepositoryOf(ref)
 	}
-	return ref.repository()
+	return artifactRepositoryOf(ref)
 }
 
 // RepositoryURIs lists the repositories that the root, or one applied before it, creates.

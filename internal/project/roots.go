@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // FindRoots lists the roots that dir most likely stands for: dir itself, else
@@ -17,7 +18,7 @@ func FindRoots(dir string, cache Cache) (near, all []string) {
 	top := checkout.Top(dir)
 	all, called := rootsUnder(top, cache)
 	isModule := func(path string) bool {
-		return !slices.Contains(all, path) && (called[path] || containsAny(checkout.Words(top, path), "module", "modules"))
+		return !slices.Contains(all, path) && (called[path] || lists.ContainsAny(checkout.Words(top, path), []string{"module", "modules"}))
 	}
 	switch {
 	case isUnit(dir, cache), IsRoot(dir, cache) && !isModule(dir):
@@ -82,7 +83,7 @@ func rootsUnder(top string, cache Cache) ([]string, map[string]bool) {
 }
 
 func isSample(top, dir string) bool {
-	return containsAny(checkout.Words(top, dir), "examples", "fixtures", "testdata")
+	return lists.ContainsAny(checkout.Words(top, dir), []string{"examples", "fixtures", "testdata"})
 }
 
 // IsRoot reports whether dir configures a backend or a provider, as a root does.

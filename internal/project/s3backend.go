@@ -13,6 +13,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const defaultWorkspacePrefix = "env:"
@@ -80,7 +82,7 @@ func (r *Root) S3Backend(bucket, key, region string, lockFile bool) (Backend, []
 
 	file := hclwrite.NewEmptyFile()
 	body := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"s3"}).Body()
-	for _, name := range distinct(append([]string{"bucket", "key", "region"}, slices.Sorted(maps.Keys(settings))...)) {
+	for _, name := range lists.Distinct(append([]string{"bucket", "key", "region"}, slices.Sorted(maps.Keys(settings))...)) {
 		body.SetAttributeValue(name, settings[name])
 	}
 	return backend, file.Bytes()
@@ -108,12 +110,8 @@ func (r *Root) publicSettings(texts map[string]string) bindings {
 }
 
 func (b bindings) setList(name string, texts []string) {
-	var items []cty.Value
-	for _, text := range texts {
-		items = append(items, cty.StringVal(text))
-	}
-	if items != nil {
-		b[name] = cty.TupleVal(items)
+	if len(texts) > 0 {
+		b[name] = cty.TupleVal(lists.Map(texts, cty.StringVal))
 	}
 }
 
@@ -130,7 +128,7 @@ func completesS3(values map[string]placedValue) bool {
 			return false
 		}
 	}
-	return containsAny(slices.Collect(maps.Keys(values)), "bucket", "key")
+	return lists.ContainsAny(slices.Collect(maps.Keys(values)), []string{"bucket", "key"})
 }
 
 var s3Setting = regexp.MustCompile(`^(bucket|key|region|acl|encrypt|kms_key_id|sse_customer_key|dynamodb_table|workspace_key_prefix|` +

@@ -10,6 +10,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const secretType, secretVersionType = "google_secret_manager_secret", "google_secret_manager_secret_version"
@@ -95,7 +96,7 @@ func (r *Root) SecretReads() []SecretRead {
 			reads = append(reads, read)
 		}
 	}
-	return distinct(reads)
+	return lists.Distinct(reads)
 }
 
 // SecretReadsIn lists the secrets that a workload reads, from its values in a plan or the state.
@@ -108,7 +109,7 @@ func SecretReadsIn(resourceType, address string, values json.RawMessage) []Secre
 	for _, name := range secretsReadBy(resourceType, decoded.Value, sketch(digString(decoded.Value, "project"))) {
 		reads = append(reads, name.readBy(withoutKeys(address)))
 	}
-	return distinct(reads)
+	return lists.Distinct(reads)
 }
 
 func (n secretName) readBy(workload string) SecretRead {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -90,7 +91,7 @@ func automaticVarFiles(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
-		case name == "terraform.tfvars" && exists(filepath.Join(dir, entry.Name())): // Terraform passes over a dangling link
+		case name == "terraform.tfvars" && checkout.Exists(filepath.Join(dir, entry.Name())): // Terraform passes over a dangling link
 			plain = append(plain, filepath.Join(dir, entry.Name()))
 		case strings.HasSuffix(name, ".auto.tfvars"):
 			auto = append(auto, filepath.Join(dir, entry.Name()))

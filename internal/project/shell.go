@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/shell"
 )
 
@@ -12,17 +13,10 @@ import (
 func commandsOf(text sketch, dir, top string) (commands []shell.Command) {
 	reader := shell.Reader{Top: top}
 	reader.NewShell(shell.Place{Dirs: []string{dir}, Line: 1}, nil, func(command shell.Command) {
-		command.Words, command.Env, command.Vars = spellEach(command.Words), spellEach(command.Env), nil
+		command.Words, command.Env, command.Vars = lists.Map(command.Words, shell.Spell), lists.Map(command.Env, shell.Spell), nil
 		commands = append(commands, command)
 	}).Run(holePattern.ReplaceAllStringFunc(string(text), shell.Hole))
 	return commands
-}
-
-func spellEach(texts []string) (words []string) {
-	for _, text := range texts {
-		words = append(words, shell.Spell(text))
-	}
-	return words
 }
 
 func commandText(command shell.Command) string {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -45,18 +46,11 @@ func installedModules(rootDir, dataDir string) map[string]string {
 	}
 	dirs := map[string]string{}
 	for _, entry := range manifest.Modules {
-		if dir := resolve(rootDir, entry.Dir); exists(dir) {
+		if dir := checkout.Resolve(rootDir, entry.Dir); checkout.Exists(dir) {
 			dirs[entry.Key] = dir
 		}
 	}
 	return dirs
-}
-
-func resolve(base, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(base, path)
 }
 
 func (l *treeLoader) load(t *tree, dir string) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/shlex"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -49,7 +50,7 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 			extra.args = append(extra.args, extraArgument{"var-file", path, required.place})
 		}
 		for _, path := range optional.items() {
-			if !path.isKnown() || exists(resolve(w.dir, string(path))) {
+			if !path.isKnown() || checkout.Exists(checkout.Resolve(w.dir, string(path))) {
 				extra.args = append(extra.args, extraArgument{"var-file", path, optional.place})
 			}
 		}
@@ -120,7 +121,7 @@ func (w *workFolder) file(path string) workFile {
 		return entry
 	}
 	for _, dir := range []string{w.dir, w.sourceDir} {
-		if found := resolve(dir, path); dir != "" && exists(found) {
+		if found := checkout.Resolve(dir, path); dir != "" && checkout.Exists(found) {
 			return workFile{path: found}
 		}
 	}

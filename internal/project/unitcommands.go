@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // commands lists every run_cmd in the files that the unit has read, whether or not it is reached, and the hooks.
@@ -42,7 +43,7 @@ func (c *unitConfig) commands() []UnitCommand {
 			list = append(list, UnitCommand{Text: c.commandLine(words), Place: placeOf(call.Range())})
 		}
 	}
-	return distinct(append(list, hooks...))
+	return lists.Distinct(append(list, hooks...))
 }
 
 func (c *unitConfig) deployIn(words []sketch) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -24,7 +25,7 @@ const (
 // unitFileIn is the unit's configuration file in dir, or "".
 func unitFileIn(dir string) string {
 	for _, name := range []string{unitFileName + ".json", unitFileName} {
-		if path := filepath.Join(dir, name); exists(path) {
+		if path := filepath.Join(dir, name); checkout.Exists(path) {
 			return path
 		}
 	}
@@ -76,8 +77,8 @@ func (c *unitConfig) load(path string) (err error) {
 		if target.text() == "" {
 			return c.cannotTell(target.place, "which file this includes")
 		}
-		path := filepath.Clean(resolve(c.dir, target.text()))
-		if !exists(path) {
+		path := filepath.Clean(checkout.Resolve(c.dir, target.text()))
+		if !checkout.Exists(path) {
 			return &diag.Error{Place: target.place, Summary: fmt.Sprintf("The included file %s does not exist.", target.text()), Fix: "Correct the path."}
 		}
 		parent, err := c.open(path)

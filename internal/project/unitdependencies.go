@@ -8,7 +8,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // dependencyBlock is the dependency blocks of one name that count: several only through a deep merge.
@@ -50,7 +52,7 @@ func (d dependencyBlock) dependency() Dependency {
 func (c *unitConfig) unitAt(path string) string {
 	if path == "" {
 		return ""
-	} else if path = filepath.Clean(resolve(c.dir, filepath.FromSlash(path))); isFile(path) {
+	} else if path = filepath.Clean(checkout.Resolve(c.dir, filepath.FromSlash(path))); checkout.IsFile(path) {
 		return filepath.Dir(path)
 	}
 	return path
@@ -73,7 +75,7 @@ func (d dependencyBlock) outputs() cty.Value {
 		c.volatileUses++
 	}
 	roots := slices.Concat(c.in.Earlier, c.in.Existing)
-	i := slices.IndexFunc(roots, func(r *Root) bool { return physical(r.Dir) == physical(dependency.Dir) })
+	i := slices.IndexFunc(roots, func(r *Root) bool { return checkout.Physical(r.Dir) == checkout.Physical(dependency.Dir) })
 	if i < 0 || dependency.AlwaysMocked || (roots[i].Unit != nil && roots[i].Unit.SourceUnread) {
 		return cty.DynamicVal
 	}
@@ -95,13 +97,7 @@ func (d dependencyBlock) mocked(used selection) []string {
 	} else if !mocks.IsKnown() {
 		return slices.DeleteFunc(used.names(), func(name string) bool { return name == "" })
 	}
-	var mocked []string
-	for _, name := range slices.Sorted(maps.Keys(mocks.members())) {
-		if used.takes(name) {
-			mocked = append(mocked, name)
-		}
-	}
-	return mocked
+	return lists.Filter(slices.Sorted(maps.Keys(mocks.members())), used.takes)
 }
 
 // outputUses tells which outputs of a dependency the unit's files refer to.

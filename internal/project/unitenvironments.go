@@ -84,7 +84,7 @@ func (e environments) belongTogether(dir string, units []*foundUnit, branches ma
 		hasUnit, hasShared = hasUnit || isUnit, hasShared || sharedName.MatchString(name) || regionName.MatchString(name)
 	}
 	switch {
-	case hasOwn || exists(filepath.Join(dir, stackFileName)):
+	case hasOwn || checkout.Exists(filepath.Join(dir, stackFileName)):
 		return true
 	case len(branches) == 1:
 		return hasUnit && dir != e.top
@@ -141,8 +141,8 @@ func holdsCopies(dir string, units []*foundUnit) bool {
 			}
 			for _, image := range root.Images {
 				for _, slot := range image.Slots {
-					key := slot.configAddress + " " + string(image.reference.name())
-					if isNamed := image.reference.name().isKnown() && !image.Chosen && image.Placeholder == ""; isNamed && cmp.Or(runs[key], u.dir) != u.dir {
+					key := slot.configAddress + " " + string(image.reference.Name())
+					if isNamed := image.reference.Name().isKnown() && !image.Chosen && image.Placeholder == ""; isNamed && cmp.Or(runs[key], u.dir) != u.dir {
 						return true
 					} else if isNamed {
 						runs[key] = u.dir

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // checkSyntax adds a fault for all that Terragrunt 1.0 refuses in the files that the unit has read.
@@ -50,12 +51,8 @@ func (f *unitFile) checkRemovedAttributes() {
 			Fix: insteadOfSkip(f.sourceOf("skip", ""), f == f.config.own),
 		})
 	}
-	var retry []string
-	for _, name := range []string{"retryable_errors", "retry_max_attempts", "retry_sleep_interval_sec"} {
-		if f.attrs[name] != nil {
-			retry = append(retry, name)
-		}
-	}
+	retrySettings := []string{"retryable_errors", "retry_max_attempts", "retry_sleep_interval_sec"}
+	retry := lists.Filter(retrySettings, func(name string) bool { return f.attrs[name] != nil })
 	if len(retry) > 0 {
 		f.config.addFault(&diag.Error{
 			Place: placeOf(f.attrs[retry[0]].Range()), Summary: "Terragrunt 1.0 has removed " + strings.Join(retry, ", ") + ".",

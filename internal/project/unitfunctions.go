@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -56,7 +57,7 @@ func (f *unitFile) functions() map[string]function.Function {
 	for _, name := range []string{"file", "templatefile"} {
 		read, _ := f.scope.fileFunction(name)
 		functions[name] = variadic(1, func(args []cty.Value) (cty.Value, error) {
-			c.templates = append(c.templates, filepath.Clean(resolve(f.dir(), sketchOf(args[0]).text())))
+			c.templates = append(c.templates, filepath.Clean(checkout.Resolve(f.dir(), sketchOf(args[0]).text())))
 			return read.Call(args)
 		})
 	}
@@ -68,11 +69,7 @@ func constant(value cty.Value) function.Function {
 }
 
 func wordList(words ...string) function.Function {
-	var items []cty.Value
-	for _, word := range words {
-		items = append(items, cty.StringVal(word))
-	}
-	return constant(cty.ListVal(items))
+	return constant(cty.ListVal(lists.Map(words, cty.StringVal)))
 }
 
 // onTexts makes a function of any number of strings, which gives unknown if one of them is.
@@ -113,7 +110,7 @@ func (f *unitFile) onIncludedDir(impl func(parent string) (string, error)) funct
 
 func (c *unitConfig) onRepository(impl func(top string) (string, error)) function.Function {
 	return variadic(0, func([]cty.Value) (cty.Value, error) {
-		if top := checkout.Top(c.dir); exists(filepath.Join(top, ".git")) {
+		if top := checkout.Top(c.dir); checkout.Exists(filepath.Join(top, ".git")) {
 			return pathValue(impl(top))
 		}
 		return cty.NilVal, &diag.Error{Summary: "This asks for the top of the git checkout, and the project is in none.", Fix: "Run git init at the top of the project."}
@@ -145,9 +142,9 @@ func (c *unitConfig) findInParentFolders(args []string) (cty.Value, error) {
 	for at := c.dir; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if !c.budget.affords(stepsPerFile) {
 			return cty.DynamicVal, nil
-		} else if path := filepath.Join(filepath.Dir(at), name); exists(path) {
+		} else if path := filepath.Join(filepath.Dir(at), name); checkout.Exists(path) {
 			return pathValue(path, nil)
-		} else if len(args) == 0 && exists(path+".json") {
+		} else if len(args) == 0 && checkout.Exists(path+".json") {
 			return pathValue(path+".json", nil)
 		}
 	}
@@ -167,12 +164,12 @@ func (c *unitConfig) readConfig(args []cty.Value) (cty.Value, error) {
 		c.volatileUses++ // that file may have mocks
 		return cty.DynamicVal, nil
 	}
-	path := filepath.Clean(resolve(c.dir, name))
+	path := filepath.Clean(checkout.Resolve(c.dir, name))
 	path = cmp.Or(unitFileIn(path), path)
 	switch {
-	case !isFile(path) && len(args) > 1:
+	case !checkout.IsFile(path) && len(args) > 1:
 		return args[1], nil
-	case !isFile(path):
+	case !checkout.IsFile(path):
 		return cty.NilVal, &diag.Error{Summary: fmt.Sprintf("The file %s does not exist.", name), Fix: "Create it, or correct the path."}
 	case filepath.Base(path) == stackValuesName:
 		return valuesAsObject(path), nil
@@ -196,7 +193,7 @@ func (c *unitConfig) readConfig(args []cty.Value) (cty.Value, error) {
 
 // readVarFile is read_tfvars_file, which gives JSON.
 func (c *unitConfig) readVarFile(args []cty.Value) (cty.Value, error) {
-	path := resolve(c.dir, args[0].AsString())
+	path := checkout.Resolve(c.dir, args[0].AsString())
 	if _, isRead, err := c.own.scope.contents(path); !isRead {
 		return cty.DynamicVal, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -37,11 +38,11 @@ func localSource(unitDir, source string) string {
 	source, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(source, "file::"), "file://"), "?")
 	copied, _, _ := strings.Cut(source, "//")
 	host, _, _ := strings.Cut(filepath.ToSlash(source), "/")
-	looksRemote := !filepath.IsAbs(source) && strings.Trim(host, ".") != "" && strings.ContainsAny(host, ".:") && !exists(filepath.Join(unitDir, host))
-	if looksRemote || isFile(resolve(unitDir, copied)) { // the latter is an archive
+	looksRemote := !filepath.IsAbs(source) && strings.Trim(host, ".") != "" && strings.ContainsAny(host, ".:") && !checkout.Exists(filepath.Join(unitDir, host))
+	if looksRemote || checkout.IsFile(checkout.Resolve(unitDir, copied)) { // the latter is an archive
 		return ""
 	}
-	return filepath.Clean(resolve(unitDir, filepath.FromSlash(source)))
+	return filepath.Clean(checkout.Resolve(unitDir, filepath.FromSlash(source)))
 }
 
 func (c *unitConfig) workFolder() (*workFolder, error) {
@@ -51,7 +52,7 @@ func (c *unitConfig) workFolder() (*workFolder, error) {
 	}
 	if w.isRemote = w.sourceDir == ""; w.isRemote {
 		w.sourceDir = c.in.WorkDir
-	} else if !exists(w.sourceDir) {
+	} else if !checkout.Exists(w.sourceDir) {
 		return nil, &diag.Error{Place: w.source.place, Summary: fmt.Sprintf("The unit's source, %s, does not exist.", w.source.text()), Fix: "Correct the path."}
 	}
 	w.copyFrom(w.sourceDir, nil)
@@ -111,7 +112,7 @@ func (w *workFolder) module() (*module, error) {
 	}
 	// The unit's own folders are copied along with its files.
 	for _, call := range m.calls {
-		if source := call.literal("source"); strings.HasPrefix(source, "./") && exists(filepath.Join(w.dir, source)) {
+		if source := call.literal("source"); strings.HasPrefix(source, "./") && checkout.Exists(filepath.Join(w.dir, source)) {
 			m.sources[source] = filepath.Join(w.dir, source)
 		}
 	}

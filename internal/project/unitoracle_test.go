@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 func needTerragrunt(t *testing.T) {
@@ -84,7 +86,7 @@ inputs = { settings = { zones = ["c"], port = include.service.locals.port + 1, k
 
 func TestUnitsAgainstTerragrunt(t *testing.T) {
 	needTerragrunt(t)
-	dir := physical(write(t, oracleProject))
+	dir := checkout.Physical(write(t, oracleProject))
 	root, in := filepath.Join(dir, "dev"), environment{"TEAM": "blue"}.inputs()
 	units, err := Units(root, in)
 	if err != nil {

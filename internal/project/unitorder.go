@@ -61,10 +61,10 @@ func orderUnits(dir string, in Inputs) (*ordering, error) {
 
 	o := ordering{in: in, inside: map[string]*foundUnit{}, left: map[string]diag.Place{}, placed: map[string]string{}}
 	for _, u := range units {
-		o.inside[physical(u.dir)] = u
+		o.inside[checkout.Physical(u.dir)] = u
 		if u.exclusion.applies && u.exclusion.dependencies {
 			for _, d := range u.dependencies {
-				o.left[physical(d.Dir)] = u.exclusion.place
+				o.left[checkout.Physical(d.Dir)] = u.exclusion.place
 			}
 		}
 	}
@@ -116,7 +116,7 @@ type ordering struct {
 }
 
 func (o *ordering) place(u *foundUnit) error {
-	key := physical(u.dir)
+	key := checkout.Physical(u.dir)
 	switch _, done := o.placed[key]; {
 	case done:
 		return nil
@@ -138,7 +138,7 @@ func (o *ordering) place(u *foundUnit) error {
 	for _, d := range u.dependencies {
 		if err := o.placeDependency(d); err != nil {
 			return err
-		} else if dir := o.placed[physical(d.Dir)]; dir != "" {
+		} else if dir := o.placed[checkout.Physical(d.Dir)]; dir != "" {
 			needs = append(needs, dir)
 		}
 	}
@@ -149,11 +149,11 @@ func (o *ordering) place(u *foundUnit) error {
 }
 
 func (o *ordering) placeDependency(d Dependency) error {
-	key, from := physical(d.Dir), o.path[len(o.path)-1].dir
+	key, from := checkout.Physical(d.Dir), o.path[len(o.path)-1].dir
 	if _, done := o.placed[key]; done {
 		return nil
 	}
-	if i := slices.IndexFunc(o.path, func(u *foundUnit) bool { return physical(u.dir) == key }); i >= 0 {
+	if i := slices.IndexFunc(o.path, func(u *foundUnit) bool { return checkout.Physical(u.dir) == key }); i >= 0 {
 		var circle []string
 		for _, u := range slices.Concat(o.path[i:], o.path[i:i+1]) {
 			circle = append(circle, shownFrom(filepath.Dir(from), u.dir))

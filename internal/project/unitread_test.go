@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 func generating(path, contents string) string {
@@ -219,7 +221,7 @@ terraform {
 		"dev/app/terragrunt.hcl:4 login --token=${API_TOKEN}",
 	})
 	expect(t, "secrets", r.Secrets, []string{"a-long-secret"})
-	expect(t, "a command has run", exists(marker), false)
+	expect(t, "a command has run", checkout.Exists(marker), false)
 }
 
 func TestWaitWhole(t *testing.T) {

@@ -15,7 +15,7 @@ func isTerragruntName(name string) bool {
 
 // IsTerragrunt reports whether dir is a Terragrunt unit, or holds units or a stack and no Terraform files of its own.
 func IsTerragrunt(dir string) bool {
-	if unitFileIn(dir) != "" || exists(filepath.Join(dir, stackFileName)) {
+	if unitFileIn(dir) != "" || checkout.Exists(filepath.Join(dir, stackFileName)) {
 		return true
 	}
 	return !hasModuleFiles(dir) && len(checkout.Search(dir, isTerragruntName, stackFolderName)) > 0
@@ -75,7 +75,7 @@ func findStack(path string, in Inputs) (templates []string, err error) {
 		if s.get("no_dot_terragrunt_stack").is(true) {
 			into = c.dir
 		}
-		if err == nil && !exists(filepath.Join(into, s.get("path").text())) {
+		if err == nil && !checkout.Exists(filepath.Join(into, s.get("path").text())) {
 			err = &diag.Error{
 				Place: s.place, Summary: fmt.Sprintf("The %s %s of this stack has not been generated.", s.block.kind, s.name),
 				Fix: "Run this in the stack's folder, then run again: terragrunt stack generate",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 )
 
 // Unmanaged is an image in one of the project's own repositories, named by something that
@@ -61,11 +62,11 @@ func (r *Root) pushes(image Image) bool {
 }
 
 // SharesPath reports whether two references may differ in no more than their tags.
-func (i Image) SharesPath(other Image) bool { return i.reference.path.mayEqual(other.reference.path) }
+func (i Image) SharesPath(other Image) bool { return i.reference.Path.mayEqual(other.reference.Path) }
 
 // Covers reports whether pushing this image may be pushing the other. Helm's values name the tag apart.
 func (i Image) Covers(other Image) bool {
-	return i.SharesPath(other) && (other.reference.tag == "" || cmp.Or(i.reference.tag, "latest").mayEqual(other.reference.tag))
+	return i.SharesPath(other) && (other.reference.Tag == "" || i.reference.TagOrLatest().mayEqual(other.reference.Tag))
 }
 
 // inEachCloud is the root as Google's and as AWS's, since it may have repositories in both.
@@ -99,16 +100,16 @@ func ownImagesIn(text string, clouds []*Root) (images []Image) {
 		if !strings.Contains(word, "/") {
 			continue
 		}
-		ref := parseReference(sketch(word))
-		_, inArtifactRegistry := ref.repository()
-		_, inContainerRegistry := ref.containerRegistryProject()
-		_, inECR := ref.ecrRepository()
+		ref := imageref.Split(sketch(word))
+		_, inArtifactRegistry := artifactRepositoryOf(ref)
+		_, inContainerRegistry := containerRegistryProject(ref)
+		_, inECR := ecrRepositoryOf(ref)
 		var image Image
 		var isOwn bool
 		switch {
 		case inECR:
 			image, isOwn = clouds[1].imageAt(ref)
-		case inContainerRegistry, inArtifactRegistry && len(strings.Split(strings.TrimRight(string(ref.path), "/"), "/")) > 3:
+		case inContainerRegistry, inArtifactRegistry && len(strings.Split(strings.TrimRight(string(ref.Path), "/"), "/")) > 3:
 			image, isOwn = clouds[0].imageAt(ref)
 		default:
 			image, isOwn = Image{reference: ref}, otherRegistry.MatchString(word)

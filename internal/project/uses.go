@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Use is an argument of a resource that is made from the value of another.
@@ -39,7 +41,7 @@ func (r *Root) Uses(address string, isRemade func(address string) bool) (uses []
 			uses = append(uses, use)
 		}
 	}
-	return distinct(uses)
+	return lists.Distinct(uses)
 }
 
 // Sets reports whether a resource has an argument, whose path is as in a Use.

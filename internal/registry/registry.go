@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -20,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/sourcegraph/conc/panics"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/stall"
 )
 
@@ -49,16 +49,13 @@ func (l Login) options(ctx context.Context) []remote.Option {
 
 // Normalise checks a reference and adds :latest to one that has no tag.
 func Normalise(ref string) (string, error) {
-	parsed, err := name.ParseReference(ref)
-	if err != nil {
-		return "", err
-	}
-	return parsed.Name(), nil
+	parsed, err := imageref.Parse(ref)
+	return parsed.String(), err
 }
 
 // OnLoopback reports whether ref's registry is on this machine.
 func OnLoopback(ref string) bool {
-	host, _, _ := strings.Cut(ref, "/")
+	host := imageref.Split(ref).Host()
 	if bare, _, err := net.SplitHostPort(host); err == nil {
 		host = bare
 	}
@@ -95,12 +92,8 @@ func Holds(ctx context.Context, ref, imageID string, login Login) (bool, error) 
 		manifest, err := v1.ParseManifest(bytes.NewReader(found.Manifest))
 		return err == nil && isImage(manifest.Config), err
 	}
-	parsed, err := name.ParseReference(ref)
-	if err != nil {
-		return false, err
-	}
 	for _, child := range children {
-		if held, err := Holds(ctx, parsed.Context().Digest(child.Digest.String()).Name(), imageID, login); held || err != nil {
+		if held, err := Holds(ctx, pinned(ref, child), imageID, login); held || err != nil {
 			return held, err
 		}
 	}
@@ -113,8 +106,7 @@ func Label(ctx context.Context, ref, label string, login Login) (string, error) 
 	if found == nil || (found.MediaType.IsIndex() && len(children) == 0) {
 		return "", err
 	} else if len(children) > 0 {
-		repository, _, _ := strings.Cut(ref, "@")
-		return Label(ctx, repository+"@"+children[0].Digest.String(), label, login)
+		return Label(ctx, pinned(ref, children[0]), label, login)
 	}
 	image, err := found.Image()
 	if err != nil {
@@ -125,6 +117,10 @@ func Label(ctx context.Context, ref, label string, login Login) (string, error) 
 		return "", withStatus(err)
 	}
 	return config.Config.Labels[label], nil
+}
+
+func pinned(ref string, child v1.Descriptor) string {
+	return imageref.Split(ref).WithDigest(child.Digest.String()).String()
 }
 
 // look returns what ref stands for, or nil, and the children of an index.

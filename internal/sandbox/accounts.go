@@ -12,21 +12,21 @@ import (
 
 type serviceAccount struct {
 	resource *iam.ServiceAccount
-	policy   policy
-	keys     map[string]*accountKey // by ID
+	policy
+	keys map[string]*accountKey // by ID
 }
 
 func iamRoutes() []route {
 	const accounts = "/v1/projects/{project}/serviceAccounts"
 	const account = accounts + "/{account}"
 	return append([]route{
-		on("POST "+accounts, createAccount).needs("iam.serviceAccounts.create"),
+		on("POST "+accounts, withBody(createAccount)).needs("iam.serviceAccounts.create"),
 		on("GET "+accounts, listAccounts).needs("iam.serviceAccounts.list"),
 		on("GET "+account, with(findAccount, getAccount)).needs("iam.serviceAccounts.get"),
-		on("PATCH "+account, with(findAccount, patchAccount)).needs("iam.serviceAccounts.update"),
+		on("PATCH "+account, with(findAccount, andBody(patchAccount))).needs("iam.serviceAccounts.update"),
 		on("DELETE "+account, with(findAccount, deleteAccount)).needs("iam.serviceAccounts.delete"),
 		on("POST "+account+":(?P<verb>enable|disable)", with(findAccount, switchAccount)),
-		on("POST "+account+"/keys", with(findAccount, createKey)).needs("iam.serviceAccountKeys.create"),
+		on("POST "+account+"/keys", with(findAccount, andBody(createKey))).needs("iam.serviceAccountKeys.create"),
 		on("GET "+account+"/keys/{key}", with(findAccount, getKey)).needs("iam.serviceAccountKeys.get"),
 		on("DELETE "+account+"/keys/{key}", with(findAccount, deleteKey)).needs("iam.serviceAccountKeys.delete"),
 	}, policyRoutes("iam.serviceAccounts", "POST", account, findAccount)...)
@@ -35,8 +35,6 @@ func iamRoutes() []route {
 func iamCredentialsRoutes() []route {
 	return []route{on("POST /v1/projects/{project}/serviceAccounts/{account}:generateAccessToken", impersonate)}
 }
-
-func (a *serviceAccount) iamPolicy() *policy { return &a.policy }
 
 func findAccount(c *call) (*serviceAccount, error) {
 	named := c.PathValue("account")
@@ -68,11 +66,7 @@ func (c *call) mayActAs(email string) bool {
 	return c.project.hasAccount(email) && c.may(permission, nil)
 }
 
-func createAccount(c *call) (any, error) {
-	request := iam.CreateServiceAccountRequest{}
-	if err := c.decode(&request); err != nil {
-		return nil, err
-	}
+func createAccount(c *call, request *iam.CreateServiceAccountRequest) (any, error) {
 	id := request.AccountId
 	if !matches(`[a-z][-a-z0-9]{4,28}[a-z0-9]`, id) {
 		return nil, invalid("The account ID %q must be 6 to 30 lowercase letters, digits or hyphens, and start with a letter.", id)
@@ -109,11 +103,7 @@ func getAccount(_ *call, account *serviceAccount) (any, error) {
 	return account.resource, nil
 }
 
-func patchAccount(c *call, account *serviceAccount) (any, error) {
-	request := iam.PatchServiceAccountRequest{}
-	if err := c.decode(&request); err != nil {
-		return nil, err
-	}
+func patchAccount(c *call, account *serviceAccount, request *iam.PatchServiceAccountRequest) (any, error) {
 	if request.ServiceAccount == nil || request.UpdateMask == "" {
 		return nil, invalid("A service account and an update mask are required.")
 	}

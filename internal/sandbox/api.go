@@ -206,3 +206,18 @@ func with[T any](find func(*call) (T, error), handle func(*call, T) (any, error)
 		return handle(c, resource)
 	}
 }
+
+func decoded[B any](c *call) (*B, error) {
+	body := new(B)
+	return body, c.decode(body)
+}
+
+// withBody makes a handler for the request's body, if it can be read.
+func withBody[B any](handle func(*call, *B) (any, error)) handler { return with(decoded[B], handle) }
+
+// andBody is withBody for a handler that is also given a resource.
+func andBody[T, B any](handle func(*call, T, *B) (any, error)) func(*call, T) (any, error) {
+	return func(c *call, resource T) (any, error) {
+		return withBody(func(c *call, body *B) (any, error) { return handle(c, resource, body) })(c)
+	}
+}

@@ -17,15 +17,15 @@ const defaultSoftDeleteSeconds = 7 * 24 * 60 * 60
 type bucket struct {
 	project  *Project
 	resource *storage.Bucket
-	policy   policy
-	objects  []*object // live and noncurrent, oldest first
+	policy
+	objects []*object // live and noncurrent, oldest first
 }
 
 func storageRoutes() []route {
 	const buckets = "/storage/v1/b"
 	const bucket = buckets + "/{bucket}"
 	return []route{
-		on("POST "+buckets, insertBucket),
+		on("POST "+buckets, withBody(insertBucket)),
 		on("GET "+buckets, listBuckets),
 		on("GET "+bucket, inBucket("buckets.get", getBucket)),
 		on("PATCH "+bucket, inBucket("buckets.update", patchBucket)),
@@ -40,8 +40,6 @@ func storageRoutes() []route {
 		on("(?:GET|HEAD) /{bucket}/{object...}", readThroughXML),
 	}
 }
-
-func (b *bucket) iamPolicy() *policy { return &b.policy }
 
 func findBucket(c *call) (*bucket, error) {
 	b := c.cloud.buckets[c.PathValue("bucket")]
@@ -103,11 +101,7 @@ func locationType(location string) string {
 	return ""
 }
 
-func insertBucket(c *call) (any, error) {
-	resource := &storage.Bucket{}
-	if err := c.decode(resource); err != nil {
-		return nil, err
-	}
+func insertBucket(c *call, resource *storage.Bucket) (any, error) {
 	if err := checkBucketProject(c, "buckets.create"); err != nil {
 		return nil, err
 	}
@@ -206,7 +200,7 @@ func deleteBucket(c *call, b *bucket) (any, error) {
 }
 
 func getBucketPolicy(_ *call, b *bucket) (any, error) {
-	return b.policy.view(), nil
+	return b.view(), nil
 }
 
 func setBucketPolicy(c *call, b *bucket) (any, error) {
@@ -214,7 +208,7 @@ func setBucketPolicy(c *call, b *bucket) (any, error) {
 	if err := c.decode(&next); err != nil {
 		return nil, err
 	}
-	return b.policy.replace(c, next)
+	return b.replace(c, next)
 }
 
 // checkPrecondition compares an if…Match parameter, when given, with the truth.

@@ -84,30 +84,17 @@ func asAPIError(err error) *apiError {
 	return failure(http.StatusInternalServerError, "%s", err)
 }
 
-// errorNames returns the gRPC code and the older reason that go with a status.
-func errorNames(status int) (code, reason string) {
-	switch status {
-	case http.StatusBadRequest:
-		return "INVALID_ARGUMENT", "badRequest"
-	case http.StatusUnauthorized:
-		return "UNAUTHENTICATED", "authError"
-	case http.StatusForbidden:
-		return "PERMISSION_DENIED", "forbidden"
-	case http.StatusNotFound:
-		return "NOT_FOUND", "notFound"
-	case http.StatusConflict:
-		return "ALREADY_EXISTS", "conflict"
-	case http.StatusPreconditionFailed:
-		return "FAILED_PRECONDITION", "conditionNotMet"
-	case http.StatusTooManyRequests:
-		return "RESOURCE_EXHAUSTED", "rateLimitExceeded"
-	case http.StatusNotImplemented:
-		return "UNIMPLEMENTED", "notImplemented"
-	case http.StatusServiceUnavailable:
-		return "UNAVAILABLE", "backendError"
-	default:
-		return "INTERNAL", "backendError"
-	}
+// errorNames has, by status, the gRPC code, the older reason and the registry's code.
+var errorNames = map[int]struct{ code, reason, inRegistry string }{
+	http.StatusBadRequest:         {"INVALID_ARGUMENT", "badRequest", "MANIFEST_INVALID"},
+	http.StatusUnauthorized:       {"UNAUTHENTICATED", "authError", "UNAUTHORIZED"},
+	http.StatusForbidden:          {"PERMISSION_DENIED", "forbidden", "DENIED"},
+	http.StatusNotFound:           {"NOT_FOUND", "notFound", "NAME_UNKNOWN"},
+	http.StatusConflict:           {"ALREADY_EXISTS", "conflict", "UNKNOWN"},
+	http.StatusPreconditionFailed: {"FAILED_PRECONDITION", "conditionNotMet", "UNKNOWN"},
+	http.StatusTooManyRequests:    {"RESOURCE_EXHAUSTED", "rateLimitExceeded", "TOOMANYREQUESTS"},
+	http.StatusNotImplemented:     {"UNIMPLEMENTED", "notImplemented", "UNSUPPORTED"},
+	http.StatusServiceUnavailable: {"UNAVAILABLE", "backendError", "UNAVAILABLE"},
 }
 
 func writeAPIError(w http.ResponseWriter, r *http.Request, host string, e *apiError) {
@@ -136,15 +123,15 @@ func writeJSONError(w http.ResponseWriter, r *http.Request, host string, e *apiE
 			Details []errorInfo `json:"details,omitempty"`
 		} `json:"error"`
 	}
-	code, reason := errorNames(e.status)
+	names := errorNames[e.status]
 	body.Error.Code, body.Error.Message, body.Error.Details = e.status, e.message, e.details
 	if host != storageHost {
-		body.Error.Status = cmp.Or(e.code, code)
+		body.Error.Status = cmp.Or(e.code, names.code, "INTERNAL")
 	}
 	// Only Storage and the generated clients see the older list, which is why
 	// just some of the provider's errors end in a reason such as ", forbidden".
 	if host == storageHost || strings.Contains(r.UserAgent(), "google-api-go-client") {
-		body.Error.Errors = []item{{Message: e.message, Domain: "global", Reason: cmp.Or(e.reason, reason)}}
+		body.Error.Errors = []item{{Message: e.message, Domain: "global", Reason: cmp.Or(e.reason, names.reason, "backendError")}}
 	}
 	writeJSON(w, e.status, body)
 }

@@ -46,7 +46,7 @@ func (s *service) handlerFor(r *http.Request) http.Handler {
 	if s.serving == nil || s.resource.DefaultUriDisabled || s.resource.Ingress != ingressAll {
 		return http.NotFoundHandler()
 	}
-	public := s.resource.InvokerIamDisabled || s.policy.grants("roles/run.invoker", "allUsers")
+	public := s.resource.InvokerIamDisabled || s.grants("roles/run.invoker", "allUsers")
 	if caller := cloud.tokenHolder(bearerToken(r)); public || caller != nil && caller.project == s.project && caller.may("run.routes.invoke", s) {
 		return s.serving.handler
 	}

@@ -16,7 +16,7 @@ const (
 
 type job struct {
 	resource *run.GoogleCloudRunV2Job
-	policy   policy
+	policy
 }
 
 func jobRoutes() []route {
@@ -30,8 +30,6 @@ func jobRoutes() []route {
 		on("DELETE "+job, with(findJob, deleteJob)).needs("run.jobs.delete"),
 	}, policyRoutes("run.jobs", "GET", job, findJob)...)
 }
-
-func (j *job) iamPolicy() *policy { return &j.policy }
 
 func findJob(c *call) (*job, error) {
 	j := c.project.jobs[c.resourceName("jobs", c.PathValue("job"))]

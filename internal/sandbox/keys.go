@@ -21,10 +21,7 @@ type accountKey struct {
 	public   *rsa.PublicKey
 }
 
-func createKey(c *call, account *serviceAccount) (any, error) {
-	if err := c.decode(new(iam.CreateServiceAccountKeyRequest)); err != nil {
-		return nil, err
-	}
+func createKey(c *call, account *serviceAccount, _ *iam.CreateServiceAccountKeyRequest) (any, error) {
 	private, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		return nil, err

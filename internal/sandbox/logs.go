@@ -12,6 +12,8 @@ import (
 
 	logging "google.golang.org/api/logging/v2"
 	run "google.golang.org/api/run/v2"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // maxLogEntries keeps a talkative container from filling the memory.
@@ -35,13 +37,7 @@ func (s *logStore) add(entry *logging.LogEntry) {
 func (s *logStore) matching(filter logFilter) []*logging.LogEntry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var found []*logging.LogEntry
-	for _, entry := range s.entries {
-		if filter.accepts(entry) {
-			found = append(found, entry)
-		}
-	}
-	return found
+	return lists.Filter(s.entries, filter.accepts)
 }
 
 // revisionLog writes the entries of one revision.

@@ -27,7 +27,7 @@ func (p *Project) Grant(email, role string) {
 	if !strings.Contains(role, "/") {
 		role = "roles/" + role
 	}
-	p.policy.grant(role, policyMember(email))
+	p.grant(role, policyMember(email))
 }
 
 // UserCredentials returns an Application Default Credentials file for the member.

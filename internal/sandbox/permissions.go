@@ -14,7 +14,7 @@ func (who *principal) may(permission string, resource policyHolder) bool {
 	if who.email == who.project.Email || isServiceAccount(who.email) {
 		return true
 	}
-	roles := who.project.policy.rolesOf(who.email)
+	roles := who.project.rolesOf(who.email)
 	if resource != nil {
 		roles = append(roles, resource.iamPolicy().rolesOf(who.email)...)
 	}

@@ -17,9 +17,12 @@ type policy struct {
 	stored crm.Policy
 }
 
+// policyHolder is a resource that embeds a policy.
 type policyHolder interface {
 	iamPolicy() *policy
 }
+
+func (p *policy) iamPolicy() *policy { return p }
 
 // policyRoutes serves the policy of a resource. APIs differ in how it is read.
 // kind is how the resource's permissions begin, such as "run.services".
@@ -29,16 +32,12 @@ func policyRoutes[T policyHolder](kind, readMethod, path string, find func(*call
 			c.changesNothing()
 			return holder.iamPolicy().view(), nil
 		})).needs(kind + ".getIamPolicy"),
-		on("POST "+path+":setIamPolicy", with(find, func(c *call, holder T) (any, error) {
-			request := crm.SetIamPolicyRequest{}
-			if err := c.decode(&request); err != nil {
-				return nil, err
-			}
+		on("POST "+path+":setIamPolicy", with(find, andBody(func(c *call, holder T, request *crm.SetIamPolicyRequest) (any, error) {
 			if request.Policy == nil {
 				return nil, invalid("Request contains an invalid argument.")
 			}
 			return holder.iamPolicy().replace(c, *request.Policy)
-		})).needs(kind + ".setIamPolicy"),
+		}))).needs(kind + ".setIamPolicy"),
 		on("POST "+path+":testIamPermissions", with(find, func(c *call, holder T) (any, error) {
 			return testPermissions(c, holder)
 		})),

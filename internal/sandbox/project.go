@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	crm "google.golang.org/api/cloudresourcemanager/v1"
+
 	run "google.golang.org/api/run/v2"
+
 	storage "google.golang.org/api/storage/v1"
 )
 
@@ -44,19 +47,19 @@ type Project struct {
 	refreshTokens map[string]string // by email, unless revoked
 	minted        []string
 	activeFrom    map[string]time.Time // by name, for every enabled API
-	policy        policy
-	accounts      map[string]*serviceAccount // by email
-	repositories  map[string]*repository     // this and the rest by full resource name
-	services      map[string]*service
-	jobs          map[string]*job
-	workerPools   map[string]*workerPool
-	operations    map[string]*operation
-	secrets       map[string]*secret // by ID
-	channels      []*channel
-	faults        []*Injected
-	requests      []Request
-	changes       []Request
-	timings       []Timing
+	policy
+	accounts     map[string]*serviceAccount // by email
+	repositories map[string]*repository     // this and the rest by full resource name
+	services     map[string]*service
+	jobs         map[string]*job
+	workerPools  map[string]*workerPool
+	operations   map[string]*operation
+	secrets      map[string]*secret // by ID
+	channels     []*channel
+	faults       []*Injected
+	requests     []Request
+	changes      []Request
+	timings      []Timing
 }
 
 // AddProject creates an empty project. It panics if the ID is taken.
@@ -94,7 +97,7 @@ func (c *Cloud) AddProject(options ProjectOptions) *Project {
 		operations:   map[string]*operation{},
 	}
 	p.Token = c.issueLastingToken(&principal{p, p.Email})
-	p.policy.grant("roles/owner", "user:"+p.Email)
+	p.grant("roles/owner", "user:"+p.Email)
 	c.projects[p.ID] = p
 	return p
 }
@@ -156,4 +159,20 @@ func (p *Project) ImageDigest(repository, image, tag string) (string, bool) {
 		return "", false
 	}
 	return repo.images.digest(p.ID+"/"+repository+"/"+image, tag)
+}
+
+func resourceManagerRoutes() []route {
+	const project = "/v1/projects/{project}"
+	return append(policyRoutes("resourcemanager.projects", "POST", project, findProject),
+		on("GET "+project, getProject).needs("resourcemanager.projects.get"))
+}
+
+// findProject cannot fail: admit has refused every project but the caller's.
+func findProject(c *call) (*Project, error) {
+	return c.project, nil
+}
+
+func getProject(c *call) (any, error) {
+	p := c.project
+	return crm.Project{ProjectId: p.ID, Name: p.ID, ProjectNumber: p.number, LifecycleState: "ACTIVE", CreateTime: p.created}, nil
 }

@@ -184,27 +184,13 @@ func (c *registryCall) putManifest(w *recorder, images *imageStore, path, refere
 }
 
 func writeRegistryError(w http.ResponseWriter, r *http.Request, e *apiError) {
-	code := "UNKNOWN"
-	switch e.status {
-	case http.StatusBadRequest:
-		code = "MANIFEST_INVALID"
-	case http.StatusUnauthorized:
-		code = "UNAUTHORIZED"
+	if e.status == http.StatusUnauthorized {
 		w.Header().Set("Www-Authenticate", fmt.Sprintf("Bearer realm=%q", origin(r)+registryTokenPath))
-	case http.StatusForbidden:
-		code = "DENIED"
-	case http.StatusNotFound:
-		code = "NAME_UNKNOWN"
-	case http.StatusTooManyRequests:
-		code = "TOOMANYREQUESTS"
-	case http.StatusNotImplemented:
-		code = "UNSUPPORTED"
-	case http.StatusServiceUnavailable:
-		code = "UNAVAILABLE"
 	}
+	code := cmp.Or(e.code, errorNames[e.status].inRegistry, "UNKNOWN")
 	type item struct {
 		Code    string `json:"code"`
 		Message string `json:"message"`
 	}
-	writeJSON(w, e.status, map[string][]item{"errors": {{cmp.Or(e.code, code), e.message}}})
+	writeJSON(w, e.status, map[string][]item{"errors": {{code, e.message}}})
 }

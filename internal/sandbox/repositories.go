@@ -13,25 +13,23 @@ type repository struct {
 	location, id string
 	images       *imageStore
 	resource     *artifactregistry.Repository
-	policy       policy
+	policy
 }
 
 func repositoryRoutes() []route {
 	const repositories = "/v1" + locationPath + "/repositories"
 	const repository = repositories + "/{repository}"
 	return append([]route{
-		on("POST "+repositories, createRepository).needs("artifactregistry.repositories.create"),
+		on("POST "+repositories, withBody(createRepository)).needs("artifactregistry.repositories.create"),
 		on("GET "+repositories, listRepositories).needs("artifactregistry.repositories.list"),
 		on("GET "+repository, with(findRepository, getRepository)).needs("artifactregistry.repositories.get"),
-		on("PATCH "+repository, with(findRepository, patchRepository)).needs("artifactregistry.repositories.update"),
+		on("PATCH "+repository, with(findRepository, andBody(patchRepository))).needs("artifactregistry.repositories.update"),
 		on("DELETE "+repository, with(findRepository, deleteRepository)).needs("artifactregistry.repositories.delete"),
 		on("GET "+repository+"/dockerImages", with(findRepository, listDockerImages)).needs("artifactregistry.dockerimages.list"),
 		on("GET "+repository+"/dockerImages/{image...}", with(findRepository, getDockerImage)).needs("artifactregistry.dockerimages.get"),
 		on("GET /v1"+operationPath, getOperation),
 	}, policyRoutes("artifactregistry.repositories", "GET", repository, findRepository)...)
 }
-
-func (r *repository) iamPolicy() *policy { return &r.policy }
 
 // host is the registry's, at the kind of address that the caller came in by.
 func (r *repository) host(c *call) string {
@@ -68,11 +66,7 @@ func findRepository(c *call) (*repository, error) {
 	return r, nil
 }
 
-func createRepository(c *call) (any, error) {
-	resource := &artifactregistry.Repository{}
-	if err := c.decode(resource); err != nil {
-		return nil, err
-	}
+func createRepository(c *call, resource *artifactregistry.Repository) (any, error) {
 	id := cmp.Or(c.query.Get("repositoryId"), c.query.Get("repository_id"))
 	if !matches(`[a-z]([-a-z0-9]{0,61}[a-z0-9])?`, id) {
 		return nil, invalid("Names may only contain lowercase letters, numbers, and hyphens, and must begin with a letter and end with a letter or number.")
@@ -104,11 +98,7 @@ func getRepository(c *call, r *repository) (any, error) {
 	return r.view(c), nil
 }
 
-func patchRepository(c *call, r *repository) (any, error) {
-	update := &artifactregistry.Repository{}
-	if err := c.decode(update); err != nil {
-		return nil, err
-	}
+func patchRepository(c *call, r *repository, update *artifactregistry.Repository) (any, error) {
 	next, err := applyMask(r.resource, update, c.query.Get("updateMask"))
 	if err != nil {
 		return nil, err

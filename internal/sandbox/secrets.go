@@ -9,7 +9,7 @@ import (
 
 type secret struct {
 	resource *secretmanager.Secret
-	policy   policy
+	policy
 	versions []*secretVersion // version n is at n-1
 }
 
@@ -18,12 +18,12 @@ func secretRoutes() []route {
 	const secret = secrets + "/{secret}"
 	const version = secret + "/versions/{version}"
 	return append([]route{
-		on("POST "+secrets, createSecret).needs("secretmanager.secrets.create"),
+		on("POST "+secrets, withBody(createSecret)).needs("secretmanager.secrets.create"),
 		on("GET "+secrets, listSecrets).needs("secretmanager.secrets.list"),
 		on("GET "+secret, with(findSecret, getSecret)).needs("secretmanager.secrets.get"),
-		on("PATCH "+secret, with(findSecret, patchSecret)).needs("secretmanager.secrets.update"),
+		on("PATCH "+secret, with(findSecret, andBody(patchSecret))).needs("secretmanager.secrets.update"),
 		on("DELETE "+secret, with(findSecret, deleteSecret)).needs("secretmanager.secrets.delete"),
-		on("POST "+secret+":addVersion", with(findSecret, addVersion)).needs("secretmanager.versions.add"),
+		on("POST "+secret+":addVersion", with(findSecret, andBody(addVersion))).needs("secretmanager.versions.add"),
 		on("GET "+secret+"/versions", with(findSecret, listVersions)).needs("secretmanager.versions.list"),
 		on("GET "+version, with(findVersion, getVersion)).needs("secretmanager.versions.get"),
 		on("GET "+version+":access", with(findVersion, accessVersion)).needs("secretmanager.versions.access"),
@@ -47,8 +47,6 @@ func (p *Project) SecretVersions(name string) []string {
 	return payloads
 }
 
-func (s *secret) iamPolicy() *policy { return &s.policy }
-
 // secretName has the project's number, as every name from Secret Manager does.
 func (p *Project) secretName(id string) string {
 	return "projects/" + p.Number + "/secrets/" + id
@@ -62,11 +60,7 @@ func findSecret(c *call) (*secret, error) {
 	return s, nil
 }
 
-func createSecret(c *call) (any, error) {
-	resource := &secretmanager.Secret{}
-	if err := c.decode(resource); err != nil {
-		return nil, err
-	}
+func createSecret(c *call, resource *secretmanager.Secret) (any, error) {
 	id := cmp.Or(c.query.Get("secretId"), c.query.Get("secret_id"))
 	if !matches(`[-\w]{1,255}`, id) {
 		return nil, invalid("The provided Secret ID [%s] does not match the expected format [[a-zA-Z_0-9]+]", id)
@@ -94,11 +88,7 @@ func getSecret(_ *call, s *secret) (any, error) {
 	return s.resource, nil
 }
 
-func patchSecret(c *call, s *secret) (any, error) {
-	update := &secretmanager.Secret{}
-	if err := c.decode(update); err != nil {
-		return nil, err
-	}
+func patchSecret(c *call, s *secret, update *secretmanager.Secret) (any, error) {
 	mask := c.query.Get("updateMask")
 	if mask == "" {
 		return nil, invalid("Field [update_mask] is required.")

@@ -19,11 +19,11 @@ const (
 )
 
 type service struct {
-	project   *Project
-	id        string
-	uri       string
-	resource  *run.GoogleCloudRunV2Service
-	policy    policy
+	project  *Project
+	id       string
+	uri      string
+	resource *run.GoogleCloudRunV2Service
+	policy
 	revisions []*run.GoogleCloudRunV2Revision // oldest first
 	failure   *deployFailure                  // of the latest revision
 	serving   *instance                       // of the latest ready revision
@@ -34,10 +34,10 @@ func serviceRoutes() []route {
 	const services = locationPath + "/services"
 	const service = services + "/{service}"
 	return append([]route{
-		on("POST /v2"+services, createService).needs("run.services.create"),
+		on("POST /v2"+services, withBody(createService)).needs("run.services.create"),
 		on("GET /v2"+services, listServices).needs("run.services.list"),
 		on("GET /v2"+service, with(findService, getService)).needs("run.services.get"),
-		on("PATCH /v2"+service, with(findService, patchService)).needs("run.services.update"),
+		on("PATCH /v2"+service, with(findService, andBody(patchService))).needs("run.services.update"),
 		on("DELETE /v2"+service, with(findService, deleteService)).needs("run.services.delete"),
 		on("GET /v2"+service+"/revisions", with(findService, listRevisions)).needs("run.revisions.list"),
 		on("GET /v2"+service+"/revisions/{revision}", with(findService, getRevision)).needs("run.revisions.get"),
@@ -45,8 +45,6 @@ func serviceRoutes() []route {
 		on("POST /v2"+operationPath+":wait", getOperation).needs("run.operations.get"),
 	}, policyRoutes("run.services", "GET", "/v[12]"+service, findService)...)
 }
-
-func (s *service) iamPolicy() *policy { return &s.policy }
 
 func findService(c *call) (*service, error) {
 	s := c.project.services[c.resourceName("services", c.PathValue("service"))]
@@ -82,11 +80,7 @@ func getRevision(c *call, s *service) (any, error) {
 	return revision, nil
 }
 
-func createService(c *call) (any, error) {
-	spec := &run.GoogleCloudRunV2Service{}
-	if err := c.decode(spec); err != nil {
-		return nil, err
-	}
+func createService(c *call, spec *run.GoogleCloudRunV2Service) (any, error) {
 	id := c.query.Get("serviceId")
 	if err := checkWorkloadID("CreateServiceRequest.service_id", id, maxServiceID); err != nil {
 		return nil, err
@@ -112,11 +106,7 @@ func createService(c *call) (any, error) {
 	return s.rollOut(c), nil
 }
 
-func patchService(c *call, s *service) (any, error) {
-	update := &run.GoogleCloudRunV2Service{}
-	if err := c.decode(update); err != nil {
-		return nil, err
-	}
+func patchService(c *call, s *service, update *run.GoogleCloudRunV2Service) (any, error) {
 	if err := checkEtag(s.id, update.Etag, s.resource.Etag); err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ func serviceUsageRoutes() []route {
 		on("GET "+services+"/{api}", getAPI).needs("serviceusage.services.get"),
 		on("GET "+services+":batchGet", batchGetAPIs).needs("serviceusage.services.get"),
 		on("POST "+services+"/{api}:enable", enableAPI).needs("serviceusage.services.enable"),
-		on("POST "+services+"/{api}:disable", disableAPI).needs("serviceusage.services.disable"),
-		on("POST "+services+":batchEnable", batchEnableAPIs).needs("serviceusage.services.enable"),
+		on("POST "+services+"/{api}:disable", withBody(disableAPI)).needs("serviceusage.services.disable"),
+		on("POST "+services+":batchEnable", withBody(batchEnableAPIs)).needs("serviceusage.services.enable"),
 		on("GET /v1/operations/{id}", getOperation).needs("serviceusage.operations.get"),
 	}
 }
@@ -147,11 +147,7 @@ func enableAPI(c *call) (any, error) {
 	return c.finishedOperation(serviceUsageTypes+"EnableServiceResponse", response), nil
 }
 
-func batchEnableAPIs(c *call) (any, error) {
-	request := serviceusage.BatchEnableServicesRequest{}
-	if err := c.decode(&request); err != nil {
-		return nil, err
-	}
+func batchEnableAPIs(c *call, request *serviceusage.BatchEnableServicesRequest) (any, error) {
 	if n := len(request.ServiceIds); n == 0 || n > maxBatchEnable {
 		return nil, invalid("A single request can enable between 1 and %d services, not %d.", maxBatchEnable, n)
 	}
@@ -188,10 +184,7 @@ func enable(c *call, names []string) error {
 	return nil
 }
 
-func disableAPI(c *call) (any, error) {
-	if err := c.decode(new(serviceusage.DisableServiceRequest)); err != nil {
-		return nil, err
-	}
+func disableAPI(c *call, _ *serviceusage.DisableServiceRequest) (any, error) {
 	name := c.PathValue("api")
 	if _, enabled := c.project.activeFrom[name]; !enabled {
 		return nil, invalid("Service %s is not enabled for consumer projects/%s.", name, c.project.Number).

@@ -13,8 +13,8 @@ import (
 const workerPoolType = "google.cloud.run.v2.WorkerPool"
 
 type workerPool struct {
-	resource  *run.GoogleCloudRunV2WorkerPool
-	policy    policy
+	resource *run.GoogleCloudRunV2WorkerPool
+	policy
 	revisions []string // IDs, oldest first
 }
 
@@ -22,14 +22,12 @@ func workerPoolRoutes() []route {
 	const pools = "/v2" + locationPath + "/workerPools"
 	const pool = pools + "/{pool}"
 	return append([]route{
-		on("POST "+pools, createWorkerPool).needs("run.workerpools.create"),
+		on("POST "+pools, withBody(createWorkerPool)).needs("run.workerpools.create"),
 		on("GET "+pool, with(findWorkerPool, getWorkerPool)).needs("run.workerpools.get"),
-		on("PATCH "+pool, with(findWorkerPool, patchWorkerPool)).needs("run.workerpools.update"),
+		on("PATCH "+pool, with(findWorkerPool, andBody(patchWorkerPool))).needs("run.workerpools.update"),
 		on("DELETE "+pool, with(findWorkerPool, deleteWorkerPool)).needs("run.workerpools.delete"),
 	}, policyRoutes("run.workerpools", "GET", pool, findWorkerPool)...)
 }
-
-func (p *workerPool) iamPolicy() *policy { return &p.policy }
 
 func findWorkerPool(c *call) (*workerPool, error) {
 	p := c.project.workerPools[c.resourceName("workerPools", c.PathValue("pool"))]
@@ -43,11 +41,7 @@ func getWorkerPool(_ *call, p *workerPool) (any, error) {
 	return p.resource, nil
 }
 
-func createWorkerPool(c *call) (any, error) {
-	spec := &run.GoogleCloudRunV2WorkerPool{}
-	if err := c.decode(spec); err != nil {
-		return nil, err
-	}
+func createWorkerPool(c *call, spec *run.GoogleCloudRunV2WorkerPool) (any, error) {
 	id := c.query.Get("workerPoolId")
 	if err := checkWorkloadID("CreateWorkerPoolRequest.worker_pool_id", id, maxServiceID); err != nil {
 		return nil, err
@@ -67,11 +61,7 @@ func createWorkerPool(c *call) (any, error) {
 	return p.deploy(c, spec, true), nil
 }
 
-func patchWorkerPool(c *call, p *workerPool) (any, error) {
-	update := &run.GoogleCloudRunV2WorkerPool{}
-	if err := c.decode(update); err != nil {
-		return nil, err
-	}
+func patchWorkerPool(c *call, p *workerPool, update *run.GoogleCloudRunV2WorkerPool) (any, error) {
 	if err := checkEtag(path.Base(p.resource.Name), update.Etag, p.resource.Etag); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // maxFileBytes is far above any real script or Makefile.
@@ -79,7 +80,7 @@ func (s *Shell) builtin(command Command) {
 	case "exit", "return":
 		s.hasLeft = true
 	case "read", "getopts", "unset":
-		for _, variable := range plainWords(args) {
+		for _, variable := range lists.Map(args, Plain) {
 			s.vars[variable] = Hole("$" + variable)
 		}
 	case "shift":

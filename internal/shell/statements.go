@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func (s *Shell) statements(list []*syntax.Stmt) {
@@ -135,10 +137,7 @@ func (s *Shell) caseClause(clause *syntax.CaseClause) {
 	var patterns []string
 	subject := s.text(clause.Word)
 	for _, item := range clause.Items {
-		patterns = nil
-		for _, pattern := range item.Patterns {
-			patterns = append(patterns, s.text(pattern))
-		}
+		patterns = lists.Map(item.Patterns, s.text)
 		if IsKnown(subject) && slices.Contains(patterns, subject) { // so it is neither a default nor one of several
 			s.statements(item.Stmts)
 			return

@@ -3,7 +3,6 @@ package shell
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -135,12 +134,4 @@ func (s *Shell) workingDir() string {
 		return s.Dirs[0]
 	}
 	return "."
-}
-
-func plainWords(words []string) []string {
-	words = slices.Clone(words)
-	for i, word := range words {
-		words[i] = Plain(word)
-	}
-	return words
 }

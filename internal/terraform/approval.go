@@ -1,8 +1,11 @@
 package terraform
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/pbkdf2"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -66,18 +69,19 @@ const sensitiveRounds = 100_000
 // digest sums up each value that the change alters, but for the paths that skips picks.
 func (c Change) digest(skips func(path string, isUnknown bool) bool) string {
 	var text strings.Builder
-	var walk func(path string, before, after, unknown any)
-	walk = func(path string, before, after, unknown any) {
-		if sum := sha256.Sum256([]byte(path)); skips(fmt.Sprintf("%x", sum[:6]), unknown == true) {
+	var walk func(path string, before, after, unknown json.RawMessage)
+	walk = func(path string, before, after, unknown json.RawMessage) {
+		isUnknown := isTrue(unknown)
+		if sum := sha256.Sum256([]byte(path)); skips(fmt.Sprintf("%x", sum[:6]), isUnknown) {
 			return
 		}
 		olds, news, unknowns := childrenOf(before), childrenOf(after), childrenOf(unknown)
-		if _, isList := after.([]any); isList && len(olds) != len(news) {
+		if bytes.HasPrefix(after, []byte("[")) && len(olds) != len(news) {
 			fmt.Fprintln(&text, path, len(olds), len(news)) // an empty block counts too
 		}
-		if unknown == true || len(olds)+len(news)+len(unknowns) == 0 {
-			if was, is := string(asJSON(before)), string(asJSON(after)); was != is || unknown == true {
-				fmt.Fprintln(&text, path, was, is, unknown == true)
+		if isUnknown || len(olds)+len(news)+len(unknowns) == 0 {
+			if was, is := cmp.Or(string(before), "null"), cmp.Or(string(after), "null"); was != is || isUnknown {
+				fmt.Fprintln(&text, path, was, is, isUnknown)
 			}
 			return
 		}
@@ -90,9 +94,9 @@ func (c Change) digest(skips func(path string, isUnknown bool) bool) string {
 	case c.change == nil || c.Action == Destroy || c.Action == Forget:
 		text.WriteString(ID(c.Before))
 	case c.Action == Update:
-		walk("", c.change.Before, c.change.After, c.change.AfterUnknown)
+		walk("", asJSON(c.change.Before), asJSON(c.change.After), asJSON(c.change.AfterUnknown))
 	default:
-		walk("", nil, c.change.After, c.change.AfterUnknown)
+		walk("", nil, asJSON(c.change.After), asJSON(c.change.AfterUnknown))
 	}
 	rounds := 1
 	if c.HasSensitive() {
@@ -102,14 +106,16 @@ func (c Change) digest(skips func(path string, isUnknown bool) bool) string {
 	return fmt.Sprintf("%x", sum)
 }
 
-// childrenOf has the attributes of a decoded object, or the items of a list.
-func childrenOf(decoded any) map[string]any {
-	children, _ := decoded.(map[string]any)
-	if items, isList := decoded.([]any); isList {
-		children = map[string]any{}
+// childrenOf has the attributes of an object, or the items of a list.
+func childrenOf(value json.RawMessage) (children map[string]json.RawMessage) {
+	var items []json.RawMessage
+	if json.Unmarshal(value, &children) != nil && json.Unmarshal(value, &items) == nil {
+		children = map[string]json.RawMessage{}
 		for i, item := range items {
 			children[fmt.Sprint(i)] = item
 		}
 	}
 	return children
 }
+
+func isTrue(value json.RawMessage) bool { return string(value) == "true" }

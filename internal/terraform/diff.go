@@ -1,6 +1,8 @@
 package terraform
 
 import (
+	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,19 +117,23 @@ func (c Change) ForcedBy() (names []string) {
 }
 
 // HasSensitive reports whether any of the values in After is marked as sensitive.
-func (c Change) HasSensitive() bool { return c.change != nil && holdsTrue(c.change.AfterSensitive) }
+func (c Change) HasSensitive() bool {
+	return c.change != nil && holdsTrue(asJSON(c.change.AfterSensitive))
+}
 
-func holdsTrue(decoded any) bool {
-	switch decoded := decoded.(type) {
-	case map[string]any:
-		for _, value := range decoded {
-			if holdsTrue(value) {
-				return true
-			}
-		}
-		return false
-	case []any:
-		return slices.ContainsFunc(decoded, holdsTrue)
+func holdsTrue(value json.RawMessage) bool {
+	return isTrue(value) || slices.ContainsFunc(slices.Collect(maps.Values(childrenOf(value))), holdsTrue)
+}
+
+// Masks mirror After, with true at each value that is not known yet, and at each that is sensitive.
+func (c Change) Masks() (unknown, sensitive json.RawMessage) {
+	if c.change == nil {
+		return nil, nil
 	}
-	return decoded == true
+	return asJSON(c.change.AfterUnknown), asJSON(c.change.AfterSensitive)
+}
+
+// InstanceKeys is what ConfigAddress removes from an address.
+func InstanceKeys(address string) string {
+	return strings.Join(instanceKey.FindAllString(address, -1), "")
 }

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // providerDepth is that of a provider's files in the data folder: HOST/NAMESPACE/TYPE/VERSION/PLATFORM/FILE.
@@ -45,7 +47,7 @@ func moduleDirs(root, manifest string) []string {
 	_ = json.Unmarshal(data, &recorded)
 	dirs := []string{root}
 	for _, module := range recorded.Modules {
-		dirs = append(dirs, within(root, module.Dir))
+		dirs = append(dirs, checkout.Resolve(root, module.Dir))
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs)

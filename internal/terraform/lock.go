@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // Lock is a lock on the state. Created is by the clock of its holder's machine.
@@ -177,7 +178,5 @@ func isWorkDirOf(root, cwd string) bool {
 }
 
 func isSameFolder(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || (errA == nil && errB == nil && os.SameFile(first, second))
+	return filepath.Clean(a) == filepath.Clean(b) || checkout.SameFile(a, b)
 }

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 const stateFile = "terraform.tfstate"
@@ -86,8 +88,8 @@ func LocalStates(dir string, last SavedBackend) []LocalState {
 	if last.Type != "local" {
 		last = SavedBackend{}
 	}
-	states := []LocalState{{"default", within(dir, cmp.Or(last.Config.Path, stateFile))}}
-	workspaceDir := within(dir, cmp.Or(last.Config.WorkspaceDir, "terraform.tfstate.d"))
+	states := []LocalState{{"default", checkout.Resolve(dir, cmp.Or(last.Config.Path, stateFile))}}
+	workspaceDir := checkout.Resolve(dir, cmp.Or(last.Config.WorkspaceDir, "terraform.tfstate.d"))
 	workspaces, _ := os.ReadDir(workspaceDir) // Terraform itself reports a folder that cannot be read
 	for _, workspace := range workspaces {
 		if workspace.IsDir() {

@@ -153,8 +153,8 @@ func changesOf(plan *tfjson.Plan) []Change {
 			Provisioned: len(config.Provisioners) > 0,
 			Before:      asJSON(resource.Change.Before), After: asJSON(resource.Change.After), change: resource.Change,
 		}
-		for name, unknown := range childrenOf(resource.Change.AfterUnknown) {
-			if config.Expressions[name] != nil && unknown == true {
+		for name, unknown := range childrenOf(asJSON(resource.Change.AfterUnknown)) {
+			if config.Expressions[name] != nil && isTrue(unknown) {
 				change.Awaited = append(change.Awaited, name)
 			}
 		}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/conc/panics"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 )
 
 // Binary is an installed Terraform or OpenTofu.
@@ -173,26 +175,11 @@ func (c *Client) SetArgVars(contents []byte) { c.config.ArgVars = contents }
 
 // DefaultDataDir is where a plain init in dir keeps its files.
 func DefaultDataDir(dir string) string {
-	chosen := os.Getenv("TF_DATA_DIR")
-	switch {
-	case chosen == "":
-		return filepath.Join(dir, ".terraform")
-	case filepath.IsAbs(chosen):
-		return chosen
-	}
-	return filepath.Join(dir, chosen)
+	return checkout.Resolve(dir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
 }
 
 func (c *Client) dataDir() string {
-	return within(c.WorkDir(), cmp.Or(c.env["TF_DATA_DIR"], ".terraform"))
-}
-
-// within resolves a path as Terraform does, which runs in the root's folder.
-func within(root, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(root, path)
+	return checkout.Resolve(c.WorkDir(), cmp.Or(c.env["TF_DATA_DIR"], ".terraform"))
 }
 
 // selectionFile, in the data folder, names the selected workspace.
@@ -218,7 +205,7 @@ func (c *Client) Untaint(ctx context.Context, log Log, address string) error {
 func (c *Client) varFiles() (files []string, cleanUp func(), err error) {
 	for _, file := range c.config.VarFiles {
 		if c.config.Wrapper != nil {
-			file = within(c.dir, file) // Terraform runs elsewhere
+			file = checkout.Resolve(c.dir, file) // Terraform runs elsewhere
 		}
 		files = append(files, file)
 	}

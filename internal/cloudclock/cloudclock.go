@@ -1,4 +1,5 @@
-package gcp
+// Package cloudclock tells the time as a cloud has it.
+package cloudclock
 
 import (
 	"net/http"
@@ -6,14 +7,15 @@ import (
 	"time"
 )
 
-// cloudClock follows the Date headers of Google's answers. A header is rounded
+// Clock follows the Date headers of a cloud's answers. A header is rounded
 // down and older than its arrival, so the latest time that any implies is the best.
-type cloudClock struct {
+type Clock struct {
 	mu            sync.Mutex
 	date, arrived time.Time
 }
 
-func (c *cloudClock) observe(header string) {
+// Observe takes in the Date header of an answer that has just come.
+func (c *Clock) Observe(header string) {
 	date, err := http.ParseTime(header)
 	if err != nil {
 		return
@@ -27,11 +29,11 @@ func (c *cloudClock) observe(header string) {
 
 // Now returns the time by the cloud's clock, or a little before it. Until an
 // answer has come, it is this machine's time.
-func (a *Account) Now() time.Time {
-	a.clock.mu.Lock()
-	defer a.clock.mu.Unlock()
-	if a.clock.date.IsZero() {
+func (c *Clock) Now() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.date.IsZero() {
 		return time.Now()
 	}
-	return a.clock.date.Add(time.Since(a.clock.arrived))
+	return c.date.Add(time.Since(c.arrived))
 }
