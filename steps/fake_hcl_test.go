@@ -1,4 +1,4 @@
-package steps
+package steps_test
 
 import (
 	"encoding/json"
@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"                   //nolint:depguard // a fake that read through internal/project would share its mistakes
-	"github.com/hashicorp/hcl/v2/hclsyntax"         //nolint:depguard // as above
-	"github.com/zclconf/go-cty/cty"                 //nolint:depguard // as above
-	"github.com/zclconf/go-cty/cty/function"        //nolint:depguard // as above
-	"github.com/zclconf/go-cty/cty/function/stdlib" //nolint:depguard // as above
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
 // The syntax of the fake Terraform's files. Outside this file a value is decoded JSON, in which notYet may stand.

@@ -1,4 +1,4 @@
-package steps
+package steps_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 )
 
@@ -162,7 +163,7 @@ func idsOf(failures []runner.Failure) (ids []string) {
 
 // examined is what doctor has found.
 type examined struct {
-	Examination
+	steps.Examination
 	t *testing.T
 }
 
@@ -180,7 +181,7 @@ func (e examined) finds(check string, verdict preflight.Verdict, texts ...string
 }
 
 // wantStatus takes each step as "id=status".
-func (p *desk) wantStatus(want string, args ...string) Progress {
+func (p *desk) wantStatus(want string, args ...string) steps.Progress {
 	p.t.Helper()
 	progress := p.status(args...)
 	var got []string

@@ -1,4 +1,4 @@
-package steps
+package steps_test
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
 
@@ -54,7 +55,7 @@ func isolate(t *testing.T) {
 
 // tools are new for each run, as in a process of its own.
 func (p *desk) tools() tools.Set {
-	set := env()
+	set := steps.Env()
 	if !p.signsIn {
 		set.Clouds[project.Google] = fakeGoogle{set.Clouds[project.Google], p.cloud}
 		set.Clouds[project.AWS] = fakeAWS{set.Clouds[project.AWS], p.cloud}
@@ -89,7 +90,7 @@ func (p *desk) unapproved(args ...string) *ending { return p.upBy(nil, args...) 
 
 func (p *desk) upBy(user *person, args ...string) *ending {
 	given := p.parse(args)
-	return p.run(given, user, upWith(p.tools(), given.Options))
+	return p.run(given, user, steps.UpWith(p.tools(), given.Options))
 }
 
 // down has --yes --allow-destroy.
@@ -99,30 +100,30 @@ func (p *desk) down(args ...string) *ending {
 
 func (p *desk) downBy(user *person, args ...string) *ending {
 	given := p.parse(args)
-	return p.run(given, user, downWith(p.tools(), DownOptions{Options: given.Options, EmptyRepositories: given.emptyRepositories}))
+	return p.run(given, user, steps.DownWith(p.tools(), steps.DownOptions{Options: given.Options, EmptyRepositories: given.emptyRepositories}))
 }
 
-func (p *desk) newBy(user *person, chosen Starter, args ...string) *ending {
+func (p *desk) newBy(user *person, chosen steps.Starter, args ...string) *ending {
 	given := p.parse(args)
-	return p.run(given, user, newWith(p.tools(), given.Options, chosen))
+	return p.run(given, user, steps.NewWith(p.tools(), given.Options, chosen))
 }
 
 func (p *desk) doctor(args ...string) examined {
 	p.t.Helper()
 	given, found := p.parse(args), examined{t: p.t}
-	p.run(given, nil, doctorWith(p.tools(), given.Options, &found.Examination)).succeeds()
+	p.run(given, nil, steps.DoctorWith(p.tools(), given.Options, &found.Examination)).succeeds()
 	return found
 }
 
-func (p *desk) status(args ...string) (progress Progress) {
+func (p *desk) status(args ...string) (progress steps.Progress) {
 	p.t.Helper()
 	given := p.parse(args)
-	p.unchanged(func() { p.run(given, nil, statusWith(p.tools(), given.Options, &progress)).succeeds() })
+	p.unchanged(func() { p.run(given, nil, steps.StatusWith(p.tools(), given.Options, &progress)).succeeds() })
 	return progress
 }
 
-func (p *desk) inspect(args ...string) (Inspection, []runner.Section, error) {
-	return inspectWith(p.tools(), p.parse(args).Options)
+func (p *desk) inspect(args ...string) (steps.Inspection, []runner.Section, error) {
+	return steps.InspectWith(p.tools(), p.parse(args).Options)
 }
 
 func (p *desk) run(given commandLine, user *person, first runner.Step) *ending {

@@ -88,6 +88,7 @@ func (r *Root) BackendFiles(files []string) []string {
 
 // BackendWith is the root's backend as other settings complete it.
 func (r *Root) BackendWith(args []VarArg) (Backend, error) {
+	defer evaluating()()
 	other, in := Root{Dir: r.Dir}, r.inputs
 	in.BackendConfig = args
 	err := other.readBackend(r.scope, in)
@@ -96,6 +97,7 @@ func (r *Root) BackendWith(args []VarArg) (Backend, error) {
 
 // BackendUsesVariables holds where OpenTofu's variables say under which prefix or key the state lies.
 func (r *Root) BackendUsesVariables() bool {
+	defer evaluating()()
 	b := r.scope.tree.backend
 	return b != nil && slices.ContainsFunc([]string{"prefix", "key", "path"}, func(name string) bool {
 		return b.attrs[name] != nil && len(b.attrs[name].Variables()) > 0

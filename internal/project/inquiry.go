@@ -11,16 +11,21 @@ import (
 // Some questions are asked only by the checks before a deploy. Each gets an
 // evaluation of its own, so that reading a root does not pay for it.
 
-// inquiries lets checks that run side by side take turns: evaluation adapts
+// evaluation lets steps that run side by side take turns: it adapts
 // expressions in place, and roots share their modules.
-var inquiries sync.Mutex
+var evaluation sync.Mutex
+
+func evaluating() (done func()) {
+	evaluation.Lock()
+	return evaluation.Unlock
+}
 
 // inquire starts a new evaluation of the root. The caller must call done.
 func (r *Root) inquire() (root *scope, done func()) {
-	inquiries.Lock()
+	done = evaluating()
 	root = rootScope(r.scope.tree, r.scope.variables, r.inputs)
 	root.isInquiry = true
-	return root, inquiries.Unlock
+	return root, done
 }
 
 // namesOf gives what is known of the resources of a type, or nil. An inquiry knows more.

@@ -117,6 +117,7 @@ type Root struct {
 
 // Read reads the root or the Terragrunt unit in dir. Faults in the project are of type *diag.Error.
 func Read(dir string, in Inputs) (*Root, error) {
+	defer evaluating()()
 	if unitFileIn(dir) != "" {
 		return readUnit(dir, in)
 	}

@@ -15,6 +15,7 @@ var nameLike = regexp.MustCompile(`^[\w./:@-]{5,200}$`)
 // PublicNames lists the names that are written out in the files and the settings. None is made from
 // a secret, as an evaluated one may be, so a secret that is a part of one is there by chance.
 func (r *Root) PublicNames() []string {
+	defer evaluating()()
 	project, _ := r.inputs.defaultProject()
 	list := publicNames{r.Dir, project, r.inputs.Workspace, r.Backend.Bucket, r.Backend.Prefix}
 	for _, ref := range r.inputs.ImageRefs {

@@ -9,6 +9,7 @@ import (
 // LetsGoOf finds the removed block by which an apply would forget a resource, and leave its object as it is.
 // Without destroy = true that is in doubt: Terraform would then destroy it, and OpenTofu would not.
 func (r *Root) LetsGoOf(address string) (place diag.Place, found bool) {
+	defer evaluating()()
 	plain := withoutKeys(address) + "."
 	r.scope.tree.walk(func(t *tree) {
 		for _, removed := range t.removals {

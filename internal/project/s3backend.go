@@ -52,6 +52,7 @@ func parseS3Collections(extra bindings) {
 // S3Backend gives a backend that signs in as the provider does, but never with keys, and the .tf file that declares it.
 // A backend takes one role, so of a chain it has the last.
 func (r *Root) S3Backend(bucket, key, region string, lockFile bool) (Backend, []byte) {
+	defer evaluating()()
 	login := r.loginAsWritten
 	settings := r.publicSettings(map[string]string{"profile": login.Profile, "custom_ca_bundle": login.CABundle})
 	settings["bucket"], settings["key"], settings["region"] = cty.StringVal(bucket), cty.StringVal(key), cty.StringVal(region)

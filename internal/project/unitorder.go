@@ -22,6 +22,7 @@ type UnitPlace struct {
 // Units lists the units at or below dir and those that they depend on, each after those it needs.
 // Faults in the project are of type *diag.Error.
 func Units(dir string, in Inputs) ([]UnitPlace, error) {
+	defer evaluating()()
 	o, err := orderUnits(dir, in)
 	if err != nil {
 		return nil, err
@@ -38,6 +39,7 @@ type ExcludedUnit struct {
 
 // ExcludedUnits is empty where Units fails.
 func ExcludedUnits(dir string, in Inputs) []ExcludedUnit {
+	defer evaluating()()
 	o, err := orderUnits(dir, in)
 	if err != nil {
 		return nil

@@ -21,6 +21,7 @@ type Use struct {
 // Uses follows a resource's arguments back through locals, variables, outputs and functions. What a provider
 // computes is taken to be made from its resource's arguments only where isRemade holds, or in a data source.
 func (r *Root) Uses(address string, isRemade func(address string) bool) (uses []Use) {
+	defer evaluating()()
 	t, b := r.resourceAt(address)
 	if b == nil {
 		return nil
@@ -46,12 +47,14 @@ func (r *Root) Uses(address string, isRemade func(address string) bool) (uses []
 
 // Sets reports whether a resource has an argument, whose path is as in a Use.
 func (r *Root) Sets(address, path string) bool {
+	defer evaluating()()
 	_, b := r.resourceAt(address)
 	return b != nil && slices.ContainsFunc(argumentsOf(b, ""), func(arg resourceArgument) bool { return arg.path == path })
 }
 
 // ProvisionsAtCreation reports whether a resource has a provisioner that is not for its destruction.
 func (r *Root) ProvisionsAtCreation(address string) bool {
+	defer evaluating()()
 	_, b := r.resourceAt(address)
 	return b != nil && slices.ContainsFunc(b.inner("provisioner"), func(p *block) bool { return !isForDestruction(p) })
 }

@@ -30,6 +30,7 @@ func (m *module) addRequiredVersion(terraform *block, isOverride bool) {
 // UnmetVersion finds the first required_version, in the root or a module, that
 // a version of the tool does not meet. What cannot be parsed is left to the tool.
 func (r *Root) UnmetVersion(version string) (constraint string, place diag.Place, unmet bool) {
+	defer evaluating()()
 	parsed, err := goversion.NewVersion(version)
 	if err != nil {
 		return "", diag.Place{}, false
