@@ -10,7 +10,6 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/repair"
-	"github.com/tfhatch/tfhatch/steps/internal/schedule"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
@@ -65,35 +64,12 @@ func canMend(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) 
 	return false
 }
 
-type sessionFunc func(context.Context, *runner.Task, *tfroot.Session) (runner.Outcome, error)
-
-// rootStep makes a step of this root. The chosen root's steps are there before
-// the user has had a chance to choose again, so they look it up when they run.
-func rootStep(s *tfroot.Session, id, title string, run sessionFunc, needs ...string) runner.Step {
-	current := func() *tfroot.Session {
-		if s.IsMain {
-			return s.Run.Main
-		}
-		return s
-	}
-	step := explainedStep(current, s.ID(id), s.Titled(title), func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		return attempt(ctx, t, current(), run)
-	}, needs)
-	if step.Run = s.Run.InTurn(step.Run); id == schedule.ApplyID {
-		step.When = func(hasEnded schedule.Ended) bool { return s.Run.Graph().MayApply(current().Order, hasEnded) }
-		step.Awaits = "what it uses"
-	}
-	return step
-}
-
-// rereading makes a step read the files again when it is retried.
-func rereading(run sessionFunc) sessionFunc {
+// mending gives each attempt of a step the repairs.
+func mending(do sessionFunc) sessionFunc {
+	var repairs int
 	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
-		if t.IsRetry() {
-			if err := s.ReadAgain(t); err != nil {
-				return runner.Fail(err)
-			}
-		}
-		return run(ctx, t, s)
+		s.Repairs = repairs // a snapshot would forget them
+		defer func() { repairs = s.Repairs }()
+		return attempt(ctx, t, s, do)
 	}
 }

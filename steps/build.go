@@ -15,6 +15,7 @@ import (
 
 // build builds an image under a local name, since its registry may not exist yet.
 func build(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (runner.Outcome, error) {
+	defer s.Run.Images.Put(img.Artifact)
 	private := slices.Concat(images.SecretFiles(s.Run.Project), img.Recipe.Rules.Private)
 	for _, secret := range img.Recipe.Secrets {
 		private = append(private, secret.File)

@@ -47,7 +47,8 @@ func deploy(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outc
 	case d.IsTerraforms():
 		return runner.Skip("Terraform creates " + w.Name)
 	}
-	if t.IsRetry() && d.IsApproved {
+	isApproved := slices.Contains(s.ApprovedServices, d.Key)
+	if t.IsRetry() && isApproved {
 		if err := rebuildForRetry(ctx, t, s); err != nil {
 			return runner.Fail(err)
 		}
@@ -70,12 +71,12 @@ func deploy(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outc
 	if err != nil {
 		return runner.Fail(err)
 	}
-	if !d.IsApproved {
+	if !isApproved {
 		change := runner.Change{Action: "create", Subject: "the " + string(w.Kind) + " " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.Session.Actor().Carry(commandLine(d)), "\n", "; ")}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
 			return runner.Fail(err)
 		}
-		d.IsApproved = true
+		s.ApprovedServices = append(s.ApprovedServices, d.Key)
 		s.Account.Forget()
 		return deploy(ctx, t, d) // a colleague may have been quicker while the question was open
 	}

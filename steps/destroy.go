@@ -104,7 +104,7 @@ func remove(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outc
 		} else if !exists {
 			return runner.Did("deleted " + name.Name + " in the cluster " + name.Cluster)
 		}
-		if err := d.Session.Run.Pause(ctx, 2*cloud.PollInterval); err != nil {
+		if err := cloud.Sleep(ctx, 2*cloud.PollInterval); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -112,15 +112,21 @@ func remove(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outc
 }
 
 func stageStep(g teardown.Stage, after string) runner.Step {
-	switch service := g.Service; {
-	case service != nil:
-		return runStep(service.Session.Run, service.ID(), "Delete the service "+service.Workload.Name, service.Session.Run.InTurn(with(service, remove)), after)
+	title := "Destroy"
+	switch d := g.Service; {
+	case d != nil:
+		return sessionStep(d.Session, only(d.Home), d.ID(), "Delete the service "+d.Workload.Name, on(always(d), remove), after)
 	case g.Part == teardown.DependentsID:
-		return removalStep(g.Root, g.Part, "Destroy the service's dependents", with(g, destroy), after)
+		title += " the service's dependents"
 	case g.Part == teardown.ServiceID:
-		return removalStep(g.Root, g.Part, "Destroy the service", with(g, destroy), after)
+		title += " the service"
 	case len(g.Changes) < len(teardown.Losses(g.Root.Plan)):
-		return removalStep(g.Root, g.Part, "Destroy the rest", with(g, destroy), after)
+		title += " the rest"
 	}
-	return removalStep(g.Root, g.Part, "Destroy", with(g, destroy), after)
+	return rootStep(g.Root.Session, g.Part, title, on(always(g), destroy), after)
+}
+
+// always is for what holds the very session that its step owns.
+func always[T any](subject T) func(*tfroot.Session) T {
+	return func(*tfroot.Session) T { return subject }
 }

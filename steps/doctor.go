@@ -30,10 +30,20 @@ type Examination struct {
 	Checks []preflight.Finding `json:"checks"`
 }
 
+// doctorNeeds goes on without the values that the checks do not need.
+var doctorNeeds = needs{checks: checks.Set{Deploy: true, Builder: true}, warnings: warningsWithoutInit}
+
+// warningsWithoutInit is for a command that has asked for no value, and after which no init follows.
+func warningsWithoutInit(s *tfroot.Session) (list []runner.Failure) {
+	if failure := ask.ValuesInDoubt(s.Root); failure != nil {
+		list = append(list, *failure)
+	}
+	return slices.Concat(list, describe.Warnings(s.Root), describe.Undone(s, false))
+}
+
 func doctorWith(env tools.Set, opts options.Options, result *Examination) runner.Step {
-	run := tfroot.NewRun(discover.NewProject(env, opts))
-	run.OnlyLooks = true
-	return runStep(run, schedule.CheckID, "Check tools and access", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
+	return runStep(board, schedule.CheckID, "Check tools and access", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
 		list, err := doctor(ctx, t, run)
 		if err != nil {
 			return runner.Fail(err)
@@ -45,19 +55,19 @@ func doctorWith(env tools.Set, opts options.Options, result *Examination) runner
 }
 
 func doctor(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.Finding, error) {
-	if err := readProject(ctx, t, run); ask.IsAboutEnvironment(err) {
+	if err := readProject(ctx, t, run, doctorNeeds); ask.IsAboutEnvironment(err) {
 		return nil, err
 	} else if err != nil {
 		return checkMachineAlone(ctx, t, run, err), ctx.Err()
 	}
-	list, err := runChecksWithStates(ctx, t, run)
+	list, err := runChecksWithStates(ctx, t, run, doctorNeeds)
 	if err != nil {
 		return nil, err
 	}
 	if mended, err := offerRemedies(ctx, t, run); err != nil {
 		return nil, err
 	} else if mended {
-		list = checks.RunAll(ctx, t, run)
+		list = checks.RunAll(ctx, t, run, doctorNeeds.checks)
 	}
 
 	all := &preflight.Findings{List: list}
@@ -69,8 +79,8 @@ func doctor(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.F
 			files.Warn(&missing)
 			continue
 		}
-		for _, caution := range describe.Warnings(s) {
-			files.Warn(&caution)
+		for _, warning := range warningsWithoutInit(s) {
+			files.Warn(&warning)
 		}
 	}
 	for _, d := range run.Services() {
@@ -114,8 +124,8 @@ func checkMachineAlone(ctx context.Context, t *runner.Task, run *tfroot.Run, rea
 	checks.Reporter(ctx, s, all, preflight.FilesCheck).Stop(run.Main.Explain(ctx, "Reading the project", readErr))
 	s.Binary, s.BinaryErr = s.Run.Tools.FindTerraform(run.Opts.TerraformBin, false)
 	checks.CheckTerraform(ctx, s, checks.Reporter(ctx, s, all, preflight.TerraformCheck))
-	run.Sessions = nil
-	checks.CheckEngine(ctx, run, checks.Reporter(ctx, s, all, preflight.DockerCheck), run.Images.ConnectEngine(ctx), false)
+	run.Restart(run.With(func(p *discover.Project) { p.Roots, p.ExternalSteps = nil, nil }))
+	checks.CheckEngine(ctx, run, checks.Reporter(ctx, s, all, preflight.DockerCheck), run.Images.ConnectEngine(ctx), false, true)
 	checks.Reporter(ctx, s, all, preflight.CredentialsCheck).Warn(&runner.Failure{
 		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})

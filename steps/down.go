@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/project"
@@ -12,6 +13,7 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/apply"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
+	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
@@ -36,19 +38,45 @@ type DownOptions struct {
 	EmptyRepositories bool
 }
 
+// teardownNeeds leaves out all that only builds and deploys use.
+var teardownNeeds = needs{
+	wants:  ask.Wants{Values: true},
+	checks: checks.Set{SignedIn: introduceTeardown},
+	warnings: func(s *tfroot.Session) []runner.Failure {
+		return append(describe.Warnings(s.Root), describe.ExcludedUnits(s, "destroyed", "")...)
+	},
+}
+
+var teardownPolicy = tfroot.Policy{
+	LeavesDiffering: true, // its end names them
+	OtherStateFix: "To destroy the environment in this state, give the values with which it was deployed. " +
+		"To destroy the other, name the workspace or backend that holds it.",
+	OtherStateHelp: "Going on would destroy what the state holds. You are shown all of that first.",
+	OtherRegion:    runner.Failure{ID: "down-out-of-reach", Fix: "Use the region and the profile with which it was deployed."},
+}
+
+func introduceTeardown(t *runner.Task, run *tfroot.Run) {
+	t.Introduce(describe.Subject(run, describe.HeldLabel(run)))
+}
+
 func downWith(env tools.Set, opts DownOptions) runner.Step {
-	d := &teardown.Down{Run: tfroot.NewRun(discover.NewProject(env, opts.Options)), MayEmpty: opts.EmptyRepositories}
-	d.Run.TakesDown = true
-	return runStep(d.Run, schedule.ReadID, "Read the project", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if err := readProject(ctx, t, d.Run); err != nil {
+	in := discover.NewInput(env, opts.Options)
+	in.DroppedArgs = terraform.DroppedArgs(os.Environ(), true)
+	board, d := tfroot.NewBoard(in, teardownPolicy), &teardown.Down{MayEmpty: opts.EmptyRepositories}
+	down := func(run *tfroot.Run) *teardown.Down {
+		d.Run = run
+		return d
+	}
+	return runStep(board, schedule.ReadID, "Read the project", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
+		if err := readProject(ctx, t, run, teardownNeeds); err != nil {
 			return runner.Fail(err)
 		}
 		t.Add(
-			runStep(d.Run, schedule.CheckID, "Check tools and access", with(d, checkTeardown), schedule.ReadID),
-			runStep(d.Run, teardown.ReviewID, "Review what goes", d.Run.InTurn(with(d, review)), schedule.CheckID),
-			runStep(d.Run, schedule.VerifyID, "Verify", d.Run.InTurn(with(d, verifyTeardown)), teardown.ReviewID),
+			runStep(board, schedule.CheckID, "Check tools and access", on(down, checkTeardown), schedule.ReadID),
+			runStep(board, teardown.ReviewID, "Review what goes", on(down, review), schedule.CheckID),
+			runStep(board, schedule.VerifyID, "Verify", on(down, verifyTeardown), teardown.ReviewID),
 		)
-		return runner.Did(d.Run.Shown(d.Run.RootDir()))
+		return runner.Did(run.Shown(run.RootDir()))
 	})
 }
 
@@ -58,19 +86,19 @@ func checkTeardown(ctx context.Context, t *runner.Task, d *teardown.Down) (runne
 		if t.CanAsk() {
 			t.StartOver()
 		}
-		if err := readProject(ctx, t, d.Run); err != nil {
+		if err := readProject(ctx, t, d.Run, teardownNeeds); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	t.Introduce(describe.Subject(d.Run))
+	introduceTeardown(t, d.Run)
 	if err := d.RefuseLayout(); err != nil {
 		return runner.Fail(err)
 	}
-	list, err := runChecksWithStates(ctx, t, d.Run)
+	list, err := runChecksWithStates(ctx, t, d.Run, teardownNeeds)
 	if err != nil {
 		return runner.Fail(err)
 	}
-	t.Introduce(describe.Subject(d.Run))
+	introduceTeardown(t, d.Run)
 	reportFindings(t, d.Run, list)
 	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
 		return runner.Fail(err)
@@ -83,26 +111,19 @@ func checkTeardown(ctx context.Context, t *runner.Task, d *teardown.Down) (runne
 		return runner.Fail(err)
 	}
 	for _, s := range d.Run.Sessions {
-		s.State = s.Observed.State.State
-		s.NoteWaits()
+		s.State, s.Approvals = s.Observed.State.State, tfroot.ApprovalsNote{} // what follows a teardown is a first deploy
 	}
+	d.Run.NoteWaits()
 	t.Add(planSteps(d)...)
 	return runner.Did(d.Run.Main.Home())
 }
 
 // approveProjectCommands is for Terragrunt's and ecspresso's, which a plan may run. Those of tfhatch.yaml are not run.
 func approveProjectCommands(ctx context.Context, t *runner.Task, d *teardown.Down) error {
-	gates := d.Run.ExternalSteps
-	defer func() { d.Run.ExternalSteps = gates }()
-	d.Run.ExternalSteps = slices.DeleteFunc(slices.Clone(gates), func(g *discover.ExternalStep) bool { return g.Command != nil })
-	return ask.ApproveCommands(ctx, t, d.Run.Project, "Planning may run these commands of the project. Go on?")
-}
-
-// removalStep is a step of this root, with the repairs that any has.
-func removalStep(r *teardown.Removal, id, title string, run tfroot.StepFunc, needs ...string) runner.Step {
-	return rootStep(r.Session, id, title, func(ctx context.Context, t *runner.Task, _ *tfroot.Session) (runner.Outcome, error) {
-		return run(ctx, t)
-	}, needs...)
+	planned := d.Run.With(func(p *discover.Project) {
+		p.ExternalSteps = slices.DeleteFunc(p.ExternalSteps, func(g *discover.ExternalStep) bool { return g.Command != nil })
+	})
+	return ask.ApproveCommands(ctx, t, planned, "Planning may run these commands of the project. Go on?", "")
 }
 
 // verifyTeardown reads the states once more, and leaves the checkpoints as a first deploy needs them.

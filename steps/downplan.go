@@ -24,7 +24,7 @@ func planSteps(d *teardown.Down) (steps []runner.Step) {
 				needs = append(needs, earlier.ID(schedule.PlanID))
 			}
 		}
-		steps = append(steps, before(removalStep(r, schedule.PlanID, "Plan", with(r, planRemoval), needs...), teardown.ReviewID))
+		steps = append(steps, before(rootStep(r.Session, schedule.PlanID, "Plan", on(always(r), planRemoval), needs...), teardown.ReviewID))
 	}
 	return steps
 }
@@ -85,7 +85,7 @@ func planRemoval(ctx context.Context, t *runner.Task, r *teardown.Removal) (runn
 // initForRemoval is initialise without what only a deploy needs: the bucket's import, and images to build.
 func initForRemoval(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	if t.IsRetry() {
-		if err := s.ReadAgain(t); err != nil {
+		if err := s.ReadAgain(t, s.Inputs); err != nil {
 			return err
 		}
 	}

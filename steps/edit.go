@@ -55,7 +55,9 @@ func editSettings(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 	item := items[slices.Index(lines, picked[0])-1]
 	answers, err := t.Ask(ctx, runner.Form{Title: "Settings", Fields: []runner.Field{item.field}, Back: []string{item.field.Default}})
 	if err == nil && answers[0] != item.field.Default {
-		run.Answers.Unsaved = run.Answers.Unsaved || !item.field.Secret
+		if !item.field.Secret {
+			run.Answers.Unsaved.Store(true)
+		}
 		item.set(answers[0])
 	}
 	return err
@@ -68,7 +70,7 @@ func offerToCorrect(ctx context.Context, t *runner.Task, run *tfroot.Run, cause 
 		return cause
 	}
 	failure := run.Main.Explain(ctx, "The check", cause)
-	if failure.Patience > 0 || run.Main.Account == nil || (!run.Answers.Unsaved && !diagnose.IsMissingRepository(failure.ID)) {
+	if failure.Patience > 0 || run.Main.Account == nil || (!run.Answers.Unsaved.Load() && !diagnose.IsMissingRepository(failure.ID)) {
 		return failure
 	}
 	choices := []string{"Change a setting", "Show the whole error"}
@@ -98,7 +100,7 @@ func editables(run *tfroot.Run) []editable {
 		items = append(items, editable{runner.Field{Label: "Root", Default: run.Shown(run.RootDir()), Choices: run.ShownAll(roots)}, run.Chosen.Source,
 			func(answer string) {
 				startOver(sourced.Value{Text: run.Resolve(answer), Source: discover.Answered}, false)
-				run.Answers.Unsaved = true
+				run.Answers.Unsaved.Store(true)
 			}})
 	}
 	own := func(list func(*tfroot.Session) []editable) {
@@ -195,9 +197,9 @@ func editableRecipe(run *tfroot.Run, a *images.Artifact) (items []editable) {
 	add := func(label, help string, current sourced.Value, check func(string) error, set func(*discover.ImageSettings, sourced.Value)) {
 		field := runner.Field{Label: label + " of " + a.Key, Help: help, Default: current.Text, Check: check}
 		items = append(items, editable{field, current.Source, func(answer string) {
-			said := run.Answers.Images[a.Key]
+			said := run.Answers.Images()[a.Key]
 			set(&said, sourced.Value{Text: strings.TrimSpace(answer), Source: discover.Answered})
-			run.Answers.Images[a.Key] = said
+			run.Answers.SetImage(a.Key, said)
 		}})
 	}
 	if a.Spec.Chosen {

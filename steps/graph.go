@@ -18,8 +18,8 @@ import (
 
 // firstSteps are those of every run, which the read step can already add.
 func firstSteps(run *tfroot.Run) []runner.Step {
-	check := runStep(run, schedule.CheckID, "Check tools and access", with(run, check), schedule.ReadID)
-	verify := runStep(run, schedule.VerifyID, "Verify", run.InTurn(with(run, verify)), schedule.ApplyID)
+	check := runStep(run.Board, schedule.CheckID, "Check tools and access", check, schedule.ReadID)
+	verify := runStep(run.Board, schedule.VerifyID, "Verify", verify, schedule.ApplyID)
 	if run.HasUnits() {
 		verify.Needs = []string{schedule.CheckID}
 		return []runner.Step{check, verify}
@@ -29,7 +29,7 @@ func firstSteps(run *tfroot.Run) []runner.Step {
 
 func terraformSteps(s *tfroot.Session, after string) []runner.Step {
 	return []runner.Step{
-		rootStep(s, schedule.BucketID, "State bucket", rereading(createBucket), after),
+		cloudStep(s, schedule.BucketID, "State bucket", rereading(createBucket), after),
 		rootStep(s, schedule.InitID, "Initialise", rereading(initialise), s.ID(schedule.BucketID)),
 		rootStep(s, schedule.InfraID, "Infrastructure", rereading(applyInfrastructure), s.ID(schedule.InitID)),
 		rootStep(s, schedule.ApplyID, "Full apply", applyAll, s.ID(schedule.InfraID)),
@@ -39,8 +39,8 @@ func terraformSteps(s *tfroot.Session, after string) []runner.Step {
 // laterSteps are those that depend on the settings, and so are added once these are approved.
 func laterSteps(run *tfroot.Run, offersMove bool) []runner.Step {
 	var steps []runner.Step
+	run.NoteWaits()
 	for i, s := range run.Sessions {
-		s.NoteWaits()
 		if s.IsUnit() {
 			for _, step := range unitSteps(s) {
 				steps = append(steps, before(step, schedule.VerifyID))
@@ -58,7 +58,7 @@ func laterSteps(run *tfroot.Run, offersMove bool) []runner.Step {
 	steps = append(steps, externalSteps(run)...)
 	for _, s := range run.Sessions {
 		if len(checks.DisabledAPIs(s)) > 0 {
-			steps = append(steps, before(rootStep(s, schedule.APIsID, "Enable APIs", enableAPIs, schedule.CheckID), firstChangeIDs(s)...))
+			steps = append(steps, before(cloudStep(s, schedule.APIsID, "Enable APIs", enableAPIs, schedule.CheckID), firstChangeIDs(s)...))
 		}
 		steps = append(append(steps, importSteps(s)...), imageSteps(s, s.Images)...)
 	}
@@ -114,8 +114,7 @@ func imageSteps(s *tfroot.Session, list []*images.Image) []runner.Step {
 		if !s.Owns(img) {
 			continue // a root before this one has pushed it
 		}
-		build := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return build(ctx, t, s, img) }
-		buildStep := explainedStep(func() *tfroot.Session { return s }, img.BuildID(), "Build "+img.Key, build, []string{schedule.CheckID})
+		buildStep := imageStep(s, img, img.BuildID(), "Build "+img.Key, build, schedule.CheckID)
 		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.Run.Opts.BuildJobs, options.DefaultBuildJobs)}
 		buildStep.Awaits = "another build to end"
 		next := waitersFor(s, img)
@@ -132,8 +131,7 @@ func imageSteps(s *tfroot.Session, list []*images.Image) []runner.Step {
 }
 
 func pushStep(s *tfroot.Session, img *images.Image) runner.Step {
-	push := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) { return pushImage(ctx, t, s, img) }
-	step := explainedStep(func() *tfroot.Session { return s }, img.PushID(), "Push "+img.Key, push, []string{img.BuildID()})
+	step := imageStep(s, img, img.PushID(), "Push "+img.Key, pushImage, img.BuildID())
 	step.Awaits = "its repository"
 	if p := s.Run.PushOf(img); !s.IsUnit() && !img.IsExternal && !p.IsHeld {
 		step.Needs = append(step.Needs, s.ID(schedule.InfraID))
@@ -173,20 +171,22 @@ func before(step runner.Step, next ...string) runner.Step {
 	return step
 }
 
-// stepsOf ends with the step that has the gate's ID.
-func stepsOf(current *tfroot.Run, g *discover.ExternalStep) []runner.Step {
-	d := current.ServiceOf(g)
+// stepsOf ends with the step that has the external step's ID.
+func stepsOf(run *tfroot.Run, g *discover.ExternalStep) []runner.Step {
+	d := run.ServiceOf(g)
 	if d == nil {
-		run := func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-			return runCommand(ctx, t, current, g.Command)
-		}
-		return []runner.Step{runStep(current, g.ID, g.Title(), current.InTurn(run))}
+		return []runner.Step{sessionStep(run.Main, only(run.MainRoot), g.ID, g.Title(), func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+			return runCommand(ctx, t, s.Run, g.Command)
+		})}
 	}
+	service := func(s *tfroot.Session) *tfroot.Service { return s.Run.ServiceOf(g) }
+	last := sessionStep(d.Session, only(d.Home), g.ID, g.Title(), on(service, deploy))
 	if d.IsRead() {
-		return []runner.Step{runStep(current, g.ID, g.Title(), current.InTurn(with(d, deploy)))}
+		return []runner.Step{last}
 	}
-	render := runStep(current, "render:"+d.Key, "Render "+current.Shown(d.Path), current.InTurn(with(d, renderStep)))
-	return []runner.Step{render, runStep(current, g.ID, g.Title(), current.InTurn(with(d, deploy)), render.ID)}
+	render := sessionStep(d.Session, only(d.Home), "render:"+d.Key, "Render "+run.Shown(d.Path), on(service, renderStep))
+	last.Needs = []string{render.ID}
+	return []runner.Step{render, last}
 }
 
 func externalSteps(run *tfroot.Run) (steps []runner.Step) {

@@ -138,7 +138,7 @@ func protectPush(ctx context.Context, t *runner.Task, s *tfroot.Session, img *im
 	if (!s.Run.HasUnits() && !img.IsExternal) || img.Rebuild || s.Run.Opts.Rebuild || (img.Placeholder != "" && !img.TakesOver) {
 		return nil
 	}
-	s.Run.Turn.Lock()
+
 	isAtRisk := img.IsServed
 	if !img.IsExternal {
 		isAtRisk = s.Observed.Live || (s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, s.Observed.State.State), func(w project.Workload) bool {
@@ -146,7 +146,7 @@ func protectPush(ctx context.Context, t *runner.Task, s *tfroot.Session, img *im
 		}))
 	}
 	pushes := ship.ImageChanges(s, []*images.Image{img})
-	s.Run.Turn.Unlock()
+
 	if !isAtRisk {
 		return nil
 	}

@@ -93,16 +93,17 @@ func initAndRead(ctx context.Context, t *runner.Task, s *tfroot.Session) (hasRem
 	if err := noteInit(s); err != nil {
 		return false, err
 	}
+	inputs := s.Inputs
 	if s.IsUnit() {
 		if err := checkUnitsBackend(s); err != nil {
 			return false, err
 		}
-		s.Inputs.WorkDir = s.TF.WorkDir()
+		inputs.WorkDir = s.TF.WorkDir()
 	}
 	hasRemoteModules = s.Module.HasUnreadParts() || s.Inputs.DataDir != ""
 	if hasRemoteModules {
-		s.Inputs.DataDir = cmp.Or(s.DataDir, terraform.DefaultDataDir(s.TF.WorkDir()))
-		if err := s.ReadAgain(t); err != nil {
+		inputs.DataDir = cmp.Or(s.DataDir, terraform.DefaultDataDir(s.TF.WorkDir()))
+		if err := s.ReadAgain(t, inputs); err != nil {
 			return false, err
 		}
 		if err := save.CompleteSave(t, s); err != nil {
@@ -156,7 +157,7 @@ func stateIsNew(ctx context.Context, s *tfroot.Session) bool {
 
 // findLateRunners holds back a provisioner that runs ecspresso from within a remote module, in place of the step that tfhatch has added.
 func findLateRunners(t *runner.Task, s *tfroot.Session) error {
-	for _, d := range s.Run.Services() {
+	for _, d := range s.Run.EcspressoServices {
 		late := discover.EcspressoService{Deployment: d.Deployment, Home: d.Home}
 		if d.By+d.RunsLate != "" {
 			continue
@@ -164,10 +165,14 @@ func findLateRunners(t *runner.Task, s *tfroot.Session) error {
 		if late.FindRunner(); late.ByRoot != s.Root || late.ByHook {
 			continue
 		}
-		d.RunsLate, d.ByRoot, d.Filled = late.By, s.Root, late.Filled
-		hold := &s.Inputs.Gates[slices.IndexFunc(s.Inputs.Gates, func(g project.Gate) bool { return g.ID == d.ID() })]
-		hold.Addresses = append(hold.Addresses, late.By)
-		if err := s.ReadAgain(t); err != nil {
+		d.Update(func(d *discover.EcspressoService) {
+			d.RunsLate, d.ByRoot, d.Filled = late.By, d.Home.Project.RootIn(s.Dir), late.Filled
+		})
+		inputs := s.Inputs
+		inputs.Gates = slices.Clone(inputs.Gates)
+		hold := &inputs.Gates[slices.IndexFunc(inputs.Gates, func(g project.Gate) bool { return g.ID == d.ID() })]
+		hold.Addresses = append(slices.Clip(hold.Addresses), late.By)
+		if err := s.ReadAgain(t, inputs); err != nil {
 			return err
 		}
 	}
@@ -183,13 +188,14 @@ func readServicesAgain(ctx context.Context, t *runner.Task, s *tfroot.Session) e
 		if d.ByRoot != s.Root || d.IsRead() {
 			continue
 		}
-		if err := d.Read(); err != nil {
+		var err error
+		if d.Update(func(d *discover.EcspressoService) { err = d.Read() }); err != nil {
 			return err
 		}
-		if err := addLateImages(ctx, t, d.Session, d.Specs); err != nil {
+		if err := addLateImages(ctx, t, s, d.Specs); err != nil {
 			return err
 		}
-		s.NoteWaits()
+
 	}
 	return nil
 }

@@ -21,11 +21,13 @@ import (
 )
 
 func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Section, error) {
-	i := inspector{run: tfroot.NewRun(discover.NewProject(env, opts)), result: Inspection{
+	in := discover.NewInput(env, opts)
+	in.TrustsInit = true // it runs none itself
+	i := inspector{run: tfroot.NewBoard(in, tfroot.Policy{}).Open(tfroot.All), result: Inspection{
 		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
 		Deferred: []DeferredResource{}, Gates: []InspectedGate{}, Problems: []runner.Failure{},
 	}}
-	i.run.Offline = true
+
 	if err := i.inspect(); err != nil {
 		return Inspection{}, nil, masked(i.failure(err), i.mask)
 	}
@@ -54,7 +56,8 @@ func (i *inspector) problem(failures ...runner.Failure) {
 }
 
 func (i *inspector) inspect() error {
-	if err := i.run.Scan(); err != nil {
+	p, err := discover.Load(i.run.Input)
+	if i.run.Restart(p); err != nil && p.MainRoot.Dir == "" {
 		return err
 	}
 	isOpen := len(i.run.Env.Open) > 0
@@ -71,18 +74,14 @@ func (i *inspector) inspect() error {
 	var firstErr error
 	for _, dir := range i.run.Candidates {
 		// One environment that cannot be read does not hide the others.
-		if len(i.run.Candidates) > 1 {
-			if err := discover.ChooseEnvironment(i.run.Project, dir); err != nil {
-				firstErr = cmp.Or(firstErr, err)
-				i.problem(*i.failure(err))
-				continue
-			} else if len(i.run.Env.Open) > 0 && !isOpen {
-				i.problem(ask.SeveralEnvironments(i.run.Project, i.run.Env.Open))
+		if p.IsOpen() {
+			var chosen *discover.Project
+			chosen, err = p.Choose(dir)
+			if i.run.Restart(chosen); len(chosen.Env.Open) > 0 && !isOpen {
+				i.problem(ask.SeveralEnvironments(chosen, chosen.Env.Open))
 			}
 		}
-		err := i.run.ReadChain(dir)
-		i.run.OpenSessions()
-		if err = cmp.Or(err, i.inspectChain()); err != nil {
+		if err := cmp.Or(err, i.inspectChain()); err != nil {
 			firstErr = cmp.Or(firstErr, err)
 			i.problem(*i.failure(err))
 		}
@@ -97,7 +96,7 @@ func (i *inspector) inspect() error {
 	for _, image := range i.result.Images {
 		keys = append(keys, image.Name)
 	}
-	strays, err := ship.CheckImageNames(i.run, i.seen, keys)
+	strays, err := ship.CheckImageNames(i.run, i.seen, keys, false)
 	i.problem(strays...)
 	return err
 }
@@ -106,7 +105,7 @@ func (i *inspector) inspectChain() error {
 	if !slices.Contains(i.run.Sessions, i.run.Main) {
 		return nil // it could not be read
 	}
-	i.run.Images.Artifacts = nil
+
 	defer i.mask.learn(i.run)
 	for _, s := range i.run.Sessions {
 		s.Images = nil
@@ -193,7 +192,7 @@ func (i *inspector) inspectRoot(s *tfroot.Session) {
 	i.inspectDeferred(s)
 	i.listSteps(root)
 	i.problem(ask.OpenQuestions(s.Root)...)
-	i.problem(describe.Warnings(s)...)
+	i.warnOf(s)
 }
 
 func (i *inspector) inspectDeferred(s *tfroot.Session) {
@@ -265,3 +264,11 @@ func (m *inspectMask) learn(run *tfroot.Run) {
 }
 
 func masked[T any](value T, m inspectMask) T { return runner.Masked(value, m.secrets, m.names) }
+
+func (i *inspector) warnOf(s *tfroot.Session) {
+	i.problem(describe.Warnings(s.Root)...)
+	if stop, ok := errors.AsType[*runner.Failure](i.run.RefuseDroppedArgs()); ok {
+		i.problem(*stop)
+	}
+	i.problem(describe.Undone(s, false)...)
+}

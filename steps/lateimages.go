@@ -14,8 +14,8 @@ import (
 
 // addLateImages takes on the images that show only after init or in a plan.
 func addLateImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found []project.Image) error {
-	known, knownInRun := len(s.Images), len(s.Run.Images.Artifacts)
-	err := ship.AdoptImages(ctx, t, s, found)
+	known := len(s.Images)
+	err := ship.AdoptImages(ctx, t, s, found, ship.Vetting{Foreign: true, SharedTags: true})
 	if err == nil {
 		err = ship.CheckRepositories(ctx, s)
 	}
@@ -29,10 +29,14 @@ func addLateImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found
 		_, err = ship.OfferRebuilds(ctx, t, s, slices.DeleteFunc(slices.Clone(s.Images[known:]), func(img *images.Image) bool { return !s.Owns(img) }))
 	}
 	if err != nil {
-		s.Images, s.Run.Images.Artifacts = s.Images[:known], s.Run.Images.Artifacts[:knownInRun] // so that a retry takes them on again
+		// So that a retry takes them on again.
+		s.Images = s.Images[:known]
+		s.Run.Images.Drop(func(a *images.Artifact) bool {
+			return a.Owner.Dir == s.Dir && !slices.ContainsFunc(s.Images, func(img *images.Image) bool { return img.Key == a.Key })
+		})
 		return err
 	}
-	s.NoteWaits()
+	s.Run.NoteWaits()
 	t.Add(imageSteps(s, s.Images[known:])...)
 	return s.PassVariables()
 }
@@ -48,13 +52,11 @@ func rebuildForRetry(ctx context.Context, t *runner.Task, s *tfroot.Session) err
 		return err
 	}
 	for _, img := range images {
-		s.Run.Aside(func() {
-			owner := s.Run.Of(img.Owner)
-			if _, err = build(ctx, t, owner, img); err == nil {
-				_, err = pushImage(ctx, t, owner, img)
-			}
-		})
-		if err != nil {
+		owner := s.Run.Of(img.Owner)
+		if _, err := build(ctx, t, owner, img); err != nil {
+			return err
+		}
+		if _, err := pushImage(ctx, t, owner, img); err != nil {
 			return err
 		}
 	}

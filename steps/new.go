@@ -34,21 +34,19 @@ type Starter struct {
 }
 
 func newWith(env tools.Set, opts options.Options, chosen Starter) runner.Step {
-	run := tfroot.NewRun(discover.NewProject(env, opts))
-	spec := starterSpec(run, chosen)
-	return runStep(run, newID, "Write the Terraform", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+	board, spec := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{}), starterSpec(opts, chosen)
+	return runStep(board, newID, "Write the Terraform", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
 		outcome, err := writeStarter(ctx, t, run, &spec, chosen.NoDeploy)
 		if err == nil && !chosen.NoDeploy {
-			t.Add(runStep(run, schedule.ReadID, "Read the project", with(run, read), newID))
+			t.Add(runStep(board, schedule.ReadID, "Read the project", read, newID))
 		}
 		return outcome, err
 	})
 }
 
 // readOrStart is read, but offers a person the starter where there is no Terraform at all.
-func readOrStart(run *tfroot.Run) tfroot.StepFunc {
-	spec := starterSpec(run, Starter{})
-	return func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+func readOrStart(spec starter.Spec) runFunc {
+	return func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
 		outcome, err := read(ctx, t, run)
 		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID == "no-terraform-files" && run.Chosen.Text == "" && t.CanAsk() {
 			return offerStarter(ctx, t, run, &spec, failure)

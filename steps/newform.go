@@ -9,15 +9,15 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/starter"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
 // The settings of a starter: from flags, else from a form.
 
-func starterSpec(run *tfroot.Run, chosen Starter) starter.Spec {
+func starterSpec(opts options.Options, chosen Starter) starter.Spec {
 	return starter.Spec{
-		Project: run.Opts.Project, Region: run.Opts.Region, StateBucket: run.Opts.StateBucket, Public: chosen.Public,
-		Service:      cmp.Or(chosen.Service, starter.SuggestService(filepath.Base(run.Opts.Dir))),
+		Project: opts.Project, Region: opts.Region, StateBucket: opts.StateBucket, Public: chosen.Public,
+		Service:      cmp.Or(chosen.Service, starter.SuggestService(filepath.Base(opts.Dir))),
 		Environments: starter.Environments(cmp.Or(chosen.Environments, "dev")),
 	}
 }

@@ -85,7 +85,7 @@ func (o *statusReader) atRoot(ctx context.Context, t *runner.Task, s *tfroot.Ses
 	var group conc.WaitGroup
 	group.Go(func() { checks.CheckState(ctx, s, checks.Reporter(ctx, s, all, preflight.StateCheck)) })
 	gone := lookForGone(ctx, s, &group)
-	imagesErr := ship.AdoptImages(ctx, t, s, s.WantedImages())
+	imagesErr := ship.AdoptImages(ctx, t, s, s.WantedImages(), ship.Vetting{Foreign: true})
 	group.Wait()
 	for _, finding := range all.Sorted() {
 		if finding.Status != preflight.Passed {

@@ -22,7 +22,7 @@ func plannedSteps(s *tfroot.Session) []PlannedStep {
 	if s.IsUnit() {
 		return []PlannedStep{}
 	}
-	s.NoteWaits()
+	s.Run.NoteWaits()
 	fixed, list := terraformSteps(s, schedule.CheckID), imageSteps(s, s.Images)
 	waits := len(s.Module.Deferred)+len(s.Order.Waits().Steps) > 0
 	var steps []runner.Step
@@ -80,7 +80,11 @@ func (i *inspector) inspectEnvironment() {
 
 	for _, s := range i.run.Sessions {
 		if held := slices.IndexFunc(s.Upstream, func(earlier *discover.Root) bool { return i.run.Of(earlier).Order.WaitsFor(schedule.AnyStep) }); held >= 0 {
-			s.Module.WaitWhole("is in a unit that comes after " + s.Upstream[held].UnitName())
+			i.run.Update(func(p *discover.Project) {
+				waiting := new(*s.Module)
+				waiting.WaitWhole("is in a unit that comes after " + s.Upstream[held].UnitName())
+				p.RootIn(s.Dir).Module = waiting
+			})
 		}
 		unit := inspected(s)
 		root.Units, i.seen = append(root.Units, unit), append(i.seen, s.Root)
@@ -104,7 +108,7 @@ func (i *inspector) inspectEnvironment() {
 		i.inspectImages(s)
 		i.inspectDeferred(s)
 		i.problem(ask.OpenQuestions(s.Root)...)
-		i.problem(describe.Warnings(s)...)
+		i.warnOf(s)
 	}
 	for _, names := range []*[]string{&root.MissingVariables, &root.FilledVariables} {
 		slices.Sort(*names)

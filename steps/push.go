@@ -17,6 +17,7 @@ func pushImage(ctx context.Context, t *runner.Task, s *tfroot.Session, img *imag
 	if !s.Run.Images.NeedsBuild(img.Artifact) {
 		return runner.FoundDone("in the registry as " + prose.ShortDigest(img.Digests[0]))
 	}
+	defer s.Run.Images.Put(img.Artifact)
 	if err := ship.LookInRegistry(ctx, s, img.Artifact); err != nil {
 		return runner.Fail(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -41,10 +42,10 @@ type StepState struct {
 }
 
 func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
-	run := tfroot.NewRun(discover.NewProject(env, opts))
-	run.OnlyLooks, run.OnlyReports = true, true
-	return runStep(run, "status", "Read the status", func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
-		if err := readProject(ctx, t, run); err != nil {
+	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
+	need := needs{wants: ask.Wants{IfUnapproved: "Run this in a terminal, to be asked."}, warnings: warningsWithoutInit}
+	return runStep(board, "status", "Read the status", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
+		if err := readProject(ctx, t, run, need); err != nil {
 			return runner.Fail(err)
 		}
 		all := &preflight.Findings{}
@@ -55,7 +56,7 @@ func statusWith(env tools.Set, opts options.Options, result *Progress) runner.St
 			return runner.Fail(err)
 		}
 		look := statusReader{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
-		run.Images.Artifacts = nil
+
 		stateErrs := make([]error, len(run.Sessions))
 		checks.EachSession(run, func(s *tfroot.Session) {
 			stateErrs[slices.Index(run.Sessions, s)] = checks.LookAtStateAndWorkloads(ctx, s)
@@ -68,7 +69,7 @@ func statusWith(env tools.Set, opts options.Options, result *Progress) runner.St
 		look.atExternalSteps(ctx, t, run)
 		look.atWorkloads(ctx, t, run)
 		for _, s := range run.Sessions {
-			look.Undone = append(look.Undone, describe.Undone(s)...)
+			look.Undone = append(look.Undone, describe.Undone(s, false)...)
 		}
 		*result = runner.Redacted(t, look.Progress)
 		return runner.Outcome{Status: runner.Done}, ctx.Err()

@@ -51,7 +51,7 @@ func bucketStepID(s *tfroot.Session) string {
 }
 
 func unitBucketStep(s *tfroot.Session) runner.Step {
-	step := rootStep(s, schedule.BucketID, "State bucket", createBucket, schedule.CheckID)
+	step := cloudStep(s, schedule.BucketID, "State bucket", createBucket, schedule.CheckID)
 	if step.ID = bucketStepID(s); step.ID == schedule.BucketID {
 		step.Title = "State bucket"
 	}

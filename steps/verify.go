@@ -25,7 +25,7 @@ func verify(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcom
 		result.Undone = append(result.Undone, item)
 	}
 	for _, s := range run.Sessions {
-		result.Undone = append(result.Undone, describe.Undone(s)...)
+		result.Undone = append(result.Undone, describe.Undone(s, true)...)
 	}
 	for _, s := range run.Sessions {
 		workloads, err := s.WorkloadsIn(s.State)
@@ -56,7 +56,7 @@ func verify(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcom
 			result.Outputs = append(result.Outputs, outputs(s)...)
 		}
 	}
-	if run.Answers.Unsaved {
+	if run.Answers.Unsaved.Load() {
 		result.Notes = append(result.Notes, "Your answers were not saved, so the next run asks again.")
 	}
 	if run.Main.Backend.Type == "local" && !run.HasUnits() && !offersMove(run.Main, t.CanAsk()) && run.Main.StateReader == "" {

@@ -14,8 +14,13 @@ import (
 var drawnEphemeral = regexp.MustCompile(`(^|\.)ephemeral\.(tls_|\w*random_)\w+\.[^.]+$`)
 
 // DrawnFor lists the ephemeral values that are drawn for a resource. Only write-only arguments and provisioners can take them.
-func (r *Root) DrawnFor(address string) (sources []string) {
-	for _, use := range r.Uses(address, func(string) bool { return false }) {
+func (r *Root) DrawnFor(address string) []string {
+	defer evaluating()()
+	return r.drawnFor(address)
+}
+
+func (r *Root) drawnFor(address string) (sources []string) {
+	for _, use := range r.uses(address, func(string) bool { return false }) {
 		if drawnEphemeral.MatchString(use.Source) && (strings.HasSuffix(use.Path, "_wo") || use.Path == "provisioner") {
 			sources = append(sources, use.Source)
 		}
@@ -35,7 +40,7 @@ func (r *Root) sharersOfDrawn() map[string][]string {
 	})
 	sharers := map[string][]string{}
 	for _, address := range slices.Sorted(maps.Keys(r.graph.reach(drawn))) {
-		for _, source := range r.DrawnFor(address) {
+		for _, source := range r.drawnFor(address) {
 			sharers[source] = append(sharers[source], address)
 		}
 	}

@@ -23,6 +23,7 @@ func targets(root *scope, held map[string]string) []string {
 // line. The first holds what the others may need without saying so: both ends of
 // each move and all that shares a drawn value, then the APIs and the modules, which may hold APIs.
 func (r *Root) TargetBatches(limit int) [][]string {
+	defer evaluating()()
 	together := slices.Concat(slices.Collect(maps.Values(r.sharersOfDrawn()))...)
 	r.scope.tree.walk(func(t *tree) {
 		for _, move := range t.moves {

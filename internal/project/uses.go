@@ -20,8 +20,12 @@ type Use struct {
 
 // Uses follows a resource's arguments back through locals, variables, outputs and functions. What a provider
 // computes is taken to be made from its resource's arguments only where isRemade holds, or in a data source.
-func (r *Root) Uses(address string, isRemade func(address string) bool) (uses []Use) {
+func (r *Root) Uses(address string, isRemade func(address string) bool) []Use {
 	defer evaluating()()
+	return r.uses(address, isRemade)
+}
+
+func (r *Root) uses(address string, isRemade func(address string) bool) (uses []Use) {
 	t, b := r.resourceAt(address)
 	if b == nil {
 		return nil

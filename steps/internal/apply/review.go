@@ -38,11 +38,10 @@ func approvePlan(ctx context.Context, t *runner.Task, s *tfroot.Session, plan *t
 	} else if len(proposal.Changes) == 0 {
 		proposal.Changes = []runner.Change{{Action: string(terraform.Update), Subject: "the outputs", Diff: plan.OutputsDiff}}
 	}
-	s.Run.Aside(func() {
-		if _, err = t.Propose(ctx, proposal); err == nil && len(losses.Changes) > 0 {
-			_, err = t.Propose(ctx, losses)
-		}
-	})
+	s.Run.Sync()
+	if _, err = t.Propose(ctx, proposal); err == nil && len(losses.Changes) > 0 {
+		_, err = t.Propose(ctx, losses)
+	}
 	if err == nil {
 		remember(&s.Approvals, plan, guard)
 	}

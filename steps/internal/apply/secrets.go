@@ -185,8 +185,8 @@ func IsSupplied(run *tfroot.Run, secret string) bool {
 
 // SuppliedSecret returns the value that a flag gives a secret, byte for byte, or nil.
 func SuppliedSecret(t *runner.Task, run *tfroot.Run, name string) ([]byte, error) {
-	if value, read := run.SecretValues[name]; read {
-		return value, nil // a pipe can be read only once
+	if value, read := run.SecretValues.Load(name); read {
+		return value.([]byte), nil // a pipe can be read only once
 	}
 	var value []byte
 	var err error
@@ -208,7 +208,7 @@ func SuppliedSecret(t *runner.Task, run *tfroot.Run, name string) ([]byte, error
 			Fix: "Give --secret-file the path of a file, or --secret-env the name of a variable that is set.",
 		}
 	}
-	run.SecretValues[name] = value
+	run.SecretValues.Store(name, value)
 	return value, nil
 }
 

@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,7 +12,7 @@ import (
 
 // The project's own commands are shown before they first run.
 
-func ApproveCommands(ctx context.Context, t *runner.Task, p *discover.Project, title string) error {
+func ApproveCommands(ctx context.Context, t *runner.Task, p *discover.Project, title, ifUnapproved string) error {
 	commands := p.UnshownCommands()
 	if len(commands) == 0 {
 		return nil
@@ -23,9 +24,7 @@ func ApproveCommands(ctx context.Context, t *runner.Task, p *discover.Project, t
 			texts = append(texts, command.Subject)
 		}
 		refusal.Summary = "Where the state is depends on commands of the project, which have not been approved here: " + prose.Some(texts)
-		if p.OnlyReports {
-			refusal.Fix = "Run this in a terminal, to be asked."
-		}
+		refusal.Fix = cmp.Or(ifUnapproved, refusal.Fix)
 	}
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func IsAboutEnvironment(err error) bool {
 }
 
 // pickEnvironment returns "" for a new one. Picking is nothing to save.
-func pickEnvironment(ctx context.Context, t *runner.Task, p *discover.Project, title string, names []string, failure runner.Failure) (string, error) {
+func pickEnvironment(ctx context.Context, t *runner.Task, p *discover.Project, title string, names []string, failure runner.Failure, offersNew bool) (string, error) {
 	field := runner.Field{Label: "Environment", Help: "Next time, --env NAME chooses without this question."}
 	for _, name := range names {
 		root := p.Config.Environment(name).Roots[0]
@@ -63,7 +63,7 @@ func pickEnvironment(ctx context.Context, t *runner.Task, p *discover.Project, t
 		}
 		field.Choices = append(field.Choices, name+"  ("+strings.Join(about, ", ")+")")
 	}
-	if failure.ID != "unclear-state" && !p.OnlyLooks && !p.TakesDown {
+	if offersNew {
 		field.Choices = append(field.Choices, newEnvironment)
 	}
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Fields: []runner.Field{field}, Unanswered: failure})
@@ -73,8 +73,8 @@ func pickEnvironment(ctx context.Context, t *runner.Task, p *discover.Project, t
 	return append(slices.Clone(names), "")[slices.Index(field.Choices, answers[0])], nil
 }
 
-func askWhichEnvironment(ctx context.Context, t *runner.Task, p *discover.Project) (err error) {
-	p.Answers.Environment, err = pickEnvironment(ctx, t, p, "Which environment?", p.Env.Open, SeveralEnvironments(p, p.Env.Open))
+func askWhichEnvironment(ctx context.Context, t *runner.Task, p *discover.Project, wants Wants) (err error) {
+	p.Answers.Environment, err = pickEnvironment(ctx, t, p, "Which environment?", p.Env.Open, SeveralEnvironments(p, p.Env.Open), wants.Deploy)
 	if err != nil || p.Answers.Environment != "" {
 		return err
 	}
@@ -162,18 +162,18 @@ func askIfRenamed(ctx context.Context, t *runner.Task, p *discover.Project) erro
 }
 
 // askEnvironment offers the workspaces and the files of values that nothing has chosen among.
-func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root) (asked bool, err error) {
+func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root, wants Wants) (asked bool, err error) {
 	said := r.Project.Answers.Of(r.Dir)
 	isOpen := r.Entry == nil && r.Workspace.Source == discover.SelectedSource
 	if stored := r.Project.Env.Stored; stored != nil && stored.Name != r.Project.Env.Name.Text && r.Project.Answers.IsRenamed == nil && t.CanAsk() {
 		return true, askIfRenamed(ctx, t, r.Project)
 	}
 	if failure := undecidedRoot(r); failure != nil {
-		said.Environment, err = pickEnvironment(ctx, t, r.Project, r.Titled("Which environment?"), r.Undecided, *failure)
-		r.Project.Answers.Unsaved = true
+		said.Environment, err = pickEnvironment(ctx, t, r.Project, r.Titled("Which environment?"), r.Undecided, *failure, false)
+		r.Project.Answers.Unsaved.Store(true)
 		return true, err
 	}
-	if failure, hasItsState := mixedEnvironments(r); hasItsState && (isOpen || r.Workspace.Source == discover.Answered) && !r.Project.OnlyLooks && !r.Project.TakesDown {
+	if failure, hasItsState := mixedEnvironments(r); hasItsState && (isOpen || r.Workspace.Source == discover.Answered) && wants.Deploy {
 		answer, err := AskOne(ctx, t, r.Project, "This environment needs a state of its own", runner.Field{
 			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: r.Project.Env.Name.Text, Check: prose.OneWord,
 		}, *failure)

@@ -30,7 +30,7 @@ func AskOne(ctx context.Context, t *runner.Task, p *discover.Project, title stri
 	if err != nil {
 		return "", err
 	}
-	p.Answers.Unsaved = true
+	p.Answers.Unsaved.Store(true)
 	if len(field.Choices) > 0 {
 		return answers[0], nil
 	}
@@ -45,9 +45,9 @@ func SeveralRoots(p *discover.Project) runner.Failure {
 	}
 }
 
-func askWhatToDeploy(ctx context.Context, t *runner.Task, p *discover.Project) error {
+func askWhatToDeploy(ctx context.Context, t *runner.Task, p *discover.Project, wants Wants) error {
 	if len(p.Env.Open) > 0 {
-		return askWhichEnvironment(ctx, t, p)
+		return askWhichEnvironment(ctx, t, p, wants)
 	}
 	answer, err := AskOne(ctx, t, p, "There are several Terraform roots",
 		runner.Field{Label: "Which one should be deployed?", Choices: p.ShownAll(p.Candidates)}, SeveralRoots(p))
@@ -115,7 +115,9 @@ func lacking(stacks []*discover.Root, v project.Variable) []*discover.Root {
 func AnswerVariable(r *discover.Root, v project.Variable, answer string) {
 	said := r.Project.Answers.Of(r.Dir)
 	said.Vars = append(said.Vars, project.VarArg{Name: v.Name, Value: answer, Source: discover.Answered})
-	r.Project.Answers.Unsaved = r.Project.Answers.Unsaved || !v.Secret
+	if !v.Secret {
+		r.Project.Answers.Unsaved.Store(true)
+	}
 }
 
 func MissingVariables(p *discover.Project, missing []project.Variable, stacks []*discover.Root) runner.Failure {

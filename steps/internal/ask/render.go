@@ -39,11 +39,11 @@ func needsRendering(r *discover.Root) bool {
 }
 
 // renderUnits has Terragrunt evaluate the units that need it, which runs their run_cmd.
-func renderUnits(ctx context.Context, t *runner.Task, p *discover.Project) error {
+func renderUnits(ctx context.Context, t *runner.Task, p *discover.Project, wants Wants) error {
 	if err := FindTerragrunt(ctx, p); err != nil {
 		return err
 	}
-	if err := ApproveCommands(ctx, t, p, "Only Terragrunt can tell where the state is kept. Let it run the project's commands?"); err != nil {
+	if err := ApproveCommands(ctx, t, p, "Only Terragrunt can tell where the state is kept. Let it run the project's commands?", wants.IfUnapproved); err != nil {
 		return err
 	}
 	for _, r := range p.Roots {

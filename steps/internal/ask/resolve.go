@@ -9,43 +9,46 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/images"
 )
 
+// Wants is what a command needs to have answered, besides which root it is about and where its state is.
+type Wants struct {
+	// Values has every variable asked for. Without it, only those are that decide where to look, or as whom.
+	Values bool
+	// Deploy has the values asked for that only builds and ecspresso's deploys use, and offers a new environment.
+	Deploy bool
+	// IfUnapproved is the fix for commands of the project that nobody has approved, where no flag can.
+	IfUnapproved string
+}
+
 // Resolve reads and asks in turn, until nothing is open. Any answer may change what the files mean.
-func Resolve(ctx context.Context, t *runner.Task, p *discover.Project) error {
-	if err := p.RefuseDroppedArgs(); err != nil {
-		return err
-	}
-	p.UpstreamStatuses, p.Homes, p.Rendered = map[string]discover.UpstreamStatus{}, map[string]discover.Home{}, map[string][]byte{}
-	for again := true; again; {
-		if err := p.Scan(); err != nil {
-			return err
-		}
-		if len(p.Env.Open) > 0 || len(p.Candidates) > 1 {
-			if err := askWhatToDeploy(ctx, t, p); err != nil {
-				return err
-			}
+// With an error, the project has as much as could be read.
+func Resolve(ctx context.Context, t *runner.Task, in *discover.Input, wants Wants) (p *discover.Project, err error) {
+	p = discover.Unread(in)
+	in.UpstreamStatuses, in.Homes, in.Rendered = map[string]discover.UpstreamStatus{}, map[string]discover.Home{}, map[string][]byte{}
+	err = p.RefuseDroppedArgs()
+	for again := true; again && err == nil; {
+		if p, err = discover.Load(in); err != nil {
+			break
+		} else if p.IsOpen() {
+			err = askWhatToDeploy(ctx, t, p, wants)
 			continue
-		}
-		if err := p.ReadChain(p.Chosen.Text); err != nil {
-			return err
 		}
 		images.Hide(t, images.EnvironmentSecrets(p))
 		for _, r := range slices.Concat(p.Roots, p.LeftAlone) {
 			images.HideSecrets(t, r.Module)
 		}
-		err := p.CheckVariableNames(slices.Concat(p.Roots, p.LeftAlone))
-		if err == nil {
-			again, err = closeNextGap(ctx, t, p)
-		}
-		if err != nil {
-			return err
+		if err = p.CheckVariableNames(slices.Concat(p.Roots, p.LeftAlone)); err == nil {
+			again, err = closeNextGap(ctx, t, p, wants)
 		}
 	}
-	return discover.CheckStatesApart(p)
+	if err != nil {
+		return p, err
+	}
+	return p, discover.CheckStatesApart(p)
 }
 
 // closeNextGap reports whether anything was open. The chosen root comes first:
 // only with its values can the cloud say whether the others are needed at all.
-func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project) (bool, error) {
+func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project, wants Wants) (bool, error) {
 	var certain, open []*discover.Root
 	for i, r := range p.Roots {
 		if !r.IsUnit() && i < slices.Index(p.Roots, p.MainRoot) && p.UpstreamStatuses[r.Dir] == discover.NotLookedFor && r.MayBeLeftAlone() {
@@ -55,15 +58,15 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project) (boo
 		}
 	}
 	for _, r := range slices.Backward(certain) {
-		if asked, err := askEnvironment(ctx, t, r); asked || err != nil {
+		if asked, err := askEnvironment(ctx, t, r, wants); asked || err != nil {
 			return true, err
 		}
 	}
-	if slices.ContainsFunc(certain, func(r *discover.Root) bool { return len(r.Module.Missing) > 0 && !canLookWithout(r) }) {
+	if slices.ContainsFunc(certain, func(r *discover.Root) bool { return len(r.Module.Missing) > 0 && !canLookWithout(r, wants) }) {
 		return true, askVariables(ctx, t, p, certain)
 	}
 	for _, r := range slices.Backward(certain) {
-		if ValuesInDoubt(r) != nil && !p.OnlyLooks {
+		if ValuesInDoubt(r) != nil && wants.Values {
 			return true, askValuesInDoubt(ctx, t, r)
 		}
 		if len(r.Module.Faults) > 0 {
@@ -77,7 +80,7 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project) (boo
 		switch {
 		case r.AwaitsCredentials():
 		case needsRendering(r):
-			return true, renderUnits(ctx, t, p)
+			return true, renderUnits(ctx, t, p, wants)
 		case r.IsUnit() && (r.Module.Unit.Unsettled || r.LacksPlace()):
 			return true, new(unsettledUnit(r))
 		case r.HasStore() && r.Backend.Bucket == "":
@@ -93,11 +96,11 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project) (boo
 		}
 	}
 	for _, d := range p.Services() {
-		if len(d.MissingVariables()) > 0 && !p.OnlyLooks && (!p.TakesDown || !d.IsNamed()) {
+		if len(d.MissingVariables()) > 0 && wants.Values && (wants.Deploy || !d.IsNamed()) {
 			return true, askEnv(ctx, t, d)
 		}
 	}
-	if image, form := OpenArguments(p); form != nil && !p.OnlyLooks && !p.TakesDown {
+	if image, form := OpenArguments(p); form != nil && wants.Deploy {
 		return true, askArguments(ctx, t, p, image, *form)
 	}
 	if len(open) == 0 {
@@ -107,6 +110,6 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project) (boo
 }
 
 // canLookWithout holds when no missing variable decides which project is looked at, or as whom.
-func canLookWithout(r *discover.Root) bool {
-	return r.Project.OnlyLooks && !r.LacksProject() && !r.Provider.Unsettled
+func canLookWithout(r *discover.Root, wants Wants) bool {
+	return !wants.Values && !r.LacksProject() && !r.Provider.Unsettled
 }

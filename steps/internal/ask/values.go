@@ -112,7 +112,7 @@ func OpenArguments(p *discover.Project) (image string, form *runner.Form) {
 					form.Fields = append(form.Fields, runner.Field{Label: arg.Name, Help: "The value in " + config.Name + " may be meant for " + owner + " alone."})
 				}
 			}
-			if len(names) > 0 && !p.Answers.Images[spec.Name].ReplacesArgs {
+			if len(names) > 0 && !p.Answers.Images()[spec.Name].ReplacesArgs {
 				form.Unanswered = runner.Failure{
 					ID: "unclear-build-args", Where: p.Where(diag.Place{File: p.Config.Path, Line: p.Config.Images[spec.Name].Line}), NeedsInput: true,
 					Summary: fmt.Sprintf("This run is for another environment than %s, and these build arguments of %s may be meant for %[1]s alone: %[3]s.", owner, spec.Name, prose.Some(names)),
@@ -127,10 +127,11 @@ func OpenArguments(p *discover.Project) (image string, form *runner.Form) {
 
 func askArguments(ctx context.Context, t *runner.Task, p *discover.Project, image string, form runner.Form) error {
 	answers, err := t.Ask(ctx, form)
-	said := p.Answers.Images[image]
+	said := p.Answers.Images()[image]
 	for i, answer := range answers {
 		said.Args, said.ArgsFrom = append(said.Args, docker.Arg{Name: form.Fields[i].Label, Value: answer}), discover.Answered
 	}
-	p.Answers.Images[image], p.Answers.Unsaved = said, true
+	p.Answers.SetImage(image, said)
+	p.Answers.Unsaved.Store(true)
 	return err
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/ship"
@@ -17,26 +19,38 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run) []preflight.Finding {
+// Set is what a command has checked, beyond its tools, its identity and its state.
+type Set struct {
+	// Deploy adds all that a deploy needs: the engine, ecspresso, the cloud's own checks, secrets and images.
+	Deploy bool
+	// Builder has a named builder looked at even if nothing is to be built. One that is out of reach takes long to say so.
+	Builder bool
+	// SignedIn, if set, is called once the roots have tried to.
+	SignedIn func(*runner.Task, *tfroot.Run)
+}
+
+// RunAll makes the checks side by side, so that a newcomer learns at once all that is missing.
+func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set) []preflight.Finding {
 	all := &preflight.Findings{}
-	var tools conc.WaitGroup
+	run.Images.Drop(func(*images.Artifact) bool { return true })
+	var tools, terraforms conc.WaitGroup
 	var engineErr error
-	if run.Images.Engine == nil && !run.TakesDown && slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return len(s.WantedImages()) > 0 }) {
+	if set.Deploy && slices.ContainsFunc(run.Roots, func(r *discover.Root) bool { return len(r.WantedImages()) > 0 }) {
 		tools.Go(func() { engineErr = run.Images.ConnectEngine(ctx) })
 	}
-	var terraforms conc.WaitGroup
 	for _, s := range run.Sessions {
+		s.Images = nil
 		terraforms.Go(func() { CheckTerraform(ctx, s, Reporter(ctx, s, all, preflight.TerraformCheck)) })
 	}
-
 	if run.HasUnits() {
-		tools.Go(func() { checkTerragrunt(ctx, run, Reporter(ctx, run.Main, all, preflight.TerragruntCheck)) })
+		terraforms.Go(func() { checkTerragrunt(ctx, run, Reporter(ctx, run.Main, all, preflight.TerragruntCheck)) })
 	}
-
 	EachSession(run, func(s *tfroot.Session) {
 		CheckCredentials(ctx, t, s, Reporter(ctx, s, all, preflight.CredentialsCheck))
 	})
-	run.Images.Artifacts = nil
+	if set.SignedIn != nil {
+		set.SignedIn(t, run)
+	}
 	reached := !slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return s.Account == nil || IsReadWithoutAccount(s) })
 	if reached {
 		EachSession(run, func(s *tfroot.Session) { lookAtCloud(ctx, s, all) })
@@ -47,29 +61,37 @@ func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run) []preflight.Fi
 	terraforms.Wait() // a Terraform at work in the root would seem to hold its lock
 	if reached {
 		for _, d := range run.EcspressoServices {
+			tools.Wait() // rendering replaces the project
 			d.NameByRendering(ctx, t)
 		}
-		for _, s := range run.Sessions {
-			s.Images = nil
-			planBucket(s)
-			if err := ship.AdoptImages(ctx, t, s, s.WantedImages()); err != nil {
-				Reporter(ctx, s, all, preflight.ImagesCheck).Stop(s.Explain(ctx, "The check", err))
-			}
-		}
-		EachSession(run, func(s *tfroot.Session) { live.LookForResume(ctx, s) })
-		for _, s := range run.Sessions {
-			s.Observed.Live = looksLive(ctx, s)
-		}
-		EachSession(run, func(s *tfroot.Session) { checkCloud(ctx, s, all) })
+		checkRoots(ctx, t, run, set, all)
 	}
-	if run.TakesDown {
+	if set.Deploy {
+		checkEcspresso(ctx, run, Reporter(ctx, run.Main, all, preflight.EcspressoCheck))
 		tools.Wait()
-		return all.Sorted()
+		CheckEngine(ctx, run, Reporter(ctx, run.Main, all, preflight.DockerCheck), engineErr, reached, set.Builder)
 	}
-	checkEcspresso(ctx, run, Reporter(ctx, run.Main, all, preflight.EcspressoCheck))
-	tools.Wait()
-	CheckEngine(ctx, run, Reporter(ctx, run.Main, all, preflight.DockerCheck), engineErr, reached)
 	return all.Sorted()
+}
+
+func checkRoots(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set, all *preflight.Findings) {
+	for _, s := range run.Sessions {
+		planBucket(s)
+		if err := ship.AdoptImages(ctx, t, s, s.WantedImages(), ship.Vetting{Foreign: set.Deploy, SharedTags: set.Deploy}); err != nil {
+			Reporter(ctx, s, all, preflight.ImagesCheck).Stop(s.Explain(ctx, "The check", err))
+		}
+	}
+	EachSession(run, func(s *tfroot.Session) { live.LookForResume(ctx, s) })
+	for _, s := range run.Sessions {
+		s.Observed.Live = looksLive(ctx, s)
+	}
+	EachSession(run, func(s *tfroot.Session) {
+		if !s.IsLeftAsItIs && set.Deploy {
+			checkCloud(ctx, s, all)
+		} else if !s.IsLeftAsItIs {
+			CheckState(ctx, s, Reporter(ctx, s, all, preflight.StateCheck))
+		}
+	})
 }
 
 func EachSession(run *tfroot.Run, do func(*tfroot.Session)) {
@@ -140,13 +162,7 @@ func looksLive(ctx context.Context, s *tfroot.Session) bool {
 }
 
 func checkCloud(ctx context.Context, s *tfroot.Session, all *preflight.Findings) {
-	if s.IsLeftAsItIs {
-		return
-	}
-	if s.Run.TakesDown {
-		CheckState(ctx, s, Reporter(ctx, s, all, preflight.StateCheck))
-		return
-	}
+
 	checks := s.Account.Checks(observedByCloud(s))
 	for name, check := range map[string]func(context.Context, *tfroot.Session, preflight.Reporter){
 		preflight.StateCheck: CheckState, preflight.FilesCheck: checkNamedServices, preflight.SecretsCheck: checkSecrets, preflight.ImagesCheck: checkImageRepositories,

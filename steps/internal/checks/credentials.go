@@ -7,7 +7,6 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
-	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
@@ -16,14 +15,11 @@ import (
 
 // CheckCredentials signs in as the provider and as the backend. It leaves the account nil if either cannot.
 func CheckCredentials(ctx context.Context, t *runner.Task, s *tfroot.Session, r preflight.Reporter) {
-	s.Account, s.SignedInTo, s.Store, s.Observed, s.Identity = nil, "", nil, tfroot.Observation{}, nil
-	kind := s.CloudKind()
-	if kind == project.Other && s.IsMain && s.Run.Opts.StateBucket != "" && s.ChosenProject.Text != "" {
-		kind, s.Provider.Project, s.Provider.ProjectSource = project.DefaultCloud, s.ChosenProject.Text, s.ChosenProject.Source // for the bucket alone
-	} else if kind == project.Other {
+	s.Account, s.Store, s.Observed, s.Identity = nil, nil, tfroot.Observation{}, nil
+	if s.CloudKind() == project.Other {
 		r.Pass("tfhatch needs none for " + discover.DescribeProviders(s.Module.Providers) + ", and leaves signing in to " + s.Binary.Product())
 	}
-	account, err := s.Run.Tools.Clouds[kind].SignIn(ctx, t, s.ForCloud(), s.Backend)
+	account, err := s.SignIn(ctx, t, s.Backend)
 	if s.AwaitsCredentials() {
 		err = s.Run.Homes[s.Dir].CallerErr
 	}
@@ -31,13 +27,11 @@ func CheckCredentials(ctx context.Context, t *runner.Task, s *tfroot.Session, r 
 		s.Identity, err = account.Identify(ctx, t, r)
 	}
 	if err == nil {
-		s.Account, s.SignedInTo, s.Store = account, kind, account.StateStore(s.Backend)
+		s.Account, s.Store = account, account.StateStore(s.Backend)
 	} else {
 		r.Stop(s.Explain(ctx, "Signing in", err))
 	}
-	if s.IsMain && !s.Run.OnlyLooks {
-		t.Introduce(describe.Subject(s.Run))
-	}
+
 }
 
 // OfferLogin reports whether the user has signed in anew, or wants the credentials tried again.

@@ -49,7 +49,7 @@ func CheckTerraform(ctx context.Context, s *tfroot.Session, r preflight.Reporter
 		}
 	}
 	r.Pass(found)
-	if _, warning := discover.JudgeDroppedArgs(terraform.DroppedArgs(os.Environ(), s.Run.TakesDown)); warning != nil {
+	if _, warning := discover.JudgeDroppedArgs(s.Run.DroppedArgs); warning != nil {
 		r.Warn(warning)
 	}
 }
@@ -63,7 +63,7 @@ func releasesOf(binary terraform.Binary) string {
 
 // CheckEngine asks for an engine only where something has to be built. If the registry
 // could not be asked, an image must be taken to need building, though a placeholder's may not.
-func CheckEngine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, connectErr error, askedRegistry bool) {
+func CheckEngine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, connectErr error, askedRegistry, wantsBuilder bool) {
 	var toBuild []project.Image
 	for _, a := range run.Images.Artifacts {
 		if run.Images.NeedsBuild(a) && a.Spec.Placeholder == "" {
@@ -81,7 +81,7 @@ func CheckEngine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, con
 
 	if connectErr == nil && run.Images.Engine != nil {
 		r.Pass(fmt.Sprintf("Docker %s, through %s", run.Images.Engine.About().Version, run.Images.Engine.About().Via))
-		if len(toBuild) > 0 || run.OnlyLooks { // one that is out of reach takes long to say so
+		if len(toBuild) > 0 || wantsBuilder {
 			connectErr = run.Images.FindBuilder(ctx)
 		}
 	}

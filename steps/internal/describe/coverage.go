@@ -32,8 +32,8 @@ type otherRoot struct {
 	isAlone   bool // it has nothing in a cloud that tfhatch knows
 }
 
-func coverageOf(run *tfroot.Run) coverage {
-	c := coverage{dockerfile: run.CanBuild(), foreseesRun: run.Offline || run.OnlyLooks}
+func coverageOf(run *tfroot.Run, initFollows bool) coverage {
+	c := coverage{dockerfile: run.CanBuild(), foreseesRun: !initFollows}
 	isCloudless := len(run.Services()) == 0 && !slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return !s.IsAppliedAsItIs() || s.Module.Providers.Cloud() != "" })
 	var owners []*project.Root
 	for _, s := range run.Sessions {

@@ -11,9 +11,9 @@ import (
 )
 
 // Subject is what the run is about, as far as the files and signing in have told.
-func Subject(run *tfroot.Run) runner.Subject {
+func Subject(run *tfroot.Run, environment string) runner.Subject {
 	s := run.Main
-	subject := runner.Subject{Project: s.Provider.Project, Environment: EnvironmentLabel(run)}
+	subject := runner.Subject{Project: s.Provider.Project, Environment: environment}
 	if len(s.Identity) > 0 {
 		subject.Identity = shortIdentity(s.Identity[0].Value)
 	}
@@ -25,20 +25,26 @@ func Subject(run *tfroot.Run) runner.Subject {
 
 // EnvironmentLabel falls back on the root, where nothing names an environment.
 func EnvironmentLabel(run *tfroot.Run) string {
-	path := run.Shown(run.RootDir())
-	if path == "." {
-		path = filepath.Base(run.RootDir())
-	}
-	label := cmp.Or(run.NamedEnvironment(), run.Main.EnvironmentName(), path)
 	if run.NamedEnvironment() == "" && run.HasUnits() && run.Main.Workspace.Text == "default" {
-		return path // as a whole: prod/eu is another environment than prod/us
+		return rootLabel(run) // as a whole: prod/eu is another environment than prod/us
 	}
-	// A var file's name says nothing of the state, so a teardown goes by it only where the state bears it out.
-	if run.TakesDown && (run.NamedEnvironment() == "" || len(run.Opts.Renames) > 0) &&
-		!strings.Contains(strings.Join(append(HeldNames(run), path, run.Main.Workspace.Text, run.Main.Backend.Identity), " "), label) {
-		return path
+	return cmp.Or(run.NamedEnvironment(), run.Main.EnvironmentName(), rootLabel(run))
+}
+
+// HeldLabel is EnvironmentLabel as far as the state bears it out. A var file's name says nothing of the state.
+func HeldLabel(run *tfroot.Run) string {
+	label, signs := EnvironmentLabel(run), append(HeldNames(run), rootLabel(run), run.Main.Workspace.Text, run.Main.Backend.Identity)
+	if (run.NamedEnvironment() == "" || len(run.Renames()) > 0) && !strings.Contains(strings.Join(signs, " "), label) {
+		return rootLabel(run)
 	}
 	return label
+}
+
+func rootLabel(run *tfroot.Run) string {
+	if path := run.Shown(run.RootDir()); path != "." {
+		return path
+	}
+	return filepath.Base(run.RootDir())
 }
 
 // HeldNames are those of what the chosen root's state holds, the workloads first.

@@ -17,14 +17,8 @@ import (
 // What a run leaves undone is one list. inspect, doctor and status show it, and a deploy ends with it.
 
 // Undone is as much of that list as the files tell. The chosen root has what concerns the whole run.
-func Undone(s *tfroot.Session) (list []runner.Failure) {
-	if s == s.Run.Main {
-		list = excludedUnits(s.Run)
-	}
-	if s.Run.TakesDown {
-		return list
-	}
-	list = append(list, servicesUndone(s)...)
+func Undone(s *tfroot.Session, initFollows bool) (list []runner.Failure) {
+	list = append(ExcludedUnits(s, "applied", "If it only waits for a service, remove the exclude block: tfhatch holds this unit back itself."), servicesUndone(s)...)
 	for _, off := range s.Module.SwitchedOff {
 		item := runner.Failure{ID: "switched-off", Where: s.Where(off.Place), Summary: "With these values there is no " + off.Address + ", so nothing is built for it."}
 		if len(off.Switches) > 0 {
@@ -50,21 +44,22 @@ func Undone(s *tfroot.Session) (list []runner.Failure) {
 		})
 	}
 	if s == s.Run.Main {
-		list = append(list, coverageOf(s.Run).undone(s.Where)...)
+		list = append(list, coverageOf(s.Run, initFollows).undone(s.Where)...)
 	}
 	return list
 }
 
-func excludedUnits(run *tfroot.Run) (list []runner.Failure) {
-	if !run.HasUnits() {
+// ExcludedUnits says, for the chosen root, which units are not applied or destroyed. fix is for one that excludes itself.
+func ExcludedUnits(s *tfroot.Session, participle, fix string) (list []runner.Failure) {
+	if s != s.Run.Main || !s.Run.HasUnits() {
 		return nil
 	}
-	for _, unit := range project.ExcludedUnits(run.EnvironmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: run.Cache}) {
-		item := runner.Failure{ID: "unit-excluded", Where: run.Where(unit.Place), Summary: "The project excludes the unit " + run.Shown(unit.Dir) + ", so it is not applied."}
-		if run.TakesDown {
-			item.Summary = "The project excludes the unit " + run.Shown(unit.Dir) + ", so it is not destroyed."
-		} else if unit.IsOwn {
-			item.Fix = "If it only waits for a service, remove the exclude block: tfhatch holds this unit back itself."
+	for _, unit := range project.ExcludedUnits(s.Run.EnvironmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: s.Run.Cache}) {
+		item := runner.Failure{
+			ID: "unit-excluded", Where: s.Where(unit.Place), Summary: "The project excludes the unit " + s.Shown(unit.Dir) + ", so it is not " + participle + ".",
+		}
+		if unit.IsOwn {
+			item.Fix = fix
 		}
 		list = append(list, item)
 	}

@@ -34,10 +34,12 @@ func unitWarnings(r *discover.Root) (list []runner.Failure) {
 	return list
 }
 
-func environmentWarnings(r *discover.Root) (list []runner.Failure) {
-	if failure := ask.ValuesInDoubt(r); failure != nil && r.Project.OnlyLooks {
-		list = append(list, *failure)
+// Warnings lists what may be a mistake, and does not stop a run.
+func Warnings(r *discover.Root) (list []runner.Failure) {
+	if store := r.Project.Tools.Clouds.OfBackend(r.Backend.Type); store != nil {
+		list = store.Warnings(r.ForCloud())
 	}
+	list = append(list, unitWarnings(r)...)
 	if failure := ask.UnlistedValues(r); failure != nil {
 		list = append(list, *failure)
 	}

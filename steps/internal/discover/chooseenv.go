@@ -90,11 +90,11 @@ func flagsFor(p *Project, dir string) (*Root, RootSettings, error) {
 	return r, flags, err
 }
 
-// ChooseEnvironment settles u.env for a run of the root in dir.
-func ChooseEnvironment(p *Project, dir string) error {
+// chooseEnvironment settles u.env for a run of the root in dir.
+func chooseEnvironment(p *Project, dir string) error {
 	p.Env = environmentChoice{}
 	if len(p.Config.Environments) > 0 {
-		defer clear(p.alone) // they were read without it
+		defer p.alone.Clear() // they were read without it
 	}
 	r, flags, err := flagsFor(p, dir)
 	if err != nil && !project.IsTerragrunt(dir) { // each unit looks for the files by itself

@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 
 // RefuseDroppedArgs comes before anything is read: without those arguments, the files would mean something else.
 func (p *Project) RefuseDroppedArgs() error {
-	if stop, _ := JudgeDroppedArgs(terraform.DroppedArgs(os.Environ(), p.TakesDown)); stop != nil {
+	if stop, _ := JudgeDroppedArgs(p.DroppedArgs); stop != nil {
 		return stop
 	}
 	return nil

@@ -13,8 +13,8 @@ import (
 
 // CloudKind is the cloud to which tfhatch signs in for the root.
 func (r *Root) CloudKind() project.Cloud {
-	if r.SignedInTo != "" {
-		return r.SignedInTo // whatever init has downloaded since
+	if r.cloud != "" {
+		return r.cloud // whatever init has downloaded since
 	}
 	var own, run project.Cloud
 	if r.Module != nil {

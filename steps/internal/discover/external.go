@@ -78,7 +78,7 @@ func (p *Project) readExternalSteps() error {
 
 // commandStep is nil for a command of another root or environment.
 func (p *Project) commandStep(command *config.Command) (*ExternalStep, error) {
-	if root := command.Root.Value; root != "" && !checkout.SameFile(root, p.RootDir()) && p.rootIn(root) == nil {
+	if root := command.Root.Value; root != "" && !checkout.SameFile(root, p.RootDir()) && p.RootIn(root) == nil {
 		if !project.HasConfig(root) {
 			return nil, &diag.Error{
 				Place: diag.Place{File: p.Config.Path, Line: command.Root.Line}, Summary: "There are no Terraform files in " + p.Shown(root) + ".",
@@ -110,7 +110,7 @@ func (p *Project) addWaiter(g *ExternalStep, waiter config.Text) (bool, error) {
 	among, isElsewhere := p.Roots, false
 	for _, base := range []string{filepath.Dir(p.Config.Path), p.RootDir()} {
 		dir := filepath.Join(base, filepath.FromSlash(path))
-		if r := p.rootIn(dir); r != nil {
+		if r := p.RootIn(dir); r != nil {
 			among, path = []*Root{r}, ""
 			break
 		}
@@ -141,7 +141,8 @@ func (p *Project) addWaiter(g *ExternalStep, waiter config.Text) (bool, error) {
 	return true, nil
 }
 
-func (p *Project) rootIn(dir string) *Root {
+// RootIn is nil for a folder that is no root of the run.
+func (p *Project) RootIn(dir string) *Root {
 	if i := slices.IndexFunc(p.Roots, func(r *Root) bool { return checkout.SameFile(r.Dir, dir) }); i >= 0 {
 		return p.Roots[i]
 	}

@@ -29,7 +29,7 @@ func chooseTags(p *Project) error {
 	for _, r := range p.Roots {
 		// An earlier root's outputs may name its image.
 		for i, earlier := range r.Inputs.Earlier {
-			r.Inputs.Earlier[i] = p.rootIn(earlier.Dir).Module
+			r.Inputs.Earlier[i] = p.RootIn(earlier.Dir).Module
 		}
 		if err := r.readFiles(p.Cache); err != nil {
 			return err

@@ -1,66 +1,108 @@
+// Package discover reads a checkout: its roots and units, their order and settings, and the steps outside Terraform.
 package discover
 
 import (
+	"maps"
+	"slices"
+	"sync"
+
 	"github.com/tfhatch/tfhatch/internal/builds"
-	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/terragrunt"
-	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
-	"github.com/tfhatch/tfhatch/steps/internal/tools"
-	"github.com/tfhatch/tfhatch/steps/options"
 )
 
-// Project is what the files, the flags and the answers say of a run: its roots, their order and their settings.
+// Project is what the files mean with an Input: the roots of a run, their order and their settings.
+// Nothing edits it once it has been read. Reading again gives a new one, and so does With.
 type Project struct {
-	prose.Paths
-	Opts  options.Options
-	Tools tools.Set
+	*Input
 
-	Offline   bool // only reading, as for inspect
-	OnlyLooks bool // as for doctor and status, which go on without the variables that they do not need
-	// OnlyReports is set for status, which has no flag that approves anything.
-	OnlyReports bool
-	TakesDown   bool // as for down, which builds and deploys nothing
-	Answers     Answers
+	// What the checkout has.
+	Cache        project.Cache
+	Config       *config.File // empty and without a path when there is none
+	Catalog      *builds.Catalog
+	valueFiles   func() []string
+	foundConfigs func() []string // ecspresso's
+	near, All    []string        // the roots that Dir stands for, and those of the whole checkout
+	alone        *sync.Map       // by folder: the roots as they read without each other
+	Candidates   []string        // the roots to choose from
+	Chosen       sourced.Value
+	Env          environmentChoice
 
-	// What the files say. Each look at them starts afresh.
-	Cache                       project.Cache
-	Config                      *config.File // empty and without a path when there is none
-	Catalog                     *builds.Catalog
-	valueFiles                  func() []string
-	configPaths, LeftOutConfigs []string         // ecspresso's: those to choose from, and those that the user may expect and that are not taken
-	foundConfigs                func() []string  // ecspresso's
-	near, All                   []string         // the roots that Dir stands for, and those of the whole checkout
-	alone                       map[string]*Root // roots as they read without each other
-	Candidates                  []string         // the roots to choose from
-	Chosen                      sourced.Value
-	Env                         environmentChoice
-	MainRoot                    *Root                     // the chosen root
-	Roots                       []*Root                   // all that are applied, in order
-	LeftAlone                   []*Root                   // roots that feed those, and whose part is not known to be missing
-	UpstreamStatuses            map[string]UpstreamStatus // by the folder of such a root
-	ExternalSteps               []*ExternalStep
-	others                      []*Root // see otherRoots
+	// What a run of the chosen root takes in.
+	MainRoot      *Root
+	Roots         []*Root // all that are applied, in order
+	LeftAlone     []*Root // roots that feed those, and whose part is not known to be missing
+	ExternalSteps []*ExternalStep
+	// OtherRoots are the roots and units of the checkout that are not in this run, as far as they can be read.
+	OtherRoots func() []*Root
+	// configPaths are ecspresso's to choose from, and LeftOutConfigs those that the user may expect and that are not taken.
+	configPaths, LeftOutConfigs []string
 	// EnvironmentDir is the folder of the units, in a run of Terragrunt's.
 	EnvironmentDir   string
 	excludedCommands []project.UnitCommand // of units that are not applied, and that Terragrunt reads as dependencies
-
-	// What the files alone do not say, by a root's folder.
-	Homes    map[string]Home
-	Rendered map[string][]byte
-
-	ApprovedCommands []string // by their hashes
-	Terragrunt       terragrunt.Program
 }
 
-// NewProject has read nothing yet.
-func NewProject(env tools.Set, opts options.Options) *Project {
-	p := &Project{
-		Paths: prose.Paths{Base: opts.Dir, Top: checkout.Top(opts.Dir)}, Opts: opts, Tools: env,
-		Answers: NewAnswers(), Homes: map[string]Home{}, Rendered: map[string][]byte{},
-	}
+// Unread is the project before any file has been read.
+func Unread(in *Input) *Project {
+	p := &Project{Input: in, Config: &config.File{}}
 	p.MainRoot = p.BareRoot("")
 	return p
+}
+
+// Load needs no network and asks nothing. Where the choice of a root or an environment is open, the project has only
+// its candidates. With an error, it has as much as could be read.
+func Load(in *Input) (*Project, error) {
+	p := Unread(in)
+	if err := p.scan(); err != nil || p.IsOpen() {
+		return p, err
+	}
+	return p, p.readChain(p.Chosen.Text)
+}
+
+// IsOpen holds while it is not known which root or environment is meant.
+func (p *Project) IsOpen() bool { return len(p.Env.Open) > 0 || len(p.Candidates) > 1 }
+
+// Choose reads one of the candidates of an open choice.
+func (p *Project) Choose(dir string) (*Project, error) {
+	chosen := new(*p)
+	if len(p.Candidates) > 1 {
+		if err := chooseEnvironment(chosen, dir); err != nil {
+			return chosen, err
+		}
+	}
+	return chosen, chosen.readChain(dir)
+}
+
+// With returns the project with something that has shown since it was read. change gets a copy
+// with roots and services of its own, whose fields it may replace.
+func (p *Project) With(change func(*Project)) *Project {
+	q, copies := new(*p), map[*Root]*Root{nil: nil}
+	var copyOf func(r *Root) *Root
+	copyOf = func(r *Root) *Root {
+		if _, isCopied := copies[r]; !isCopied {
+			c := new(*r)
+			copies[r] = c
+			c.Project, c.After, c.Upstream = q, copyAll(r.After, copyOf), copyAll(r.Upstream, copyOf)
+		}
+		return copies[r]
+	}
+	q.MainRoot, q.Roots = copyOf(p.MainRoot), copyAll(p.Roots, copyOf)
+	q.ExternalSteps = copyAll(p.ExternalSteps, func(step *ExternalStep) *ExternalStep {
+		if step = new(*step); step.Service != nil {
+			d := new(*step.Service)
+			d.Home, d.ByRoot, d.Filled, d.secrets = copyOf(d.Home), copyOf(d.ByRoot), maps.Clone(d.Filled), slices.Clip(d.secrets)
+			step.Service = d
+		}
+		return step
+	})
+	change(q)
+	return q
+}
+
+func copyAll[T any](list []T, copyOf func(T) T) (copies []T) {
+	for _, item := range list {
+		copies = append(copies, copyOf(item))
+	}
+	return copies
 }

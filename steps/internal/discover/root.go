@@ -26,14 +26,14 @@ type Root struct {
 	IsOutside       bool // a unit that the environment depends on, and that lies outside its folder
 
 	RootSettings
-	Inputs     project.Inputs
-	Module     *project.Root
-	readErr    error // module is nil then
-	Provider   project.Provider
-	Backend    project.Backend
-	Binary     terraform.Binary
-	BinaryErr  error
-	SignedInTo project.Cloud // "" before that
+	Inputs    project.Inputs
+	Module    *project.Root
+	readErr   error // module is nil then
+	Provider  project.Provider
+	Backend   project.Backend
+	Binary    terraform.Binary
+	BinaryErr error
+	cloud     project.Cloud // set once the project is read
 }
 
 // BareRoot stands for a folder that has not been read.
@@ -61,8 +61,11 @@ func (p *Project) prepare(dir string, isMain bool, suggested RootSettings) *Root
 		Vars: r.Vars, BackendConfig: r.BackendConfig, Workspace: r.Workspace.Text, Environment: r.EnvironmentName(),
 		Project: r.ChosenProject.Text, ProjectSource: r.ChosenProject.Source,
 		Tofu: r.Binary.IsTofu() || r.BinaryErr != nil, LookupEnv: r.lookupEnv,
-		ImageRefs: map[string]string{}, Claimed: p.claimedImages(), NoDockerfile: !p.CanBuild(), DataDir: p.downloadedModules(dir),
+		ImageRefs: map[string]string{}, Claimed: p.claimedImages(), NoDockerfile: !p.CanBuild(),
 		Account: home.Account, HomeRegion: home.Region, CallerAccount: home.Caller, Rendered: p.Rendered[dir],
+	}
+	if p.TrustsInit {
+		r.Inputs.DataDir = terraform.DefaultDataDir(dir)
 	}
 	for name, ref := range r.ImageRefs {
 		r.Inputs.ImageRefs[name] = ref.Text

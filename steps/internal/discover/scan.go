@@ -16,15 +16,14 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
-// Scan looks through the checkout, and narrows its roots to the candidates
+// scan looks through the checkout, and narrows its roots to the candidates
 // for a deploy. It needs no network and asks nothing.
-func (p *Project) Scan() error {
-	p.Cache, p.alone = project.Cache{}, map[string]*Root{}
+func (p *Project) scan() error {
+	p.Cache, p.alone = project.Cache{}, &sync.Map{}
 	p.valueFiles = sync.OnceValue(func() []string { return project.ValueFiles(p.Top) })
 	p.foundConfigs = sync.OnceValue(func() []string { return ecspresso.Find(p.Top) })
 	var searches conc.WaitGroup
@@ -35,7 +34,6 @@ func (p *Project) Scan() error {
 		return err
 	}
 
-	p.Env = environmentChoice{}
 	if p.Chosen = cmp.Or(p.Answers.Root, p.rootFromFlag()); p.Chosen.Text == "" {
 		p.Chosen, p.Env.Open = rootOfEnvironment(p)
 	}
@@ -71,13 +69,13 @@ func (p *Project) Scan() error {
 		if err := p.loadConfig(p.Chosen.Text); err != nil {
 			return err
 		} else if p.Config.Path != "" {
-			clear(p.alone) // they were read without it
+			p.alone.Clear() // they were read without it
 		}
 	}
 	if err := checkEnvironmentName(p); err != nil || len(p.Env.Open) > 0 {
 		return err
 	}
-	return ChooseEnvironment(p, p.Chosen.Text)
+	return chooseEnvironment(p, p.Chosen.Text)
 }
 
 func (p *Project) loadConfig(from string) error {
@@ -171,27 +169,26 @@ func (p *Project) independentRoots() []string {
 }
 
 func (p *Project) readAlone(dir string) *Root {
-	if p.alone[dir] == nil && project.IsTerragrunt(dir) {
-		p.alone[dir] = p.BareRoot(dir) // an environment is in no chain of roots
-	} else if p.alone[dir] == nil {
-		p.alone[dir] = p.open(dir, false, RootSettings{})
+	known, _ := p.alone.Load(dir)
+	r, isRead := known.(*Root)
+	switch {
+	case isRead && r.Project == p:
+		return r
+	case isRead:
+		r = new(*r)
+		r.Project = p
+	case project.IsTerragrunt(dir):
+		r = p.BareRoot(dir) // an environment is in no chain of roots
+	default:
+		r = p.open(dir, false, RootSettings{})
 	}
-	return p.alone[dir]
+	p.alone.Store(dir, r)
+	return r
 }
 
-// downloadedModules is where an earlier init has put the remote modules, for a
-// reader that runs none itself. A deploy waits for its own init, as they may be stale.
-func (p *Project) downloadedModules(dir string) string {
-	if !p.Offline {
-		return ""
-	}
-	return terraform.DefaultDataDir(dir)
-}
-
-// ReadChain reads all that a run of the root in dir takes in.
-func (p *Project) ReadChain(dir string) error {
-	p.MainRoot, p.Roots, p.LeftAlone, p.ExternalSteps, p.others = p.BareRoot(dir), nil, nil, nil, nil
-	p.EnvironmentDir, p.excludedCommands, p.LeftOutConfigs = "", nil, nil
+// readChain reads all that a run of the root in dir takes in.
+func (p *Project) readChain(dir string) error {
+	p.MainRoot, p.OtherRoots = p.BareRoot(dir), sync.OnceValue(p.readOtherRoots)
 	places, isTerragrunt, err := p.unitsIn(dir)
 	if err == nil && isTerragrunt {
 		err = p.readUnits(dir, places)
@@ -215,6 +212,12 @@ func (p *Project) ReadChain(dir string) error {
 			(!r.Module.NeedsProject() || (r.IsUnit() && r.Module.Unit.SourceUnread)) {
 			// It needs a project only for its state bucket.
 			r.Provider.Project, r.Provider.ProjectSource = p.MainRoot.Provider.Project, "as in "+p.Shown(p.MainRoot.Dir)
+		}
+	}
+	for _, r := range p.Roots {
+		r.cloud = r.CloudKind()
+		if r.cloud == project.Other && r.IsMain && p.Opts.StateBucket != "" && r.ChosenProject.Text != "" {
+			r.cloud, r.Provider.Project, r.Provider.ProjectSource = project.DefaultCloud, r.ChosenProject.Text, r.ChosenProject.Source // for the bucket alone
 		}
 	}
 	return nil
@@ -278,16 +281,11 @@ func (p *Project) CheckVariableNames(stacks []*Root) error {
 
 const misnamedConfig = "tfhatch.yml"
 
-// OtherRoots are the roots and units of the checkout that are not in this run, as far as they can be read.
-func (p *Project) OtherRoots() []*Root {
-	if p.others != nil {
-		return p.others
-	}
-	p.others = []*Root{}
+func (p *Project) readOtherRoots() (others []*Root) {
 	add := func(dir string, open func() *Root) {
-		if isHere := func(r *Root) bool { return r.Dir == dir }; !slices.ContainsFunc(slices.Concat(p.Roots, p.others), isHere) {
+		if isHere := func(r *Root) bool { return r.Dir == dir }; !slices.ContainsFunc(slices.Concat(p.Roots, others), isHere) {
 			if other := open(); other.Module != nil {
-				p.others = append(p.others, other)
+				others = append(others, other)
 			}
 		}
 	}
@@ -306,5 +304,5 @@ func (p *Project) OtherRoots() []*Root {
 			})
 		}
 	}
-	return p.others
+	return others
 }

@@ -41,6 +41,7 @@ type RootSettings struct {
 	Undecided     []string            // the environments that it could take them from
 	Lost          []config.Text       // the entry's files of values that are not there
 	OwnsAutomatic bool                // tfhatch.auto.tfvars is not another environment's
+	Saved         []string            // the variables that this run has saved
 	SavedTo       string              // the file to which this run has saved its answers
 	bare          *project.Root       // see backendWith
 }
@@ -67,45 +68,6 @@ func FilesAmong(args []project.VarArg) (files []string) {
 }
 
 func (r RootSettings) VarFiles() []string { return FilesAmong(r.Vars) }
-
-// Answers is what the user has said on the screen.
-type Answers struct {
-	Root         sourced.Value
-	Environment  string                  // a name from the list, or a new one
-	ChoosesAgain bool                    // the list is to be shown, even for one environment
-	IsRenamed    *bool                   // whether --env gives a new name to an environment that is there
-	roots        map[string]*RootAnswers // by folder
-	Images       map[string]ImageSettings
-	// KeptPlaceholders names the images that are not to be built after all.
-	KeptPlaceholders map[string]bool
-	EcspressoEnv     map[string]string
-	Unsaved          bool // one of them is worth keeping
-}
-
-type RootAnswers struct {
-	RootSettings
-	// Once set, these take the place of all other files. "" is none.
-	VarFile, BackendFile *string
-	Environment          string // for a root that goes with the chosen one
-	AcceptsDefaults      bool   // in place of a lost file's values
-}
-
-func (a *RootAnswers) SetBackend(name, value string) {
-	a.BackendConfig = append(a.BackendConfig, project.VarArg{Name: name, Value: value, Source: Answered})
-}
-
-func NewAnswers() Answers {
-	return Answers{
-		roots: map[string]*RootAnswers{}, Images: map[string]ImageSettings{}, KeptPlaceholders: map[string]bool{}, EcspressoEnv: map[string]string{},
-	}
-}
-
-func (a *Answers) Of(dir string) *RootAnswers {
-	if a.roots[dir] == nil {
-		a.roots[dir] = &RootAnswers{RootSettings: RootSettings{ImageRefs: map[string]sourced.Value{}}}
-	}
-	return a.roots[dir]
-}
 
 func (r *Root) gatherSettings(suggested RootSettings) (RootSettings, error) {
 	flags, err := r.flagSettings()
@@ -258,6 +220,7 @@ type ImageSettings struct {
 	ArgsFrom, SecretsFrom       string
 	// Set by an answer, which takes the place of what the layers below have, even with nothing.
 	ReplacesArgs, ReplacesSecrets bool
+	KeepsPlaceholder              bool // it is not to be built after all
 }
 
 func (i ImageSettings) Over(lower ImageSettings) ImageSettings {
@@ -314,12 +277,4 @@ func (p *Project) claimedImages() (names []string) {
 // CanBuild reports whether there is any Dockerfile, found or named.
 func (p *Project) CanBuild() bool {
 	return len(p.Catalog.Dockerfiles())+len(p.Opts.Dockerfiles)+len(p.claimedImages()) > 0
-}
-
-// Home is what a root's credentials have told. It is zero where they could not.
-type Home struct {
-	Account, Region string
-	Caller          string // the account that Terragrunt itself acts in
-	CallerErr       error
-	HasFailed       bool // signing in as the provider
 }

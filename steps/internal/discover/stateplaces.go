@@ -85,9 +85,7 @@ func EveryBackend(p *Project) (backends []project.Backend) {
 
 // CheckStatesApart stops two roots from taking each other's resources for their own.
 func CheckStatesApart(p *Project) error {
-	if !p.Offline && slices.ContainsFunc(p.Roots, (*Root).HasStore) {
-		p.OtherRoots() // read now, since the checks that need them run side by side
-	}
+
 	for _, r := range p.Roots {
 		for _, other := range slices.Concat(p.Roots, p.LeftAlone) {
 			if other != r && r.Backend.Bucket != "" && !r.LacksPlace() && r.Backend.Identity == other.Backend.Identity && r.Workspace.Text == other.Workspace.Text {

@@ -142,15 +142,18 @@ func (s *Store) AskBuildValues(ctx context.Context, t *runner.Task, a *Artifact,
 	if err != nil {
 		return err
 	}
-	said := s.Answers.Images[a.Key]
+	said := s.Answers.Images()[a.Key]
 	for i, arg := range args {
 		said.Args, said.ArgsFrom = append(said.Args, docker.Arg{Name: arg.Name, Value: answers[i]}), discover.Answered
-		s.Answers.Unsaved = s.Answers.Unsaved || !secret.Is(arg.Name, answers[i])
+		if !secret.Is(arg.Name, answers[i]) {
+			s.Answers.Unsaved.Store(true)
+		}
 	}
 	for i, open := range secrets {
 		mounted, _ := sourceOf(open.Name, answers[len(args)+i]) // the form has checked it
-		said.Secrets, said.SecretsFrom, s.Answers.Unsaved = append(said.Secrets, mounted), discover.Answered, true
+		said.Secrets, said.SecretsFrom = append(said.Secrets, mounted), discover.Answered
+		s.Answers.Unsaved.Store(true)
 	}
-	s.Answers.Images[a.Key] = said
+	s.Answers.SetImage(a.Key, said)
 	return nil
 }

@@ -31,6 +31,7 @@ func (s *Store) builderFlag() string {
 
 // FindBuilder looks at the named builder, once. It needs the engine.
 func (s *Store) FindBuilder(ctx context.Context) error {
+	defer s.share(func(h *Shelf) { h.builder = s.Builder })
 	named := s.NamedBuilder()
 	if named.Text == "" || (!s.Engine.About().Buildx && named.Source == docker.BuilderVariable) {
 		s.Builder = nil
@@ -86,6 +87,7 @@ func (s *Store) ConnectEngine(ctx context.Context) error {
 	engine, err := s.Tools.Builder(ctx)
 	if err == nil {
 		s.Engine = engine
+		s.share(func(h *Shelf) { h.engine = engine })
 		return nil
 	}
 	failure := &runner.Failure{

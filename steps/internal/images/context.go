@@ -40,9 +40,10 @@ func (s *Store) checkContext(ctx context.Context, t *runner.Task, a *Artifact) e
 	given := len(a.Recipe.Includes)
 	_, err := s.DecideContext(ctx, t, a)
 	if answered := a.Recipe.Includes[given:]; len(answered) > 0 {
-		said := s.Answers.Images[a.Key]
+		said := s.Answers.Images()[a.Key]
 		said.Includes = slices.Concat(said.Includes, answered)
-		s.Answers.Images[a.Key], s.Answers.Unsaved = said, true
+		s.Answers.SetImage(a.Key, said)
+		s.Answers.Unsaved.Store(true)
 	}
 	a.checked = err == nil
 	return err

@@ -4,12 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
-	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
 
 // Artifact is one image on its way from the Dockerfile to the registry.
@@ -44,8 +42,6 @@ func (a *Artifact) BuildID() string { return "build:" + a.Key }
 
 func (a *Artifact) PushID() string { return "push:" + a.Key }
 
-func (s *Store) NeedsBuild(a *Artifact) bool { return s.Opts.Rebuild || a.Rebuild || !a.FoundAtStart }
-
 // IsAt reports whether a workload's reference names the artifact, by its tag or by its digest.
 func (a *Artifact) IsAt(ref string) bool {
 	if _, digest, pinned := strings.Cut(ref, "@"); pinned {
@@ -55,25 +51,10 @@ func (a *Artifact) IsAt(ref string) bool {
 	return ref == a.Destination
 }
 
-func (s *Store) ImageKeys() (keys []string) {
-	for _, a := range s.Artifacts {
-		keys = append(keys, a.Key)
-	}
-	return keys
-}
-
 // ShownRef does not pass an expected reference off as the real one.
 func (a *Artifact) ShownRef() string {
 	if a.Spec.FromRegistryURI && !a.Spec.Chosen && a.Digests == nil {
 		return a.Spec.RefAt("(registry_uri of " + a.Spec.Repository.ID + ")")
 	}
 	return a.Destination
-}
-
-// Store has the run's images, and what builds them.
-type Store struct {
-	*discover.Project
-	Artifacts []*Artifact
-	Engine    tools.Builder
-	Builder   *docker.Builder // nil unless one is named
 }

@@ -109,7 +109,7 @@ func joinSources(sources []string) string {
 func (a *Artifact) sharesWorkloads(all []*Artifact) bool {
 	return len(a.Spec.Slots) > 0 && !slices.ContainsFunc(a.Spec.Slots, func(slot project.Slot) bool {
 		return !slices.ContainsFunc(all, func(other *Artifact) bool {
-			return other != a && other.Owner == a.Owner &&
+			return other != a && other.Owner.Dir == a.Owner.Dir &&
 				slices.ContainsFunc(other.Spec.Slots, func(theirs project.Slot) bool { return theirs.Workload.Address == slot.Workload.Address })
 		})
 	})

@@ -24,7 +24,7 @@ func SettingsOfImage(p *discover.Project, name string) (discover.ImageSettings, 
 	if err != nil {
 		return flags, err
 	}
-	all := p.Answers.Images[name].Over(flags.Over(savedImageSettings(p, name)))
+	all := p.Answers.Images()[name].Over(flags.Over(savedImageSettings(p, name)))
 	for _, path := range []struct {
 		sourced.Value
 		kind string

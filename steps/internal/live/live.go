@@ -14,11 +14,17 @@ import (
 
 // IsLive reports whether the project is past its first deploy: every workload
 // has served. Once a run is under way, what held at its start holds until it has finished.
-func IsLive(ctx context.Context, s *tfroot.Session, state terraform.State) (_ bool, err error) {
+func IsLive(ctx context.Context, s *tfroot.Session, state terraform.State) (bool, error) {
+	// No other unit may begin between the two looks at whether this one has.
+	err := s.Run.Exclusively(func() error { return noteIfLive(ctx, s, state) })
+	return s.Approvals.Live, err
+}
+
+func noteIfLive(ctx context.Context, s *tfroot.Session, state terraform.State) (err error) {
 	if !s.Unfinished() {
 		s.Approvals.Live, err = hasAllServed(ctx, s, state)
 	}
-	return s.Approvals.Live, err
+	return err
 }
 
 func hasAllServed(ctx context.Context, s *tfroot.Session, state terraform.State) (bool, error) {
@@ -29,7 +35,8 @@ func hasAllServed(ctx context.Context, s *tfroot.Session, state terraform.State)
 		return ServesWithoutState(ctx, s), nil
 	case len(state.Resources) == 0 && slices.Index(s.Run.Sessions, s) > slices.Index(s.Run.Sessions, s.Run.Main):
 		// Its state may only be on somebody else's machine.
-		return IsLive(ctx, s.Run.Main, s.Run.Main.State)
+		err := noteIfLive(ctx, s.Run.Main, s.Run.Main.State)
+		return s.Run.Main.Approvals.Live, err
 	case len(state.Resources) == 0:
 		return ServesWithoutState(ctx, s), nil
 	}

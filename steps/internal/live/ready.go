@@ -50,7 +50,7 @@ func SettledStatus(ctx context.Context, t *runner.Task, s *tfroot.Session, w pro
 				t.Log(event)
 			}
 		}
-		if err := s.Run.Pause(ctx, cloud.PollInterval); err != nil {
+		if err := cloud.Sleep(ctx, cloud.PollInterval); err != nil {
 			return status, err
 		}
 	}

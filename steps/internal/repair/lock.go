@@ -54,7 +54,7 @@ func MeetLock(ctx context.Context, t *runner.Task, s *tfroot.Session, lock terra
 		if s.Store != nil {
 			wait = cloud.PollInterval
 		}
-		if err := s.Run.Pause(ctx, min(wait, time.Until(deadline))); err != nil {
+		if err := cloud.Sleep(ctx, min(wait, time.Until(deadline))); err != nil {
 			return err
 		}
 		if s.Store == nil {

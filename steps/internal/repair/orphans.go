@@ -69,7 +69,7 @@ func adoptOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session) error 
 	if err != nil {
 		return err
 	}
-	if !s.Run.TakesDown { // which leaves them, and says so at its end
+	if !s.Run.Policy.LeavesDiffering {
 		doubtful = append(differing, doubtful...)
 	}
 	if err := askAbout(ctx, t, s, doubtful); err != nil {

@@ -48,11 +48,11 @@ func findUnnamed(ctx context.Context, t *runner.Task, s *tfroot.Session, sought 
 	if len(sought) == 0 {
 		return nil, nil
 	}
-	s.Run.Aside(func() {
-		for i := range sought {
-			sought[i].candidates, sought[i].unknown = candidatesFor(ctx, t, s, sought[i])
-		}
-	})
+
+	for i := range sought {
+		sought[i].candidates, sought[i].unknown = candidatesFor(ctx, t, s, sought[i])
+	}
+	s.Run.Sync()
 	known := gatherClaims(ctx, s, sought, prior)
 	for i := range sought {
 		sought[i].candidates = slices.DeleteFunc(sought[i].candidates, func(c cloud.Candidate) bool { return known.rulesOut(sought[i], c) })

@@ -16,6 +16,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -28,70 +29,111 @@ func OfferToSave(ctx context.Context, t *runner.Task, run *tfroot.Run, anythingN
 	if !run.Opts.Save && (!anythingNew || !t.CanAsk()) {
 		return nil
 	}
-	proposal := runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true}
-	contents, paths := map[string][]byte{}, map[*tfroot.Session]string{}
-	for _, s := range run.Sessions {
-		names := variablesToSave(s)
-		if len(names) == 0 {
-			continue
-		}
-		path := AnswersFile(s)
-		paths[s] = path
-		data, err := s.Module.VarFileWith(path, s.TakenOver())
-		if err != nil {
-			return err
-		}
-		if old, _ := os.ReadFile(path); !slices.Equal(old, data) {
-			contents[path] = data
-			proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: run.Shown(path), Note: strings.Join(names, ", ")})
-		}
+	pending, err := draftOf(run)
+	if err != nil {
+		return err
 	}
-	file, parts, name := configToSave(run)
-	if len(parts) > 0 {
-		proposal.Changes = append(proposal.Changes, runner.Change{Action: "write", Subject: run.Shown(file.Path), Note: strings.Join(parts, ", ")})
-	}
-	if len(proposal.Changes) > 0 && !run.Opts.Save {
+	if len(pending.changes) > 0 && !run.Opts.Save {
+		proposal := runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true, Changes: pending.changes}
 		if decision, err := t.Propose(ctx, proposal); err != nil || decision != runner.Approve {
 			return err
 		}
 	}
-
-	written := slices.Sorted(maps.Keys(contents))
-	for _, path := range written {
-		if err := atomicwriter.WriteFile(path, contents[path], 0o644); err != nil {
-			return fmt.Errorf("saving the answers: %w", err)
+	var written []string
+	err = run.Exclusively(func() error {
+		run.Sync() // another unit may have saved meanwhile
+		if pending, err = draftOf(run); err == nil {
+			written, err = pending.write(run)
 		}
-	}
-	if len(parts) > 0 {
-		if err := file.Save(); err != nil {
-			return err
-		}
-		written = append(written, file.Path)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	for _, path := range written {
 		t.Log("Saved " + run.Shown(path))
 	}
 	sayWhatIsNotSaved(t, run)
 	WarnIfIgnored(ctx, t, run, written)
-	run.Answers.Unsaved = false
+	run.Answers.Unsaved.Store(false)
+	return nil
+}
+
+// draft is what a save would write.
+type draft struct {
+	changes   []runner.Change
+	contents  map[string][]byte // of the files of values that differ, by path
+	paths     []string          // of each root's
+	variables [][]string        // in each root's
+	config    *config.File      // nil if it stays as it is
+	name      string            // that the run's environment has in it
+}
+
+func draftOf(run *tfroot.Run) (draft, error) {
+	d := draft{contents: map[string][]byte{}}
+	add := func(path string, parts []string) {
+		d.changes = append(d.changes, runner.Change{Action: "write", Subject: run.Shown(path), Note: strings.Join(parts, ", ")})
+	}
 	for _, s := range run.Sessions {
-		s.Saved = variablesToSave(s)
-		if len(s.Saved) > 0 {
-			s.SavedTo = paths[s]
+		names, path := variablesToSave(s), AnswersFile(s)
+		if d.variables, d.paths = append(d.variables, names), append(d.paths, path); len(names) == 0 {
+			continue
 		}
+		data, err := s.Module.VarFileWith(path, s.TakenOver())
+		if err != nil {
+			return d, err
+		}
+		if old, _ := os.ReadFile(path); !slices.Equal(old, data) {
+			d.contents[path] = data
+			add(path, names)
+		}
+	}
+	if file, parts, name := configToSave(run); len(parts) > 0 {
+		d.config, d.name = file, name
+		add(file.Path, parts)
+	}
+	return d, nil
+}
+
+func (d draft) write(run *tfroot.Run) (written []string, _ error) {
+	written = slices.Sorted(maps.Keys(d.contents))
+	for _, path := range written {
+		if err := atomicwriter.WriteFile(path, d.contents[path], 0o644); err != nil {
+			return nil, fmt.Errorf("saving the answers: %w", err)
+		}
+	}
+	if d.config != nil {
+		if err := d.config.Save(); err != nil {
+			return nil, err
+		}
+		written = append(written, d.config.Path)
 	}
 	// A later save, as after a rollout, goes on from this one.
-	if stored := file.Environment(name); len(parts) > 0 {
-		if run.Config = file; stored != nil {
-			run.Env.Stored, run.Env.Name.Text = stored, name
-			for _, s := range run.Sessions {
-				if entry := discover.EntryIn(stored, s.Dir); entry != nil {
-					s.Source, s.Entry = stored, entry
-				}
+	run.Update(func(p *discover.Project) {
+		for i, r := range p.Roots {
+			if r.Saved = d.variables[i]; len(r.Saved) > 0 {
+				r.SavedTo = d.paths[i]
 			}
 		}
+		if d.config != nil {
+			takeConfig(p, d.config, d.name)
+		}
+	})
+	return written, nil
+}
+
+// takeConfig has a copy of the project go by a file that has been saved, in which its environment has that name.
+func takeConfig(p *discover.Project, file *config.File, name string) {
+	stored := file.Environment(name)
+	if p.Config = file; stored == nil {
+		return
 	}
-	return nil
+	p.Env.Stored, p.Env.Name.Text = stored, name
+	for _, r := range p.Roots {
+		if entry := discover.EntryIn(stored, r.Dir); entry != nil {
+			r.Source, r.Entry = stored, entry
+		}
+	}
 }
 
 func variablesToSave(s *tfroot.Session) []string {

@@ -201,10 +201,10 @@ func varFilesToSave(s *tfroot.Session, old config.Root) ([]config.Text, map[stri
 
 // imageToSave splits an image's settings. Where its Dockerfile is goes to all environments while there is only one; the rest is the environment's own.
 func imageToSave(run *tfroot.Run, key string) (common, own config.Image) {
-	settings := run.Answers.Images[key]
+	settings := run.Answers.Images()[key]
 	if flags, err := images.ImageFlags(run.Project, key); err == nil && run.Opts.Save {
 		settings = settings.Over(flags)
-		settings.ReplacesArgs, settings.ReplacesSecrets = run.Answers.Images[key].ReplacesArgs, run.Answers.Images[key].ReplacesSecrets
+		settings.ReplacesArgs, settings.ReplacesSecrets = run.Answers.Images()[key].ReplacesArgs, run.Answers.Images()[key].ReplacesSecrets
 	}
 	common, stored := run.Config.Images[key], run.Env.Stored
 	var old config.Image

@@ -14,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
@@ -33,7 +34,7 @@ func sayWhatIsNotSaved(t *runner.Task, run *tfroot.Run) {
 		name, value, _ := strings.Cut(pair, "=")
 		args = append(args, docker.Arg{Name: name, Value: value})
 	}
-	for answered := range maps.Values(run.Answers.Images) {
+	for answered := range maps.Values(run.Answers.Images()) {
 		args = append(args, answered.Args...)
 	}
 	if text := notSaved(variables, args); text != "" {
@@ -93,13 +94,8 @@ func CompleteSave(t *runner.Task, s *tfroot.Session) error {
 	if text := notSaved(wasToBeSaved, nil); text != "" {
 		t.Warn("%s", text)
 	}
-	if entry := s.Entry; entry != nil {
-		if names := secretsLeftOut(entry.SecretVariables, s.Module.Variables, s.Top); !slices.Equal(names, entry.SecretVariables) {
-			entry.SecretVariables = names
-			if err := s.Run.Config.Save(); err != nil {
-				return err
-			}
-		}
+	if err := s.Run.Exclusively(func() error { return listSecretVariables(s) }); err != nil {
+		return err
 	}
 	path := AnswersFile(s)
 	data, err := s.Module.VarFileWith(path, nil)
@@ -107,4 +103,24 @@ func CompleteSave(t *runner.Task, s *tfroot.Session) error {
 		return err
 	}
 	return atomicwriter.WriteFile(path, data, 0o644)
+}
+
+func listSecretVariables(s *tfroot.Session) error {
+	if s.Run.Sync(); s.Entry == nil {
+		return nil
+	}
+	names := secretsLeftOut(s.Entry.SecretVariables, s.Module.Variables, s.Top)
+	if slices.Equal(names, s.Entry.SecretVariables) {
+		return nil
+	}
+	file := new(*s.Run.Config)
+	file.Environments = slices.Clone(file.Environments)
+	own := file.Environment(s.Source.Name)
+	own.Roots = slices.Clone(own.Roots)
+	discover.EntryIn(own, s.Dir).SecretVariables = names
+	s.Run.Update(func(p *discover.Project) {
+		takeConfig(p, file, p.Env.Name.Text)
+		p.RootIn(s.Dir).Source, p.RootIn(s.Dir).Entry = own, discover.EntryIn(own, s.Dir)
+	})
+	return file.Save()
 }

@@ -77,7 +77,8 @@ func (s *Root) hasGoneAsFarAs(chosen func(id string) bool, hasEnded Ended) bool 
 func AnyStep(string) bool { return true }
 
 // MayApply is the condition of a full apply.
-func (g Graph) MayApply(s *Root, hasEnded Ended) bool {
+func (g Graph) MayApply(id string, hasEnded Ended) bool {
+	s := g[slices.IndexFunc(g, func(r *Root) bool { return r.ApplyID == id })]
 	own := s.Waits()
 	mayBeMaker := func(other *Root) bool {
 		// One that cannot be read before this unit is applied is not waited for.

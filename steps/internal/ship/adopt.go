@@ -16,9 +16,15 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
+// Vetting says which images stop a run.
+type Vetting struct {
+	Foreign    bool // one that another project's registry lacks
+	SharedTags bool // one whose tag another environment runs
+}
+
 // AdoptImages looks for the images in the registry and at the workloads. It
 // adds to the root those that are new, and that tfhatch has to see to.
-func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found []project.Image) error {
+func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found []project.Image, vet Vetting) error {
 	if s.IsLeftAsItIs {
 		return nil
 	}
@@ -37,7 +43,7 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 		if spec.Ref == "" || (spec.Placeholder != "" && !s.Run.CanBuild()) {
 			continue // a plan will tell, or verify will say that the placeholder stays
 		}
-		img, err := newImage(ctx, t, s, spec, added)
+		img, err := newImage(ctx, t, s, spec, added, vet)
 		if err != nil {
 			return err
 		} else if img != nil {
@@ -45,7 +51,7 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 		}
 	}
 	added, err := withoutRunning(ctx, t, s, added)
-	if err == nil {
+	if err == nil && vet.SharedTags {
 		err = checkSharedTags(ctx, t, s, added)
 	}
 	if err != nil {
@@ -53,14 +59,9 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 	}
 
 	for _, img := range added {
-		if i := slices.IndexFunc(s.Run.Images.Artifacts, func(a *images.Artifact) bool { return a.Destination == img.Destination }); i >= 0 {
-			if img.Artifact = s.Run.Images.Artifacts[i]; img.Spec.Platform != img.Platform {
-				return twoPlatforms(s, img)
-			}
-			continue
+		if img.Artifact = s.Run.Images.Add(img.Artifact); img.Spec.Platform != img.Platform {
+			return twoPlatforms(s, img)
 		}
-		img.Key = discover.UniqueKey(img.Name, s.Run.Images.ImageKeys())
-		s.Run.Images.Artifacts = append(s.Run.Images.Artifacts, img.Artifact)
 	}
 	for _, spec := range s.Module.SelfPushed {
 		t.Found(runner.Fact{Label: "Image", Value: spec.Pattern(), Source: "pushed by " + spec.PushedBy})
@@ -77,7 +78,7 @@ func twoPlatforms(s *tfroot.Session, img *images.Image) error {
 }
 
 // newImage is nil for an image that is not this project's after all, or that is among the others.
-func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec project.Image, others []*images.Image) (*images.Image, error) {
+func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec project.Image, others []*images.Image, vet Vetting) (*images.Image, error) {
 	ref, err := registry.Normalise(spec.Ref)
 	if err != nil || (!spec.Repository.NamesImage() && project.ImagePath(spec.Ref) == spec.Repository.URI()) {
 
@@ -105,7 +106,7 @@ func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec proje
 	switch {
 	case !spec.Foreign:
 		return img, nil
-	case img.FoundAtStart || s.Run.TakesDown || runsAlready(ctx, s, spec):
+	case img.FoundAtStart || !vet.Foreign || runsAlready(ctx, s, spec):
 		return nil, nil
 	case err != nil && !registry.IsDenied(err):
 		return nil, err

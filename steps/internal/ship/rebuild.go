@@ -62,10 +62,12 @@ func OfferRebuilds(ctx context.Context, t *runner.Task, s *tfroot.Session, list 
 		if img.Pushed().Digest != img.Digests[0] {
 			_, _ = RecognisePush(ctx, s, img) // unrecognised, it counts as somebody else's
 		}
-		if isApproved, err := offerRebuild(ctx, t, s, img); err != nil {
-			return approved, err
-		} else if isApproved {
+		isApproved, err := offerRebuild(ctx, t, s, img)
+		if isApproved && err == nil {
 			img.Rebuild, approved = true, append(approved, img)
+		}
+		if s.Run.Images.Put(img.Artifact); err != nil {
+			return approved, err
 		}
 	}
 	return approved, checkSharedTags(ctx, t, s, approved)

@@ -21,7 +21,7 @@ import (
 
 // checkSharedTags stops a push over a tag that another environment runs, and a workload from starting on the build that another has left under a moving tag.
 func checkSharedTags(ctx context.Context, t *runner.Task, s *tfroot.Session, list []*images.Image) error {
-	if s.Run.TakesDown || s.Run.OnlyReports || slices.Contains(s.Run.Opts.SkipChecks, preflight.SharedTagsCheck) {
+	if slices.Contains(s.Run.Opts.SkipChecks, preflight.SharedTagsCheck) {
 		return nil
 	}
 	others := sync.OnceValue(func() []states.OtherState {

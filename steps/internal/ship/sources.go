@@ -22,7 +22,7 @@ import (
 
 // ChooseSources settles how each image that needs building is built, and asks where that is unsure.
 func ChooseSources(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
-	strays, err := CheckImageNames(run, run.Project.Roots, run.Images.ImageKeys())
+	strays, err := CheckImageNames(run, run.Project.Roots, run.Images.ImageKeys(), true)
 	if err != nil {
 		return err
 	}
@@ -32,10 +32,10 @@ func ChooseSources(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 	var builds bool
 	var recipes []images.Recipe // of u.artifacts, until an answer or a dropped image outdates them
 	for _, a := range slices.Clone(run.Images.Artifacts) {
-		if a.Recipe.IsDecided {
+		owner := run.Of(a.Owner)
+		if a.Recipe.IsDecided || !run.Owns(owner) {
 			continue
 		}
-		owner := run.Of(a.Owner)
 		set, err := images.SettingsOfImage(run.Project, a.Key)
 		isWanted := !keepsStockImage(a.Spec.Placeholder, owner.Observed.Live, run.Opts.Rebuild || set.Dockerfile.Text != "")
 		if err == nil && isWanted && run.Images.NeedsBuild(a) {
@@ -45,12 +45,13 @@ func ChooseSources(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 		if err != nil {
 			return err
 		} else if !isWanted {
-			run.Images.Artifacts = slices.DeleteFunc(run.Images.Artifacts, func(other *images.Artifact) bool { return other == a })
+			run.Images.Drop(func(other *images.Artifact) bool { return other.Key == a.Key })
 			owner.Images = slices.DeleteFunc(owner.Images, func(img *images.Image) bool { return img.Artifact == a })
 			recipes = nil
 			continue
 		}
 		a.Recipe.IsDecided = true
+		run.Images.Put(a)
 		t.Found(append([]runner.Fact{{Label: "Image", Value: a.ShownRef(), Source: run.Images.ImageSource(a.Spec)}}, run.Images.RecipeFacts(a.Recipe)...)...)
 	}
 	if builds && run.Images.Builder != nil {
@@ -89,14 +90,14 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 				return false, err
 			}
 			return true, run.Images.CheckSource(ctx, t, a)
-		case a.Spec.Placeholder != "" && (run.Answers.KeptPlaceholders[a.Key] || run.Images.IsSpare(a)):
+		case a.Spec.Placeholder != "" && (run.Answers.Images()[a.Key].KeepsPlaceholder || run.Images.IsSpare(a)):
 			return false, nil
 		case doubt.Detail == "":
 			return false, doubt
 		}
 
 		field := runner.Field{Label: a.ShownRef(), Choices: strings.Split(doubt.Detail, "\n")}
-		said, none := run.Answers.Images[a.Key], ""
+		said, none := run.Answers.Images()[a.Key], ""
 		title, into := "Which folder is the build context of "+a.Key+"?", &said.Context
 		if a.Recipe.Dockerfile.Text == "" {
 			title, into = "Which Dockerfile builds "+a.Key+"?", &said.Dockerfile
@@ -119,24 +120,26 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 		case err != nil:
 			return false, err
 		case answer == none && a.Spec.Placeholder != "":
-			run.Answers.KeptPlaceholders[a.Key] = true
+			said.KeepsPlaceholder = true
+			run.Answers.SetImage(a.Key, said)
 		case answer == none:
 			return false, doubt // the check then offers to change a setting
 		default:
 			*into = sourced.Value{Text: run.Resolve(answer), Source: discover.Answered}
-			run.Answers.Images[a.Key], *recipes = said, nil
+			run.Answers.SetImage(a.Key, said)
+			*recipes = nil
 		}
 	}
 }
 
 // CheckImageNames catches a mistyped name, whose settings would otherwise be
 // passed over in favour of a guess. In tfhatch.yaml it may be another root's image.
-func CheckImageNames(run *tfroot.Run, stacks []*discover.Root, keys []string) (strays []runner.Failure, err error) {
+func CheckImageNames(run *tfroot.Run, stacks []*discover.Root, keys []string, willBuild bool) (strays []runner.Failure, err error) {
 	if slices.ContainsFunc(run.Services(), func(d *discover.EcspressoService) bool { return !d.IsRead() }) {
 		return nil, nil
 	}
 	for _, r := range stacks {
-		if r.Module.HasUnreadParts() || slices.ContainsFunc(r.WantedImages(), func(img project.Image) bool { return img.Name == "" && !run.Offline }) {
+		if r.Module.HasUnreadParts() || slices.ContainsFunc(r.WantedImages(), func(img project.Image) bool { return img.Name == "" && willBuild }) {
 			return nil, nil // more images may yet show
 		}
 		for _, img := range r.WantedImages() {
@@ -179,7 +182,7 @@ func CheckImageNames(run *tfroot.Run, stacks []*discover.Root, keys []string) (s
 		}
 		if guessed >= 0 {
 			stray.Summary = fmt.Sprintf("There is no image %s here, and %s, which these settings may be meant for, would be built without them.", name, run.Images.Artifacts[guessed].Key)
-			if stray.Fix, stray.NeedsInput = fix+" If they are left over, remove them.", true; !run.Offline {
+			if stray.Fix, stray.NeedsInput = fix+" If they are left over, remove them.", true; willBuild {
 				return nil, &stray
 			}
 		}

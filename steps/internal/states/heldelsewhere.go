@@ -105,7 +105,7 @@ func HoldersOf(ctx context.Context, t *runner.Task, s *tfroot.Session, workloads
 
 // CheckWorkloadsAreFree stops a deploy before it makes anything around a workload that another state holds.
 func CheckWorkloadsAreFree(ctx context.Context, t *runner.Task, s *tfroot.Session) *runner.Failure {
-	if s.Run.TakesDown || s.Observed.StateErr != nil {
+	if s.Observed.StateErr != nil {
 		return nil //nolint:nilerr // a state that only Terraform reads is looked at before its import
 	}
 	own := slices.DeleteFunc(s.NamedWorkloads(), discover.IsExternalWorkload)

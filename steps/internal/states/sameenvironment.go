@@ -1,6 +1,7 @@
 package states
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func CompareWith(s *tfroot.Session, state terraform.State, planned []project.Rec
 	if len(recorded) == 0 {
 		return project.Comparison{}
 	}
-	return project.Compare(project.AsPlanned(s.Module.Objects(), planned), recorded, renamesIn(s.Run.Opts.Renames))
+	return project.Compare(project.AsPlanned(s.Module.Objects(), planned), recorded, renamesIn(s.Run.Renames()))
 }
 
 func renamesIn(pairs []string) (renames []project.Rename) {
@@ -63,15 +64,13 @@ func CheckOwnState(s *tfroot.Session, state terraform.State, planned []project.R
 		return nil
 	}
 	id, fix := "state-of-other-environment", "If you mean the environment in this state, give its values. If you mean the other, give it a state of its own: "+howToSetApart(s)+"."
-	if s.Run.TakesDown {
-		fix = "To destroy the environment in this state, give the values with which it was deployed. To destroy the other, name the workspace or backend that holds it."
-	}
+	fix = cmp.Or(s.Run.Policy.OtherStateFix, fix)
 	switch first := differences[0].Aspect; {
 	case !s.Terms().HasAccounts:
 	case slices.ContainsFunc(differences, func(d project.Difference) bool { return d.Aspect == project.Home }):
 		id, fix = s.Terms().WrongHome, "If you mean the environment in this state, sign in to its account. If you mean the other, give it a state of its own: "+howToSetApart(s)+"."
-	case first == project.Location && s.Run.TakesDown:
-		id, fix = "down-out-of-reach", "Use the region and the profile with which it was deployed."
+	case first == project.Location && s.Run.Policy.OtherRegion.ID != "":
+		id, fix = s.Run.Policy.OtherRegion.ID, s.Run.Policy.OtherRegion.Fix
 	}
 	return mismatchOf(s, id, "The state in "+ShownState(s), fix, differences)
 }
@@ -81,7 +80,7 @@ func CheckStateFile(s *tfroot.Session, id, path string, state terraform.State) e
 	differences := CompareWith(s, state, nil).Differences
 	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
 	if homes := HomesOf(state); len(differences) == 0 && s.Module.HasUnreadParts() && len(homes) > 0 && s.Provider.Project != "" && !slices.Contains(homes, s.Provider.Project) {
-		if moved := (project.Rename{Old: homes[0], New: s.Provider.Project}); !slices.Contains(renamesIn(s.Run.Opts.Renames), moved) {
+		if moved := (project.Rename{Old: homes[0], New: s.Provider.Project}); !slices.Contains(renamesIn(s.Run.Renames()), moved) {
 			differences = []project.Difference{{Aspect: project.Home, Rename: moved}}
 		}
 	}
@@ -191,10 +190,7 @@ func UnlessRenamed(ctx context.Context, t *runner.Task, s *tfroot.Session, err e
 	}
 	held, named := bothSides(m.differences, s.Terms().Home)
 	choices := []string{"No, they are two environments: stop", "Yes, I have renamed or moved it: go on"}
-	help := "Going on would put the second in place of the first. You are asked again before anything is destroyed."
-	if s.Run.TakesDown {
-		help = "Going on would destroy what the state holds. You are shown all of that first."
-	}
+	help := cmp.Or(s.Run.Policy.OtherStateHelp, "Going on would put the second in place of the first. You are asked again before anything is destroyed.")
 	answers, askErr := t.Ask(ctx, runner.Form{Title: s.Titled("Is this the same environment?"), Back: choices[:1], Fields: []runner.Field{{
 		Label: "The state holds " + held + ", and this run names " + named + ".", Help: help, Choices: choices, Default: choices[0],
 	}}})
@@ -202,7 +198,7 @@ func UnlessRenamed(ctx context.Context, t *runner.Task, s *tfroot.Session, err e
 		return errors.Join(askErr, m.Failure)
 	}
 	for _, d := range m.differences {
-		s.Run.Opts.Renames = append(s.Run.Opts.Renames, d.Old+"="+d.New)
+		s.Run.Answers.Rename(d.Old, d.New)
 	}
 	return runner.ErrRepaired
 }

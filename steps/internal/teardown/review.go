@@ -88,7 +88,7 @@ func holdings(names []string) string {
 
 func (d *Down) Proposal(stages []Stage) runner.Proposal {
 	proposal := runner.Proposal{
-		Title:       "Destroy " + describe.EnvironmentLabel(d.Run) + d.inHome() + holdings(describe.HeldNames(d.Run)) + "? What these hold is lost.",
+		Title:       "Destroy " + describe.HeldLabel(d.Run) + d.inHome() + holdings(describe.HeldNames(d.Run)) + "? What these hold is lost.",
 		Destructive: true, Word: d.homeName(),
 	}
 	for _, stage := range stages {

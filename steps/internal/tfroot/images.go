@@ -51,8 +51,14 @@ func (s *Session) TakenOver() map[string]string {
 
 // ImageOf returns the image of this root that a workload's reference names, or nil.
 func (s *Session) ImageOf(ref string) *images.Image {
-	if i := slices.IndexFunc(s.Images, func(img *images.Image) bool { return img.IsAt(ref) }); i >= 0 {
-		return s.Images[i]
+	list := slices.Clone(s.Images)
+	for _, d := range s.Run.EcspressoServices {
+		if d.Session == s {
+			list = append(list, d.Images()...) // the root that runs ecspresso may have found them
+		}
+	}
+	if i := slices.IndexFunc(list, func(img *images.Image) bool { return img.IsAt(ref) }); i >= 0 {
+		return list[i]
 	}
 	return nil
 }
@@ -68,4 +74,4 @@ func (s *Session) ImagesOf(w project.Workload) []*images.Image {
 }
 
 // Owns holds for an image that this root builds and pushes.
-func (s *Session) Owns(img *images.Image) bool { return img.Owner == s.Root }
+func (s *Session) Owns(img *images.Image) bool { return img.Owner.Dir == s.Dir }

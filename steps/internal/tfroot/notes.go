@@ -27,9 +27,6 @@ type ApprovalsNote struct {
 
 func (s *Session) NoteApprovals() error {
 	note := s.Approvals
-	if s.Run.TakesDown {
-		note = ApprovalsNote{} // what follows a teardown is a first deploy
-	}
 	if reflect.DeepEqual(note, runner.Recall[ApprovalsNote](s.Checkpoint, ApprovalsID)) {
 		return nil
 	}
@@ -92,23 +89,29 @@ func (s *Session) Begin(ctx context.Context) error {
 	for _, other := range s.Run.Sessions {
 		other.Account.StopCaching()
 	}
-	for _, other := range s.Run.Sessions {
-		if other != s && (!s.IsUnit() || other.IsOutside) {
-			continue
+	return s.Run.Exclusively(func() error {
+		for _, other := range s.Run.Sessions {
+			if other != s && (!s.IsUnit() || other.IsOutside) {
+				continue
+			}
+			// A snapshot's approvals may be out of date once its root has begun.
+			if (other == s && s.Run.Owns(s)) || !other.Checkpoint.Unfinished() {
+				if err := other.NoteApprovals(); err != nil {
+					return err
+				}
+			}
+			if other.Checkpoint.Unfinished() {
+				continue
+			}
+			if _, err := other.noteState(ctx); err != nil {
+				return err
+			}
+			if err := other.Checkpoint.SetUnfinished(true); err != nil {
+				return err
+			}
 		}
-		if err := other.NoteApprovals(); err != nil {
-			return err
-		} else if other.Checkpoint.Unfinished() {
-			continue
-		}
-		if _, err := other.noteState(ctx); err != nil {
-			return err
-		}
-		if err := other.Checkpoint.SetUnfinished(true); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // noteState returns the store's state, which is empty if it could not be read.

@@ -35,6 +35,7 @@ func (s *Session) openCheckpoint(ctx context.Context, t *runner.Task) error {
 	for _, img := range s.Images {
 		if s.Owns(img) {
 			img.Checkpoint = s.Checkpoint
+			s.Run.Images.Put(img.Artifact)
 		}
 	}
 	if err := s.takeUp(ctx); err != nil {
@@ -54,7 +55,7 @@ func (s *Session) openCheckpoint(ctx context.Context, t *runner.Task) error {
 	}
 	config.ImportEnv = s.Account.ImportEnv
 	if s.IsUnit() {
-		config.Wrapper, config.BackendConfig, config.StateInPlace = unitCommands{s.Unit(), s.Run}, nil, false
+		config.Wrapper, config.BackendConfig, config.StateInPlace = unitCommands{s.Unit(), s}, nil, false
 	}
 	if err := s.TF.Configure(config); err != nil {
 		return err

@@ -19,8 +19,22 @@ func (run *Run) PushOf(img *images.Image) schedule.Push {
 	return schedule.Push{ID: img.PushID()}
 }
 
-// NoteWaits comes after each change to the root's images, or to what it holds back.
-func (s *Session) NoteWaits() {
+// NoteWaits comes after each change to a root's images, or to what it holds back. The step's own roots
+// go last: the others wait for them to be read, and may now have to wait for what they make.
+func (run *Run) NoteWaits() {
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	run.exchange()
+	for _, isOwn := range []bool{false, true} {
+		for _, s := range run.Sessions {
+			if run.Owns(s) == isOwn {
+				s.noteWaits()
+			}
+		}
+	}
+}
+
+func (s *Session) noteWaits() {
 	now := schedule.Waits{Stores: s.Module.HasRepositories(), IsUnread: s.Module.HasUnreadParts() && !s.Initialised && !s.IsLeftAsItIs}
 	if s.IsUnit() {
 		makers, seeks := s.MakersOfNamedServices()
@@ -58,11 +72,4 @@ func (s *Session) NoteWaits() {
 		}
 	}
 	s.Order.Note(now)
-}
-
-func (run *Run) Graph() (all schedule.Graph) {
-	for _, s := range run.Sessions {
-		all = append(all, s.Order)
-	}
-	return all
 }

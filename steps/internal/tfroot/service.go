@@ -22,13 +22,25 @@ import (
 // Service is one that ecspresso deploys, on its way through a run.
 type Service struct {
 	*discover.EcspressoService
-	Session    *Session
-	IsApproved bool
+	Session *Session
 }
 
 // Images are those of its images that this run pushes.
-func (d *Service) Images() []*images.Image {
-	return slices.DeleteFunc(slices.Clone(d.Session.Images), func(img *images.Image) bool { return !slices.ContainsFunc(d.Specs, img.SameAs) })
+func (d *Service) Images() (list []*images.Image) {
+	for _, s := range d.Session.Run.Sessions {
+		for _, img := range s.Images {
+			if (s == d.Session || (s.Root == d.ByRoot && img.IsExternal)) && slices.ContainsFunc(d.Specs, img.SameAs) {
+				list = append(list, img)
+			}
+		}
+	}
+	return list
+}
+
+// Update replaces the project by one in which the service is as change has left it.
+func (d *Service) Update(change func(*discover.EcspressoService)) {
+	i := slices.Index(d.Session.Run.EcspressoServices, d)
+	d.Session.Run.Update(func(p *discover.Project) { change(p.Services()[i]) })
 }
 
 func (d *Service) Exists(ctx context.Context) (bool, error) {
@@ -50,8 +62,10 @@ func (d *Service) Render(ctx context.Context, t *runner.Task) error {
 		return err
 	}
 	read.Path, read.States, read.Commands, read.PluginsUnknown = d.Path, d.States, d.Commands, d.PluginsUnknown
-	d.Take(read)
-	d.IsRendered = true
+	d.Update(func(d *discover.EcspressoService) {
+		d.Take(read)
+		d.IsRendered = true
+	})
 	return nil
 }
 

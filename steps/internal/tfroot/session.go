@@ -42,25 +42,25 @@ type Session struct {
 	Kept         map[string]string // image variables that keep a workload on what it runs
 
 	repairProgress
-	Last        lastCommand
-	SkippedInit bool                       // init; an earlier run's is relied on
-	Initialised bool                       // init
-	IsPrepared  bool                       // a unit's first step
-	Applying    *terraform.Plan            // the last that was applied
-	Approved    map[string]*terraform.Plan // by step
-	Approvals   ApprovalsNote              // check; each approval of a plan or a command
-	State       terraform.State            // init if knowsState; apply, rollout
-	KnowsState  bool
-	PlannedAll  bool     // apply: it has made its first plan
-	MayRedeploy []string // apply: the services whose new revision is approved
-	MayReplace  bool     // rollout: it is approved
-	Saved       []string // check, rollout: the variables that are in answersFile
+	Last             lastCommand
+	SkippedInit      bool                       // init; an earlier run's is relied on
+	Initialised      bool                       // init
+	IsPrepared       bool                       // a unit's first step
+	Applying         *terraform.Plan            // the last that was applied
+	Approved         map[string]*terraform.Plan // by step
+	Approvals        ApprovalsNote              // check; each approval of a plan or a command
+	State            terraform.State            // init if knowsState; apply, rollout
+	KnowsState       bool
+	PlannedAll       bool     // apply: it has made its first plan
+	MayRedeploy      []string // apply: the services whose new revision is approved
+	MayReplace       bool     // rollout: it is approved
+	ApprovedServices []string // the keys of those that ecspresso may create
 }
 
 // ReadAgain is for a retry, before which the user may have followed a fix, and
 // for after init. What the checks and the checkpoint rest on must not have changed.
-func (s *Session) ReadAgain(t *runner.Task) error {
-	root, err := project.Read(s.Dir, s.Inputs)
+func (s *Session) ReadAgain(t *runner.Task, inputs project.Inputs) error {
+	root, err := project.Read(s.Dir, inputs)
 	if err != nil {
 		return err
 	}
@@ -84,14 +84,8 @@ func (s *Session) ReadAgain(t *runner.Task) error {
 			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,
 		}
 	}
-	s.Module = root
-	// The others go first: they wait for this one to be read, and may now have to wait for what it makes.
-	for _, other := range s.Run.Sessions {
-		if other != s {
-			other.NoteWaits()
-		}
-	}
-	s.NoteWaits()
+	s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).Module, p.RootIn(s.Dir).Inputs = root, inputs })
+	s.Run.NoteWaits()
 	return nil
 }
 

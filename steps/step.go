@@ -1,0 +1,98 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+)
+
+// A step says which sessions it owns. It gets those, and snapshots of the others.
+
+type (
+	runFunc     = func(context.Context, *runner.Task, *tfroot.Run) (runner.Outcome, error)
+	sessionFunc = func(context.Context, *runner.Task, *tfroot.Session) (runner.Outcome, error)
+)
+
+// runStep makes a step of the whole run, beside which only builds and pushes go on.
+func runStep(board *tfroot.Board, id, title string, do runFunc, needs ...string) runner.Step {
+	return newStep(board, tfroot.All, func(run *tfroot.Run) *tfroot.Session { return run.Main }, id, title, needs,
+		func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+			return do(ctx, t, s.Run)
+		})
+}
+
+// rootStep makes a step that owns one root's session, and has the repairs that any Terraform command can need.
+func rootStep(s *tfroot.Session, id, title string, do sessionFunc, needs ...string) runner.Step {
+	step := sessionStep(s, only(s.Root), s.ID(id), s.Titled(title), mending(do), needs...)
+	if board, stepID := s.Run.Board, step.ID; id == schedule.ApplyID {
+		step.Awaits, step.When = "what it uses", func(hasEnded schedule.Ended) bool { return board.Graph().MayApply(stepID, hasEnded) }
+	}
+	return step
+}
+
+// cloudStep makes a step of a root that changes only the cloud, and so needs no more than a snapshot.
+func cloudStep(s *tfroot.Session, id, title string, do sessionFunc, needs ...string) runner.Step {
+	return sessionStep(s, tfroot.None, s.ID(id), s.Titled(title), mending(do), needs...)
+}
+
+// only chooses one root. The chosen root's steps are there before the user has had a chance to choose again, so they take whichever it is by then.
+func only(root *discover.Root) tfroot.Owner {
+	return func(other *discover.Root) bool {
+		return (root.IsMain && other.IsMain) || (!root.IsMain && other.Dir == root.Dir)
+	}
+}
+
+func sessionStep(s *tfroot.Session, owns tfroot.Owner, id, title string, do sessionFunc, needs ...string) runner.Step {
+	isIt := only(s.Root)
+	return newStep(s.Run.Board, owns, func(run *tfroot.Run) *tfroot.Session { return run.Sessions[slices.IndexFunc(run.Roots, isIt)] }, id, title, needs, do)
+}
+
+// newStep makes a step whose errors come out explained, as those of the session that it picks.
+func newStep(board *tfroot.Board, owns tfroot.Owner, pick func(*tfroot.Run) *tfroot.Session, id, title string, needs []string, do sessionFunc) runner.Step {
+	return runner.Step{ID: id, Title: title, Needs: needs, Run: func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
+		run := board.Open(owns)
+		defer run.Sync()
+		outcome, err := do(ctx, t, pick(run))
+		if err != nil && ctx.Err() == nil && !errors.Is(err, runner.ErrRepaired) {
+			err = pick(run).Explain(ctx, title, err)
+		}
+		return outcome, err
+	}}
+}
+
+// on makes the function of a step of one that works on something else, which it finds from what the step is given.
+func on[Given, Subject any](
+	find func(Given) Subject, do func(context.Context, *runner.Task, Subject) (runner.Outcome, error),
+) func(context.Context, *runner.Task, Given) (runner.Outcome, error) {
+	return func(ctx context.Context, t *runner.Task, given Given) (runner.Outcome, error) {
+		return do(ctx, t, find(given))
+	}
+}
+
+// rereading makes a step read the files again when it is retried.
+func rereading(run sessionFunc) sessionFunc {
+	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+		if t.IsRetry() {
+			if err := s.ReadAgain(t, s.Inputs); err != nil {
+				return runner.Fail(err)
+			}
+		}
+		return run(ctx, t, s)
+	}
+}
+
+type imageFunc = func(context.Context, *runner.Task, *tfroot.Session, *images.Image) (runner.Outcome, error)
+
+// imageStep makes a step that works on one image, with a snapshot of the root that builds it.
+func imageStep(s *tfroot.Session, img *images.Image, id, title string, do imageFunc, needs ...string) runner.Step {
+	key := img.Key
+	return sessionStep(s, tfroot.None, id, title, func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+		return do(ctx, t, s, s.Images[slices.IndexFunc(s.Images, func(own *images.Image) bool { return own.Key == key })])
+	}, needs...)
+}
