@@ -118,7 +118,7 @@ func (a fakeAWSAccount) HasService(ctx context.Context, w project.Workload) (boo
 func (a fakeAWSAccount) ServiceRestsOn(_ context.Context, w project.Workload) (ids []string, _ error) {
 	err := a.look("describe service "+w.Name, func() {
 		if service := a.workloads[w.Name]; service != nil {
-			ids = append(a.imagesOf(service), textAt(service.values, "cluster"))
+			ids = []string{textAt(service.values, "cluster")}
 		}
 	})
 	return ids, err

@@ -35,13 +35,18 @@ func (e fakeEcspresso) Render(_ context.Context, call ecspresso.Call) (ecspresso
 	return deployment, errors.Join(err, missing, e.cloud.try("ecspresso render"))
 }
 
+func (e fakeEcspresso) deployByHand(config string, env ...string) error {
+	return e.Deploy(context.Background(), ecspresso.Call{Config: config, Env: env})
+}
+
 func (e fakeEcspresso) Deploy(ctx context.Context, call ecspresso.Call) error {
 	deployment, err := e.Render(ctx, call)
 	if err != nil {
 		return err
 	}
 	return e.cloud.change("ecspresso deploy "+deployment.Service, func() error {
-		if e.cloud.objects[[2]string{"aws_ecs_cluster", "arn:aws:ecs:" + deployment.Region + ":" + fakeAccountID + ":cluster/" + deployment.Cluster}] == nil {
+		cluster := "arn:aws:ecs:" + deployment.Region + ":" + fakeAccountID + ":cluster/" + deployment.Cluster
+		if e.cloud.objects[[2]string{"aws_ecs_cluster", cluster}] == nil {
 			return errors.New("ClusterNotFoundException: Cluster not found")
 		}
 		var containers []attrs
@@ -49,7 +54,7 @@ func (e fakeEcspresso) Deploy(ctx context.Context, call ecspresso.Call) error {
 			containers = append(containers, attrs{"image": image})
 		}
 		definition, _ := e.cloud.write("aws_ecs_task_definition", nil, attrs{"family": deployment.Service, "region": deployment.Region, "container_definitions": string(jsonOf(containers))})
-		_, err := e.cloud.write("aws_ecs_service", nil, attrs{"name": deployment.Service, "region": deployment.Region, "cluster": deployment.Cluster, "task_definition": definition["arn"]})
+		_, err := e.cloud.write("aws_ecs_service", nil, attrs{"name": deployment.Service, "region": deployment.Region, "cluster": cluster, "task_definition": definition["arn"]})
 		return err
 	})
 }

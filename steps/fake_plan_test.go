@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -36,10 +37,17 @@ func (f *fakeTerraform) PlanOnly(ctx context.Context, _ terraform.Log, targets [
 	if len(targets) == 0 {
 		return nil, errors.New("a plan with no targets would cover everything")
 	}
+	const windowsLimit = 32_767
+	if len(strings.Join(targets, " -target=")) > windowsLimit {
+		return nil, errors.New("the command line is too long")
+	}
 	return f.plan(ctx, &tfPlan{targets: targets})
 }
 
 func (f *fakeTerraform) PlanDestroy(ctx context.Context, _ terraform.Log, targets []string) (*terraform.Plan, error) {
+	if f.config.Wrapper != nil && literalIn(readFakeUnit(f.cloud, f.dir).own, "prevent_destroy") == true {
+		return nil, errors.New("exit status 1\nUnit is protected by the prevent_destroy flag in terragrunt.hcl")
+	}
 	return f.plan(ctx, &tfPlan{targets: targets, destroys: true})
 }
 
@@ -221,6 +229,8 @@ type tfApply struct {
 	state    *tfState
 	progress func(terraform.Progress)
 	failure  terraform.Error
+
+	createsService bool // on ECS
 }
 
 func (f *fakeTerraform) Apply(ctx context.Context, log terraform.Log, plan *terraform.Plan, progress func(terraform.Progress)) error {
@@ -231,10 +241,11 @@ func (f *fakeTerraform) Apply(ctx context.Context, log terraform.Log, plan *terr
 		}
 		saved.uuid = fmt.Sprint("uuid-", f.cloud.next())
 		actions := map[string]terraform.Action{}
+		apply := &tfApply{cloud: f.cloud, state: saved.refreshed, progress: progress}
 		for _, change := range plan.Changes {
 			actions[change.Address] = change.Action
+			apply.createsService = apply.createsService || (change.Type == "aws_ecs_service" && change.Action == terraform.Create)
 		}
-		apply := &tfApply{cloud: f.cloud, state: saved.refreshed, progress: progress}
 		var outputs map[string]tfOutput
 		if !saved.destroys {
 			outputs = f.walk(saved, func(instance tfInstance) attrs {
@@ -310,6 +321,10 @@ func (a *tfApply) write(instance tfInstance, action terraform.Action) attrs {
 	a.progress(event)
 	var made attrs
 	err := a.cloud.change(verb+address, func() (err error) {
+		// The provider keeps trying, for long enough that the same apply can create the service.
+		if id := textAt(record.Attributes, "resource_id"); record.kind == "aws_appautoscaling_target" && !a.createsService && a.cloud.workloads[path.Base(id)] == nil {
+			return errors.New("operation error Application Auto Scaling: RegisterScalableTarget, ValidationException: ECS service doesn't exist: " + id)
+		}
 		made, err = a.cloud.write(record.kind, prior, record.Attributes)
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -166,7 +167,7 @@ func (c *fakeCloud) write(kind string, prior, arguments attrs) (attrs, error) {
 	case kind == "google_cloud_run_v2_service_iam_member" && c.workloads[textAt(values, "name")] == nil:
 		return nil, errors.New("googleapi: Error 404: Resource '" + textAt(values, "name") + "' of kind 'SERVICE' does not exist.")
 	case kind == "google_secret_manager_secret_version" && prior == nil:
-		name := textAt(values, "secret")[strings.LastIndex(textAt(values, "secret"), "/")+1:]
+		name := path.Base(textAt(values, "secret"))
 		c.secrets[name] = append(c.secrets[name], cmp.Or(textAt(values, "secret_data"), textAt(values, "secret_data_wo")))
 		delete(values, "secret_data_wo")
 	}

@@ -87,7 +87,7 @@ func (w *tfWalk) run(dir string, variables attrs) map[string]tfOutput {
 
 func isTargeted(address string, targets []string) bool {
 	return targets == nil || slices.ContainsFunc(targets, func(target string) bool {
-		return address == target || strings.HasPrefix(terraform.ConfigAddress(address)+".", target+".")
+		return strings.HasPrefix(address+".", target+".") || strings.HasPrefix(address, target+"[")
 	})
 }
 
@@ -95,7 +95,7 @@ func (m *tfModule) addressOf(name string) string { return strings.TrimPrefix(m.a
 
 func (m *tfModule) visitAll() {
 	for _, name := range m.namesOf("resource", "data", "module") {
-		address := terraform.ConfigAddress(m.addressOf(name))
+		address := m.addressOf(name)
 		switch isCall := m.blocks[name].Type == "module"; {
 		case !isTargeted(address, m.targets) && !slices.ContainsFunc(m.targets, func(target string) bool { return isTargeted(target, []string{address}) }):
 		case isCall:

@@ -74,7 +74,7 @@ func (c *fakeCloud) deploy(w *fakeWorkload) error {
 		image, secret := c.imageAt(ref), textAt(container, "env", "0", "value_source", "0", "secret_key_ref", "0", "secret")
 		crashes := textAt(container, "args", "0") == crashing || (image != nil && image.greeting() == crashing)
 		switch {
-		case image == nil && (strings.Contains(ref, "/"+fakeProjectID+"/") || strings.HasPrefix(ref, fakeAccountID)):
+		case image == nil && (strings.Contains(ref, "pkg.dev/"+fakeProjectID) || strings.HasPrefix(ref, fakeAccountID)):
 			problem = fmt.Sprintf("Image '%s' not found.", ref)
 		case secret != "" && len(c.secrets[secret]) == 0:
 			problem = "Secret projects/1/secrets/" + secret + "/versions/latest was not found"
