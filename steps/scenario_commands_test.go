@@ -1,6 +1,6 @@
 //go:build unix
 
-package steps
+package steps_test
 
 import (
 	"testing"

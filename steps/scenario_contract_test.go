@@ -1,4 +1,4 @@
-package steps
+package steps_test
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/steps"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
 
@@ -64,7 +65,7 @@ func TestTheRealTerraformKeepsTheContract(t *testing.T) {
 	isolate(t)
 	t.Setenv("CHECKPOINT_DISABLE", "1")
 	p := newDesk(t, nil, contractRoot)
-	tf, _, err := env().Terraform(t.Context(), binary, p.dir)
+	tf, _, err := steps.Env().Terraform(t.Context(), binary, p.dir)
 	p.must(err)
 	keepsContract(p, tf)
 }

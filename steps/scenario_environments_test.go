@@ -1,4 +1,4 @@
-package steps
+package steps_test
 
 import (
 	"strings"

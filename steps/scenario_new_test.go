@@ -1,25 +1,26 @@
-package steps
+package steps_test
 
 import (
 	"testing"
 
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps"
 )
 
 // Starting a project that has no Terraform.
 
 func TestANewProjectComesUpAndItsProductionIsProtected(t *testing.T) {
 	scenario(t, anApp, func(p *desk) {
-		chosen, flags := Starter{Environments: "dev,prod"}, []string{"--yes", "--project", "acme-shop", "--region", "us-central1"}
+		chosen, flags := steps.Starter{Environments: "dev,prod"}, []string{"--yes", "--project", "acme-shop", "--region", "us-central1"}
 		p.newBy(nil, chosen, "--yes").stops("missing-settings")
-		p.newBy(nil, Starter{Service: "Not A Name"}, flags...).stops("bad-name", "--service")
+		p.newBy(nil, steps.Starter{Service: "Not A Name"}, flags...).stops("bad-name", "--service")
 		wantStrings(p.t, p.glob("infra"))
 
 		first := p.newBy(nil, chosen, flags...).succeeds().with(runner.Done, "new", "bucket", "push:my-app", "verify")
 		wantText(p.t, first.notes(), "tfhatch --root infra/envs/prod")
 		p.unchanged(func() {
 			p.newBy(nil, chosen, flags...).succeeds().with(runner.AlreadyDone, "new", "apply")
-			p.newBy(nil, Starter{Service: "other"}, flags...).stops("terraform-exists")
+			p.newBy(nil, steps.Starter{Service: "other"}, flags...).stops("terraform-exists")
 		})
 		second := p.up("--root", "infra/envs/prod").succeeds().with(runner.AlreadyDone, "bucket")
 		wantStrings(p.t, p.cloud.filesIn("acme-shop-tfstate"), "my-app/dev/default.tfstate", "my-app/prod/default.tfstate")
@@ -49,7 +50,7 @@ func TestAnEmptyFolderIsOfferedAProjectAndAnApp(t *testing.T) {
 func TestNewWritesAndStopsForAnAppWithoutADockerfile(t *testing.T) {
 	scenario(t, "-- main.py --\nprint()\n", func(p *desk) {
 		p.unchanged(func() {
-			p.newBy(nil, Starter{}, "--yes", "--project", "acme-shop", "--region", "us-central1").stops("no-dockerfile", "$PORT")
+			p.newBy(nil, steps.Starter{}, "--yes", "--project", "acme-shop", "--region", "us-central1").stops("no-dockerfile", "$PORT")
 		})
 		wantStrings(p.t, p.glob("infra/envs/*"), "infra/envs/dev")
 	})

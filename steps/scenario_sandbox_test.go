@@ -1,4 +1,4 @@
-package steps
+package steps_test
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhatch/tfhatch/internal/sandbox" //nolint:depguard // only these tests know of it
+	"github.com/tfhatch/tfhatch/internal/sandbox"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
