@@ -139,7 +139,7 @@ func commandEnv(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]string,
 		}
 	}
 	for _, a := range run.Images.Artifacts {
-		set("TF_IMAGE_"+a.Key, a.Destination)
+		set("TF_IMAGE_"+a.Key, a.Destination.String())
 	}
 	return env, nil
 }

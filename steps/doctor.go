@@ -104,7 +104,7 @@ func checkImages(ctx context.Context, run *tfroot.Run, all *preflight.Findings) 
 		a.Recipe = recipe
 		switch doubt := run.Images.UnclearRecipe(a); {
 		case !run.Images.NeedsBuild(a):
-			r.Pass(a.Destination + " is in the registry")
+			r.Pass(a.Destination.String() + " is in the registry")
 		case doubt == nil && run.Images.MissingBuildValues(a) != nil:
 			r.Warn(run.Images.MissingBuildValues(a))
 		case doubt == nil:

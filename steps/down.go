@@ -3,24 +3,21 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
+	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
-	"github.com/tfhatch/tfhatch/steps/internal/apply"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
-	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/repair"
 	"github.com/tfhatch/tfhatch/steps/internal/schedule"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
 	"github.com/tfhatch/tfhatch/steps/internal/teardown"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
@@ -126,72 +123,88 @@ func approveProjectCommands(ctx context.Context, t *runner.Task, d *teardown.Dow
 	return ask.ApproveCommands(ctx, t, planned, "Planning may run these commands of the project. Go on?", "")
 }
 
-// verifyTeardown reads the states once more, and leaves the checkpoints as a first deploy needs them.
-func verifyTeardown(ctx context.Context, t *runner.Task, d *teardown.Down) (runner.Outcome, error) {
-	result := runner.Result{Notes: slices.Clone(d.Reasons)}
-	for _, r := range d.Removals {
-		if err := finishRemoval(ctx, t, r); err != nil {
-			return runner.Fail(err)
+// planSteps has roots go in turn, and units side by side unless only Terraform can read a dependency's outputs.
+func planSteps(d *teardown.Down) (steps []runner.Step) {
+	for i, r := range d.Removals {
+		needs := []string{schedule.CheckID}
+		for _, earlier := range d.Removals[:i] {
+			if !r.IsUnit() || (earlier.Observed.StateErr != nil && slices.Contains(r.After, earlier.Root)) {
+				needs = append(needs, earlier.ID(schedule.PlanID))
+			}
 		}
-		if len(r.Retained) > 0 {
-			result.Notes = append(result.Notes, r.Titled("Kept, since state may rest on it: "+prose.Some(r.Retained)+"."))
-		}
-		if left := slices.DeleteFunc(teardown.Losses(r.Plan), func(c terraform.Change) bool { return !teardown.StaysInCloud(c) }); len(left) > 0 {
-			result.Notes = append(result.Notes, r.Titled("Still in the cloud, but no longer in the state: "+prose.Some(teardown.AddressesOf(left))+"."))
-		}
-		if note := "The state bucket " + r.Backend.BucketURL() + " stays."; r.Backend.Bucket != "" && !r.Bucket.Missing && !slices.Contains(result.Notes, note) {
-			result.Notes = append(result.Notes, note)
-		}
-		for _, creation := range r.Journal.Contents().Creations {
-			t.Warn("An interrupted run was creating %s, which no state records, so it was not destroyed. Look for %s.", creation.Address, repair.DescribeCreation(r.Session, creation))
-		}
+		steps = append(steps, before(rootStep(r.Session, schedule.PlanID, "Plan", on(always(r), planRemoval), needs...), teardown.ReviewID))
 	}
-	t.Deliver(result)
-	if !slices.ContainsFunc(d.Removals, func(r *teardown.Removal) bool { return r.Plan != nil }) {
-		return runner.FoundDone("there was nothing to destroy")
-	}
-	return runner.Did("all that was approved is gone")
+	return steps
 }
 
-func finishRemoval(ctx context.Context, t *runner.Task, r *teardown.Removal) error {
-	if r.Plan == nil && !r.Checkpoint.Unfinished() {
-		return nil
+// planRemoval saves a plan that destroys all of the root but what holds state.
+func planRemoval(ctx context.Context, t *runner.Task, r *teardown.Removal) (runner.Outcome, error) {
+	r.Plan, r.Protected = nil, nil
+	// Without init, which would write a state, and which a unit cannot run once its dependencies are gone.
+	needsRepair := r.HasUnsavedState() || len(r.Journal.Contents().Creations)+len(r.Journal.Contents().Commands) > 0 || (r.Store != nil && !r.IsUnit() && states.HasLocalState(r.Session))
+	if r.Observed.StateErr == nil && !needsRepair && len(r.Divide(r.Observed.State, nil)) == 0 {
+		return runner.FoundDone("nothing to destroy")
 	}
-	state := r.State
-	if r.Plan != nil {
-		var err error
-		if state, err = r.StoredState(ctx, t); err != nil {
+	if r.Bucket.Missing && !needsRepair {
+		return runner.FoundDone("there is no state")
+	} else if r.Bucket.Missing {
+		return runner.Fail(teardown.CannotTakeDown("There is local state in "+r.Shown(r.Dir)+", but not the bucket that its backend names.", r.Where(r.Backend.Place),
+			"Let tfhatch up move the state, or take the backend block out."))
+	}
+	if err := teardown.RefuseUnit(r.Session); err != nil {
+		return runner.Fail(err)
+	}
+	if err := initForRemoval(ctx, t, r.Session); err != nil {
+		return runner.Fail(err)
+	}
+	stored, err := r.CurrentSnapshot(ctx, t)
+	if err != nil {
+		return runner.Fail(err)
+	}
+	bucketKeys, err := r.BucketKeys(ctx, t, stored)
+	if err != nil {
+		return runner.Fail(err)
+	}
+	if r.State = stored.State; len(r.Divide(stored, bucketKeys)) == 0 {
+		return runner.FoundDone("nothing to destroy")
+	}
+	if err := states.UnlessRenamed(ctx, t, r.Session, r.CheckIsThisEnvironment(ctx, t)); err != nil {
+		return runner.Fail(err)
+	}
+
+	plan, err := r.TF.PlanDestroy(ctx, t.Log, r.Targets)
+	switch {
+	case err != nil && teardown.PreventsDestroy.MatchString(err.Error()):
+		r.Protected = r.PreventedBy(ctx, err)
+		return runner.Did("prevent_destroy is in the way")
+	case err != nil && strings.Contains(err.Error(), "Moved resource instances excluded"):
+		return runner.Fail(r.UnrecordedMove())
+	case err != nil:
+		return runner.Fail(err)
+	}
+	r.Plan = plan
+	if err := cmp.Or(r.CheckMoves(), r.CheckOnlyRemoves(plan), r.CheckReach()); err != nil {
+		plan.Discard()
+		return runner.Fail(err)
+	}
+	return runner.Did(prose.Count(len(teardown.Deletions(plan)), "resource") + " to destroy")
+}
+
+// initForRemoval is initialise without what only a deploy needs: the bucket's import, and images to build.
+func initForRemoval(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	if t.IsRetry() {
+		if err := s.ReadAgain(t, s.Inputs); err != nil {
 			return err
 		}
 	}
-	for _, resource := range state.Resources {
-		if !slices.Contains(r.Retained, resource.Address) {
-			return &runner.Failure{
-				ID: "down-incomplete", Summary: fmt.Sprintf("The state of %s still records %s.", r.ShortName(), resource.Address),
-				Cause: "Somebody may have applied it meanwhile.", Fix: "Run tfhatch down again, to review what is left.", NeedsInput: true,
-			}
-		}
+	hasRemoteModules, err := initAndRead(ctx, t, s)
+	if err == nil && hasRemoteModules {
+		err = cmp.Or(findLateRunners(t, s), s.PassVariables())
 	}
-	for _, img := range r.Images {
-		if !r.Owns(img) || img.Repository == (project.Repository{}) {
-			continue
-		}
-		// An image that is still in its repository has served, and only --rebuild may overwrite it.
-		if absent, _ := r.Account.LacksRepository(ctx, img.Repository); absent {
-			if err := runner.Remember(r.Checkpoint, img.PushID(), images.PushNote{}); err != nil {
-				return err
-			}
-		}
-	}
-	r.Observed.Guarded = false
-	if err := errors.Join(repair.KeepParents(r.Session, nil), apply.NoteHooksOwed(r.Session, false), r.End()); err != nil {
+	if err != nil {
 		return err
 	}
-	// A root without workloads passes for live while its state records anything, such as the bucket.
-	if !r.IsUnit() && len(state.Resources) > 0 && len(r.Module.Workloads)+len(r.ExternalWorkloads()) == 0 {
-		return r.Begin(ctx)
-	}
-	return nil
+	return repair.RepairState(ctx, t, s)
 }
 
 // review has all that will go approved at once. Nothing is destroyed before it ends.

@@ -13,8 +13,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
@@ -203,8 +203,8 @@ func editableRecipe(run *tfroot.Run, a *images.Artifact) (items []editable) {
 		}})
 	}
 	if a.Spec.Chosen {
-		field := runner.Field{Label: "Reference of " + a.Key, Help: "Where the image is pushed.", Default: a.Destination, Check: func(answer string) error {
-			_, err := registry.Normalise(strings.TrimSpace(answer))
+		field := runner.Field{Label: "Reference of " + a.Key, Help: "Where the image is pushed.", Default: a.Destination.String(), Check: func(answer string) error {
+			_, err := imageref.Parse(strings.TrimSpace(answer))
 			return err
 		}}
 		items = append(items, editable{field, cmp.Or(a.Owner.ImageRefs[a.Spec.Name].Source, "chosen by tfhatch"), func(answer string) {

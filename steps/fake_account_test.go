@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/resources"
@@ -79,21 +80,21 @@ func (a *fakeAccount) pull(ref string) (image *fakeImage, _ error) {
 	return image, err
 }
 
-func (a *fakeAccount) Digests(_ context.Context, ref string, _ registry.Login) ([]string, error) {
-	image, err := a.pull(ref)
+func (a *fakeAccount) Digests(_ context.Context, ref imageref.Ref, _ registry.Login) ([]string, error) {
+	image, err := a.pull(ref.String())
 	if image == nil {
 		return nil, err
 	}
 	return []string{image.digest()}, nil
 }
 
-func (a *fakeAccount) Holds(_ context.Context, ref, imageID string, _ registry.Login) (bool, error) {
-	image, err := a.pull(ref)
+func (a *fakeAccount) Holds(_ context.Context, ref imageref.Ref, imageID string, _ registry.Login) (bool, error) {
+	image, err := a.pull(ref.String())
 	return image != nil && image.id == imageID, err
 }
 
-func (a *fakeAccount) Label(_ context.Context, ref, label string, _ registry.Login) (string, error) {
-	image, err := a.pull(ref)
+func (a *fakeAccount) Label(_ context.Context, ref imageref.Ref, label string, _ registry.Login) (string, error) {
+	image, err := a.pull(ref.String())
 	return cmp.Or(image, &fakeImage{}).labels[label], err
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
@@ -101,7 +102,8 @@ func (b *fakeBuilder) Scrub(_ context.Context, _ docker.Source, tag string, secr
 	return b.local(tag).id, nil
 }
 
-func (b *fakeBuilder) Publish(ctx context.Context, id, ref string, login registry.Login, _ string, _ docker.Watcher) (string, error) {
+func (b *fakeBuilder) Publish(ctx context.Context, id string, to imageref.Ref, login registry.Login, _ string, _ docker.Watcher) (string, error) {
+	ref := to.String()
 	image, c := b.local(id), b.cloud
 	if err := ctx.Err(); err != nil {
 		return "", err

@@ -41,19 +41,19 @@ func pushImage(ctx context.Context, t *runner.Task, s *tfroot.Session, img *imag
 	digest, err := s.Run.Images.Engine.Publish(ctx, img.LocalID, img.Destination, login, filepath.Join(s.Checkpoint.Scratch(), img.Key+".tar"), images.Watcher(t))
 	if err != nil && img.Rebuild && diagnose.IsImmutableTag(s.Diagnose(ctx, err.Error(), false).ID) {
 		failure := s.Diagnose(ctx, err.Error(), false)
-		failure.Summary = "The source has changed since " + img.Destination + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
+		failure.Summary = "The source has changed since " + img.Destination.String() + " was pushed, and its repository's tags are immutable. The earlier build was not deployed."
 		failure.Fix, failure.NeedsInput = "Give the image a new tag, then run again. To deploy the earlier build, run in a terminal and decline the new one.", true
 		return runner.Fail(failure)
 	} else if err != nil {
 		return runner.Fail(err)
 	}
-	t.Log("Pushed " + img.Destination + "@" + digest)
+	t.Log("Pushed " + img.Destination.WithDigest(digest).String())
 	if err := img.NotePush(digest); err != nil {
 		return runner.Fail(err)
 	}
 
 	// What runs is the linux/amd64 child if the engine pushed an index.
-	img.Digests, err = s.Account.Digests(ctx, img.Destination+"@"+digest, login)
+	img.Digests, err = s.Account.Digests(ctx, img.Destination.WithDigest(digest), login)
 	if err != nil || img.Digests == nil {
 		img.Digests = []string{digest}
 	}

@@ -57,7 +57,7 @@ func replacePlaceholders(ctx context.Context, t *runner.Task, s *tfroot.Session)
 			r.img.TakesOver = true
 			continue
 		}
-		t.Log("Deploying " + r.img.Destination + " to " + r.workload.Name)
+		t.Log("Deploying " + r.img.Destination.String() + " to " + r.workload.Name)
 		if err := setImage(ctx, s, r); err != nil {
 			return runner.Fail(err)
 		}
@@ -85,7 +85,7 @@ func approveReplacements(ctx context.Context, t *runner.Task, s *tfroot.Session,
 		if needsConsentToReplace(s, r.workload) {
 			foreign = append(foreign, r.workload.Name)
 		}
-		shipped := r.img.Destination
+		shipped := r.img.Destination.String()
 		if s.Run.Images.NeedsBuild(r.img.Artifact) {
 			shipped += ", built from " + s.Shown(r.img.Recipe.Dockerfile.Text) + " in this working tree,"
 		}
@@ -150,7 +150,7 @@ func placeholderAdvice(s *tfroot.Session, w project.Workload, container int) str
 	case pushed >= 0 && !s.Images[pushed].Slots[0].Ignored && len(s.Images[pushed].Variables) == 0:
 		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.Where(s.Images[pushed].Place), s.Images[pushed].Destination)
 	case pushed >= 0:
-		return s.Images[pushed].Destination + " is pushed. Run again, and approve the rollout, to deploy it."
+		return s.Images[pushed].Destination.String() + " is pushed. Run again, and approve the rollout, to deploy it."
 	case known >= 0 && s.Module.Images[known].Ref == "":
 		return fmt.Sprintf("No repository is known for its image. Add one to the project, or name one with --image %s=REFERENCE.", s.Module.Images[known].Name)
 	case known >= 0 && s.Run.Opts.KeepPlaceholders:
@@ -168,5 +168,5 @@ func setImage(ctx context.Context, s *tfroot.Session, r replacement) error {
 	if !ok {
 		return fmt.Errorf("tfhatch cannot set the image of the %s %s past Terraform", r.workload.Kind, r.workload.Name)
 	}
-	return setter.SetImage(ctx, r.workload, r.slot.Container, r.img.Destination)
+	return setter.SetImage(ctx, r.workload, r.slot.Container, r.img.Destination.String())
 }

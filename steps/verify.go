@@ -3,8 +3,13 @@ package steps
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -14,6 +19,7 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/repair"
+	"github.com/tfhatch/tfhatch/steps/internal/save"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
@@ -48,7 +54,7 @@ func verify(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcom
 		}
 		for _, img := range s.Images {
 			if s.Owns(img) && !s.Run.Images.NeedsBuild(img.Artifact) && !img.IsFromThisSource && !img.AwaitsRollout() && s.Unfinished() && !s.Observed.Live && !s.Observed.Guarded {
-				leave(runner.Failure{ID: "not-built", Summary: img.Destination + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
+				leave(runner.Failure{ID: "not-built", Summary: img.Destination.String() + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
 			}
 		}
 		result.Notes = append(result.Notes, plainTerraformNotes(s)...)
@@ -150,7 +156,7 @@ func verifyWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w pr
 		case len(status.Digests) == 0:
 			t.Warn("%s does not say which digest %s runs, so only the image's name was verified.", w.Kind.Host(), w.Name)
 		case !live.RunsOther(status, img):
-			ref = img.Destination + "@" + img.Digests[0]
+			ref = img.Pinned().String()
 		case img.AwaitsRollout():
 			return runner.Workload{}, &runner.Failure{
 				ID: "run-wrong-image", Summary: w.Name + " is Ready, but not on the image that was pushed.",
@@ -159,10 +165,42 @@ func verifyWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w pr
 			}
 		default:
 			leave(runner.Failure{
-				ID: "not-rolled-out", Summary: w.Name + " still runs an earlier build than the registry's " + img.Destination + ". That one was not pushed from here, so it was not rolled out.",
+				ID: "not-rolled-out", Summary: w.Name + " still runs an earlier build than the registry's " + img.Destination.String() + ". That one was not pushed from here, so it was not rolled out.",
 			})
 		}
 		verified.Images = append(verified.Images, ref)
 	}
 	return verified, nil
+}
+
+// plainTerraformNotes says what Terraform needs, from now on, to see the project as this run did.
+func plainTerraformNotes(s *tfroot.Session) []string {
+	var notes []string
+	program := s.Binary.Command()
+	if s.IsUnit() {
+		program = "terragrunt"
+	}
+	if region := s.TerraformEnv()[project.RegionVariable]; region != "" && region != os.Getenv(project.RegionVariable) && s == s.Run.Main {
+		notes = append(notes, fmt.Sprintf("Plain %s needs the region too: export %s", program, prose.Assignment(project.RegionVariable, region)))
+	}
+	if s.Provider.ProjectSource == project.ChosenSource {
+		notes = append(notes, fmt.Sprintf("Plain %s needs the project too: export %s", program, prose.Assignment(project.ProjectVariable, s.Inputs.Project)))
+	}
+	filled := s.FilledVariables()
+	for _, name := range slices.Sorted(maps.Keys(filled)) {
+		if !slices.Contains(s.Saved, name) {
+			notes = append(notes, fmt.Sprintf("Plain %s needs this to keep the image: -var %s", program, shellescape.Quote(name+"="+filled[name])))
+		}
+	}
+	if path := save.AnswersFile(s); len(s.Saved) > 0 && filepath.Base(path) != discover.AutomaticAnswers {
+		relative, _ := filepath.Rel(s.Dir, path)
+		notes = append(notes, fmt.Sprintf("Plain %s reads your answers with -var-file=%s", program, shellescape.Quote(relative)))
+	}
+	if s.DataDir != "" {
+		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", program, shellescape.Quote(s.DataDir)))
+	}
+	for i, note := range notes {
+		notes[i] = s.Titled(note)
+	}
+	return notes
 }

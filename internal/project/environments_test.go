@@ -46,7 +46,7 @@ func TestWorkspaces(t *testing.T) {
   size  = local.sizes[terraform.workspace]
 }
 -- terraform.tfstate.d/trial/terraform.tfstate --`), noInputs()
-	want := Workspaces{Place: diag.Place{filepath.Join(dir, "main.tf"), 3}, Known: []string{"dev", "prod", "trial"}, Required: true}
+	want := Workspaces{Place: diag.Place{File: filepath.Join(dir, "main.tf"), Line: 3}, Known: []string{"dev", "prod", "trial"}, Required: true}
 	expect(t, "default", mustRead(t, dir, in).Workspaces, want)
 	in.Workspace, want.Required = "dev", false
 	expect(t, "dev", mustRead(t, dir, in).Workspaces, want)

@@ -51,16 +51,16 @@ project = "shop"
 	const ref = "europe-west1-docker.pkg.dev/shop/api/sample_app:latest"
 	r, main := mustRead(t, dir, noInputs()), filepath.Join(dir, "main.tf")
 
-	expect(t, "backend", r.Backend, Backend{Type: "gcs", Place: diag.Place{main, 2}, Identity: "gs://shop-state/api", Bucket: "shop-state", Prefix: "api"})
-	expect(t, "provider", r.Provider, Provider{Place: diag.Place{main, 7}, Project: "shop", ProjectSource: BlockSource, Region: "europe-west1"})
+	expect(t, "backend", r.Backend, Backend{Type: "gcs", Place: diag.Place{File: main, Line: 2}, Identity: "gs://shop-state/api", Bucket: "shop-state", Prefix: "api"})
+	expect(t, "provider", r.Provider, Provider{Place: diag.Place{File: main, Line: 7}, Project: "shop", ProjectSource: BlockSource, Region: "europe-west1"})
 	expect(t, "workloads", r.Workloads, []Workload{
-		{Address: "google_cloud_run_v2_service.api", Kind: Service, Name: "api", Location: "europe-west1", Images: []string{ref}, Place: diag.Place{main, 11}},
+		{Address: "google_cloud_run_v2_service.api", Kind: Service, Name: "api", Location: "europe-west1", Images: []string{ref}, Place: diag.Place{File: main, Line: 11}},
 	})
 	expect(t, "images", summarise(r.Images), []found{{Ref: ref, Repository: Repository{Project: "shop", Location: "europe-west1", ID: "api"}, Users: []string{"api"}}})
 	expect(t, "name", r.Images[0].Name, "sample_app")
 	expect(t, "deferred", r.Deferred, []Deferred{
-		{"google_cloud_run_v2_service.api", "runs an image that must be pushed first", diag.Place{main, 11}},
-		{"google_cloud_run_v2_service_iam_member.public", "needs google_cloud_run_v2_service.api", diag.Place{main, 18}},
+		{"google_cloud_run_v2_service.api", "runs an image that must be pushed first", diag.Place{File: main, Line: 11}},
+		{"google_cloud_run_v2_service_iam_member.public", "needs google_cloud_run_v2_service.api", diag.Place{File: main, Line: 18}},
 	})
 	expect(t, "targets", r.Targets, []string{"google_artifact_registry_repository.api", "google_project_service.apis"})
 	expect(t, "repositories", r.RepositoryURIs(), []string{"europe-west1-docker.pkg.dev/shop/api"})

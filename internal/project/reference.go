@@ -43,9 +43,6 @@ func mayBeGoogles(ref reference) bool {
 // projectFromPath undoes the spelling of example.com:shop as example.com/shop.
 func projectFromPath(path string) sketch { return sketch(strings.Replace(path, "/", ":", 1)) }
 
-// ImagePath is a reference without its tag and digest.
-func ImagePath(ref string) string { return imageref.Split(ref).Path }
-
 // IsPlaceholder reports whether an image is a sample that stands in until the real one is deployed.
 func IsPlaceholder(ref string) bool {
 	location := imageref.Split(ref).Path

@@ -54,7 +54,7 @@ variable "empty" {}
 	expect(t, "missing", each(missing, func(v Variable) string { return v.Name + " " + v.Type + " " + v.Description }),
 		[]string{"password string ", "zones list(string) Where to run"})
 	expect(t, "sensitive", []bool{missing[0].Sensitive, missing[1].Sensitive}, []bool{true, false})
-	expect(t, "place", missing[0].Place, diag.Place{filepath.Join(dir, "main.tf"), 5})
+	expect(t, "place", missing[0].Place, diag.Place{File: filepath.Join(dir, "main.tf"), Line: 5})
 }
 
 func TestTypedText(t *testing.T) {
@@ -149,7 +149,7 @@ b = 2
 	r := mustRead(t, dir, environment{"TF_VAR_c": "3", "TF_VAR_e": "hidden"}.inputs(VarArg{Name: "d", Value: "4"}))
 	expect(t, "values", each(r.Variables, func(v Variable) string { return v.Value + " " + v.Source }),
 		[]string{`["x","$${y}"] its default`, "2 this file", "3 TF_VAR_c", "4 --var", " TF_VAR_e"})
-	expect(t, "place", r.Variables[1].SetAt, diag.Place{filepath.Join(dir, "terraform.tfvars"), 2})
+	expect(t, "place", r.Variables[1].SetAt, diag.Place{File: filepath.Join(dir, "terraform.tfvars"), Line: 2})
 }
 
 func TestValidationIsAppliedEarly(t *testing.T) {

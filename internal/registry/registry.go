@@ -47,12 +47,6 @@ func (l Login) options(ctx context.Context) []remote.Option {
 	}
 }
 
-// Normalise checks a reference and adds :latest to one that has no tag.
-func Normalise(ref string) (string, error) {
-	parsed, err := imageref.Parse(ref)
-	return parsed.String(), err
-}
-
 // OnLoopback reports whether ref's registry is on this machine.
 func OnLoopback(ref string) bool {
 	host := imageref.Split(ref).Host()

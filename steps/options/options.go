@@ -1,3 +1,4 @@
+// Package options has what the user chose for a run.
 package options
 
 import (

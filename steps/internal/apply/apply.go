@@ -1,3 +1,4 @@
+// Package apply takes a saved plan through its guards and its approval, and applies it with a journal.
 package apply
 
 import (
@@ -12,6 +13,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/repair"
 	"github.com/tfhatch/tfhatch/steps/internal/states"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
@@ -113,4 +116,45 @@ func tally(plan *terraform.Plan) string {
 		return "outputs updated"
 	}
 	return strings.Join(parts, ", ")
+}
+
+// hookNote is what the checkpoint keeps of a unit's hooks. A plan is empty after an after_hook has failed, and only another apply runs it again.
+type hookNote struct {
+	Owed bool `json:"owed,omitempty"`
+}
+
+const hooksID = "hooks"
+
+func OwesHooks(s *tfroot.Session) bool {
+	return s.IsUnit() && len(s.Module.Unit.Commands) > 0 && runner.Recall[hookNote](s.Checkpoint, hooksID).Owed
+}
+
+func NoteHooksOwed(s *tfroot.Session, owed bool) error {
+	if !s.IsUnit() || len(s.Module.Unit.Commands) == 0 {
+		return nil
+	}
+	return runner.Remember(s.Checkpoint, hooksID, hookNote{owed})
+}
+
+// RefuseMocks stops a plan that would take a mock for a dependency's output. A saved plan
+// keeps it, so mock_outputs_allowed_terraform_commands does not keep it from the apply.
+func RefuseMocks(s *tfroot.Session) error {
+	for _, dependency := range s.Module.Unit.Dependencies {
+		mocked := dependency.Mocked
+		fix := "Give the unit those outputs, or take them out of mock_outputs."
+		if i := slices.IndexFunc(s.Upstream, func(other *discover.Root) bool { return other.Dir == dependency.Dir }); i >= 0 && !dependency.AlwaysMocked {
+			mocked = slices.DeleteFunc(slices.Clone(mocked), func(name string) bool {
+				return slices.ContainsFunc(s.Run.Of(s.Upstream[i]).State.Outputs, func(output terraform.Output) bool { return output.Name == name })
+			})
+		} else {
+			fix = "Let the dependency be applied and its outputs be read. If the values are meant, write them into inputs."
+		}
+		if len(mocked) > 0 {
+			return &runner.Failure{
+				ID: "tg-mocks-applied", Where: s.Where(dependency.Place), Fix: fix, NeedsInput: true,
+				Summary: fmt.Sprintf("%s would be applied with mock values for %s of %s, so it was not.", s.UnitName(), prose.Some(mocked), s.Shown(dependency.Dir)),
+			}
+		}
+	}
+	return nil
 }

@@ -1,3 +1,4 @@
+// Package checks makes the checks before a run: of the tools, the credentials, the cloud and the state.
 package checks
 
 import (
@@ -6,6 +7,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -38,12 +40,14 @@ func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set) []pre
 	if set.Deploy && slices.ContainsFunc(run.Roots, func(r *discover.Root) bool { return len(r.WantedImages()) > 0 }) {
 		tools.Go(func() { engineErr = run.Images.ConnectEngine(ctx) })
 	}
-	for _, s := range run.Sessions {
-		s.Images = nil
-		terraforms.Go(func() { CheckTerraform(ctx, s, Reporter(ctx, s, all, preflight.TerraformCheck)) })
+	// The tools are checked on copies of the sessions, which sign in meanwhile.
+	main, probes := new(*run.Main), lists.Map(run.Sessions, func(s *tfroot.Session) *tfroot.Session { return new(*s) })
+	for i, probe := range probes {
+		run.Sessions[i].Images = nil
+		terraforms.Go(func() { CheckTerraform(ctx, probe, Reporter(ctx, probe, all, preflight.TerraformCheck)) })
 	}
 	if run.HasUnits() {
-		terraforms.Go(func() { checkTerragrunt(ctx, run, Reporter(ctx, run.Main, all, preflight.TerragruntCheck)) })
+		terraforms.Go(func() { checkTerragrunt(ctx, run, Reporter(ctx, main, all, preflight.TerragruntCheck)) })
 	}
 	EachSession(run, func(s *tfroot.Session) {
 		CheckCredentials(ctx, t, s, Reporter(ctx, s, all, preflight.CredentialsCheck))
@@ -59,6 +63,9 @@ func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set) []pre
 		})
 	}
 	terraforms.Wait() // a Terraform at work in the root would seem to hold its lock
+	for i, s := range run.Sessions {
+		s.TF, s.TFVersion = probes[i].TF, probes[i].TFVersion
+	}
 	if reached {
 		for _, d := range run.EcspressoServices {
 			tools.Wait() // rendering replaces the project

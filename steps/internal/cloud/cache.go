@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,3 +69,15 @@ func (l *Answers[K, T]) Get(h *Cache, key K, isFinal func(T) bool, ask func() (T
 }
 
 func Always[T any](T) bool { return true }
+
+func Sleep(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// PollInterval is the time between two looks at something that is about to change.
+const PollInterval = time.Second

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -162,4 +163,75 @@ func FindStateReader(r *Root) string {
 
 func StateLinks(user, used *Root) []project.Link {
 	return slices.DeleteFunc(user.Module.Needs(used.Module), func(link project.Link) bool { return link.Kind != project.ReadsState })
+}
+
+// Whether a root that feeds the chosen one has to be applied at all.
+
+// UpstreamStatus is what the cloud has said of the things that a root supplies to others.
+type UpstreamStatus int
+
+const (
+	NotLookedFor UpstreamStatus = iota
+	UpstreamMissing
+	UpstreamThere
+	UpstreamUnknown
+)
+
+// isLeftAlone holds on unknown too, on which nothing is created.
+func (r *Root) isLeftAlone() bool {
+	return r.Project.UpstreamStatuses[r.Dir] == UpstreamThere || r.Project.UpstreamStatuses[r.Dir] == UpstreamUnknown
+}
+
+// MayBeLeftAlone holds for a root that is applied only for want of what it
+// supplies: the user did not ask for it, or its state is on somebody else's machine.
+func (r *Root) MayBeLeftAlone() bool {
+	if r.IsRivalOf(r.Project.MainRoot) {
+		return true
+	}
+	// Without its variables, there is no telling what to look for.
+	if !r.Project.RootWasNamed() && len(r.Module.Missing) > 0 && slices.ContainsFunc(r.Project.MainRoot.Dependencies, func(n RootDependency) bool {
+		return n.Dir == r.Dir && n.Kind == project.UsesRepository && n.Repository == project.Repository{}
+	}) {
+		return false
+	}
+	_, err := os.Stat(r.LocalState())
+	return !r.Scope().Unfinished() && (r.Project.RootWasNamed() || (r.Backend.Type == "local" && err != nil))
+}
+
+// UsersAmong lists the roots that need more of this one than the state bucket, which stays anyway.
+func UsersAmong(r *Root, others []*Root) []*Root {
+	return slices.DeleteFunc(slices.Clone(others), func(other *Root) bool {
+		uses := other.Module.PullsFrom(r.Module) ||
+			slices.ContainsFunc(other.Module.Needs(r.Module), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
+			other.DependsOn(r)
+		return !uses || other.Dir == r.Dir
+	})
+}
+
+func FoldersOf(stacks []*Root) (folders []string) {
+	for _, r := range stacks {
+		folders = append(folders, r.Shown(r.Dir))
+	}
+	return folders
+}
+
+// LiesNearerTo goes by the words that the folders' paths share.
+func LiesNearerTo(r *Root, one, another *Root) bool {
+	words := func(r *Root) []string { return checkout.Words(r.Top, r.Dir) }
+	isEquallyDeep := len(PartsOf(r.Top, one.Dir)) == len(PartsOf(r.Top, another.Dir))
+	return isEquallyDeep && leansTo(words(r), words(one), words(another))
+}
+
+func (r *Root) IsFollower() bool {
+	return slices.Index(r.Project.Roots, r) > slices.Index(r.Project.Roots, r.Project.MainRoot)
+}
+
+// OtherWorkspaceRead is one that the root reads of another, and that is not this run's.
+func OtherWorkspaceRead(r *Root) string {
+	for _, n := range r.Dependencies {
+		if n.Workspace != "" && slices.ContainsFunc(r.Project.Roots, func(read *Root) bool { return read.Dir == n.Dir && read.Workspace.Text != n.Workspace }) {
+			return n.Workspace
+		}
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 )
@@ -71,7 +72,7 @@ func clusterNames(r *Root) (names []string) {
 // seemsRivalOf holds for two configs that are named after different environments, or that put one service into two clusters.
 func (d *EcspressoService) seemsRivalOf(other *EcspressoService) bool {
 	own, its := d.Workload, other.Workload
-	isSameProgram := (own.Name != "" && own.Name == its.Name) || (len(d.Images) > 0 && len(other.Images) > 0 && project.ImagePath(d.Images[0]) == project.ImagePath(other.Images[0]))
+	isSameProgram := (own.Name != "" && own.Name == its.Name) || (len(d.Images) > 0 && len(other.Images) > 0 && imageref.Split(d.Images[0]).Path == imageref.Split(other.Images[0]).Path)
 	clusters := clusterNames(d.Home)
 	areBothOwn := slices.Contains(clusters, own.Cluster) && slices.Contains(clusters, its.Cluster)
 	return (d.environment() != "" && other.environment() != "" && d.environment() != other.environment()) || (isSameProgram && own.Cluster != its.Cluster && !areBothOwn)

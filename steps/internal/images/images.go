@@ -1,11 +1,14 @@
+// Package images has the images of a run: how each is built, and how far it has come.
 package images
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 )
@@ -24,7 +27,7 @@ type Artifact struct {
 
 	Checkpoint  *runner.Checkpoint // its owner's, once that is open
 	LocalID     string             // build
-	Destination string             // with its tag, and the registry's real host once that is known
+	Destination imageref.Ref       // with its tag, and the registry's real host once that is known
 	Digests     []string           // what ref stands for in the registry; nil when absent or unknown
 }
 
@@ -43,18 +46,94 @@ func (a *Artifact) BuildID() string { return "build:" + a.Key }
 func (a *Artifact) PushID() string { return "push:" + a.Key }
 
 // IsAt reports whether a workload's reference names the artifact, by its tag or by its digest.
-func (a *Artifact) IsAt(ref string) bool {
-	if _, digest, pinned := strings.Cut(ref, "@"); pinned {
-		return project.ImagePath(ref) == project.ImagePath(a.Destination) && slices.Contains(a.Digests, digest)
+func (a *Artifact) IsAt(text string) bool {
+	if ref := imageref.Split(text); ref.Digest != "" {
+		return ref.Path == a.Destination.Path && slices.Contains(a.Digests, ref.Digest)
 	}
-	ref, _ = registry.Normalise(ref)
+	ref, _ := imageref.Parse(text)
 	return ref == a.Destination
 }
+
+// Pinned is its destination with the digest that the registry has for it.
+func (a *Artifact) Pinned() imageref.Ref { return a.Destination.WithDigest(a.Digests[0]) }
 
 // ShownRef does not pass an expected reference off as the real one.
 func (a *Artifact) ShownRef() string {
 	if a.Spec.FromRegistryURI && !a.Spec.Chosen && a.Digests == nil {
 		return a.Spec.RefAt("(registry_uri of " + a.Spec.Repository.ID + ")")
 	}
-	return a.Destination
+	return a.Destination.String()
+}
+
+// BuildNote is what the checkpoint keeps of a build.
+type BuildNote struct {
+	Fingerprint string `json:"fingerprint"`
+	ImageID     string `json:"image_id"`
+}
+
+// LocalName is this checkout's own name for the image, in the engine.
+func (img *Image) LocalName() string {
+	owner := sha256.Sum256([]byte(img.Checkpoint.Dir() + img.Ref))
+	return fmt.Sprintf("tfhatch/%s:%x", imageref.Split(img.Ref).Name(), owner[:6])
+}
+
+// PushNote is what the checkpoint keeps of a push.
+type PushNote struct {
+	Digest string `json:"digest"`
+	// Verified is false until the workloads have been seen running this digest.
+	Verified bool `json:"verified"`
+	// Fingerprint is that of the files from which it was built.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+func (img *Image) Built() BuildNote {
+	return runner.Recall[BuildNote](img.Checkpoint, img.BuildID())
+}
+
+func (img *Image) Pushed() PushNote {
+	return runner.Recall[PushNote](img.Checkpoint, img.PushID())
+}
+
+func (img *Image) NotePush(digest string) error {
+	earlier := img.Pushed()
+	note := PushNote{Digest: digest, Fingerprint: img.Built().Fingerprint, Verified: earlier.Verified && earlier.Digest == digest}
+	return runner.Remember(img.Checkpoint, img.PushID(), note)
+}
+
+// AwaitsRollout reports whether the registry's image is one that this checkout
+// pushed and has not seen running yet.
+func (img *Image) AwaitsRollout() bool {
+	note := img.Pushed()
+	return !note.Verified && len(img.Digests) > 0 && note.Digest == img.Digests[0]
+}
+
+// An image's label says for which state, and from what source, it was built. So any clone can tell, and not only the checkout that pushed it.
+
+const ProvenanceLabel = "tfhatch.provenance"
+
+// Provenance has only hashes. It is zero for an image that tfhatch has not built.
+type Provenance struct{ Root, State, Source string }
+
+const provenanceVersion = "1"
+
+func (p Provenance) String() string {
+	return strings.Join([]string{provenanceVersion, p.Root, p.State, p.Source}, ":")
+}
+
+func ParseProvenance(label string) Provenance {
+	if parts := strings.Split(label, ":"); len(parts) == 4 && parts[0] == provenanceVersion {
+		return Provenance{parts[1], parts[2], parts[3]}
+	}
+	return Provenance{}
+}
+
+func ProvenanceFor(r *discover.Root, source string) Provenance {
+	short := func(parts ...string) string {
+		return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+	}
+	return Provenance{short(discover.PartsOf(r.Top, r.Dir)...), short(r.Backend.Identity, r.Workspace.Text), source}
+}
+
+func NamesImage(r *discover.Root, img *Image) bool {
+	return slices.ContainsFunc(r.Module.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.IsAt(own.Ref) })
 }

@@ -1,3 +1,4 @@
+// Package preflight gathers the findings of checks that run side by side.
 package preflight
 
 import (

@@ -1,3 +1,4 @@
+// Package save writes the answers into tfhatch.yaml and files of values.
 package save
 
 import (

@@ -1,3 +1,4 @@
+// Package schedule decides what waits for what. It only computes.
 package schedule
 
 import (
@@ -153,3 +154,20 @@ func InOrder(first string, pending []runner.Step) (ordered []runner.Step, err er
 	}
 	return ordered, nil
 }
+
+// The IDs of the steps. A build or push has its image's name after a colon, and
+// a step of a root other than the chosen one has that root's path after an @.
+const (
+	ReadID      = "read"
+	CheckID     = "check"
+	APIsID      = "apis"
+	BucketID    = "bucket"
+	InitID      = "init"
+	ImportID    = "import"
+	InfraID     = "infrastructure"
+	PlanID      = "plan"
+	ApplyID     = "apply"
+	RolloutID   = "rollout"
+	VerifyID    = "verify"
+	MoveStateID = "move-state"
+)

@@ -1,3 +1,4 @@
+// Package ship decides which images a run builds, and which services need a new revision for them.
 package ship
 
 import (
@@ -5,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/stall"
@@ -72,15 +75,15 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 
 func twoPlatforms(s *tfroot.Session, img *images.Image) error {
 	return &runner.Failure{
-		ID: "two-platforms", Where: s.Where(img.Place), Summary: img.Destination + " is to run on another platform here than at " + s.Where(img.Spec.Place) + ".",
+		ID: "two-platforms", Where: s.Where(img.Place), Summary: img.Destination.String() + " is to run on another platform here than at " + s.Where(img.Spec.Place) + ".",
 		Fix: "Give both the same architecture, or each a tag of its own.", NeedsInput: true,
 	}
 }
 
 // newImage is nil for an image that is not this project's after all, or that is among the others.
 func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec project.Image, others []*images.Image, vet Vetting) (*images.Image, error) {
-	ref, err := registry.Normalise(spec.Ref)
-	if err != nil || (!spec.Repository.NamesImage() && project.ImagePath(spec.Ref) == spec.Repository.URI()) {
+	ref, err := imageref.Parse(spec.Ref)
+	if err != nil || (!spec.Repository.NamesImage() && imageref.Split(spec.Ref).Path == spec.Repository.URI()) {
 
 		return nil, &runner.Failure{
 			ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: s.Where(spec.Place),
@@ -99,7 +102,7 @@ func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec proje
 	if err = LookInRegistry(ctx, s, img.Artifact); errors.Is(err, stall.ErrStalled) {
 		return nil, err
 	} else if err != nil {
-		t.Log("The registry cannot say yet whether it has " + img.Destination + ": " + prose.FirstLine(err.Error()))
+		t.Log("The registry cannot say yet whether it has " + img.Destination.String() + ": " + prose.FirstLine(err.Error()))
 	}
 	img.FoundAtStart = img.Digests != nil
 
@@ -124,7 +127,7 @@ func LookInRegistry(ctx context.Context, s *tfroot.Session, a *images.Artifact) 
 		} else if !exists {
 			return fmt.Errorf("Repository %q not found", a.Spec.Repository.ID) //nolint:staticcheck // the registry's own words
 		}
-		if a.Destination, err = registry.Normalise(ref); err != nil {
+		if a.Destination, err = imageref.Parse(ref); err != nil {
 			return err
 		}
 	}
@@ -150,4 +153,30 @@ func ImageChanges(s *tfroot.Session, images []*images.Image) []runner.Change {
 		}
 	}
 	return list
+}
+
+// CheckRepositories catches an image whose repository neither exists nor will.
+func CheckRepositories(ctx context.Context, s *tfroot.Session) error {
+	for _, img := range s.Images {
+		if !img.Undeclared || img.Digests != nil {
+			continue
+		}
+		if absent, _ := s.Account.LacksRepository(ctx, img.Repository); absent {
+			return NoRepository(s, img.Image, "which is not there and which this project does not create")
+		}
+	}
+	return nil
+}
+
+func NoRepository(s *tfroot.Session, spec project.Image, which string) *runner.Failure {
+	failure := new(s.Terms().NoRepository)
+	if spec.Repository != (project.Repository{}) || failure.ID == "" {
+		*failure = s.Run.TermsOf(spec.Repository.Cloud()).NoRepository
+	}
+	failure.Where, failure.NeedsInput = s.Where(spec.Place), true
+	failure.Summary = fmt.Sprintf("The image is to go into %s, %s.", spec.RepositoryPattern(), which)
+	if declared := s.Module.RepositoryURIs(); len(declared) > 0 {
+		failure.Detail = "This project creates: " + strings.Join(declared, ", ")
+	}
+	return failure
 }

@@ -89,12 +89,12 @@ func offerRebuild(ctx context.Context, t *runner.Task, s *tfroot.Session, img *i
 	}
 	proposal := runner.Proposal{
 		Title: "Build the image " + img.Key + " again, from this working tree?", Live: use.wouldReplace, Optional: t.CanAsk(),
-		Changes: []runner.Change{{Action: "push", Subject: img.Destination, Note: why + "; overwrites " + prose.ShortDigest(img.Digests[0])}},
+		Changes: []runner.Change{{Action: "push", Subject: img.Destination.String(), Note: why + "; overwrites " + prose.ShortDigest(img.Digests[0])}},
 	}
 	if use.failure != nil {
 		proposal.Title = "The image " + img.Key + " has never served. Build it again?"
 		use.failure.Summary = cmp.Or(use.failure.Summary, "A service has failed on the image "+img.Key+".")
-		use.failure.Fix = "To do it by hand, build and push " + img.Destination + ", or run again with --rebuild."
+		use.failure.Fix = "To do it by hand, build and push " + img.Destination.String() + ", or run again with --rebuild."
 	}
 	if decision, err := s.OfferRepair(ctx, t, use.failure, proposal); err != nil || decision != runner.Approve {
 		if decision == runner.Decline {
@@ -167,4 +167,31 @@ func useOf(ctx context.Context, s *tfroot.Session, img *images.Image) (use image
 		}
 	}
 	return use
+}
+
+// provenanceOf reads it from the registry.
+func provenanceOf(ctx context.Context, s *tfroot.Session, img *images.Image) (images.Provenance, error) {
+	login, err := s.Account.Login(ctx, img.Repository)
+	if err != nil {
+		return images.Provenance{}, err
+	}
+	label, err := s.Account.Label(ctx, img.Pinned(), images.ProvenanceLabel, login)
+	return images.ParseProvenance(label), err
+}
+
+// RecognisePush reports whether the registry holds this checkout's latest build, and
+// notes that: a push can arrive although its answer is lost, or the run is killed.
+func RecognisePush(ctx context.Context, s *tfroot.Session, img *images.Image) (bool, error) {
+	id := img.Built().ImageID
+	if img.Digests == nil || id == "" {
+		return false, nil
+	}
+	login, err := s.Account.Login(ctx, img.Repository)
+	if err != nil {
+		return false, err
+	}
+	if holds, err := s.Account.Holds(ctx, img.Pinned(), id, login); err != nil || !holds {
+		return false, err
+	}
+	return true, img.NotePush(img.Digests[0])
 }

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
@@ -78,7 +78,7 @@ func withoutRunning(ctx context.Context, t *runner.Task, s *tfroot.Session, list
 			if tag := s.Kept[v.Name]; tag != "" && v.Role == project.Tag {
 				img.Image = img.Tagged(tag)
 				img.Spec = img.Image
-				img.Destination, _ = registry.Normalise(img.Ref)
+				img.Destination, _ = imageref.Parse(img.Ref)
 				_ = LookInRegistry(ctx, s, img.Artifact) // the push looks again
 				img.FoundAtStart = img.Digests != nil
 			}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
@@ -38,7 +38,7 @@ func checkSharedTags(ctx context.Context, t *runner.Task, s *tfroot.Session, lis
 			}
 			for _, use := range states.ImageMentions(o.Resources, s.Observed.State.Resources, img.Repository) {
 				// What names a digest stays as it is when the tag moves.
-				if img.IsAt(use.Ref) && (!overwrites || !strings.Contains(use.Ref, "@")) {
+				if img.IsAt(use.Ref) && (!overwrites || imageref.Split(use.Ref).Digest == "") {
 					return sharedTag(s, img, o.Name, o.Name+": "+use.By+" names "+use.Ref, overwrites)
 				}
 			}
@@ -68,8 +68,8 @@ func hasStartedOn(ctx context.Context, s *tfroot.Session, img *images.Image) boo
 }
 
 func hasMovingTag(img *images.Image, root *project.Root) bool {
-	ref, _ := registry.Normalise(img.Ref)
-	tag := strings.TrimPrefix(ref, project.ImagePath(ref)+":")
+	ref, _ := imageref.Parse(img.Ref)
+	tag := ref.Tag
 	isGiven := slices.ContainsFunc(root.Variables, func(v project.Variable) bool {
 		value, _ := root.PlainValue(v.Name)
 		return v.Source == "--var" && (value == tag || value == img.Ref)
@@ -110,16 +110,16 @@ func builtForAnother(s *tfroot.Session, label images.Provenance) *discover.Root 
 func sharedTag(s *tfroot.Session, img *images.Image, other, detail string, overwrites bool) *runner.Failure {
 	failure := &runner.Failure{
 		ID: "shared-tag", Where: s.Where(img.Place), Detail: detail, NeedsInput: true,
-		Summary: img.Destination + " is what " + other + " runs, so this environment would start on that one's build.",
+		Summary: img.Destination.String() + " is what " + other + " runs, so this environment would start on that one's build.",
 		Fix:     "Give this environment a tag of its own, in the files or the variable that name the image.",
 	}
 	if overwrites {
-		failure.Summary = img.Destination + " is what " + other + " runs, so a push would change that environment too."
+		failure.Summary = img.Destination.String() + " is what " + other + " runs, so a push would change that environment too."
 	}
 	if i := slices.IndexFunc(img.Variables, func(v project.ImageVariable) bool { return v.Role == project.Tag }); i >= 0 {
 		failure.Fix = "Give this environment a tag of its own: " + prose.Command("--var", img.Variables[i].Name+"=TAG")
 	} else if img.Chosen {
-		failure.Fix = "Give this environment a tag of its own: " + prose.Command("--image", img.Name+"="+project.ImagePath(img.Destination)+":TAG")
+		failure.Fix = "Give this environment a tag of its own: " + prose.Command("--image", img.Name+"="+img.Destination.WithTag("TAG").String())
 	}
 	failure.Fix += "\nIf both are meant to run the same build, pass --skip-check " + preflight.SharedTagsCheck + "."
 	return failure

@@ -1,3 +1,4 @@
+// Package sourced keeps a setting together with where it came from.
 package sourced
 
 // Value is a value and where it came from. It is zero when nothing was chosen.

@@ -1,3 +1,4 @@
+// Package states holds a root's values against its own state, its local one, and the others within reach.
 package states
 
 import (

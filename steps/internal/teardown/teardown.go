@@ -1,9 +1,17 @@
+// Package teardown decides what goes, what stays, and in which order.
 package teardown
 
 import (
+	"context"
+	"slices"
+
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/apply"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/states"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
@@ -35,4 +43,111 @@ type Removal struct {
 	Protected *runner.Failure    // plan: prevent_destroy, for which there is no plan
 	IsSpent   bool               // the saved plan has been used, or written over
 	contents  []repositoryContents
+}
+
+// Which roots a teardown takes in, and the layouts that it refuses.
+
+func CannotTakeDown(summary, where, fix string) *runner.Failure {
+	return &runner.Failure{ID: "down-unsupported", Summary: summary + " Nothing was destroyed.", Where: where, Fix: fix, NeedsInput: true}
+}
+
+func (d *Down) RefuseLayout() error {
+	if environment, isPart := d.Run.IsPartOfEnvironment(); isPart {
+		return CannotTakeDown("tfhatch takes down whole environments, and "+d.Run.Shown(d.Run.RootDir())+" is a part of one.", "",
+			"For all of it, pass "+prose.Command("--root", d.Run.Shown(environment))+". For one unit, run this in its folder: terragrunt destroy")
+	}
+	for _, s := range d.Run.Sessions {
+		if s.Backend.Type != "local" && !s.Backend.InBucket() && !s.IsOutside {
+			return CannotTakeDown("tfhatch cannot tell which resources the "+s.Backend.Type+" backend rests on, and so cannot keep them.", s.Where(s.Backend.Place),
+				s.ByHand([]string{"destroy"}))
+		}
+	}
+	return nil
+}
+
+// ChooseRoots goes from the last root to the first, since what a root that stays needs has to stay too.
+func (d *Down) ChooseRoots(ctx context.Context) {
+	d.Removals, d.Reasons, d.staying = nil, nil, slices.Clone(d.Run.OtherRoots())
+	stay := func(r *discover.Root, why string) {
+		d.Reasons = append(d.Reasons, d.Run.Shown(r.Dir)+" stays: "+why+".")
+	}
+	for _, r := range d.Run.LeftAlone {
+		stay(r, "it only feeds "+d.Run.Shown(d.Run.Main.Dir))
+	}
+	for _, s := range slices.Backward(d.Run.Sessions) {
+		if why := whyItStays(ctx, s, d.staying); why != "" {
+			d.staying = append(d.staying, s.Root)
+			stay(s.Root, why)
+		} else {
+			d.Removals = slices.Insert(d.Removals, 0, &Removal{Session: s})
+		}
+	}
+}
+
+// whyItStays is "" for a root that goes.
+func whyItStays(ctx context.Context, s *tfroot.Session, staying []*discover.Root) string {
+	switch {
+	case s.IsOutside:
+		return "it lies outside " + s.Shown(s.Run.EnvironmentDir)
+	case s.IsUnit() || s.IsMain:
+		return ""
+	case s.IsFollower() && discover.OtherWorkspaceRead(s.Root) != "":
+		return "it reads the workspace " + discover.OtherWorkspaceRead(s.Root)
+	case s.IsFollower() && s.Workspace.Text == s.Run.Main.Workspace.Text:
+		// It reads the very state that goes, and could not be planned afterwards.
+	case s.Run.UpstreamStatuses[s.Dir] != discover.NotLookedFor || s.Run.RootWasNamed() || s.IsRivalOf(s.Run.Main.Root) || (s.MayDeploy() && s.Shape().IsCopyOf(s.Run.Main.Shape())):
+		return "it only feeds " + s.Shown(s.Run.Main.Dir)
+	case mayServeTwins(ctx, s):
+		return "other environments of " + s.Shown(s.Run.Main.Dir) + " may use it too"
+	case slices.ContainsFunc(staying, func(other *discover.Root) bool {
+		return !other.IsUnit() && other.IsRivalOf(s.Run.Main.Root) && !discover.LiesNearerTo(s.Root, s.Run.Main.Root, other)
+	}):
+		return "it is of no one environment, and " + s.Shown(s.Run.Main.Dir) + " is not the only one"
+	}
+	if users := discover.UsersAmong(s.Root, staying); len(users) > 0 {
+		return "it is used by " + prose.Some(discover.FoldersOf(users))
+	}
+	return ""
+}
+
+// mayServeTwins holds unless the root is the chosen one's alone.
+func mayServeTwins(ctx context.Context, s *tfroot.Session) bool {
+	if s.Workspace.Text != s.Run.Main.Workspace.Text || s.Workspace.Text == "default" {
+		return mayHaveTwins(ctx, s.Run.Main)
+	}
+	// A workspace of the same name may be read by the others all the same.
+	twins := states.OtherState{StatePlace: discover.StatePlace{Root: s.Run.Main.Root, Backend: s.Run.Main.Backend}, Store: s.Run.Main.Store}.Workspaces(ctx)
+	return slices.ContainsFunc(twins, func(o states.OtherState) bool {
+		if o.Read(ctx); o.Workspace == s.Run.Main.Workspace.Text || (o.Err == nil && !discover.RecordsWhatWouldGo(s.Run.Project, o.Snapshot)) {
+			return false
+		}
+		reads, isTold := readsState(o.Snapshot, discover.StateLinks(s.Run.Main.Root, s.Root), s.Backend, s.Workspace.Text)
+		return reads || !isTold
+	})
+}
+
+// mayHaveTwins holds for a root whose files may be deployed more than once, by workspace or by backend.
+func mayHaveTwins(ctx context.Context, s *tfroot.Session) bool {
+	if s.Workspace.Text != "default" || s.Backend.Partial || s.Backend.ExtraConfig != nil {
+		return true
+	} else if s.Store == nil {
+		return s.Backend.Type != "local" || checkout.KindOf(s.Backend.WorkspaceDir) == "folder"
+	}
+	workspaces, err := s.Store.Workspaces(ctx)
+	return err != nil || slices.ContainsFunc(workspaces, func(name string) bool { return name != "default" })
+}
+
+// RefuseUnit is for what Terragrunt would get wrong, since it takes a saved destroy plan for an apply.
+func RefuseUnit(s *tfroot.Session) error {
+	const byHand = "or destroy that unit first, with terragrunt destroy in its folder."
+	switch unit := s.Module.Unit; {
+	case unit == nil:
+		return nil
+	case unit.DestroyExclusion.File != "":
+		return CannotTakeDown(s.UnitName()+" is excluded from destroy, and the other units may be needed by it.", s.Where(unit.DestroyExclusion), "Lift the exclusion, "+byHand)
+	case unit.ApplyOrDestroyHook.File != "":
+		return CannotTakeDown("For a saved destroy plan, Terragrunt would run the apply hooks of "+s.UnitName()+", and not its destroy hooks.", s.Where(unit.ApplyOrDestroyHook),
+			"Switch the hook off for this run with if = false, "+byHand)
+	}
+	return apply.RefuseMocks(s)
 }

@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -124,4 +127,71 @@ func (s *Session) Diagnose(ctx context.Context, text string, building bool) *run
 
 func (s *Session) createsAccount(email string) bool {
 	return s.Run.Recent.HasAccount(email) || (s.Module != nil && slices.Contains(s.Module.ServiceAccounts(), email))
+}
+
+const (
+	shownLogLines = 20
+	// logDelay is how long a line may take to reach the cloud's log.
+	logDelay = 10 * time.Second
+)
+
+// ContainerLog returns what a container that did not start has said, to stand before the cloud's own error. For any other failure it is "".
+func (s *Session) ContainerLog(ctx context.Context, failure *runner.Failure, w project.Workload) string {
+	needs := diagnose.LogAccess(failure.ID)
+	if needs == "" || !w.Kind.HasLog() {
+		return ""
+	}
+	lines, err := s.Account.LastLog(ctx, w, shownLogLines)
+	for start := time.Now(); len(lines) == 0 && err == nil && time.Since(start) < logDelay; {
+		if err = cloud.Sleep(ctx, 2*cloud.PollInterval); err == nil {
+			lines, err = s.Account.LastLog(ctx, w, shownLogLines)
+		}
+	}
+	switch {
+	case err != nil:
+		return "The log of " + w.Name + " could not be read, which takes " + needs + ": " + prose.FirstLine(err.Error()) + "\n\n"
+	case len(lines) == 0:
+		return w.Name + " has logged nothing.\n\n"
+	}
+	failure.Fix = "Mend the cause, then try again. If the source has changed, tfhatch offers to build the image again, as --rebuild always does."
+	return "The last lines that " + w.Name + " logged:\n  " + strings.Join(lines, "\n  ") + "\n\n"
+}
+
+// plannedWorkloadAt finds a workload that an apply has failed on.
+func (s *Session) plannedWorkloadAt(address string) (project.Workload, bool) {
+	if s.Applying == nil {
+		return project.Workload{}, false
+	}
+	workloads, _ := s.PlannedWorkloads(s.Applying)
+	if i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == address && w.Name != "" }); i >= 0 {
+		return s.Located(workloads[i]), true
+	}
+	return project.Workload{}, false
+}
+
+// ErrTryAgain is runner.ErrRepaired where nothing was repaired: the user would rather have the step attempted again.
+var ErrTryAgain = fmt.Errorf("the user has chosen to try again: %w", runner.ErrRepaired)
+
+// OfferRepair proposes changes together with the failure that they mend.
+func (s *Session) OfferRepair(ctx context.Context, t *runner.Task, failure *runner.Failure, proposal runner.Proposal) (runner.Decision, error) {
+	s.address(failure)
+	proposal.Mends = failure
+	decision, err := t.Propose(ctx, proposal)
+	if decision == runner.TryAgain {
+		s.Repairs = 0 // mostRepairs is for a loop that nobody watches
+		return decision, ErrTryAgain
+	}
+	return decision, err
+}
+
+// ByHand leads up to commands of Terraform's, which act on the root's folder.
+func (s *Session) ByHand(commands ...[]string) string {
+	text := "To do it by hand, run this in " + s.Shown(s.Dir) + ":"
+	for i, words := range commands {
+		if i == prose.ListedNames && len(commands) > prose.ListedNames+1 {
+			return text + fmt.Sprintf("\nand the same for %d more.", len(commands)-i)
+		}
+		text += "\n" + s.TerraformCommand() + " " + prose.Command(words...)
+	}
+	return text
 }

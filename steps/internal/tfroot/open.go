@@ -2,11 +2,13 @@ package tfroot
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
 	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 )
@@ -81,4 +83,60 @@ func (s *Session) terraformsLockTimeout() time.Duration {
 		return s.Run.Opts.LockTimeout
 	}
 	return 0
+}
+
+// lastCommand is what a root's last Terraform commands have left, which saves asking for it again.
+type lastCommand struct {
+	Command string             // the sort of the last one that took the lock
+	Stored  terraform.Snapshot // the store's state just after it, if that was read
+	Applied *terraform.Plan    // the last, if it succeeded and only plans have followed
+}
+
+// commandObserver journals each command, and notes the state that it leaves.
+type commandObserver struct {
+	*journal.Journal
+	of *Session
+}
+
+func (w commandObserver) Starting(command string) error {
+	now := lastCommand{Command: command}
+	if command == terraform.Planning {
+		now.Applied = w.of.Last.Applied
+	}
+	w.of.Last = now
+	return w.Journal.Starting(command)
+}
+
+func (w commandObserver) Ended(mayBeLocked bool) {
+	w.Journal.Ended(mayBeLocked) // first, so that it does not seem to live on
+	s := w.of
+	s.Account.Forget()
+	if s.Checkpoint.Unfinished() && s.Last.Command != terraform.Planning {
+		ctx, cancel := context.WithTimeout(context.Background(), LookBackTimeout)
+		defer cancel()
+		s.Last.Stored, _ = s.noteState(ctx) // an outdated note errs on the side of asking
+	}
+}
+
+// unitsAtOnce bounds the memory in use, of which each provider may take most of a gigabyte.
+const unitsAtOnce = 4
+
+// unitCommands runs a unit's commands through Terragrunt, within its two limits.
+type unitCommands struct {
+	terragrunt.Unit
+	session *Session
+}
+
+func (c unitCommands) Run(ctx context.Context, env, args []string, stdout, stderr io.Writer) error {
+	run := c.session.Run
+	run.Sync()
+	defer run.Sync()
+	// A shared plugin cache is not safe for two inits at once.
+	if len(args) > 0 && args[0] == "init" {
+		run.initialising <- struct{}{}
+		defer func() { <-run.initialising }()
+	}
+	run.busyUnits <- struct{}{}
+	defer func() { <-run.busyUnits }()
+	return c.Unit.Run(ctx, env, args, stdout, stderr)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/registry"
 )
 
@@ -16,7 +17,8 @@ func (d Docker) About() About { return About{d.Version, d.Via, d.Arch, d.Buildx}
 
 // Publish has the engine push. An engine in a virtual machine, as Docker Desktop's
 // is, cannot reach a registry on this machine's loopback; tfhatch then pushes itself.
-func (d Docker) Publish(ctx context.Context, id, ref string, login registry.Login, archive string, watch docker.Watcher) (string, error) {
+func (d Docker) Publish(ctx context.Context, id string, to imageref.Ref, login registry.Login, archive string, watch docker.Watcher) (string, error) {
+	ref := to.String()
 	onLoopback := registry.OnLoopback(ref)
 	why := "The engine cannot push to this machine's loopback"
 	if d.PushHasStalled() {

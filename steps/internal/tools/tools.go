@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/registry"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
@@ -68,7 +69,7 @@ type Builder interface {
 	ImageID(ctx context.Context, name string) (string, error)
 	Scrub(ctx context.Context, source docker.Source, tag string, secrets []docker.Arg) (id string, err error)
 	// Publish puts a built image into a registry. It may keep a file at archive meanwhile.
-	Publish(ctx context.Context, id, ref string, login registry.Login, archive string, watch docker.Watcher) (digest string, err error)
+	Publish(ctx context.Context, id string, to imageref.Ref, login registry.Login, archive string, watch docker.Watcher) (digest string, err error)
 }
 
 // About describes a builder.

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"os/exec"
+	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
@@ -74,4 +75,51 @@ func mendByLogin(ctx context.Context, t *runner.Task, failure runner.Failure, ar
 		return false, ctx.Err()
 	}
 	return true, nil
+}
+
+func APIChanges(s *tfroot.Session) (list []runner.Change) {
+	for _, off := range DisabledAPIs(s) {
+		for _, api := range off.Names {
+			list = append(list, runner.Change{Action: "enable", Subject: api, Note: "in " + off.Project + "; nothing else does"})
+		}
+	}
+	return list
+}
+
+func DisabledAPIs(s *tfroot.Session) []cloud.APIs {
+	if enabler, ok := s.Account.(cloud.APIEnabler); ok {
+		return enabler.DisabledAPIs()
+	}
+	return nil
+}
+
+// Enable takes APIs that disabledAPIs has listed.
+func Enable(ctx context.Context, s *tfroot.Session, off cloud.APIs) error {
+	return s.Account.(cloud.APIEnabler).EnableAPIs(ctx, off)
+}
+
+// checkNamedServices warns of a service in a cluster that the root scales or watches, and that neither exists nor will.
+func checkNamedServices(ctx context.Context, s *tfroot.Session, r preflight.Reporter) {
+	if !s.Terms().HasClusters || slices.ContainsFunc(s.Run.Sessions, func(s *tfroot.Session) bool { return s.Module.HasUnreadParts() }) {
+		return
+	}
+	for _, named := range s.Module.NamedServices() {
+		if s.Run.MakerOf(named) != nil || s.Run.IsDeployed(named) || named.Cluster == "" {
+			continue
+		}
+		w := named.Workload("")
+		if images, err := s.Account.Images(ctx, w); len(images) > 0 || err != nil {
+			continue
+		}
+		warning := &runner.Failure{
+			ID: "service-without-maker", Summary: s.ShortName() + " names the " + string(w.Kind) + " " + named.Name + " in the cluster " + named.Cluster + ", which does not exist and which nothing in this run creates.",
+			Fix: "If ecspresso deploys it, pass --ecspresso PATH. For another deployer, add a command to tfhatch.yaml.",
+		}
+		if environment, isPart := s.Run.IsPartOfEnvironment(); isPart {
+			warning.Fix = "Deploy the whole environment, with " + prose.Command("--root", s.Shown(environment))
+		}
+		if !slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool { return slices.Contains(s.Module.Gates, g.ID) }) {
+			r.Warn(warning)
+		}
+	}
 }

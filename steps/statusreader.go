@@ -171,7 +171,7 @@ func isGone(ctx context.Context, s *tfroot.Session, resource terraform.Resource)
 func (o *statusReader) atImage(ctx context.Context, s *tfroot.Session, img *images.Image) {
 	status, detail := runner.Pending, img.ShownRef()+" is not in the registry"
 	if img.Digests != nil {
-		status, detail = runner.Done, img.Destination+" is in the registry as "+prose.ShortDigest(img.Digests[0])
+		status, detail = runner.Done, img.Destination.String()+" is in the registry as "+prose.ShortDigest(img.Digests[0])
 	} else if absent, _ := s.Account.LacksRepository(ctx, img.Repository); !absent {
 		if err := ship.LookInRegistry(ctx, s, img.Artifact); err != nil {
 			status, detail = Unknown, o.why(ctx, s, err)
