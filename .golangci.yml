@@ -10,6 +10,9 @@ linters:
   enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, noctx, nolintlint, revive, unconvert, unparam, usetesting]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # These export names only to each other, and a comment is for what a name cannot say.
+      - { path: ^steps/internal/, linters: [revive], text: "^exported: exported \\w+ \\S+ should have comment" }
   settings:
     usetesting:
       os-mkdir-temp: false # the end-to-end tests need folders that another user can enter
@@ -26,23 +29,122 @@ linters:
             - { pkg: github.com/tfhatch/tfhatch/steps, desc: views know only the runner's types }
             - { pkg: github.com/tfhatch/tfhatch/internal, desc: views know only the runner's types }
         steps:
-          files: ["**/steps/*.go"]
+          files: ["${base-path}/steps/**", "!$test"]
           deny:
             - { pkg: github.com/tfhatch/tfhatch/tui, desc: steps know no view }
             - { pkg: github.com/tfhatch/tfhatch/internal/sandbox, desc: no step knows of the sandbox }
             - { pkg: github.com/tfhatch/tfhatch/internal/demo, desc: no step knows of the demo }
+        # Within steps, each row may import what it lists. Any but the leaves may import those too.
+        steps-leaves:
+          files: ["**/steps/internal/prose/*.go", "**/steps/internal/sourced/*.go", "**/steps/internal/preflight/*.go", "**/steps/internal/schedule/*.go"]
+          deny: &upwards [{ pkg: github.com/tfhatch/tfhatch/steps, desc: "see the map in docs/architecture.md" }]
+        steps-cloud:
+          files: ["**/steps/internal/cloud/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [&prose github.com/tfhatch/tfhatch/steps/internal/prose$,
+            &sourced github.com/tfhatch/tfhatch/steps/internal/sourced$,
+            &preflight github.com/tfhatch/tfhatch/steps/internal/preflight$,
+            &schedule github.com/tfhatch/tfhatch/steps/internal/schedule$]
+        steps-clouds:
+          files: ["**/steps/internal/cloud/google/*.go", "**/steps/internal/cloud/amazon/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule,
+            &cloud github.com/tfhatch/tfhatch/steps/internal/cloud$]
+        steps-tools:
+          files: ["**/steps/internal/tools/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud]
+        steps-discover:
+          files: ["**/steps/internal/discover/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud,
+            &tools github.com/tfhatch/tfhatch/steps/internal/tools$,
+            &options github.com/tfhatch/tfhatch/steps/options$]
+        steps-images:
+          files: ["**/steps/internal/images/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *options,
+            &discover github.com/tfhatch/tfhatch/steps/internal/discover$]
+        steps-ask:
+          files: ["**/steps/internal/ask/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *options,
+            &images github.com/tfhatch/tfhatch/steps/internal/images$]
+        steps-tfroot:
+          files: ["**/steps/internal/tfroot/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *options,
+            &ask github.com/tfhatch/tfhatch/steps/internal/ask$]
+        steps-on-tfroot:
+          files: ["**/steps/internal/live/*.go", "**/steps/internal/states/*.go", "**/steps/internal/save/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *options,
+            &tfroot github.com/tfhatch/tfhatch/steps/internal/tfroot$]
+        steps-describe:
+          files: ["**/steps/internal/describe/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *tfroot, *options,
+            &states github.com/tfhatch/tfhatch/steps/internal/states$]
+        steps-repair:
+          files: ["**/steps/internal/repair/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *tfroot, *states, *options,
+            &live github.com/tfhatch/tfhatch/steps/internal/live$]
+        steps-apply:
+          files: ["**/steps/internal/apply/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *tfroot, *live, *states, *options,
+            &repair github.com/tfhatch/tfhatch/steps/internal/repair$]
+        steps-ship:
+          files: ["**/steps/internal/ship/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *tfroot, *live, *states, *repair, *options,
+            &apply github.com/tfhatch/tfhatch/steps/internal/apply$]
+        steps-checks:
+          files: ["**/steps/internal/checks/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *tfroot, *live, *states, *repair, *apply, *options,
+            &ship github.com/tfhatch/tfhatch/steps/internal/ship$]
+        steps-teardown:
+          files: ["**/steps/internal/teardown/*.go", "!$test"]
+          list-mode: lax
+          deny: *upwards
+          allow: [*prose, *sourced, *preflight, *schedule, *cloud, *tools, *discover, *images, *ask, *tfroot, *states, *apply, *options,
+            &describe github.com/tfhatch/tfhatch/steps/internal/describe$]
+        steps-name-no-cloud:
+          files: ["${base-path}/steps/**", "!**/steps/env.go", "!**/steps/internal/cloud/*/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/tfhatch/tfhatch/steps/internal/cloud/, desc: ask through steps/internal/cloud }
+            - { pkg: github.com/tfhatch/tfhatch/internal/gcp, desc: ask through steps/internal/cloud }
+            - { pkg: github.com/tfhatch/tfhatch/internal/aws, desc: ask through steps/internal/cloud }
         adapters:
-          files: ["**/internal/**"]
+          files: ["${base-path}/internal/**"]
           deny:
             - { pkg: github.com/tfhatch/tfhatch/runner, desc: imports go one way }
             - { pkg: github.com/tfhatch/tfhatch/steps, desc: imports go one way }
             - { pkg: github.com/tfhatch/tfhatch/tui, desc: imports go one way }
         adapters-apart:
-          files: ["**/internal/**", "!$test"]
+          files: ["${base-path}/internal/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tfhatch/tfhatch/internal/checkout
+            - github.com/tfhatch/tfhatch/internal/cloudclock
             - github.com/tfhatch/tfhatch/internal/diag$
+            - github.com/tfhatch/tfhatch/internal/imageref
+            - github.com/tfhatch/tfhatch/internal/lists
             - github.com/tfhatch/tfhatch/internal/secret
             - github.com/tfhatch/tfhatch/internal/shell
             - github.com/tfhatch/tfhatch/internal/stall
@@ -72,7 +174,7 @@ linters:
           deny:
             - { pkg: github.com/docker/, desc: use internal/docker }
         registry:
-          files: ["!**/internal/registry/*.go", "!**/internal/sandbox/*.go", "!**/e2e/awsfront/*.go"]
+          files: ["!**/internal/registry/*.go", "!**/internal/imageref/*.go", "!**/internal/sandbox/*.go", "!**/e2e/awsfront/*.go"]
           deny:
             - { pkg: github.com/google/go-containerregistry, desc: use internal/registry }
         aws:

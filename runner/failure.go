@@ -18,9 +18,9 @@ type Failure struct {
 
 	// NeedsInput marks bad or missing input. Trying again cannot help.
 	NeedsInput bool `json:"needs_input,omitempty"`
-	// Patience is how long the cause may take to pass by itself. Zero means
+	// RetryFor is how long the cause may take to pass by itself. Zero means
 	// that the failure is permanent.
-	Patience time.Duration `json:"-"`
+	RetryFor time.Duration `json:"-"`
 	// FinalFix is Fix as it was once its commands had been given their identity, so that nothing gives them another.
 	FinalFix string `json:"-"`
 

@@ -18,13 +18,13 @@ type Asker interface {
 	Retry(ctx context.Context, step string, failure Failure) (bool, error)
 }
 
-// Lender is an Asker that can hand its terminal to another program for a while.
-type Lender interface {
+// TerminalHandover is an Asker that can hand its terminal to another program for a while.
+type TerminalHandover interface {
 	Lend(ctx context.Context, command *exec.Cmd) error
 }
 
-// Hurrier is an Asker whose user can cut the wait before a retry short.
-type Hurrier interface {
+// RetrySkipper is an Asker whose user can cut the wait before a retry short.
+type RetrySkipper interface {
 	// Hurried is called before each wait, which ends when the channel delivers.
 	Hurried(step string) <-chan struct{}
 }
@@ -152,7 +152,7 @@ func (t *Task) Propose(ctx context.Context, proposal Proposal) (Decision, error)
 
 // RunInTerminal runs a program that talks to the user itself, such as a login.
 func (t *Task) RunInTerminal(ctx context.Context, command *exec.Cmd) error {
-	lender, ok := t.run.opts.Asker.(Lender)
+	lender, ok := t.run.opts.Asker.(TerminalHandover)
 	if !ok {
 		return errors.New("there is no terminal to run it in")
 	}

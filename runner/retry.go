@@ -58,9 +58,9 @@ func (t *Task) persist(ctx context.Context, step stepFunc) (Outcome, error) {
 		}
 
 		failure := *asFailure(err)
-		if wait, ok := pace.next(min(failure.Patience, t.run.opts.RetryFor)); ok {
+		if wait, ok := pace.next(min(failure.RetryFor, t.run.opts.RetryFor)); ok {
 			var hurried <-chan struct{}
-			if hurrier, ok := t.run.opts.Asker.(Hurrier); ok {
+			if hurrier, ok := t.run.opts.Asker.(RetrySkipper); ok {
 				hurried = hurrier.Hurried(t.step)
 			}
 			t.emit(Event{Type: Retrying, Failure: &failure, Attempt: t.attempt + 1, WaitSeconds: wait.Seconds()})
@@ -73,7 +73,7 @@ func (t *Task) persist(ctx context.Context, step stepFunc) (Outcome, error) {
 				return Outcome{}, errStopped
 			}
 		}
-		if failure.Patience > 0 && pace.retries > 0 {
+		if failure.RetryFor > 0 && pace.retries > 0 {
 			failure.Summary += fmt.Sprintf(" Gave up after %d attempts.", pace.retries+1)
 		}
 		if !t.userRetries(ctx, failure) {

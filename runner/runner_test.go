@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -106,7 +105,7 @@ func TestInterruptEndsWorkAndCountdowns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		r := record(ctx, Options{RetryFor: time.Hour}, step("work", takes(time.Hour)), step("flaky", fails(&Failure{Patience: time.Hour})))
+		r := record(ctx, Options{RetryFor: time.Hour}, step("work", takes(time.Hour)), step("flaky", fails(&Failure{RetryFor: time.Hour})))
 		want(t, r.statuses(), "work=interrupted flaky=interrupted")
 		want(t, r.Status, Interrupted)
 		want(t, r.Seconds, 10)
@@ -122,7 +121,7 @@ func TestPanicsAndUnmetNeedsAreFailures(t *testing.T) {
 func TestRetriesBackOffWithJitterWithinTheSmallerLimit(t *testing.T) {
 	for _, limits := range [][2]time.Duration{{5 * time.Minute, time.Hour}, {time.Hour, 5 * time.Minute}} {
 		synctest.Test(t, func(t *testing.T) {
-			r := record(t.Context(), Options{RetryFor: limits[0]}, step("flaky", fails(&Failure{Summary: "Busy.", Patience: limits[1]})))
+			r := record(t.Context(), Options{RetryFor: limits[0]}, step("flaky", fails(&Failure{Summary: "Busy.", RetryFor: limits[1]})))
 			want(t, r.Seconds, 300)
 			retries, atCeiling := r.of(Retrying), map[float64]bool{}
 			for i, retry := range retries[:len(retries)-1] { // the last wait is cut to fit
@@ -276,7 +275,7 @@ func TestRetryingNowSkipsTheWaitAndTheRepair(t *testing.T) {
 		r := record(t.Context(), Options{Asker: impatient{}, RetryFor: time.Hour}, step("a", func(ctx context.Context, t *Task) (err error) {
 			switch t.attempt {
 			case 1:
-				err = &Failure{Patience: time.Hour}
+				err = &Failure{RetryFor: time.Hour}
 			case 2:
 				_, err = t.Propose(ctx, Proposal{Mends: &Failure{}})
 			}

@@ -25,7 +25,7 @@ func enableAPIs(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.
 		t.Log("Enabling " + strings.Join(off.Names, ", ") + " in " + off.Project)
 		if err := checks.Enable(ctx, s, off); err == nil {
 			enabled = append(enabled, off.Names...)
-		} else if failure := s.Explain(ctx, "Enabling APIs", err); failure.Patience > 0 || ctx.Err() != nil {
+		} else if failure := s.Explain(ctx, "Enabling APIs", err); failure.RetryFor > 0 || ctx.Err() != nil {
 			return runner.Fail(failure)
 		} else {
 			// Terraform has the last word on whether they are needed.

@@ -70,7 +70,7 @@ func offerToCorrect(ctx context.Context, t *runner.Task, run *tfroot.Run, cause 
 		return cause
 	}
 	failure := run.Main.Explain(ctx, "The check", cause)
-	if failure.Patience > 0 || run.Main.Account == nil || (!run.Answers.Unsaved.Load() && !diagnose.IsMissingRepository(failure.ID)) {
+	if failure.RetryFor > 0 || run.Main.Account == nil || (!run.Answers.Unsaved.Load() && !diagnose.IsMissingRepository(failure.ID)) {
 		return failure
 	}
 	choices := []string{"Change a setting", "Show the whole error"}

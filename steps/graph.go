@@ -203,7 +203,9 @@ func externalSteps(run *tfroot.Run) (steps []runner.Step) {
 		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), run.Graph().MayPass(later), "what it uses"
 		next := []string{schedule.VerifyID}
 		for _, s := range run.Sessions {
-			if slices.ContainsFunc(run.ExternalSteps[i:], func(g *discover.ExternalStep) bool { return g.IsStep() && slices.Contains(s.Module.Gates, g.ID) }) {
+			if slices.ContainsFunc(run.ExternalSteps[i:], func(g *discover.ExternalStep) bool {
+				return g.IsStep() && slices.Contains(s.Module.ExternalSteps, g.ID)
+			}) {
 				next = append(next, s.ID(schedule.ApplyID))
 			}
 		}

@@ -80,7 +80,7 @@ func waitsForExternalStep(ctx context.Context, s *tfroot.Session) bool {
 
 func awaited(s *tfroot.Session) string {
 	for _, g := range s.Run.ExternalSteps {
-		if slices.Contains(s.Module.Gates, g.ID) && !s.Module.WaitsForImages() {
+		if slices.Contains(s.Module.ExternalSteps, g.ID) && !s.Module.WaitsForImages() {
 			return g.Because()
 		}
 	}

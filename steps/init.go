@@ -169,8 +169,8 @@ func findLateRunners(t *runner.Task, s *tfroot.Session) error {
 			d.RunsLate, d.ByRoot, d.Filled = late.By, d.Home.Project.RootIn(s.Dir), late.Filled
 		})
 		inputs := s.Inputs
-		inputs.Gates = slices.Clone(inputs.Gates)
-		hold := &inputs.Gates[slices.IndexFunc(inputs.Gates, func(g project.Gate) bool { return g.ID == d.ID() })]
+		inputs.ExternalSteps = slices.Clone(inputs.ExternalSteps)
+		hold := &inputs.ExternalSteps[slices.IndexFunc(inputs.ExternalSteps, func(g project.ExternalStep) bool { return g.ID == d.ID() })]
 		hold.Addresses = append(slices.Clip(hold.Addresses), late.By)
 		if err := s.ReadAgain(t, inputs); err != nil {
 			return err

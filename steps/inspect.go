@@ -25,7 +25,7 @@ func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Sect
 	in.TrustsInit = true // it runs none itself
 	i := inspector{run: tfroot.NewBoard(in, tfroot.Policy{}).Open(tfroot.All), result: Inspection{
 		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
-		Deferred: []DeferredResource{}, Gates: []InspectedGate{}, Problems: []runner.Failure{},
+		Deferred: []DeferredResource{}, Gates: []InspectedExternalStep{}, Problems: []runner.Failure{},
 	}}
 
 	if err := i.inspect(); err != nil {
@@ -146,7 +146,7 @@ func (i *inspector) inspectChain() error {
 		}
 	}
 	for _, g := range i.run.ExternalSteps {
-		if i.result.Gates = append(i.result.Gates, inspectedGate(i.run, g)); g.Service != nil && len(g.Service.MissingVariables()) > 0 {
+		if i.result.Gates = append(i.result.Gates, inspectedExternalStep(i.run, g)); g.Service != nil && len(g.Service.MissingVariables()) > 0 {
 			i.problem(g.Service.MissingEnv())
 		}
 	}
@@ -197,7 +197,7 @@ func (i *inspector) inspectRoot(s *tfroot.Session) {
 
 func (i *inspector) inspectDeferred(s *tfroot.Session) {
 	held := runner.Section{Title: "Held back in " + s.Shown(s.Dir) + " until the push"}
-	if len(s.Module.Gates) > 0 || s.IsUnit() {
+	if len(s.Module.ExternalSteps) > 0 || s.IsUnit() {
 		held.Title = "Held back in " + s.Shown(s.Dir)
 	}
 	for _, deferred := range s.Module.Deferred {

@@ -23,15 +23,15 @@ const inspectionSchema = 1
 // Inspection is what inspect --json prints. docs/formats.md describes each field.
 // Paths are relative to DIR, and a value that is unknown is nil.
 type Inspection struct {
-	Schema       int                `json:"schema"`
-	Environment  string             `json:"environment,omitempty"`
-	Environments []string           `json:"environments,omitempty"`
-	Roots        []InspectedRoot    `json:"roots"`
-	Images       []InspectedImage   `json:"images"`
-	SelfPushed   []SelfPushedImage  `json:"self_pushed"`
-	Deferred     []DeferredResource `json:"deferred"`
-	Gates        []InspectedGate    `json:"gates"`
-	Problems     []runner.Failure   `json:"problems"`
+	Schema       int                     `json:"schema"`
+	Environment  string                  `json:"environment,omitempty"`
+	Environments []string                `json:"environments,omitempty"`
+	Roots        []InspectedRoot         `json:"roots"`
+	Images       []InspectedImage        `json:"images"`
+	SelfPushed   []SelfPushedImage       `json:"self_pushed"`
+	Deferred     []DeferredResource      `json:"deferred"`
+	Gates        []InspectedExternalStep `json:"gates"`
+	Problems     []runner.Failure        `json:"problems"`
 }
 
 // InspectedRoot is one Terraform root. Each comes after those that it needs.
@@ -54,8 +54,8 @@ type InspectedRoot struct {
 	Units []InspectedRoot `json:"units,omitempty"`
 }
 
-// InspectedGate is work outside Terraform: a deploy by ecspresso, or a command of tfhatch.yaml.
-type InspectedGate struct {
+// InspectedExternalStep is work outside Terraform: a deploy by ecspresso, or a command of tfhatch.yaml.
+type InspectedExternalStep struct {
 	Root    string  `json:"root"`
 	ID      string  `json:"id" mask:"no"`
 	Source  string  `json:"source"`
@@ -147,8 +147,8 @@ func shownAddress(s *tfroot.Session, address string) string {
 	return address
 }
 
-func inspectedGate(run *tfroot.Run, g *discover.ExternalStep) InspectedGate {
-	listed := InspectedGate{Root: run.Shown(run.RootDir()), ID: g.ID}
+func inspectedExternalStep(run *tfroot.Run, g *discover.ExternalStep) InspectedExternalStep {
+	listed := InspectedExternalStep{Root: run.Shown(run.RootDir()), ID: g.ID}
 	if c := g.Command; c != nil {
 		listed.Source, listed.Run, listed.Done = run.Where(diag.Place{File: run.Config.Path, Line: c.Line}), new(c.Run.String()), new(c.Done.String())
 		return listed
@@ -213,7 +213,7 @@ func inspectedImage(s *tfroot.Session, img *images.Image) InspectedImage {
 		Context: knownPath(s.Run, r.Context.Text), ContextSource: known(r.Context.Source), Target: known(r.Target.Text),
 		Candidates: s.ShownAll(slices.Concat(r.Found.Candidates, r.Found.ContextCandidates)), Args: inspectedArgs(s.Run, img.Artifact),
 	}
-	for _, slot := range img.Slots {
+	for _, slot := range img.Containers {
 		listed.Workloads = append(listed.Workloads, shownAddress(s, slot.Workload.Address))
 	}
 	return listed
@@ -268,7 +268,7 @@ func plannedSteps(s *tfroot.Session) []PlannedStep {
 	for _, g := range slices.Backward(s.Run.ExternalSteps) {
 		switch {
 		case !g.IsStep() || !s.IsMain:
-		case len(early) > 0 || slices.Contains(s.Module.Gates, g.ID):
+		case len(early) > 0 || slices.Contains(s.Module.ExternalSteps, g.ID):
 			early = append(stepsOf(s.Run, g), early...)
 		default:
 			late = append(stepsOf(s.Run, g), late...)
@@ -317,7 +317,7 @@ func (i *inspector) inspectEnvironment() {
 		root.Units, i.seen = append(root.Units, unit), append(i.seen, s.Root)
 		root.MissingVariables, root.FilledVariables = append(root.MissingVariables, unit.MissingVariables...), append(root.FilledVariables, unit.FilledVariables...)
 		facts := []runner.Fact{describe.StateFact(s.Root)}
-		if s.Module.Unit.Unsettled {
+		if s.Module.Unit.Undetermined {
 			facts[0].Source += "; complete only once a deploy has signed in, or had Terragrunt render it"
 		}
 		if s.Module.Unit.SourceUnread {

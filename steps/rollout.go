@@ -20,7 +20,7 @@ import (
 type replacement struct {
 	img      *images.Image
 	workload project.Workload
-	slot     project.Slot
+	slot     project.ContainerRef
 }
 
 func (r replacement) running() string { return r.workload.Images[r.slot.Container] }
@@ -118,7 +118,7 @@ func approveReplacementsAhead(ctx context.Context, t *runner.Task, s *tfroot.Ses
 // findReplacements also reports whether a placeholder is stuck: written out in a file that Terraform would go back to.
 func findReplacements(s *tfroot.Session, workloads []project.Workload) (list []replacement, stuck bool) {
 	for _, img := range s.Images {
-		for _, slot := range img.Slots {
+		for _, slot := range img.Containers {
 			i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == slot.Workload.Address })
 			if img.Placeholder == "" || i < 0 || slot.Container >= len(workloads[i].Images) {
 				continue
@@ -140,14 +140,16 @@ func placeholderAdvice(s *tfroot.Session, w project.Workload, container int) str
 	ref := w.Images[container]
 	inSlot := func(spec project.Image) bool {
 		return spec.Placeholder != "" && spec.IsPlaceholder(ref) &&
-			slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address && slot.Container == container })
+			slices.ContainsFunc(spec.Containers, func(slot project.ContainerRef) bool {
+				return slot.Workload.Address == w.Address && slot.Container == container
+			})
 	}
 	pushed := slices.IndexFunc(s.Images, func(img *images.Image) bool { return inSlot(img.Image) })
 	known := slices.IndexFunc(s.Module.Images, inSlot)
 	switch {
 	case pushed < 0 && project.IsStockImage(ref):
 		return "" // it may be just what is meant to run
-	case pushed >= 0 && !s.Images[pushed].Slots[0].Ignored && len(s.Images[pushed].Variables) == 0:
+	case pushed >= 0 && !s.Images[pushed].Containers[0].Ignored && len(s.Images[pushed].Variables) == 0:
 		return fmt.Sprintf("Terraform would undo a rollout, so set the image at %s to %s, which is pushed.", s.Where(s.Images[pushed].Place), s.Images[pushed].Destination)
 	case pushed >= 0:
 		return s.Images[pushed].Destination.String() + " is pushed. Run again, and approve the rollout, to deploy it."

@@ -217,7 +217,7 @@ func (o *statusReader) atWorkloads(ctx context.Context, t *runner.Task, run *tfr
 		for _, w := range slices.Concat(s.Module.Workloads, s.ExternalWorkloads()) {
 			if w = s.Located(w); slices.ContainsFunc(workloads, func(known project.Workload) bool { return known.Address == w.Address || known.Is(w) }) {
 				continue
-			} else if s.IsNamed(project.Slot{Workload: w}) {
+			} else if s.IsNamed(project.ContainerRef{Workload: w}) {
 				workloads = append(workloads, w)
 			} else if s.Observed.StateErr != nil || len(workloads) == 0 {
 				states = append(states, StepState{Status: Unknown, Detail: "the name of " + w.Address + " is not known"})

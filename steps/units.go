@@ -18,7 +18,7 @@ import (
 
 // isSplit holds for a unit of which a part waits and a part does not, or may turn out to.
 func isSplit(s *tfroot.Session) bool {
-	waits := len(s.Module.Deferred)+len(s.Module.Gates)+len(s.Module.Images) > 0
+	waits := len(s.Module.Deferred)+len(s.Module.ExternalSteps)+len(s.Module.Images) > 0
 	return s.Module.HasUnreadParts() || (waits && len(s.Module.Targets)+len(s.Module.Unresolved)+len(s.Module.EarlyOutputs) > 0)
 }
 

@@ -15,7 +15,7 @@ func finishedRun() []runner.Event {
 	report := runner.StepReport{ID: "apply", Title: "Full apply", Status: runner.Done, Detail: "2 created", Attempts: 2, Seconds: 75}
 	return []runner.Event{
 		{Type: runner.Logged, Step: "apply", Text: "<" + hostile + ">"},
-		{Type: runner.Retrying, Step: "apply", Attempt: 2, WaitSeconds: 3, Failure: &runner.Failure{ID: "busy", Summary: "Busy.", Patience: time.Hour}},
+		{Type: runner.Retrying, Step: "apply", Attempt: 2, WaitSeconds: 3, Failure: &runner.Failure{ID: "busy", Summary: "Busy.", RetryFor: time.Hour}},
 		{Type: runner.RunEnded, Summary: &runner.Summary{Status: runner.Done, Seconds: 80, Steps: []runner.StepReport{report}, Result: runner.Result{
 			Workloads: []runner.Workload{{Name: "web", URL: new("https://web.example"), Images: []string{"r/web"}}},
 			Outputs:   []runner.Output{{Name: "ports", Value: []byte("[80]")}, {Name: "key", Sensitive: true}},

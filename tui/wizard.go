@@ -143,10 +143,10 @@ func (w *Wizard) Retry(ctx context.Context, step string, failure runner.Failure)
 	return a.decision == runner.TryAgain, err
 }
 
-// Hurried implements runner.Hurrier.
+// Hurried implements runner.RetrySkipper.
 func (w *Wizard) Hurried(step string) <-chan struct{} { return w.inbox.newWait(step) }
 
-// Lend implements runner.Lender.
+// Lend implements runner.TerminalHandover.
 func (w *Wizard) Lend(ctx context.Context, command *exec.Cmd) error {
 	if command.Stdout == nil {
 		command.Stdout = w.opts.Out // the terminal itself, for which the watched one would be a pipe

@@ -85,7 +85,7 @@ kinds:
     example: "Error acquiring the state lock: 2 errors occurred: googleapi: Error 412: conditionNotMet; storage: object doesn't exist"
     match: ['(conditionNotMet|Error 412|pre-?condition).*object (doesn''t|does not) exist']
     with: &locking ['acquiring (the )?state lock|locking (the )?state|\.tflock']
-    patience: 30s
+    retry_for: 30s
     summary: The state was locked for a moment by another run.
     cause: The lock was released between Terraform's attempt to take it and its look at the holder.
     fix: Run again. There is no lock left to remove.
@@ -95,7 +95,7 @@ kinds:
     match: ['PreconditionFailed.*NoSuchKey|ConditionalRequestConflict|ConditionalCheckFailed.*unexpected end of JSON input']
     with: *locking
     cloud: aws
-    patience: 30s
+    retry_for: 30s
     summary: The state was locked for a moment by another run.
     cause: The lock was released between Terraform's attempt to take it and its look at the holder.
     fix: Run again. There is no lock left to remove.
@@ -184,7 +184,7 @@ kinds:
     example: "Saved plan is stale"
     match: &stale ['Saved plan is stale|plan file can no longer be applied']
     when: in-run
-    patience: 30s
+    retry_for: 30s
     summary: The state changed after the plan was made.
     cause: &stale-cause A saved plan fits only the state that it was made from, and even a failed apply changes that.
     fix: Run again, which makes a new plan.

@@ -64,7 +64,7 @@ kinds:
       - 'connection reset|unexpected EOF|": EOF|i/o timeout|handshake timeout|Client\.Timeout|context deadline exceeded|stream error|early EOF|RPC failed'
       - '\b(429 Too Many|500 Internal|502 Bad|503 Service|504 Gateway)|(response code|returned error):? (429|50[0234])\b|incorrect response size|text file busy'
     with: ['Failed to (install provider|query available provider|resolve provider|download module)|Error while installing|Error accessing remote module registry|could not query provider registry']
-    patience: 2m
+    retry_for: 2m
     summary: The download of a provider or module broke off.
     cause: The connection or the registry had a passing fault.
     fix: |

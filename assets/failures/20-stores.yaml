@@ -96,7 +96,7 @@ kinds:
   - id: consul-no-leader
     example: "Failed to get existing workspaces: Unexpected response code: 500 (No cluster leader)"
     match: ['No cluster leader|No known Consul servers']
-    patience: 1m
+    retry_for: 1m
     summary: The Consul cluster has no leader.
     cause: It is starting or holding an election, or too few of its servers are running.
     fix: |

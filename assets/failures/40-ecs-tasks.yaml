@@ -30,7 +30,7 @@ kinds:
     with: &task-start ['ResourceInitializationError|CannotPull\w+Error|CannotStartContainerError|Fetching secret data from|unable to pull secrets']
     unless: ['explicit deny|service control policy|permissions boundary']
     when: new-grants
-    patience: 3m
+    retry_for: 3m
     summary: The task's execution role does not have its new permissions yet.
     cause: IAM takes a while to spread a new role or policy, and ECS keeps starting tasks meanwhile.
     fix: Run again. If it lasts, the execution role lacks ${action}.
@@ -187,7 +187,7 @@ kinds:
     example: "(service web) was unable to place a task. Reason: Capacity is unavailable at this time. Please try again later or in a different availability zone."
     match: ['Capacity is unavailable at this time|Your Spot Task was interrupted|Timeout waiting for network interface provisioning|Unexpected EC2 error while attempting to']
     unless: ['InsufficientFreeAddresses|Unauthorized']
-    patience: 5m
+    retry_for: 5m
     summary: AWS could not provide the task just now.
     cause: Fargate was short of capacity in that zone, or had a passing fault. ECS tries again by itself.
     fix: Run again. If it lasts, give the service subnets in more zones, or use FARGATE instead of FARGATE_SPOT.

@@ -59,7 +59,7 @@ kinds:
     example: "api error ExpiredTokenException: The security token included in the request is expired"
     match: &expired ['\bExpiredToken(Exception)?\b|security token included in the request (is|has) expired|The provided token has expired|\bRequestExpired\b|\bTokenRefreshRequired\b']
     when: renewable
-    patience: 30s
+    retry_for: 30s
     summary: The AWS session has expired.
     cause: A role's session lasts an hour by default, and a long apply can outlive it. These credentials can start a new one.
     fix: Run again. If a new session is refused too, sign in again.

@@ -95,7 +95,7 @@ kinds:
   - id: s3-bucket-busy
     example: "OperationAborted: A conflicting conditional operation is currently in progress against this resource. Please try again."
     match: ['conflicting conditional operation is currently in progress|(?-i:\bOperationAborted): ']
-    patience: 2m
+    retry_for: 2m
     summary: Another change to this bucket is under way.
     cause: Two settings were written at once, or a bucket of this name was deleted a short while ago.
     fix: Run again. A deleted bucket's name can stay blocked for an hour or more, so choose another if it lasts.
@@ -104,7 +104,7 @@ kinds:
     example: "operation error S3: PutBucketVersioning, api error NoSuchBucket: The specified bucket does not exist"
     match: &no-bucket ['\bNoSuchBucket\b|S3 bucket (\S+ )?does not exist|S3 bucket must have been previously created']
     when: new-bucket
-    patience: 2m
+    retry_for: 2m
     summary: The new bucket ${bucket} is not visible everywhere yet.
     cause: S3 can take a minute or two to spread a new bucket.
     fix: Run again.

@@ -5,7 +5,7 @@ kinds:
   - id: ecr-token-expired
     example: "denied: Your authorization token has expired. Reauthenticate and try again."
     match: ['authorization token has expired']
-    patience: 30s
+    retry_for: 30s
     summary: The registry's token has expired.
     cause: A token for ECR lasts 12 hours. A retry helps only with a new one, which tfhatch fetches by itself.
     fix: |
@@ -72,7 +72,7 @@ kinds:
     example: 'Post "https://123456789012.dkr.ecr.eu-west-1.amazonaws.com/v2/web/blobs/uploads/": EOF'
     match: ['/blobs/uploads/"?: EOF|Retrying in \d+ seconds? EOF']
     when: aws
-    patience: 30s
+    retry_for: 30s
     summary: ECR closed the connection at the start of an upload.
     cause: That may be the network, but it is also how ECR answers Docker when the repository does not exist or the identity may not push to it.
     fix: |
@@ -84,7 +84,7 @@ kinds:
     match: ['blob[ _]upload[ _](unknown|invalid)|\bunknown blob\b|blob unknown to registry|MANIFEST_BLOB_UNKNOWN|UploadNotFoundException']
     when: aws
     vague: true
-    patience: 2m
+    retry_for: 2m
     summary: The registry lost track of an upload.
     cause: The push was cut off or took too long, and its session ended.
     fix: Push again. The layers that arrived are not sent twice, and nothing has to be built again.

@@ -14,7 +14,7 @@ kinds:
   - id: ecs-scaling-target-missing
     example: "PutScalingPolicy, ObjectNotFoundException: No scalable target registered for service namespace: ecs, resource ID: service/main/web"
     match: ['No scalable target (registered|found)']
-    patience: 30s
+    retry_for: 30s
     summary: A scaling policy was created before its target.
     cause: It names the target by a string, so Terraform made both at once. A retry cannot help if the target is left out of the apply.
     fix: Run again. To keep the order, take the policy's resource_id from the aws_appautoscaling_target.
@@ -31,7 +31,7 @@ kinds:
   - id: ecs-linked-role
     example: "Unable to assume the service linked role. Please verify that the ECS service linked role exists."
     match: ['Unable to assume the service.linked role|ECS Service Linked Role (is not ready|does not exist)|verify that the ECS service.linked role exists']
-    patience: 2m
+    retry_for: 2m
     summary: ECS's own role in this account is not ready.
     cause: AWS creates it on the first use of ECS, and the first request can be quicker than that.
     fix: |
@@ -42,7 +42,7 @@ kinds:
     example: "InvalidParameterException: The target group does not have an associated load balancer."
     match: &unused ['does not have an associated load balancer']
     when: in-run
-    patience: 30s
+    retry_for: 30s
     summary: &unused-summary No listener forwards to the service's target group.
     cause: The service may have been quicker than a listener in the same apply.
     fix: &unused-fix |
@@ -136,7 +136,7 @@ kinds:
       - &unknown-principal 'Invalid principal in policy|policy contains a statement with one or more invalid principals|Invalid IAM Instance Profile'
       - &role-lacks 'provided execution role does not have permissions to call|execution role does not have permissions|Lambda does not have permission to access the ECR image|KMS key is invalid for CreateGrant'
     when: new-grants
-    patience: 3m
+    retry_for: 3m
     summary: A new IAM role or policy is not visible everywhere yet.
     cause: IAM takes from seconds to a few minutes to spread a change to the other services.
     fix: Run again. If it lasts, check that the role's assume_role_policy names the service that uses it, and that its policies are attached.
@@ -154,7 +154,7 @@ kinds:
   - id: aws-role-propagating
     example: "InvalidRequestException: Error in assuming instance role arn:aws:iam::123456789012:role/web"
     match: *app-runner-role
-    patience: 2m
+    retry_for: 2m
     summary: App Runner cannot assume the role ${iam_role} yet.
     cause: A new role takes a while to become visible. If it lasts, the trust policy is wrong.
     fix: *app-runner-trust

@@ -102,7 +102,7 @@ kinds:
       - '\bRate exceeded|failed to get rate limit token|retry quota exceeded|\btoomanyrequests\b|StatusCode: 429'
     unless: ['-exec provisioner error|^(Error: )?(Invalid|Unsupported)\b|pull rate limit|docker\.io']
     when: aws
-    patience: 3m
+    retry_for: 3m
     summary: AWS is limiting the rate of requests.
     cause: The limit is shared by everyone in the account and region, and refills within seconds.
     fix: Run again. If it keeps coming back, set retry_mode = "adaptive" in the provider block.
@@ -124,7 +124,7 @@ kinds:
     example: "operation error Lambda: UpdateFunctionCode, ResourceConflictException: The operation cannot be performed at this time. An update is in progress for resource: web"
     match: ['ConcurrentModification(Exception)?\b|ConcurrentUpdateException|UpdateInProgressException|An update is in progress for resource|function is currently in the following state: .?Pending|Unable to Start a service that is still Draining|OPERATION_IN_PROGRESS']
     when: aws
-    patience: 5m
+    retry_for: 5m
     summary: The resource is still busy with an earlier change.
     cause: It takes one change at a time.
     fix: Run again when that change has ended.
@@ -168,7 +168,7 @@ kinds:
       - 'unexpected (HTTP )?status.{0,400}: 50[0234]\b|(^|: )(502 Bad Gateway|503 Service Unavailable|504 Gateway Time-?out)'
     when: aws
     vague: true
-    patience: 2m
+    retry_for: 2m
     summary: The server had a passing fault.
     cause: It answered that it could not serve the request just now. Nothing is wrong with the request.
     fix: |

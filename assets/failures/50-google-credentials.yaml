@@ -91,7 +91,7 @@ kinds:
       - '\b(the )?access token (has |is )?expired'
     unless: &other-registry ['docker\.io|ghcr\.io|quay\.io|github\.com|gitlab\.com|incorrect username or password']
     when: renewable
-    patience: 30s
+    retry_for: 30s
     summary: The access token has expired.
     cause: A token lasts an hour, and a long build or apply can outlive it. These credentials can mint a new one.
     fix: |

@@ -50,7 +50,7 @@ kinds:
       - '\b(API|service) [\[''"]?[\w-]+\.googleapis\.com[\]''"]? (is |has )?(not (been )?enabled|disabled)'
       - '\bAPI (is not enabled|is disabled|must be enabled) (for|in|on) (the |this |your )?project'
     when: api-enabled
-    patience: 10m
+    retry_for: 10m
     summary: ${api} is enabled, but not active yet.
     cause: It takes a few minutes for all of Google's servers to learn that an API was enabled, and longer in a new project.
     fix: Run again in a few minutes.

@@ -51,7 +51,7 @@ kinds:
       - 'Permission denied on secret'
       - 'service account used must be granted the ''?Secret Manager Secret Accessor'
     when: new-grants
-    patience: 10m
+    retry_for: 10m
     summary: The service may not read its secret yet. A new grant takes a few minutes.
     cause: IAM changes usually take 2 minutes to reach every server, and sometimes 7 or more.
     fix: |
@@ -108,7 +108,7 @@ kinds:
   - id: run-named-too-early
     example: "Error 404: Resource 'web' of kind 'SERVICE' in region 'us-east1' in project 'acme' does not exist."
     match: ['Error 404: Resource ''(?P<name>[^'']{1,100})'' of kind ''\w+''.{0,200}does not exist']
-    patience: 5s
+    retry_for: 5s
     summary: Something refers to the Cloud Run workload ${name}, which was not there.
     cause: A resource that names a workload by a plain string does not wait for it.
     fix: |
@@ -137,7 +137,7 @@ kinds:
   - id: gcp-run-agent
     example: "Google Cloud Run Service Agent does not have permission to get access tokens for the service account 123456-compute@developer.gserviceaccount.com."
     match: ['Cloud Run Service Agent (\S+ )?(does not|doesn''t|must) have permission to get access tokens']
-    patience: 10m # as for any IAM change
+    retry_for: 10m # as for any IAM change
     summary: Cloud Run's service agent does not have its role yet.
     cause: It gets the role when the API is enabled, which takes minutes to spread. If the project is not new, the role was removed.
     fix: |

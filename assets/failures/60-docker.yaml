@@ -150,7 +150,7 @@ kinds:
     unless: ['did not complete successfully|returned a non-zero code|executor failed running']
     when: building
     in_builds: true
-    patience: 2m
+    retry_for: 2m
     summary: A base image could not be downloaded.
     cause: The connection or its registry had a passing fault.
     fix: Run again. If it lasts, check the engine's connection and its proxy settings.

@@ -10,7 +10,7 @@ kinds:
       - &no-account 'Service ?account:? \S+ (does not exist|doesn''t exist|(was )?not found)|Unknown service account'
       - &act-as 'iam\.serviceaccounts\.actAs|permission to act as (the )?service account|does not have permission to act as'
     when: new-account
-    patience: 10m
+    retry_for: 10m
     summary: A service account that was just created is not known everywhere yet.
     cause: IAM changes usually take 2 minutes to reach every server, and sometimes 7 or more.
     fix: |
@@ -23,7 +23,7 @@ kinds:
       - &no-agent 'Service account (?P<account>service-(?P<project>\d+)@gcp-sa-(?P<product>[a-z0-9-]+)\.iam\.gserviceaccount\.com) (does not exist|(was )?not found)'
       - &no-default 'Service account \S*?(?P<account>(?P<project>\d+)-(?P<product>compute)@developer\.gserviceaccount\.com)\S? (does not exist|(was )?not found)'
     when: new-api
-    patience: 3m # Google makes some agents only on first use, which no wait brings about
+    retry_for: 3m # Google makes some agents only on first use, which no wait brings about
     summary: Google has not created its account ${account} yet.
     cause: The account comes with an API that was only just enabled.
     fix: |
@@ -76,7 +76,7 @@ kinds:
       - '\betag\b.{0,80}(did not match|does not match|mismatch|is stale|out of date)'
       - '(setting|applying) IAM policy.{0,300}Error 412.{0,120}conditionNotMet'
     unless: ['permitted customer|public access prevention']
-    patience: 2m
+    retry_for: 2m
     summary: Two changes to one IAM policy collided.
     cause: A policy is read, changed and written as a whole, and something else wrote it in between.
     fix: |
@@ -86,7 +86,7 @@ kinds:
   - id: gcp-resource-busy
     example: "Error 409: Conflict for resource 'web': version '1' was specified but current version is '2'."
     match: ['Conflict for resource \S+.{0,60}version \S+ was specified but current version', 'another operation was already in progress|\boperationInProgress']
-    patience: 3m
+    retry_for: 3m
     summary: Something else was changing the same resource.
     cause: Google takes one change to it at a time.
     fix: Run again when that change has ended. If it keeps happening, look for another deploy to the same resource.
@@ -170,7 +170,7 @@ kinds:
       - 'Quota.{0,200}per[ _-]?(minute|second|100 ?seconds|min\b)|rateLimitExceeded|RATE_LIMIT_EXCEEDED|Operation rate exceeded'
       - '(Error|HTTPError|status:|status code|HTTP) 429\b|429 Too Many Requests|\btoomanyrequests\b|Error 403: (User )?Rate Limit Exceeded'
     unless: ['\bError 40[049]\b|-exec provisioner error|^(Error: )?(Invalid|Unsupported)\b']
-    patience: 3m # these quotas refill each minute, or each 100 seconds
+    retry_for: 3m # these quotas refill each minute, or each 100 seconds
     summary: Google Cloud asks for fewer requests.
     cause: A limit on requests in a minute was reached. With a user's sign-in and no quota project, that limit is shared with strangers.
     fix: |

@@ -37,7 +37,7 @@ kinds:
       - '"code": 50[0234],'
     cloud: google
     vague: true
-    patience: 2m
+    retry_for: 2m
     summary: The server had a passing fault.
     cause: It answered that it could not serve the request just now. Nothing is wrong with the request.
     fix: |
@@ -49,7 +49,7 @@ kinds:
     match: ['blob[ _]upload[ _](unknown|invalid)|\bunknown blob\b|blob unknown to registry|MANIFEST_BLOB_UNKNOWN']
     cloud: google
     vague: true
-    patience: 2m
+    retry_for: 2m
     summary: The registry lost track of an upload.
     cause: The push was cut off or took too long, and its session ended.
     fix: Push again. The layers that arrived are not sent twice, and nothing has to be built again.
@@ -57,7 +57,7 @@ kinds:
   - id: docker-stalled
     example: "the Docker engine: nothing was sent or received for 60 seconds"
     match: ['the Docker engine: nothing was sent or received for']
-    patience: 10s
+    retry_for: 10s
     summary: The Docker engine has stopped answering.
     cause: It may be short of memory or disk space, or its virtual machine may be paused.
     fix: |
@@ -68,7 +68,7 @@ kinds:
     example: "pushing to us-central1-docker.pkg.dev: nothing was sent or received for 60 seconds"
     match: ['nothing was sent or received for']
     # Only the pauses between attempts count against it, and each attempt takes a minute.
-    patience: 15s
+    retry_for: 15s
     summary: The server did not answer for a minute.
     cause: The connection was made, and then stood still. A proxy, a VPN or a firewall may be dropping its packets, or the server is overloaded.
     fix: Check your connection and any proxy, then run again. Layers that have been pushed are not sent twice.
@@ -77,7 +77,7 @@ kinds:
     example: "dial tcp 192.0.2.1:443: connect: connection refused"
     match: ['(dial|proxyconnect) tcp.{0,120}(connection refused|actively refused)']
     vague: true
-    patience: 10s
+    retry_for: 10s
     summary: The server refused the connection.
     cause: Nothing listens at that address, which is more often a proxy's or a custom endpoint's than the cloud's.
     fix: Check HTTPS_PROXY, and any custom endpoint that you have set.
@@ -86,7 +86,7 @@ kinds:
     example: "dial tcp [2001:db8::1]:443: connect: cannot assign requested address"
     match: ['cannot assign requested address']
     vague: true
-    patience: 2m
+    retry_for: 2m
     summary: The connection could not be made.
     cause: An IPv6 address was tried on a machine without IPv6. This comes and goes in Cloud Shell.
     fix: Run again. If it lasts, map the cloud's host names to IPv4 addresses in /etc/hosts, or use another machine.
@@ -101,7 +101,7 @@ kinds:
       - 'HTTP/1\.x transport connection broken|server closed idle connection|tls: bad record MAC'
     unless: ['syntax error|unexpected EOF while']
     vague: true
-    patience: 2m
+    retry_for: 2m
     summary: The connection broke off.
     cause: The network, a proxy or the server dropped it, or did not answer in time.
     fix: Check your connection, then run again.

@@ -22,7 +22,7 @@
 #                in-run: tfhatch is running Terraform; building: a build has failed
 #   in_builds    look for it in a build's output too
 #   urgent       it leads, whatever else has failed
-#   patience     how long to keep retrying; without it the failure is permanent
+#   retry_for    how long to keep retrying; without it the failure is permanent
 #   needs_input  exit with 2, as for bad input
 #   summary, cause, fix
 #

@@ -88,9 +88,9 @@ func readPaste(io streams) (string, *runner.Failure) {
 
 func knownReport(found diagnose.Diagnosis) []runner.Section {
 	retry := "No. Follow the fix first."
-	if found.Patience > 0 {
-		span := fmt.Sprintf("%.0f seconds", found.Patience.Seconds())
-		if minutes := found.Patience.Minutes(); minutes >= 2 {
+	if found.RetryFor > 0 {
+		span := fmt.Sprintf("%.0f seconds", found.RetryFor.Seconds())
+		if minutes := found.RetryFor.Minutes(); minutes >= 2 {
 			span = fmt.Sprintf("%.0f minutes", minutes)
 		}
 		retry = "Yes, for up to " + span + "."
@@ -133,7 +133,7 @@ func orNull(text string) *string {
 
 func writeExplanation(io streams, found diagnose.Diagnosis, text string) error {
 	e := explanation{
-		Schema: 1, ID: orNull(found.ID), Retry: found.Patience > 0,
+		Schema: 1, ID: orNull(found.ID), Retry: found.RetryFor > 0,
 		Summary: orNull(found.Summary), Cause: orNull(found.Cause), Fix: orNull(found.Fix),
 	}
 	if found.ID == "" {

@@ -59,8 +59,8 @@ type Config struct {
 	Outer Role
 	// Hide is told every secret before it is used.
 	Hide func(secret string)
-	// Patience is how long a request may stand still. Zero is stall.Limit.
-	Patience time.Duration
+	// StallLimit is how long a request may stand still. Zero is stall.Limit.
+	StallLimit time.Duration
 }
 
 // Account is a signed-in identity. It is safe for concurrent use.
@@ -95,7 +95,7 @@ func SignIn(ctx context.Context, config Config) (*Account, error) {
 	}
 	a.Region, a.Source, a.renewable, a.keys = found.region, found.source, found.renewable, found.sdk.Credentials
 	a.sdk = found.sdk.Copy()
-	a.sdk.Credentials, a.sdk.HTTPClient = aws.CredentialsProviderFunc(a.credentials), withoutDeadline(a.sdk.HTTPClient, config.Patience)
+	a.sdk.Credentials, a.sdk.HTTPClient = aws.CredentialsProviderFunc(a.credentials), withoutDeadline(a.sdk.HTTPClient, config.StallLimit)
 	if a.ID, a.ARN, err = a.caller(ctx, found.sdk); err != nil {
 		return nil, err
 	}

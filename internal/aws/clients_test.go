@@ -21,7 +21,7 @@ func TestAStateThatStopsHalfwayIsGivenUpOn(t *testing.T) {
 	defer site.Close()
 	account, err := SignIn(t.Context(), Config{
 		Login: Login{Region: "eu-west-1", AccessKey: "made-up", SecretKey: "made-up", PathStyle: true, Endpoints: map[string]string{"s3": site.URL}},
-		Dir:   f.dir, Patience: 100 * time.Millisecond,
+		Dir:   f.dir, StallLimit: 100 * time.Millisecond,
 	})
 	if err != nil {
 		t.Fatal(err)

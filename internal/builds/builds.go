@@ -31,7 +31,7 @@ type Deploy struct {
 	// ChoseName and ChoseTag are set for the parts of it that tfhatch chose, and the project's builds cannot know.
 	ChoseName, ChoseTag bool
 	Project, Region     string
-	InAccount             bool // Project is an account, as on AWS
+	InAccount           bool // Project is an account, as on AWS
 	// Names are the environment's, and OtherNames those of the project's other environments, as far as they show.
 	Names, OtherNames []string
 	// IsOneOfSeveral is set where the project has other environments, with or without a name.

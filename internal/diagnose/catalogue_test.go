@@ -165,8 +165,8 @@ var commands = regexp.MustCompile(`(?m)(?:^  .*\n)+`)
 func entry(k *kind) string {
 	d := (&finding{kind: k}).diagnosis()
 	verdict := "Not retried."
-	if d.Patience > 0 {
-		verdict = "Retried for " + strings.Replace(d.Patience.String(), "m0s", "m", 1) + "."
+	if d.RetryFor > 0 {
+		verdict = "Retried for " + strings.Replace(d.RetryFor.String(), "m0s", "m", 1) + "."
 	}
 	if k.When != "" && (k.When != "aws" || homeOf(k.ID).Cloud != aws) {
 		d.Summary = cases[k.When].words + ": " + d.Summary

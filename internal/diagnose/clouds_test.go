@@ -111,8 +111,8 @@ func TestTheRunDecidesBetweenLookAlikesOnAWS(t *testing.T) {
 		{"dial tcp 127.0.0.1:6543: connect: connection refused", Situation{Backend: "pg"}, "pg-unreachable", false},
 		{`Get "https://r.example/v2/": dial tcp 127.0.0.1:443: connect: connection refused`, Situation{Backend: "pg"}, "network-refused", true},
 	} {
-		if got, _ := Diagnose(c.text, c.situation); got.ID != c.id || (got.Patience > 0) != c.transient {
-			t.Errorf("%q is %q with patience %v, want %q", c.text, got.ID, got.Patience, c.id)
+		if got, _ := Diagnose(c.text, c.situation); got.ID != c.id || (got.RetryFor > 0) != c.transient {
+			t.Errorf("%q is %q with patience %v, want %q", c.text, got.ID, got.RetryFor, c.id)
 		}
 	}
 }

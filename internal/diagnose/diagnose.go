@@ -16,7 +16,7 @@ type Diagnosis struct {
 	Cause   string `yaml:"cause"`
 	// Fix has each command or link on an indented line of its own.
 	Fix        string        `yaml:"fix"`
-	Patience   time.Duration `yaml:"patience"` // zero for a permanent failure
+	RetryFor   time.Duration `yaml:"retry_for"` // zero for a permanent failure
 	NeedsInput bool          `yaml:"needs_input"`
 }
 
@@ -106,10 +106,10 @@ func leading(passages []passage, situation Situation) *finding {
 			anyUnknown = anyUnknown || p.role == statedError
 		case found.kind.Urgent:
 			stated = found // the last one says what became of the state
-		case found.kind.Patience > 0:
+		case found.kind.RetryFor > 0:
 			// Beside a stated error, a passing fault in the log is one that has passed.
 			counts := p.role != stepOutput && (p.role == statedError || !anyError)
-			if counts && (passing == nil || found.kind.Patience > passing.kind.Patience) {
+			if counts && (passing == nil || found.kind.RetryFor > passing.kind.RetryFor) {
 				passing = found
 			}
 		case p.role == statedError:

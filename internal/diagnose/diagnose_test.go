@@ -77,8 +77,8 @@ func TestReleasedIDsStay(t *testing.T) {
 	}
 	for _, c := range cases {
 		got, _ := Diagnose(c.text, c.situation)
-		if got.ID != c.id || (got.Patience > 0) != c.transient {
-			t.Errorf("%q is %q with patience %v, want %q", c.text, got.ID, got.Patience, c.id)
+		if got.ID != c.id || (got.RetryFor > 0) != c.transient {
+			t.Errorf("%q is %q with patience %v, want %q", c.text, got.ID, got.RetryFor, c.id)
 		}
 	}
 }
@@ -119,8 +119,8 @@ func TestTheSituationDecidesBetweenLookAlikes(t *testing.T) {
 		{"#5 0.2 " + apiOff, Situation{Building: true, EnablesAPI: enablesRun}, "", 0},
 	} {
 		got, _ := Diagnose(c.text, c.situation)
-		if got.ID != c.id || got.Patience < c.atLeast || c.atLeast == 0 && got.Patience > 0 {
-			t.Errorf("%q is %q with patience %v, want %q with %v", c.text, got.ID, got.Patience, c.id, c.atLeast)
+		if got.ID != c.id || got.RetryFor < c.atLeast || c.atLeast == 0 && got.RetryFor > 0 {
+			t.Errorf("%q is %q with patience %v, want %q with %v", c.text, got.ID, got.RetryFor, c.id, c.atLeast)
 		}
 	}
 }

@@ -30,8 +30,8 @@ func wordings(t testing.TB) []wording {
 
 func TestWordings(t *testing.T) {
 	for _, w := range wordings(t) {
-		if got, _ := Diagnose(w.text, Situation{}); got.ID != w.id || (got.Patience > 0) != w.retry {
-			t.Errorf("got %q with patience %v, want %q, for:\n%s", got.ID, got.Patience, w.id, w.text)
+		if got, _ := Diagnose(w.text, Situation{}); got.ID != w.id || (got.RetryFor > 0) != w.retry {
+			t.Errorf("got %q with patience %v, want %q, for:\n%s", got.ID, got.RetryFor, w.id, w.text)
 		}
 	}
 }
@@ -56,7 +56,7 @@ func TestPresentationDoesNotChangeADiagnosis(t *testing.T) {
 			shown, cutInWords := present(rand.New(rand.NewPCG(uint64(seed), uint64(i))), text)
 			got, _ := Diagnose(shown, Situation{})
 			// One cut through a value can look just like a wrap between two words.
-			if got.ID != want.ID || got.Patience != want.Patience || !cutInWords && got != want {
+			if got.ID != want.ID || got.RetryFor != want.RetryFor || !cutInWords && got != want {
 				t.Errorf("seed %d: got %+v, want %+v, for:\n%s", seed, got, want, shown)
 				break
 			}

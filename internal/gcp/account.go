@@ -43,8 +43,8 @@ type Config struct {
 	Dir          string // where Terraform runs
 	// Hide is told every secret before it is used.
 	Hide func(secret string)
-	// Patience is how long a request may stand still. Zero is stall.Limit.
-	Patience time.Duration
+	// StallLimit is how long a request may stand still. Zero is stall.Limit.
+	StallLimit time.Duration
 }
 
 // Account is a signed-in identity. It is safe for concurrent use.
@@ -76,13 +76,13 @@ type Account struct {
 func SignIn(ctx context.Context, config Config) (*Account, error) {
 	config.Hide(config.Login.AccessToken)
 	a := &Account{Source: config.Login.describe(), config: config}
-	a.client = &http.Client{Transport: stall.Transport{Send: authorised{a, newTransport()}.RoundTrip, Limit: config.Patience}}
+	a.client = &http.Client{Transport: stall.Transport{Send: authorised{a, newTransport()}.RoundTrip, Limit: config.StallLimit}}
 	if err := cmp.Or(a.readCredentials(), a.makeClients(ctx)); err != nil {
 		return nil, err
 	}
 	if a.identity.origin == metadataServer {
 		// It may have no account to give.
-		if _, err := stall.Call(ctx, config.Patience, "the metadata server", a.identity.base.Token); err != nil {
+		if _, err := stall.Call(ctx, config.StallLimit, "the metadata server", a.identity.base.Token); err != nil {
 			return nil, ErrNoCredentials
 		}
 	}

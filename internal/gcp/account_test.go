@@ -23,7 +23,7 @@ func TestAStateOrATokenThatStopsHalfwayIsGivenUpOn(t *testing.T) {
 	key := regexp.MustCompile(`http://[\d.:]+`).ReplaceAllString(mintingKey(t, 3600), site.URL)
 	for name, login := range map[string]Login{"state": {AccessToken: "made-up"}, "token": {Credentials: key}} {
 		account, err := SignIn(t.Context(), Config{
-			Login: login, Endpoints: Endpoints{Storage: site.URL}, Hide: func(string) {}, Patience: 100 * time.Millisecond,
+			Login: login, Endpoints: Endpoints{Storage: site.URL}, Hide: func(string) {}, StallLimit: 100 * time.Millisecond,
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -19,7 +19,7 @@ const userInfoURL = "https://openidconnect.googleapis.com/v1/userinfo"
 // Token returns an access token. Where the credentials allow it, the token has minutes left at least.
 func (a *Account) Token(ctx context.Context) (string, error) {
 	// The wait for the lock counts, so that those who queue behind a hanging call do not each hang in turn.
-	return stall.Call(ctx, a.config.Patience, "signing in to Google", a.currentToken)
+	return stall.Call(ctx, a.config.StallLimit, "signing in to Google", a.currentToken)
 }
 
 func (a *Account) currentToken(ctx context.Context) (string, error) {
@@ -150,6 +150,6 @@ func (a *Account) Env(ctx context.Context) (map[string]string, error) {
 	token, err := a.Token(ctx)
 	return map[string]string{
 		"GOOGLE_OAUTH_ACCESS_TOKEN": token,
-		"GOOGLE_CREDENTIALS": "", "GOOGLE_CLOUD_KEYFILE_JSON": "", "GCLOUD_KEYFILE_JSON": "", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "",
+		"GOOGLE_CREDENTIALS":        "", "GOOGLE_CLOUD_KEYFILE_JSON": "", "GCLOUD_KEYFILE_JSON": "", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "",
 	}, err
 }

@@ -140,8 +140,8 @@ func (j *Journal) Note(creation Creation) {
 	j.add(record{Creation: &creation})
 }
 
-// Settle drops the creations at these addresses.
-func (j *Journal) Settle(addresses ...string) {
+// Clear drops the creations at these addresses.
+func (j *Journal) Clear(addresses ...string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, address := range addresses {

@@ -121,7 +121,7 @@ func TestWhenACommandCanHaveLocked(t *testing.T) {
 		if left, _ := Read(dir); len(left.Creations) != 1 || j.Err() != nil {
 			t.Errorf("left %+v, %v", left, j.Err())
 		}
-		j.Settle("a.b")
+		j.Clear("a.b")
 		if files, _ := os.ReadDir(dir); len(files) != 0 {
 			t.Errorf("left %v", files)
 		}
@@ -139,7 +139,7 @@ func TestHeirsAndDamageLastUntilTheyAreSettled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	j.Settle("another.address")
+	j.Clear("another.address")
 	if rewritten, _ := os.ReadFile(path); string(rewritten) != string(data) {
 		t.Errorf("it was rewritten as\n%s", rewritten)
 	}

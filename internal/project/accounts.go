@@ -44,10 +44,10 @@ func revisionOf(resourceType string, workload cty.Value) cty.Value {
 	return digOr(cty.DynamicVal, workload, containers[:len(containers)-1]...)
 }
 
-func (r resourceInstance) email() sketch {
+func (r resourceInstance) email() partialString {
 	project := r.project()
 	if domain, name, isScoped := strings.Cut(project.text(), ":"); isScoped {
-		project = sketch(name + "." + domain)
+		project = partialString(name + "." + domain)
 	}
 	return r.attr("account_id") + "@" + project + ".iam.gserviceaccount.com"
 }

@@ -38,7 +38,7 @@ func (r *Root) EnabledAPIs() (apis []API, complete bool) {
 	defer done()
 
 	complete = !root.mayRun("services enable")
-	add := func(by resourceInstance, project, name sketch) {
+	add := func(by resourceInstance, project, name partialString) {
 		if name.text() == "" {
 			complete = false
 		} else {
@@ -59,14 +59,14 @@ func (r *Root) EnabledAPIs() (apis []API, complete bool) {
 			project = call.factoryProject()
 		}
 		for _, name := range slices.Concat(digItems(inputs, "activate_apis"), dig(inputs, "activate_api_identities", "api")) {
-			add(call, project, sketchOf(name))
+			add(call, project, partialOf(name))
 		}
 	}
 	return lists.Distinct(apis), complete
 }
 
 // factoryProject is the ID of the project that a call of the factory creates, or "".
-func (r resourceInstance) factoryProject() sketch {
+func (r resourceInstance) factoryProject() partialString {
 	if cmp.Or(r.attr("random_project_id"), "false") != "false" || r.block.has("prefix") {
 		return ""
 	}

@@ -65,7 +65,7 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 				Fix: "Give all values as TF_VAR_* or in terraform.tfvars.",
 			}
 		case in.Tofu:
-			value = blur(s.eval(expr, nil))
+			value = unknownIfPartial(s.eval(expr, nil))
 		case diags.HasErrors():
 			return &diag.Error{
 				Place: placeOf(expr.Range()), Summary: "Terraform allows no variables or functions in a backend block.",
@@ -78,7 +78,7 @@ func (r *Root) readBackend(s *scope, in Inputs) error {
 		values[child.kind] = s.body(child, nil) // such as workspaces, which chooses the state
 	}
 	// Terraform's manual writes bucket = "" for a value that is to come from --backend-config.
-	lacksLocation := digSketch(cty.ObjectVal(values), "bucket") == "" || digSketch(cty.ObjectVal(values), "key") == ""
+	lacksLocation := digPartial(cty.ObjectVal(values), "bucket") == "" || digPartial(cty.ObjectVal(values), "key") == ""
 	extra, err := extraBackendConfig(in.BackendConfig)
 	if err != nil {
 		return err

@@ -72,7 +72,7 @@ func (b *block) inner(kind string) []*block {
 			child := &block{kind: kind, place: placeOf(object.Range()), attrs: map[string]hcl.Expression{}}
 			for _, pair := range pairs {
 				name, _ := pair.Key.Value(nil)
-				child.attrs[sketchOf(name).text()] = pair.Value
+				child.attrs[partialOf(name).text()] = pair.Value
 			}
 			found = append(found, child)
 		}

@@ -15,16 +15,16 @@ import (
 
 var unfitForImageName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func imageName(text sketch) sketch {
+func imageName(text partialString) partialString {
 	if !text.isKnown() {
 		return text
 	}
-	return sketch(strings.Trim(unfitForImageName.ReplaceAllString(strings.ToLower(string(text)), "-"), "-"))
+	return partialString(strings.Trim(unfitForImageName.ReplaceAllString(strings.ToLower(string(text)), "-"), "-"))
 }
 
 // chooseName names an image after its workload. Images that come from different
 // variables, or from none, may be different programs, and so never share a name.
-func (r *Root) chooseName(slot Slot, variable string) sketch {
+func (r *Root) chooseName(slot ContainerRef, variable string) partialString {
 	name, labels := slot.name, labelsIn(slot.Workload.Address)
 	if name == "" || name.isComputed() {
 		name = ""
@@ -38,7 +38,7 @@ func (r *Root) chooseName(slot Slot, variable string) sketch {
 	chosen := name
 	for n := 1; cmp.Or(r.nameOwners[chosen], owner) != owner; n++ {
 		if chosen = name + "-" + imageName(append(labels, "app")[0]); n > 1 {
-			chosen += sketch(fmt.Sprint("-", n))
+			chosen += partialString(fmt.Sprint("-", n))
 		}
 	}
 	r.nameOwners[chosen] = owner
@@ -47,12 +47,12 @@ func (r *Root) chooseName(slot Slot, variable string) sketch {
 
 // chooseReference puts an image in the repository that suits it best. It is false if there is none.
 func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
-	slot := image.Slots[0]
+	slot := image.Containers[0]
 	name := r.chooseName(slot, variable)
 	image.Name, image.Chosen = name.text(), true
 
 	if given, ok := in.ImageRefs[image.Name]; ok {
-		at, _ := r.imageAt(imageref.Split(sketch(given)))
+		at, _ := r.imageAt(imageref.Split(partialString(given)))
 		image.reference, image.Ref, image.FromRegistryURI = at.reference, given, false
 		image.repository, image.Repository, image.Undeclared = at.repository, at.Repository, at.Undeclared
 		return true
@@ -70,7 +70,7 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool { return string(d.location) == slot.Workload.Location })
 	// In ECR a repository is named after its one image.
 	candidates = checkout.Preferring(candidates, func(d declaredRepository) bool {
-		return d.isECR && strings.Contains(string("-"+name+"-"+imageName(sketch(variable))+"-"), string("-"+imageName(shortName(d.id))+"-"))
+		return d.isECR && strings.Contains(string("-"+name+"-"+imageName(partialString(variable))+"-"), string("-"+imageName(shortName(d.id))+"-"))
 	})
 	for word := range strings.SplitSeq(image.Name, "-") {
 		candidates = checkout.Preferring(candidates, mentions(word))
@@ -78,7 +78,7 @@ func (r *Root) chooseReference(image *Image, variable string, in Inputs) bool {
 	if r.Cloud == AWS {
 		image.repository, image.reference = r.chooseInECR(candidates, name, in)
 	} else {
-		image.repository = candidates[0].repositorySketch
+		image.repository = candidates[0].partialRepository
 		path := image.repository.uriAt(artifactRegistryHost) + "/" + name
 		image.reference = reference{Path: path, Tag: r.defaultTag(path, image.repository, in)}
 	}

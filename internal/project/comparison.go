@@ -158,7 +158,7 @@ func (p *pair) confirm(renames []Rename) {
 	for _, r := range renames {
 		old, now := strings.ToLower(r.Old), strings.ToLower(r.New)
 		for _, times := range []int{1, -1} {
-			if name := sketch(strings.Replace(string(p.held.name), old, now, times)); p.named.name.mayEqual(name) {
+			if name := partialString(strings.Replace(string(p.held.name), old, now, times)); p.named.name.mayEqual(name) {
 				p.held.name = name
 			}
 		}
@@ -276,7 +276,7 @@ func countVotes(pairs []pair) (v votes) {
 // parents are the other names in an object's ID, such as a service's cluster or a database's instance.
 func (o Object) parents() (names []string) {
 	parts := strings.FieldsFunc(o.id, func(r rune) bool { return r == '/' || r == ':' })
-	if resource := parseARN(sketch(o.id)).resource; resource != "" {
+	if resource := parseARN(partialString(o.id)).resource; resource != "" {
 		parts = strings.Split(string(resource), "/")[1:]
 	}
 	for i, part := range parts {

@@ -13,9 +13,9 @@ import (
 
 // ECS takes its containers as JSON text, in which much is unknown before an apply.
 
-// jsonEncode gives a sketch, with a hole in quotes for each value that is unknown.
+// jsonEncode gives a partial string, with a hole in quotes for each value that is unknown.
 func jsonEncode(args []cty.Value) (cty.Value, error) {
-	if !blur(args[0]).IsKnown() {
+	if !unknownIfPartial(args[0]).IsKnown() {
 		return cty.UnknownVal(cty.String), nil
 	}
 	return stdlib.JSONEncode(withHoles(args[0]))
@@ -45,7 +45,7 @@ var (
 )
 
 // imagesInJSON gives the image of each container in a list of definitions, or in a single one.
-func imagesInJSON(definitions sketch) []sketch {
+func imagesInJSON(definitions partialString) []partialString {
 	// A template leaves holes for numbers and lists too, and a hole's name may have quotes.
 	text := holePattern.ReplaceAllStringFunc(string(definitions), strings.NewReplacer(`"`, "", `\`, "").Replace)
 	text = stringOrHole.ReplaceAllStringFunc(text, func(found string) string {
@@ -58,9 +58,9 @@ func imagesInJSON(definitions sketch) []sketch {
 	if json.Unmarshal([]byte(text), &containers) != nil {
 		return imagesInFragments(text)
 	}
-	var images []sketch
+	var images []partialString
 	for _, definition := range containers {
-		var container struct{ Image *sketch } // in either case, as the provider reads it
+		var container struct{ Image *partialString } // in either case, as the provider reads it
 		if json.Unmarshal(definition, &container) != nil || container.Image == nil {
 			images = append(images, unknownText)
 		} else {
@@ -71,15 +71,15 @@ func imagesInJSON(definitions sketch) []sketch {
 }
 
 // imagesInFragments is for text that is no list as it stands, as when a hole stands for several entries.
-func imagesInFragments(text string) []sketch {
-	var images []sketch
+func imagesInFragments(text string) []partialString {
+	var images []partialString
 	for _, match := range imageEntry.FindAllStringSubmatch(text, -1) {
 		image := unknownText
 		_ = json.Unmarshal([]byte(match[1]), &image) // it stays unknown
 		images = append(images, image)
 	}
 	if images == nil {
-		return []sketch{unknownText}
+		return []partialString{unknownText}
 	}
 	return images
 }

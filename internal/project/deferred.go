@@ -25,7 +25,7 @@ func (r *Root) Defers(configAddress string) bool {
 }
 
 // waitingForImages gives the reason for each node that itself needs an image, and the containers of the workloads among them.
-func (r *Root) waitingForImages() (reasons map[string]string, workloads []Slot) {
+func (r *Root) waitingForImages() (reasons map[string]string, workloads []ContainerRef) {
 	reasons = map[string]string{}
 	for _, read := range r.imageReads {
 		if !slices.ContainsFunc(r.SelfPushed, func(i Image) bool { return r.graph.dependsOn(read.configAddress, i.PushedBy) }) {
@@ -41,7 +41,7 @@ func (r *Root) waitingForImages() (reasons map[string]string, workloads []Slot) 
 				reasons["var."+variable.Name] = "holds a digest"
 			}
 		}
-		for _, slot := range image.Slots {
+		for _, slot := range image.Containers {
 			switch {
 			case image.PushedBy == "":
 				reasons[slot.configAddress] = "runs an image that must be pushed first"
@@ -86,7 +86,7 @@ func (t *tree) appliesAny(wanted func(*block) bool) (found bool) {
 	return found
 }
 
-// holdBack fills in Deferred, Targets, Gates and EarlyOutputs.
+// holdBack fills in Deferred, Targets, ExternalSteps and EarlyOutputs.
 func (r *Root) holdBack(root *scope) {
 	reasons, waiting := r.waitingForImages()
 	// A reference explains better than a name, so names count only for the rest.
@@ -97,10 +97,10 @@ func (r *Root) holdBack(root *scope) {
 		}
 	}
 	heldForImages := r.heldFor(reasons)
-	for _, gate := range r.inputs.Gates {
+	for _, gate := range r.inputs.ExternalSteps {
 		waiting := r.waitingAt(gate, root.tree)
 		if len(waiting) > 0 || gate.Everything {
-			r.Gates = append(r.Gates, gate.ID)
+			r.ExternalSteps = append(r.ExternalSteps, gate.ID)
 		}
 		for address, reason := range waiting {
 			reasons[address] = cmp.Or(reasons[address], reason)
@@ -176,11 +176,11 @@ func workloadNamePath(resourceType string) []string {
 
 // namersOf finds the resources that name a waiting workload by a string.
 // Terraform's own graph has no edge for those.
-func (r *Root) namersOf(root *scope, slots []Slot) map[string]string {
+func (r *Root) namersOf(root *scope, slots []ContainerRef) map[string]string {
 	if len(slots) == 0 || r.Cloud == AWS {
 		return r.namersOfWaiting(slots)
 	}
-	var waiting []sketch
+	var waiting []partialString
 	for _, slot := range slots {
 		waiting = append(waiting, slot.name)
 	}
@@ -197,7 +197,7 @@ func (r *Root) namersOf(root *scope, slots []Slot) map[string]string {
 		address := resource.configAddress()
 		_, refers := refersToWorkload[address]
 		for _, value := range dig(resource.value(), workloadNamePath(resource.block.labels[0])...) {
-			switch name := sketch(path.Base(string(sketchOf(value)))); {
+			switch name := partialString(path.Base(string(partialOf(value)))); {
 			case name.hasText() && slices.Contains(waiting, name):
 				namers[address] = "the workload " + name.String()
 			case namers[address] == "" && !refers && slices.ContainsFunc(waiting, name.mayEqual):

@@ -23,31 +23,31 @@ var (
 )
 
 // ecrRepositoryOf is the private ECR repository that the reference lies in, if it does.
-func ecrRepositoryOf(ref reference) (repositorySketch, bool) {
+func ecrRepositoryOf(ref reference) (partialRepository, bool) {
 	match := ecrRef.FindStringSubmatch(string(ref.Path))
 	if match == nil {
-		return repositorySketch{}, false
+		return partialRepository{}, false
 	}
-	domain := sketch(match[3])
-	if domain != "on.aws" && !slices.ContainsFunc(partitions, func(p partition) bool { return domain.mayEqual(sketch(p.domain)) }) {
-		return repositorySketch{}, false
+	domain := partialString(match[3])
+	if domain != "on.aws" && !slices.ContainsFunc(partitions, func(p partition) bool { return domain.mayEqual(partialString(p.domain)) }) {
+		return partialRepository{}, false
 	}
-	return repositorySketch{project: sketch(match[1]), location: sketch(match[2]), id: sketch(match[4]), isECR: true}, true
+	return partialRepository{project: partialString(match[1]), location: partialString(match[2]), id: partialString(match[4]), isECR: true}, true
 }
 
-func (r repositorySketch) ecrURI() sketch {
-	return r.project + ".dkr.ecr." + r.location + "." + sketch(partitionOf(r.location).domain) + "/" + r.id
+func (r partialRepository) ecrURI() partialString {
+	return r.project + ".dkr.ecr." + r.location + "." + partialString(partitionOf(r.location).domain) + "/" + r.id
 }
 
 // ecrRepository is the one that a resource, a data source or a module names in an argument.
-func (r resourceInstance) ecrRepository(attr string) repositorySketch {
-	return repositorySketch{project: cmp.Or(r.attr("registry_id"), r.awsAccount()), location: r.awsRegion(), id: r.nameIn(attr), isECR: true}
+func (r resourceInstance) ecrRepository(attr string) partialRepository {
+	return partialRepository{project: cmp.Or(r.attr("registry_id"), r.awsAccount()), location: r.awsRegion(), id: r.nameIn(attr), isECR: true}
 }
 
 func (r resourceInstance) ecrRepositoryValue() bindings {
 	repo := r.ecrRepository("name")
 	partition, _ := r.awsPartition()
-	return awsValue(map[string]sketch{
+	return awsValue(map[string]partialString{
 		"name": repo.id, "id": repo.id, "registry_id": repo.project, "region": repo.location, "repository_url": repo.ecrURI(),
 		"arn": "arn:" + partition + ":ecr:" + repo.location + ":" + repo.project + ":repository/" + repo.id,
 	}, `encryption_configuration force_delete image_scanning_configuration image_tag_mutability image_tag_mutability_exclusion_filter
@@ -55,7 +55,7 @@ func (r resourceInstance) ecrRepositoryValue() bindings {
 }
 
 // ecrImageRead is the image that a data source looks up. One that asks for the most recent finds what is pushed as latest.
-func (r resourceInstance) ecrImageRead() sketch {
+func (r resourceInstance) ecrImageRead() partialString {
 	ref := reference{Path: r.ecrRepository("repository_name").ecrURI(), Tag: r.attr("image_tag"), Digest: r.attr("image_digest")}
 	if ref.Tag+ref.Digest == "" {
 		ref.Tag = "latest"
@@ -66,14 +66,14 @@ func (r resourceInstance) ecrImageRead() sketch {
 // ecrImageValue gives image_uri by tag, as the image must be pushed. Terraform will find it by digest.
 func (r resourceInstance) ecrImageValue() bindings {
 	repo := r.ecrRepository("repository_name")
-	return awsValue(map[string]sketch{
+	return awsValue(map[string]partialString{
 		"image_uri": r.ecrImageRead(), "image_tag": r.nameIn("image_tag"), "repository_name": repo.id, "registry_id": repo.project,
 	}, "image_digest image_pushed_at image_size_in_bytes image_tags most_recent")
 }
 
 func (r resourceInstance) ecrCacheValue() bindings {
 	prefix := r.nameIn("ecr_repository_prefix")
-	return awsValue(map[string]sketch{"ecr_repository_prefix": prefix, "id": prefix, "registry_id": r.awsAccount()},
+	return awsValue(map[string]partialString{"ecr_repository_prefix": prefix, "id": prefix, "registry_id": r.awsAccount()},
 		"credential_arn custom_role_arn upstream_registry_url upstream_repository_prefix")
 }
 
@@ -89,7 +89,7 @@ func (r *Root) readECRRepositories(root *scope, in Inputs) {
 			}
 		}
 		r.repositories = append(r.repositories, declaredRepository{
-			repositorySketch: resource.ecrRepository(attr), configAddress: resource.configAddress(), place: resource.block.place, takesImages: true,
+			partialRepository: resource.ecrRepository(attr), configAddress: resource.configAddress(), place: resource.block.place, takesImages: true,
 		})
 	}
 	for _, rule := range root.resources(ofType(ecrCacheType)) {
@@ -102,32 +102,32 @@ func (r *Root) readECRRepositories(root *scope, in Inputs) {
 
 // isCached reports whether ECR fills a repository itself, from another registry. The rule for
 // that is often made once for a whole account, so the usual prefixes count without one.
-func (r *Root) isCached(repository repositorySketch) bool {
-	under := func(prefix sketch) bool { return strings.HasPrefix(string(repository.id), string(prefix)+"/") }
+func (r *Root) isCached(repository partialRepository) bool {
+	under := func(prefix partialString) bool { return strings.HasPrefix(string(repository.id), string(prefix)+"/") }
 	isDeclared := slices.ContainsFunc(r.repositories, func(d declaredRepository) bool { return d.id == repository.id })
 	return repository.isECR &&
-		(slices.ContainsFunc(r.cachePrefixes, under) || (!isDeclared && slices.ContainsFunc([]sketch{"ecr-public", "docker-hub", "quay", "k8s"}, under)))
+		(slices.ContainsFunc(r.cachePrefixes, under) || (!isDeclared && slices.ContainsFunc([]partialString{"ecr-public", "docker-hub", "quay", "k8s"}, under)))
 }
 
 // isOwnAccount goes, before signing in, by the accounts that the provider names.
-func (r *Root) isOwnAccount(account sketch) bool {
+func (r *Root) isOwnAccount(account partialString) bool {
 	if r.inputs.Account != "" {
 		return string(account) == r.inputs.Account
 	}
 	roles := r.Provider.AWS.Roles
 	return slices.Contains(r.Provider.AWS.AllowedAccounts, string(account)) ||
-		(len(roles) > 0 && parseARN(sketch(roles[len(roles)-1].ARN)).account == account)
+		(len(roles) > 0 && parseARN(partialString(roles[len(roles)-1].ARN)).account == account)
 }
 
 // chooseInECR gives an image a repository of its own if there is one to spare, and else a tag of its own.
-func (r *Root) chooseInECR(candidates []declaredRepository, name sketch, in Inputs) (repositorySketch, reference) {
+func (r *Root) chooseInECR(candidates []declaredRepository, name partialString, in Inputs) (partialRepository, reference) {
 	isTaken := func(d declaredRepository) bool {
-		return slices.ContainsFunc(r.Images, func(i Image) bool { return i.repository == d.repositorySketch })
+		return slices.ContainsFunc(r.Images, func(i Image) bool { return i.repository == d.partialRepository })
 	}
 	chosen := candidates[max(0, slices.IndexFunc(candidates, func(d declaredRepository) bool { return !isTaken(d) }))]
 	ref := reference{Path: chosen.ecrURI()}
-	if ref.Tag = r.defaultTag(ref.Path, chosen.repositorySketch, in); isTaken(chosen) {
+	if ref.Tag = r.defaultTag(ref.Path, chosen.partialRepository, in); isTaken(chosen) {
 		ref.Tag = name + "-" + ref.Tag
 	}
-	return chosen.repositorySketch, ref
+	return chosen.partialRepository, ref
 }

@@ -98,7 +98,7 @@ func TestECRImageLookUp(t *testing.T) {
 func TestTaskDefinitionWithoutService(t *testing.T) {
 	r := readAWS(t, awsBase+task("nightly", apiImage, `runtime_platform { cpu_architecture = "ARM64" }`)+task("untold", "aws_x.y.z"))
 	expect(t, "images", imageRefs(r), []string{ecrImage})
-	expect(t, "image", []any{r.Images[0].Platform, len(r.Images[0].Slots), r.Images[0].Hints()}, []any{"linux/arm64", 0, []string{"api", "nightly"}})
+	expect(t, "image", []any{r.Images[0].Platform, len(r.Images[0].Containers), r.Images[0].Hints()}, []any{"linux/arm64", 0, []string{"api", "nightly"}})
 	expect(t, "nothing waits", []int{len(r.Deferred), len(r.Workloads), len(r.Unresolved)}, []int{0, 0, 0})
 }
 
@@ -138,7 +138,7 @@ func TestOutsideImage(t *testing.T) {
 	r := mustRead(t, write(t, declare("terraform_data", "a")), in)
 
 	image, supplied := r.OutsideImage(ecrImage, "linux/arm64", w)
-	expect(t, "image", []any{supplied, image.Ref, image.Undeclared, image.Platform, image.Place, image.Slots[0].Container}, []any{true, ecrImage, false, "linux/arm64", w.Place, 1})
+	expect(t, "image", []any{supplied, image.Ref, image.Undeclared, image.Platform, image.Place, image.Containers[0].Container}, []any{true, ecrImage, false, "linux/arm64", w.Place, 1})
 	image, supplied = r.OutsideImage(ecrHost+"/shop/api:"+Unknown("env:TAG"), "linux/amd64", w)
 	expect(t, "with a hole", []any{supplied, image.Pattern(), image.Platform}, []any{true, ecrHost + "/shop/api:${env_TAG}", ""})
 	_, supplied = r.OutsideImage("nginx", "", w)

@@ -60,14 +60,14 @@ func (r resourceInstance) deploysIn(provisioner *block, top string) (found []Pro
 	if given := digOr(cty.DynamicVal, settings, "environment"); given.IsKnown() && isMapping(given.Type()) {
 		env = map[string]string{}
 		for name, value := range given.AsValueMap() {
-			env[name] = string(sketchOf(value))
+			env[name] = string(partialOf(value))
 		}
 	}
 	dir := r.scope.root.tree.dir
-	if working := digSketch(settings, "working_dir"); working != "" {
+	if working := digPartial(settings, "working_dir"); working != "" {
 		dir = checkout.Resolve(dir, filepath.FromSlash(string(working)))
 	}
-	for _, command := range commandsOf(digSketch(settings, "command"), dir, top) {
+	for _, command := range commandsOf(digPartial(settings, "command"), dir, top) {
 		if isEcspressoDeploy(command.Words) {
 			found = append(found, Provisioner{r.configAddress(), provisioner.place, commandText(command), append(command.Dirs, dir)[0], env})
 		}
@@ -91,7 +91,7 @@ func isEcspressoDeploy(words []string) bool {
 		case word == "--config" || word == "--envfile" || word == "--ext-str" || word == "--ext-code" || word == "--assume-role-arn" ||
 			word == "--timeout" || word == "--filter-command" || word == "--log-format":
 			i++
-		case !strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "$") && sketch(word).isKnown():
+		case !strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "$") && partialString(word).isKnown():
 			return false // another of its commands
 		}
 	}

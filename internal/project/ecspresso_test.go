@@ -23,7 +23,7 @@ output "all" { value = { cluster = "main", ids = [aws_x.y.id, 7] } }
 		"output.absent": "", "output.all.absent": "", "output": "", "data.x": "", "module.m[0]": "", "": "", "a b": "",
 	} {
 		text, declared := r.Lookup(address)
-		expect(t, address, []any{sketch(text).String(), declared}, []any{want, want != ""})
+		expect(t, address, []any{partialString(text).String(), declared}, []any{want, want != ""})
 	}
 	expect(t, "known", []string{Known("a"), Known("a" + Unknown("b"))}, []string{"a", ""})
 }
@@ -79,7 +79,7 @@ check:
 	} {
 		dir := write(t, declare("terraform_data", "d", `provisioner "local-exec" { command = `+strconv.Quote(command)+` }`)+files)
 		expect(t, command, each(mustRead(t, dir, noInputs()).RunsEcspresso(), func(p Provisioner) string {
-			return relative(dir, p.Dir) + ": " + sketch(p.Command).String()
+			return relative(dir, p.Dir) + ": " + partialString(p.Command).String()
 		}), want)
 	}
 }

@@ -159,12 +159,12 @@ func (r resourceInstance) configAddress() string { return r.scope.tree.prefix + 
 func (r resourceInstance) value() cty.Value      { return r.scope.body(r.block, r.bound) }
 
 // attr evaluates one attribute alone. It is "" if the resource leaves it out.
-func (r resourceInstance) attr(name string) sketch {
+func (r resourceInstance) attr(name string) partialString {
 	expr, ok := r.block.attrs[name]
 	if !ok {
 		return ""
 	}
-	return sketchOf(r.scope.eval(expr, r.bound))
+	return partialOf(r.scope.eval(expr, r.bound))
 }
 
 // resources lists the instances of the managed resources of the wanted types.

@@ -11,9 +11,9 @@ import (
 	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
-// HCL evaluates expressions. This file adapts them to sketches: a template
+// HCL evaluates expressions. This file adapts them to partial strings: a template
 // leaves a hole for what is unknown, and whatever decides by a text, such as a
-// comparison, an index or most functions, sees a sketch as unknown.
+// comparison, an index or most functions, sees a partial string as unknown.
 
 // adapted is an operand whose value is changed on its way to the operator. As
 // parentheses, it leaves the operand visible to HCL's own walks.
@@ -51,17 +51,17 @@ func prepare(expr hclsyntax.Expression) (functions []string) {
 			adapt(&node.LHS, comparedWith(node.RHS))
 			adapt(&node.RHS, comparedWith(node.LHS))
 		case *hclsyntax.UnaryOpExpr:
-			adapt(&node.Val, blur)
+			adapt(&node.Val, unknownIfPartial)
 		case *hclsyntax.ConditionalExpr:
-			adapt(&node.Condition, blur)
+			adapt(&node.Condition, unknownIfPartial)
 		case *hclsyntax.IndexExpr:
-			adapt(&node.Key, blur)
+			adapt(&node.Key, unknownIfPartial)
 		case *hclsyntax.ForExpr:
-			adapt(&node.KeyExpr, blur)
-			adapt(&node.CondExpr, blur)
+			adapt(&node.KeyExpr, unknownIfPartial)
+			adapt(&node.CondExpr, unknownIfPartial)
 		case *hclsyntax.ObjectConsKeyExpr:
 			if hcl.ExprAsKeyword(node.Wrapped) == "" {
-				adapt(&node.Wrapped, blur)
+				adapt(&node.Wrapped, unknownIfPartial)
 			}
 		case *hclsyntax.FunctionCallExpr:
 			functions = append(functions, node.Name)
@@ -80,7 +80,7 @@ func prepareArguments(call *hclsyntax.FunctionCallExpr) {
 		case name == "coalesce":
 			adapt(&call.Args[i], blurUnlessText)
 		case (name == "lookup" || name == "element") && i == 1, !passesTextOn(name):
-			adapt(&call.Args[i], blur)
+			adapt(&call.Args[i], unknownIfPartial)
 		}
 	}
 }
@@ -106,19 +106,19 @@ func holeIfUnknown(part hclsyntax.Expression) func(cty.Value) cty.Value {
 	}
 }
 
-// comparedWith lets a sketch with some text be compared with "" and null, from which it surely differs.
+// comparedWith lets a partial string with some text be compared with "" and null, from which it surely differs.
 func comparedWith(other hclsyntax.Expression) func(cty.Value) cty.Value {
 	if isLiteral(other) {
-		if value, _ := other.Value(nil); sketchOf(value) == "" {
+		if value, _ := other.Value(nil); partialOf(value) == "" {
 			return blurUnlessText
 		}
 	}
-	return blur
+	return unknownIfPartial
 }
 
 func blurUnlessText(value cty.Value) cty.Value {
-	if value.Type() == cty.String && !sketchOf(value).hasText() {
-		return blur(value)
+	if value.Type() == cty.String && !partialOf(value).hasText() {
+		return unknownIfPartial(value)
 	}
 	return value
 }

@@ -260,7 +260,7 @@ func TestOverrideKeepsTheRestOfLifecycle(t *testing.T) {
 		"-- override.tf.json --\n" + `{"resource": {"google_cloud_run_v2_service": {"api": {"lifecycle": {"prevent_destroy": true}}}}}`: true,
 	} {
 		r := read(t, googleProvider+service("api", quoted(ownImage), ignoring)+override)
-		expect(t, override, r.Images[0].Slots[0].Ignored, wantIgnored)
+		expect(t, override, r.Images[0].Containers[0].Ignored, wantIgnored)
 	}
 }
 

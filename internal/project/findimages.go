@@ -20,7 +20,7 @@ func (r *Root) configuredWorkloads(root *scope) []configuredWorkload {
 	workloads := r.awsWorkloads(root, r.taskDefinitions)
 	for _, w := range workloads {
 		if !w.isIdle {
-			r.declaredServices = append(r.declaredServices, mention{w.Kind, w.cluster, w.name})
+			r.declaredServices = append(r.declaredServices, nameRef{w.Kind, w.cluster, w.name})
 		}
 	}
 	return workloads
@@ -29,7 +29,7 @@ func (r *Root) configuredWorkloads(root *scope) []configuredWorkload {
 // findImages fills in Workloads and Images. probe differs from root only in
 // what registry_uri gives, which shows the images that are built from it.
 func (r *Root) findImages(root, probe *scope, in Inputs) {
-	probed := map[sketch]bool{}
+	probed := map[partialString]bool{}
 	for _, w := range probe.workloads() {
 		for _, text := range w.images {
 			probed[text] = true
@@ -38,7 +38,7 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 	for _, read := range probe.imageReads() {
 		probed[read.image] = true
 	}
-	found := func(text sketch, place diag.Place) (Image, bool) {
+	found := func(text partialString, place diag.Place) (Image, bool) {
 		image, supplied := r.imageAt(imageref.Split(text))
 		image.FromRegistryURI, image.Place = !probed[text], place
 		return image, supplied
@@ -63,10 +63,10 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 				image.Placeholder = w.placeholderIn(i)
 			}
 			if image.Placeholder != "" && w.Kind != "" {
-				r.addImage(Image{Placeholder: image.Placeholder, Place: w.Place, Slots: []Slot{slot}})
+				r.addImage(Image{Placeholder: image.Placeholder, Place: w.Place, Containers: []ContainerRef{slot}})
 				continue
 			}
-			switch image.Slots = []Slot{slot}; {
+			switch image.Containers = []ContainerRef{slot}; {
 			case text == "" || strings.HasSuffix(string(text), ":") || strings.HasSuffix(string(text), "@"):
 				r.blank = append(r.blank, slot)
 			case supplied:
@@ -84,7 +84,7 @@ func (r *Root) findImages(root, probe *scope, in Inputs) {
 	}
 
 	for _, image := range r.Images {
-		for _, slot := range image.Slots {
+		for _, slot := range image.Containers {
 			if image.Ref == "" && image.Placeholder == "" && !slices.Contains(r.Unresolved, slot.Workload.Address) {
 				r.Unresolved = append(r.Unresolved, slot.Workload.Address)
 			}
@@ -105,6 +105,6 @@ func (r *Root) addImage(image Image) {
 		r.Images = append(r.Images, image)
 		return
 	}
-	r.Images[i].Slots = append(r.Images[i].Slots, image.Slots...)
+	r.Images[i].Containers = append(r.Images[i].Containers, image.Containers...)
 	r.Images[i].Place = cmp.Or(r.Images[i].Place, image.Place)
 }

@@ -69,9 +69,9 @@ func lookup(args []cty.Value) (cty.Value, error) {
 		return cty.NilVal, errors.New("a map is required")
 	}
 	if len(args) == 3 && from.Type().IsMapType() {
-		// A sketch may yet turn out to be a number.
+		// A partial string may yet turn out to be a number.
 		if kind := from.Type().ElementType(); kind != cty.String {
-			args[2] = blur(args[2])
+			args[2] = unknownIfPartial(args[2])
 		}
 		if args[2], err = convert.Convert(args[2], from.Type().ElementType()); err != nil {
 			return cty.NilVal, errors.New("the default must have the type of the map's elements")

@@ -54,7 +54,7 @@ func TestFunctionsAgreeWithTerraform(t *testing.T) {
 	}
 	r := mustRead(t, dir, noInputs())
 	for i, call := range calls {
-		expect(t, call, sketchOf(r.scope.local(fmt.Sprint("call_", i))).String(), theirs[i])
+		expect(t, call, partialOf(r.scope.local(fmt.Sprint("call_", i))).String(), theirs[i])
 	}
 	for name := range r.scope.functions {
 		if !strings.Contains(string(text), name+"(") {
@@ -93,7 +93,7 @@ func TestFunctionsNeverGuess(t *testing.T) {
 	}
 	r := mustRead(t, dir, noInputs())
 	for i, call := range calls {
-		if got := sketchOf(r.scope.local(fmt.Sprint("call_", i))); got == "" || got.hasText() {
+		if got := partialOf(r.scope.local(fmt.Sprint("call_", i))); got == "" || got.hasText() {
 			t.Errorf("%s gave %s", call, got)
 		}
 	}

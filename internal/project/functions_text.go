@@ -51,7 +51,7 @@ func base64Decode(text string) (string, error) {
 // formatVerb matches one verb of format, and holds its flags, width and precision.
 var formatVerb = regexp.MustCompile(`%([^a-zA-Z%\[]*)(?:\[\d*\])?[a-zA-Z%]`)
 
-// format lets a sketch through only where it is copied as it is, not cut, padded, quoted or read as a number.
+// format lets a partial string through only where it is copied as it is, not cut, padded, quoted or read as a number.
 func format(args []cty.Value) (cty.Value, error) {
 	layout, err := convert.Convert(args[0], cty.String)
 	if err != nil {
@@ -68,7 +68,7 @@ func format(args []cty.Value) (cty.Value, error) {
 		}
 		copies := strings.ContainsAny(verb[1:2], "[sv") && strings.ContainsAny(verb[len(verb)-1:], "sv")
 		if 0 <= next && next < len(values) && (!copies || values[next].Type() != cty.String) {
-			values[next] = blur(values[next])
+			values[next] = unknownIfPartial(values[next])
 		}
 		next++
 	}

@@ -11,8 +11,8 @@ func scalingTarget(id string) string {
 
 func alarm(lines ...string) string { return declare("aws_cloudwatch_metric_alarm", "x", lines...) }
 
-func deployGate(cluster, name string) Gate {
-	return Gate{ID: "deploy", Because: "ecspresso", Service: &ServiceName{cluster, name}}
+func deployGate(cluster, name string) ExternalStep {
+	return ExternalStep{ID: "deploy", Because: "ecspresso", Service: &ServiceName{cluster, name}}
 }
 
 // Each waits alike for the service main/web, whether Terraform creates that or a gate does.
@@ -48,7 +48,7 @@ func TestWhatNamesAService(t *testing.T) {
 	} {
 		expect(t, name+", of an image", len(readAWS(t, awsBase+ecsService("web", apiImage)+test.files).Deferred) > 1, test.waits)
 		r := readAWS(t, awsBase+test.files, deployGate("main", "web"))
-		expect(t, name+", of a gate", []bool{len(r.Deferred) > 0, slices.Contains(r.Gates, "deploy"), r.WaitsForImages()}, []bool{test.waits, test.waits, false})
+		expect(t, name+", of a gate", []bool{len(r.Deferred) > 0, slices.Contains(r.ExternalSteps, "deploy"), r.WaitsForImages()}, []bool{test.waits, test.waits, false})
 	}
 }
 
@@ -75,11 +75,11 @@ func TestServiceGate(t *testing.T) {
 	files := awsBase + scalingTarget(`"service/main/web"`) + declare("aws_sns_topic", "x", "name = aws_appautoscaling_target.x.id") + `
 output "early" { value = aws_ecr_repository.api.name }
 output "late" { value = aws_sns_topic.x.arn }`
-	r := readAWS(t, files, deployGate("", "web"), Gate{ID: "idle", Addresses: []string{"aws_vpc.absent"}})
+	r := readAWS(t, files, deployGate("", "web"), ExternalStep{ID: "idle", Addresses: []string{"aws_vpc.absent"}})
 	expect(t, "reasons", reasons(r), []string{
 		"aws_appautoscaling_target.x names the service web, which waits for ecspresso", "aws_sns_topic.x needs aws_appautoscaling_target.x",
 	})
-	expect(t, "the rest", [][]string{r.Gates, r.EarlyOutputs, r.Targets}, [][]string{{"deploy"}, {"early"}, {"aws_ecr_repository.api"}})
+	expect(t, "the rest", [][]string{r.ExternalSteps, r.EarlyOutputs, r.Targets}, [][]string{{"deploy"}, {"early"}, {"aws_ecr_repository.api"}})
 	expect(t, "a gate whose name is unknown", len(readAWS(t, files, deployGate("", "")).Deferred), 2)
 
 	expect(t, "named", r.NamedServices(), []ServiceName{{"main", "web"}})
@@ -96,20 +96,20 @@ func TestAddressGate(t *testing.T) {
 		"terraform_data.a": {"terraform_data.a"}, "data.external.d": {"data.external.d"}, "module.m": inModule, "module.m[0].terraform_data.in": inModule,
 		"module.far": {"module.far"}, `module.far.aws_x.y["k"]`: {"module.far"}, "module.m.terraform_data.absent": nil, "module.absent": nil, "": nil,
 	} {
-		r := readAWS(t, files, Gate{ID: "g", Because: "the command migrate", Addresses: []string{address}})
+		r := readAWS(t, files, ExternalStep{ID: "g", Because: "the command migrate", Addresses: []string{address}})
 		expect(t, address, deferred(r), want)
 		expect(t, address+" is declared", r.Declares(address), want != nil)
 		if want != nil {
 			expect(t, address+": because", r.Deferred[0].Because, "waits for the command migrate")
 		}
 	}
-	r := readAWS(t, files, Gate{ID: "g", Everything: true})
-	expect(t, "everything", []int{len(r.Deferred), len(r.Targets), len(r.EarlyOutputs), len(r.Gates)}, []int{6, 0, 0, 1})
+	r := readAWS(t, files, ExternalStep{ID: "g", Everything: true})
+	expect(t, "everything", []int{len(r.Deferred), len(r.Targets), len(r.EarlyOutputs), len(r.ExternalSteps)}, []int{6, 0, 0, 1})
 }
 
 func TestECRRepositoryThatWaits(t *testing.T) {
 	dir := write(t, awsProvider+declare(ecrRepositoryType, "api", `name = "shop/api"`, "depends_on = [aws_lambda_function.f]")+lambda("f", quoted(ecrImage)))
 	expect(t, "for its image", mustFail(t, dir, signedIn()).Detail, "aws_ecr_repository.api needs aws_lambda_function.f.")
-	gate := Gate{Because: "x", Addresses: []string{"aws_ecr_repository.api"}}
+	gate := ExternalStep{Because: "x", Addresses: []string{"aws_ecr_repository.api"}}
 	expect(t, "for a gate", mustFail(t, write(t, awsBase+lambda("f", apiImage)), signedIn(gate)).Detail, "aws_ecr_repository.api waits for x.")
 }

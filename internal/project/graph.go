@@ -214,6 +214,6 @@ func (g *graph) dependsOn(dependent, dependency string) bool {
 }
 
 // feeds reports whether a container's workload, or its task definition, depends on a node.
-func (g *graph) feeds(dependency string, slot Slot) bool {
+func (g *graph) feeds(dependency string, slot ContainerRef) bool {
 	return g.dependsOn(slot.configAddress, dependency) || g.dependsOn(slot.definedAt, dependency)
 }

@@ -13,7 +13,7 @@ const imageDataSource = "google_artifact_registry_docker_image"
 type imageRead struct {
 	configAddress string
 	place         diag.Place
-	image         sketch
+	image         partialString
 	isOneImage    bool // false for one that lists a repository or a package
 }
 
@@ -38,7 +38,7 @@ func (s *scope) imageReads() []imageRead {
 	return reads
 }
 
-func (r resourceInstance) imageRead() sketch {
+func (r resourceInstance) imageRead() partialString {
 	name := r.attr("image_name")
 	if name == "" {
 		name = unknownText
@@ -48,11 +48,11 @@ func (r resourceInstance) imageRead() sketch {
 
 // containerRegistryValue is for a data source that only spells a gcr.io reference, and looks nothing up.
 func (r resourceInstance) containerRegistryValue() bindings {
-	host := sketch("gcr.io/")
+	host := partialString("gcr.io/")
 	if region := r.attr("region"); region != "" {
 		host = region + "." + host
 	}
-	project := sketch(strings.Replace(string(r.orProvider("project", "project", r.scope.project)), ":", "/", 1))
+	project := partialString(strings.Replace(string(r.orProvider("project", "project", r.scope.project)), ":", "/", 1))
 	ref := reference{Path: host + project + "/" + r.attr("name"), Tag: r.attr("tag")}
 	if ref.Tag == "" {
 		ref.Digest = r.attr("digest")

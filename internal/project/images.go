@@ -30,9 +30,9 @@ type Image struct {
 	// Platform is the one that its workloads declare: "" for linux/amd64, or linux/arm64.
 	Platform string
 
-	// Slots is empty for an image that only a data source or a task definition without a service names.
-	Slots []Slot
-	Place diag.Place
+	// Containers is empty for an image that only a data source or a task definition without a service names.
+	Containers []ContainerRef
+	Place      diag.Place
 	// Variables are those that tfhatch fills in, so that the workloads run the image.
 	Variables []ImageVariable
 	// Placeholder is what the workloads start on, if not on this image.
@@ -43,25 +43,25 @@ type Image struct {
 	Seed string
 
 	reference  reference
-	repository repositorySketch
-	isRead     bool   // a data source looks it up
-	idleSlots  []Slot // of the task definitions without a service
+	repository partialRepository
+	isRead     bool           // a data source looks it up
+	idleSlots  []ContainerRef // of the task definitions without a service
 }
 
-// Slot is a container that runs an image.
-type Slot struct {
+// ContainerRef is a container that runs an image.
+type ContainerRef struct {
 	Workload  Workload
 	Container int
 	Ignored   bool // ignore_changes covers the image
 
 	configAddress, definedAt string
-	name, cluster            sketch
+	name, cluster            partialString
 	command                  []string
 	isIdle, platformUnknown  bool
 }
 
-func (w configuredWorkload) slot(container int) Slot {
-	return Slot{
+func (w configuredWorkload) slot(container int) ContainerRef {
+	return ContainerRef{
 		Workload: w.Workload, Container: container, Ignored: w.ignoresImage, configAddress: w.configAddress, definedAt: w.definedAt,
 		name: w.name, cluster: w.cluster, command: w.command, isIdle: w.isIdle, platformUnknown: w.platformUnknown,
 	}
@@ -95,7 +95,7 @@ func (i Image) RefAt(registryURI string) string {
 
 // Tagged is the same image under another tag.
 func (i Image) Tagged(tag string) Image {
-	i.reference.Tag = sketch(tag)
+	i.reference.Tag = partialString(tag)
 	i.Ref = i.reference.Text().text()
 	return i
 }
@@ -109,14 +109,14 @@ func (i Image) Hints() []string {
 	if variable, ok := i.reference.Name().soleHole(variableHole); ok {
 		hints = append(hints, variable)
 	}
-	sketches := []sketch{i.reference.Name()}
-	for _, slot := range slices.Concat(i.Slots, i.idleSlots) {
+	partials := []partialString{i.reference.Name()}
+	for _, slot := range slices.Concat(i.Containers, i.idleSlots) {
 		// A workload's name says nothing of which of its containers is meant.
 		if slot.Container == 0 {
-			sketches = append(append(sketches, slot.name), labelsIn(slot.Workload.Address)...)
+			partials = append(append(partials, slot.name), labelsIn(slot.Workload.Address)...)
 		}
 	}
-	for _, name := range sketches {
+	for _, name := range partials {
 		hint := strings.Trim(holePattern.ReplaceAllString(string(name), "-"), "-_.")
 		if hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
@@ -126,11 +126,11 @@ func (i Image) Hints() []string {
 }
 
 // labelsIn lists the names and keys that the user chose in an address, innermost first.
-func labelsIn(address string) []sketch {
-	var labels []sketch
+func labelsIn(address string) []partialString {
+	var labels []partialString
 	for _, part := range strings.FieldsFunc(address, func(r rune) bool { return strings.ContainsRune(`.[]"`, r) }) {
 		if !IsWorkload(part) && !slices.Contains([]string{taskDefinitionType, "module", "this", "default", "main", "0"}, part) {
-			labels = append(labels, sketch(part))
+			labels = append(labels, partialString(part))
 		}
 	}
 	slices.Reverse(labels)
@@ -140,12 +140,12 @@ func labelsIn(address string) []sketch {
 // ImageFor returns the image that a workload of a plan runs in one of its
 // containers, and whether this project has to supply it.
 func (r *Root) ImageFor(w Workload, container int) (Image, bool) {
-	ref := imageref.Split(sketch(w.Images[container]))
+	ref := imageref.Split(partialString(w.Images[container]))
 	image, supplied := r.imageAt(ref)
-	image.Platform, image.Slots = w.Platform, []Slot{{Workload: w, Container: container, name: sketch(w.Name)}}
+	image.Platform, image.Containers = w.Platform, []ContainerRef{{Workload: w, Container: container, name: partialString(w.Name)}}
 	return image, supplied && !slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool {
 		return pushed.reference.Path == ref.Path ||
-			slices.ContainsFunc(pushed.Slots, func(s Slot) bool { return s.Workload.Address == w.Address && s.Container == container })
+			slices.ContainsFunc(pushed.Containers, func(s ContainerRef) bool { return s.Workload.Address == w.Address && s.Container == container })
 	})
 }
 
@@ -157,7 +157,7 @@ func (r *Root) imageAt(ref reference) (Image, bool) {
 		return image, false
 	}
 	// While the provider's project is unknown, one that is spelled out is taken for somebody else's.
-	isOurs := func(project sketch) bool {
+	isOurs := func(project partialString) bool {
 		return slices.Contains(r.claimed, image.Name) || !project.isKnown() || r.isOwnProject(project)
 	}
 	if project, ok := containerRegistryProject(ref); ok && r.Cloud != AWS {
@@ -176,7 +176,7 @@ func (r *Root) imageAt(ref reference) (Image, bool) {
 
 	mayBeDeclared, mayBeMirror, hasNamesake := false, false, false
 	for _, declared := range r.repositories {
-		if declared.repositorySketch == repository {
+		if declared.partialRepository == repository {
 			return image, declared.takesImages
 		}
 		mayBeDeclared = mayBeDeclared || (declared.takesImages && declared.mayEqual(repository))
@@ -193,7 +193,7 @@ func (r *Root) imageAt(ref reference) (Image, bool) {
 	return image, isOurs(repository.project) || mayBeDeclared || image.Foreign
 }
 
-func (r *Root) isOwnProject(project sketch) bool {
+func (r *Root) isOwnProject(project partialString) bool {
 	if r.Cloud == AWS {
 		return r.isOwnAccount(project)
 	}

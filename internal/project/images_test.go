@@ -15,7 +15,7 @@ type found struct {
 
 func summarise(images []Image) (list []found) {
 	for _, i := range images {
-		users := each(i.Slots, func(s Slot) string { return s.Workload.Name })
+		users := each(i.Containers, func(s ContainerRef) string { return s.Workload.Name })
 		list = append(list, found{i.Pattern(), i.FromRegistryURI, i.Undeclared, i.Foreign, i.Repository, users})
 	}
 	return list

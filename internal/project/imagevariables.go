@@ -62,7 +62,7 @@ func (v ImageVariable) Value(ref, digest string) string {
 
 // ValueIn is what the variable must hold for the workloads to go on running what they do, or "".
 func (v ImageVariable) ValueIn(image Image, running string) string {
-	parts := imageref.Split(sketch(running))
+	parts := imageref.Split(partialString(running))
 	switch {
 	case v.Role.isReference():
 		return running
@@ -103,7 +103,7 @@ func (r Root) withBlanksFilled(asGiven *Root, modules *tree, variables map[strin
 	for _, v := range r.Variables {
 		if text, known := asString(v.value); known && text == "" && v.Type == "string" && v.Source != "" && !v.FromArg &&
 			(versionWord.MatchString(v.Name) || strings.Contains(v.Name, "digest")) &&
-			slices.ContainsFunc(asGiven.blank, func(slot Slot) bool { return r.graph.feeds("var."+v.Name, slot) }) {
+			slices.ContainsFunc(asGiven.blank, func(slot ContainerRef) bool { return r.graph.feeds("var."+v.Name, slot) }) {
 			blanks = append(blanks, v)
 		}
 	}
@@ -140,7 +140,7 @@ func (r Root) withBlanksFilled(asGiven *Root, modules *tree, variables map[strin
 // accepts reports whether a variable is missing, and would take a value.
 func (r *Root) accepts(name, value string) bool {
 	return slices.ContainsFunc(r.Missing, func(v Variable) bool {
-		return v.Name == name && !v.Sensitive && (!sketch(value).isKnown() || v.Check(value) == nil)
+		return v.Name == name && !v.Sensitive && (!partialString(value).isKnown() || v.Check(value) == nil)
 	})
 }
 
@@ -152,7 +152,7 @@ var (
 
 func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 	// A later container is most likely somebody else's sidecar.
-	if len(image.Slots) == 0 || othersProgram.MatchString(variable) || (image.Slots[0].Container > 0 && !ownProgram.MatchString(variable)) {
+	if len(image.Containers) == 0 || othersProgram.MatchString(variable) || (image.Containers[0].Container > 0 && !ownProgram.MatchString(variable)) {
 		return
 	}
 	chosen := *image
@@ -172,7 +172,7 @@ func (r *Root) fillReference(image *Image, variable string, in Inputs) {
 func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 	ref := image.reference
 	namesSomething := strings.Contains(string(ref.Path), string(ref.Tag)) ||
-		slices.ContainsFunc(image.Slots, func(slot Slot) bool { return strings.Contains(string(slot.name), string(ref.Tag)) })
+		slices.ContainsFunc(image.Containers, func(slot ContainerRef) bool { return strings.Contains(string(slot.name), string(ref.Tag)) })
 	if name, ok := ref.Tag.soleHole(variableHole); ok && !namesSomething && versionWord.MatchString(name) {
 		// Some projects forbid latest, or take nothing but a version.
 		tags := []string{string(r.defaultTag(ref.Path, image.repository, in)), "v1"}
@@ -181,7 +181,7 @@ func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 		}
 		for _, tag := range tags {
 			if r.accepts(name, tag) {
-				ref.Tag, image.Variables = sketch(tag), append(image.Variables, ImageVariable{name, Tag})
+				ref.Tag, image.Variables = partialString(tag), append(image.Variables, ImageVariable{name, Tag})
 				break
 			}
 		}
@@ -192,7 +192,7 @@ func (r *Root) fillVersion(image *Image, all []Image, in Inputs) {
 		filled.Role = BareDigest
 	}
 	var ok bool
-	if filled.Name, ok = sketch(digest).soleHole(variableHole); ok && r.accepts(filled.Name, filled.Value("", UnpushedDigest)) &&
+	if filled.Name, ok = partialString(digest).soleHole(variableHole); ok && r.accepts(filled.Name, filled.Value("", UnpushedDigest)) &&
 		!slices.ContainsFunc(all, func(other Image) bool {
 			return other.reference.Digest == ref.Digest && other.reference.Path != ref.Path
 		}) {

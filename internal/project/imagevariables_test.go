@@ -90,7 +90,7 @@ func TestChosenReference(t *testing.T) {
 }
 
 func TestValueThatKeepsARunningImage(t *testing.T) {
-	image := Image{reference: imageref.Split[sketch](ownImage)}
+	image := Image{reference: imageref.Split[partialString](ownImage)}
 	for _, test := range []struct {
 		role          Role
 		running, want string

@@ -57,8 +57,8 @@ func (r resourceInstance) isCertain() bool {
 	return certain
 }
 
-func (r resourceInstance) project() sketch {
-	return sketch(strings.TrimPrefix(string(r.orProvider("project", "project", r.scope.project)), "projects/"))
+func (r resourceInstance) project() partialString {
+	return partialString(strings.TrimPrefix(string(r.orProvider("project", "project", r.scope.project)), "projects/"))
 }
 
 // unreadCalls lists the calls of the modules that init has yet to download.
@@ -70,7 +70,7 @@ func (s *scope) unreadCalls() []resourceInstance {
 func (s *scope) mayRun(word string) bool {
 	for _, r := range s.instancesWhere(func(b *block) bool { return b.kind == "resource" && b.has("provisioner") }) {
 		if slices.ContainsFunc(dig(r.value(), "provisioner", "command"), func(command cty.Value) bool {
-			return !command.IsKnown() || strings.Contains(strings.ToLower(string(sketchOf(command))), word)
+			return !command.IsKnown() || strings.Contains(strings.ToLower(string(partialOf(command))), word)
 		}) {
 			return true
 		}

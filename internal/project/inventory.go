@@ -49,19 +49,19 @@ func (r *Root) Resources() []Resource {
 // isInOtherAWSHome holds when the resource's provider may have another account or region than the default one.
 func (r resourceInstance) isInOtherAWSHome() bool {
 	otherwise := cmp.Or(r.scope.awsRegion, string(regionHole))
-	return r.awsAccount() != cmp.Or(sketch(r.scope.awsAccount), accountHole) ||
-		sketchOf(r.scope.providerDefault(r.awsProviderKey(), "region", otherwise)) != sketchOf(r.scope.root.providerDefault("aws", "region", otherwise))
+	return r.awsAccount() != cmp.Or(partialString(r.scope.awsAccount), accountHole) ||
+		partialOf(r.scope.providerDefault(r.awsProviderKey(), "region", otherwise)) != partialOf(r.scope.root.providerDefault("aws", "region", otherwise))
 }
 
 // owningProject is project, but heeds a parent that is given by its full name.
-func (r resourceInstance) owningProject() sketch {
+func (r resourceInstance) owningProject() partialString {
 	if r.block.labels[0] == "google_project" {
 		return cmp.Or(r.attr("project_id"), r.project())
 	}
 	for _, attr := range []string{"secret", "secret_id", "service_account_id", "key_ring", "key_ring_id", "crypto_key_id", "parent"} {
 		if rest, isFull := strings.CutPrefix(string(r.attr(attr)), "projects/"); isFull && r.attr("project") == "" {
 			if project, _, _ := strings.Cut(rest, "/"); project != "-" {
-				return sketch(project)
+				return partialString(project)
 			}
 		}
 	}

@@ -73,7 +73,7 @@ func TestTextWithinTheLimitsIsRead(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			expect(t, "value", sketchOf(read(t, test.files).scope.local("last")).text(), test.want)
+			expect(t, "value", partialOf(read(t, test.files).scope.local("last")).text(), test.want)
 		})
 	}
 }
@@ -129,7 +129,7 @@ func TestValuePastALimitIsUnknown(t *testing.T) {
 	}
 	for name, files := range tests {
 		t.Run(name, func(t *testing.T) {
-			if value := blur(read(t, files).scope.local("last")); value.IsWhollyKnown() {
+			if value := unknownIfPartial(read(t, files).scope.local("last")); value.IsWhollyKnown() {
 				t.Errorf("got a known %s", value.Type().FriendlyName())
 			}
 		})

@@ -28,6 +28,6 @@ func TestPipeIsNeverOpened(t *testing.T) {
 		`length(fileset(".", "pipe"))`: "0", `length(fileset(".", "p*"))`: "0", `length(fileset("pipe", "*"))`: "0",
 	} {
 		r := mustRead(t, withPipe(last(fmt.Sprintf(`try(%s, "guess")`, call)), "pipe"), noInputs())
-		expect(t, call, sketchOf(r.scope.local("last")).text(), want)
+		expect(t, call, partialOf(r.scope.local("last")).text(), want)
 	}
 }

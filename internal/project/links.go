@@ -41,20 +41,22 @@ type remoteState struct {
 	label                           string
 	place                           diag.Place
 	backend                         string
-	workspace, bucket, prefix, path sketch
+	workspace, bucket, prefix, path partialString
 }
 
 func (r resourceInstance) remoteState() remoteState {
-	setting := func(name string) sketch { return sketchOf(digOr(cty.NullVal(cty.String), r.value(), "config", name)) }
+	setting := func(name string) partialString {
+		return partialOf(digOr(cty.NullVal(cty.String), r.value(), "config", name))
+	}
 	state := remoteState{
 		label: r.block.labels[1], place: r.block.place, backend: r.attr("backend").text(), workspace: cmp.Or(r.attr("workspace"), "default"),
-		bucket: setting("bucket"), prefix: sketch(strings.Trim(string(setting("prefix")), "/")), path: cmp.Or(setting("path"), localStateName),
+		bucket: setting("bucket"), prefix: partialString(strings.Trim(string(setting("prefix")), "/")), path: cmp.Or(setting("path"), localStateName),
 	}
 	if state.backend == "s3" {
 		state = state.withKey(setting("key"))
 	}
 	if state.path.isKnown() {
-		state.path = sketch(checkout.Resolve(r.scope.root.tree.dir, filepath.FromSlash(string(state.path))))
+		state.path = partialString(checkout.Resolve(r.scope.root.tree.dir, filepath.FromSlash(string(state.path))))
 	}
 	return state
 }
@@ -66,11 +68,11 @@ func (s remoteState) isOf(other *Root) bool {
 	case b.Type == "s3":
 		return s.isOfS3(other)
 	case b.Type == "local":
-		return s.path == sketch(b.Path) || strings.HasPrefix(string(s.path), b.WorkspaceDir)
+		return s.path == partialString(b.Path) || strings.HasPrefix(string(s.path), b.WorkspaceDir)
 	case b.Type == "gcs" && (b.Bucket != "" || b.Prefix != "") && s.prefix.isKnown():
-		return string(s.prefix) == b.Prefix && (b.Bucket == "" || s.bucket.mayEqual(sketch(b.Bucket)))
+		return string(s.prefix) == b.Prefix && (b.Bucket == "" || s.bucket.mayEqual(partialString(b.Bucket)))
 	case b.Type == "gcs" && b.Prefix != "" && s.prefix.hasText():
-		return s.prefix.mayEqual(sketch(b.Prefix)) && (b.Bucket == "" || s.bucket.mayEqual(sketch(b.Bucket)))
+		return s.prefix.mayEqual(partialString(b.Prefix)) && (b.Bucket == "" || s.bucket.mayEqual(partialString(b.Bucket)))
 	}
 	// Nothing but the names is left to go by.
 	folder := filepath.Base(other.Dir)
@@ -139,11 +141,11 @@ func (r *Root) PullsFrom(other *Root) bool {
 }
 
 func (r *Root) needsRepository(image Image, other *Root) (Link, bool) {
-	isOpen := image.repository == repositorySketch{}
+	isOpen := image.repository == partialRepository{}
 	if isOpen && image.reference.Path.isKnown() && image.reference.Path != "" {
 		return Link{}, false // gcr.io
 	}
-	project := sketch(cmp.Or(r.Provider.Project, string(hole(computedHole))))
+	project := partialString(cmp.Or(r.Provider.Project, string(hole(computedHole))))
 	fits := func(d declaredRepository) bool {
 		return (isOpen && d.isECR == (r.Cloud == AWS) && d.project.mayEqual(project)) || (!isOpen && d.mayEqual(image.repository))
 	}

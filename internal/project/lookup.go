@@ -22,12 +22,12 @@ func Unknown(label string) string {
 }
 
 // Known is the text if it has no hole, and else "".
-func Known(text string) string { return sketch(text).text() }
+func Known(text string) string { return partialString(text).text() }
 
 // PlainValue is a root variable's value as TF_VAR_ would spell it, even if it is a secret. It is false for one without a value.
 func (r *Root) PlainValue(variable string) (string, bool) {
 	for _, v := range r.Variables {
-		if v.Name == variable && !v.value.IsNull() && blur(v.value).IsWhollyKnown() {
+		if v.Name == variable && !v.value.IsNull() && unknownIfPartial(v.value).IsWhollyKnown() {
 			return v.typed(v.value), true
 		}
 	}
@@ -48,7 +48,7 @@ func (r *Root) Lookup(address string) (string, bool) {
 	if !found && !r.hasUnreadSource() {
 		return "", false
 	}
-	if text, isText := rawString(value); isText && sketch(text) != unknownText {
+	if text, isText := rawString(value); isText && partialString(text) != unknownText {
 		return text, true
 	}
 	return Unknown(address), true
@@ -113,7 +113,7 @@ func follow(value cty.Value, steps hcl.Traversal) (cty.Value, bool) {
 
 // blurSoleHole is for a hole that may stand for something else than a string.
 func blurSoleHole(value cty.Value) cty.Value {
-	if text := sketchOf(value); value.Type() == cty.String && !text.isKnown() && !text.hasText() {
+	if text := partialOf(value); value.Type() == cty.String && !text.isKnown() && !text.hasText() {
 		return cty.DynamicVal
 	}
 	return value
@@ -142,4 +142,4 @@ func (r resourceInstance) stateValue() cty.Value {
 }
 
 // Spelled is text for people, with ${…} for each part that is not known.
-func Spelled(text string) string { return sketch(text).String() }
+func Spelled(text string) string { return partialString(text).String() }

@@ -17,9 +17,9 @@ type Object struct {
 	block         string // the address without keys
 	home          string // the project or the account
 	location      string
-	name          sketch
+	name          partialString
 	// template is the name with a hole for each variable: all that other values could make of it.
-	template sketch
+	template partialString
 	// nameIn and locationIn are the arguments that hold them.
 	nameIn, locationIn string
 	id                 string // of one that is recorded
@@ -42,7 +42,7 @@ func (r *Root) Objects() []Object {
 	anyValues := rootScope(r.scope.tree, open, r.inputs)
 	anyValues.isInquiry, anyValues.workspace = true, string(hole(variableHole+"workspace"))
 	everyType := func(string) bool { return true }
-	templates := map[string]sketch{}
+	templates := map[string]partialString{}
 	for _, i := range anyValues.resources(everyType) {
 		if _, templates[i.address()] = i.name(); !i.isCertain() {
 			templates[i.configAddress()] = templates[i.address()]
@@ -76,7 +76,7 @@ func nameArguments(resourceType string) (arguments []string) {
 	return append(arguments, "identifier", "identifier_prefix", "name", "name_prefix")
 }
 
-func (r resourceInstance) name() (argument string, name sketch) {
+func (r resourceInstance) name() (argument string, name partialString) {
 	resourceType := r.block.labels[0]
 	for _, argument := range nameArguments(resourceType) {
 		name := r.attr(argument)
@@ -92,7 +92,7 @@ func (r resourceInstance) name() (argument string, name sketch) {
 		return argument, comparableName(name)
 	}
 	if tags, ok := r.block.attrs["tags"]; ok && strings.HasPrefix(resourceType, "aws_") && resourceType != taskDefinitionType {
-		return nameTag, comparableName(digSketch(r.scope.eval(tags, r.bound), "Name"))
+		return nameTag, comparableName(digPartial(r.scope.eval(tags, r.bound), "Name"))
 	}
 	return "", ""
 }
@@ -130,20 +130,20 @@ func (r resourceInstance) mayLieWithParent() bool {
 }
 
 // comparableName undoes what providers make of a name. One with a space in it is for display, and identifies nothing.
-func comparableName(name sketch) sketch {
+func comparableName(name partialString) partialString {
 	text := strings.ToLower(strings.TrimSuffix(string(name), "."))
 	if strings.Contains(holePattern.ReplaceAllString(text, ""), " ") {
 		return ""
 	}
 	if slices.ContainsFunc([]string{"projects/", "organizations/", "folders/", "https://", "arn:"}, func(start string) bool { return strings.HasPrefix(text, start) }) {
-		return shortName(sketch(text))
+		return shortName(partialString(text))
 	}
-	return sketch(text)
+	return partialString(text)
 }
 
 // comparableLocation also serves for Azure, which records West Europe as westeurope.
 func comparableLocation(location string) string {
-	return strings.ToLower(strings.ReplaceAll(string(shortName(sketch(location))), " ", ""))
+	return strings.ToLower(strings.ReplaceAll(string(shortName(partialString(location))), " ", ""))
 }
 
 // objectOf reads a resource's values by the arguments in which the files name such a resource.
@@ -159,14 +159,14 @@ func objectOf(resource Recorded, named []Object) Object {
 		}
 	}
 	o.id = strings.ToLower(digString(values, "id"))
-	o.name, o.location = comparableName(digSketch(values, strings.Split(o.nameIn, ".")...)), comparableLocation(digString(values, o.locationIn))
+	o.name, o.location = comparableName(digPartial(values, strings.Split(o.nameIn, ".")...)), comparableLocation(digString(values, o.locationIn))
 	switch {
 	case o.Type == "google_project":
 		o.home = digString(values, "project_id")
 	case strings.HasPrefix(o.Type, "google_"):
 		o.home = strings.TrimPrefix(digString(values, "project"), "projects/")
 	case strings.HasPrefix(o.Type, "aws_"):
-		found := parseARN(cmp.Or(digSketch(values, "arn"), digSketch(values, "id")))
+		found := parseARN(cmp.Or(digPartial(values, "arn"), digPartial(values, "id")))
 		if o.location = cmp.Or(o.location, string(found.region)); isNumber(string(found.account)) {
 			o.home = string(found.account)
 		}

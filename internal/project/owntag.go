@@ -30,7 +30,7 @@ var fitForTag = regexp.MustCompile(`^\w[\w-]*$`)
 // TagOf joins names to a valid tag that no other list of names has. It is "" for none.
 func TagOf(names ...string) string {
 	withHash := func(text string) string {
-		readable, sum := string(imageName(sketch(text))), sha256.Sum256([]byte(text))
+		readable, sum := string(imageName(partialString(text))), sha256.Sum256([]byte(text))
 		return fmt.Sprintf("%s-%x", cmp.Or(readable[:min(len(readable), longestTag/2)], "env"), sum[:4])
 	}
 	var parts []string
@@ -49,25 +49,25 @@ func TagOf(names ...string) string {
 }
 
 // defaultTag is latest in a repository of the environment's own, or where no other environment is in sight.
-func (r *Root) defaultTag(path sketch, repository repositorySketch, in Inputs) sketch {
+func (r *Root) defaultTag(path partialString, repository partialRepository, in Inputs) partialString {
 	creates := func(root *Root) bool {
 		return slices.ContainsFunc(root.ownRepositories(), func(d declaredRepository) bool { return d.mayEqual(repository) })
 	}
 	isOwn := creates(r) || slices.ContainsFunc(slices.Concat(in.Earlier, in.Existing), func(unit *Root) bool {
 		return in.OwnTag.UnitsDir != "" && checkout.Within(in.OwnTag.UnitsDir, unit.Dir) && creates(unit)
 	})
-	name := imageName(sketch(in.Environment))
+	name := imageName(partialString(in.Environment))
 	_, belowHost, _ := strings.Cut(string(path), "/") // the host ends in .dev
 	switch home := repository.project.text(); {
 	case isOwn:
 		return "latest"
 	case in.OwnTag.Name != "":
-		return sketch(in.OwnTag.Name)
+		return partialString(in.OwnTag.Name)
 	case name != "" && !slices.Contains(unfitForImageName.Split(belowHost, -1), string(name)):
 		return name
 	case r.Backend.ExtraConfig != nil && home != "" && r.Provider.Project != "" && home != r.Provider.Project:
 		// Each project has its own state bucket, and all pull from a central one.
-		return sketch(TagOf(r.Provider.Project))
+		return partialString(TagOf(r.Provider.Project))
 	}
 	return "latest"
 }
@@ -84,7 +84,7 @@ func (r *Root) Programs() (programs []string) {
 		if image.Name == "" || image.Chosen || image.Placeholder != "" {
 			continue
 		}
-		for _, slot := range image.Slots {
+		for _, slot := range image.Containers {
 			programs = append(programs, fmt.Sprintf("%s %s %q", image.Name, slot.Workload.Kind, slot.command))
 		}
 	}
@@ -98,8 +98,8 @@ func (r *Root) MayShareImages(other *Root) bool {
 		return slices.ContainsFunc(other.Images, func(b Image) bool {
 			own, its := a.reference.Path, b.reference.Path
 			isNamed := own != "" && its != "" && a.reference.Name().isKnown() && b.reference.Name().isKnown()
-			return (own == "" || its == "" || own.mayEqual(its)) && (isNamed || slices.ContainsFunc(a.Slots, func(slot Slot) bool {
-				return slices.ContainsFunc(b.Slots, func(twin Slot) bool { return twin.configAddress == slot.configAddress })
+			return (own == "" || its == "" || own.mayEqual(its)) && (isNamed || slices.ContainsFunc(a.Containers, func(slot ContainerRef) bool {
+				return slices.ContainsFunc(b.Containers, func(twin ContainerRef) bool { return twin.configAddress == slot.configAddress })
 			}))
 		})
 	})

@@ -34,7 +34,7 @@ func withFallback(unknown cty.Value, expr hclsyntax.Expression, ctx *hcl.EvalCon
 	var placeholder string
 	for _, choice := range choices {
 		value, _ := choice.Value(ctx)
-		text := sketchOf(value)
+		text := partialOf(value)
 		_, isComputed := text.soleHole(computedHole)
 		if fallback, ok := text.soleHole(fallbackHole); ok {
 			placeholder = fallback
@@ -64,13 +64,13 @@ func (r *Root) namePlaceholders(root *scope, in Inputs) {
 			r.Images = append(r.Images, image)
 			continue
 		}
-		slot := image.Slots[0]
+		slot := image.Containers[0]
 		control := controls[containerKey{slot.Workload.Address, slot.Container}]
 		if control.Name != "" && !slot.Ignored {
 			image.Variables = []ImageVariable{control.ImageVariable}
 		}
 		if named, supplied := r.imageAt(imageref.Split(control.gives)); control.Role != WholeReference && supplied {
-			named.Placeholder, named.Place, named.Slots, named.Variables = image.Placeholder, image.Place, image.Slots, image.Variables
+			named.Placeholder, named.Place, named.Containers, named.Variables = image.Placeholder, image.Place, image.Containers, image.Variables
 			if control.Role == Tag && len(named.Variables) > 0 {
 				named = named.Tagged(string(r.defaultTag(named.reference.Path, named.repository, in)))
 			}
@@ -86,7 +86,7 @@ func (r *Root) namePlaceholders(root *scope, in Inputs) {
 // control is a variable that can take a container off its placeholder, and the image that it then gives.
 type control struct {
 	ImageVariable
-	gives sketch
+	gives partialString
 }
 
 type containerKey struct {

@@ -48,7 +48,7 @@ func TestPlaceholders(t *testing.T) {
 			expect(t, "images", imageRefs(r), []string{"europe-west1-docker.pkg.dev/shop/apps/api:latest"})
 			image := r.Images[0]
 			expect(t, "placeholder", image.Placeholder, test.placeholder)
-			expect(t, "ignored", image.Slots[0].Ignored, test.ignored)
+			expect(t, "ignored", image.Containers[0].Ignored, test.ignored)
 			expect(t, "variable", append(each(image.Variables, func(v ImageVariable) string { return v.Name }), "")[0], test.variable)
 			expect(t, "unresolved", r.Unresolved, nil)
 		})

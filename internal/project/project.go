@@ -42,7 +42,7 @@ type Inputs struct {
 
 	// Account and HomeRegion are those of the credentials. They are "" before signing in.
 	Account, HomeRegion string
-	Gates               []Gate
+	ExternalSteps       []ExternalStep
 
 	// For a Terragrunt unit: the folder in which init has run, and what terragrunt render --json has printed. Either may be empty.
 	WorkDir  string
@@ -89,8 +89,8 @@ type Root struct {
 	Deferred []Deferred
 	// Targets covers every resource that is not deferred. It may be empty.
 	Targets []string
-	// Gates lists the IDs of those that something here waits for.
-	Gates []string
+	// ExternalSteps lists the IDs of those that something here waits for.
+	ExternalSteps []string
 	// EarlyOutputs lists the outputs that wait for nothing that is deferred.
 	EarlyOutputs []string
 
@@ -100,19 +100,19 @@ type Root struct {
 	repositories   []declaredRepository
 	imageReads     []imageRead
 	remoteStates   []remoteState
-	buckets        []sketch
-	nameOwners     map[sketch]string // what each chosen name is for
+	buckets        []partialString
+	nameOwners     map[partialString]string // what each chosen name is for
 	claimed        []string
-	blank          []Slot // whose image, tag or digest is empty
+	blank          []ContainerRef // whose image, tag or digest is empty
 	pushing        []pusher
 	waitsForImages bool
 
 	loginAsWritten   AWSLogin // the provider's, with its paths not resolved
-	tables           []sketch
-	cachePrefixes    []sketch // of ECR's pull-through caches
+	tables           []partialString
+	cachePrefixes    []partialString // of ECR's pull-through caches
 	taskDefinitions  []taskDefinition
-	declaredServices []mention
-	namers           []namer
+	declaredServices []nameRef
+	namers           []implicitDependency
 }
 
 // Read reads the root or the Terragrunt unit in dir. Faults in the project are of type *diag.Error.
@@ -149,7 +149,7 @@ func (r Root) complete(modules *tree, variables map[string]cty.Value, in Inputs)
 // evaluate completes a copy of a root of which only the variables are read.
 func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs) (*Root, error) {
 	r.Missing, r.Faults, r.Secrets = slices.Clone(r.Missing), slices.Clone(r.Faults), slices.Clone(r.Secrets)
-	r.nameOwners = map[sketch]string{}
+	r.nameOwners = map[partialString]string{}
 	r.scope, r.probe = rootScope(modules, variables, in), rootScope(modules, variables, in)
 	r.probe.isProbe = true
 	if err := r.readBackend(r.scope, in); err != nil {
@@ -165,7 +165,7 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 	if r.Cloud == Other && r.KeepsOnlyStateIn(Google) {
 		r.Provider.Project, r.Provider.ProjectSource, r.Provider.Region = "", "", "" // the environment's, which mean nothing here
 	}
-	r.Provider.Unsettled = providerErr != nil
+	r.Provider.Undetermined = providerErr != nil
 
 	for _, source := range r.scope.instancesOfKind("data", func(kind string) bool { return kind == remoteStateType }) {
 		r.remoteStates = append(r.remoteStates, source.remoteState())

@@ -39,9 +39,9 @@ type Provider struct {
 	Region          string
 	QuotaProject    string
 	Login           Login
-	// Unsettled is set when the settings could not all be worked out, as for want of a variable.
-	Unsettled bool
-	Endpoints Endpoints
+	// Undetermined is set when the settings could not all be worked out, as for want of a variable.
+	Undetermined bool
+	Endpoints    Endpoints
 	// AWS is what the unaliased aws block itself says.
 	AWS AWSLogin
 }
@@ -170,7 +170,7 @@ func providerLogin(s *scope, b *block, in Inputs) (Login, error) {
 	for _, attr := range []string{"access_token", "credentials", "impersonate_service_account", "impersonate_service_account_delegates"} {
 		if expr, ok := b.attrs[attr]; ok && (attr != "access_token" || minted == nil) {
 			s.lastProblem = nil
-			if values[attr] = blur(s.eval(expr, nil)); !values[attr].IsWhollyKnown() {
+			if values[attr] = unknownIfPartial(s.eval(expr, nil)); !values[attr].IsWhollyKnown() {
 				return Login{}, unknownLogin(s, placeOf(expr.Range()), attr)
 			}
 		}
@@ -196,7 +196,7 @@ func mintedLogin(s *scope, b *block, in Inputs) (*Login, error) {
 	}
 	minter := cmp.Or(s.tree.providers[providerKey(source)], &block{})
 	config := s.body(source, nil)
-	target, delegates := digString(config, "target_service_account"), blur(digOr(cty.EmptyTupleVal, config, "delegates"))
+	target, delegates := digString(config, "target_service_account"), unknownIfPartial(digOr(cty.EmptyTupleVal, config, "delegates"))
 	if target == "" || !delegates.IsWhollyKnown() || tokenDataSource(s.tree.module, minter) != nil {
 		return nil, nil
 	}

@@ -91,7 +91,7 @@ func (r *Root) pushers(s *scope) []pusher {
 		var words, lines []string
 		isPusher := isPushType(resource.block.labels[0])
 		for _, text := range commands {
-			for _, command := range commandsOf(sketch(text), s.root.tree.dir, checkout.Top(r.Dir)) {
+			for _, command := range commandsOf(partialString(text), s.root.tree.dir, checkout.Top(r.Dir)) {
 				if acts := actsOf(command); acts != nil {
 					words, lines, isPusher = append(words, acts...), append(lines, commandText(command)), isPusher || pushes(acts)
 				}
@@ -132,7 +132,7 @@ func (r resourceInstance) scriptsIn(settings []string) []string {
 func (r resourceInstance) script() []string {
 	texts := []string{string(r.attr("content"))}
 	if content, ok := r.block.attrs["content"].(*hclsyntax.FunctionCallExpr); ok && content.Name == "templatefile" && len(content.Args) > 0 {
-		if data, err := readFile(checkout.Resolve(r.scope.root.tree.dir, sketchOf(r.scope.eval(content.Args[0], r.bound)).text())); err == nil && !sketch(texts[0]).hasText() {
+		if data, err := readFile(checkout.Resolve(r.scope.root.tree.dir, partialOf(r.scope.eval(content.Args[0], r.bound)).text())); err == nil && !partialString(texts[0]).hasText() {
 			texts = append(texts, string(data))
 		}
 	}
@@ -152,15 +152,15 @@ func (r *Root) setAsideSelfPushed(root *scope) {
 		namesOne := slices.ContainsFunc(all, p.names)
 		// It may push a base image or a mirror, which is none of the workloads'.
 		namesOther := !namesOne && slices.ContainsFunc(strings.Fields(p.text), func(word string) bool {
-			ref := imageref.Split(sketch(strings.Trim(word, `"';`)))
+			ref := imageref.Split(partialString(strings.Trim(word, `"';`)))
 			repository, inRegistry := r.repositoryOf(ref)
 			return inRegistry && (repository.isECR || strings.Count(string(ref.Path), "/") > 2) && !strings.Contains(string(ref.Path), "$") &&
 				!slices.ContainsFunc(all, func(i Image) bool { return i.reference.Path == "" || i.reference.Path.mayEqual(ref.Path) })
 		})
 		r.Images = slices.DeleteFunc(r.Images, func(image Image) bool {
-			waitsForIt := slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.feeds(p.configAddress, s) })
+			waitsForIt := slices.ContainsFunc(image.Containers, func(s ContainerRef) bool { return r.graph.feeds(p.configAddress, s) })
 			comesTooLate := image.Placeholder == "" &&
-				slices.ContainsFunc(image.Slots, func(s Slot) bool { return r.graph.dependsOn(p.configAddress, s.configAddress) })
+				slices.ContainsFunc(image.Containers, func(s ContainerRef) bool { return r.graph.dependsOn(p.configAddress, s.configAddress) })
 			if comesTooLate || slices.Contains(r.claimed, image.Name) || (!p.names(image) && (namesOne || namesOther || (!waitsForIt && len(all) > 1))) {
 				return false
 			}

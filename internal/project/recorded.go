@@ -61,10 +61,10 @@ func (r Recorded) workload() (configuredWorkload, error) {
 
 func (w *configuredWorkload) locateByARN(value cty.Value) {
 	for _, attr := range []string{"arn", "id", "cluster", "task_definition"} {
-		found := parseARN(digSketch(value, attr))
+		found := parseARN(digPartial(value, attr))
 		w.Project, w.Location = cmp.Or(w.Project, string(found.account)), cmp.Or(w.Location, string(found.region))
 	}
-	w.Project = cmp.Or(w.Project, string(parseARN(digSketch(value, "role")).account))
+	w.Project = cmp.Or(w.Project, string(parseARN(digPartial(value, "role")).account))
 	w.Location = cmp.Or(w.Location, digString(value, "region"))
 }
 

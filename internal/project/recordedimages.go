@@ -21,7 +21,7 @@ func RecordedRepository(resourceType string, values json.RawMessage) (Repository
 	} else if resourceType == repositoryType {
 		return Repository{Project: v.Project, Location: strings.ToLower(v.Location), ID: v.RepositoryID}, true
 	}
-	arn := parseARN(sketch(v.ARN))
+	arn := parseARN(partialString(v.ARN))
 	return Repository{ECR: true, Project: string(arn.account), Location: string(arn.region), ID: v.Name}, true
 }
 

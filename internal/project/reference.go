@@ -14,19 +14,19 @@ var (
 )
 
 // reference is an image's name, whose parts may have holes.
-type reference = imageref.Parts[sketch]
+type reference = imageref.Parts[partialString]
 
 // artifactRepositoryOf is the Artifact Registry repository that the reference lies in, if it does.
-func artifactRepositoryOf(ref reference) (repositorySketch, bool) {
+func artifactRepositoryOf(ref reference) (partialRepository, bool) {
 	match := artifactRegistryRef.FindStringSubmatch(string(ref.Path))
 	if match == nil {
-		return repositorySketch{}, false
+		return partialRepository{}, false
 	}
-	return repositorySketch{location: sketch(match[1]), project: projectFromPath(match[2]), id: sketch(match[3])}, true
+	return partialRepository{location: partialString(match[1]), project: projectFromPath(match[2]), id: partialString(match[3])}, true
 }
 
 // containerRegistryProject is the project of a gcr.io reference.
-func containerRegistryProject(ref reference) (sketch, bool) {
+func containerRegistryProject(ref reference) (partialString, bool) {
 	match := containerRegistryRef.FindStringSubmatch(string(ref.Path))
 	if match == nil {
 		return "", false
@@ -41,7 +41,9 @@ func mayBeGoogles(ref reference) bool {
 }
 
 // projectFromPath undoes the spelling of example.com:shop as example.com/shop.
-func projectFromPath(path string) sketch { return sketch(strings.Replace(path, "/", ":", 1)) }
+func projectFromPath(path string) partialString {
+	return partialString(strings.Replace(path, "/", ":", 1))
+}
 
 // IsPlaceholder reports whether an image is a sample that stands in until the real one is deployed.
 func IsPlaceholder(ref string) bool {

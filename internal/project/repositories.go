@@ -20,34 +20,34 @@ type Repository struct {
 }
 
 // URI is the start of the references of the repository's images. In ECR only a tag or a digest follows it.
-func (r Repository) URI() string { return string(r.sketch().uriAt(artifactRegistryHost)) }
+func (r Repository) URI() string { return string(r.partialString().uriAt(artifactRegistryHost)) }
 
-func (r Repository) sketch() repositorySketch {
-	return repositorySketch{sketch(r.Project), sketch(r.Location), sketch(r.ID), r.ECR}
+func (r Repository) partialString() partialRepository {
+	return partialRepository{partialString(r.Project), partialString(r.Location), partialString(r.ID), r.ECR}
 }
 
-// repositorySketch is a repository as far as it is known.
-type repositorySketch struct {
-	project, location, id sketch
+// partialRepository is a repository as far as it is known.
+type partialRepository struct {
+	project, location, id partialString
 	isECR                 bool
 }
 
-func (r repositorySketch) uriAt(host func(location string) string) sketch {
+func (r partialRepository) uriAt(host func(location string) string) partialString {
 	if r.isECR {
 		return r.ecrURI()
 	}
-	return sketch(host(string(r.location))+"/"+strings.Replace(string(r.project), ":", "/", 1)+"/") + r.id
+	return partialString(host(string(r.location))+"/"+strings.Replace(string(r.project), ":", "/", 1)+"/") + r.id
 }
 
 // known is zero while any part is unknown.
-func (r repositorySketch) known() Repository {
+func (r partialRepository) known() Repository {
 	if !(r.project + r.location + r.id).isKnown() {
 		return Repository{}
 	}
 	return Repository{string(r.project), string(r.location), string(r.id), r.isECR}
 }
 
-func (r repositorySketch) mayEqual(other repositorySketch) bool {
+func (r partialRepository) mayEqual(other partialRepository) bool {
 	return r.isECR == other.isECR && r.project.mayEqual(other.project) && r.location.mayEqual(other.location) && r.id.mayEqual(other.id)
 }
 
@@ -61,7 +61,7 @@ func (e *evaluator) registryHost(location string) string {
 }
 
 type declaredRepository struct {
-	repositorySketch
+	partialRepository
 	configAddress string // "" for one of a root that is applied earlier
 	place         diag.Place
 	takesImages   bool // not a remote or virtual one, nor one of another format
@@ -71,7 +71,7 @@ func (r *Root) readRepositories(root *scope, in Inputs) {
 	for _, resource := range root.resources(func(kind string) bool { return kind == repositoryType }) {
 		mode, format := resource.attr("mode").text(), strings.ToUpper(resource.attr("format").text())
 		r.repositories = append(r.repositories, declaredRepository{
-			repositorySketch: resource.repository(), configAddress: resource.configAddress(), place: resource.block.place,
+			partialRepository: resource.repository(), configAddress: resource.configAddress(), place: resource.block.place,
 			takesImages: (mode == "" || mode == "STANDARD_REPOSITORY") && (format == "" || format == "DOCKER"),
 		})
 	}
@@ -104,7 +104,7 @@ func (r *Root) mayCreateUnseen() bool {
 }
 
 // repositoryOf is the repository of the root's cloud that a reference lies in, if it does.
-func (r *Root) repositoryOf(ref reference) (repositorySketch, bool) {
+func (r *Root) repositoryOf(ref reference) (partialRepository, bool) {
 	if r.Cloud == AWS {
 		return ecrRepositoryOf(ref)
 	}
@@ -132,24 +132,24 @@ func (r *Root) RepositoryFor(image Image) string {
 func (r *Root) storesImages(configAddress string) bool {
 	return slices.ContainsFunc(r.repositories, func(declared declaredRepository) bool {
 		return declared.configAddress == configAddress &&
-			slices.ContainsFunc(r.Images, func(i Image) bool { return i.Placeholder == "" && i.repository == declared.repositorySketch })
+			slices.ContainsFunc(r.Images, func(i Image) bool { return i.Placeholder == "" && i.repository == declared.partialRepository })
 	})
 }
 
 // orProvider is an attribute's value or, where the resource leaves it out, its provider's.
-func (r resourceInstance) orProvider(attr, providerAttr, fromEnv string) sketch {
+func (r resourceInstance) orProvider(attr, providerAttr, fromEnv string) partialString {
 	if own := r.attr(attr); own != "" {
 		return own
 	}
-	return sketchOf(r.scope.providerDefault(providerKey(r.block), providerAttr, fromEnv))
+	return partialOf(r.scope.providerDefault(providerKey(r.block), providerAttr, fromEnv))
 }
 
-func (r resourceInstance) repository() repositorySketch {
+func (r resourceInstance) repository() partialRepository {
 	location := r.orProvider("location", "region", r.scope.region)
 	if location.isKnown() {
-		location = sketch(strings.ToLower(string(location)))
+		location = partialString(strings.ToLower(string(location)))
 	}
-	return repositorySketch{r.orProvider("project", "project", r.scope.project), location, r.attr("repository_id"), false}
+	return partialRepository{r.orProvider("project", "project", r.scope.project), location, r.attr("repository_id"), false}
 }
 
 // repositoryValue gives the attributes of a repository that image references are made of.

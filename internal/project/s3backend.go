@@ -139,20 +139,20 @@ var s3Setting = regexp.MustCompile(`^(bucket|key|region|acl|encrypt|kms_key_id|s
 var workspaceKey = regexp.MustCompile(`^` + defaultWorkspacePrefix + `/([^/]+)/(.+)$`)
 
 // withKey also understands a key that spells out its workspace.
-func (s remoteState) withKey(key sketch) remoteState {
+func (s remoteState) withKey(key partialString) remoteState {
 	s.prefix = key
 	if match := workspaceKey.FindStringSubmatch(string(key)); match != nil && s.workspace == "default" {
-		s.workspace, s.prefix = sketch(match[1]), sketch(match[2])
+		s.workspace, s.prefix = partialString(match[1]), partialString(match[2])
 	}
 	return s
 }
 
 func (s remoteState) isOfS3(other *Root) bool {
 	b := other.Backend
-	if b.Bucket != "" && !s.bucket.mayEqual(sketch(b.Bucket)) {
+	if b.Bucket != "" && !s.bucket.mayEqual(partialString(b.Bucket)) {
 		return false
 	} else if b.Prefix != "" && s.prefix.hasText() {
-		return s.prefix.mayEqual(sketch(b.Prefix))
+		return s.prefix.mayEqual(partialString(b.Prefix))
 	}
 	// Nothing but the names is left to go by.
 	folder, key := filepath.Base(other.Dir), string(s.prefix)
@@ -174,11 +174,13 @@ func (r *Root) readS3Stores(root *scope) {
 	}
 	for _, table := range root.resources(ofType("aws_dynamodb_table")) {
 		name := table.attr("name")
-		if r.tables = append(r.tables, name); name != "" && name == shortName(sketch(r.Backend.LockTable)) {
+		if r.tables = append(r.tables, name); name != "" && name == shortName(partialString(r.Backend.LockTable)) {
 			r.LockTable = &StateBucket{Address: table.address(), Place: table.block.place, Imported: table.isImported()}
 		}
 	}
 }
 
 // CreatesTable is CreatesBucket for a DynamoDB table, by its name or its ARN.
-func (r *Root) CreatesTable(name string) bool { return r.creates(r.tables, shortName(sketch(name))) }
+func (r *Root) CreatesTable(name string) bool {
+	return r.creates(r.tables, shortName(partialString(name)))
+}

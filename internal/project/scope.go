@@ -98,7 +98,7 @@ func (s *scope) eval(source hcl.Expression, bound bindings) cty.Value {
 	return s.budget.admit(value)
 }
 
-// context readies an expression for sketches and for the budget, and gives what it is evaluated in.
+// context readies an expression for partial strings and for the budget, and gives what it is evaluated in.
 func (e *evaluator) context(expr hclsyntax.Expression, variables bindings) *hcl.EvalContext {
 	functions := map[string]function.Function{}
 	for _, name := range prepare(expr) {

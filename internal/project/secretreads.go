@@ -28,10 +28,10 @@ type SecretRead struct {
 }
 
 // secretName is a secret, and for a read its version.
-type secretName struct{ project, id, version sketch }
+type secretName struct{ project, id, version partialString }
 
 // parseSecret reads a bare ID, which lies in the given project, or a full name.
-func parseSecret(text, project sketch) secretName {
+func parseSecret(text, project partialString) secretName {
 	parts := strings.Split(string(text), "/")
 	switch {
 	case len(parts) == 1 && text.hasText():
@@ -39,14 +39,14 @@ func parseSecret(text, project sketch) secretName {
 	case len(parts) == 1: // it may turn out to be a full name
 		return secretName{project: hole(computedHole), id: cmp.Or(text, hole(computedHole))}
 	case len(parts) == 4 && parts[0] == "projects" && parts[2] == "secrets":
-		return secretName{project: sketch(parts[1]), id: sketch(parts[3])}
+		return secretName{project: partialString(parts[1]), id: partialString(parts[3])}
 	}
 	return secretName{project: hole(computedHole), id: hole(computedHole)}
 }
 
 // mayShareProject allows for a project that is given by its number.
 func (n secretName) mayShareProject(other secretName) bool {
-	isNumber := func(project sketch) bool { return strings.Trim(string(project), "0123456789") == "" }
+	isNumber := func(project partialString) bool { return strings.Trim(string(project), "0123456789") == "" }
 	return n.project.mayEqual(other.project) || isNumber(n.project) != isNumber(other.project)
 }
 
@@ -54,7 +54,7 @@ func (n secretName) mayShareProject(other secretName) bool {
 func (r resourceInstance) secret() secretName {
 	id := r.attr("secret_id")
 	if !id.isKnown() && r.block.kind == "resource" {
-		id = sketch(holePattern.ReplaceAllLiteralString(string(id), string(hole(computedHole+strings.ReplaceAll(r.address(), "/", `\`)))))
+		id = partialString(holePattern.ReplaceAllLiteralString(string(id), string(hole(computedHole+strings.ReplaceAll(r.address(), "/", `\`)))))
 		return secretName{project: r.project(), id: id}
 	}
 	return parseSecret(id, r.project())
@@ -106,7 +106,7 @@ func SecretReadsIn(resourceType, address string, values json.RawMessage) []Secre
 		return nil
 	}
 	var reads []SecretRead
-	for _, name := range secretsReadBy(resourceType, decoded.Value, sketch(digString(decoded.Value, "project"))) {
+	for _, name := range secretsReadBy(resourceType, decoded.Value, partialString(digString(decoded.Value, "project"))) {
 		reads = append(reads, name.readBy(withoutKeys(address)))
 	}
 	return lists.Distinct(reads)
@@ -117,23 +117,23 @@ func (n secretName) readBy(workload string) SecretRead {
 }
 
 // secretsReadBy passes over blocks that are unknown as a whole, which may hold no secret at all.
-func secretsReadBy(resourceType string, workload cty.Value, project sketch) []secretName {
+func secretsReadBy(resourceType string, workload cty.Value, project partialString) []secretName {
 	source, inEnv, inVolume, version := "value_source", "secret", "secret", "version"
 	if resourceType == "google_cloud_run_service" {
 		source, inEnv, inVolume, version = "value_from", "name", "secret_name", "key"
 	}
-	aliases := sketchOf(digOr(cty.StringVal(""), workload, "template", "metadata", "annotations", "run.googleapis.com/secrets"))
+	aliases := partialOf(digOr(cty.StringVal(""), workload, "template", "metadata", "annotations", "run.googleapis.com/secrets"))
 	var found []secretName
 	add := func(reference cty.Value, attr string, versions []cty.Value) {
 		if !reference.IsKnown() || reference.IsNull() {
 			return
 		}
-		name := parseSecret(resolveAlias(sketchOf(digOr(cty.DynamicVal, reference, attr)), aliases), project)
+		name := parseSecret(resolveAlias(partialOf(digOr(cty.DynamicVal, reference, attr)), aliases), project)
 		if len(versions) == 0 {
 			found = append(found, name)
 		}
 		for _, version := range versions {
-			name.version = sketchOf(version)
+			name.version = partialOf(version)
 			found = append(found, name)
 		}
 	}
@@ -148,13 +148,13 @@ func secretsReadBy(resourceType string, workload cty.Value, project sketch) []se
 }
 
 // resolveAlias looks a name up in the annotation by which a v1 service reaches another project's secrets.
-func resolveAlias(name, aliases sketch) sketch {
+func resolveAlias(name, aliases partialString) partialString {
 	for entry := range strings.SplitSeq(string(aliases), ",") {
 		alias, target, isPair := strings.Cut(strings.TrimSpace(entry), ":")
 		switch {
-		case isPair && sketch(alias) == name:
-			return sketch(target)
-		case !sketch(alias).isKnown():
+		case isPair && partialString(alias) == name:
+			return partialString(target)
+		case !partialString(alias).isKnown():
 			return hole(computedHole)
 		}
 	}

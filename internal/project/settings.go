@@ -137,7 +137,7 @@ func (r *Root) takeVariables(m *module, given settings) (map[string]cty.Value, e
 			}
 		}
 		if r.noteSecrets(&v); !v.Secret {
-			v.Value = v.typed(blur(v.value))
+			v.Value = v.typed(unknownIfPartial(v.value))
 		}
 		if values[name] = v.value; !hasValue {
 			r.Missing = append(r.Missing, v)

@@ -10,7 +10,7 @@ import (
 
 // commandsOf lists the commands of a shell text, and those of the scripts and Makefile rules in the checkout that it calls.
 // Their words have Terraform's holes back, and the shell's own unknowns as they were written.
-func commandsOf(text sketch, dir, top string) (commands []shell.Command) {
+func commandsOf(text partialString, dir, top string) (commands []shell.Command) {
 	reader := shell.Reader{Top: top}
 	reader.NewShell(shell.Place{Dirs: []string{dir}, Line: 1}, nil, func(command shell.Command) {
 		command.Words, command.Env, command.Vars = lists.Map(command.Words, shell.Spell), lists.Map(command.Env, shell.Spell), nil

@@ -6,7 +6,7 @@ import (
 )
 
 // A variable without a value leaves a hole, and nothing is decided by one.
-func TestSketches(t *testing.T) {
+func TestPartialStrings(t *testing.T) {
 	const unknown = "${…}"
 	tests := []struct{ expr, want string }{
 		{`"a/${var.x}/b"`, "a/${var.x}/b"},
@@ -42,7 +42,7 @@ locals {
   text   = "a-${var.x}"
   native = `+test.expr+"\n}\n-- a.tf.json --\n"+`{"locals": {"json": `+strconv.Quote("${"+test.expr+"}")+`}}`)
 			for _, name := range []string{"native", "json"} {
-				expect(t, name, sketchOf(r.scope.local(name)).String(), test.want)
+				expect(t, name, partialOf(r.scope.local(name)).String(), test.want)
 			}
 		})
 	}
@@ -51,7 +51,7 @@ locals {
 func TestMayEqual(t *testing.T) {
 	x := hole("x")
 	for _, test := range []struct {
-		a, b sketch
+		a, b partialString
 		want bool
 	}{
 		{"a", "a", true}, {"a", "b", false}, {x, "a", true}, {x + "-api", "dev-api", true}, {x + "-api", "dev-web", false},

@@ -46,11 +46,11 @@ func (r resourceInstance) isImported() bool {
 
 // CreatesBucket reports whether the root declares a bucket of that name. While
 // variables are missing, a name whose known parts fit is enough.
-func (r *Root) CreatesBucket(name string) bool { return r.creates(r.buckets, sketch(name)) }
+func (r *Root) CreatesBucket(name string) bool { return r.creates(r.buckets, partialString(name)) }
 
 // creates takes an account that is not known yet for a missing variable.
-func (r *Root) creates(declared []sketch, name sketch) bool {
-	return name != "" && slices.ContainsFunc(declared, func(own sketch) bool {
+func (r *Root) creates(declared []partialString, name partialString) bool {
+	return name != "" && slices.ContainsFunc(declared, func(own partialString) bool {
 		return own == name || ((len(r.Missing) > 0 || !own.isComputed()) && own.hasText() && own.mayEqual(name))
 	})
 }
@@ -66,7 +66,7 @@ func (r resourceInstance) bucketSettings() BucketSettings {
 		Versioning: isOn("versioning", "enabled"), UniformAccess: isOn("uniform_bucket_level_access"),
 		HierarchicalNamespace: isOn("hierarchical_namespace", "enabled"), ObjectRetention: isOn("enable_object_retention"),
 		Autoclass:     isOn("autoclass", "enabled"),
-		DataLocations: stringsWithin(blur(digOr(cty.EmptyTupleVal, value, "custom_placement_config", "data_locations"))),
+		DataLocations: stringsWithin(unknownIfPartial(digOr(cty.EmptyTupleVal, value, "custom_placement_config", "data_locations"))),
 	}
 	settings.Labels = knownEntries(digOr(cty.DynamicVal, value, "labels"))
 	return settings

@@ -100,7 +100,7 @@ func ownImagesIn(text string, clouds []*Root) (images []Image) {
 		if !strings.Contains(word, "/") {
 			continue
 		}
-		ref := imageref.Split(sketch(word))
+		ref := imageref.Split(partialString(word))
 		_, inArtifactRegistry := artifactRepositoryOf(ref)
 		_, inContainerRegistry := containerRegistryProject(ref)
 		_, inECR := ecrRepositoryOf(ref)

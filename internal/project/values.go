@@ -12,11 +12,11 @@ import (
 
 // asString returns "" for null, and false for a value that is unknown or no string.
 func asString(value cty.Value) (string, bool) {
-	text := sketchOf(value)
+	text := partialOf(value)
 	return text.text(), text.isKnown()
 }
 
-// rawString is asString, but takes a sketch for a string.
+// rawString is asString, but takes a partial string for a string.
 func rawString(value cty.Value) (string, bool) {
 	value, err := convert.Convert(value, cty.String)
 	switch {
@@ -76,9 +76,9 @@ func digString(value cty.Value, path ...string) string {
 	return text
 }
 
-// digSketch is "" for a value that is absent.
-func digSketch(value cty.Value, path ...string) sketch {
-	return sketchOf(digOr(cty.StringVal(""), value, path...))
+// digPartial is "" for a value that is absent.
+func digPartial(value cty.Value, path ...string) partialString {
+	return partialOf(digOr(cty.StringVal(""), value, path...))
 }
 
 func digBool(value cty.Value, path ...string) bool {
@@ -133,7 +133,7 @@ func entriesWithin(value cty.Value) iter.Seq2[string, cty.Value] {
 
 // isUnknown reports whether an attribute is set to a value that is not known.
 func isUnknown(value cty.Value, attr string) bool {
-	return !blur(digOr(cty.False, value, attr)).IsKnown()
+	return !unknownIfPartial(digOr(cty.False, value, attr)).IsKnown()
 }
 
 func stringOrUnknown(text string) cty.Value {

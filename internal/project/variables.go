@@ -93,7 +93,7 @@ func (v Variable) validate(value cty.Value) (diag.Place, error) {
 		alone := &tree{module: &module{dir: filepath.Dir(v.Place.File), variables: map[string]*block{v.Name: v.block}}}
 		s := rootScope(alone, map[string]cty.Value{v.Name: value}, Inputs{Workspace: string(hole(computedHole)), LookupEnv: noEnv})
 		if s.eval(condition, nil).RawEquals(cty.False) {
-			return rule.place, errors.New(strings.TrimSuffix(strings.TrimSpace(sketchOf(s.eval(message, nil)).String()), "."))
+			return rule.place, errors.New(strings.TrimSuffix(strings.TrimSpace(partialOf(s.eval(message, nil)).String()), "."))
 		}
 	}
 	return diag.Place{}, nil

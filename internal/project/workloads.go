@@ -55,14 +55,14 @@ type Workload struct {
 type configuredWorkload struct {
 	Workload
 	configAddress string
-	name          sketch
-	images        []sketch // one for each container
-	command       []string // what its containers are started with, as far as the files tell
+	name          partialString
+	images        []partialString // one for each container
+	command       []string        // what its containers are started with, as far as the files tell
 	ignoresImage  bool
 
-	cluster, definition sketch // of an ECS service; the latter names its task definition
-	definedAt           string // the address of that, if it is in the same root
-	isIdle              bool   // a task definition, which starts nothing by itself
+	cluster, definition partialString // of an ECS service; the latter names its task definition
+	definedAt           string        // the address of that, if it is in the same root
+	isIdle              bool          // a task definition, which starts nothing by itself
 	platformUnknown     bool
 }
 
@@ -93,7 +93,7 @@ func isCloudRun(resourceType string) bool {
 
 func newWorkload(resourceType, address string, value cty.Value) configuredWorkload {
 	kind, containerPath := shapeOf(resourceType)
-	w := configuredWorkload{name: sketchOf(digOr(cty.DynamicVal, value, "name")), Workload: Workload{
+	w := configuredWorkload{name: partialOf(digOr(cty.DynamicVal, value, "name")), Workload: Workload{
 		Address: address, Kind: kind,
 		Name: digString(value, "name"), Project: digString(value, "project"), Location: digString(value, "location"),
 	}}
@@ -117,8 +117,8 @@ func newWorkload(resourceType, address string, value cty.Value) configuredWorklo
 }
 
 func (w *configuredWorkload) addContainer(image cty.Value) {
-	w.images = append(w.images, sketchOf(image))
-	w.Images = append(w.Images, sketchOf(image).text())
+	w.images = append(w.images, partialOf(image))
+	w.Images = append(w.Images, partialOf(image).text())
 }
 
 var cloudRunModule = regexp.MustCompile(`(?i)cloud[-_]?run|[/_-](run|service|job)s?($|[/?_.-])`)

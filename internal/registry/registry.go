@@ -26,8 +26,8 @@ import (
 // Login is a user and password, held in memory only.
 type Login struct {
 	User, Password string
-	// Patience is how long a request may stand still. Zero is stall.Limit.
-	Patience time.Duration
+	// StallLimit is how long a request may stand still. Zero is stall.Limit.
+	StallLimit time.Duration
 }
 
 // connections speaks HTTP/1.1, where a stalled request takes its connection with it. A retry over HTTP/2 would meet the same dead one.
@@ -39,7 +39,7 @@ var connections = &http.Transport{
 func (l Login) options(ctx context.Context) []remote.Option {
 	return []remote.Option{
 		remote.WithContext(ctx),
-		remote.WithTransport(stall.Transport{Send: connections.RoundTrip, Limit: l.Patience}),
+		remote.WithTransport(stall.Transport{Send: connections.RoundTrip, Limit: l.StallLimit}),
 		remote.WithAuth(&authn.Basic{Username: l.User, Password: l.Password}),
 		// Retries are the runner's, where the user sees them.
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),

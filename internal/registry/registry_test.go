@@ -109,7 +109,7 @@ func TestARegistryThatHangsIsNeitherAbsentNorDenied(t *testing.T) {
 			}
 			store.ServeHTTP(w, r)
 		}))
-		ref, login := strings.TrimPrefix(site.URL, "http://")+"/app:v1", Login{Patience: 200 * time.Millisecond}
+		ref, login := strings.TrimPrefix(site.URL, "http://")+"/app:v1", Login{StallLimit: 200 * time.Millisecond}
 		_, err := Digests(t.Context(), ref, login)
 		if !strings.HasPrefix(hangsAt, "GET") {
 			_, err = PushArchive(t.Context(), archive, ref, login, func(Layer) {})

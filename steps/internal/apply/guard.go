@@ -114,7 +114,7 @@ func findsInCloud(ctx context.Context, s *tfroot.Session, change terraform.Chang
 		return filled || err != nil
 	}
 	w := project.GrantedOn(created, own)
-	return w.Kind.Cloud() == s.CloudKind() && s.IsNamed(project.Slot{Workload: w}) && mayServe(ctx, s, s.Located(w))
+	return w.Kind.Cloud() == s.CloudKind() && s.IsNamed(project.ContainerRef{Workload: w}) && mayServe(ctx, s, s.Located(w))
 }
 
 // mayServe holds on unknown too.

@@ -67,7 +67,7 @@ func ApplyJournalled(t *runner.Task, s *tfroot.Session, plan *terraform.Plan) er
 	if err == nil {
 		for _, creation := range s.Journal.Contents().Creations {
 			if _, applied := planned[creation.Address]; applied {
-				s.Journal.Settle(creation.Address)
+				s.Journal.Clear(creation.Address)
 			}
 		}
 	} else {
@@ -99,7 +99,7 @@ func closeRecordedAfter(ctx context.Context, t *runner.Task, s *tfroot.Session, 
 	}
 	for _, creation := range s.Journal.Contents().Creations {
 		if text := reported[creation.Address]; text != "" && !answerLost.MatchString(text) && !creation.Complete {
-			s.Journal.Settle(creation.Address)
+			s.Journal.Clear(creation.Address)
 		} else if creation.Failed && text != "" {
 			creation.Failed = false
 			s.Journal.Note(creation)

@@ -61,7 +61,7 @@ func FindTerragrunt(ctx context.Context, p *discover.Project) error {
 
 // needsRendering holds for a unit whose backend, provider or source only Terragrunt can work out.
 func needsRendering(r *discover.Root) bool {
-	return r.IsUnit() && r.Module.Unit.Unsettled && r.Project.Rendered[r.Dir] == nil
+	return r.IsUnit() && r.Module.Unit.Undetermined && r.Project.Rendered[r.Dir] == nil
 }
 
 // renderUnits has Terragrunt evaluate the units that need it, which runs their run_cmd.
@@ -86,7 +86,7 @@ func renderUnits(ctx context.Context, t *runner.Task, p *discover.Project, wants
 	return nil
 }
 
-func unsettledUnit(r *discover.Root) runner.Failure {
+func undeterminedUnit(r *discover.Root) runner.Failure {
 	return runner.Failure{
 		ID: "unit-unsettled", Where: r.Shown(r.Module.Unit.Config), NeedsInput: true,
 		Summary: "The backend, the provider or the source of " + r.UnitName() + " cannot be worked out, not even by terragrunt render.",

@@ -280,7 +280,7 @@ func OpenQuestions(r *discover.Root) (list []runner.Failure) {
 		failure := MissingVariables(r.Project, MissingInFileOrder(r), []*discover.Root{r})
 		failure.Detail = ""
 		list = append(list, failure)
-	} else if r.LacksProject() && (!r.IsUnit() || !r.Module.Unit.Unsettled) {
+	} else if r.LacksProject() && (!r.IsUnit() || !r.Module.Unit.Undetermined) {
 		failure, _ := missingProject(r)
 		list = append(list, failure)
 	}

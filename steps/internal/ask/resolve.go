@@ -83,8 +83,8 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project, want
 		case r.AwaitsCredentials():
 		case needsRendering(r):
 			return true, renderUnits(ctx, t, p, wants)
-		case r.IsUnit() && (r.Module.Unit.Unsettled || r.LacksPlace()):
-			return true, new(unsettledUnit(r))
+		case r.IsUnit() && (r.Module.Unit.Undetermined || r.LacksPlace()):
+			return true, new(undeterminedUnit(r))
 		case r.HasStore() && r.Backend.Bucket == "":
 			return true, askBucket(ctx, t, r)
 		case unclearState(r) != "":
@@ -113,7 +113,7 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project, want
 
 // canLookWithout holds when no missing variable decides which project is looked at, or as whom.
 func canLookWithout(r *discover.Root, wants Wants) bool {
-	return !wants.Values && !r.LacksProject() && !r.Provider.Unsettled
+	return !wants.Values && !r.LacksProject() && !r.Provider.Undetermined
 }
 
 // lookForHomes reports whether it has learnt anything. Missing credentials are for the check to report, beside whatever else is missing.
@@ -128,7 +128,7 @@ func lookForHomes(ctx context.Context, t *runner.Task, p *discover.Project, stac
 			home.Caller, home.CallerErr = finder.FindCaller(ctx, t, r.ForCloud())
 		}
 		// A role's name may be made of the caller's account.
-		if isSettled := !r.Provider.Unsettled && (!r.IsUnit() || (known && !r.Module.Unit.Unsettled)); isSettled {
+		if isDetermined := !r.Provider.Undetermined && (!r.IsUnit() || (known && !r.Module.Unit.Undetermined)); isDetermined {
 			found, err := finder.FindHome(ctx, t, r.ForCloud())
 			if home.HasFailed = err != nil; err == nil {
 				home.Account, home.Region = found.Account, found.Region

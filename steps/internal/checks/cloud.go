@@ -118,7 +118,7 @@ func checkNamedServices(ctx context.Context, s *tfroot.Session, r preflight.Repo
 		if environment, isPart := s.Run.IsPartOfEnvironment(); isPart {
 			warning.Fix = "Deploy the whole environment, with " + prose.Command("--root", s.Shown(environment))
 		}
-		if !slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool { return slices.Contains(s.Module.Gates, g.ID) }) {
+		if !slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool { return slices.Contains(s.Module.ExternalSteps, g.ID) }) {
 			r.Warn(warning)
 		}
 	}

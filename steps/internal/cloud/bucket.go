@@ -74,7 +74,7 @@ func ReportBucket(r preflight.Reporter, seen Observed, err error) bool {
 // ReportUnknownBucket stops a deploy although nothing may be wrong, since nothing is created on unknown.
 func ReportUnknownBucket(r preflight.Reporter, failure *runner.Failure) {
 	verdict := preflight.Warning
-	if diagnose.IsAboutCredentials(failure.ID) || (failure.ID != "" && failure.Patience == 0) {
+	if diagnose.IsAboutCredentials(failure.ID) || (failure.ID != "" && failure.RetryFor == 0) {
 		verdict = preflight.Problem
 	}
 	r.Add(preflight.Finding{Status: verdict, Failure: *failure, Stops: true})

@@ -48,11 +48,11 @@ func (p *Project) Services() (list []*EcspressoService) {
 }
 
 func (d *EcspressoService) externalStep() *ExternalStep {
-	g := &ExternalStep{ID: d.ID(), Service: d, holds: map[*Root]project.Gate{}}
+	g := &ExternalStep{ID: d.ID(), Service: d, holds: map[*Root]project.ExternalStep{}}
 	if d.ByHook {
-		g.holds[d.ByRoot] = project.Gate{Everything: true}
+		g.holds[d.ByRoot] = project.ExternalStep{Everything: true}
 	} else if d.By != "" {
-		g.holds[d.ByRoot] = project.Gate{Addresses: []string{d.By}}
+		g.holds[d.ByRoot] = project.ExternalStep{Addresses: []string{d.By}}
 	}
 	return g
 }
@@ -256,7 +256,7 @@ func (r *Root) WantedImages() []project.Image {
 }
 
 func IsExternal(spec project.Image) bool {
-	return len(spec.Slots) > 0 && IsExternalWorkload(spec.Slots[0].Workload)
+	return len(spec.Containers) > 0 && IsExternalWorkload(spec.Containers[0].Workload)
 }
 
 // externalPrefix starts the address of a service that no resource makes.
@@ -267,7 +267,7 @@ func IsExternalWorkload(w project.Workload) bool { return strings.HasPrefix(w.Ad
 // NamedWorkloads are those that can be looked for without the state.
 func (r *Root) NamedWorkloads() (named []project.Workload) {
 	for _, w := range slices.Concat(r.Module.Workloads, r.ExternalWorkloads()) {
-		if r.IsNamed(project.Slot{Workload: w}) {
+		if r.IsNamed(project.ContainerRef{Workload: w}) {
 			named = append(named, r.Located(w))
 		}
 	}

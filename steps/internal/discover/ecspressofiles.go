@@ -53,7 +53,7 @@ func (d *EcspressoService) Take(read ecspresso.Deployment) {
 		var best *project.Image
 		for _, r := range d.Home.Project.Roots {
 			if spec, supplied := r.Module.OutsideImage(text, read.Platform, d.Workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
-				spec.Slots[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, d.Path)}
+				spec.Containers[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, d.Path)}
 				best = &spec
 			}
 		}

@@ -21,7 +21,7 @@ type ExternalStep struct {
 	ID      string // of its step
 	Command *config.Command
 	Service *EcspressoService
-	holds   map[*Root]project.Gate // what waits for it besides what names its service
+	holds   map[*Root]project.ExternalStep // what waits for it besides what names its service
 }
 
 // IsStep is false for an ecspresso that Terraform runs itself.
@@ -64,13 +64,13 @@ func (p *Project) readExternalSteps() error {
 	}
 
 	for i, r := range p.Roots {
-		r.Inputs.Gates, r.Inputs.Earlier = nil, p.Modules()[:i]
+		r.Inputs.ExternalSteps, r.Inputs.Earlier = nil, p.Modules()[:i]
 		for _, g := range p.ExternalSteps {
 			hold := g.holds[r]
 			if hold.ID, hold.Because = g.ID, g.Because(); g.Service != nil {
 				hold.Service = new(g.Service.serviceName())
 			}
-			r.Inputs.Gates = append(r.Inputs.Gates, hold)
+			r.Inputs.ExternalSteps = append(r.Inputs.ExternalSteps, hold)
 		}
 		if err := r.readFiles(p.Cache); err != nil {
 			return err
@@ -90,7 +90,7 @@ func (p *Project) commandStep(command *config.Command) (*ExternalStep, error) {
 		}
 		return nil, nil
 	}
-	g, isHere := &ExternalStep{ID: "command:" + command.Name, Command: command, holds: map[*Root]project.Gate{}}, len(command.Before) == 0
+	g, isHere := &ExternalStep{ID: "command:" + command.Name, Command: command, holds: map[*Root]project.ExternalStep{}}, len(command.Before) == 0
 	for _, waiter := range command.Before {
 		found, err := p.addWaiter(g, waiter)
 		if err != nil {
@@ -160,7 +160,7 @@ func (g *ExternalStep) Title() string {
 }
 
 func (r *Root) AwaitsStep(chosen func(*ExternalStep) bool) bool {
-	return slices.ContainsFunc(r.Project.ExternalSteps, func(g *ExternalStep) bool { return chosen(g) && slices.Contains(r.Module.Gates, g.ID) })
+	return slices.ContainsFunc(r.Project.ExternalSteps, func(g *ExternalStep) bool { return chosen(g) && slices.Contains(r.Module.ExternalSteps, g.ID) })
 }
 
 func (r *Root) AwaitsService() bool {

@@ -99,7 +99,7 @@ func isLinkedWith(r *Root, other *Root) bool {
 // withItsUpstream reads the root as if all that it needs were applied with it, so that the answer is the same in every run.
 func withItsUpstream(r *Root) *project.Root {
 	inputs := r.Inputs
-	inputs.Earlier, inputs.Existing, inputs.Gates, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, r.Project.Cache
+	inputs.Earlier, inputs.Existing, inputs.ExternalSteps, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, r.Project.Cache
 	if r.IsUnit() {
 		for _, other := range r.Project.EveryRoot() {
 			if r.DependsOn(other) {

@@ -147,7 +147,7 @@ func (r *Root) ShownName() string {
 	return r.Shown(r.Dir)
 }
 
-func (r *Root) IsNamed(slot project.Slot) bool { return r.Located(slot.Workload).IsNamed() }
+func (r *Root) IsNamed(slot project.ContainerRef) bool { return r.Located(slot.Workload).IsNamed() }
 
 // WorkloadsIn lists a state's workloads in the root's own cloud.
 func (r *Root) WorkloadsIn(state terraform.State) ([]project.Workload, error) {
@@ -172,7 +172,7 @@ func (r *Root) LacksProject() bool {
 }
 
 func (r *Root) LacksRegion() bool {
-	return r.Project.TermsOf(r.Module.Cloud).HasAccounts && r.Provider.Region == "" && !r.Provider.Unsettled && r.Project.Homes[r.Dir].Account != "" &&
+	return r.Project.TermsOf(r.Module.Cloud).HasAccounts && r.Provider.Region == "" && !r.Provider.Undetermined && r.Project.Homes[r.Dir].Account != "" &&
 		(r.Module.DeclaresIn(r.Module.Cloud) || r.Backend.Region() == "")
 }
 

@@ -170,7 +170,7 @@ func (r *Root) chooseBinary() {
 
 // AwaitsCredentials holds for a unit whose files cannot be understood before signing in, which has failed. The check says why.
 func (r *Root) AwaitsCredentials() bool {
-	return r.IsUnit() && r.Module.Unit.Unsettled && r.Project.Homes[r.Dir].CallerErr != nil &&
+	return r.IsUnit() && r.Module.Unit.Undetermined && r.Project.Homes[r.Dir].CallerErr != nil &&
 		!r.Provider.ActsAs().NamesLogin() && !r.Backend.ActsAs().NamesLogin()
 }
 

@@ -110,10 +110,10 @@ func joinSources(sources []string) string {
 
 // sharesWorkloads reports whether each workload that runs the image also runs another of the project's.
 func (a *Artifact) sharesWorkloads(all []*Artifact) bool {
-	return len(a.Spec.Slots) > 0 && !slices.ContainsFunc(a.Spec.Slots, func(slot project.Slot) bool {
+	return len(a.Spec.Containers) > 0 && !slices.ContainsFunc(a.Spec.Containers, func(slot project.ContainerRef) bool {
 		return !slices.ContainsFunc(all, func(other *Artifact) bool {
 			return other != a && other.Owner.Dir == a.Owner.Dir &&
-				slices.ContainsFunc(other.Spec.Slots, func(theirs project.Slot) bool { return theirs.Workload.Address == slot.Workload.Address })
+				slices.ContainsFunc(other.Spec.Containers, func(theirs project.ContainerRef) bool { return theirs.Workload.Address == slot.Workload.Address })
 		})
 	})
 }

@@ -123,7 +123,7 @@ func Obstacle(list []Finding) error {
 		}
 		failure := finding.Failure
 		if failure.Also = first; first != nil {
-			failure.NeedsInput, failure.Patience = failure.NeedsInput || first.NeedsInput, min(failure.Patience, first.Patience)
+			failure.NeedsInput, failure.RetryFor = failure.NeedsInput || first.NeedsInput, min(failure.RetryFor, first.RetryFor)
 		}
 		first = &failure
 	}

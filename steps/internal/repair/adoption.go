@@ -117,7 +117,7 @@ func importOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session, orpha
 		default:
 			s.Adopted = append(s.Adopted, o.Address)
 		}
-		s.Journal.Settle(o.Address)
+		s.Journal.Clear(o.Address)
 	}
 	return doubtful, nil
 }
@@ -192,7 +192,7 @@ func afterFailedImport(ctx context.Context, t *runner.Task, s *tfroot.Session, c
 	_, reported := errors.AsType[*terraform.Error](err)
 	_, locked := terraform.HeldLock(err)
 	switch failure := s.Explain(ctx, "The import", err); {
-	case !reported || locked || ctx.Err() != nil || failure.Patience > 0 || failure.NeedsInput:
+	case !reported || locked || ctx.Err() != nil || failure.RetryFor > 0 || failure.NeedsInput:
 		return err
 	case named && creation.Failed:
 		return nil

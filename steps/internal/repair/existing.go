@@ -49,7 +49,7 @@ func ImportBeforeApply(ctx context.Context, t *runner.Task, s *tfroot.Session, p
 // workloadExists spares a running project an apply from an empty or a wrong state, which would get far before its 409.
 func workloadExists(ctx context.Context, s *tfroot.Session, plan *terraform.Plan, change terraform.Change) bool {
 	w, err := project.WorkloadFrom(change.Type, change.Address, change.After)
-	if w = s.Located(w); err != nil || !s.IsNamed(project.Slot{Workload: w}) || w.Kind.Cloud() != s.CloudKind() {
+	if w = s.Located(w); err != nil || !s.IsNamed(project.ContainerRef{Workload: w}) || w.Kind.Cloud() != s.CloudKind() {
 		return false
 	}
 	recorded, _ := s.WorkloadsIn(plan.Prior)
@@ -118,7 +118,7 @@ func offerImports(ctx context.Context, t *runner.Task, s *tfroot.Session, found 
 		if err != nil {
 			return err
 		}
-		s.Journal.Settle(object.Address)
+		s.Journal.Clear(object.Address)
 		s.Run.Repaired.Store(true)
 	}
 	return nil

@@ -44,7 +44,7 @@ func adoptOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session) error 
 		id, given := options.ValueFor(creation.Address, s.Run.Opts.Imports)
 		switch {
 		case slices.Contains(s.Run.Opts.NotCreated, creation.Address):
-			s.Journal.Settle(creation.Address)
+			s.Journal.Clear(creation.Address)
 		case given && !occupied:
 			if err := offerImports(ctx, t, s, []states.Existing{{Address: creation.Address, ID: id}}, ""); err != nil {
 				return err
@@ -75,7 +75,7 @@ func adoptOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session) error 
 	if err := askAbout(ctx, t, s, doubtful); err != nil {
 		return err
 	}
-	s.Journal.Settle(repeatable...) // only now: a lost random value is a reason for doubt
+	s.Journal.Clear(repeatable...) // only now: a lost random value is a reason for doubt
 	return nil
 }
 
@@ -180,7 +180,7 @@ func DropUnclaimed(t *runner.Task, s *tfroot.Session) {
 		if _, recorded := s.State.At(creation.Address); !recorded {
 			t.Warn("An interrupted run was creating %s, which the project no longer has. Look for %s.", creation.Address, DescribeCreation(s, creation))
 		}
-		s.Journal.Settle(creation.Address)
+		s.Journal.Clear(creation.Address)
 	}
 	s.Journal.KeepHeirs(nil)
 	s.Journal.ForgetDamage()
@@ -218,7 +218,7 @@ func CloseRecorded(t *runner.Task, s *tfroot.Session, state terraform.State) {
 			settled = append(settled, creation.Address)
 		}
 	}
-	s.Journal.Settle(settled...)
+	s.Journal.Clear(settled...)
 }
 
 // isDuplicated holds if something, such as a plain apply, has made a second object where a creation had made one.

@@ -78,7 +78,7 @@ func askAbout(ctx context.Context, t *runner.Task, s *tfroot.Session, doubtful [
 		if err != nil {
 			return err
 		}
-		s.Journal.Settle(d.Address)
+		s.Journal.Clear(d.Address)
 	}
 	return nil
 }

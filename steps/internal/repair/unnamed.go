@@ -63,7 +63,7 @@ func findUnnamed(ctx context.Context, t *runner.Task, s *tfroot.Session, sought 
 			doubtful = append(doubtful, UnconfirmedCreate{Creation: u.Creation, detail: "Looking for " + u.Address + " failed: " + u.unknown.Error()})
 		case len(u.candidates) == 0:
 			t.Log(s.Terms().Name + " has nothing that the interrupted creation of " + u.Address + " could have made, so it will be created.")
-			s.Journal.Settle(u.Address)
+			s.Journal.Clear(u.Address)
 		case known.isCertain(u, sought):
 			u.ImportID = u.importID(u.candidates[0])
 			orphans = append(orphans, orphanOf(u.Creation).plannedAgain(u.change))

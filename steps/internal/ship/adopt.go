@@ -36,7 +36,7 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 		if i := slices.IndexFunc(s.Images, func(img *images.Image) bool { return img.SameAs(spec) }); i >= 0 {
 			// After init, the remote modules have had their say.
 			if known := s.Images[i]; known.IsExternal || !discover.IsExternal(spec) {
-				known.Slots, known.Undeclared, known.IsExternal = spec.Slots, spec.Undeclared, discover.IsExternal(spec)
+				known.Containers, known.Undeclared, known.IsExternal = spec.Containers, spec.Undeclared, discover.IsExternal(spec)
 			}
 			continue
 		}
@@ -92,7 +92,7 @@ func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec proje
 	}
 	if i := slices.IndexFunc(others, func(img *images.Image) bool { return img.SameAs(spec) }); i >= 0 {
 		if others[i].IsExternal {
-			others[i].Slots = slices.Concat(others[i].Slots, spec.Slots)
+			others[i].Containers = slices.Concat(others[i].Containers, spec.Containers)
 		}
 		return nil, nil
 	}

@@ -138,7 +138,7 @@ func originOf(ctx context.Context, s *tfroot.Session, img *images.Image) (imageO
 
 func useOf(ctx context.Context, s *tfroot.Session, img *images.Image) (use imageUse) {
 	// Where only Terraform can read the state, a workload without a known name cannot be asked.
-	use.hasServed = s.Observed.StateErr != nil && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.IsNamed(slot) })
+	use.hasServed = s.Observed.StateErr != nil && slices.ContainsFunc(img.Containers, func(slot project.ContainerRef) bool { return !s.IsNamed(slot) })
 	for _, other := range s.Run.Sessions {
 		recorded, _ := other.WorkloadsIn(other.Observed.State.State)
 		if other.Applying != nil {
@@ -146,7 +146,7 @@ func useOf(ctx context.Context, s *tfroot.Session, img *images.Image) (use image
 		}
 		for _, w := range slices.Concat(recorded, other.NamedWorkloads()) {
 			w = other.Located(w)
-			inSlot := other == s && slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return slot.Workload.Address == w.Address })
+			inSlot := other == s && slices.ContainsFunc(img.Containers, func(slot project.ContainerRef) bool { return slot.Workload.Address == w.Address })
 			if !inSlot && !slices.ContainsFunc(w.Images, img.IsAt) {
 				continue
 			}

@@ -20,11 +20,11 @@ import (
 // WaitsForState holds for an open image with a workload whose name only the state can tell.
 func WaitsForState(s *tfroot.Session, spec project.Image) bool {
 	return !s.KnowsState && (len(spec.Variables) > 0 || spec.Placeholder != "") &&
-		slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool { return !s.IsNamed(slot) })
+		slices.ContainsFunc(spec.Containers, func(slot project.ContainerRef) bool { return !s.IsNamed(slot) })
 }
 
 // runningIn returns the image in a slot and whether its workload has served, or "" if that is not there.
-func runningIn(ctx context.Context, s *tfroot.Session, slot project.Slot) (ref string, served bool, err error) {
+func runningIn(ctx context.Context, s *tfroot.Session, slot project.ContainerRef) (ref string, served bool, err error) {
 	w := s.Located(slot.Workload)
 	if !s.IsNamed(slot) {
 		deployed, err := s.WorkloadsIn(s.State)
@@ -44,7 +44,7 @@ func runningIn(ctx context.Context, s *tfroot.Session, slot project.Slot) (ref s
 
 // runsAlready reports whether a workload has served on the very image that the project names.
 func runsAlready(ctx context.Context, s *tfroot.Session, spec project.Image) bool {
-	return slices.ContainsFunc(spec.Slots, func(slot project.Slot) bool {
+	return slices.ContainsFunc(spec.Containers, func(slot project.ContainerRef) bool {
 		running, served, _ := runningIn(ctx, s, slot)
 		return running == spec.Ref && served
 	})
@@ -89,7 +89,7 @@ func withoutRunning(ctx context.Context, t *runner.Task, s *tfroot.Session, list
 
 // isNeededExternally is false for an image whose services ecspresso has deployed, and have all served. Their pipeline is in charge by now.
 func isNeededExternally(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (isNeeded bool, err error) {
-	for _, slot := range img.Slots {
+	for _, slot := range img.Containers {
 		switch running, served, err := runningIn(ctx, s, slot); {
 		case err != nil:
 			return false, err
@@ -105,7 +105,7 @@ func isNeededExternally(ctx context.Context, t *runner.Task, s *tfroot.Session, 
 
 // otherImageIn returns the real image, other than tfhatch's, on which an image's workloads have served, or "".
 func otherImageIn(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (string, error) {
-	for _, slot := range img.Slots {
+	for _, slot := range img.Containers {
 		switch running, served, err := runningIn(ctx, s, slot); {
 		case err != nil && len(img.Variables) > 0:
 			return "", err // the variable's value would be a guess

@@ -58,10 +58,10 @@ func checkSharedTags(ctx context.Context, t *runner.Task, s *tfroot.Session, lis
 
 // hasStartedOn holds once a workload exists and runs more than a placeholder.
 func hasStartedOn(ctx context.Context, s *tfroot.Session, img *images.Image) bool {
-	if len(img.Slots) == 0 || slices.ContainsFunc(img.Slots, func(slot project.Slot) bool { return !s.IsNamed(slot) }) {
+	if len(img.Containers) == 0 || slices.ContainsFunc(img.Containers, func(slot project.ContainerRef) bool { return !s.IsNamed(slot) }) {
 		return slices.ContainsFunc(states.ImageMentions(s.Observed.State.Resources, nil, img.Repository), func(use states.ImageMention) bool { return img.IsAt(use.Ref) })
 	}
-	return slices.ContainsFunc(img.Slots, func(slot project.Slot) bool {
+	return slices.ContainsFunc(img.Containers, func(slot project.ContainerRef) bool {
 		running, _, err := runningIn(ctx, s, slot)
 		return err == nil && running != "" && !img.IsPlaceholder(running)
 	})

@@ -78,8 +78,8 @@ func (s *Session) explainTerraform(ctx context.Context, fault *terraform.Error) 
 		}
 		failures = append(failures, failure)
 	}
-	lead := slices.MaxFunc(failures, func(a, b *runner.Failure) int { return int(a.Patience.Seconds() - b.Patience.Seconds()) })
-	if i := slices.IndexFunc(failures, func(f *runner.Failure) bool { return f.Patience == 0 }); i >= 0 {
+	lead := slices.MaxFunc(failures, func(a, b *runner.Failure) int { return int(a.RetryFor.Seconds() - b.RetryFor.Seconds()) })
+	if i := slices.IndexFunc(failures, func(f *runner.Failure) bool { return f.RetryFor == 0 }); i >= 0 {
 		lead = failures[i]
 	}
 	lead.Detail = logs + fault.Error()
@@ -114,7 +114,7 @@ func (s *Session) Diagnose(ctx context.Context, text string, building bool) *run
 	}
 	failure := &runner.Failure{Detail: text, Fix: "Mend what the error names, then run again: finished steps are not repeated."}
 	if found, ok := diagnose.Diagnose(text, situation); ok {
-		failure.ID, failure.Summary, failure.Cause, failure.Patience, failure.NeedsInput = found.ID, found.Summary, found.Cause, found.Patience, found.NeedsInput
+		failure.ID, failure.Summary, failure.Cause, failure.RetryFor, failure.NeedsInput = found.ID, found.Summary, found.Cause, found.RetryFor, found.NeedsInput
 		failure.Fix = cmp.Or(found.Fix, "Wait a little, then run again.")
 	}
 	if s.Account != nil && diagnose.IsExpiredToken(failure.ID) {

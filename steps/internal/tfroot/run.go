@@ -190,7 +190,7 @@ func (s *Session) noteWaits() {
 	for _, g := range s.Run.ExternalSteps {
 		switch {
 		// The graph has been made to wait for it, even if a remote module turns out not to.
-		case !slices.Contains(s.Module.Gates, g.ID) && !slices.Contains(s.Order.Waits().Steps, g.ID):
+		case !slices.Contains(s.Module.ExternalSteps, g.ID) && !slices.Contains(s.Order.Waits().Steps, g.ID):
 		case g.IsStep():
 			now.Steps = append(now.Steps, g.ID)
 		default: // Terraform runs it, once its images are there
@@ -201,7 +201,7 @@ func (s *Session) noteWaits() {
 	}
 	for _, g := range s.Run.ExternalSteps {
 		// The service comes with the apply of the root that runs ecspresso.
-		if d := g.Service; d != nil && d.ByRoot != nil && s.IsUnit() && slices.Contains(s.Module.Gates, g.ID) && !s.Run.Of(d.ByRoot).Order.ComesAfter(s.Order) {
+		if d := g.Service; d != nil && d.ByRoot != nil && s.IsUnit() && slices.Contains(s.Module.ExternalSteps, g.ID) && !s.Run.Of(d.ByRoot).Order.ComesAfter(s.Order) {
 			now.Follows = append(now.Follows, s.Run.Of(d.ByRoot).Order)
 		}
 	}

@@ -65,8 +65,8 @@ func (s *stateSettings) values() bindings {
 	return values
 }
 
-func (s *stateSettings) isSettled() bool {
-	return isSettled(s.backend.Value) && s.config.IsKnown() && isSettled(s.generate.Value)
+func (s *stateSettings) isDetermined() bool {
+	return isDetermined(s.backend.Value) && s.config.IsKnown() && isDetermined(s.generate.Value)
 }
 
 func rangeOf(p diag.Place) hcl.Range {
@@ -83,7 +83,7 @@ func (w *workFolder) generateBackend(s *stateSettings) error {
 	if !isConfigName(name) || !w.mayWrite(name, s.generate.member("if_exists").text(), s.place) {
 		return nil
 	}
-	body, err := parseGenerated("backend.tf", sketch(fmt.Sprintf("terraform {\nbackend %q {}\n}", s.backend.text())), s.place)
+	body, err := parseGenerated("backend.tf", partialString(fmt.Sprintf("terraform {\nbackend %q {}\n}", s.backend.text())), s.place)
 	w.entries[name] = workFile{body: body}
 	return err
 }
@@ -95,7 +95,7 @@ func (w *workFolder) completeBackend(m *module, s *stateSettings, args []VarArg)
 		case m.backend != nil && m.backend.place != s.place && s.generate.members() != nil:
 			s = nil // the module's own file is kept, or overrides the generated one
 		case m.backend == nil || !slices.Equal(m.backend.labels, []string{backend}):
-			if !w.isIncomplete() && s.isSettled() {
+			if !w.isIncomplete() && s.isDetermined() {
 				w.addFault(&diag.Error{
 					Place: s.place, Summary: fmt.Sprintf("remote_state is for %s, and the module has no such backend block to take it.", backend),
 					Fix: `Add this line to remote_state: generate = { path = "backend.tf", if_exists = "overwrite_terragrunt" }`,
@@ -128,7 +128,7 @@ func (w *workFolder) completeBackend(m *module, s *stateSettings, args []VarArg)
 // hasUnknowns reports whether one of a backend block's values waits for Terragrunt.
 func hasUnknowns(backend *block) bool {
 	for _, expr := range cmp.Or(backend, &block{}).attrs {
-		if value, diags := expr.Value(nil); !diags.HasErrors() && !isSettled(value) {
+		if value, diags := expr.Value(nil); !diags.HasErrors() && !isDetermined(value) {
 			return true
 		}
 	}

@@ -12,8 +12,8 @@ type Unit struct {
 	Commands     []UnitCommand
 	// ApplyOrDestroyHook is the first hook that may run for either command, and DestroyExclusion an exclude block that may cover destroy.
 	ApplyOrDestroyHook, DestroyExclusion diag.Place
-	// Unsettled is set when the backend, the provider or the source is made of what only Terragrunt can evaluate.
-	Unsettled bool
+	// Undetermined is set when the backend, the provider or the source is made of what only Terragrunt can evaluate.
+	Undetermined bool
 	// Role is iam_role with its settings: Terragrunt assumes it before it starts Terraform. Its ARN is "" when there is none.
 	Role AWSRole
 	// BucketProject and BucketLocation are those of a remote_state block for gcs.

@@ -47,7 +47,7 @@ func localSource(unitDir, source string) string {
 
 func (c *unitConfig) workFolder() (*workFolder, error) {
 	w := &workFolder{unitConfig: c, source: c.settle(c.layers().source(), "terraform", "source"), entries: map[string]workFile{}}
-	if isSettled(w.source.Value) {
+	if isDetermined(w.source.Value) {
 		w.sourceDir = localSource(c.dir, w.source.text())
 	}
 	if w.isRemote = w.sourceDir == ""; w.isRemote {
@@ -65,8 +65,8 @@ func (c *unitConfig) workFolder() (*workFolder, error) {
 	return w, nil
 }
 
-func (c *unitConfig) notCopied() []sketch {
-	var patterns []sketch
+func (c *unitConfig) notCopied() []partialString {
+	var patterns []partialString
 	for _, f := range c.layers() {
 		for _, terraform := range f.sections("terraform") {
 			patterns = append(patterns, terraform.get("exclude_from_copy").items()...)
@@ -75,10 +75,10 @@ func (c *unitConfig) notCopied() []sketch {
 	return patterns
 }
 
-func (w *workFolder) copyFrom(dir string, leftOut []sketch) {
+func (w *workFolder) copyFrom(dir string, leftOut []partialString) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read has no files
 	for _, entry := range entries {
-		isLeftOut := slices.ContainsFunc(leftOut, func(pattern sketch) bool {
+		isLeftOut := slices.ContainsFunc(leftOut, func(pattern partialString) bool {
 			matches, _ := filepath.Match(strings.TrimPrefix(string(pattern), "**/"), entry.Name())
 			return matches
 		})

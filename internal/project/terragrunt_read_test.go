@@ -62,7 +62,7 @@ func TestUnitBackend(t *testing.T) {
 	for _, test := range tests {
 		r, _ := readApp(t, app(test.module, test.config), noInputs())
 		expect(t, test.name, r.Backend.Identity+" "+r.Unit.BucketProject+r.Unit.BucketLocation+r.Backend.LockTable, test.want)
-		expect(t, test.name+": unsettled or partial", r.Unit.Unsettled || r.Backend.Partial, false)
+		expect(t, test.name+": unsettled or partial", r.Unit.Undetermined || r.Backend.Partial, false)
 	}
 
 	r, dir := readApp(t, app("", ownState("local", `path = "${get_terragrunt_dir()}/state"`, generateBackend)), noInputs())
@@ -95,10 +95,10 @@ func TestUnsettledUnit(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			in := noInputs()
 			r, _ := readApp(t, app(test.module, test.config), in)
-			expect(t, "offline", fmt.Sprint(r.Unit.Unsettled, r.Backend.Partial, len(r.Missing), " ", test.get(r)), "true false 0 ")
+			expect(t, "offline", fmt.Sprint(r.Unit.Undetermined, r.Backend.Partial, len(r.Missing), " ", test.get(r)), "true false 0 ")
 			in.Rendered = []byte(test.rendered)
 			r = mustRead(t, r.Dir, in)
-			expect(t, "rendered", fmt.Sprint(r.Unit.Unsettled, " ", test.get(r)), "false told")
+			expect(t, "rendered", fmt.Sprint(r.Unit.Undetermined, " ", test.get(r)), "false told")
 			expect(t, "a rendered value is shown", slices.ContainsFunc(r.Variables, func(v Variable) bool { return v.Value != "" }), false)
 		})
 	}
@@ -109,14 +109,14 @@ func TestWhatDoesNotUnsettle(t *testing.T) {
 	in.CallerAccount = "111122223333"
 	r, _ := readApp(t, app("", ownState("s3", `bucket = "a-${get_aws_account_id()}", key = "k"`, generateBackend)+
 		generating("p.tf", "provider \"aws\" {\nregion = \"eu-west-1\"\ndefault_tags { tags = ${jsonencode(run_cmd(\"x\"))} }\n}")), in)
-	expect(t, "a known account and unknown tags", fmt.Sprint(r.Unit.Unsettled, " ", r.Backend.Bucket, " ", r.Provider.Region), "false a-111122223333 eu-west-1")
+	expect(t, "a known account and unknown tags", fmt.Sprint(r.Unit.Undetermined, " ", r.Backend.Bucket, " ", r.Provider.Region), "false a-111122223333 eu-west-1")
 }
 
 func TestMockNeverSettlesALogin(t *testing.T) {
 	in := noInputs()
 	in.Rendered = []byte(`{"generate": {"p.tf": {"contents": "provider \"aws\" { profile = \"mock\" }"}}}`)
 	r, _ := readApp(t, app("", onRegistry("")+generating("p.tf", `provider "aws" { profile = "${dependency.registry.outputs.id}" }`))+registryUnit, in)
-	expect(t, "unsettled, and the profile", fmt.Sprint(r.Unit.Unsettled, " ", r.Provider.AWS.Profile), "true ")
+	expect(t, "unsettled, and the profile", fmt.Sprint(r.Unit.Undetermined, " ", r.Provider.AWS.Profile), "true ")
 }
 
 func TestRemoteSource(t *testing.T) {

@@ -13,42 +13,42 @@ import (
 
 // Much on AWS names a service or a function by a string, for which Terraform's graph has no edge.
 
-// mention is a workload as something names it.
-type mention struct {
+// nameRef is a workload as something names it.
+type nameRef struct {
 	kind          Kind
-	cluster, name sketch // the cluster only for an ECS service
+	cluster, name partialString // the cluster only for an ECS service
 }
 
-func serviceMention(cluster, name sketch) mention {
-	return mention{ECSService, cmp.Or(shortName(cluster), unknownText), cmp.Or(shortName(name), unknownText)}
+func serviceMention(cluster, name partialString) nameRef {
+	return nameRef{ECSService, cmp.Or(shortName(cluster), unknownText), cmp.Or(shortName(name), unknownText)}
 }
 
 // functionMention takes a name or an ARN, whole or partial, with or without a qualifier.
-func functionMention(text sketch) mention {
+func functionMention(text partialString) nameRef {
 	name := string(text)
 	if _, rest, isARN := strings.Cut(name, "function:"); isARN {
 		name = rest
 	}
 	name, _, _ = strings.Cut(name, ":")
 	name, _, _ = strings.Cut(name, "/")
-	return mention{kind: Function, name: cmp.Or(sketch(name), unknownText)}
+	return nameRef{kind: Function, name: cmp.Or(partialString(name), unknownText)}
 }
 
-// matches is sure if the names are the same, and the clusters may be. A mention without a kind is of an unread module.
-func (m mention) matches(other mention) (may, sure bool) {
+// matches is sure if the names are the same, and the clusters may be. A nameRef without a kind is of an unread module.
+func (m nameRef) matches(other nameRef) (may, sure bool) {
 	may = (m.kind == other.kind || other.kind == "") && m.name.mayEqual(other.name) && (m.kind != ECSService || m.cluster.mayEqual(other.cluster))
 	return may, may && m.name == other.name && m.name != unknownText
 }
 
-// namer is a resource, a data source or an unread module, with one workload that it names.
-type namer struct {
-	mention
+// implicitDependency is a resource, a data source or an unread module, with one workload that it names.
+type implicitDependency struct {
+	nameRef
 	configAddress string
 	// refers is set when it depends on a workload of that kind that the root declares. An unknown name is then most likely that one's.
 	refers bool
 }
 
-func (r *Root) awsNamers(root *scope) []namer {
+func (r *Root) awsNamers(root *scope) []implicitDependency {
 	declared := map[Kind][]string{}
 	root.tree.walkApplied(func(address string, b *block) {
 		if kind, ok := map[string]Kind{ecsServiceType: ECSService, functionType: Function, appRunnerType: AppRunner}[b.labels[0]]; ok && b.kind == "resource" {
@@ -62,22 +62,22 @@ func (r *Root) awsNamers(root *scope) []namer {
 		referring[kind] = r.graph.reach(addresses)
 	}
 
-	var found []namer
+	var found []implicitDependency
 	for _, i := range root.instancesWhere(func(b *block) bool { return mentionsIn(b) != nil }) {
 		for _, m := range mentionsIn(i.block)(i.value()) {
 			_, refers := referring[m.kind][i.configAddress()]
-			found = append(found, namer{m, i.configAddress(), refers})
+			found = append(found, implicitDependency{m, i.configAddress(), refers})
 		}
 	}
 	return lists.Distinct(found)
 }
 
 // mentionsIn gives the way to read the workloads that a block names from its value, or nil.
-func mentionsIn(b *block) func(cty.Value) []mention {
+func mentionsIn(b *block) func(cty.Value) []nameRef {
 	kind := b.labels[0]
 	switch {
 	case b.kind == "module" && cloudOfSource(b.literal("source")) != Google:
-		return func(inputs cty.Value) []mention { return moduleMentions(b.literal("source"), inputs) }
+		return func(inputs cty.Value) []nameRef { return moduleMentions(b.literal("source"), inputs) }
 	case b.kind == "module":
 		return nil
 	case kind == "aws_appautoscaling_target", kind == "aws_appautoscaling_policy", kind == "aws_appautoscaling_scheduled_action":
@@ -93,7 +93,7 @@ func mentionsIn(b *block) func(cty.Value) []mention {
 	case kind == "aws_codepipeline": // which runs as soon as it is created
 		return pipelineMentions
 	case strings.HasPrefix(kind, "aws_lambda_") && b.has("function_name") && (kind != functionType || b.kind == "data"):
-		return func(value cty.Value) []mention { return []mention{functionMention(digSketch(value, "function_name"))} }
+		return func(value cty.Value) []nameRef { return []nameRef{functionMention(digPartial(value, "function_name"))} }
 	case slices.Contains([]string{
 		"aws_alb_target_group_attachment", "aws_api_gateway_authorizer", "aws_api_gateway_integration", "aws_apigatewayv2_authorizer",
 		"aws_apigatewayv2_integration", "aws_cloudwatch_event_target", "aws_cloudwatch_log_subscription_filter", "aws_cognito_user_pool",
@@ -104,49 +104,49 @@ func mentionsIn(b *block) func(cty.Value) []mention {
 	return nil
 }
 
-func serviceAt(cluster, name string, within ...string) func(cty.Value) []mention {
-	return func(value cty.Value) (found []mention) {
+func serviceAt(cluster, name string, within ...string) func(cty.Value) []nameRef {
+	return func(value cty.Value) (found []nameRef) {
 		for _, settings := range digItems(value, within...) {
-			found = append(found, serviceMention(digSketch(settings, cluster), digSketch(settings, name)))
+			found = append(found, serviceMention(digPartial(settings, cluster), digPartial(settings, name)))
 		}
 		return found
 	}
 }
 
 // scaledService reads service/CLUSTER/NAME.
-func scaledService(id sketch) (mention, bool) {
+func scaledService(id partialString) (nameRef, bool) {
 	parts := strings.Split(string(id), "/")
 	if len(parts) != 3 || parts[0] != "service" {
-		return mention{}, false
+		return nameRef{}, false
 	}
-	return serviceMention(sketch(parts[1]), sketch(parts[2])), true
+	return serviceMention(partialString(parts[1]), partialString(parts[2])), true
 }
 
-func scalingMentions(value cty.Value) []mention {
-	id, namespace := digSketch(value, "resource_id"), digSketch(value, "service_namespace")
+func scalingMentions(value cty.Value) []nameRef {
+	id, namespace := digPartial(value, "resource_id"), digPartial(value, "service_namespace")
 	service, isService := scaledService(id)
 	switch {
 	case isService:
-		return []mention{service}
+		return []nameRef{service}
 	case namespace == "lambda" || strings.HasPrefix(string(id), "function:"):
-		return []mention{functionMention(id)}
+		return []nameRef{functionMention(id)}
 	case namespace.mayEqual("ecs") && id.mayEqual("service/"+unknownText):
-		return []mention{serviceMention("", "")}
+		return []nameRef{serviceMention("", "")}
 	}
 	return nil
 }
 
-func alarmMentions(alarm cty.Value) (found []mention) {
+func alarmMentions(alarm cty.Value) (found []nameRef) {
 	for _, metric := range append(digItems(alarm, "metric_query", "metric"), alarm) {
-		namespace, dimensions := digSketch(metric, "namespace"), digOr(cty.EmptyObjectVal, metric, "dimensions")
-		cluster, service, function := digSketch(dimensions, "ClusterName"), digSketch(dimensions, "ServiceName"), digSketch(dimensions, "FunctionName")
+		namespace, dimensions := digPartial(metric, "namespace"), digOr(cty.EmptyObjectVal, metric, "dimensions")
+		cluster, service, function := digPartial(dimensions, "ClusterName"), digPartial(dimensions, "ServiceName"), digPartial(dimensions, "FunctionName")
 		// Other namespaces, such as AWS/Billing, have a ServiceName too.
 		isECS := namespace.mayEqual("AWS/ECS") || strings.HasPrefix(string(namespace), "ECS/") || (dimensions.IsKnown() && cluster != "")
 		switch {
 		case service != "" && isECS:
 			found = append(found, serviceMention(cluster, service))
 		case service != "" && namespace == "AWS/AppRunner":
-			found = append(found, mention{kind: AppRunner, name: service})
+			found = append(found, nameRef{kind: AppRunner, name: service})
 		case function != "" && namespace == "AWS/Lambda":
 			found = append(found, functionMention(function))
 		}
@@ -154,7 +154,7 @@ func alarmMentions(alarm cty.Value) (found []mention) {
 	return found
 }
 
-func pipelineMentions(pipeline cty.Value) (found []mention) {
+func pipelineMentions(pipeline cty.Value) (found []nameRef) {
 	for _, action := range digItems(pipeline, "stage", "action") {
 		if digString(action, "provider") == "ECS" || digString(action, "configuration", "ServiceName") != "" {
 			found = append(found, serviceAt("ClusterName", "ServiceName", "configuration")(action)...)
@@ -164,10 +164,10 @@ func pipelineMentions(pipeline cty.Value) (found []mention) {
 }
 
 // functionARNMentions is for what can point to many things, so that an unknown value says nothing.
-func functionARNMentions(value cty.Value) (found []mention) {
+func functionARNMentions(value cty.Value) (found []nameRef) {
 	for _, text := range stringsWithin(value) {
 		if strings.HasPrefix(text, "arn:") && strings.Contains(text, ":function:") {
-			found = append(found, functionMention(sketch(text)))
+			found = append(found, functionMention(partialString(text)))
 		}
 	}
 	return found
@@ -179,21 +179,21 @@ var (
 )
 
 // moduleMentions leaves out a module that only takes a service's name: it may make what the service needs, such as its target group.
-func moduleMentions(source string, inputs cty.Value) (found []mention) {
+func moduleMentions(source string, inputs cty.Value) (found []nameRef) {
 	attaches, runsImages := scalesOrWatches.MatchString(source), false
 	for name, input := range entriesWithin(inputs) {
 		attaches = attaches || scalingOrAlarmIn.MatchString(name)
 		runsImages = runsImages || strings.Contains(name, "container_definition") || strings.HasSuffix(name, "image")
-		if service, ok := scaledService(sketchOf(input)); ok {
+		if service, ok := scaledService(partialOf(input)); ok {
 			found = append(found, service)
 		}
-		if service := digSketch(input, "ServiceName"); isMapping(input.Type()) && input.IsKnown() && service != "" && digSketch(input, "ClusterName") != "" {
-			found = append(found, serviceMention(digSketch(input, "ClusterName"), service))
+		if service := digPartial(input, "ServiceName"); isMapping(input.Type()) && input.IsKnown() && service != "" && digPartial(input, "ClusterName") != "" {
+			found = append(found, serviceMention(digPartial(input, "ClusterName"), service))
 		}
 	}
-	first := func(names ...string) (text sketch) {
+	first := func(names ...string) (text partialString) {
 		for _, name := range names {
-			text = cmp.Or(text, digSketch(inputs, name))
+			text = cmp.Or(text, digPartial(inputs, name))
 		}
 		return text
 	}
@@ -208,12 +208,12 @@ func moduleMentions(source string, inputs cty.Value) (found []mention) {
 	return found
 }
 
-// namersOfWaiting gives, by address, how each namer of a workload that waits for its image names it.
-func (r *Root) namersOfWaiting(waiting []Slot) map[string]string {
+// namersOfWaiting gives, by address, how each implicitDependency of a workload that waits for its image names it.
+func (r *Root) namersOfWaiting(waiting []ContainerRef) map[string]string {
 	namers := map[string]string{}
 	for _, n := range r.namers {
 		for _, slot := range waiting {
-			switch may, sure := n.matches(mention{slot.Workload.Kind, slot.cluster, slot.name}); {
+			switch may, sure := n.matches(nameRef{slot.Workload.Kind, slot.cluster, slot.name}); {
 			case sure:
 				namers[n.configAddress] = "the workload " + n.name.String()
 			case may && !n.refers && namers[n.configAddress] == "": // waiting does no harm
@@ -228,7 +228,7 @@ func (r *Root) namersOfWaiting(waiting []Slot) map[string]string {
 func (r *Root) NamedServices() []ServiceName {
 	var names []ServiceName
 	for _, n := range r.namers {
-		if n.kind == ECSService && n.name.isKnown() && !slices.ContainsFunc(r.declaredServices, func(declared mention) bool {
+		if n.kind == ECSService && n.name.isKnown() && !slices.ContainsFunc(r.declaredServices, func(declared nameRef) bool {
 			may, _ := n.matches(declared)
 			return may
 		}) {

@@ -7,10 +7,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// sketch is text with holes where a part is not known yet, such as
+// partialString is text with holes where a part is not known yet, such as
 // europe-docker.pkg.dev/${var.project}/apps/api. To Terraform the whole would be
 // unknown, but the known parts tell whose image it is and what it is called.
-type sketch string
+type partialString string
 
 // A hole is a name between two of Unicode's noncharacters, which no real text holds.
 const (
@@ -22,22 +22,22 @@ const (
 	fallbackHole = "="    // the same, with a placeholder image to fall back on
 
 	// unknownText is a text of which nothing is known, not even where it comes from.
-	unknownText sketch = holeStart + computedHole + "…" + holeEnd
+	unknownText partialString = holeStart + computedHole + "…" + holeEnd
 )
 
 var holePattern = regexp.MustCompile(holeStart + "([^" + holeEnd + "]*)" + holeEnd + "?")
 
-func hole(name string) sketch { return sketch(holeStart + name + holeEnd) }
+func hole(name string) partialString { return partialString(holeStart + name + holeEnd) }
 
-func (s sketch) value() cty.Value { return cty.StringVal(string(s)) }
+func (s partialString) value() cty.Value { return cty.StringVal(string(s)) }
 
-func (s sketch) isKnown() bool { return !strings.Contains(string(s), holeStart) }
+func (s partialString) isKnown() bool { return !strings.Contains(string(s), holeStart) }
 
 // isComputed reports whether a part has to wait for a plan.
-func (s sketch) isComputed() bool { return strings.Contains(string(s), holeStart+computedHole) }
+func (s partialString) isComputed() bool { return strings.Contains(string(s), holeStart+computedHole) }
 
 // text is "" unless all of it is known.
-func (s sketch) text() string {
+func (s partialString) text() string {
 	if !s.isKnown() {
 		return ""
 	}
@@ -45,17 +45,17 @@ func (s sketch) text() string {
 }
 
 // String spells each hole as an interpolation.
-func (s sketch) String() string {
+func (s partialString) String() string {
 	return holePattern.ReplaceAllStringFunc(string(s), func(found string) string {
 		return "${" + strings.TrimLeft(strings.Trim(found, holeStart+holeEnd), computedHole+fallbackHole) + "}"
 	})
 }
 
 // hasText reports whether there is anything besides holes.
-func (s sketch) hasText() bool { return holePattern.ReplaceAllString(string(s), "") != "" }
+func (s partialString) hasText() bool { return holePattern.ReplaceAllString(string(s), "") != "" }
 
-// soleHole returns the rest of the hole's name, if the sketch is one hole of that kind and nothing else.
-func (s sketch) soleHole(kind string) (string, bool) {
+// soleHole returns the rest of the hole's name, if the partial string is one hole of that kind and nothing else.
+func (s partialString) soleHole(kind string) (string, bool) {
 	match := holePattern.FindStringSubmatch(string(s))
 	if match == nil || match[0] != string(s) {
 		return "", false
@@ -63,8 +63,8 @@ func (s sketch) soleHole(kind string) (string, bool) {
 	return strings.CutPrefix(match[1], kind)
 }
 
-// mayEqual reports whether filling the holes could make two sketches the same.
-func (s sketch) mayEqual(other sketch) bool {
+// mayEqual reports whether filling the holes could make two partial strings the same.
+func (s partialString) mayEqual(other partialString) bool {
 	if s.isKnown() {
 		s, other = other, s
 	}
@@ -84,18 +84,18 @@ func (s sketch) mayEqual(other sketch) bool {
 		(strings.HasSuffix(lastA, lastB) || strings.HasSuffix(lastB, lastA))
 }
 
-// sketchOf is "" for null, and one hole for a value that is unknown or no string.
-func sketchOf(value cty.Value) sketch {
+// partialOf is "" for null, and one hole for a value that is unknown or no string.
+func partialOf(value cty.Value) partialString {
 	if text, ok := rawString(value); ok {
-		return sketch(text)
+		return partialString(text)
 	}
 	return unknownText
 }
 
-// blur makes each sketch within a value unknown, for where its text would be taken for the real one.
-func blur(value cty.Value) cty.Value {
+// unknownIfPartial makes each partial string within a value unknown, for where its text would be taken for the real one.
+func unknownIfPartial(value cty.Value) cty.Value {
 	hasHole := func(item cty.Value) bool {
-		return item.Type() == cty.String && item.IsKnown() && !item.IsNull() && !sketch(item.AsString()).isKnown()
+		return item.Type() == cty.String && item.IsKnown() && !item.IsNull() && !partialString(item.AsString()).isKnown()
 	}
 	for _, item := range cty.DeepValues(value) {
 		if hasHole(item) {

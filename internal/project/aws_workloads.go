@@ -37,12 +37,12 @@ func mayRunImage(workload *block) bool {
 	return true
 }
 
-func clusterName(cluster sketch) sketch { return cmp.Or(shortName(cluster), "default") }
+func clusterName(cluster partialString) partialString { return cmp.Or(shortName(cluster), "default") }
 
 // familyIn takes a family, a family with its revision, or a task definition's ARN.
-func familyIn(taskDefinition sketch) sketch {
+func familyIn(taskDefinition partialString) partialString {
 	family, _, _ := strings.Cut(string(shortName(taskDefinition)), ":")
-	return sketch(family)
+	return partialString(family)
 }
 
 // newAWSWorkload leaves an ECS service's images to its task definition. It gives no Kind for what runs no image.
@@ -50,19 +50,19 @@ func newAWSWorkload(resourceType, address string, value cty.Value) configuredWor
 	w := configuredWorkload{Workload: Workload{Address: address}}
 	switch resourceType {
 	case ecsServiceType:
-		w.Kind, w.name, w.cluster = ECSService, digSketch(value, "name"), clusterName(digSketch(value, "cluster"))
-		w.definition = digSketch(value, "task_definition")
+		w.Kind, w.name, w.cluster = ECSService, digPartial(value, "name"), clusterName(digPartial(value, "cluster"))
+		w.definition = digPartial(value, "task_definition")
 	case functionType:
-		packaging, image := digSketch(value, "package_type"), digSketch(value, "image_uri")
+		packaging, image := digPartial(value, "package_type"), digPartial(value, "image_uri")
 		if packaging == "Image" || (packaging != "Zip" && image != "") {
-			w.Kind, w.name = Function, digSketch(value, "function_name")
+			w.Kind, w.name = Function, digPartial(value, "function_name")
 			w.addContainer(digOr(cty.DynamicVal, value, "image_uri"))
 			w.setPlatform(digItems(value, "architectures"))
 			w.command = digStrings(value, "image_config", "command")
 		}
 	case appRunnerType:
 		if len(digItems(value, appRunnerImagePath[:2]...)) > 0 {
-			w.Kind, w.name = AppRunner, digSketch(value, "service_name")
+			w.Kind, w.name = AppRunner, digPartial(value, "service_name")
 			w.addContainer(digOr(cty.DynamicVal, value, appRunnerImagePath...))
 		}
 	}
@@ -83,18 +83,18 @@ func (w *configuredWorkload) setPlatform(architectures []cty.Value) {
 type taskDefinition struct {
 	configuredWorkload
 	// revision is the number or, before an apply, a hole that stands for nothing else.
-	revision sketch
+	revision partialString
 }
 
 var commandInJSON = regexp.MustCompile(`"(command|entryPoint)"\s*:\s*\[[^\]]*`)
 
 func newTaskDefinition(address string, value cty.Value) taskDefinition {
-	d := taskDefinition{revision: digSketch(value, "revision")}
-	d.Address, d.name, d.isIdle = address, digSketch(value, "family"), true
-	for _, image := range imagesInJSON(digSketch(value, "container_definitions")) {
+	d := taskDefinition{revision: digPartial(value, "revision")}
+	d.Address, d.name, d.isIdle = address, digPartial(value, "family"), true
+	for _, image := range imagesInJSON(digPartial(value, "container_definitions")) {
 		d.addContainer(image.value())
 	}
-	d.command = commandInJSON.FindAllString(string(digSketch(value, "container_definitions")), -1)
+	d.command = commandInJSON.FindAllString(string(digPartial(value, "container_definitions")), -1)
 	d.setPlatform(dig(value, "runtime_platform", "cpu_architecture"))
 	return d
 }
@@ -204,11 +204,11 @@ func (r resourceInstance) awsModuleWorkload() configuredWorkload {
 			w.setPlatform(digItems(input))
 		case name == "cpu_architecture":
 			w.setPlatform([]cty.Value{input})
-		case sketchOf(input) == "" || (input.IsKnown() && input.Type() != cty.String): // what is within has its own turn
+		case partialOf(input) == "" || (input.IsKnown() && input.Type() != cty.String): // what is within has its own turn
 		case name == "image_uri", name == "image_identifier", name == "container_image", name == "image" && runsContainers:
 			w.addContainer(input)
 		case name == "container_definitions", name == "container_definition", name == "container_definition_json", name == "container_definitions_json":
-			for _, image := range imagesInJSON(sketchOf(input)) {
+			for _, image := range imagesInJSON(partialOf(input)) {
 				w.addContainer(image.value())
 			}
 		}

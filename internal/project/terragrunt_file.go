@@ -23,7 +23,7 @@ type unitValue struct {
 	rendered bool // it was taken from terragrunt render
 }
 
-func isSettled(value cty.Value) bool { return blur(value).IsWhollyKnown() }
+func isDetermined(value cty.Value) bool { return unknownIfPartial(value).IsWhollyKnown() }
 
 func (v unitValue) text() string {
 	text, _ := asString(v.Value)
@@ -56,23 +56,23 @@ func (v unitValue) member(name string) unitValue {
 }
 
 // items reads a list of strings. An unknown list is one hole.
-func (v unitValue) items() []sketch {
+func (v unitValue) items() []partialString {
 	switch {
 	case v.IsNull():
 		return nil
 	case !v.IsKnown() || !v.CanIterateElements():
-		return []sketch{sketchOf(v.Value)}
+		return []partialString{partialOf(v.Value)}
 	}
-	var items []sketch
+	var items []partialString
 	for _, item := range v.Elements() {
-		items = append(items, sketchOf(item))
+		items = append(items, partialOf(item))
 	}
 	return items
 }
 
 // mayList reports whether a list has one of the words, or an unknown item.
 func (v unitValue) mayList(words ...string) bool {
-	return slices.ContainsFunc(v.items(), func(item sketch) bool { return !item.isKnown() || slices.Contains(words, string(item)) })
+	return slices.ContainsFunc(v.items(), func(item partialString) bool { return !item.isKnown() || slices.Contains(words, string(item)) })
 }
 
 // unitFile is one Terragrunt file as one configuration sees it: an included file means something else to each unit.

@@ -173,6 +173,6 @@ func (c *unitConfig) exclusion() exclusion {
 	}
 	condition, actions := c.settle(s.get("if"), "exclude", "if"), c.settle(s.get("actions"), "exclude", "actions")
 	mayApply := !condition.is(false) && !condition.IsNull() && actions.mayList("apply", "all", "all_except_output")
-	sure := isSettled(condition.Value) && isSettled(actions.Value)
+	sure := isDetermined(condition.Value) && isDetermined(actions.Value)
 	return exclusion{place: s.place, applies: mayApply && sure, unsure: mayApply && !sure, dependencies: s.get("exclude_dependencies").is(true)}
 }

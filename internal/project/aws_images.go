@@ -15,11 +15,11 @@ func (r *Root) dropUntold() {
 		return
 	}
 	r.Images = slices.DeleteFunc(r.Images, func(i Image) bool {
-		return !i.isRead && i.reference.Text().isComputed() && !slices.ContainsFunc(i.Slots, func(s Slot) bool { return !s.isIdle })
+		return !i.isRead && i.reference.Text().isComputed() && !slices.ContainsFunc(i.Containers, func(s ContainerRef) bool { return !s.isIdle })
 	})
 }
 
-// settleAWSImages gives each image its platform, and takes the task definitions that no service runs off its Slots.
+// settleAWSImages gives each image its platform, and takes the task definitions that no service runs off its Containers.
 func (r *Root) settleAWSImages() {
 	for i := range r.Images {
 		r.choosePlatform(&r.Images[i])
@@ -28,13 +28,13 @@ func (r *Root) settleAWSImages() {
 		for i := range images {
 			image := &images[i]
 			image.Seed, image.FromRegistryURI = "", false
-			slots := image.Slots
-			image.Slots = nil
+			slots := image.Containers
+			image.Containers = nil
 			for _, slot := range slots {
 				if slot.isIdle {
 					image.idleSlots = append(image.idleSlots, slot)
 				} else {
-					image.Slots = append(image.Slots, slot)
+					image.Containers = append(image.Containers, slot)
 				}
 			}
 		}
@@ -42,13 +42,13 @@ func (r *Root) settleAWSImages() {
 }
 
 func (r *Root) choosePlatform(image *Image) {
-	slots := slices.DeleteFunc(slices.Clone(image.Slots), func(s Slot) bool { return s.platformUnknown })
+	slots := slices.DeleteFunc(slices.Clone(image.Containers), func(s ContainerRef) bool { return s.platformUnknown })
 	if len(slots) == 0 {
 		return
 	}
 	first := slots[0].Workload
 	image.Platform = first.Platform
-	if i := slices.IndexFunc(slots, func(s Slot) bool { return s.Workload.Platform != first.Platform }); i >= 0 && !image.reference.Path.isComputed() {
+	if i := slices.IndexFunc(slots, func(s ContainerRef) bool { return s.Workload.Platform != first.Platform }); i >= 0 && !image.reference.Path.isComputed() {
 		other := slots[i].Workload
 		r.Faults = append(r.Faults, &diag.Error{
 			Place: other.Place, Summary: fmt.Sprintf("The image %s is to run on two platforms.", image.Pattern()),
@@ -64,12 +64,12 @@ func (r *Root) choosePlatform(image *Image) {
 func (r *Root) OutsideImage(text, platform string, w Workload) (Image, bool) {
 	onAWS := *r
 	onAWS.Cloud = AWS
-	image, supplied := onAWS.imageAt(imageref.Split(sketch(text)))
+	image, supplied := onAWS.imageAt(imageref.Split(partialString(text)))
 	if image.Place = w.Place; platform != intelPlatform {
 		image.Platform = platform
 	}
 	container := max(0, slices.IndexFunc(w.Images, func(own string) bool { return own == text || own == Known(text) }))
-	image.Slots = []Slot{{Workload: w, Container: container, name: sketch(w.Name)}}
+	image.Containers = []ContainerRef{{Workload: w, Container: container, name: partialString(w.Name)}}
 
 	isPushed := slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool { return pushed.reference.Path == image.reference.Path }) ||
 		r.pushes(image)

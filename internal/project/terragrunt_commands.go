@@ -30,7 +30,7 @@ func (c *unitConfig) commands() []UnitCommand {
 			if call.Name != "run_cmd" {
 				continue
 			}
-			var words []sketch
+			var words []partialString
 			for _, arg := range call.Args {
 				if blurred, ok := arg.(adapted); ok {
 					arg = blurred.Expression
@@ -46,12 +46,12 @@ func (c *unitConfig) commands() []UnitCommand {
 	return lists.Distinct(append(list, hooks...))
 }
 
-func (c *unitConfig) deployIn(words []sketch) string {
+func (c *unitConfig) deployIn(words []partialString) string {
 	line := c.commandLine(words)
 	if len(words) > 2 && words[1] == "-c" {
 		line = string(words[2]) // a shell's
 	}
-	for _, command := range commandsOf(sketch(line), c.unit.dir, checkout.Top(c.unit.dir)) {
+	for _, command := range commandsOf(partialString(line), c.unit.dir, checkout.Top(c.unit.dir)) {
 		if isEcspressoDeploy(command.Words) {
 			return commandText(command)
 		}
@@ -61,10 +61,10 @@ func (c *unitConfig) deployIn(words []sketch) string {
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]*$`)
 
-func (c *unitConfig) commandLine(words []sketch) string {
+func (c *unitConfig) commandLine(words []partialString) string {
 	var shown []string
 	for _, word := range words {
-		word = sketch(c.withoutSecrets(string(word)))
+		word = partialString(c.withoutSecrets(string(word)))
 		if word != "" && plainWord.MatchString(holePattern.ReplaceAllString(string(word), "")) {
 			shown = append(shown, word.String())
 		} else {

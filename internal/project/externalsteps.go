@@ -8,8 +8,8 @@ import (
 	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
-// Gate is a step outside Terraform, such as a deploy by ecspresso, for which resources wait.
-type Gate struct {
+// ExternalStep is a step outside Terraform, such as a deploy by ecspresso, for which resources wait.
+type ExternalStep struct {
 	ID      string
 	Because string // completes "waits for …", such as "the command migrate"
 	// Service is the ECS service that it creates, or nil. What names that service waits.
@@ -24,13 +24,13 @@ type Gate struct {
 type ServiceName struct{ Cluster, Name string }
 
 // waitingAt gives the reason for each node that itself waits for the gate.
-func (r *Root) waitingAt(gate Gate, root *tree) map[string]string {
+func (r *Root) waitingAt(gate ExternalStep, root *tree) map[string]string {
 	reasons := map[string]string{}
 	if gate.Service != nil {
-		service := serviceMention(sketch(gate.Service.Cluster), sketch(gate.Service.Name))
+		service := serviceMention(partialString(gate.Service.Cluster), partialString(gate.Service.Name))
 		for _, n := range r.namers {
 			switch may, sure := n.matches(service); {
-			case n.refers && (n.mention != service || !(n.cluster + n.name).isKnown()):
+			case n.refers && (n.nameRef != service || !(n.cluster + n.name).isKnown()):
 			case sure:
 				reasons[n.configAddress] = "names the service " + n.name.String() + ", which waits for " + gate.Because
 			case may && reasons[n.configAddress] == "":

@@ -20,9 +20,9 @@ func (w *workFolder) generate(s section) error {
 	path, disable := get("path"), get("disable")
 	name := filepath.Clean(path.text())
 	switch {
-	case isSettled(path.Value) && (filepath.Dir(name) != "." || (!isConfigName(name) && !isVarFileName(name))):
+	case isDetermined(path.Value) && (filepath.Dir(name) != "." || (!isConfigName(name) && !isVarFileName(name))):
 		return nil
-	case !isSettled(path.Value) || !isSettled(disable.Value):
+	case !isDetermined(path.Value) || !isDetermined(disable.Value):
 		w.hasGaps = true
 		return nil
 	case disable.is(true):
@@ -34,7 +34,7 @@ func (w *workFolder) generate(s section) error {
 		return nil
 	}
 
-	contents := sketchOf(get("contents").Value)
+	contents := partialOf(get("contents").Value)
 	body, err := parseGenerated(name, contents, s.place)
 	switch {
 	case contents.isKnown():
@@ -76,7 +76,7 @@ func (f workFile) isSigned() bool {
 }
 
 // parseGenerated parses a file that is nowhere on disk. All of it is placed at the block that generates it.
-func parseGenerated(name string, contents sketch, place diag.Place) (body hcl.Body, err error) {
+func parseGenerated(name string, contents partialString, place diag.Place) (body hcl.Body, err error) {
 	file := sourceFile{place.File, []byte(contents + "\n")}
 	if strings.HasSuffix(name, ".json") {
 		file.data = []byte(strings.Repeat("\n", max(0, place.Line-1)) + strings.ReplaceAll(string(contents), "\n", " "))

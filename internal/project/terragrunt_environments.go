@@ -140,7 +140,7 @@ func holdsCopies(dir string, units []*foundUnit) bool {
 				continue
 			}
 			for _, image := range root.Images {
-				for _, slot := range image.Slots {
+				for _, slot := range image.Containers {
 					key := slot.configAddress + " " + string(image.reference.Name())
 					if isNamed := image.reference.Name().isKnown() && !image.Chosen && image.Placeholder == ""; isNamed && cmp.Or(runs[key], u.dir) != u.dir {
 						return true

@@ -211,7 +211,7 @@ func (l layers) value(wanted selection) cty.Value {
 		},
 	}
 	for _, name := range []string{"iam_role", "terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint", "download_dir"} {
-		members[name] = func() cty.Value { return sketchOf(r.use(l.attr(name))).value() }
+		members[name] = func() cty.Value { return partialOf(r.use(l.attr(name))).value() }
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		if wanted.takes(name) {

@@ -109,7 +109,7 @@ func TestAWSLoginIsNeverGuessed(t *testing.T) {
 		}
 	}
 	r := read(t, "variable \"profile\" {}\n"+`provider "aws" { profile = var.profile }`)
-	expect(t, "unsettled while a variable is missing", r.Provider.Unsettled, true)
+	expect(t, "unsettled while a variable is missing", r.Provider.Undetermined, true)
 }
 
 func TestAccountAndRegionOfARepository(t *testing.T) {

@@ -26,11 +26,11 @@ func (f *unitFile) functions() map[string]function.Function {
 	c := f.config
 	functions := terraformFunctions(c.unit.dir)
 	maps.Copy(functions, map[string]function.Function{
-		"get_terragrunt_dir":          constant(sketch(filepath.ToSlash(c.dir)).value()),
-		"get_original_terragrunt_dir": constant(sketch(filepath.ToSlash(c.unit.dir)).value()),
+		"get_terragrunt_dir":          constant(partialString(filepath.ToSlash(c.dir)).value()),
+		"get_original_terragrunt_dir": constant(partialString(filepath.ToSlash(c.unit.dir)).value()),
 		"get_working_dir":             constant(stringOrUnknown(filepath.ToSlash(c.in.WorkDir))),
 		"get_platform":                constant(cty.StringVal(runtime.GOOS)),
-		"get_aws_account_id":          constant(cmp.Or(sketch(c.in.CallerAccount), accountHole).value()),
+		"get_aws_account_id":          constant(cmp.Or(partialString(c.in.CallerAccount), accountHole).value()),
 		"get_env":                     onTexts(1, c.getEnv),
 		"find_in_parent_folders":      onTexts(0, c.findInParentFolders),
 		"read_terragrunt_config":      variadic(1, c.readConfig),
@@ -57,7 +57,7 @@ func (f *unitFile) functions() map[string]function.Function {
 	for _, name := range []string{"file", "templatefile"} {
 		read, _ := f.scope.fileFunction(name)
 		functions[name] = variadic(1, func(args []cty.Value) (cty.Value, error) {
-			c.templates = append(c.templates, filepath.Clean(checkout.Resolve(f.dir(), sketchOf(args[0]).text())))
+			c.templates = append(c.templates, filepath.Clean(checkout.Resolve(f.dir(), partialOf(args[0]).text())))
 			return read.Call(args)
 		})
 	}

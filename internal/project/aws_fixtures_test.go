@@ -47,13 +47,13 @@ func lambda(name, image string, more ...string) string {
 	return declare(functionType, name, append(more, `function_name = "`+name+`"`, `package_type = "Image"`, "image_uri = "+image)...)
 }
 
-func signedIn(gates ...Gate) Inputs {
+func signedIn(gates ...ExternalStep) Inputs {
 	in := noInputs()
-	in.Account, in.Gates = account, gates
+	in.Account, in.ExternalSteps = account, gates
 	return in
 }
 
-func readAWS(t *testing.T, files string, gates ...Gate) *Root {
+func readAWS(t *testing.T, files string, gates ...ExternalStep) *Root {
 	t.Helper()
 	return mustRead(t, write(t, files), signedIn(gates...))
 }

@@ -80,7 +80,7 @@ func (w *workFolder) moduleWithBackend(state *stateSettings) (m *module, settled
 	}
 	args, complete := w.backendConfig()
 	err = w.completeBackend(m, state, args)
-	return m, complete && (state == nil || state.isSettled()) && !hasUnknowns(m.backend), err
+	return m, complete && (state == nil || state.isDetermined()) && !hasUnknowns(m.backend), err
 }
 
 func (w *workFolder) describe(state *stateSettings) *Unit {
@@ -90,8 +90,8 @@ func (w *workFolder) describe(state *stateSettings) *Unit {
 	u := &Unit{
 		ApplyOrDestroyHook: w.applyOrDestroyHook(), DestroyExclusion: w.destroyExclusion(),
 		Config: w.own.place.File, SourceUnread: w.sourceDir == "", Binary: setting("terraform_binary").text(), Dependencies: w.dependencies(),
-		Source:    sketch(w.withoutSecrets(string(sketchOf(w.source.Value)))).String(),
-		Unsettled: w.hasGaps || !isSettled(role.Value) || !isSettled(w.source.Value),
+		Source:       partialString(w.withoutSecrets(string(partialOf(w.source.Value)))).String(),
+		Undetermined: w.hasGaps || !isDetermined(role.Value) || !isDetermined(w.source.Value),
 	}
 	if role.text() != "" {
 		u.Role = AWSRole{ARN: role.text(), SessionName: setting("iam_assume_role_session_name").text(), Duration: time.Duration(seconds) * time.Second}
@@ -146,7 +146,7 @@ func (w *workFolder) judge(r *Root, backendSettled bool, extra extraArguments) {
 			w.addFault(w.cannotTell(d.Place, "which unit this depends on"))
 		}
 	}
-	r.Unit.Unsettled = r.Unit.Unsettled || !backendSettled || len(doubted) > 0 || extra.hidesLogin() || excluded.unsure
+	r.Unit.Undetermined = r.Unit.Undetermined || !backendSettled || len(doubted) > 0 || extra.hidesLogin() || excluded.unsure
 	r.Unit.Commands = w.commands()
 	w.checkSyntax()
 	// Without a backend so far, one may yet be in the files that are not there.
@@ -172,17 +172,17 @@ func placesIn(b *block) []diag.Place {
 func (w *workFolder) hidesLogin(r *Root, key string) bool {
 	provider := r.scope.tree.providers[key]
 	waits := slices.Contains(w.hasHoles, provider.place) || slices.ContainsFunc(r.Variables, func(v Variable) bool {
-		return v.Source != "" && !isSettled(v.value) && r.graph.dependsOn("provider."+key, "var."+v.Name)
+		return v.Source != "" && !isDetermined(v.value) && r.graph.dependsOn("provider."+key, "var."+v.Name)
 	})
 	if !waits || CloudOf(provider.labels[0]) == "" {
 		return false
 	}
 	// Render has told what it can. The rest, such as a project from a dependency, can wait for a plan unless it is the login.
 	if len(w.in.Rendered) > 0 {
-		return r.Provider.Unsettled && provider.place == r.Provider.Place
+		return r.Provider.Undetermined && provider.place == r.Provider.Place
 	}
 	for name, value := range r.scope.body(provider, nil).AsValueMap() {
-		if !slices.Contains([]string{"default_tags", "ignore_tags", "default_labels"}, name) && !isSettled(value) {
+		if !slices.Contains([]string{"default_tags", "ignore_tags", "default_labels"}, name) && !isDetermined(value) {
 			return true
 		}
 	}

@@ -21,7 +21,7 @@ type extraArguments struct {
 // extraArgument is a flag's value, or with an empty flag an argument that is not known.
 type extraArgument struct {
 	flag  string // var, var-file or backend-config
-	value sketch
+	value partialString
 	place diag.Place
 }
 
@@ -36,11 +36,11 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 		}
 		required, optional, env := get("required_var_files"), get("optional_var_files"), get("env_vars")
 		// Terragrunt itself sets these, so unlike the user's they reach Terraform.
-		var fromEnv []sketch
+		var fromEnv []partialString
 		for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_" + command} {
 			words, _ := shlex.Split(env.member(name).text()) // Terraform refuses what cannot be split
 			for _, word := range words {
-				fromEnv = append(fromEnv, sketch(word))
+				fromEnv = append(fromEnv, partialString(word))
 			}
 		}
 		extra.addFlags(fromEnv, env.place)
@@ -62,15 +62,15 @@ func (w *workFolder) extraArguments(command string) extraArguments {
 	return extra
 }
 
-func (e *extraArguments) addFlags(words []sketch, place diag.Place) {
+func (e *extraArguments) addFlags(words []partialString, place diag.Place) {
 	for i := 0; i < len(words); i++ {
 		flag, value, joined := strings.Cut(strings.TrimLeft(string(words[i]), "-"), "=")
 		switch {
-		case !sketch(flag).isKnown():
+		case !partialString(flag).isKnown():
 			e.args = append(e.args, extraArgument{place: place})
 		case flag != "var" && flag != "var-file" && flag != "backend-config":
 		case joined:
-			e.args = append(e.args, extraArgument{flag, sketch(value), place})
+			e.args = append(e.args, extraArgument{flag, partialString(value), place})
 		case i+1 < len(words):
 			i++
 			e.args = append(e.args, extraArgument{flag, words[i], place})
@@ -91,7 +91,7 @@ func (e extraArguments) lookupEnv(outer func(string) (string, bool)) func(string
 // hidesLogin reports whether an unknown variable of the environment may choose the cloud's identity.
 func (e extraArguments) hidesLogin() bool {
 	for name, value := range e.env {
-		if (strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "GOOGLE_")) && !isSettled(value.Value) {
+		if (strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "GOOGLE_")) && !isDetermined(value.Value) {
 			return true
 		}
 	}

@@ -52,7 +52,7 @@ func inputSetting(input unitValue, source string) setting {
 		switch {
 		case input.IsNull():
 			return v.conform(input.Value)
-		case isSettled(input.Value):
+		case isDetermined(input.Value):
 			return v.parse(v.typed(input.Value))
 		case !isTyped && input.Type() != cty.String:
 			return cty.DynamicVal, nil
@@ -73,7 +73,7 @@ func (s settings) addWorkFile(file workFile) error {
 		value, _ := attr.Expr.Value(nil) // unknown for a hole
 		s[name] = setting{place: placeOf(attr.Range), source: "this generated file", value: func(v Variable) (cty.Value, error) {
 			conformed, err := v.conform(value)
-			if !isSettled(value) {
+			if !isDetermined(value) {
 				err = nil
 			}
 			return conformed, err
@@ -86,8 +86,8 @@ func (w *workFolder) addArgument(s settings, m *module, arg extraArgument) error
 	name, value, _ := strings.Cut(string(arg.value), "=")
 	switch file := w.file(string(arg.value)); {
 	case arg.flag == "backend-config":
-	case arg.flag == "var" && sketch(name).isKnown():
-		s[name] = inputSetting(unitValue{Value: sketch(value).value(), place: arg.place}, "extra_arguments")
+	case arg.flag == "var" && partialString(name).isKnown():
+		s[name] = inputSetting(unitValue{Value: partialString(value).value(), place: arg.place}, "extra_arguments")
 	case arg.flag != "var-file" || !arg.value.isKnown():
 		for name := range m.variables {
 			s[name] = inputSetting(unitValue{Value: cty.DynamicVal, place: arg.place}, "extra_arguments")

@@ -42,7 +42,7 @@ func (r *Root) readAWSProvider(s *scope, in Inputs) (Provider, error) {
 
 // decidesUnknown passes over a session's name and length, which do not change who is signed in.
 func decidesUnknown(setting cty.Value) bool {
-	for path, item := range cty.DeepValues(blur(setting)) {
+	for path, item := range cty.DeepValues(unknownIfPartial(setting)) {
 		if item.IsKnown() {
 			continue
 		}

@@ -34,7 +34,7 @@ func (c *unitConfig) readRendered(output []byte) error {
 // settle gives what render has printed for a value that the files do not tell.
 // Render fills in mocks whatever commands they are allowed for, so nothing is taken that may come from one.
 func (r *unitReader) settle(v unitValue, path ...string) unitValue {
-	if v.volatile || isSettled(v.Value) {
+	if v.volatile || isDetermined(v.Value) {
 		return v
 	}
 	found := r.rendered

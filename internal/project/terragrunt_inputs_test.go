@@ -53,7 +53,7 @@ locals {
 		t.Run(expr, func(t *testing.T) {
 			in := environment{"SET": "yes", "TG_FEATURE": "fast=true"}.inputs()
 			r, _ := readApp(t, app(`variable "x" {}`, config+"inputs = { x = "+expr+" }")+files, in)
-			expect(t, "x", sketchOf(variableOf(t, r, "x").value).String(), want)
+			expect(t, "x", partialOf(variableOf(t, r, "x").value).String(), want)
 			expect(t, "missing", variableNames(r.Missing), nil)
 		})
 	}
