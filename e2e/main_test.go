@@ -88,6 +88,9 @@ func findTools() (map[string]string, error) {
 	if path, err := exec.LookPath("ecspresso"); err == nil {
 		tools["ecspresso"] = path
 	}
+	if _, err := os.Stat(installed + "/tfhatch-release"); err == nil {
+		tools["tfhatch-release"] = installed + "/tfhatch-release"
+	}
 	elsewhere := []string{
 		installed + "/bin", installed + "/docker-buildx/bin", "/usr/sbin", os.Getenv("HOME") + "/.docker/cli-plugins",
 		"/usr/local/lib/docker/cli-plugins", "/usr/local/libexec/docker/cli-plugins", "/usr/lib/docker/cli-plugins", "/usr/libexec/docker/cli-plugins",

@@ -61,7 +61,11 @@ func (w *world) placeTools() error {
 	for _, name := range []string{"providers", "moto", "postgresql"} {
 		err = errors.Join(err, os.Mkdir(w.path(name), 0o755), syscall.Mount(filepath.Join(w.found, name), w.path(name), "", syscall.MS_BIND, ""))
 	}
-	for _, name := range []string{"tfhatch", "terraform", "tofu", "terragrunt", "ecspresso", "consul", "docker", "docker-buildx", "git", "sh"} {
+	programs := []string{"tfhatch", "terraform", "tofu", "terragrunt", "ecspresso", "consul", "docker", "docker-buildx", "git", "sh"}
+	if _, absent := os.Stat(filepath.Join(w.found, "tfhatch-release")); absent == nil {
+		programs = append(programs, "tfhatch-release")
+	}
+	for _, name := range programs {
 		target := w.path("bin/" + name)
 		err = errors.Join(err, os.WriteFile(target, nil, 0o755), syscall.Mount(filepath.Join(w.found, name), target, "", syscall.MS_BIND, ""))
 	}
