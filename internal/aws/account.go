@@ -11,6 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/tfhatch/tfhatch/internal/cloudclock"
 )
@@ -213,3 +215,18 @@ func (a *Account) hide(secrets ...string) {
 		}
 	}
 }
+
+// watchClock adds the clock to the handling of a request.
+func (a *Account) watchClock(stack *middleware.Stack) error {
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CloudClock",
+		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+			out, metadata, err := next.HandleDeserialize(ctx, in)
+			if response, ok := out.RawResponse.(*smithyhttp.Response); ok {
+				a.clock.Observe(response.Header.Get("Date"))
+			}
+			return out, metadata, err
+		}), middleware.After)
+}
+
+// Now returns the time by the cloud's clock.
+func (a *Account) Now() time.Time { return a.clock.Now() }

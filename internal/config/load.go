@@ -2,7 +2,9 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -113,4 +115,42 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 		documents = append(documents, &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{null()}})
 	}
 	return documents, nil
+}
+
+// accessError reports that the file cannot be "read" or "written".
+func accessError(path, participle string, err error) *diag.Error {
+	if fault, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fault.Err // its path repeats ours, or is that of a temporary file
+	}
+	return &diag.Error{
+		Place:   diag.Place{File: path},
+		Summary: fmt.Sprintf("The file cannot be %s: %v.", participle, err),
+		Fix:     "Check the path, and the permissions of the file and its folder.",
+	}
+}
+
+// quote shows a name from the file with its invisible characters spelled out.
+func quote(name string) string {
+	return fmt.Sprintf("%.80q", name)
+}
+
+// Find returns the absolute path of the nearest tfhatch.yaml from dir up to
+// top, or "". If dir is not within top, it looks in dir alone.
+func Find(dir, top string) string {
+	dir, dirErr := filepath.Abs(dir)
+	top, topErr := filepath.Abs(top)
+	if dirErr != nil || topErr != nil {
+		return ""
+	}
+	for {
+		// Lstat, so that a broken link is reported by Load and not passed over.
+		path := filepath.Join(dir, Name)
+		if info, err := os.Lstat(path); err == nil && !info.IsDir() {
+			return path
+		}
+		if rel, inside := within(top, dir); !inside || rel == "." {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
 }

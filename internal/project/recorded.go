@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Recorded is a resource or a data source with its values in Terraform's plan or state.
@@ -106,4 +110,99 @@ func WorkloadsIn(resources []Recorded) ([]Workload, error) {
 		}
 	}
 	return workloads, nil
+}
+
+// Repositories and their images among the values that a state records.
+
+// RecordedRepository is the repository that a resource is, if it is one.
+func RecordedRepository(resourceType string, values json.RawMessage) (Repository, bool) {
+	var v struct {
+		Project, Location, Name, ARN string
+		RepositoryID                 string `json:"repository_id"`
+	}
+	if (resourceType != repositoryType && resourceType != ecrRepositoryType) || json.Unmarshal(values, &v) != nil {
+		return Repository{}, false
+	} else if resourceType == repositoryType {
+		return Repository{Project: v.Project, Location: strings.ToLower(v.Location), ID: v.RepositoryID}, true
+	}
+	arn := parseARN(partialString(v.ARN))
+	return Repository{ECR: true, Project: string(arn.account), Location: string(arn.region), ID: v.Name}, true
+}
+
+// ImagesIn finds the references to the repository's images in a resource's values, also within
+// the JSON, YAML or script that a value may hold. The repository's own address is none.
+func (r Repository) ImagesIn(values json.RawMessage) (refs []string) {
+	text := string(values)
+	if r.ID == "" || !strings.Contains(text, r.ID) {
+		return nil
+	}
+	const version = `(?::\w[\w.-]*)?(?:@sha256:[0-9a-f]+)?`
+	start := regexp.QuoteMeta(r.URI())
+	if r.ECR {
+		start = regexp.QuoteMeta(r.Project) + `\.dkr[.-]ecr(?:-fips)?\.` + regexp.QuoteMeta(r.Location) + `\.[a-z.]+/` + regexp.QuoteMeta(r.ID)
+	} else if strings.HasSuffix(r.ID, "gcr.io") {
+		start = `(?:` + start + `|` + regexp.QuoteMeta(r.ID+"/"+strings.Replace(r.Project, ":", "/", 1)) + `)`
+	}
+	// In ECR the repository's address is an image's too, where a setting for an image has it.
+	pattern := regexp.MustCompile(`((?i:image\w*|repository)[\\":=\[ ]{1,9})?(` + start + `)([\w./-]*)(` + version + `)`)
+	for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		isSetting, below, hasVersion := at[2] >= 0, text[at[6]:at[7]], at[8] < at[9]
+		isWithinHost := at[4] > 0 && strings.ContainsAny(text[at[4]-1:at[4]], ".-")
+		if !isWithinHost && ((r.ECR && below == "" && (hasVersion || isSetting)) || (!r.ECR && len(below) > 1 && below[0] == '/')) {
+			refs = append(refs, text[at[4]:at[1]])
+		}
+	}
+	return lists.Distinct(refs)
+}
+
+// GrantedOn is the workload to which a creation gives access. It is zero if there is none, or if one of own bears its name.
+func GrantedOn(change Recorded, own []Recorded) (w Workload) {
+	type naming struct {
+		Name, Service, Project, Location, Region string
+		Function                                 string `json:"function_name"`
+	}
+	read := func(values json.RawMessage) (n naming) {
+		_ = json.Unmarshal(values, &n) // what is no string names nothing
+		return n
+	}
+	n := read(change.Values)
+	switch whole, _, isGrant := strings.Cut(change.Type, "_iam_"); {
+	case change.Type == "aws_lambda_permission":
+		parts := strings.Split(n.Function, ":function:")
+		name, _, _ := strings.Cut(parts[len(parts)-1], ":")
+		w = Workload{Kind: Function, Name: name, Location: n.Region}
+	case isGrant && (whole == "google_cloud_run_v2_service" || whole == "google_cloud_run_service"):
+		w = Workload{Kind: Service, Name: path.Base(n.Name + n.Service), Project: n.Project, Location: n.Location}
+	case isGrant && whole == "google_cloud_run_v2_job":
+		w = Workload{Kind: Job, Name: path.Base(n.Name), Project: n.Project, Location: n.Location}
+	}
+	isOwn := slices.ContainsFunc(own, func(r Recorded) bool {
+		isWorkload := IsWorkload(r.Type) || r.Type == "google_cloudfunctions2_function" // which makes a service of its name
+		return isWorkload && (strings.EqualFold(read(r.Values).Name, w.Name) || read(r.Values).Function == w.Name)
+	})
+	if isOwn || w.Name == "" || w.Name == "." {
+		return Workload{}
+	}
+	return w
+}
+
+// VersionOf is the secret to which a creation adds a version. It is zero if there is none, or if one of own bears its name.
+func VersionOf(change Recorded, own []Recorded) SecretRead {
+	var version struct{ Secret, Project string }
+	if change.Type != "google_secret_manager_secret_version" || json.Unmarshal(change.Values, &version) != nil || version.Secret == "" {
+		return SecretRead{}
+	}
+	read := SecretRead{Project: version.Project, Name: path.Base(version.Secret), Version: "latest"}
+	if parts := strings.Split(version.Secret, "/"); len(parts) == 4 {
+		read.Project = parts[1]
+	}
+	if slices.ContainsFunc(own, func(r Recorded) bool {
+		var secret struct {
+			ID string `json:"secret_id"`
+		}
+		return r.Type == "google_secret_manager_secret" && json.Unmarshal(r.Values, &secret) == nil && secret.ID == read.Name
+	}) {
+		return SecretRead{}
+	}
+	return read
 }

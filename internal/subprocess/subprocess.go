@@ -5,10 +5,14 @@ package subprocess
 import (
 	"bytes"
 	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/sourcegraph/conc/panics"
 )
 
@@ -78,4 +82,46 @@ func (l *Lines) handOn(end []byte) {
 	for line := range strings.Lines(text) {
 		l.crash.Try(func() { l.each(strings.TrimRight(line, "\r\n")) })
 	}
+}
+
+// WithEnv is an environment with some variables changed. An empty value takes its variable out.
+func WithEnv(env []string, changes map[string]string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, changed := changes[name]
+		return changed
+	})
+	for name, value := range changes {
+		if value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// Typed is a log line with a command as the user could type it where tfhatch was started. It runs in dir.
+func Typed(dir, command string) string {
+	if here, err := os.Getwd(); err == nil {
+		if here, err = filepath.EvalSymlinks(here); err == nil {
+			dir = Below(here, dir)
+		}
+	}
+	switch {
+	case dir == "." || dir == "":
+		return "$ " + command
+	case strings.HasPrefix(dir, "-"):
+		dir = "./" + dir
+	}
+	if strings.ContainsAny(command, "\n#") {
+		command += "\n" // a script's last line may be a comment, or end a here-document
+	}
+	return "$ (cd " + shellescape.Quote(dir) + " && " + command + ")"
+}
+
+// Below shortens a path within dir to a relative one, and leaves any other as it is.
+func Below(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsAbs(path) && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
 }

@@ -204,3 +204,50 @@ func asJSON(decoded any) json.RawMessage {
 	data, _ := json.Marshal(decoded)
 	return data
 }
+
+// ofTheRefresh matches what only a refresh stumbles over, since only that evaluates all the files.
+// Half-way down, a data source may look for what is gone, and a count or for_each may rest on it.
+var ofTheRefresh = regexp.MustCompile(`\bwith (module\.\S+\.)?data\.|Invalid (for_each|count) argument`)
+
+// PlanDestroy plans to destroy the targets and what depends on them or, without targets, everything.
+func (c *Client) PlanDestroy(ctx context.Context, log Log, targets []string) (*Plan, error) {
+	plan, err := c.plan(ctx, log, planOptions{destroy: true, targets: targets})
+	if err == nil || ctx.Err() != nil || !ofTheRefresh.MatchString(err.Error()) {
+		return plan, err
+	}
+	log("The refresh has failed, so the plan is made from the state as it is.")
+	return c.plan(ctx, log, planOptions{destroy: true, targets: targets, skipRefresh: true})
+}
+
+// Beyond lists the addresses at which a destroy plan does what approved did not.
+// An object that has been replaced since is another one.
+func (p *Plan) Beyond(approved *Plan) (addresses []string) {
+	for _, now := range p.Changes {
+		if now.Action != Read && !slices.ContainsFunc(approved.Changes, func(then Change) bool {
+			return then.Address == now.Address && then.Action == now.Action && ID(then.Before) == ID(now.Before)
+		}) {
+			addresses = append(addresses, now.Address)
+		}
+	}
+	return addresses
+}
+
+var (
+	knownData    = regexp.MustCompile(`^(google_|aws_|terraform_remote_state$)`)
+	fleetingData = regexp.MustCompile(`image|registry|_ecr|token|_auth$|client_config|_jwt$|signed_url`)
+)
+
+// readsFleetingData holds for any data source but the clouds' own that give neither an image nor a token.
+func readsFleetingData(module *tfjson.ConfigModule) bool {
+	if module == nil {
+		return false
+	}
+	for _, call := range module.ModuleCalls {
+		if readsFleetingData(call.Module) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(module.Resources, func(r *tfjson.ConfigResource) bool {
+		return r.Mode != tfjson.ManagedResourceMode && (!knownData.MatchString(r.Type) || fleetingData.MatchString(r.Type))
+	})
+}
