@@ -1,4 +1,4 @@
-.PHONY: build demo test test-all lint cross snapshot release install-check sweep crash bench recording
+.PHONY: build demo test race lint cross snapshot release install-check sweep crash bench recording
 
 build:
 	go build -o bin/tfhatch ./cmd/tfhatch
@@ -14,9 +14,11 @@ recording: build
 test:
 	TFHATCH_TEST_STRICT=1 scripts/with-tools test go test -count=1 -parallel 6 -timeout 28m $(TESTFLAGS) ./...
 
-# Also the variations of each scenario.
-test-all:
-	TFHATCH_TEST_ALL=1 $(MAKE) test TESTFLAGS="-timeout 90m $(TESTFLAGS)"
+# The quick tier, which must reach most of steps/.
+race:
+	mkdir -p bin
+	scripts/with-tools race go test -short -race -count=1 -coverpkg=./steps/... -coverprofile=bin/steps.cover $(TESTFLAGS) ./steps/... ./runner
+	go tool cover -func=bin/steps.cover | awk 'END { print "Covered under steps/:", $$3; exit $$3 + 0 < 70 }'
 
 # staticcheck reads every dependency, and takes minutes and gigabytes on the one literal that is
 # Jsonnet's standard library. Only the stand-in for ecspresso imports that; it gets every other linter.
