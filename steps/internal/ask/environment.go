@@ -11,7 +11,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/config"
-	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -127,13 +126,10 @@ func mixedEnvironments(r *discover.Root) (failure *runner.Failure, hasItsState b
 		r, apart = r.Project.BareRoot(r.Project.RootDir()), "--root"
 	}
 	this := cmp.Or(r.Project.Env.Name.Text, "this run")
-	at := func(e *config.Environment) string {
-		return r.Where(diag.Place{File: r.Project.Config.Path, Line: e.Line})
-	}
 	for _, file := range r.VarFiles() {
 		if owner := discover.OwnerOfValues(r.Project, file); owner != nil && discover.IsAnswersFile(file) && discover.EntryIn(owner, r.Dir) != nil && !discover.HasStateOf(r, *owner, r.RootSettings) {
 			return &runner.Failure{
-				ID: "mixed-environments", Where: at(owner), NeedsInput: true,
+				ID: "mixed-environments", Where: r.Project.ConfigLine(owner.Line), NeedsInput: true,
 				Summary: r.Shown(file) + " holds the answers of the environment " + owner.Name + ", and " + this + " has another state.",
 				Fix:     "Leave that file out. For " + owner.Name + " itself, pass --env " + owner.Name + " and no flag for the state.",
 			}, false
@@ -142,7 +138,7 @@ func mixedEnvironments(r *discover.Root) (failure *runner.Failure, hasItsState b
 	for _, e := range discover.Environments(r) {
 		if discover.HasStateOf(r, e, r.RootSettings) {
 			return &runner.Failure{
-				ID: "mixed-environments", Where: at(&e), NeedsInput: true,
+				ID: "mixed-environments", Where: r.Project.ConfigLine(e.Line), NeedsInput: true,
 				Summary: "The environment " + e.Name + " already has the state that " + this + " would use, with values of its own.",
 				Fix: "For another environment, give it a state of its own with " + apart + ". " +
 					"For " + e.Name + " itself, pass --env " + e.Name + ". To rename it, edit " + config.Name + ".",
@@ -174,11 +170,8 @@ func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root, wants
 		return true, err
 	}
 	if failure, hasItsState := mixedEnvironments(r); hasItsState && (isOpen || r.Workspace.Source == discover.Answered) && wants.Deploy {
-		answer, err := AskOne(ctx, t, r.Project, "This environment needs a state of its own", runner.Field{
-			Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: r.Project.Env.Name.Text, Check: prose.OneWord,
-		}, *failure)
-		said.Workspace = sourced.Value{Text: answer, Source: discover.Answered}
-		return true, err
+		field := runner.Field{Label: "Workspace", Help: failure.Summary + " A new workspace is created.", Default: r.Project.Env.Name.Text, Check: prose.OneWord}
+		return true, askWorkspace(ctx, t, r, "This environment needs a state of its own", field, *failure)
 	} else if failure != nil {
 		return true, failure
 	}
@@ -202,11 +195,23 @@ func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root, wants
 		} else if len(known) > 0 {
 			field.Help += " Known here: " + strings.Join(known, ", ") + "."
 		}
-		answer, err := AskOne(ctx, t, r.Project, r.Titled("Which environment?"), field, runner.Failure{})
-		said.Workspace = sourced.Value{Text: answer, Source: discover.Answered}
-		return true, err
+		return true, askWorkspace(ctx, t, r, r.Titled("Which environment?"), field, runner.Failure{})
 	}
 	return false, nil
+}
+
+func askWorkspace(ctx context.Context, t *runner.Task, r *discover.Root, title string, field runner.Field, unanswered runner.Failure) error {
+	answer, err := AskOne(ctx, t, r.Project, title, field, unanswered)
+	r.Project.Answers.Of(r.Dir).Workspace = sourced.Value{Text: answer, Source: discover.Answered}
+	return err
+}
+
+// hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
+func hasAlternativeValues(r *discover.Root) bool {
+	if len(r.BackendConfig) > 0 || r.Backend.Partial || r.Workspace.Text != "default" || r.IsUnit() {
+		return false
+	}
+	return slices.ContainsFunc(r.VarFiles(), func(file string) bool { return len(discover.AlternativesTo(r, file)) > 0 })
 }
 
 // unclearState is "workspace", "prefix" or "key" when flags lead the chosen root to an environment's state, and
@@ -236,33 +241,14 @@ func stateIsUnclear(r *discover.Root, setting string) runner.Failure {
 }
 
 func askWhereStateIs(ctx context.Context, t *runner.Task, r *discover.Root) error {
-	setting, said := unclearState(r), r.Project.Answers.Of(r.Dir)
+	setting, main := unclearState(r), r.Project.MainRoot
 	failure := stateIsUnclear(r, setting)
-	field := runner.Field{Label: prose.Capitalised(setting), Help: r.Shown(r.Project.MainRoot.Dir) + " has " + r.Project.MainRoot.Backend.Prefix + ". Each root needs its own."}
+	title := strings.TrimSuffix(failure.Summary, ".")
 	if setting == "workspace" {
-		field = runner.Field{Label: "Workspace", Choices: []string{r.Project.MainRoot.Workspace.Text, r.Workspace.Text}}
+		return askWorkspace(ctx, t, r, title, runner.Field{Label: "Workspace", Choices: []string{main.Workspace.Text, r.Workspace.Text}}, failure)
 	}
-	answer, err := AskOne(ctx, t, r.Project, strings.TrimSuffix(failure.Summary, "."), field, failure)
-	if setting == "workspace" {
-		said.Workspace = sourced.Value{Text: answer, Source: discover.Answered}
-	} else {
-		said.SetBackend(setting, answer)
-	}
+	field := runner.Field{Label: prose.Capitalised(setting), Help: r.Shown(main.Dir) + " has " + main.Backend.Prefix + ". Each root needs its own."}
+	answer, err := AskOne(ctx, t, r.Project, title, field, failure)
+	r.Project.Answers.Of(r.Dir).SetBackend(setting, answer)
 	return err
-}
-
-// hasAlternativeValues reports whether another file of values could stand for the chosen one, and nothing keeps their states apart.
-func hasAlternativeValues(r *discover.Root) bool {
-	if len(r.BackendConfig) > 0 || r.Backend.Partial || r.Workspace.Text != "default" || r.IsUnit() {
-		return false
-	}
-	chosen := r.VarFiles()
-	for _, file := range chosen {
-		for _, other := range r.OfferedVarFiles() {
-			if !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -2,13 +2,24 @@
 package ask
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/subprocess"
+	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/internal/terragrunt"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
 // Wants is what a command needs to have answered, besides which root it is about and where its state is.
@@ -97,9 +108,9 @@ func closeNextGap(ctx context.Context, t *runner.Task, p *discover.Project, want
 			return true, askProject(ctx, t, r)
 		}
 	}
-	for _, d := range p.Services() {
-		if len(d.MissingVariables()) > 0 && wants.Values && (wants.Deploy || !d.IsNamed()) {
-			return true, askEnv(ctx, t, d)
+	for _, service := range p.Services() {
+		if len(service.MissingVariables()) > 0 && wants.Values && (wants.Deploy || !service.IsNamed()) {
+			return true, askServiceVariables(ctx, t, service)
 		}
 	}
 	if image, form := OpenArguments(p); form != nil && wants.Deploy {
@@ -117,8 +128,8 @@ func canLookWithout(r *discover.Root, wants Wants) bool {
 }
 
 // lookForHomes reports whether it has learnt anything. Missing credentials are for the check to report, beside whatever else is missing.
-func lookForHomes(ctx context.Context, t *runner.Task, p *discover.Project, stacks []*discover.Root) (learnt bool) {
-	for _, r := range stacks {
+func lookForHomes(ctx context.Context, t *runner.Task, p *discover.Project, roots []*discover.Root) (learnt bool) {
+	for _, r := range roots {
 		home, known := p.Homes[r.Dir]
 		finder, ok := r.Cloud().(cloud.HomeFinder)
 		if !ok || (known && (home.Account != "" || home.HasFailed)) {
@@ -138,4 +149,144 @@ func lookForHomes(ctx context.Context, t *runner.Task, p *discover.Project, stac
 		p.Homes[r.Dir] = home
 	}
 	return learnt
+}
+
+// lookUpstream looks in the cloud for what the other roots need of feeder.
+func lookUpstream(ctx context.Context, t *runner.Task, p *discover.Project, feeder *discover.Root) error {
+	// Missing credentials are for the check to report, beside whatever else is missing.
+	looker := p.MainRoot
+	if looker.CloudKind() == project.Other {
+		looker = feeder
+	}
+	account, unknown := looker.SignIn(ctx, t, looker.Backend)
+	isSignedIn := unknown == nil
+	found := discover.UpstreamThere
+	for _, r := range p.Roots {
+		for _, dep := range r.Dependencies {
+			if dep.Dir != feeder.Dir || !isSignedIn {
+				continue
+			}
+			absent, err := lacks(ctx, feeder, account, r, dep)
+			if unknown = cmp.Or(unknown, err); absent {
+				found = discover.UpstreamMissing
+			}
+		}
+	}
+	switch {
+	case found == discover.UpstreamThere && unknown != nil:
+		found = discover.UpstreamUnknown
+		t.Log("It is not known whether " + p.Shown(feeder.Dir) + " has been applied: " + prose.FirstLine(unknown.Error()))
+	case found == discover.UpstreamMissing && feeder.IsRivalOf(p.MainRoot):
+		return &runner.Failure{
+			ID: "other-environment-first", NeedsInput: true,
+			Summary: p.Shown(p.MainRoot.Dir) + " needs " + p.Shown(feeder.Dir) + ", which looks like another environment and has not been applied.",
+			Fix:     "Deploy that first, with --root " + shellescape.Quote(p.Shown(feeder.Dir)),
+		}
+	}
+	p.UpstreamStatuses[feeder.Dir] = found
+	return ctx.Err()
+}
+
+// lacks reports whether what user needs of r is known to be absent.
+func lacks(ctx context.Context, r *discover.Root, account cloud.Account, user *discover.Root, dep discover.RootDependency) (bool, error) {
+	switch {
+	case dep.Kind == project.UsesRepository && dep.Repository == (project.Repository{}):
+		return false, errors.New("its repository's name depends on variables that have no value")
+	case dep.Kind == project.UsesRepository:
+		return account.LacksRepository(ctx, dep.Repository)
+	case dep.Kind == project.UsesBucket && account.StateStore(user.Backend) != nil:
+		exists, err := account.StateStore(user.Backend).Exists(ctx)
+		return !exists && err == nil, err
+	case r.Backend.Type == "local":
+		stored, err := terraform.ReadSnapshot(r.LocalState())
+		return err == nil && isUnapplied(r, stored), nil
+	case r.Backend.Bucket != "" && account.StateStore(r.Backend) != nil:
+		workspaces, err := account.StateStore(r.Backend).Workspaces(ctx)
+		if err != nil || !slices.Contains(workspaces, r.Workspace.Text) {
+			return err == nil, err
+		}
+		stored, err := account.StateStore(r.Backend).State(ctx, r.Workspace.Text)
+		return err == nil && isUnapplied(r, stored), nil
+	}
+	return false, nil
+}
+
+// isUnapplied holds for a state as a teardown leaves it too: with only what state rests on, of a root that declares more.
+func isUnapplied(root *discover.Root, stored terraform.Snapshot) bool {
+	return !stored.HasContent || (!discover.RecordsWhatWouldGo(root.Project, stored) && slices.ContainsFunc(root.Module.Resources(), func(declared project.Resource) bool {
+		isRecorded := func(r terraform.Resource) bool { return terraform.ConfigAddress(r.Address) == declared.Address }
+		return declared.Certain && !declared.Data && !slices.ContainsFunc(stored.Resources, isRecorded)
+	}))
+}
+
+// ApproveCommands shows the project's own commands before they first run.
+func ApproveCommands(ctx context.Context, t *runner.Task, p *discover.Project, title, ifUnapproved string) error {
+	commands := p.UnshownCommands()
+	if len(commands) == 0 {
+		return nil
+	}
+	_, err := t.Propose(ctx, runner.Proposal{Title: title, Changes: commands})
+	if refusal, ok := errors.AsType[*runner.Failure](err); ok && refusal.ID != runner.Declined {
+		texts := lists.Map(commands, func(command runner.Change) string { return command.Subject })
+		refusal.Summary = "Where the state is depends on commands of the project, which have not been approved here: " + prose.Some(texts)
+		refusal.Fix = cmp.Or(ifUnapproved, refusal.Fix)
+	}
+	if err != nil {
+		return err
+	}
+	p.ApprovedCommands = append(p.ApprovedCommands, lists.Map(commands, discover.HashOf)...)
+	return nil
+}
+
+func FindTerragrunt(ctx context.Context, p *discover.Project) error {
+	var err error
+	if p.Terragrunt.Path == "" {
+		p.Terragrunt, err = p.Tools.Terragrunt(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	p.Terragrunt = terragrunt.Program{}
+	failure := &runner.Failure{
+		ID: "no-terragrunt", Summary: "This is a Terragrunt project, and terragrunt was not found on PATH.", NeedsInput: true,
+		Fix: "Install Terragrunt 1.0 or later: https://terragrunt.gruntwork.io/docs/getting-started/install/",
+	}
+	if old, ok := errors.AsType[*terragrunt.TooOldError](err); ok {
+		failure.ID, failure.Summary = "tg-version", "Terragrunt 1.0 or later is needed, and this is "+cmp.Or(old.Version, "an older one")+"."
+	} else if !errors.Is(err, terragrunt.ErrNotInstalled) {
+		failure.Summary, failure.Detail = "terragrunt cannot be run.", err.Error()
+	}
+	return failure
+}
+
+// needsRendering holds for a unit whose backend, provider or source only Terragrunt can work out.
+func needsRendering(r *discover.Root) bool {
+	return r.IsUnit() && r.Module.Unit.Undetermined && r.Project.Rendered[r.Dir] == nil
+}
+
+// renderUnits has Terragrunt evaluate the units that need it, which runs their run_cmd.
+func renderUnits(ctx context.Context, t *runner.Task, p *discover.Project, wants Wants) error {
+	if err := FindTerragrunt(ctx, p); err != nil {
+		return err
+	}
+	if err := ApproveCommands(ctx, t, p, "Only Terragrunt can tell where the state is kept. Let it run the project's commands?", wants.IfUnapproved); err != nil {
+		return err
+	}
+	for _, r := range lists.Filter(p.Roots, needsRendering) {
+		t.Log("Having Terragrunt render " + r.UnitName())
+		rendered, err := r.Unit().Render(ctx, subprocess.WithEnv(os.Environ(), r.TerraformEnv()))
+		if err != nil {
+			return err
+		}
+		p.Rendered[r.Dir] = rendered
+	}
+	return nil
+}
+
+func undeterminedUnit(r *discover.Root) runner.Failure {
+	return runner.Failure{
+		ID: "unit-unsettled", Where: r.Shown(r.Module.Unit.Config), NeedsInput: true,
+		Summary: "The backend, the provider or the source of " + r.UnitName() + " cannot be worked out, not even by terragrunt render.",
+		Fix:     "Make them independent of other units' outputs.",
+	}
 }

@@ -44,7 +44,7 @@ func (b BucketSpec) String() string {
 // IsBackends holds where the backend decides all about the bucket.
 func (b BucketSpec) IsBackends() bool { return b.Encryption != "" }
 
-// StateStore is a backend's place in a bucket.
+// StateStore is a backend's place in a bucket. That of some clouds is also a Protector, a LockTabler or a LockExplainer.
 type StateStore interface {
 	Exists(ctx context.Context) (bool, error)
 	Create(ctx context.Context, spec BucketSpec) error
@@ -59,6 +59,22 @@ type StateStore interface {
 	Lock(ctx context.Context, workspace string) (lock terraform.Lock, held bool, err error)
 	// Unlock releases the lock of this ID and no other. force-unlock fails where there is no state yet.
 	Unlock(ctx context.Context, workspace, id string) error
+}
+
+// Protector gives a new bucket the safeguards that Create could not, and lists those that the store lacks.
+type Protector interface {
+	Protect(ctx context.Context, spec BucketSpec) (unsupported []string, err error)
+}
+
+// LockTabler keeps locks in a table, where the backend names one.
+type LockTabler interface {
+	TableExists(ctx context.Context) (bool, error)
+	CreateTable(ctx context.Context) error
+}
+
+// LockExplainer rewords a denial, if that is about the lock of a state that has been read.
+type LockExplainer interface {
+	ExplainLock(failure *runner.Failure)
 }
 
 // ReportBucket takes the error of the look at the state bucket, and is false if there is one.

@@ -20,20 +20,20 @@ type Cache struct {
 }
 
 // Forget has each question asked anew.
-func (h *Cache) Forget() { h.round.Add(1) }
+func (c *Cache) Forget() { c.round.Add(1) }
 
 // StopCaching is for good: from now on, a step beside this one may be changing the answer.
-func (h *Cache) StopCaching() { h.stopped.Store(true) }
+func (c *Cache) StopCaching() { c.stopped.Store(true) }
 
-func (h *Cache) IsCaching() bool { return !h.stopped.Load() }
+func (c *Cache) IsCaching() bool { return !c.stopped.Load() }
 
 // Answers keeps the answers to one kind of question, by what it is about.
 type Answers[K comparable, T any] struct {
 	mu      sync.Mutex
-	answers map[K]*sharedLook[T]
+	answers map[K]*cached[T]
 }
 
-type sharedLook[T any] struct {
+type cached[T any] struct {
 	round  int64
 	asked  time.Time
 	answer func() (T, error)
@@ -41,33 +41,34 @@ type sharedLook[T any] struct {
 
 // Get joins a look that is under way or recent, or else makes one. An error is not
 // kept, nor is an answer that somebody may be waiting to see change.
-func (l *Answers[K, T]) Get(h *Cache, key K, isFinal func(T) bool, ask func() (T, error)) (T, error) {
-	if !h.IsCaching() {
-		return ask()
+func (a *Answers[K, T]) Get(cache *Cache, key K, isFinal func(T) bool, fetch func() (T, error)) (T, error) {
+	if !cache.IsCaching() {
+		return fetch()
 	}
-	l.mu.Lock()
-	look, round := l.answers[key], h.round.Load()
+	a.mu.Lock()
+	look, round := a.answers[key], cache.round.Load()
 	if look == nil || look.round != round || time.Since(look.asked) > answerLasts {
-		if l.answers == nil {
-			l.answers = map[K]*sharedLook[T]{}
+		if a.answers == nil {
+			a.answers = map[K]*cached[T]{}
 		}
 		// By the wall clock, which goes on while the machine sleeps.
-		look = &sharedLook[T]{round, time.Now().Round(0), sync.OnceValues(ask)}
-		l.answers[key] = look
+		look = &cached[T]{round, time.Now().Round(0), sync.OnceValues(fetch)}
+		a.answers[key] = look
 	}
-	l.mu.Unlock()
+	a.mu.Unlock()
 
 	answer, err := look.answer()
 	if err != nil || !isFinal(answer) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.answers[key] == look {
-			delete(l.answers, key)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.answers[key] == look {
+			delete(a.answers, key)
 		}
 	}
 	return answer, err
 }
 
+// Always is for a question whose every answer is final.
 func Always[T any](T) bool { return true }
 
 func Sleep(ctx context.Context, wait time.Duration) error {

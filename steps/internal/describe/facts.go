@@ -8,19 +8,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/states"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
-
-// What was found, in words: for the wizard's first screen and for inspect.
 
 const listedWorkloads = 8
 
+// RootFacts are for the wizard's first screen.
 func RootFacts(p *discover.Project) []runner.Fact {
 	var facts []runner.Fact
 	for _, r := range p.LeftAlone {
@@ -51,33 +52,33 @@ func RootFacts(p *discover.Project) []runner.Fact {
 
 func environmentFacts(p *discover.Project) []runner.Fact {
 	facts := []runner.Fact{{Label: "Root", Value: p.Shown(p.RootDir()), Source: p.Chosen.Source}}
-	var names []string
 	for _, r := range p.Roots {
-		names = append(names, r.UnitName())
 		state := StateFact(r)
 		if r.Backend.Bucket != "" {
 			state.Value = r.Backend.BucketURL()
 		}
-		if !slices.Contains(facts, state) {
-			facts = append(facts, state)
-		}
+		facts = append(facts, state)
 	}
-	return append(facts, runner.Fact{Label: "Units", Value: strings.Join(names, ", ")})
+	return append(lists.Distinct(facts), runner.Fact{Label: "Units", Value: unitNames(p.Roots)})
+}
+
+func unitNames(units []*discover.Root) string {
+	return strings.Join(lists.Map(units, (*discover.Root).UnitName), ", ")
 }
 
 func ExternalFacts(p *discover.Project) (facts []runner.Fact) {
-	for _, g := range p.ExternalSteps {
-		if c := g.Command; c != nil {
-			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: p.Where(diag.Place{File: p.Config.Path, Line: c.Line})})
+	for _, step := range p.ExternalSteps {
+		if c := step.Command; c != nil {
+			facts = append(facts, runner.Fact{Label: "Command", Value: c.Name, Source: p.ConfigLine(c.Line)})
 			continue
 		}
-		d := g.Service
-		fact := runner.Fact{Label: string(d.Workload.Kind), Value: cmp.Or(d.Workload.Name, "known once it is rendered"), Source: "by ecspresso, from " + p.Shown(d.Path)}
-		if d.Workload.Cluster != "" {
-			fact.Value += " in the cluster " + d.Workload.Cluster
+		service := step.Service
+		fact := runner.Fact{Label: string(service.Workload.Kind), Value: cmp.Or(service.Workload.Name, "known once it is rendered"), Source: "by ecspresso, from " + p.Shown(service.Path)}
+		if service.Workload.Cluster != "" {
+			fact.Value += " in the cluster " + service.Workload.Cluster
 		}
-		if d.By != "" {
-			fact.Source += ", which " + d.By + " runs"
+		if service.By != "" {
+			fact.Source += ", which " + service.By + " runs"
 		}
 		facts = append(facts, fact)
 	}
@@ -123,17 +124,13 @@ func FactsOf(r *discover.Root) []runner.Fact {
 
 func WhyInRun(r *discover.Root) string {
 	if r.IsUnit() {
-		var names []string
-		for _, earlier := range r.After {
-			names = append(names, earlier.UnitName())
-		}
-		return strings.TrimSuffix("after "+strings.Join(names, ", "), "after ")
+		return strings.TrimSuffix("after "+unitNames(r.After), "after ")
 	}
 	if r.IsMain {
 		return r.Project.Chosen.Source
 	}
 	for _, other := range r.Project.Roots {
-		if i := slices.IndexFunc(other.Dependencies, func(n discover.RootDependency) bool { return n.Dir == r.Dir }); i >= 0 {
+		if i := slices.IndexFunc(other.Dependencies, func(dep discover.RootDependency) bool { return dep.Dir == r.Dir }); i >= 0 {
 			return "applied earlier: " + discover.Because(r.Project, other.Dependencies[i])
 		}
 	}
@@ -166,19 +163,16 @@ func ProjectFact(r *discover.Root) runner.Fact {
 	return fact
 }
 
-func WorkloadFacts(r *discover.Root) (facts []runner.Fact) {
-	for _, w := range r.Module.Workloads {
-		label := prose.Capitalised(string(w.Kind))
-		facts = append(facts, runner.Fact{
-			Label: label, Value: strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in "), Source: r.Where(w.Place),
-		})
-	}
-	return facts
+func WorkloadFacts(r *discover.Root) []runner.Fact {
+	return lists.Map(r.Module.Workloads, func(w project.Workload) runner.Fact {
+		where := strings.TrimSuffix(cmp.Or(w.Name, w.Address)+" in "+w.Location, " in ")
+		return runner.Fact{Label: prose.Capitalised(string(w.Kind)), Value: where, Source: r.Where(w.Place)}
+	})
 }
 
 func SourceOf(r *discover.Root, v project.Variable) string {
 	switch {
-	case slices.ContainsFunc(r.Module.Filled, func(filled project.Variable) bool { return filled.Name == v.Name }):
+	case slices.Contains(discover.VariableNames(r.Module.Filled), v.Name):
 		return "filled in by tfhatch"
 	case v.SetAt.File != "":
 		return r.Where(v.SetAt)
@@ -286,4 +280,44 @@ func shortIdentity(identity string) string {
 	default:
 		return parts[0] + "/" + parts[len(parts)-1]
 	}
+}
+
+// Warnings lists what may be a mistake, and does not stop a run.
+func Warnings(r *discover.Root) (warnings []runner.Failure) {
+	if store := r.Project.Tools.Clouds.OfBackend(r.Backend.Type); store != nil {
+		warnings = store.Warnings(r.ForCloud())
+	}
+	warnings = append(warnings, unitWarnings(r)...)
+	if failure := ask.UnlistedValues(r); failure != nil {
+		warnings = append(warnings, *failure)
+	}
+	if known := r.Module.Workspaces; known.Required {
+		warnings = append(warnings, runner.Failure{
+			ID: "unknown-workspace", Where: r.Where(known.Place), Summary: "The project has no values for the workspace " + r.Workspace.Text + ".",
+			Fix: "Pass --workspace with one of: " + strings.Join(known.Known, ", ") + ".",
+		})
+	}
+	return warnings
+}
+
+// unitWarnings warn of a --var that takes the place of a unit's own input. It reaches every unit, and one name may mean several things.
+func unitWarnings(r *discover.Root) (warnings []runner.Failure) {
+	if !r.IsUnit() || !slices.ContainsFunc(r.Module.Variables, func(v project.Variable) bool { return v.Source == "--var" }) {
+		return nil
+	}
+	plain := r.Inputs
+	plain.Vars, plain.Cache = nil, r.Project.Cache
+	own, err := project.Read(r.Dir, plain)
+	if err != nil {
+		return nil
+	}
+	for _, v := range own.Variables {
+		if filepath.Ext(v.SetAt.File) == ".hcl" && slices.ContainsFunc(r.Project.Opts.Vars, func(given options.Setting) bool { return given.Name == v.Name }) {
+			warnings = append(warnings, runner.Failure{
+				ID: "input-overridden", Where: r.Where(v.SetAt), Summary: "--var " + v.Name + " takes the place of this input of " + r.UnitName() + ".",
+				Fix: "If it is meant for another unit alone, put it into that unit's inputs.",
+			})
+		}
+	}
+	return warnings
 }

@@ -1,30 +1,35 @@
 package discover
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
-// Roots that feed each other, and their order.
+// Roots that feed each other: their order, and whether one has to be applied at all.
 
-// RootDependency is something that a root takes from the root in dir.
+// RootDependency is something that a root takes from the root in Dir.
 type RootDependency struct {
 	project.Link
 	Dir string
 }
 
-func Because(p *Project, n RootDependency) string {
-	if n.Kind == project.ReadsState {
-		return "its state is read at " + p.Where(n.Place)
+// Because says why the root in Dir comes first.
+func Because(p *Project, dep RootDependency) string {
+	if dep.Kind == project.ReadsState {
+		return "its state is read at " + p.Where(dep.Place)
 	}
-	return "it creates the " + string(n.Kind) + " for " + p.Where(n.Place)
+	return "it creates the " + string(dep.Kind) + " for " + p.Where(dep.Place)
+}
+
+func (dep RootDependency) readsStateOf(dir string) bool {
+	return dep.Kind == project.ReadsState && dep.Dir == dir
 }
 
 // findDependencies gives each thing that the root needs to the nearest root that has
@@ -34,18 +39,15 @@ func findDependencies(r *Root) []RootDependency {
 		return nil
 	}
 	var offers []RootDependency
-	for _, dir := range r.Project.All {
-		if dir == r.Dir {
-			continue
-		}
+	for _, dir := range lists.Without(r.Project.All, []string{r.Dir}) {
 		if other := r.Project.readAlone(dir); other.Module != nil {
 			for _, link := range r.Module.Needs(other.Module) {
 				offers = append(offers, RootDependency{link, dir})
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(offers), func(offer RootDependency) bool {
-		return slices.ContainsFunc(offers, func(rival RootDependency) bool {
+	return lists.Filter(offers, func(offer RootDependency) bool {
+		return !slices.ContainsFunc(offers, func(rival RootDependency) bool {
 			return rival.Dir != offer.Dir && rival.Kind == offer.Kind && rival.Place == offer.Place &&
 				rival.Prefix == offer.Prefix && nearness(r, rival.Dir) >= nearness(r, offer.Dir)
 		})
@@ -53,14 +55,8 @@ func findDependencies(r *Root) []RootDependency {
 }
 
 // nearness counts the words that a folder's path shares with this root's and its workspace.
-func nearness(r *Root, dir string) (shared int) {
-	own := append(checkout.Words(r.Top, r.Dir), r.Workspace.Text)
-	for _, word := range checkout.Words(r.Top, dir) {
-		if slices.Contains(own, word) {
-			shared++
-		}
-	}
-	return shared
+func nearness(r *Root, dir string) int {
+	return len(shared(checkout.Words(r.Top, dir), append(checkout.Words(r.Top, r.Dir), r.Workspace.Text)))
 }
 
 // chainOf orders the roots that main needs, main itself, and then those that only read its state.
@@ -70,15 +66,15 @@ func chainOf(p *Project, main *Root) ([]*Root, error) {
 	var visit func(r *Root, path []string) error
 	visit = func(r *Root, path []string) error {
 		path, r.Dependencies = append(path, r.Dir), nil
-		for _, n := range findDependencies(r) {
-			if slices.Contains(path, n.Dir) {
+		for _, dep := range findDependencies(r) {
+			if slices.Contains(path, dep.Dir) {
 				// A root that is named may well have been deployed, one way or another.
-				if n.Kind != project.ReadsState || p.RootWasNamed() {
+				if dep.Kind != project.ReadsState || p.RootWasNamed() {
 					continue
 				}
 				return &runner.Failure{
-					ID: "roots-in-a-circle", Summary: "These roots need each other, so none can be applied first.", Where: p.Where(n.Place),
-					Detail: strings.Join(p.ShownAll(append(path, n.Dir)), " needs "), NeedsInput: true,
+					ID: "roots-in-a-circle", Summary: "These roots need each other, so none can be applied first.", Where: p.Where(dep.Place),
+					Detail: strings.Join(p.ShownAll(append(path, dep.Dir)), " needs "), NeedsInput: true,
 					Fix: "Move what both need into a root of its own, or pass one of the values as a variable. --root applies one root all the same.",
 				}
 			}
@@ -86,9 +82,9 @@ func chainOf(p *Project, main *Root) ([]*Root, error) {
 			if r.isLeftAlone() {
 				break
 			}
-			r.Dependencies = append(r.Dependencies, n)
-			if !inChain(n.Dir) {
-				if err := visit(neighbour(r, n), path); err != nil {
+			r.Dependencies = append(r.Dependencies, dep)
+			if !inChain(dep.Dir) {
+				if err := visit(neighbour(r, dep), path); err != nil {
 					return err
 				}
 			}
@@ -107,8 +103,8 @@ func chainOf(p *Project, main *Root) ([]*Root, error) {
 			}
 			follower := neighbour(main, RootDependency{Dir: dir})
 			follower.Dependencies = findDependencies(follower)
-			if slices.ContainsFunc(follower.Dependencies, func(n RootDependency) bool { return n.Kind == project.ReadsState && n.Dir == chain[last].Dir }) &&
-				!slices.ContainsFunc(follower.Dependencies, func(n RootDependency) bool { return !inChain(n.Dir) }) {
+			if slices.ContainsFunc(follower.Dependencies, func(dep RootDependency) bool { return dep.readsStateOf(chain[last].Dir) }) &&
+				!slices.ContainsFunc(follower.Dependencies, func(dep RootDependency) bool { return !inChain(dep.Dir) }) {
 				chain = append(chain, follower)
 			}
 		}
@@ -117,27 +113,23 @@ func chainOf(p *Project, main *Root) ([]*Root, error) {
 }
 
 // neighbour opens another root of the chain, in the environment that goes with this one's.
-func neighbour(r *Root, n RootDependency) *Root {
-	alone, source := r.Project.readAlone(n.Dir), r.Where(n.Place)
+func neighbour(r *Root, dep RootDependency) *Root {
+	alone, source := r.Project.readAlone(dep.Dir), r.Where(dep.Place)
 	var suggested RootSettings
-	if n.Workspace != "" {
-		suggested.Workspace = sourced.Value{Text: n.Workspace, Source: source}
+	if dep.Workspace != "" {
+		suggested.Workspace = sourced.Value{Text: dep.Workspace, Source: source}
 	} else if alone.Module.Workspaces.Place.File != "" ||
 		slices.ContainsFunc(alone.Entries(), func(entry config.Root) bool { return entry.Workspace.Value == r.Workspace.Text }) {
 		suggested.Workspace = sourced.Value{Text: r.Workspace.Text, Source: "as in " + r.Shown(r.Dir)}
 	}
 	if alone.Backend.Partial {
 		// The rest of --backend-config, above all the prefix, belongs to the chosen root.
-		for _, arg := range r.BackendConfig {
-			if arg.File == "" && !project.IsPlaceSetting(arg.Name) {
-				suggested.BackendConfig = append(suggested.BackendConfig, arg)
-			}
+		suggested.BackendConfig = lists.Filter(r.BackendConfig, func(arg project.VarArg) bool { return !namesPlace(arg) })
+		if dep.Bucket != "" {
+			suggested.BackendConfig = append(suggested.BackendConfig, project.VarArg{Name: "bucket", Value: dep.Bucket, Source: source})
 		}
-		if n.Bucket != "" {
-			suggested.BackendConfig = append(suggested.BackendConfig, project.VarArg{Name: "bucket", Value: n.Bucket, Source: source})
-		}
-		if n.Prefix != "" && alone.Backend.Prefix == "" {
-			suggested.BackendConfig = append(suggested.BackendConfig, project.VarArg{Name: alone.Backend.PlaceSetting(), Value: n.Prefix, Source: source})
+		if dep.Prefix != "" && alone.Backend.Prefix == "" {
+			suggested.BackendConfig = append(suggested.BackendConfig, project.VarArg{Name: alone.Backend.PlaceSetting(), Value: dep.Prefix, Source: source})
 		}
 	}
 	if alone.Provider.Project == "" && !alone.Provider.ProjectComputed {
@@ -146,15 +138,16 @@ func neighbour(r *Root, n RootDependency) *Root {
 	if suggested.BackendConfig == nil && suggested.ChosenProject.Text == "" && suggested.Workspace.Text == "" {
 		return alone
 	}
-	return r.Project.open(n.Dir, false, suggested)
+	return r.Project.open(dep.Dir, false, suggested)
 }
 
+// FindStateReader returns the folder of a root that reads this one's local state, or "".
 func FindStateReader(r *Root) string {
 	if r.Backend.Type != "local" || r.IsUnit() {
 		return ""
 	}
 	for _, dir := range r.Project.All {
-		if dir != r.Dir && slices.ContainsFunc(findDependencies(r.Project.readAlone(dir)), func(n RootDependency) bool { return n.Kind == project.ReadsState && n.Dir == r.Dir }) {
+		if dir != r.Dir && slices.ContainsFunc(findDependencies(r.Project.readAlone(dir)), func(dep RootDependency) bool { return dep.readsStateOf(r.Dir) }) {
 			return dir
 		}
 	}
@@ -162,10 +155,8 @@ func FindStateReader(r *Root) string {
 }
 
 func StateLinks(user, used *Root) []project.Link {
-	return slices.DeleteFunc(user.Module.Needs(used.Module), func(link project.Link) bool { return link.Kind != project.ReadsState })
+	return lists.Filter(user.Module.Needs(used.Module), func(link project.Link) bool { return link.Kind == project.ReadsState })
 }
-
-// Whether a root that feeds the chosen one has to be applied at all.
 
 // UpstreamStatus is what the cloud has said of the things that a root supplies to others.
 type UpstreamStatus int
@@ -189,30 +180,26 @@ func (r *Root) MayBeLeftAlone() bool {
 		return true
 	}
 	// Without its variables, there is no telling what to look for.
-	if !r.Project.RootWasNamed() && len(r.Module.Missing) > 0 && slices.ContainsFunc(r.Project.MainRoot.Dependencies, func(n RootDependency) bool {
-		return n.Dir == r.Dir && n.Kind == project.UsesRepository && n.Repository == project.Repository{}
+	if !r.Project.RootWasNamed() && len(r.Module.Missing) > 0 && slices.ContainsFunc(r.Project.MainRoot.Dependencies, func(dep RootDependency) bool {
+		return dep.Dir == r.Dir && dep.Kind == project.UsesRepository && dep.Repository == project.Repository{}
 	}) {
 		return false
 	}
-	_, err := os.Stat(r.LocalState())
-	return !r.Scope().Unfinished() && (r.Project.RootWasNamed() || (r.Backend.Type == "local" && err != nil))
+	return !r.Scope().Unfinished() && (r.Project.RootWasNamed() || (r.Backend.Type == "local" && !checkout.Exists(r.LocalState())))
 }
 
 // UsersAmong lists the roots that need more of this one than the state bucket, which stays anyway.
 func UsersAmong(r *Root, others []*Root) []*Root {
-	return slices.DeleteFunc(slices.Clone(others), func(other *Root) bool {
+	return lists.Filter(others, func(other *Root) bool {
 		uses := other.Module.PullsFrom(r.Module) ||
 			slices.ContainsFunc(other.Module.Needs(r.Module), func(link project.Link) bool { return link.Kind != project.UsesBucket }) ||
 			other.DependsOn(r)
-		return !uses || other.Dir == r.Dir
+		return uses && other.Dir != r.Dir
 	})
 }
 
-func FoldersOf(stacks []*Root) (folders []string) {
-	for _, r := range stacks {
-		folders = append(folders, r.Shown(r.Dir))
-	}
-	return folders
+func FoldersOf(roots []*Root) []string {
+	return lists.Map(roots, func(r *Root) string { return r.Shown(r.Dir) })
 }
 
 // LiesNearerTo goes by the words that the folders' paths share.
@@ -228,9 +215,9 @@ func (r *Root) IsFollower() bool {
 
 // OtherWorkspaceRead is one that the root reads of another, and that is not this run's.
 func OtherWorkspaceRead(r *Root) string {
-	for _, n := range r.Dependencies {
-		if n.Workspace != "" && slices.ContainsFunc(r.Project.Roots, func(read *Root) bool { return read.Dir == n.Dir && read.Workspace.Text != n.Workspace }) {
-			return n.Workspace
+	for _, dep := range r.Dependencies {
+		if dep.Workspace != "" && slices.ContainsFunc(r.Project.Roots, func(read *Root) bool { return read.Dir == dep.Dir && read.Workspace.Text != dep.Workspace }) {
+			return dep.Workspace
 		}
 	}
 	return ""

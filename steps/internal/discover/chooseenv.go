@@ -11,8 +11,9 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
-	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
@@ -40,7 +41,27 @@ func AskedFor(p *Project) sourced.Value {
 	return cmp.Or(sourced.By(Answered, p.Answers.Environment), sourced.By("--env", p.Opts.Env))
 }
 
-// rootOfEnvironment is the root that the named environments settle on, when nothing else names one.
+// Environments lists those that have settings for this root.
+func Environments(r *Root) []config.Environment {
+	return lists.Filter(r.Project.Config.Environments, func(e config.Environment) bool { return EntryIn(&e, r.Dir) != nil })
+}
+
+// Entries lists the root's settings in every environment.
+func (r *Root) Entries() []config.Root {
+	return lists.Map(Environments(r), func(e config.Environment) config.Root { return *EntryIn(&e, r.Dir) })
+}
+
+func EntryIn(e *config.Environment, dir string) *config.Root {
+	if e == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(e.Roots, func(root config.Root) bool { return checkout.SameFile(root.Path.Value, dir) }); i >= 0 {
+		return &e.Roots[i]
+	}
+	return nil
+}
+
+// rootOfEnvironment is the root that the named environments lead to, when nothing else names one.
 // Where they leave the choice open, it returns their names instead.
 func rootOfEnvironment(p *Project) (root sourced.Value, open []string) {
 	if asked := AskedFor(p); asked.Text != "" {
@@ -53,13 +74,13 @@ func rootOfEnvironment(p *Project) (root sourced.Value, open []string) {
 		return root, nil
 	}
 	// Like the file's root, they give way to the folder that the user is in.
-	offered := slices.DeleteFunc(slices.Clone(p.Config.Environments), func(e config.Environment) bool {
-		return filepath.Dir(p.Config.Path) != p.Opts.Dir && !slices.Contains(p.near, e.Roots[0].Path.Value)
+	offered := lists.Filter(p.Config.Environments, func(e config.Environment) bool {
+		return filepath.Dir(p.Config.Path) == p.Opts.Dir || slices.Contains(p.near, e.Roots[0].Path.Value)
 	})
-	if !slices.ContainsFunc(offered, IsNamed) {
+	if areUnnamed(offered) {
 		return sourced.Value{}, nil
 	}
-	if slices.ContainsFunc(offered, isUnnamed) {
+	if slices.ContainsFunc(offered, IsUnnamed) {
 		// An entry of roots may be for a root that only goes with another.
 		independent := p.independentRoots()
 		offered = slices.DeleteFunc(offered, func(e config.Environment) bool {
@@ -80,8 +101,9 @@ func rootOfEnvironment(p *Project) (root sourced.Value, open []string) {
 	return root, open
 }
 
-func IsNamed(e config.Environment) bool   { return !e.Unnamed }
-func isUnnamed(e config.Environment) bool { return e.Unnamed }
+func IsUnnamed(e config.Environment) bool { return e.Unnamed }
+
+func areUnnamed(all []config.Environment) bool { return len(lists.Filter(all, IsUnnamed)) == len(all) }
 
 // flagsFor gives the flags as they would be if dir were the chosen root.
 func flagsFor(p *Project, dir string) (*Root, RootSettings, error) {
@@ -90,7 +112,7 @@ func flagsFor(p *Project, dir string) (*Root, RootSettings, error) {
 	return r, flags, err
 }
 
-// chooseEnvironment settles u.env for a run of the root in dir.
+// chooseEnvironment sets p.Env for a run of the root in dir.
 func chooseEnvironment(p *Project, dir string) error {
 	p.Env = environmentChoice{}
 	if len(p.Config.Environments) > 0 {
@@ -118,13 +140,10 @@ func chooseEnvironment(p *Project, dir string) error {
 // chooseAmong goes by what the flags have in common with each environment of this root.
 func chooseAmong(r *Root, offered []config.Environment, given RootSettings) environmentChoice {
 	choosesAgain := r.IsMain && r.Project.Answers.ChoosesAgain
-	if !slices.ContainsFunc(offered, IsNamed) && !choosesAgain {
-		offered = entriesForWorkspace(offered, given.Workspace.Text, selectedWorkspace(r))
+	if areUnnamed(offered) && !choosesAgain {
+		offered = entriesForWorkspace(offered, given.Workspace.Text, terraform.SelectedWorkspace(r.Dir))
 	}
-	var fits []fit
-	for _, e := range offered {
-		fits = append(fits, fitOf(r, e, given))
-	}
+	fits := lists.Map(offered, func(e config.Environment) fit { return fitOf(r, e, given) })
 	chosen, open := bestFit(fits)
 	if choosesAgain && chosen != "" {
 		chosen, open = "", namesOfFits(slices.DeleteFunc(fits, fit.differs))
@@ -133,30 +152,7 @@ func chooseAmong(r *Root, offered []config.Environment, given RootSettings) envi
 	if stored == nil {
 		return environmentChoice{Open: open}
 	}
-	return environmentChoice{Name: r.Project.FromConfig(config.Text{Value: chosen, Line: stored.Line}), Stored: stored}
-}
-
-// Environments lists those that have settings for this root.
-func Environments(r *Root) []config.Environment {
-	return slices.DeleteFunc(slices.Clone(r.Project.Config.Environments), func(e config.Environment) bool { return EntryIn(&e, r.Dir) == nil })
-}
-
-// Entries lists the root's settings in every environment.
-func (r *Root) Entries() (Entries []config.Root) {
-	for _, e := range Environments(r) {
-		Entries = append(Entries, *EntryIn(&e, r.Dir))
-	}
-	return Entries
-}
-
-func EntryIn(e *config.Environment, dir string) *config.Root {
-	if e == nil {
-		return nil
-	}
-	if i := slices.IndexFunc(e.Roots, func(root config.Root) bool { return checkout.SameFile(root.Path.Value, dir) }); i >= 0 {
-		return &e.Roots[i]
-	}
-	return nil
+	return environmentChoice{Name: sourced.By(r.Project.ConfigLine(stored.Line), chosen), Stored: stored}
 }
 
 // environmentOfRoot is the one that this root takes its settings from. A root that goes with the chosen
@@ -169,11 +165,8 @@ func environmentOfRoot(r *Root, flags, suggested RootSettings) environmentChoice
 		return environmentChoice{Stored: stored}
 	}
 	flags.Workspace = cmp.Or(r.Project.Answers.Of(r.Dir).Workspace, suggested.Workspace)
-	for _, arg := range suggested.BackendConfig {
-		if project.IsPlaceSetting(arg.Name) {
-			flags.BackendConfig = append(flags.BackendConfig, arg)
-		}
-	}
+	places := lists.Filter(suggested.BackendConfig, func(arg project.VarArg) bool { return project.IsPlaceSetting(arg.Name) })
+	flags.BackendConfig = append(flags.BackendConfig, places...)
 	var own, shared []config.Environment
 	for _, e := range Environments(r) {
 		if entry := EntryIn(&e, r.Dir); entry == &e.Roots[0] {
@@ -198,7 +191,7 @@ func renamedAs(r *Root, name string, flags RootSettings) *config.Environment {
 		changesValue := slices.ContainsFunc(flags.Vars, func(arg project.VarArg) bool {
 			return slices.ContainsFunc(varFilesOf(e), func(file string) bool { return project.SetsOtherwise(file, arg.Name, arg.Value) })
 		})
-		flags.Workspace.Text = cmp.Or(flags.Workspace.Text, selectedWorkspace(r))
+		flags.Workspace.Text = cmp.Or(flags.Workspace.Text, terraform.SelectedWorkspace(r.Dir))
 		if isMadeUp && !changesValue && checkout.SameFile(e.Roots[0].Path.Value, r.Dir) && HasStateOf(r, e, flags) && !fitOf(r, e, flags).differs() {
 			return r.Project.Config.Environment(e.Name)
 		}
@@ -219,10 +212,7 @@ func checkEnvironmentName(p *Project) error {
 	case p.Opts.Save:
 		return nil
 	}
-	var known []string
-	for _, e := range p.Config.Environments {
-		known = append(known, e.Name)
-	}
+	known := lists.Map(p.Config.Environments, func(e config.Environment) string { return e.Name })
 	add := "tfhatch up --env " + name + " --save"
 	if len(known) == 0 {
 		failure.Summary, failure.Fix = "There is no environment "+name+", as none has been saved in "+config.Name+".", "Leave out --env, or add it with: "+add
@@ -236,7 +226,7 @@ func checkEnvironmentName(p *Project) error {
 // checkFlagsFit stops flags that would lead an environment's values to another's state, or the other way round.
 func checkFlagsFit(r *Root, e config.Environment, flags RootSettings) error {
 	failure := &runner.Failure{
-		ID: "mixed-environments", Where: r.Where(diag.Place{File: r.Project.Config.Path, Line: e.Line}), NeedsInput: true,
+		ID: "mixed-environments", Where: r.Project.ConfigLine(e.Line), NeedsInput: true,
 		Fix: "Leave that flag out. For another environment, name that one: --env NAME, with --save if it is new. To move " + e.Name + ", edit " + config.Name + ".",
 	}
 	entry := EntryIn(&e, r.Dir)
@@ -244,17 +234,17 @@ func checkFlagsFit(r *Root, e config.Environment, flags RootSettings) error {
 		failure.Summary = fmt.Sprintf("The environment %s has the root %s, and --root names %s.", e.Name, r.Shown(e.Roots[0].Path.Value), r.Shown(r.Dir))
 		return failure
 	}
-	switch fit := fitOf(r, e, flags); differs {
-	case fit.workspace:
+	switch f := fitOf(r, e, flags); differs {
+	case f.workspace:
 		failure.Summary = fmt.Sprintf("The environment %s is in the workspace %s, and %s names %s.",
 			e.Name, cmp.Or(entry.Workspace.Value, "default"), flags.Workspace.Source, flags.Workspace.Text)
-	case fit.state:
+	case f.state:
 		own, given := backendsOf(r, *entry, flags)
 		failure.Summary = "--backend-config leads away from the state of the environment " + e.Name + "."
 		if own.Bucket != "" {
 			failure.Summary = fmt.Sprintf("The environment %s keeps its state in %s, and --backend-config leads to %s.", e.Name, own.Identity, given.Identity)
 		}
-	case fit.values:
+	case f.values:
 		file, own := foreignFile(r, e, flags)
 		failure.Summary = fmt.Sprintf("--var-file names %s, which belongs to another environment than %s.", r.Shown(file), e.Name)
 		if own != "" {

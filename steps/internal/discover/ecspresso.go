@@ -9,12 +9,13 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
-// Finding the services that ecspresso deploys, and reading their files.
+// Finding the services that ecspresso deploys, and what the roots need to know of them.
 
 // EcspressoService is one config of ecspresso's, and the service that it describes.
 type EcspressoService struct {
@@ -24,7 +25,7 @@ type EcspressoService struct {
 	Workload project.Workload
 	Specs    []project.Image
 	Filled   map[string]string // the variables that tfhatch sets for it
-	// By is the provisioner or the hook that runs it already, in byRoot, or "".
+	// By is the provisioner or the hook that runs it already, in ByRoot, or "".
 	By              string
 	ByRoot          *Root
 	ByHook          bool
@@ -38,23 +39,36 @@ type EcspressoService struct {
 // NoEcspresso is the value of --ecspresso that leaves ecspresso out.
 const NoEcspresso = "none"
 
-func (p *Project) Services() (list []*EcspressoService) {
-	for _, g := range p.ExternalSteps {
-		if g.Service != nil {
-			list = append(list, g.Service)
-		}
-	}
-	return list
+func (s *EcspressoService) ID() string { return "ecspresso:" + s.Key }
+
+func (s *EcspressoService) IsNamed() bool { return s.Workload.Name != "" && s.Workload.Cluster != "" }
+
+// IsRead is false while the service or an image is known only to ecspresso itself, which needs the state for that.
+func (s *EcspressoService) IsRead() bool {
+	return s.IsRendered || (!s.NeedsRender && s.IsNamed() && !slices.Contains(s.Workload.Images, ""))
 }
 
-func (d *EcspressoService) externalStep() *ExternalStep {
-	g := &ExternalStep{ID: d.ID(), Service: d, holds: map[*Root]project.ExternalStep{}}
-	if d.ByHook {
-		g.holds[d.ByRoot] = project.ExternalStep{Everything: true}
-	} else if d.By != "" {
-		g.holds[d.ByRoot] = project.ExternalStep{Addresses: []string{d.By}}
+func (s *EcspressoService) serviceName() project.ServiceName {
+	return project.ServiceName{Cluster: s.Workload.Cluster, Name: s.Workload.Name}
+}
+
+func (p *Project) Services() (services []*EcspressoService) {
+	for _, step := range p.ExternalSteps {
+		if step.Service != nil {
+			services = append(services, step.Service)
+		}
 	}
-	return g
+	return services
+}
+
+func (s *EcspressoService) externalStep() *ExternalStep {
+	step := &ExternalStep{ID: s.ID(), Service: s, holds: map[*Root]project.ExternalStep{}}
+	if s.ByHook {
+		step.holds[s.ByRoot] = project.ExternalStep{Everything: true}
+	} else if s.By != "" {
+		step.holds[s.ByRoot] = project.ExternalStep{Addresses: []string{s.By}}
+	}
+	return step
 }
 
 // ecspressoConfigs lists those that are named or, if none is, those of the checkout.
@@ -73,9 +87,7 @@ func (p *Project) ecspressoConfigs() (paths []string, areNamed bool, err error) 
 		return paths, true, nil
 	}
 	// Those in tfhatch.yaml may be for several environments.
-	for _, path := range p.Config.Ecspresso {
-		paths = append(paths, path.Value)
-	}
+	paths = ValuesOf(p.Config.Ecspresso)
 	if len(paths) == 0 {
 		paths = p.foundConfigs()
 	}
@@ -93,64 +105,58 @@ func (p *Project) findServices() ([]*EcspressoService, error) {
 	var found, left []*EcspressoService
 	p.configPaths = paths
 	for _, path := range paths {
-		d := &EcspressoService{Deployment: ecspresso.Deployment{Path: path}, Home: p.MainRoot}
-		d.FindRunner()
-		err := d.Read()
-		if home := d.clusterRoot(); err == nil && home != d.Home {
-			d.Home, d.Filled = home, nil
-			d.FindRunner()
-			err = d.Read()
+		s := &EcspressoService{Deployment: ecspresso.Deployment{Path: path}, Home: p.MainRoot}
+		s.FindRunner()
+		err := s.Read()
+		if home := s.clusterRoot(); err == nil && home != s.Home {
+			s.Home, s.Filled = home, nil
+			s.FindRunner()
+			err = s.Read()
 		}
 		switch {
-		case !areNamed && !d.isForThisRun():
-			left = append(left, d)
+		case !areNamed && !s.isForThisRun():
+			left = append(left, s)
 		case err != nil:
 			return nil, err
-		case d.HasService && !d.IsTerraforms():
-			found = append(found, d)
+		case s.HasService && !s.IsTerraforms():
+			found = append(found, s)
 		}
 	}
-	for _, d := range left {
+	for _, s := range left {
 		// Another environment's is no news, unless this run seems to lack one.
-		if d.HasService && (d.readsForeignState() || (len(found) == 0 && (len(p.Config.Ecspresso) > 0 || d.isNamedByRoots()))) {
-			p.LeftOutConfigs = append(p.LeftOutConfigs, d.Path)
+		if s.HasService && (s.readsForeignState() || (len(found) == 0 && (len(p.Config.Ecspresso) > 0 || s.isNamedByRoots()))) {
+			p.LeftOutConfigs = append(p.LeftOutConfigs, s.Path)
 		}
 	}
 	var keys []string
-	for i, d := range found {
+	for i, s := range found {
 		for _, other := range found[:i] {
 			clash := ""
-			if other.Workload.IsService(d.serviceName()) {
-				clash = "both describe the service " + d.Workload.Name
-			} else if d.seemsRivalOf(other) && !areNamed {
+			if other.Workload.IsService(s.serviceName()) {
+				clash = "both describe the service " + s.Workload.Name
+			} else if s.seemsRivalOf(other) && !areNamed {
 				clash = "seem to be for different environments"
 			}
 			if clash != "" {
 				return nil, &runner.Failure{
-					ID: "several-ecspresso-configs", NeedsInput: true, Summary: p.Shown(other.Path) + " and " + p.Shown(d.Path) + " " + clash + ".",
-					Fix: "Name each that is meant, such as " + prose.Command("--ecspresso", p.Shown(d.Path)),
+					ID: "several-ecspresso-configs", NeedsInput: true, Summary: p.Shown(other.Path) + " and " + p.Shown(s.Path) + " " + clash + ".",
+					Fix: "Name each that is meant, such as " + prose.Command("--ecspresso", p.Shown(s.Path)),
 				}
 			}
 		}
-		d.Key = UniqueKey(cmp.Or(d.Workload.Name, filepath.Base(filepath.Dir(d.Path))), keys)
-		keys = append(keys, d.Key)
+		s.Key = UniqueKey(cmp.Or(s.Workload.Name, filepath.Base(filepath.Dir(s.Path))), keys)
+		keys = append(keys, s.Key)
 	}
 	return found, nil
 }
 
-func (d *EcspressoService) serviceName() project.ServiceName {
-	return project.ServiceName{Cluster: d.Workload.Cluster, Name: d.Workload.Name}
-}
-
 // IsTerraforms holds where Terraform creates the service, and ecspresso only updates it later.
-func (d *EcspressoService) IsTerraforms() bool {
-	return slices.ContainsFunc(d.Home.Project.Roots, func(r *Root) bool {
-		return slices.ContainsFunc(r.Module.Workloads, func(w project.Workload) bool { return w.IsService(d.serviceName()) })
-	})
+func (s *EcspressoService) IsTerraforms() bool {
+	return s.Home.Project.MakerOf(s.serviceName()) != nil
 }
 
 // FindRunner looks for a provisioner or a hook that runs ecspresso with this config. One that names no config may mean any.
-func (d *EcspressoService) FindRunner() {
+func (s *EcspressoService) FindRunner() {
 	names := func(path string, r *Root, text, dir string) bool {
 		name, folder := filepath.Base(path), filepath.Base(filepath.Dir(path))
 		isNamedAlone := !strings.HasPrefix(name, "ecspresso.") || strings.Count(name, ".") > 1
@@ -158,13 +164,13 @@ func (d *EcspressoService) FindRunner() {
 		return strings.Contains(text, folder+"/"+name) || (isNamedAlone && strings.Contains(text, name)) || (isInItsFolder && !isNamedAlone)
 	}
 	take := func(r *Root, text, dir string) bool {
-		d.isNamedByRunner = names(d.Path, r, text, dir)
-		return d.isNamedByRunner || !slices.ContainsFunc(d.Home.Project.configPaths, func(other string) bool { return names(other, r, text, dir) })
+		s.isNamedByRunner = names(s.Path, r, text, dir)
+		return s.isNamedByRunner || !slices.ContainsFunc(s.Home.Project.configPaths, func(other string) bool { return names(other, r, text, dir) })
 	}
-	for _, r := range d.Home.Project.Roots {
+	for _, r := range s.Home.Project.Roots {
 		for _, provisioner := range r.Module.RunsEcspresso() {
 			if take(r, provisioner.Command, provisioner.Dir) {
-				d.By, d.ByRoot, d.Filled = provisioner.Address, r, provisioner.Env
+				s.By, s.ByRoot, s.Filled = provisioner.Address, r, provisioner.Env
 				return
 			}
 		}
@@ -173,20 +179,11 @@ func (d *EcspressoService) FindRunner() {
 		}
 		for _, hook := range r.Module.Unit.Commands {
 			if hook.Deploy != "" && take(r, hook.Deploy, "") {
-				d.By, d.ByRoot, d.ByHook = "the hook at "+r.Where(hook.Place), r, true
+				s.By, s.ByRoot, s.ByHook = "the hook at "+r.Where(hook.Place), r, true
 				return
 			}
 		}
 	}
-}
-
-func (d *EcspressoService) ID() string { return "ecspresso:" + d.Key }
-
-func (d *EcspressoService) IsNamed() bool { return d.Workload.Name != "" && d.Workload.Cluster != "" }
-
-// IsRead is false while the service or an image is known only to ecspresso itself, which needs the state for that.
-func (d *EcspressoService) IsRead() bool {
-	return d.IsRendered || (!d.NeedsRender && d.IsNamed() && !slices.Contains(d.Workload.Images, ""))
 }
 
 // MakersOfNamedServices lists the units whose services this one names without depending on them.
@@ -203,56 +200,42 @@ func (r *Root) MakersOfNamedServices() (makers []*Root, lacksOne bool) {
 }
 
 func (p *Project) MakerOf(service project.ServiceName) *Root {
-	for _, r := range p.Roots {
-		if slices.ContainsFunc(r.Module.Workloads, func(w project.Workload) bool { return w.IsService(service) }) {
-			return r
-		}
-	}
-	return nil
+	return first(p.Roots, func(r *Root) bool {
+		return slices.ContainsFunc(r.Module.Workloads, func(w project.Workload) bool { return w.IsService(service) })
+	})
 }
 
 // IsDeployed holds for a service that ecspresso deploys, or may.
 func (p *Project) IsDeployed(service project.ServiceName) bool {
-	return slices.ContainsFunc(p.Services(), func(d *EcspressoService) bool { return d.Workload.Name == "" || d.Workload.IsService(service) })
+	return slices.ContainsFunc(p.Services(), func(s *EcspressoService) bool { return s.Workload.Name == "" || s.Workload.IsService(service) })
 }
-
-// UniqueKey is an image's name, with a number if another image of the run has it too.
-func UniqueKey(name string, taken []string) string {
-	key := name
-	for n := 2; slices.Contains(taken, key); n++ {
-		key = fmt.Sprintf("%s-%d", name, n)
-	}
-	return key
-}
-
-// What the roots need to know of ecspresso's services, and of an ecspresso that Terraform runs.
 
 // ExternalWorkloads are the services that ecspresso deploys for this root, as far as their names are known.
-func (r *Root) ExternalWorkloads() (list []project.Workload) {
-	for _, d := range r.Project.Services() {
-		if d.Home == r && d.IsNamed() && d.HasService && !d.IsTerraforms() {
-			list = append(list, d.Workload)
+func (r *Root) ExternalWorkloads() (workloads []project.Workload) {
+	for _, s := range r.Project.Services() {
+		if s.Home == r && s.IsNamed() && s.HasService && !s.IsTerraforms() {
+			workloads = append(workloads, s.Workload)
 		}
 	}
-	return list
+	return workloads
 }
 
 func (p *Project) ServiceSecrets() (secrets []string) {
-	for _, d := range p.Services() {
-		secrets = append(secrets, d.secrets...)
+	for _, s := range p.Services() {
+		secrets = append(secrets, s.secrets...)
 	}
 	return secrets
 }
 
 // WantedImages are those of the root, and those of the services that ecspresso deploys for it.
 func (r *Root) WantedImages() []project.Image {
-	images := slices.Clone(r.Module.Images)
-	for _, d := range r.Project.Services() {
-		if d.Home == r {
-			images = append(images, d.Specs...)
+	wanted := slices.Clone(r.Module.Images)
+	for _, s := range r.Project.Services() {
+		if s.Home == r {
+			wanted = append(wanted, s.Specs...)
 		}
 	}
-	return images
+	return wanted
 }
 
 func IsExternal(spec project.Image) bool {
@@ -265,11 +248,15 @@ const externalPrefix = "ecspresso."
 func IsExternalWorkload(w project.Workload) bool { return strings.HasPrefix(w.Address, externalPrefix) }
 
 // NamedWorkloads are those that can be looked for without the state.
-func (r *Root) NamedWorkloads() (named []project.Workload) {
-	for _, w := range slices.Concat(r.Module.Workloads, r.ExternalWorkloads()) {
-		if r.IsNamed(project.ContainerRef{Workload: w}) {
-			named = append(named, r.Located(w))
-		}
+func (r *Root) NamedWorkloads() []project.Workload {
+	return lists.Filter(lists.Map(slices.Concat(r.Module.Workloads, r.ExternalWorkloads()), r.Located), project.Workload.IsNamed)
+}
+
+// UniqueKey is an image's name, with a number if another image of the run has it too.
+func UniqueKey(name string, taken []string) string {
+	key := name
+	for n := 2; slices.Contains(taken, key); n++ {
+		key = fmt.Sprintf("%s-%d", name, n)
 	}
-	return named
+	return key
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
 	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 )
@@ -14,13 +15,13 @@ import (
 // Which environment, and which of its roots, a config of ecspresso's belongs to.
 
 // clusterRoot is the unit that creates the cluster among those whose states the config reads, or else its home.
-func (d *EcspressoService) clusterRoot() *Root {
-	for _, state := range d.States {
-		if r := rootAt(d.Home.Project, state, d.Home.Project.Roots, false); r != nil && r.IsUnit() && !r.IsOutside && r.Module.DeclaresType(resources.IsCluster) {
+func (s *EcspressoService) clusterRoot() *Root {
+	for _, state := range s.States {
+		if r := rootAt(s.Home.Project, state, s.Home.Project.Roots, false); r != nil && r.IsUnit() && !r.IsOutside && r.Module.DeclaresType(resources.IsCluster) {
 			return r
 		}
 	}
-	return d.Home
+	return s.Home
 }
 
 func mayServeCluster(r *Root) bool {
@@ -28,11 +29,11 @@ func mayServeCluster(r *Root) bool {
 }
 
 // environment is the one that the config's path, cluster or states are named after, or "".
-func (d *EcspressoService) environment() string { return environmentIn(d.words()) }
+func (s *EcspressoService) environment() string { return environmentIn(s.words()) }
 
-func (d *EcspressoService) words() []string {
-	words := slices.Concat(checkout.Words(d.Home.Top, d.Path), checkout.Words("", d.Workload.Cluster))
-	for _, state := range d.States {
+func (s *EcspressoService) words() []string {
+	words := slices.Concat(checkout.Words(s.Home.Top, s.Path), checkout.Words("", s.Workload.Cluster))
+	for _, state := range s.States {
 		words = append(words, checkout.Words("", project.Known(state.URL))...)
 	}
 	return words
@@ -40,22 +41,19 @@ func (d *EcspressoService) words() []string {
 
 // isOtherEnvironments holds for a config that is named after a copy of one of this run's roots. Where the
 // run is one environment of several and creates its clusters, so it does for a config that names another cluster.
-func (d *EcspressoService) isOtherEnvironments() bool {
-	if own, its := d.Home.Environment(), d.environment(); own != "" && its != "" && own != its {
+func (s *EcspressoService) isOtherEnvironments() bool {
+	if own, its := s.Home.Environment(), s.environment(); own != "" && its != "" && own != its {
 		return true
 	}
-	var others []Shape
-	for _, other := range d.Home.Project.OtherRoots() {
-		others = append(others, other.Shape())
-	}
+	others := lists.Map(s.Home.Project.OtherRoots(), (*Root).Shape)
 	var clusters []string
-	for _, r := range d.Home.Project.Roots {
-		if (Shape{path: d.words()}).liesWithCopyOf(r.Shape(), others) {
+	for _, r := range s.Home.Project.Roots {
+		if (Shape{path: s.words()}).liesWithCopyOf(r.Shape(), others) {
 			return true
 		}
 		clusters = append(clusters, clusterNames(r)...)
 	}
-	return d.Workload.Cluster != "" && len(clusters) > 0 && !slices.Contains(clusters, "") && !slices.Contains(clusters, d.Workload.Cluster) && ownTag(d.Home) != ""
+	return s.Workload.Cluster != "" && len(clusters) > 0 && !slices.Contains(clusters, "") && !slices.Contains(clusters, s.Workload.Cluster) && ownTag(s.Home) != ""
 }
 
 // clusterNames has "" for one that the files do not tell.
@@ -70,60 +68,59 @@ func clusterNames(r *Root) (names []string) {
 }
 
 // seemsRivalOf holds for two configs that are named after different environments, or that put one service into two clusters.
-func (d *EcspressoService) seemsRivalOf(other *EcspressoService) bool {
-	own, its := d.Workload, other.Workload
-	isSameProgram := (own.Name != "" && own.Name == its.Name) || (len(d.Images) > 0 && len(other.Images) > 0 && imageref.Split(d.Images[0]).Path == imageref.Split(other.Images[0]).Path)
-	clusters := clusterNames(d.Home)
+func (s *EcspressoService) seemsRivalOf(other *EcspressoService) bool {
+	own, its := s.Workload, other.Workload
+	isSameProgram := (own.Name != "" && own.Name == its.Name) || (len(s.Images) > 0 && len(other.Images) > 0 && imageref.Split(s.Images[0]).Path == imageref.Split(other.Images[0]).Path)
+	clusters := clusterNames(s.Home)
 	areBothOwn := slices.Contains(clusters, own.Cluster) && slices.Contains(clusters, its.Cluster)
-	return (d.environment() != "" && other.environment() != "" && d.environment() != other.environment()) || (isSameProgram && own.Cluster != its.Cluster && !areBothOwn)
+	return (s.environment() != "" && other.environment() != "" && s.environment() != other.environment()) || (isSameProgram && own.Cluster != its.Cluster && !areBothOwn)
 }
 
 // isNamedByRoots holds when something in the run, such as a scaling target, names the service.
-func (d *EcspressoService) isNamedByRoots() bool {
-	return d.IsNamed() && slices.ContainsFunc(d.Home.Project.Roots, func(r *Root) bool { return slices.Contains(r.Module.NamedServices(), d.serviceName()) })
+func (s *EcspressoService) isNamedByRoots() bool {
+	return s.IsNamed() && slices.ContainsFunc(s.Home.Project.Roots, func(r *Root) bool { return slices.Contains(r.Module.NamedServices(), s.serviceName()) })
 }
 
 // readsForeignState holds for a state in a bucket that no root of the checkout is known to have.
-func (d *EcspressoService) readsForeignState() bool {
-	return !slices.ContainsFunc(d.Home.Project.Roots, (*Root).LacksPlace) && slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && rootAt(d.Home.Project, state, slices.Concat(d.Home.Project.Roots, d.Home.Project.OtherRoots()), false) == nil
+func (s *EcspressoService) readsForeignState() bool {
+	return !slices.ContainsFunc(s.Home.Project.Roots, (*Root).LacksPlace) && slices.ContainsFunc(s.States, func(state ecspresso.State) bool {
+		return strings.HasPrefix(project.Known(state.URL), ecspresso.BucketScheme) && rootAt(s.Home.Project, state, slices.Concat(s.Home.Project.Roots, s.Home.Project.OtherRoots()), false) == nil
 	})
 }
 
 // isForThisRun goes by the states that a config reads and, where those do not tell, by the environment in its names.
-func (d *EcspressoService) isForThisRun() bool {
+func (s *EcspressoService) isForThisRun() bool {
 	reads := func(among []*Root) bool {
-		return slices.ContainsFunc(d.States, func(state ecspresso.State) bool {
-			r := rootAt(d.Home.Project, state, among, true)
+		return slices.ContainsFunc(s.States, func(state ecspresso.State) bool {
+			r := rootAt(s.Home.Project, state, among, true)
 			return r != nil && !r.IsOutside // which other environments read too
 		})
 	}
-	if environment, isPart := d.Home.Project.IsPartOfEnvironment(); isPart && !d.isNamedByRunner {
+	if environment, isPart := s.Home.Project.IsPartOfEnvironment(); isPart && !s.isNamedByRunner {
 		// The service belongs to the environment, unless these units are all that it reads.
-		return len(d.States) > 0 && reads(d.Home.Project.Roots) &&
-			!reads(slices.DeleteFunc(slices.Clone(d.Home.Project.OtherRoots()), func(r *Root) bool { return !checkout.Within(environment, r.Dir) }))
+		return len(s.States) > 0 && reads(s.Home.Project.Roots) &&
+			!reads(lists.Filter(s.Home.Project.OtherRoots(), func(r *Root) bool { return checkout.Within(environment, r.Dir) }))
 	}
-	runsCluster := slices.ContainsFunc(d.Home.Project.Roots, mayServeCluster)
-	if d.isNamedByRunner || reads(d.Home.Project.Roots) {
+	runsCluster := slices.ContainsFunc(s.Home.Project.Roots, mayServeCluster)
+	if s.isNamedByRunner || reads(s.Home.Project.Roots) {
 		// A root that only has the network is read too.
-		return d.isNamedByRunner || runsCluster || !slices.ContainsFunc(d.Home.Project.OtherRoots(), mayServeCluster)
+		return s.isNamedByRunner || runsCluster || !slices.ContainsFunc(s.Home.Project.OtherRoots(), mayServeCluster)
 	}
-	if reads(d.Home.Project.OtherRoots()) {
+	if reads(s.Home.Project.OtherRoots()) {
 		// It may read only a root beside this one, such as the network's.
-		own, its := d.Home.Environment(), d.environment()
+		own, its := s.Home.Environment(), s.environment()
 		isRival := func(other *Root) bool {
-			return other.Environment() != own || slices.ContainsFunc(d.Home.Project.Roots, other.IsRivalOf)
+			return other.Environment() != own || slices.ContainsFunc(s.Home.Project.Roots, other.IsRivalOf)
 		}
-		return d.isNamedByRoots() && (its == "" || its == own) && !d.isOtherEnvironments() &&
-			!reads(slices.DeleteFunc(slices.Clone(d.Home.Project.OtherRoots()), func(r *Root) bool { return !isRival(r) && !r.Module.DeclaresType(resources.IsCluster) }))
+		return s.isNamedByRoots() && (its == "" || its == own) && !s.isOtherEnvironments() &&
+			!reads(lists.Filter(s.Home.Project.OtherRoots(), func(r *Root) bool { return isRival(r) || r.Module.DeclaresType(resources.IsCluster) }))
 	}
-	if d.readsForeignState() {
+	if s.readsForeignState() {
 		return false
 	}
-	isSample := slices.ContainsFunc(checkout.Words(d.Home.Top, d.Path), func(word string) bool {
-		return slices.Contains([]string{"examples", "testdata", "fixtures"}, word) && !slices.Contains(checkout.Words(d.Home.Top, d.Home.Dir), word)
-	})
-	return runsCluster && !isSample && !d.isOtherEnvironments()
+	ownWords := lists.Without(checkout.Words(s.Home.Top, s.Path), checkout.Words(s.Home.Top, s.Home.Dir))
+	isSample := lists.ContainsAny(ownWords, []string{"examples", "testdata", "fixtures"})
+	return runsCluster && !isSample && !s.isOtherEnvironments()
 }
 
 // rootAt returns the root whose state a tfstate plugin reads, or nil. Unless exactly is set, an unknown part fits anything.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -22,66 +23,59 @@ import (
 // What ecspresso's files mean, with the values that the roots and the environment give them.
 
 // Read reads the files offline, with what the roots will have in their states.
-func (d *EcspressoService) Read() error {
-	values := ecspresso.Values{Env: d.lookupEnv, State: d.lookUpInState, Unknown: project.Unknown, Account: d.Home.Provider.Project}
-	read, err := ecspresso.Read(d.Path, values)
-	if err == nil && d.By == "" && d.fillImageVariables(read) {
-		read, err = ecspresso.Read(d.Path, values)
+func (s *EcspressoService) Read() error {
+	values := ecspresso.Values{Env: s.lookupEnv, State: s.lookUpInState, Unknown: project.Unknown, Account: s.Home.Provider.Project}
+	read, err := ecspresso.Read(s.Path, values)
+	if err == nil && s.By == "" && s.fillImageVariables(read) {
+		read, err = ecspresso.Read(s.Path, values)
 	}
 	if err == nil {
-		d.Take(read)
+		s.Take(read)
 	}
 	return err
 }
 
-func (d *EcspressoService) Take(read ecspresso.Deployment) {
-	d.Deployment, d.Specs = read, nil
-	d.Workload = project.Workload{
+// Take has the service go by a reading of its files.
+func (s *EcspressoService) Take(read ecspresso.Deployment) {
+	s.Deployment, s.Specs = read, nil
+	s.Workload = project.Workload{
 		Kind: project.ServiceName{}.Workload("").Kind, Name: project.Known(read.Service), Cluster: path.Base("/" + project.Known(read.Cluster)),
-		Project: d.Home.Provider.Project, Location: cmp.Or(project.Known(read.Region), d.Home.Provider.Region),
-		Platform: read.Platform, Place: diag.Place{File: d.Path},
+		Project: s.Home.Provider.Project, Location: cmp.Or(project.Known(read.Region), s.Home.Provider.Region),
+		Platform: read.Platform, Place: diag.Place{File: s.Path},
 	}
 	if project.Known(read.Cluster) == "" {
-		d.Workload.Cluster = ""
+		s.Workload.Cluster = ""
 	}
-	d.Workload.Address = externalPrefix + cmp.Or(d.Workload.Cluster, "cluster") + "." + cmp.Or(d.Workload.Name, "app")
-	for _, text := range read.Images {
-		d.Workload.Images = append(d.Workload.Images, project.Known(text))
-	}
+	s.Workload.Address = externalPrefix + cmp.Or(s.Workload.Cluster, "cluster") + "." + cmp.Or(s.Workload.Name, "app")
+	s.Workload.Images = lists.Map(read.Images, project.Known)
 	for i, text := range read.Images {
 		// The root that creates the repository knows best whether the image is this project's.
 		var best *project.Image
-		for _, r := range d.Home.Project.Roots {
-			if spec, supplied := r.Module.OutsideImage(text, read.Platform, d.Workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
-				spec.Containers[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, d.Path)}
+		for _, r := range s.Home.Project.Roots {
+			if spec, supplied := r.Module.OutsideImage(text, read.Platform, s.Workload); supplied && (best == nil || (best.Undeclared && !spec.Undeclared)) {
+				spec.Containers[0].Container, spec.Place = i, diag.Place{File: cmp.Or(read.ImagesAt, s.Path)}
 				best = &spec
 			}
 		}
 		if best != nil {
-			d.Specs = append(d.Specs, *best)
+			s.Specs = append(s.Specs, *best)
 		}
 	}
 }
 
 // lookupEnv gives ecspresso the variables of Terraform too, by whatever way they were set.
-func (d *EcspressoService) lookupEnv(name string) (value string, isSet bool) {
-	defer func() {
-		for _, text := range secret.Texts(name, value) {
-			if !slices.Contains(d.secrets, text) {
-				d.secrets = append(d.secrets, text)
-			}
-		}
-	}()
-	if value, ok := d.Filled[name]; ok {
+func (s *EcspressoService) lookupEnv(name string) (value string, isSet bool) {
+	defer func() { s.secrets = lists.Distinct(append(s.secrets, secret.Texts(name, value)...)) }()
+	if value, ok := s.Filled[name]; ok {
 		return value, true
 	}
-	if value, ok := d.Home.Project.Answers.EcspressoEnv[name]; ok {
+	if value, ok := s.Home.Project.Answers.EcspressoEnv[name]; ok {
 		return value, true
 	}
 	if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
-		for _, r := range slices.Backward(d.Home.Project.Roots) {
+		for _, r := range slices.Backward(s.Home.Project.Roots) {
 			if value, ok := r.Module.PlainValue(variable); ok {
-				return d.fill(name, value), true
+				return s.fill(name, value), true
 			} else if slices.ContainsFunc(r.Module.Missing, func(v project.Variable) bool { return v.Name == variable }) {
 				return project.Unknown(variable), true // it is asked for once, as a variable
 			}
@@ -90,23 +84,23 @@ func (d *EcspressoService) lookupEnv(name string) (value string, isSet bool) {
 	value, ok := os.LookupEnv(name)
 	switch {
 	case !ok && ecspresso.IsRegionVariable(name):
-		return d.fill(name, cmp.Or(d.Home.Provider.Region, project.Unknown("region"))), true
+		return s.fill(name, cmp.Or(s.Home.Provider.Region, project.Unknown("region"))), true
 	case !ok && name == ecspresso.AccountVariable:
-		return d.fill(name, cmp.Or(d.Home.Provider.Project, project.Unknown("account"))), true
+		return s.fill(name, cmp.Or(s.Home.Provider.Project, project.Unknown("account"))), true
 	}
 	return value, ok
 }
 
-func (d *EcspressoService) fill(name, value string) string {
-	if d.Filled == nil {
-		d.Filled = map[string]string{}
+func (s *EcspressoService) fill(name, value string) string {
+	if s.Filled == nil {
+		s.Filled = map[string]string{}
 	}
-	d.Filled[name] = value
+	s.Filled[name] = value
 	return value
 }
 
-func (d *EcspressoService) lookUpInState(from ecspresso.State, address string) string {
-	if r := rootAt(d.Home.Project, from, d.Home.Project.Roots, false); r != nil {
+func (s *EcspressoService) lookUpInState(from ecspresso.State, address string) string {
+	if r := rootAt(s.Home.Project, from, s.Home.Project.Roots, false); r != nil {
 		if value, declared := r.Module.Lookup(address); declared {
 			return value
 		}
@@ -115,22 +109,22 @@ func (d *EcspressoService) lookUpInState(from ecspresso.State, address string) s
 }
 
 // fillImageVariables sets those that a pipeline would, to name the image that it has just pushed.
-func (d *EcspressoService) fillImageVariables(read ecspresso.Deployment) (filledAny bool) {
+func (s *EcspressoService) fillImageVariables(read ecspresso.Deployment) (filledAny bool) {
 	var repositories []string
-	for _, r := range d.Home.Project.Roots {
+	for _, r := range s.Home.Project.Roots {
 		repositories = append(repositories, r.Module.RepositoryURIs()...)
 	}
 	repositories = slices.Compact(slices.Sorted(slices.Values(repositories)))
 	for _, v := range read.Unset {
 		switch {
 		case v.Role == ecspresso.Tag:
-			d.fill(v.Name, externalTag(d.Home))
+			s.fill(v.Name, externalTag(s.Home))
 		case v.Role == ecspresso.Other || len(repositories) != 1:
 			continue
 		case v.Role == ecspresso.Reference:
-			d.fill(v.Name, withHoles(repositories[0])+":"+externalTag(d.Home))
+			s.fill(v.Name, withHoles(repositories[0])+":"+externalTag(s.Home))
 		default:
-			d.fill(v.Name, withHoles(repositories[0]))
+			s.fill(v.Name, withHoles(repositories[0]))
 		}
 		filledAny = true
 	}
@@ -145,19 +139,19 @@ func withHoles(pattern string) string {
 }
 
 // MissingVariables lists the variables that its files require and that nothing sets. A provisioner has its own environment.
-func (d *EcspressoService) MissingVariables() (names []string) {
-	for _, v := range d.Unset {
-		if d.By == "" {
+func (s *EcspressoService) MissingVariables() (names []string) {
+	for _, v := range s.Unset {
+		if s.By == "" {
 			names = append(names, v.Name)
 		}
 	}
 	return names
 }
 
-func (d *EcspressoService) MissingEnv() runner.Failure {
-	names := d.MissingVariables()
+func (s *EcspressoService) MissingEnv() runner.Failure {
+	names := s.MissingVariables()
 	return runner.Failure{
-		ID: "missing-environment", Where: d.Home.Shown(d.Path), NeedsInput: true,
+		ID: "missing-environment", Where: s.Home.Shown(s.Path), NeedsInput: true,
 		Summary: fmt.Sprintf("ecspresso's files need %s that nothing sets: %s.", prose.Count(len(names), "variable"), strings.Join(names, ", ")),
 		Fix:     "Export " + names[0] + ", or run tfhatch in a terminal to be asked.",
 	}
@@ -166,12 +160,12 @@ func (d *EcspressoService) MissingEnv() runner.Failure {
 // PointerOf is the file in which a plain init records the backend. A tfstate plugin can follow it to the state.
 func PointerOf(r *Root) string { return filepath.Join(r.Dir, ".terraform", "terraform.tfstate") }
 
-func (d *EcspressoService) ReadsThrough(r *Root) bool {
-	return slices.ContainsFunc(d.States, func(state ecspresso.State) bool { return state.Path == PointerOf(r) })
+func (s *EcspressoService) ReadsThrough(r *Root) bool {
+	return slices.ContainsFunc(s.States, func(state ecspresso.State) bool { return state.Path == PointerOf(r) })
 }
 
 // sharesInit holds where ecspresso needs Terraform's own folder, and no other environment has been initialised in it.
 func (r *Root) sharesInit() bool {
 	last := terraform.LastBackend(terraform.DefaultDataDir(r.Dir))
-	return slices.ContainsFunc(r.Project.Services(), func(d *EcspressoService) bool { return d.ReadsThrough(r) }) && (last.Type == "" || last.Identity() == r.Backend.Identity)
+	return slices.ContainsFunc(r.Project.Services(), func(s *EcspressoService) bool { return s.ReadsThrough(r) }) && (last.Type == "" || last.Identity() == r.Backend.Identity)
 }

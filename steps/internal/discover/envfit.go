@@ -5,10 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -32,21 +32,18 @@ type fit struct {
 }
 
 func (f fit) count(a agreement) int {
-	return len(slices.DeleteFunc([]agreement{f.workspace, f.state, f.values}, func(own agreement) bool { return own != a }))
+	return len(lists.Filter([]agreement{f.workspace, f.state, f.values}, func(own agreement) bool { return own == a }))
 }
 
 func (f fit) differs() bool { return f.count(differs) > 0 }
 
-func namesOfFits(fits []fit) (names []string) {
-	for _, f := range fits {
-		names = append(names, f.name)
-	}
-	return names
+func namesOfFits(fits []fit) []string {
+	return lists.Map(fits, func(f fit) string { return f.name })
 }
 
 // bestFit returns the one environment that the flags mean, or else those that they may mean. With neither, they mean a new one.
 func bestFit(fits []fit) (chosen string, open []string) {
-	possible := slices.DeleteFunc(slices.Clone(fits), fit.differs)
+	possible := lists.Filter(fits, func(f fit) bool { return !f.differs() })
 	if len(possible) == 0 {
 		return "", nil
 	}
@@ -89,11 +86,9 @@ func workspaceFit(saved, given, selected string) agreement {
 
 // replaces reports whether a file sets so many of another's variables that it stands in its place, and does not just adjust it.
 func replaces(variables, ofOther []string) bool {
-	shared := len(slices.DeleteFunc(slices.Clone(variables), func(name string) bool { return !slices.Contains(ofOther, name) }))
-	return shared > 0 && 2*shared >= len(ofOther)
+	inBoth := len(shared(variables, ofOther))
+	return inBoth > 0 && 2*inBoth >= len(ofOther)
 }
-
-func selectedWorkspace(r *Root) string { return terraform.SelectedWorkspace(r.Dir) }
 
 // WorkspaceOf is "" for any.
 func WorkspaceOf(e config.Environment, entry config.Root) string {
@@ -106,7 +101,7 @@ func WorkspaceOf(e config.Environment, entry config.Root) string {
 func fitOf(r *Root, e config.Environment, given RootSettings) fit {
 	f, entry := fit{name: e.Name}, *EntryIn(&e, r.Dir)
 	if !project.IsTerragrunt(r.Dir) {
-		f.workspace, f.state = workspaceFit(WorkspaceOf(e, entry), given.Workspace.Text, selectedWorkspace(r)), stateFit(r, e, entry, given)
+		f.workspace, f.state = workspaceFit(WorkspaceOf(e, entry), given.Workspace.Text, terraform.SelectedWorkspace(r.Dir)), stateFit(r, e, entry, given)
 	}
 	if file, _ := foreignFile(r, e, given); file != "" {
 		f.values = differs
@@ -121,13 +116,10 @@ func stateFit(r *Root, e config.Environment, entry config.Root, given RootSettin
 		return silent
 	}
 	own, led := backendsOf(r, entry, given)
-	hasStore := own.InBucket()
-	isCompleted := hasStore && !own.IsComplete() && cmp.Or(own.Bucket, led.Bucket) == led.Bucket && cmp.Or(own.Prefix, led.Prefix) == led.Prefix
+	isCompleted := own.InBucket() && !own.IsComplete() && cmp.Or(own.Bucket, led.Bucket) == led.Bucket && cmp.Or(own.Prefix, led.Prefix) == led.Prefix
 	var words []string // of the flags that can choose among environments
-	for _, arg := range given.BackendConfig {
-		if arg.File != "" || project.IsPlaceSetting(arg.Name) {
-			words = append(words, checkout.Words(r.Dir, cmp.Or(arg.File, filepath.Join(r.Dir, arg.Value)))...)
-		}
+	for _, arg := range lists.Filter(given.BackendConfig, namesPlace) {
+		words = append(words, checkout.Words(r.Dir, cmp.Or(arg.File, filepath.Join(r.Dir, arg.Value)))...)
 	}
 	switch {
 	case own.Identity == led.Identity:
@@ -137,7 +129,7 @@ func stateFit(r *Root, e config.Environment, entry config.Root, given RootSettin
 	// What is left was written by hand, and leaves the place of its state to the flags.
 	case len(words) == 0 || len(entry.VarFiles) == 0:
 		return silent
-	case !slices.ContainsFunc(checkout.Words("", e.Name), func(word string) bool { return !slices.Contains(words, word) }):
+	case len(lists.Without(checkout.Words("", e.Name), words)) == 0:
 		return agrees
 	case isCompleted && !hasAlternative(r, entry):
 		return silent
@@ -156,15 +148,16 @@ func placesState(entry config.Root) bool {
 	return len(entry.BackendFiles)+len(entry.BackendSettings()) > 0
 }
 
-// ChoosesPlace reports whether settings of a backend can lead to one environment's state among several.
-func ChoosesPlace(args []project.VarArg) bool {
-	return slices.ContainsFunc(args, func(arg project.VarArg) bool { return arg.File != "" || project.IsPlaceSetting(arg.Name) })
-}
+// namesPlace holds for a setting of a backend that can lead to one environment's state among several.
+func namesPlace(arg project.VarArg) bool { return arg.File != "" || project.IsPlaceSetting(arg.Name) }
+
+// ChoosesPlace reports whether one of a backend's settings can.
+func ChoosesPlace(args []project.VarArg) bool { return slices.ContainsFunc(args, namesPlace) }
 
 // placing leaves out the backend's secrets, which say nothing of where the state is.
 func placing(args []project.VarArg) []project.VarArg {
-	return slices.DeleteFunc(slices.Clone(args), func(arg project.VarArg) bool {
-		return arg.File == "" && secret.Is(secret.EntryName(arg.Name), arg.Value)
+	return lists.Filter(args, func(arg project.VarArg) bool {
+		return arg.File != "" || !secret.Is(secret.EntryName(arg.Name), arg.Value)
 	})
 }
 
@@ -209,20 +202,13 @@ func HasStateOf(r *Root, e config.Environment, given RootSettings) bool {
 
 func varFilesOf(e config.Environment) (files []string) {
 	for _, root := range e.Roots {
-		for _, file := range root.VarFiles {
-			files = append(files, file.Value)
-		}
+		files = append(files, ValuesOf(root.VarFiles)...)
 	}
 	return files
 }
 
 func isAmong(files []string, file string) bool {
 	return slices.ContainsFunc(files, func(other string) bool { return other == file || checkout.SameFile(other, file) })
-}
-
-func IsAnswersFile(file string) bool {
-	name := filepath.Base(file)
-	return strings.HasPrefix(name, "tfhatch.") && strings.HasSuffix(name, ".tfvars")
 }
 
 // OwnerOfValues returns an environment that lists a file of values, or nil.

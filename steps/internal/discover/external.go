@@ -11,6 +11,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
@@ -25,54 +26,59 @@ type ExternalStep struct {
 }
 
 // IsStep is false for an ecspresso that Terraform runs itself.
-func (g *ExternalStep) IsStep() bool { return g.Service == nil || g.Service.By == "" }
+func (step *ExternalStep) IsStep() bool { return step.Service == nil || step.Service.By == "" }
 
-func (g *ExternalStep) Because() string {
-	switch {
-	case g.Command != nil:
-		return "the command " + g.Command.Name
-	case g.Service.By != "":
-		return "the image that " + g.Service.By + " deploys with ecspresso"
+func (step *ExternalStep) Title() string {
+	if step.Command != nil {
+		return "Run " + step.Command.Name
 	}
-	return "ecspresso's deploy of " + cmp.Or(g.Service.Workload.Name, "the service")
+	return "Deploy " + cmp.Or(step.Service.Workload.Name, "the service") + " with ecspresso"
 }
 
-// readExternalSteps finds the run's gates, in their order, and reads again the roots that may wait for them.
+func (step *ExternalStep) Because() string {
+	switch {
+	case step.Command != nil:
+		return "the command " + step.Command.Name
+	case step.Service.By != "":
+		return "the image that " + step.Service.By + " deploys with ecspresso"
+	}
+	return "ecspresso's deploy of " + cmp.Or(step.Service.Workload.Name, "the service")
+}
+
+// readExternalSteps finds the run's external steps, in their order, and reads again the roots that may wait for them.
 // A command that something waits for comes before ecspresso, and any other last.
 func (p *Project) readExternalSteps() error {
 	p.ExternalSteps = nil
 	var last []*ExternalStep
 	for i := range p.Config.Commands {
-		switch g, err := p.commandStep(&p.Config.Commands[i]); {
+		switch step, err := p.commandStep(&p.Config.Commands[i]); {
 		case err != nil:
 			return err
-		case g != nil && len(g.Command.Before) > 0:
-			p.ExternalSteps = append(p.ExternalSteps, g)
-		case g != nil:
-			last = append(last, g)
+		case step != nil && len(step.Command.Before) > 0:
+			p.ExternalSteps = append(p.ExternalSteps, step)
+		case step != nil:
+			last = append(last, step)
 		}
 	}
-	deployers, err := p.findServices()
+	services, err := p.findServices()
 	if err != nil {
 		return err
 	}
-	for _, d := range deployers {
-		p.ExternalSteps = append(p.ExternalSteps, d.externalStep())
-	}
+	p.ExternalSteps = append(p.ExternalSteps, lists.Map(services, (*EcspressoService).externalStep)...)
 	if p.ExternalSteps = append(p.ExternalSteps, last...); len(p.ExternalSteps) == 0 {
 		return nil
 	}
 
 	for i, r := range p.Roots {
 		r.Inputs.ExternalSteps, r.Inputs.Earlier = nil, p.Modules()[:i]
-		for _, g := range p.ExternalSteps {
-			hold := g.holds[r]
-			if hold.ID, hold.Because = g.ID, g.Because(); g.Service != nil {
-				hold.Service = new(g.Service.serviceName())
+		for _, step := range p.ExternalSteps {
+			hold := step.holds[r]
+			if hold.ID, hold.Because = step.ID, step.Because(); step.Service != nil {
+				hold.Service = new(step.Service.serviceName())
 			}
 			r.Inputs.ExternalSteps = append(r.Inputs.ExternalSteps, hold)
 		}
-		if err := r.readFiles(p.Cache); err != nil {
+		if err := r.readFiles(); err != nil {
 			return err
 		}
 	}
@@ -90,9 +96,9 @@ func (p *Project) commandStep(command *config.Command) (*ExternalStep, error) {
 		}
 		return nil, nil
 	}
-	g, isHere := &ExternalStep{ID: "command:" + command.Name, Command: command, holds: map[*Root]project.ExternalStep{}}, len(command.Before) == 0
+	step, isHere := &ExternalStep{ID: "command:" + command.Name, Command: command, holds: map[*Root]project.ExternalStep{}}, len(command.Before) == 0
 	for _, waiter := range command.Before {
-		found, err := p.addWaiter(g, waiter)
+		found, err := p.addWaiter(step, waiter)
 		if err != nil {
 			return nil, err
 		}
@@ -101,11 +107,11 @@ func (p *Project) commandStep(command *config.Command) (*ExternalStep, error) {
 	if !isHere {
 		return nil, nil
 	}
-	return g, nil
+	return step, nil
 }
 
 // addWaiter resolves an entry of before: PATH, ADDRESS, PATH:ADDRESS or ecspresso. It is false for a root outside this run.
-func (p *Project) addWaiter(g *ExternalStep, waiter config.Text) (bool, error) {
+func (p *Project) addWaiter(step *ExternalStep, waiter config.Text) (bool, error) {
 	if waiter.Value == "ecspresso" {
 		return true, nil
 	}
@@ -127,44 +133,29 @@ func (p *Project) addWaiter(g *ExternalStep, waiter config.Text) (bool, error) {
 
 	found := false
 	for _, r := range among {
-		if hold := g.holds[r]; address == "" || r.Module.Declares(address) || (r.IsUnit() && r.Module.Unit.SourceUnread) {
+		if hold := step.holds[r]; address == "" || r.Module.Declares(address) || (r.IsUnit() && r.Module.Unit.SourceUnread) {
 			hold.Everything = hold.Everything || address == ""
 			if address != "" {
 				hold.Addresses = append(hold.Addresses, address)
 			}
-			g.holds[r], found = hold, true
+			step.holds[r], found = hold, true
 		}
 	}
 	if !found {
 		return false, &diag.Error{
-			Place: diag.Place{File: p.Config.Path, Line: waiter.Line}, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, p.Shown(p.RootDir()), g.Command.Name),
+			Place: diag.Place{File: p.Config.Path, Line: waiter.Line}, Summary: fmt.Sprintf("%q is no resource, module or unit of %s, so nothing would wait for %s.", waiter.Value, p.Shown(p.RootDir()), step.Command.Name),
 			Fix: "Correct it. If the command is for another root, give it that root: root: PATH",
 		}
 	}
 	return true, nil
 }
 
-// RootIn is nil for a folder that is no root of the run.
-func (p *Project) RootIn(dir string) *Root {
-	if i := slices.IndexFunc(p.Roots, func(r *Root) bool { return checkout.SameFile(r.Dir, dir) }); i >= 0 {
-		return p.Roots[i]
-	}
-	return nil
-}
-
-func (g *ExternalStep) Title() string {
-	if g.Command != nil {
-		return "Run " + g.Command.Name
-	}
-	return "Deploy " + cmp.Or(g.Service.Workload.Name, "the service") + " with ecspresso"
-}
-
 func (r *Root) AwaitsStep(chosen func(*ExternalStep) bool) bool {
-	return slices.ContainsFunc(r.Project.ExternalSteps, func(g *ExternalStep) bool { return chosen(g) && slices.Contains(r.Module.ExternalSteps, g.ID) })
+	return slices.ContainsFunc(r.Project.ExternalSteps, func(step *ExternalStep) bool { return chosen(step) && slices.Contains(r.Module.ExternalSteps, step.ID) })
 }
 
 func (r *Root) AwaitsService() bool {
-	return r.AwaitsStep(func(g *ExternalStep) bool { return g.Service != nil })
+	return r.AwaitsStep(func(step *ExternalStep) bool { return step.Service != nil })
 }
 
 // ShownNote is what the checkpoint keeps of the project's commands: the hash of each that has been shown and approved.
@@ -180,38 +171,35 @@ func (p *Project) RunScope() runner.Scope {
 }
 
 // ProjectCommands lists all that the project has tfhatch or Terragrunt run.
-func (p *Project) ProjectCommands() (list []runner.Change) {
+func (p *Project) ProjectCommands() (commands []runner.Change) {
 	add := func(text, note string) {
-		if !slices.ContainsFunc(list, func(known runner.Change) bool { return known.Subject == text }) {
-			list = append(list, runner.Change{Action: "run", Subject: text, Note: note})
+		if !slices.ContainsFunc(commands, func(known runner.Change) bool { return known.Subject == text }) {
+			commands = append(commands, runner.Change{Action: "run", Subject: text, Note: note})
 		}
 	}
-	for _, r := range p.Roots {
-		if r.IsUnit() {
-			for _, hook := range r.Module.Unit.Commands {
-				add(hook.Text, "by Terragrunt, from "+p.Where(hook.Place))
-			}
-		}
+	var hooks []project.UnitCommand
+	for _, r := range lists.Filter(p.Roots, (*Root).IsUnit) {
+		hooks = append(hooks, r.Module.Unit.Commands...)
 	}
-	for _, hook := range p.excludedCommands {
+	for _, hook := range append(hooks, p.excludedCommands...) {
 		add(hook.Text, "by Terragrunt, from "+p.Where(hook.Place))
 	}
-	for _, d := range p.Services() {
-		if d.PluginsUnknown {
-			add(prose.Command("ecspresso", "render", "--config", p.Shown(d.Path)), "with its plugins, which may run commands, and which only it can list")
+	for _, s := range p.Services() {
+		if s.PluginsUnknown {
+			add(prose.Command("ecspresso", "render", "--config", p.Shown(s.Path)), "with its plugins, which may run commands, and which only it can list")
 		}
-		for _, words := range d.Commands {
-			add(project.Spelled(prose.Command(words...)), "by a plugin of ecspresso's, from "+p.Shown(d.Path))
+		for _, words := range s.Commands {
+			add(project.Spelled(prose.Command(words...)), "by a plugin of ecspresso's, from "+p.Shown(s.Path))
 		}
 	}
-	for _, g := range p.ExternalSteps {
-		if c := g.Command; c != nil {
-			from := "in " + p.Shown(c.Dir.Value) + ", from " + p.Where(diag.Place{File: p.Config.Path, Line: c.Line})
+	for _, step := range p.ExternalSteps {
+		if c := step.Command; c != nil {
+			from := "in " + p.Shown(c.Dir.Value) + ", from " + p.ConfigLine(c.Line)
 			add(c.Done.String(), "tests whether "+c.Name+" is done; "+from)
 			add(c.Run.String(), "unless "+c.Name+" is done; "+from)
 		}
 	}
-	return list
+	return commands
 }
 
 func HashOf(command runner.Change) string {

@@ -4,13 +4,16 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
+	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
@@ -38,9 +41,9 @@ type Input struct {
 }
 
 // NewInput has no answers yet.
-func NewInput(env tools.Set, opts options.Options) *Input {
+func NewInput(set tools.Set, opts options.Options) *Input {
 	return &Input{
-		Paths: prose.Paths{Base: opts.Dir, Top: checkout.Top(opts.Dir)}, Opts: opts, Tools: env,
+		Paths: prose.Paths{Base: opts.Dir, Top: checkout.Top(opts.Dir)}, Opts: opts, Tools: set,
 		DroppedArgs: terraform.DroppedArgs(os.Environ(), false), Answers: NewAnswers(),
 	}
 }
@@ -111,6 +114,7 @@ func (in *Input) Renames() []string {
 	return slices.Concat(in.Opts.Renames, in.Answers.renames)
 }
 
+// RootAnswers are those about one root.
 type RootAnswers struct {
 	RootSettings
 	// Once set, these take the place of all other files. "" is none.
@@ -121,4 +125,65 @@ type RootAnswers struct {
 
 func (a *RootAnswers) SetBackend(name, value string) {
 	a.BackendConfig = append(a.BackendConfig, project.VarArg{Name: name, Value: value, Source: Answered})
+}
+
+// RefuseDroppedArgs comes before anything is read: without those arguments, the files would mean something else.
+func (p *Project) RefuseDroppedArgs() error {
+	if stop, _ := JudgeDroppedArgs(p.DroppedArgs); stop != nil {
+		return stop
+	}
+	return nil
+}
+
+// JudgeDroppedArgs stops at arguments that decide the result, and warns of the others. Either may be nil.
+func JudgeDroppedArgs(args []terraform.DroppedArg) (stop, warning *runner.Failure) {
+	var variables, deciding, harmless, own, foreign []string
+	for _, arg := range args {
+		named := "-" + arg.Flag + " in " + arg.Variable
+		if !arg.Decides() {
+			harmless = append(harmless, named)
+			continue
+		}
+		variables = append(variables, arg.Variable)
+		switch flag := ownFlagFor(arg); {
+		case arg.Flag == "":
+			named = arg.Variable + ", which has an unclosed quote"
+		case flag != "":
+			own = append(own, flag)
+		default:
+			foreign = append(foreign, "-"+arg.Flag)
+		}
+		deciding = append(deciding, named)
+	}
+	if len(harmless) > 0 {
+		warning = &runner.Failure{ID: "tf-cli-args", Summary: "These are not passed on to Terraform: " + strings.Join(lists.Distinct(harmless), ", ") + "."}
+	}
+	if len(deciding) == 0 {
+		return nil, warning
+	}
+	stop = &runner.Failure{
+		ID: "tf-cli-args", NeedsInput: true, Fix: "Run this first: unset " + strings.Join(lists.Distinct(variables), " "),
+		Summary: "tfhatch does not pass TF_CLI_ARGS on, and the result would be another without these: " + strings.Join(lists.Distinct(deciding), ", ") + ".",
+	}
+	if len(own) > 0 {
+		stop.Fix += "\nThen give tfhatch the same: " + strings.Join(lists.Distinct(own), " ")
+	}
+	if len(foreign) > 0 {
+		stop.Fix += "\ntfhatch has no flag for " + strings.Join(lists.Distinct(foreign), ", ") + ". If you need that, run Terraform itself."
+	}
+	return stop, warning
+}
+
+// ownFlagFor is "" where tfhatch has none. It leaves out each value that could be a secret.
+func ownFlagFor(arg terraform.DroppedArg) string {
+	name, value, isPair := strings.Cut(arg.Value, "=")
+	switch {
+	case arg.Flag == "var" && !isPair:
+		return "--var NAME=VALUE"
+	case arg.Flag == "var-file", arg.Flag == "backend-config" && (!isPair || ((name == "bucket" || project.IsPlaceSetting(name)) && value != "")):
+		return prose.Command("--"+arg.Flag, arg.Value)
+	case arg.Flag == "var", arg.Flag == "backend-config":
+		return prose.Command("--"+arg.Flag, name+"=VALUE")
+	}
+	return ""
 }

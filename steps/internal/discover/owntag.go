@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 )
 
@@ -31,7 +33,7 @@ func chooseTags(p *Project) error {
 		for i, earlier := range r.Inputs.Earlier {
 			r.Inputs.Earlier[i] = p.RootIn(earlier.Dir).Module
 		}
-		if err := r.readFiles(p.Cache); err != nil {
+		if err := r.readFiles(); err != nil {
 			return err
 		}
 	}
@@ -43,12 +45,10 @@ func externalTag(r *Root) string {
 	ownsRepository := slices.ContainsFunc(r.Project.Roots, func(other *Root) bool {
 		return (other == r || (other.IsUnit() && !other.IsOutside)) && other.Module.HasRepositories()
 	})
-	if !ownsRepository {
-		if tag := ownTag(r); tag != "" {
-			return tag
-		}
+	if ownsRepository {
+		return "latest"
 	}
-	return "latest"
+	return cmp.Or(ownTag(r), "latest")
 }
 
 // ownTag is "" where nothing shows that there is another environment.
@@ -77,22 +77,19 @@ func folderNames(r *Root) []string {
 		return len(other.Module.Images) == 0 || !own().MayShareImages(withItsUpstream(other)) || (!r.IsUnit() && isPartWith(r, other))
 	})
 	// Where each environment has several such roots, they share the tag, and so the build.
-	others = checkout.Preferring(others, func(other *Root) bool { return sharesAny(ownShape.workloads, other.Shape().workloads) })
-	var paths [][]string
-	for _, other := range others {
-		paths = append(paths, PartsOf(r.Top, r.Project.EnvironmentOf(other.Dir)))
-	}
+	others = checkout.Preferring(others, func(other *Root) bool { return lists.ContainsAny(ownShape.workloads, other.Shape().workloads) })
+	paths := lists.Map(others, func(other *Root) []string { return PartsOf(r.Top, r.Project.EnvironmentOf(other.Dir)) })
 	return namesAmong(PartsOf(r.Top, r.Project.EnvironmentOf(r.Dir)), paths)
 }
 
 // isPartWith holds for two roots that run different things of one environment, such as a service and its job.
-func isPartWith(r *Root, other *Root) bool {
+func isPartWith(r, other *Root) bool {
 	own, its := r.Shape(), other.Shape()
-	return len(own.workloads) > 0 && len(its.workloads) > 0 && !sharesAny(own.workloads, its.workloads) &&
-		(isLinkedWith(r, other) || !sharesAny(own.kinds, its.kinds)) && !r.IsRivalOf(other)
+	return len(own.workloads) > 0 && len(its.workloads) > 0 && !lists.ContainsAny(own.workloads, its.workloads) &&
+		(isLinkedWith(r, other) || !lists.ContainsAny(own.kinds, its.kinds)) && !r.IsRivalOf(other)
 }
 
-func isLinkedWith(r *Root, other *Root) bool {
+func isLinkedWith(r, other *Root) bool {
 	return len(StateLinks(r, other))+len(StateLinks(other, r)) > 0
 }
 
@@ -101,14 +98,10 @@ func withItsUpstream(r *Root) *project.Root {
 	inputs := r.Inputs
 	inputs.Earlier, inputs.Existing, inputs.ExternalSteps, inputs.OwnTag, inputs.Cache = nil, nil, nil, project.OwnTag{}, r.Project.Cache
 	if r.IsUnit() {
-		for _, other := range r.Project.EveryRoot() {
-			if r.DependsOn(other) {
-				inputs.Earlier = append(inputs.Earlier, other.Module)
-			}
-		}
+		inputs.Earlier = modulesOf(lists.Filter(r.Project.EveryRoot(), r.DependsOn))
 	} else {
-		for _, n := range findDependencies(r.Project.readAlone(r.Dir)) {
-			inputs.Earlier = append(inputs.Earlier, neighbour(r, n).Module)
+		for _, dep := range findDependencies(r.Project.readAlone(r.Dir)) {
+			inputs.Earlier = append(inputs.Earlier, neighbour(r, dep).Module)
 		}
 	}
 	inputs.Earlier = slices.DeleteFunc(inputs.Earlier, func(root *project.Root) bool { return root == nil })
@@ -160,47 +153,37 @@ func varFileNames(r *Root) (names []string) {
 	}
 	chosen := slices.DeleteFunc(r.VarFiles(), IsAnswersFile)
 	for _, file := range slices.Sorted(slices.Values(chosen)) {
-		var alternatives [][]string
-		for _, other := range r.Module.VarFiles(r.Project.valueFiles()) {
-			if !IsAnswersFile(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other) {
-				alternatives = append(alternatives, parts(other))
-			}
-		}
-		names = append(names, namesAmong(parts(file), alternatives)...)
+		alternatives := lists.Filter(r.Module.VarFiles(r.Project.valueFiles()), func(other string) bool {
+			return !IsAnswersFile(other) && !slices.Contains(chosen, other) && project.AreAlternatives(file, other)
+		})
+		names = append(names, namesAmong(parts(file), lists.Map(alternatives, parts))...)
 	}
 	return names
 }
 
-func PartsOf(top, path string) []string {
-	relative, _ := filepath.Rel(top, path)
+// PartsOf splits the path of a file or folder below top.
+func PartsOf(top, file string) []string {
+	relative, _ := filepath.Rel(top, file)
 	return strings.Split(filepath.ToSlash(relative), "/")
 }
 
 // namesAmong leaves out the parts with which all the paths begin and end. It is nil where there is no other path.
 func namesAmong(own []string, others [][]string) []string {
-	others = slices.DeleteFunc(slices.Clone(others), func(other []string) bool { return slices.Equal(other, own) })
+	others = lists.Filter(others, func(other []string) bool { return !slices.Equal(other, own) })
 	if len(others) == 0 {
 		return nil
 	}
 	all := append([][]string{own}, others...)
-	for _, fromEnd := range []bool{false, true} {
-		edge := func(path []string) string {
-			if fromEnd {
-				return path[len(path)-1]
-			}
-			return path[0]
-		}
-		for !slices.ContainsFunc(all, func(path []string) bool { return len(path) == 1 || edge(path) != edge(all[0]) }) {
-			for i, path := range all {
-				if all[i] = path[1:]; fromEnd {
-					all[i] = path[:len(path)-1]
-				}
-			}
-		}
+	for !slices.ContainsFunc(all, func(parts []string) bool { return len(parts) == 1 || parts[0] != all[0][0] }) {
+		all = lists.Map(all, func(parts []string) []string { return parts[1:] })
+	}
+	last := func(parts []string) string { return parts[len(parts)-1] }
+	for !slices.ContainsFunc(all, func(parts []string) bool { return len(parts) == 1 || last(parts) != last(all[0]) }) {
+		all = lists.Map(all, func(parts []string) []string { return parts[:len(parts)-1] })
 	}
 	// A usual name is shorter to read, as long as it is this environment's alone.
-	usual := func(path []string) string { return environmentIn(wordsOf(path...)) }
-	if name := usual(all[0]); name != "" && !slices.ContainsFunc(all[1:], func(path []string) bool { return usual(path) == name }) {
+	usual := func(parts []string) string { return environmentIn(wordsOf(parts...)) }
+	if name := usual(all[0]); name != "" && !slices.ContainsFunc(all[1:], func(parts []string) bool { return usual(parts) == name }) {
 		return []string{name}
 	}
 	return all[0]

@@ -3,12 +3,17 @@ package discover
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
@@ -83,16 +88,16 @@ func (p *Project) With(change func(*Project)) *Project {
 		if _, isCopied := copies[r]; !isCopied {
 			c := new(*r)
 			copies[r] = c
-			c.Project, c.After, c.Upstream = q, copyAll(r.After, copyOf), copyAll(r.Upstream, copyOf)
+			c.Project, c.After, c.Upstream = q, lists.Map(r.After, copyOf), lists.Map(r.Upstream, copyOf)
 		}
 		return copies[r]
 	}
-	q.MainRoot, q.Roots = copyOf(p.MainRoot), copyAll(p.Roots, copyOf)
-	q.ExternalSteps = copyAll(p.ExternalSteps, func(step *ExternalStep) *ExternalStep {
+	q.MainRoot, q.Roots = copyOf(p.MainRoot), lists.Map(p.Roots, copyOf)
+	q.ExternalSteps = lists.Map(p.ExternalSteps, func(step *ExternalStep) *ExternalStep {
 		if step = new(*step); step.Service != nil {
-			d := new(*step.Service)
-			d.Home, d.ByRoot, d.Filled, d.secrets = copyOf(d.Home), copyOf(d.ByRoot), maps.Clone(d.Filled), slices.Clip(d.secrets)
-			step.Service = d
+			s := new(*step.Service)
+			s.Home, s.ByRoot, s.Filled, s.secrets = copyOf(s.Home), copyOf(s.ByRoot), maps.Clone(s.Filled), slices.Clip(s.secrets)
+			step.Service = s
 		}
 		return step
 	})
@@ -100,9 +105,39 @@ func (p *Project) With(change func(*Project)) *Project {
 	return q
 }
 
-func copyAll[T any](list []T, copyOf func(T) T) (copies []T) {
-	for _, item := range list {
-		copies = append(copies, copyOf(item))
+// RootIn is nil for a folder that is no root of the run.
+func (p *Project) RootIn(dir string) *Root {
+	return first(p.Roots, func(r *Root) bool { return checkout.SameFile(r.Dir, dir) })
+}
+
+func (p *Project) Modules() []*project.Root { return modulesOf(p.Roots) }
+
+func (p *Project) EveryRoot() []*Root { return slices.Concat(p.Roots, p.OtherRoots()) }
+
+func (p *Project) BadProject(fault *diag.Error) *runner.Failure {
+	failure := &runner.Failure{ID: "bad-project", Summary: fault.Summary, Where: p.Where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true}
+	if name := filepath.Base(fault.Place.File); name == config.Name || name == misnamedConfig {
+		failure.ID = "bad-config"
 	}
-	return copies
+	return failure
+}
+
+// first is zero where none passes.
+func first[T any](items []T, passes func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, passes); i >= 0 {
+		return items[i]
+	}
+	return found
+}
+
+func ValuesOf(texts []config.Text) []string {
+	return lists.Map(texts, func(text config.Text) string { return text.Value })
+}
+
+func modulesOf(roots []*Root) []*project.Root {
+	return lists.Map(roots, func(r *Root) *project.Root { return r.Module })
+}
+
+func VariableNames(variables []project.Variable) []string {
+	return lists.Map(variables, func(v project.Variable) string { return v.Name })
 }

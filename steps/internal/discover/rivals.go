@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 )
 
@@ -46,7 +47,7 @@ func (r *Root) IsRivalOf(other *Root) bool {
 }
 
 // shapesAround has the roots whose paths differ in one place from this one's or the other's.
-func shapesAround(r *Root, other *Root) (all []Shape) {
+func shapesAround(r, other *Root) (all []Shape) {
 	for _, dir := range r.Project.All {
 		if differsAt(PartsOf(r.Top, dir), PartsOf(r.Top, r.Dir)) >= 0 || differsAt(PartsOf(r.Top, dir), PartsOf(r.Top, other.Dir)) >= 0 {
 			all = append(all, r.Project.readAlone(dir).Shape())
@@ -73,20 +74,27 @@ func areRivals(a, b Shape, all []Shape) bool {
 // lets one run deploy both. Since test/kensho and test/honban look alike, neither a shared tag nor a teardown goes by it.
 func (a Shape) sharesEnvironmentFolder(b Shape) bool {
 	parent := len(a.path) - 2
-	return parent >= 0 && differsAt(a.path, b.path) == parent+1 && environmentIn(wordsOf(a.path[parent])) != "" && !sharesAny(a.images, b.images)
+	return parent >= 0 && differsAt(a.path, b.path) == parent+1 && environmentIn(wordsOf(a.path[parent])) != "" && !lists.ContainsAny(a.images, b.images)
+}
+
+func IsOfOtherEnvironment(r, other *Root) bool {
+	if other.IsUnit() && r.Project.EnvironmentOf(other.Dir) == r.Project.EnvironmentOf(r.Dir) {
+		return false
+	}
+	return mayNotShareBuilds(r.Shape(), other.Shape(), shapesAround(r, other), isLinkedWith(r, other))
 }
 
 // mayNotShareBuilds holds for rivals and copies, and for roots with the same kind of workload unless one reads the
 // other's state. Their commands tell nothing: a worker's differs from its service's, and so may an environment's from another's.
 func mayNotShareBuilds(a, b Shape, all []Shape, areLinked bool) bool {
-	return areRivals(a, b, all) || a.IsCopyOf(b) || (sharesAny(a.kinds, b.kinds) && !areLinked)
+	return areRivals(a, b, all) || a.IsCopyOf(b) || (lists.ContainsAny(a.kinds, b.kinds) && !areLinked)
 }
 
 // IsCopyOf holds for roots that run the same program under the same address or name or, running none, mostly declare the same.
 func (a Shape) IsCopyOf(b Shape) bool {
 	if len(a.workloads)+len(b.workloads) > 0 {
-		isSameWorkload := sharesAny(a.workloads, b.workloads) || sharesAny(a.names, b.names)
-		return isSameWorkload && (len(a.images) == 0 || len(b.images) == 0 || sharesAny(a.images, b.images))
+		isSameWorkload := lists.ContainsAny(a.workloads, b.workloads) || lists.ContainsAny(a.names, b.names)
+		return isSameWorkload && (len(a.images) == 0 || len(b.images) == 0 || lists.ContainsAny(a.images, b.images))
 	}
 	return a.declaresAlike(b)
 }
@@ -128,21 +136,11 @@ func differsAt(a, b []string) int {
 func wordsOf(names ...string) []string { return checkout.Words("", filepath.Join(names...)) }
 
 func shared(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(item string) bool { return !slices.Contains(b, item) })
+	return lists.Filter(a, func(item string) bool { return slices.Contains(b, item) })
 }
 
-func sharesAny(a, b []string) bool { return len(shared(a, b)) > 0 }
-
-func IsOfOtherEnvironment(r *Root, other *Root) bool {
-	if other.IsUnit() && r.Project.EnvironmentOf(other.Dir) == r.Project.EnvironmentOf(r.Dir) {
-		return false
-	}
-	return mayNotShareBuilds(r.Shape(), other.Shape(), shapesAround(r, other), isLinkedWith(r, other))
-}
-
-// The usual names of environments. They label and order things; rivals.go and owntag.go keep environments apart without them.
-
-// environmentIn returns the environment that one of the words stands for, or "".
+// environmentIn returns the usual name of an environment that one of the words stands for, or "".
+// Such names label and order things. Environments are kept apart without them.
 func environmentIn(words []string) string {
 	for _, word := range slices.Backward(words) {
 		switch word {
@@ -159,12 +157,17 @@ func environmentIn(words []string) string {
 	return ""
 }
 
+// Environment is the usual name that the root's folder, files of values or workspace have, or "".
 func (r *Root) Environment() string {
-	words := checkout.Words(r.Top, r.Dir)
+	return environmentIn(append(checkout.Words(r.Top, r.Dir), WordsOfValues(r)...))
+}
+
+// WordsOfValues are those of the chosen files of values, and then the workspace.
+func WordsOfValues(r *Root) (words []string) {
 	for _, file := range r.VarFiles() {
 		words = append(words, checkout.Words(r.Dir, file)...)
 	}
-	return environmentIn(append(words, r.Workspace.Text))
+	return append(words, r.Workspace.Text)
 }
 
 // EnvironmentName is the environment by any name, or "" where there seems to be only one.

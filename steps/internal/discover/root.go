@@ -2,14 +2,16 @@ package discover
 
 import (
 	"cmp"
+	"context"
+	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/tfhatch/tfhatch/internal/config"
-	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
@@ -21,14 +23,14 @@ type Root struct {
 	Dir          string
 	IsMain       bool
 	Dependencies []RootDependency
-	// After lists the units that this one depends on, and upstream every root that comes before it.
+	// After lists the units that this one depends on, and Upstream every root that comes before it.
 	After, Upstream []*Root
 	IsOutside       bool // a unit that the environment depends on, and that lies outside its folder
 
 	RootSettings
 	Inputs    project.Inputs
 	Module    *project.Root
-	readErr   error // module is nil then
+	readErr   error // Module is nil then
 	Provider  project.Provider
 	Backend   project.Backend
 	Binary    terraform.Binary
@@ -44,8 +46,16 @@ func (p *Project) BareRoot(dir string) *Root { return &Root{Paths: p.Paths, Proj
 func (p *Project) open(dir string, isMain bool, suggested RootSettings) *Root {
 	r := p.prepare(dir, isMain, suggested)
 	if r.readErr == nil {
-		_ = r.readFiles(p.Cache) // kept in readErr
+		_ = r.readFiles() // kept in readErr
 	}
+	return r
+}
+
+// openBeside reads a unit outside the run as it would be with the same credentials.
+func (p *Project) openBeside(dir string) *Root {
+	r := p.prepare(dir, false, RootSettings{})
+	r.Inputs.CallerAccount = p.MainRoot.Inputs.CallerAccount
+	_ = r.readFiles() // kept in readErr
 	return r
 }
 
@@ -73,9 +83,9 @@ func (p *Project) prepare(dir string, isMain bool, suggested RootSettings) *Root
 	return r
 }
 
-func (r *Root) readFiles(cache project.Cache) error {
+func (r *Root) readFiles() error {
 	inputs := r.Inputs
-	inputs.Cache = cache
+	inputs.Cache = r.Project.Cache
 	if r.Module, r.readErr = project.Read(r.Dir, inputs); r.readErr != nil {
 		return r.readErr
 	}
@@ -84,6 +94,19 @@ func (r *Root) readFiles(cache project.Cache) error {
 		r.chooseBinary()
 	}
 	return nil
+}
+
+// chooseBinary picks Terraform or OpenTofu as plain use would. Terragrunt prefers OpenTofu.
+func (r *Root) chooseBinary() {
+	chosen, prefersTofu := r.Project.Opts.TerraformBin, project.MadeForTofu(r.Dir)
+	if project.IsTerragrunt(r.Dir) {
+		chosen, prefersTofu = cmp.Or(chosen, os.Getenv("TG_TF_PATH")), true
+	}
+	if r.IsUnit() {
+		chosen = cmp.Or(chosen, r.Module.Unit.Binary)
+	}
+	// A missing program is for the check to report, beside whatever else is missing.
+	r.Binary, r.BinaryErr = r.Project.Tools.FindTerraform(chosen, prefersTofu)
 }
 
 // SignsInAs reports whether the root, read again, acts as this run has checked. A unit's remote
@@ -100,7 +123,7 @@ func (r *Root) SignsInAs(root *project.Root) bool {
 // MayDeploy is false for a root that is known to run nothing, as one that only feeds others.
 func (r *Root) MayDeploy() bool {
 	return r.Module == nil || len(r.Module.Workloads)+len(r.Module.SwitchedOff)+len(r.Module.Images) > 0 ||
-		slices.ContainsFunc(r.Project.Services(), func(d *EcspressoService) bool { return d.Home == r })
+		slices.ContainsFunc(r.Project.Services(), func(s *EcspressoService) bool { return s.Home == r })
 }
 
 // Located fills in what a workload leaves to the provider.
@@ -125,77 +148,12 @@ func (r *Root) ShortName() string {
 	return r.Shown(r.Dir)
 }
 
-func (r *Root) Scope() runner.Scope {
-	return runner.Scope{Root: r.Dir, Backend: r.Backend.Identity, Workspace: r.Workspace.Text, Shown: r.Shown}
-}
-
-// StateURL is the backend's identity or, where that names the default workspace's object, this workspace's.
-func (r *Root) StateURL() string {
-	if r.Backend.NamesObject() && r.Workspace.Text != "default" {
-		return r.Backend.StateAddress(r.Workspace.Text)
-	}
-	return r.Backend.Identity
-}
-
-func (r *Root) LocalState() string { return r.Backend.LocalState(r.Workspace.Text) }
-
 // ShownName is the root's folder, for a sentence.
 func (r *Root) ShownName() string {
 	if r.Dir == r.Project.Opts.Dir {
 		return filepath.Base(r.Dir)
 	}
 	return r.Shown(r.Dir)
-}
-
-func (r *Root) IsNamed(slot project.ContainerRef) bool { return r.Located(slot.Workload).IsNamed() }
-
-// WorkloadsIn lists a state's workloads in the root's own cloud.
-func (r *Root) WorkloadsIn(state terraform.State) ([]project.Workload, error) {
-	workloads, err := project.WorkloadsIn(AsRecorded(state.Resources))
-	return slices.DeleteFunc(workloads, func(w project.Workload) bool { return w.Kind.Cloud() != r.CloudKind() }), err
-}
-
-func AsRecorded(list []terraform.Resource) (recorded []project.Recorded) {
-	for _, r := range list {
-		recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
-	}
-	return recorded
-}
-
-// LacksPlace holds for a bucket without a name, and for a backend that needs a key and has none.
-func (r *Root) LacksPlace() bool {
-	return r.HasStore() && !r.Backend.IsComplete()
-}
-
-func (r *Root) LacksProject() bool {
-	return r.CloudKind() == project.DefaultCloud && r.Provider.Project == "" && !r.IsAppliedAsItIs()
-}
-
-func (r *Root) LacksRegion() bool {
-	return r.Project.TermsOf(r.Module.Cloud).HasAccounts && r.Provider.Region == "" && !r.Provider.Undetermined && r.Project.Homes[r.Dir].Account != "" &&
-		(r.Module.DeclaresIn(r.Module.Cloud) || r.Backend.Region() == "")
-}
-
-func (p *Project) BadProject(fault *diag.Error) *runner.Failure {
-	failure := &runner.Failure{ID: "bad-project", Summary: fault.Summary, Where: p.Where(fault.Place), Detail: fault.Detail, Fix: fault.Fix, NeedsInput: true}
-	if name := filepath.Base(fault.Place.File); name == config.Name || name == misnamedConfig {
-		failure.ID = "bad-config"
-	}
-	return failure
-}
-
-// OwnDataDir is "" where init uses Terraform's own folder. An environment chosen by flags gets an
-// init of its own, so that it never meets another's backend or moves the user's selected workspace.
-// So does each further root where TF_DATA_DIR would give them all the same.
-func (r *Root) OwnDataDir() string {
-	if r.IsUnit() {
-		return "" // Terragrunt gives each a folder of its own
-	}
-	sharesDataDir := !r.IsMain && terraform.DefaultDataDir(r.Dir) == terraform.DefaultDataDir(r.Project.MainRoot.Dir)
-	if (r.Backend.ExtraConfig != nil && !r.sharesInit()) || r.Workspace.Text != terraform.SelectedWorkspace(r.Dir) || sharesDataDir {
-		return filepath.Join(r.Scope().Dir(), "terraform")
-	}
-	return ""
 }
 
 // ShownRoot is the path under which inspect lists what the root has: a unit's is its environment's.
@@ -213,3 +171,135 @@ func (r *Root) ID(step string) string {
 	}
 	return step + "@" + r.Shown(r.Dir)
 }
+
+func (r *Root) Scope() runner.Scope {
+	return runner.Scope{Root: r.Dir, Backend: r.Backend.Identity, Workspace: r.Workspace.Text, Shown: r.Shown}
+}
+
+// StateURL is the backend's identity or, where that names the default workspace's object, this workspace's.
+func (r *Root) StateURL() string {
+	if r.Backend.NamesObject() && r.Workspace.Text != "default" {
+		return r.Backend.StateAddress(r.Workspace.Text)
+	}
+	return r.Backend.Identity
+}
+
+func (r *Root) LocalState() string { return r.Backend.LocalState(r.Workspace.Text) }
+
+func (r *Root) IsNamed(container project.ContainerRef) bool {
+	return r.Located(container.Workload).IsNamed()
+}
+
+// WorkloadsIn lists a state's workloads in the root's own cloud.
+func (r *Root) WorkloadsIn(state terraform.State) ([]project.Workload, error) {
+	workloads, err := project.WorkloadsIn(AsRecorded(state.Resources))
+	return slices.DeleteFunc(workloads, func(w project.Workload) bool { return w.Kind.Cloud() != r.CloudKind() }), err
+}
+
+func AsRecorded(held []terraform.Resource) []project.Recorded {
+	return lists.Map(held, func(r terraform.Resource) project.Recorded {
+		return project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values}
+	})
+}
+
+// LacksPlace holds for a bucket without a name, and for a backend that needs a key and has none.
+func (r *Root) LacksPlace() bool { return r.HasStore() && !r.Backend.IsComplete() }
+
+func (r *Root) LacksProject() bool {
+	return r.CloudKind() == project.DefaultCloud && r.Provider.Project == "" && !r.IsAppliedAsItIs()
+}
+
+func (r *Root) LacksRegion() bool {
+	return r.Project.TermsOf(r.Module.Cloud).HasAccounts && r.Provider.Region == "" && !r.Provider.Undetermined && r.Project.Homes[r.Dir].Account != "" &&
+		(r.Module.DeclaresIn(r.Module.Cloud) || r.Backend.Region() == "")
+}
+
+// OwnDataDir is "" where init uses Terraform's own folder. An environment chosen by flags gets an
+// init of its own, so that it never meets another's backend or moves the user's selected workspace.
+// So does each further root where TF_DATA_DIR would give them all the same.
+func (r *Root) OwnDataDir() string {
+	if r.IsUnit() {
+		return "" // Terragrunt gives each a folder of its own
+	}
+	sharesDataDir := !r.IsMain && terraform.DefaultDataDir(r.Dir) == terraform.DefaultDataDir(r.Project.MainRoot.Dir)
+	if (r.Backend.ExtraConfig != nil && !r.sharesInit()) || r.Workspace.Text != terraform.SelectedWorkspace(r.Dir) || sharesDataDir {
+		return filepath.Join(r.Scope().Dir(), "terraform")
+	}
+	return ""
+}
+
+// CloudKind is the cloud to which tfhatch signs in for the root.
+func (r *Root) CloudKind() project.Cloud {
+	if r.cloud != "" {
+		return r.cloud // whatever init has downloaded since
+	}
+	var own, run project.Cloud
+	if r.Module != nil {
+		own = r.Module.Cloud
+	}
+	if r.Project.MainRoot != nil && r.Project.MainRoot.Module != nil {
+		run = r.Project.MainRoot.Module.Cloud
+	}
+	return project.CloudFor(own, run, r.IsUnit() || (r.Module != nil && r.Module.Providers.Untold && r.Module.Providers.Cloud() == ""))
+}
+
+func (r *Root) Cloud() cloud.Provider { return r.Project.Tools.Clouds[r.CloudKind()] }
+
+func (r *Root) Terms() cloud.Terms { return r.Cloud().Terms() }
+
+// TermsOf is for another cloud than the root's may be. They are empty for one that is not known.
+func (p *Project) TermsOf(kind project.Cloud) cloud.Terms {
+	return p.Tools.Clouds[cmp.Or(kind, project.Other)].Terms()
+}
+
+func (r *Root) ForCloud() cloud.Root {
+	return cloud.Root{Paths: r.Project.Paths, Dir: r.Dir, Module: r.Module, Inputs: r.Inputs, Provider: r.Provider, Backend: r.Backend, Region: r.ChosenRegion.Text}
+}
+
+// IsAppliedAsItIs holds for a root whose resources are in no cloud that tfhatch knows, wherever its state is.
+func (r *Root) IsAppliedAsItIs() bool {
+	return r.CloudKind() == project.Other || r.Module.KeepsOnlyStateIn(r.CloudKind())
+}
+
+// CloudName is the cloud of the root's resources, as inspect --json has it.
+func (r *Root) CloudName() string {
+	if r.IsAppliedAsItIs() {
+		return r.Module.Providers.CloudID()
+	}
+	return string(r.CloudKind())
+}
+
+// DescribeProviders names a root's cloud if it is a known one, and else its providers.
+func DescribeProviders(p project.Providers) string {
+	switch names := lists.Without(p.Names, []string{"terraform"}); {
+	case p.Cloud() != "":
+		return p.Cloud()
+	case len(p.Names) == 0:
+		return "no provider that its files name"
+	case len(names) == 0:
+		return "Terraform's built-in provider"
+	case len(names) == 1:
+		return "the provider " + names[0]
+	default:
+		return "the providers " + prose.Some(names)
+	}
+}
+
+// Home says where the root acts.
+func (r *Root) Home() string {
+	if r.Provider.Project == "" && r.IsAppliedAsItIs() {
+		return "no project or account is needed"
+	}
+	return r.Terms().Home + " " + cmp.Or(r.Provider.Project, "unknown")
+}
+
+// HasStore holds for a backend whose bucket tfhatch sees to: one in the root's own cloud.
+func (r *Root) HasStore() bool { return r.Backend.Type == r.Terms().Backend }
+
+// SignIn reaches the root's cloud as its provider and that backend do.
+func (r *Root) SignIn(ctx context.Context, t *runner.Task, backend project.Backend) (cloud.Account, error) {
+	return r.Cloud().SignIn(ctx, t, r.ForCloud(), backend)
+}
+
+// TerraformEnv is what Terraform needs beyond the user's environment.
+func (r *Root) TerraformEnv() map[string]string { return r.Cloud().TerraformEnv(r.ForCloud()) }

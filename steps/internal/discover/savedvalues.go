@@ -5,12 +5,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 )
 
 // Saved values that a run must do without: those of a file that the clone lacks, and those of another environment.
+
+// AutomaticAnswers is the one file of answers that Terraform loads by itself.
+const AutomaticAnswers = "tfhatch.auto.tfvars"
+
+func IsAnswersFile(file string) bool {
+	name := filepath.Base(file)
+	return strings.HasPrefix(name, "tfhatch.") && strings.HasSuffix(name, ".tfvars")
+}
 
 // savedVars turns an entry's files of values into arguments, and lists those that are not there.
 func (p *Project) savedVars(entry *config.Root) (args []project.VarArg, lost []config.Text) {
@@ -29,11 +39,8 @@ func (p *Project) savedVars(entry *config.Root) (args []project.VarArg, lost []c
 }
 
 // LostFiles names the files of values that tfhatch.yaml lists, and that are not there.
-func (r *Root) LostFiles() (files []string) {
-	for _, file := range r.Lost {
-		files = append(files, r.Shown(file.Value))
-	}
-	return files
+func (r *Root) LostFiles() []string {
+	return r.ShownAll(ValuesOf(r.Lost))
 }
 
 // automaticClaim is what tells whose answers a root's tfhatch.auto.tfvars holds. Terraform loads it for all.
@@ -79,6 +86,11 @@ func (r *Root) OfferedVarFiles() []string {
 	})
 }
 
+// AlternativesTo lists the offered files of values that could stand in the place of a chosen one.
+func AlternativesTo(r *Root, file string) []string {
+	return lists.Filter(lists.Without(r.OfferedVarFiles(), r.VarFiles()), func(other string) bool { return project.AreAlternatives(file, other) })
+}
+
 func (r *Root) OfferedBackendFiles() []string {
 	if !r.Backend.Partial {
 		return nil
@@ -90,5 +102,3 @@ func (r *Root) OfferedBackendFiles() []string {
 		})
 	})
 }
-
-const AutomaticAnswers = "tfhatch.auto.tfvars"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/sourcegraph/conc"
@@ -15,8 +14,10 @@ import (
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/ecspresso"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
@@ -46,12 +47,7 @@ func (p *Project) scan() error {
 	case p.Chosen.Text != "":
 		p.Candidates = []string{p.Chosen.Text}
 	case len(p.Env.Open) > 0:
-		p.Candidates = nil
-		for _, name := range p.Env.Open {
-			if dir := p.Config.Environment(name).Roots[0].Path.Value; !slices.Contains(p.Candidates, dir) {
-				p.Candidates = append(p.Candidates, dir)
-			}
-		}
+		p.Candidates = lists.Distinct(lists.Map(p.Env.Open, func(name string) string { return p.Config.Environment(name).Roots[0].Path.Value }))
 	case len(p.near) == 0:
 		return &runner.Failure{
 			ID: "no-terraform-files", Summary: "No Terraform files were found in " + p.Opts.Dir + ".",
@@ -77,6 +73,8 @@ func (p *Project) scan() error {
 	}
 	return chooseEnvironment(p, p.Chosen.Text)
 }
+
+const misnamedConfig = "tfhatch.yml"
 
 func (p *Project) loadConfig(from string) error {
 	p.Config = &config.File{}
@@ -143,16 +141,9 @@ func (p *Project) independentRoots() []string {
 	if len(p.near) == 1 {
 		return p.near
 	}
-	var deploying, others []string
+	deploying := lists.Filter(p.near, func(dir string) bool { return p.readAlone(dir).MayDeploy() })
+	roots := slices.Concat(deploying, lists.Without(p.near, deploying))
 	absorbed := map[string]bool{}
-	for _, dir := range p.near {
-		if p.readAlone(dir).MayDeploy() {
-			deploying = append(deploying, dir)
-		} else {
-			others = append(others, dir)
-		}
-	}
-	roots := slices.Concat(deploying, others)
 	for _, dir := range roots {
 		if absorbed[dir] {
 			continue
@@ -237,14 +228,8 @@ func (p *Project) readRoots(dir string) error {
 		if r.readErr != nil {
 			return r.readErr
 		}
-		r.Inputs.Earlier, r.Inputs.Existing = nil, nil
-		for _, earlier := range p.Roots {
-			r.Inputs.Earlier = append(r.Inputs.Earlier, earlier.Module)
-		}
-		for _, existing := range p.LeftAlone {
-			r.Inputs.Existing = append(r.Inputs.Existing, existing.Module)
-		}
-		if len(r.Dependencies) > 0 && r.readFiles(p.Cache) != nil {
+		r.Inputs.Earlier, r.Inputs.Existing = p.Modules(), modulesOf(p.LeftAlone)
+		if len(r.Dependencies) > 0 && r.readFiles() != nil {
 			return r.readErr
 		}
 		r.Upstream = slices.Clone(p.Roots)
@@ -257,34 +242,10 @@ func (p *Project) readRoots(dir string) error {
 	return nil
 }
 
-// CheckVariableNames catches a --var that no root declares.
-func (p *Project) CheckVariableNames(stacks []*Root) error {
-	var declared []string
-	for _, r := range stacks {
-		if r.IsUnit() && r.Module.Unit.SourceUnread {
-			return nil // more variables will show
-		}
-		for _, v := range r.Module.Variables {
-			declared = append(declared, v.Name)
-		}
-	}
-	for _, setting := range p.Opts.Vars {
-		if setting.File == "" && !slices.Contains(declared, setting.Name) {
-			return &diag.Error{
-				Summary: fmt.Sprintf("--var sets %q, which this root does not declare.", setting.Name),
-				Fix:     "Use one of its variables: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(declared))), ", ") + ".",
-			}
-		}
-	}
-	return nil
-}
-
-const misnamedConfig = "tfhatch.yml"
-
 func (p *Project) readOtherRoots() (others []*Root) {
-	add := func(dir string, open func() *Root) {
+	add := func(dir string, open func(string) *Root) {
 		if isHere := func(r *Root) bool { return r.Dir == dir }; !slices.ContainsFunc(slices.Concat(p.Roots, others), isHere) {
-			if other := open(); other.Module != nil {
+			if other := open(dir); other.Module != nil {
 				others = append(others, other)
 			}
 		}
@@ -292,17 +253,31 @@ func (p *Project) readOtherRoots() (others []*Root) {
 	for _, dir := range p.All {
 		places, isTerragrunt, _ := p.unitsIn(dir)
 		if !isTerragrunt {
-			add(dir, func() *Root { return p.readAlone(dir) })
+			add(dir, p.readAlone)
 		}
 		for _, place := range places {
-			add(place.Dir, func() *Root {
-				// As it would be with the same credentials.
-				other := p.prepare(place.Dir, false, RootSettings{})
-				other.Inputs.CallerAccount = p.MainRoot.Inputs.CallerAccount
-				_ = other.readFiles(p.Cache)
-				return other
-			})
+			add(place.Dir, p.openBeside)
 		}
 	}
 	return others
+}
+
+// CheckVariableNames catches a --var that no root declares.
+func (p *Project) CheckVariableNames(roots []*Root) error {
+	var declared []string
+	for _, r := range roots {
+		if r.IsUnit() && r.Module.Unit.SourceUnread {
+			return nil // more variables will show
+		}
+		declared = append(declared, VariableNames(r.Module.Variables)...)
+	}
+	for _, setting := range p.Opts.Vars {
+		if setting.File == "" && !slices.Contains(declared, setting.Name) {
+			return &diag.Error{
+				Summary: fmt.Sprintf("--var sets %q, which this root does not declare.", setting.Name),
+				Fix:     "Use one of its variables: " + prose.SortedOnce(declared) + ".",
+			}
+		}
+	}
+	return nil
 }

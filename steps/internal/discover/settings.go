@@ -13,7 +13,9 @@ import (
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 	"github.com/tfhatch/tfhatch/steps/options"
@@ -28,9 +30,15 @@ const (
 )
 
 func (p *Project) FromConfig(text config.Text) sourced.Value {
-	return sourced.By(p.Where(diag.Place{File: p.Config.Path, Line: text.Line}), text.Value)
+	return sourced.By(p.ConfigLine(text.Line), text.Value)
 }
 
+// ConfigLine is a line of tfhatch.yaml, as the user sees it.
+func (p *Project) ConfigLine(line int) string {
+	return p.Where(diag.Place{File: p.Config.Path, Line: line})
+}
+
+// RootSettings are one layer, or all of them together.
 type RootSettings struct {
 	Workspace, ChosenProject, ChosenRegion, BucketProject, BucketLocation sourced.Value
 	Vars, BackendConfig                                                   []project.VarArg
@@ -46,28 +54,23 @@ type RootSettings struct {
 	bare          *project.Root       // see backendWith
 }
 
-func (r RootSettings) over(lower RootSettings) RootSettings {
+func (s RootSettings) over(lower RootSettings) RootSettings {
 	refs := map[string]sourced.Value{}
 	maps.Copy(refs, lower.ImageRefs)
-	maps.Copy(refs, r.ImageRefs)
+	maps.Copy(refs, s.ImageRefs)
 	return RootSettings{
 		ImageRefs: refs,
-		Workspace: cmp.Or(r.Workspace, lower.Workspace), ChosenProject: cmp.Or(r.ChosenProject, lower.ChosenProject), ChosenRegion: cmp.Or(r.ChosenRegion, lower.ChosenRegion),
-		BucketProject: cmp.Or(r.BucketProject, lower.BucketProject), BucketLocation: cmp.Or(r.BucketLocation, lower.BucketLocation),
-		Vars: slices.Concat(lower.Vars, r.Vars), BackendConfig: slices.Concat(lower.BackendConfig, r.BackendConfig),
+		Workspace: cmp.Or(s.Workspace, lower.Workspace), ChosenProject: cmp.Or(s.ChosenProject, lower.ChosenProject), ChosenRegion: cmp.Or(s.ChosenRegion, lower.ChosenRegion),
+		BucketProject: cmp.Or(s.BucketProject, lower.BucketProject), BucketLocation: cmp.Or(s.BucketLocation, lower.BucketLocation),
+		Vars: slices.Concat(lower.Vars, s.Vars), BackendConfig: slices.Concat(lower.BackendConfig, s.BackendConfig),
 	}
 }
 
-func FilesAmong(args []project.VarArg) (files []string) {
-	for _, arg := range args {
-		if arg.File != "" {
-			files = append(files, arg.File)
-		}
-	}
-	return files
+func FilesAmong(args []project.VarArg) []string {
+	return lists.Without(lists.Map(args, func(arg project.VarArg) string { return arg.File }), []string{""})
 }
 
-func (r RootSettings) VarFiles() []string { return FilesAmong(r.Vars) }
+func (s RootSettings) VarFiles() []string { return FilesAmong(s.Vars) }
 
 func (r *Root) gatherSettings(suggested RootSettings) (RootSettings, error) {
 	flags, err := r.flagSettings()
@@ -82,7 +85,7 @@ func (r *Root) gatherSettings(suggested RootSettings) (RootSettings, error) {
 	entry := EntryIn(from.Stored, r.Dir)
 	saved := r.Project.savedSettings(entry)
 	if entry != nil && !from.Stored.Unnamed {
-		saved.Workspace = cmp.Or(saved.Workspace, r.Project.FromConfig(config.Text{Value: "default", Line: from.Stored.Line}))
+		saved.Workspace = cmp.Or(saved.Workspace, sourced.By(r.Project.ConfigLine(from.Stored.Line), "default"))
 	}
 	if said.BackendFile != nil {
 		saved.BackendConfig = withFile(saved.BackendConfig, new(""))
@@ -92,7 +95,7 @@ func (r *Root) gatherSettings(suggested RootSettings) (RootSettings, error) {
 	// A data source that names the workspace is a fact, so it beats the file.
 	saved.Workspace = cmp.Or(suggested.Workspace, saved.Workspace)
 	all := given.over(saved.over(suggested))
-	all.Workspace = cmp.Or(all.Workspace, sourced.Value{Text: selectedWorkspace(r), Source: SelectedSource})
+	all.Workspace = cmp.Or(all.Workspace, sourced.Value{Text: terraform.SelectedWorkspace(r.Dir), Source: SelectedSource})
 	all.Source, all.Entry, all.Undecided, all.Lost, all.bare = from.Stored, entry, from.Open, saved.Lost, r.bare
 	automatic := filepath.Join(r.Dir, AutomaticAnswers)
 	if all.OwnsAutomatic = r.hasAutomaticAnswers(from.Stored, all); !all.OwnsAutomatic && checkout.IsFile(automatic) {
@@ -128,13 +131,12 @@ func (r *Root) flagSettings() (flags RootSettings, err error) {
 	if flags.BackendConfig, err = r.locate(r.Project.Opts.BackendConfig, "--backend-config"); err != nil {
 		return flags, err
 	}
+	if r.IsMain || project.IsTerragrunt(r.Dir) {
+		flags.ChosenProject = sourced.By("--project", r.Project.Opts.Project)
+	}
 	if r.IsMain {
 		flags.Workspace = cmp.Or(sourced.By("--workspace", r.Project.Opts.Workspace), sourced.By("TF_WORKSPACE", os.Getenv("TF_WORKSPACE")))
-		flags.ChosenProject = sourced.By("--project", r.Project.Opts.Project)
 	} else {
-		if project.IsTerragrunt(r.Dir) {
-			flags.ChosenProject = sourced.By("--project", r.Project.Opts.Project)
-		}
 		flags.BackendConfig = slices.DeleteFunc(flags.BackendConfig, func(arg project.VarArg) bool {
 			return arg.File == "" || r.Project.ownerOf(arg.File) != r.Dir
 		})
@@ -152,8 +154,7 @@ func (r *Root) locate(settings []options.Setting, flag string) ([]project.VarArg
 			typed, _ := filepath.Abs(setting.File)
 			places := []string{typed, filepath.Join(r.Dir, setting.File), r.Resolve(setting.File)}
 			i := slices.IndexFunc(places, func(path string) bool {
-				_, err := os.Stat(path)
-				return err == nil && (r.IsMain || r.Project.ownerOf(path) == "" || r.Project.ownerOf(path) == r.Dir)
+				return checkout.Exists(path) && (r.IsMain || r.Project.ownerOf(path) == "" || r.Project.ownerOf(path) == r.Dir)
 			})
 			if i < 0 && !r.IsMain {
 				continue
@@ -223,31 +224,31 @@ type ImageSettings struct {
 	KeepsPlaceholder              bool // it is not to be built after all
 }
 
-func (i ImageSettings) Over(lower ImageSettings) ImageSettings {
-	if i.ReplacesArgs {
+func (s ImageSettings) Over(lower ImageSettings) ImageSettings {
+	if s.ReplacesArgs {
 		lower.Args = nil
 	}
-	if i.ReplacesSecrets {
+	if s.ReplacesSecrets {
 		lower.Secrets = nil
 	}
-	lower.Args = slices.DeleteFunc(slices.Clone(lower.Args), func(old docker.Arg) bool {
-		return slices.ContainsFunc(i.Args, func(arg docker.Arg) bool { return arg.Name == old.Name })
-	})
-	lower.Secrets = slices.DeleteFunc(slices.Clone(lower.Secrets), func(old docker.Secret) bool {
-		return slices.ContainsFunc(i.Secrets, func(secret docker.Secret) bool { return secret.ID == old.ID })
-	})
+	lower.Args = lists.Filter(lower.Args, func(old docker.Arg) bool { return !s.HasArg(old.Name) })
+	lower.Secrets = lists.Filter(lower.Secrets, func(old docker.Secret) bool { return !s.HasSecret(old.ID) })
 	return ImageSettings{
-		Dockerfile: cmp.Or(i.Dockerfile, lower.Dockerfile),
-		Context:    cmp.Or(i.Context, lower.Context), Target: cmp.Or(i.Target, lower.Target),
-		Args: append(lower.Args, i.Args...), Secrets: append(lower.Secrets, i.Secrets...),
-		Includes:    slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.Includes, i.Includes)))),
-		UnsavedArgs: slices.Concat(lower.UnsavedArgs, i.UnsavedArgs),
-		ArgsFrom:    cmp.Or(i.ArgsFrom, lower.ArgsFrom), SecretsFrom: cmp.Or(i.SecretsFrom, lower.SecretsFrom),
+		Dockerfile: cmp.Or(s.Dockerfile, lower.Dockerfile),
+		Context:    cmp.Or(s.Context, lower.Context), Target: cmp.Or(s.Target, lower.Target),
+		Args: append(lower.Args, s.Args...), Secrets: append(lower.Secrets, s.Secrets...),
+		Includes:    slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.Includes, s.Includes)))),
+		UnsavedArgs: slices.Concat(lower.UnsavedArgs, s.UnsavedArgs),
+		ArgsFrom:    cmp.Or(s.ArgsFrom, lower.ArgsFrom), SecretsFrom: cmp.Or(s.SecretsFrom, lower.SecretsFrom),
 	}
 }
 
-func (i ImageSettings) HasArg(name string) bool {
-	return slices.ContainsFunc(i.Args, func(arg docker.Arg) bool { return arg.Name == name })
+func (s ImageSettings) HasArg(name string) bool {
+	return slices.ContainsFunc(s.Args, func(arg docker.Arg) bool { return arg.Name == name })
+}
+
+func (s ImageSettings) HasSecret(id string) bool {
+	return slices.ContainsFunc(s.Secrets, func(mounted docker.Secret) bool { return mounted.ID == id })
 }
 
 func (p *Project) OwnImages() map[string]config.Image {
@@ -259,8 +260,8 @@ func (p *Project) OwnImages() map[string]config.Image {
 
 // claimedImages lists those for which a Dockerfile is named.
 func (p *Project) claimedImages() (names []string) {
-	for _, images := range []map[string]config.Image{p.Config.Images, p.OwnImages()} {
-		for name, entry := range images {
+	for _, entries := range []map[string]config.Image{p.Config.Images, p.OwnImages()} {
+		for name, entry := range entries {
 			if entry.Dockerfile.Value != "" {
 				names = append(names, name)
 			}

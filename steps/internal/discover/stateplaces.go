@@ -2,16 +2,17 @@ package discover
 
 import (
 	"bytes"
-	"os"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// Where the checkout keeps states, and what else in those buckets looks like one.
+// Where the checkout keeps its states, and which resources those rest on.
 
 // StatePlace is a backend, with each of its workspaces.
 type StatePlace struct {
@@ -33,28 +34,11 @@ func StatePlaces(r *Root, more ...*Root) (places []StatePlace) {
 	}
 	for _, root := range slices.Concat([]*Root{r}, r.Project.LeftAlone, r.Project.EveryRoot(), more) {
 		own := append([]StatePlace{{Root: root, Backend: root.Backend}}, otherBackends(root)...)
-		hasComplete := slices.ContainsFunc(own, func(place StatePlace) bool { return place.Backend.IsComplete() })
-		for _, place := range own {
-			if place.Backend.IsComplete() || !hasComplete {
-				add(place)
-			}
+		for _, place := range checkout.Preferring(own, func(place StatePlace) bool { return place.Backend.IsComplete() }) {
+			add(place)
 		}
 	}
 	return places
-}
-
-// UnitsLeftOut are those that the run's environment excludes. They may have been applied before that.
-func UnitsLeftOut(p *Project) (units []*Root) {
-	if !p.HasUnits() {
-		return nil
-	}
-	for _, excluded := range project.ExcludedUnits(p.EnvironmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: p.Cache}) {
-		unit := p.prepare(excluded.Dir, false, RootSettings{})
-		if unit.Inputs.CallerAccount = p.MainRoot.Inputs.CallerAccount; unit.readFiles(p.Cache) == nil {
-			units = append(units, unit)
-		}
-	}
-	return units
 }
 
 func otherBackends(r *Root) (places []StatePlace) {
@@ -76,19 +60,13 @@ func otherBackends(r *Root) (places []StatePlace) {
 	return places
 }
 
-func (p *Project) EveryRoot() []*Root { return slices.Concat(p.Roots, p.OtherRoots()) }
-
 // EveryBackend takes in those of the environments that differ only by a backend's settings.
-func EveryBackend(p *Project) (backends []project.Backend) {
-	for _, place := range StatePlaces(p.MainRoot) {
-		backends = append(backends, place.Backend)
-	}
-	return backends
+func EveryBackend(p *Project) []project.Backend {
+	return lists.Map(StatePlaces(p.MainRoot), func(place StatePlace) project.Backend { return place.Backend })
 }
 
 // CheckStatesApart stops two roots from taking each other's resources for their own.
 func CheckStatesApart(p *Project) error {
-
 	for _, r := range p.Roots {
 		for _, other := range slices.Concat(p.Roots, p.LeftAlone) {
 			if other != r && r.Backend.Bucket != "" && !r.LacksPlace() && r.Backend.Identity == other.Backend.Identity && r.Workspace.Text == other.Workspace.Text {
@@ -117,7 +95,7 @@ func StateRestsOn(stored terraform.Snapshot, backends []project.Backend, elsewhe
 			return resources.Store{Type: b.Type, Bucket: b.Bucket, LockTable: b.LockTable, KMSKey: b.KMSKey}.HasPart(r.Type, r.Values)
 		})
 	}
-	kept := slices.DeleteFunc(slices.Clone(elsewhere), func(r terraform.Resource) bool { return !isStore(r) })
+	kept := lists.Filter(elsewhere, isStore)
 	for grown := true; grown; {
 		grown = false
 		for _, r := range stored.Resources {

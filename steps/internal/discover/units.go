@@ -1,12 +1,12 @@
 package discover
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terragrunt"
@@ -60,11 +60,7 @@ func (p *Project) readUnits(dir string, places []project.UnitPlace) error {
 	for _, place := range places {
 		r := p.prepare(place.Dir, false, RootSettings{})
 		r.IsOutside, r.Inputs.Earlier = place.Outside, p.Modules()
-		if r.readErr == nil {
-			_ = r.readFiles(p.Cache) // kept in readErr
-		}
-		if r.readErr != nil {
-			p.Roots = nil
+		if r.readErr != nil || r.readFiles() != nil {
 			return r.readErr
 		}
 		for _, earlier := range p.Roots {
@@ -81,7 +77,7 @@ func (p *Project) readUnits(dir string, places []project.UnitPlace) error {
 	// A unit may spell out the name of a repository or a service that another makes, without depending on it.
 	for i, r := range p.Roots {
 		if later := p.Modules()[i+1:]; len(later) > 0 && len(r.Module.Images)+len(r.Module.Others) > 0 {
-			if r.Inputs.Existing = later; r.readFiles(p.Cache) != nil {
+			if r.Inputs.Existing = later; r.readFiles() != nil {
 				return r.readErr
 			}
 		}
@@ -106,27 +102,30 @@ func (p *Project) findExcludedCommands() {
 	}
 }
 
-// IsPartOfEnvironment holds when the user has chosen some units, and not their environment.
-func (p *Project) IsPartOfEnvironment() (environment string, isPart bool) {
-	i := slices.IndexFunc(p.All, func(dir string) bool {
-		return p.HasUnits() && dir != p.EnvironmentDir && checkout.Within(dir, p.EnvironmentDir) && project.IsTerragrunt(dir)
-	})
-	if i < 0 {
-		return "", false
+// UnitsLeftOut are those that the run's environment excludes. They may have been applied before that.
+func UnitsLeftOut(p *Project) (units []*Root) {
+	if !p.HasUnits() {
+		return nil
 	}
-	return p.All[i], true
+	for _, excluded := range project.ExcludedUnits(p.EnvironmentDir, project.Inputs{LookupEnv: os.LookupEnv, Cache: p.Cache}) {
+		if unit := p.openBeside(excluded.Dir); unit.readErr == nil {
+			units = append(units, unit)
+		}
+	}
+	return units
 }
 
-func (p *Project) Modules() (Modules []*project.Root) {
-	for _, r := range p.Roots {
-		Modules = append(Modules, r.Module)
-	}
-	return Modules
+// IsPartOfEnvironment holds when the user has chosen some units, and not their environment.
+func (p *Project) IsPartOfEnvironment() (environment string, isPart bool) {
+	environment = first(p.All, func(dir string) bool {
+		return p.HasUnits() && dir != p.EnvironmentDir && checkout.Within(dir, p.EnvironmentDir) && project.IsTerragrunt(dir)
+	})
+	return environment, environment != ""
 }
 
 // leadingUnit is the one that stands for the environment: what runs outside Terraform acts as its provider does.
 func (p *Project) leadingUnit() *Root {
-	own := slices.DeleteFunc(slices.Clone(p.Roots), func(r *Root) bool { return r.IsOutside })
+	own := lists.Filter(p.Roots, func(r *Root) bool { return !r.IsOutside })
 	for _, fits := range []func(*Root) bool{
 		func(r *Root) bool { return r.Module.DeclaresType(resources.IsCluster) },
 		func(r *Root) bool { return len(r.Module.Workloads) > 0 },
@@ -155,17 +154,9 @@ func (r *Root) followNamedServices() {
 	}
 }
 
-// chooseBinary picks Terraform or OpenTofu as plain use would. Terragrunt prefers OpenTofu.
-func (r *Root) chooseBinary() {
-	chosen, prefersTofu := r.Project.Opts.TerraformBin, project.MadeForTofu(r.Dir)
-	if project.IsTerragrunt(r.Dir) {
-		chosen, prefersTofu = cmp.Or(chosen, os.Getenv("TG_TF_PATH")), true
-	}
-	if r.IsUnit() {
-		chosen = cmp.Or(chosen, r.Module.Unit.Binary)
-	}
-	// A missing program is for the check to report, beside whatever else is missing.
-	r.Binary, r.BinaryErr = r.Project.Tools.FindTerraform(chosen, prefersTofu)
+// follow makes a root come after another, and after all that comes before that one.
+func (r *Root) follow(earlier *Root) {
+	r.Upstream = lists.Distinct(slices.Concat(r.Upstream, earlier.Upstream, []*Root{earlier}))
 }
 
 // AwaitsCredentials holds for a unit whose files cannot be understood before signing in, which has failed. The check says why.
@@ -174,23 +165,12 @@ func (r *Root) AwaitsCredentials() bool {
 		!r.Provider.ActsAs().NamesLogin() && !r.Backend.ActsAs().NamesLogin()
 }
 
-// follow makes a root come after another, and after all that comes before that one.
-func (r *Root) follow(earlier *Root) {
-	for _, other := range append(slices.Clone(earlier.Upstream), earlier) {
-		if !slices.Contains(r.Upstream, other) {
-			r.Upstream = append(r.Upstream, other)
-		}
-	}
-}
-
 // EnvironmentOf is the folder with which --root names a unit's environment.
 func (p *Project) EnvironmentOf(unitDir string) string {
 	for _, dir := range p.All {
 		places, _, _ := p.unitsIn(dir)
-		for _, place := range places {
-			if place.Dir == unitDir {
-				return dir
-			}
+		if slices.ContainsFunc(places, func(place project.UnitPlace) bool { return place.Dir == unitDir }) {
+			return dir
 		}
 	}
 	return unitDir

@@ -14,12 +14,13 @@ import (
 	"github.com/tfhatch/tfhatch/internal/builds"
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 )
 
-// The arguments and secrets that the project's own build passes, and that tfhatch cannot take over.
+// A build's arguments and secrets: those that tfhatch cannot work out, and those that must not stay in the image.
 
 var outputReference = regexp.MustCompile(`\$\{?TF_OUTPUT_\w*`)
 
@@ -48,14 +49,10 @@ func argFlag(key, name string) string {
 	return "--build-arg " + shellescape.Quote(key+":"+name+"=VALUE")
 }
 
-func hasSecret(secrets []docker.Secret, id string) bool {
-	return slices.ContainsFunc(secrets, func(mounted docker.Secret) bool { return mounted.ID == id })
-}
-
 // withUnsavedArgs makes unknowns of the secret arguments that a save has left out. Neither a default nor the project's own build stands in for one.
 func withUnsavedArgs(found builds.Recipe, names []string, saved builds.Origin) builds.Recipe {
-	found.Passed = slices.DeleteFunc(slices.Clone(found.Passed), func(arg builds.Argument) bool { return slices.Contains(names, arg.Name) })
-	found.UnknownArgs = slices.DeleteFunc(slices.Clone(found.UnknownArgs), func(arg builds.Unknown) bool { return slices.Contains(names, arg.Name) })
+	found.Passed = lists.Filter(found.Passed, func(arg builds.Argument) bool { return !slices.Contains(names, arg.Name) })
+	found.UnknownArgs = lists.Filter(found.UnknownArgs, func(arg builds.Unknown) bool { return !slices.Contains(names, arg.Name) })
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		found.UnknownArgs = append(found.UnknownArgs, builds.Unknown{Name: name, Why: "as a secret, whose value is never saved", From: saved})
 	}
@@ -64,9 +61,7 @@ func withUnsavedArgs(found builds.Recipe, names []string, saved builds.Origin) b
 
 // unknownArgs lists those that nobody has set, among the arguments with or without a default.
 func (r Recipe) unknownArgs(withDefault bool) []builds.Unknown {
-	return slices.DeleteFunc(slices.Clone(r.Found.UnknownArgs), func(arg builds.Unknown) bool {
-		return arg.HasDefault != withDefault || r.HasArg(arg.Name)
-	})
+	return lists.Filter(r.Found.UnknownArgs, func(arg builds.Unknown) bool { return arg.HasDefault == withDefault && !r.HasArg(arg.Name) })
 }
 
 func (r Recipe) unknownSecrets() []builds.Unknown {
@@ -76,7 +71,7 @@ func (r Recipe) unknownSecrets() []builds.Unknown {
 			unknown = append(unknown, builds.Unknown{Name: passed.ID, Why: "from the variable " + passed.Env + ", which is not set", From: passed.From})
 		}
 	}
-	return slices.DeleteFunc(unknown, func(open builds.Unknown) bool { return hasSecret(r.Secrets, open.Name) })
+	return slices.DeleteFunc(unknown, func(open builds.Unknown) bool { return r.HasSecret(open.Name) })
 }
 
 func (s *Store) whyUnknown(open builds.Unknown, name string) string {
@@ -158,18 +153,15 @@ func (s *Store) AskBuildValues(ctx context.Context, t *runner.Task, a *Artifact,
 	return nil
 }
 
-// Keeping secret build arguments out of the image that is pushed.
-
 // GuardedArgs are those that look secret, but for keys that are made for browsers and the ones that --include-arg lets in.
 func GuardedArgs(args []docker.Arg, included []string) []docker.Arg {
-	return slices.DeleteFunc(slices.Clone(args), func(arg docker.Arg) bool {
-		return !secret.Is(arg.Name, arg.Value) || secret.MayShip(arg.Name, arg.Value) || slices.Contains(included, arg.Name)
+	return lists.Filter(args, func(arg docker.Arg) bool {
+		return secret.Is(arg.Name, arg.Value) && !secret.MayShip(arg.Name, arg.Value) && !slices.Contains(included, arg.Name)
 	})
 }
 
 // WithoutSecretArgs takes the ID of the image just built or found, and returns that of one that is safe to push.
 func (s *Store) WithoutSecretArgs(ctx context.Context, t *runner.Task, img *Image, id string) (string, error) {
-
 	guarded := GuardedArgs(img.Recipe.Args, s.Opts.IncludeArgs)
 	if len(guarded) == 0 {
 		return id, nil

@@ -13,13 +13,33 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
+// The engine and the builder, and passing on their progress.
+
+func (s *Store) ConnectEngine(ctx context.Context) error {
+	if s.Engine != nil {
+		return nil
+	}
+	engine, err := s.Tools.Builder(ctx)
+	if err == nil {
+		s.Engine = engine
+		s.share(func(shelf *Shelf) { shelf.engine = engine })
+		return nil
+	}
+	failure := &runner.Failure{
+		ID: "docker-not-running", Summary: "The Docker engine does not answer.", Detail: err.Error(), Fix: "Start it, and check with: docker info", NeedsInput: true,
+	}
+	if why, ok := errors.AsType[*docker.ConnectError](err); ok {
+		if failure.Summary, failure.Fix = strings.TrimSuffix(why.Summary, ".")+".", why.Fix; why.Denied {
+			failure.ID = "docker-socket-denied"
+		}
+	}
+	return failure
+}
+
 // NamedBuilder is zero where buildx is left to choose. A person's own variable beats the team's file.
 func (s *Store) NamedBuilder() sourced.Value {
-	named := cmp.Or(sourced.By("--builder", s.Opts.Builder), sourced.By(docker.BuilderVariable, os.Getenv(docker.BuilderVariable)))
-	if s.Config == nil {
-		return named
-	}
-	return cmp.Or(named, s.FromConfig(s.Config.Builder))
+	return cmp.Or(sourced.By("--builder", s.Opts.Builder), sourced.By(docker.BuilderVariable, os.Getenv(docker.BuilderVariable)),
+		s.FromConfig(s.Config.Builder))
 }
 
 // builderFlag is the name to pass to buildx, which reads its own variable.
@@ -32,7 +52,7 @@ func (s *Store) builderFlag() string {
 
 // FindBuilder looks at the named builder, once. It needs the engine.
 func (s *Store) FindBuilder(ctx context.Context) error {
-	defer s.share(func(h *Shelf) { h.builder = s.Builder })
+	defer s.share(func(shelf *Shelf) { shelf.builder = s.Builder })
 	named := s.NamedBuilder()
 	if named.Text == "" || (!s.Engine.About().Buildx && named.Source == docker.BuilderVariable) {
 		s.Builder = nil
@@ -54,6 +74,8 @@ func (s *Store) FindBuilder(ctx context.Context) error {
 func (s *Store) BuilderFact() runner.Fact {
 	return runner.Fact{Label: "Builder", Value: s.Builder.String(), Source: s.NamedBuilder().Source}
 }
+
+const installEmulator = "docker run --privileged --rm tonistiigi/binfmt --install "
 
 // CanRun reports whether RUN works in a build for a platform. If not, the failure says so.
 func (s *Store) CanRun(ctx context.Context, platform, arch string) (able bool, failure *runner.Failure, err error) {
@@ -77,29 +99,6 @@ func (s *Store) CanRun(ctx context.Context, platform, arch string) (able bool, f
 		failure.Summary, failure.Detail = "It could not be checked whether this "+s.Engine.About().Arch+" engine can build for "+arch+".", err.Error()
 	}
 	return able, failure, err
-}
-
-const installEmulator = "docker run --privileged --rm tonistiigi/binfmt --install "
-
-func (s *Store) ConnectEngine(ctx context.Context) error {
-	if s.Engine != nil {
-		return nil
-	}
-	engine, err := s.Tools.Builder(ctx)
-	if err == nil {
-		s.Engine = engine
-		s.share(func(h *Shelf) { h.engine = engine })
-		return nil
-	}
-	failure := &runner.Failure{
-		ID: "docker-not-running", Summary: "The Docker engine does not answer.", Detail: err.Error(), Fix: "Start it, and check with: docker info", NeedsInput: true,
-	}
-	if why, ok := errors.AsType[*docker.ConnectError](err); ok {
-		if failure.Summary, failure.Fix = strings.TrimSuffix(why.Summary, ".")+".", why.Fix; why.Denied {
-			failure.ID = "docker-socket-denied"
-		}
-	}
-	return failure
 }
 
 // byteInterval is the least time between two counts of one layer's bytes.

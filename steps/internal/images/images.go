@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
 
 // Artifact is one image on its way from the Dockerfile to the registry.
@@ -23,12 +27,12 @@ type Artifact struct {
 	IsFromThisSource bool           // what the registry has was built from the files as they are
 	KeptAt           string         // the fingerprint at which the user has declined that
 	Recipe           Recipe
-	checked          bool // the check has settled its context and told of it
+	checked          bool // the check has decided on its context and told of it
 
 	Checkpoint  *runner.Checkpoint // its owner's, once that is open
-	LocalID     string             // build
+	LocalID     string             // in the engine, once it is built
 	Destination imageref.Ref       // with its tag, and the registry's real host once that is known
-	Digests     []string           // what ref stands for in the registry; nil when absent or unknown
+	Digests     []string           // what Destination stands for in the registry; nil when absent or unknown
 }
 
 // Image is an artifact as one root uses it.
@@ -65,16 +69,16 @@ func (a *Artifact) ShownRef() string {
 	return a.Destination.String()
 }
 
-// BuildNote is what the checkpoint keeps of a build.
-type BuildNote struct {
-	Fingerprint string `json:"fingerprint"`
-	ImageID     string `json:"image_id"`
-}
-
 // LocalName is this checkout's own name for the image, in the engine.
 func (img *Image) LocalName() string {
 	owner := sha256.Sum256([]byte(img.Checkpoint.Dir() + img.Ref))
 	return fmt.Sprintf("tfhatch/%s:%x", imageref.Split(img.Ref).Name(), owner[:6])
+}
+
+// BuildNote is what the checkpoint keeps of a build.
+type BuildNote struct {
+	Fingerprint string `json:"fingerprint"`
+	ImageID     string `json:"image_id"`
 }
 
 // PushNote is what the checkpoint keeps of a push.
@@ -107,8 +111,7 @@ func (img *Image) AwaitsRollout() bool {
 	return !note.Verified && len(img.Digests) > 0 && note.Digest == img.Digests[0]
 }
 
-// An image's label says for which state, and from what source, it was built. So any clone can tell, and not only the checkout that pushed it.
-
+// ProvenanceLabel says for which state, and from what source, an image was built. So any clone can tell, and not only the checkout that pushed it.
 const ProvenanceLabel = "tfhatch.provenance"
 
 // Provenance has only hashes. It is zero for an image that tfhatch has not built.
@@ -136,4 +139,87 @@ func ProvenanceFor(r *discover.Root, source string) Provenance {
 
 func NamesImage(r *discover.Root, img *Image) bool {
 	return slices.ContainsFunc(r.Module.Images, func(own project.Image) bool { return !own.Chosen && len(own.Variables) == 0 && img.IsAt(own.Ref) })
+}
+
+// Store has the run's images, and what builds them. Each step has one of its own, with copies as they were when it began.
+type Store struct {
+	*discover.Project
+	Artifacts []*Artifact
+	Engine    tools.Builder
+	Builder   *docker.Builder // nil unless one is named
+
+	shelf *Shelf
+}
+
+// Shelf is what the stores of a run share. Its zero value is empty.
+type Shelf struct {
+	mu        sync.Mutex
+	artifacts []Artifact
+	engine    tools.Builder
+	builder   *docker.Builder
+}
+
+// Open gives a step its store.
+func (shelf *Shelf) Open(p *discover.Project) *Store {
+	shelf.mu.Lock()
+	defer shelf.mu.Unlock()
+	s := &Store{Project: p, Engine: shelf.engine, Builder: shelf.builder, shelf: shelf}
+	for _, a := range shelf.artifacts {
+		s.Artifacts = append(s.Artifacts, &a)
+	}
+	return s
+}
+
+func (s *Store) share(change func(*Shelf)) {
+	s.shelf.mu.Lock()
+	defer s.shelf.mu.Unlock()
+	change(s.shelf)
+}
+
+func (s *Store) NeedsBuild(a *Artifact) bool { return s.Opts.Rebuild || a.Rebuild || !a.FoundAtStart }
+
+func (s *Store) ImageKeys() []string {
+	return lists.Map(s.Artifacts, func(a *Artifact) string { return a.Key })
+}
+
+// Get returns the step's copy of an artifact, which another step may have added since this one began.
+func (s *Store) Get(a *Artifact) *Artifact {
+	if i := slices.IndexFunc(s.Artifacts, func(own *Artifact) bool { return own.Key == a.Key }); i >= 0 {
+		return s.Artifacts[i]
+	}
+	s.Artifacts = append(s.Artifacts, new(*a))
+	return s.Artifacts[len(s.Artifacts)-1]
+}
+
+// Add gives an artifact its key, and returns it. If the run has one for the same destination, it returns that.
+func (s *Store) Add(a *Artifact) *Artifact {
+	s.share(func(shelf *Shelf) {
+		var keys []string
+		for _, known := range shelf.artifacts {
+			if keys = append(keys, known.Key); known.Destination == a.Destination {
+				a = &known
+				return
+			}
+		}
+		a.Key = discover.UniqueKey(a.Spec.Name, keys)
+		shelf.artifacts = append(shelf.artifacts, *a)
+	})
+	return s.Get(a)
+}
+
+// Put has later steps see an artifact as this one has changed it. Only one step at a time works on an artifact.
+func (s *Store) Put(a *Artifact) {
+	s.share(func(shelf *Shelf) {
+		if i := slices.IndexFunc(shelf.artifacts, func(known Artifact) bool { return known.Key == a.Key }); i >= 0 {
+			shelf.artifacts[i] = *a
+		}
+	})
+}
+
+// Drop takes artifacts out of the run.
+func (s *Store) Drop(isDropped func(*Artifact) bool) {
+	s.Artifacts = slices.DeleteFunc(s.Artifacts, isDropped)
+	s.share(func(shelf *Shelf) {
+		shelf.artifacts = slices.DeleteFunc(shelf.artifacts, func(a Artifact) bool { return isDropped(&a) })
+	})
 }

@@ -2,19 +2,26 @@ package images
 
 import (
 	"cmp"
+	"context"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/builds"
+	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 )
 
@@ -26,6 +33,21 @@ type Recipe struct {
 	builder   string
 	Rules     contextRules
 	IsDecided bool
+}
+
+// contextRules is what this run knows of the files that must stay out of a context.
+type contextRules struct {
+	Private  []string // the files that it takes secrets from or writes them to, whatever they are called
+	declined []string // those that the build may want, and that the user has chosen to do without
+}
+
+func (r Recipe) Source() docker.Source {
+	return docker.Source{
+		Dockerfile: r.Dockerfile.Text, Context: r.Context.Text, Target: r.Target.Text, Args: r.Args, Secrets: r.Secrets, Platform: r.Platform, Builder: r.builder,
+		Private: r.Rules.Private, Include: r.Includes,
+		// The run itself writes these. The folders hold saved plans, copies of var files and the backend's credentials.
+		WorkFolders: []string{runner.Folder, ".terraform", ".terragrunt-cache", ".terragrunt-stack"}, Incidental: []string{".terraform.lock.hcl", config.Name},
+	}
 }
 
 // FindRecipes works out how to build each image. They are matched together, as one's Dockerfile is seldom another's.
@@ -72,7 +94,7 @@ func (s *Store) FindRecipes(artifacts []*Artifact) ([]Recipe, error) {
 		}
 		r := &recipes[i]
 		found[i] = withUnsavedArgs(found[i], r.UnsavedArgs, builds.Origin{File: s.Config.Path})
-		r.Found, r.Platform, r.builder, r.Rules = found[i], a.Spec.Platform, s.builderFlag(), s.contextRules()
+		r.Found, r.Platform, r.builder, r.Rules = found[i], a.Spec.Platform, s.builderFlag(), contextRules{Private: privateFiles(s.Project)}
 		r.ImageSettings = s.overFound(r.ImageSettings, r.Found)
 		if err := refuseOutputs(a.Key, r.Args); err != nil {
 			return nil, err
@@ -94,7 +116,7 @@ func (s *Store) overFound(set discover.ImageSettings, found builds.Recipe) disco
 		}
 	}
 	for _, passed := range found.PassedSecrets {
-		if _, isSet := os.LookupEnv(passed.Env); (isSet || passed.File != "") && !set.ReplacesSecrets && !hasSecret(set.Secrets, passed.ID) {
+		if _, isSet := os.LookupEnv(passed.Env); (isSet || passed.File != "") && !set.ReplacesSecrets && !set.HasSecret(passed.ID) {
 			lower.Secrets = append(lower.Secrets, docker.Secret{ID: passed.ID, File: passed.File, Env: passed.Env})
 			secretsFrom = append(secretsFrom, s.Origin(passed.From))
 		}
@@ -105,15 +127,15 @@ func (s *Store) overFound(set discover.ImageSettings, found builds.Recipe) disco
 }
 
 func joinSources(sources []string) string {
-	return strings.TrimPrefix(strings.Join(slices.Compact(slices.Sorted(slices.Values(sources))), ", "), ", ")
+	return prose.SortedOnce(lists.Without(sources, []string{""}))
 }
 
 // sharesWorkloads reports whether each workload that runs the image also runs another of the project's.
 func (a *Artifact) sharesWorkloads(all []*Artifact) bool {
-	return len(a.Spec.Containers) > 0 && !slices.ContainsFunc(a.Spec.Containers, func(slot project.ContainerRef) bool {
+	return len(a.Spec.Containers) > 0 && !slices.ContainsFunc(a.Spec.Containers, func(own project.ContainerRef) bool {
 		return !slices.ContainsFunc(all, func(other *Artifact) bool {
 			return other != a && other.Owner.Dir == a.Owner.Dir &&
-				slices.ContainsFunc(other.Spec.Containers, func(theirs project.ContainerRef) bool { return theirs.Workload.Address == slot.Workload.Address })
+				slices.ContainsFunc(other.Spec.Containers, func(theirs project.ContainerRef) bool { return theirs.Workload.Address == own.Workload.Address })
 		})
 	})
 }
@@ -124,13 +146,13 @@ func (s *Store) Origin(o builds.Origin) string {
 
 // IsSpare reports whether the images that the project names leave no Dockerfile for a placeholder's.
 func (s *Store) IsSpare(a *Artifact) bool {
-	named := slices.DeleteFunc(slices.Clone(s.Artifacts), func(other *Artifact) bool { return other.Spec.Placeholder != "" })
+	named := lists.Filter(s.Artifacts, func(other *Artifact) bool { return other.Spec.Placeholder == "" })
 	return a.Recipe.Dockerfile.Text == "" && len(s.Catalog.Dockerfiles()) <= len(named)
 }
 
 // UnclearRecipe is nil once an image has a Dockerfile and a context. Its Detail lists the candidates.
 func (s *Store) UnclearRecipe(a *Artifact) *runner.Failure {
-	doubt := func(id, summary, flag string, candidates []string) *runner.Failure {
+	unclear := func(id, summary, flag string, candidates []string) *runner.Failure {
 		choices := s.ShownAll(candidates)
 		failure := &runner.Failure{
 			ID: id, Summary: summary, Where: s.Where(a.Spec.Place), Detail: strings.Join(choices, "\n"), NeedsInput: true,
@@ -150,14 +172,14 @@ func (s *Store) UnclearRecipe(a *Artifact) *runner.Failure {
 		return s.NoDockerfile(a.Spec)
 	case r.Dockerfile.Text == "" && project.IsStockImage(a.Spec.Placeholder):
 		summary := a.Key + " runs " + a.Spec.Placeholder + ", which may be meant to stay, and nothing shows that a Dockerfile here is to replace it."
-		failure := doubt("stock-image", summary, "--dockerfile", r.Found.Candidates)
+		failure := unclear("stock-image", summary, "--dockerfile", r.Found.Candidates)
 		failure.NeedsInput = !s.IsSpare(a) // a run then keeps it unasked
 		failure.Fix = "To run " + a.Spec.Placeholder + ", pass --keep-placeholders.\nTo replace it, name its Dockerfile with --dockerfile " + shellescape.Quote(a.Key+"=PATH") + "."
 		return failure
 	case r.Dockerfile.Text == "":
-		return doubt("several-dockerfiles", "It is not clear which Dockerfile builds "+a.Key+".", "--dockerfile", r.Found.Candidates)
+		return unclear("several-dockerfiles", "It is not clear which Dockerfile builds "+a.Key+".", "--dockerfile", r.Found.Candidates)
 	case r.Context.Text == "":
-		return doubt("several-contexts", "It is not clear in which folder "+s.Shown(r.Dockerfile.Text)+" is built.", "--context", r.Found.ContextCandidates)
+		return unclear("several-contexts", "It is not clear in which folder "+s.Shown(r.Dockerfile.Text)+" is built.", "--context", r.Found.ContextCandidates)
 	}
 	return nil
 }
@@ -188,4 +210,100 @@ func (s *Store) NoDockerfile(spec project.Image) *runner.Failure {
 		ID: "no-dockerfile", Summary: "No Dockerfile was found for the image " + cmp.Or(spec.Name, spec.Pattern()) + ".", Where: s.Where(spec.Place),
 		Fix: "Add a Dockerfile to the project, or name one with --dockerfile PATH.", NeedsInput: true,
 	}
+}
+
+// RecipeFacts say how an image is built.
+func (s *Store) RecipeFacts(r Recipe) (facts []runner.Fact) {
+	add := func(label, value, source string) {
+		if value != "" {
+			facts = append(facts, runner.Fact{Label: label, Value: value, Source: source})
+		}
+	}
+	if r.Dockerfile.Text != "" {
+		add("Dockerfile", s.Shown(r.Dockerfile.Text), r.Dockerfile.Source)
+	}
+	if r.Context.Text != "" {
+		add("Context", s.Shown(r.Context.Text), r.Context.Source)
+	}
+	add("Target", r.Target.Text, r.Target.Source)
+	add("Arguments", SpellArgs(r.Args), r.ArgsFrom)
+	add("Secrets", SpellSecrets(s.Project, r.Secrets), r.SecretsFrom)
+	return facts
+}
+
+// ImageSource says where an image's reference came from.
+func (s *Store) ImageSource(spec project.Image) string {
+	names := lists.Map(spec.Variables, func(v project.ImageVariable) string { return "var." + v.Name })
+	switch where := s.Where(spec.Place); {
+	case spec.Placeholder != "":
+		return "to replace the placeholder at " + where
+	case len(names) > 0:
+		return "fills in " + strings.Join(names, " and ") + " for " + where
+	default:
+		return where
+	}
+}
+
+// deploy tells where an image goes, so that the project's builds for this environment can be told from those for others.
+func (a *Artifact) deploy() builds.Deploy {
+	r := a.Owner
+	deploy := builds.Deploy{
+		Ref: a.Spec.Pattern(), ChoseName: a.Spec.Chosen && !a.Spec.Repository.NamesImage(), ChoseTag: a.Spec.Chosen || len(a.Spec.Variables) > 0,
+		Project: r.Provider.Project, Region: cmp.Or(r.Provider.Region, a.Spec.Repository.Location),
+		InAccount: r.Terms().HasAccounts, Commit: sync.OnceValue(func() builds.Commit { return headOf(r.Top) }),
+	}
+	compare := func(own, other string) {
+		if name, otherName := whereTheyDiffer(checkout.Words(r.Top, own), checkout.Words(r.Top, other)); otherName != "" {
+			deploy.Names, deploy.OtherNames = append(deploy.Names, name), append(deploy.OtherNames, otherName)
+		}
+	}
+	for _, other := range r.Project.OtherRoots() {
+		if other.MayDeploy() && r.IsRivalOf(other) {
+			compare(r.Dir, other.Dir)
+		}
+	}
+	for _, file := range r.VarFiles() {
+		for _, other := range discover.AlternativesTo(r, file) {
+			compare(file, other)
+		}
+	}
+	for _, file := range discover.FilesAmong(r.BackendConfig) {
+		for _, other := range r.OfferedBackendFiles() {
+			compare(file, other)
+		}
+	}
+	for _, saved := range r.Project.Config.Environments {
+		if r.Project.NamedEnvironment() != "" && saved.Name != r.Project.NamedEnvironment() && !saved.Unnamed {
+			deploy.OtherNames = append(deploy.OtherNames, saved.Name)
+		}
+	}
+	deploy.IsOneOfSeveral = len(deploy.OtherNames) > 0 || r.Workspace.Text != "default" || r.Module.Workspaces.Place.File != ""
+	deploy.Names = lists.Without(append(deploy.Names, r.Project.NamedEnvironment(), r.Workspace.Text), []string{"", "default"})
+	deploy.OtherNames = lists.Without(deploy.OtherNames, deploy.Names)
+	return deploy
+}
+
+// whereTheyDiffer leaves out the words with which both lists begin and end: envs/blue/app and envs/green/app give blue and green.
+func whereTheyDiffer(a, b []string) (ofA, ofB string) {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return strings.Join(a, "-"), strings.Join(b, "-")
+}
+
+// headOf is zero where git cannot tell.
+func headOf(top string) (commit builds.Commit) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	git := func(args ...string) string {
+		output, _ := exec.CommandContext(ctx, "git", append([]string{"-C", top}, args...)...).Output()
+		return strings.TrimSpace(string(output))
+	}
+	hash, when, _ := strings.Cut(git("log", "-1", "--no-show-signature", "--format=%H %cI"), " ")
+	commit.Hash, commit.Description = hash, git("describe", "--tags", "--always")
+	commit.Time, _ = time.Parse(time.RFC3339, when)
+	return commit
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -19,7 +20,7 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 )
 
-// Which values a run masks.
+// The values that a run masks, and the files that it keeps out of every build.
 
 func HideSecrets(t *runner.Task, root *project.Root) {
 	t.Spare(root.PublicNames()...)
@@ -39,18 +40,7 @@ func SecretsOfArgs(args []docker.Arg) (secrets []string) {
 	return secrets
 }
 
-// withoutSecrets returns arguments to show. Masking alone would pass over a short secret.
-func withoutSecrets(args []docker.Arg) []docker.Arg {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		if secret.Is(arg.Name, arg.Value) {
-			args[i].Value = secret.Hidden
-		}
-	}
-	return args
-}
-
-// WithSecretsOf undoes withoutSecrets for the arguments that an edit has left as they were shown.
+// WithSecretsOf gives back their values to the arguments that an edit has left as SpellArgs has shown them.
 func WithSecretsOf(before, edited []docker.Arg) []docker.Arg {
 	edited = slices.Clone(edited)
 	for i, arg := range edited {
@@ -101,71 +91,48 @@ func EnvironmentSecrets(p *discover.Project) []string {
 	return secrets
 }
 
-// The files that are known to hold secrets by what they are used for, whatever their names and contents.
-
+// privateFiles are known to hold secrets by what they are used for, whatever their names and contents.
 func privateFiles(p *discover.Project) []string {
-	paths := SecretFiles(p)
-	if p.Config != nil {
-		paths = append(paths, savedPrivateFiles(p.Config)...)
-	}
+	paths := append(SecretFiles(p), savedPrivateFiles(p.Config)...)
 	for _, root := range p.All {
 		paths = append(paths, rememberedPrivateFiles(root)...)
 	}
 	for _, r := range slices.Concat(p.Roots, p.LeftAlone) {
 		read := slices.Concat(discover.FilesAmong(slices.Concat(r.Vars, r.BackendConfig)), r.Provider.ActsAs().Files(), r.Backend.ActsAs().Files())
-		for _, name := range secret.CredentialVariables {
-			read = append(read, os.Getenv(name))
-		}
+		read = append(read, lists.Map(secret.CredentialVariables, os.Getenv)...)
 		written := []string{os.Getenv("TF_DATA_DIR"), os.Getenv("TF_LOG_PATH"), os.Getenv("TG_DOWNLOAD_DIR")}
 		if r.Backend.Type == "local" {
 			written = append(written, r.LocalState(), r.Backend.Path)
 		}
 		// A setting that names no file is the secret itself, which must not be logged as a pattern.
-		paths = slices.Concat(paths, slices.DeleteFunc(pathsFrom(r.Dir, read), isAbsent), pathsFrom(r.Dir, written), rememberedPrivateFiles(r.Dir))
+		paths = slices.Concat(paths, lists.Filter(pathsFrom(r.Dir, read), checkout.Exists), pathsFrom(r.Dir, written), rememberedPrivateFiles(r.Dir))
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
 // pathsFrom reads settings as a Terraform does that runs in dir.
-func pathsFrom(dir string, settings []string) (paths []string) {
-	for _, path := range settings {
-		switch home, _ := os.UserHomeDir(); {
-		case filepath.IsAbs(path):
-			paths = append(paths, path)
-		case strings.HasPrefix(path, "~/"):
-			paths = append(paths, filepath.Join(home, path[2:]))
-		case path != "":
-			paths = append(paths, filepath.Join(dir, path))
-		}
-	}
-	return paths
-}
-
-func isAbsent(path string) bool {
-	_, err := os.Stat(path)
-	return err != nil
+func pathsFrom(dir string, settings []string) []string {
+	return lists.Map(lists.Without(settings, []string{""}), func(path string) string { return checkout.Locate(dir, path) })
 }
 
 // savedPrivateFiles covers every environment, since one's values must not enter another's image.
 func savedPrivateFiles(file *config.File) (paths []string) {
-	images := []map[string]config.Image{file.Images}
+	entries := []map[string]config.Image{file.Images}
 	for _, environment := range file.Environments {
-		images = append(images, environment.Images)
+		entries = append(entries, environment.Images)
 		for _, root := range environment.Roots {
-			for _, path := range slices.Concat(root.VarFiles, root.BackendFiles) {
-				paths = append(paths, path.Value)
-			}
+			paths = append(paths, discover.ValuesOf(slices.Concat(root.VarFiles, root.BackendFiles))...)
 		}
 	}
-	for _, byName := range images {
+	for _, byName := range entries {
 		for _, image := range byName {
-			for _, secret := range image.Secrets {
-				paths = append(paths, secret.File)
+			for _, mounted := range image.Secrets {
+				paths = append(paths, mounted.File)
 			}
 		}
 	}
-	return slices.DeleteFunc(paths, isAbsent)
+	return lists.Filter(paths, checkout.Exists)
 }
 
 func SecretFiles(p *discover.Project) (paths []string) {
@@ -184,14 +151,14 @@ const privateList = "private-files"
 func rememberedPrivateFiles(root string) (paths []string) {
 	checkpoints, _ := os.ReadDir(filepath.Join(root, runner.Folder)) // a fresh clone has none
 	for _, checkpoint := range checkpoints {
-		list, _ := os.ReadFile(filepath.Join(root, runner.Folder, checkpoint.Name(), privateList))
-		for line := range strings.Lines(string(list)) {
+		contents, _ := os.ReadFile(filepath.Join(root, runner.Folder, checkpoint.Name(), privateList))
+		for line := range strings.Lines(string(contents)) {
 			if path, err := strconv.Unquote(strings.TrimSpace(line)); err == nil {
 				paths = append(paths, filepath.Join(root, path))
 			}
 		}
 	}
-	return slices.DeleteFunc(paths, isAbsent)
+	return lists.Filter(paths, checkout.Exists)
 }
 
 // RememberPrivateFiles appends, because builds go side by side.
@@ -206,10 +173,10 @@ func RememberPrivateFiles(top, root, checkpointDir string, paths []string) error
 	if lines == "" {
 		return nil
 	}
-	list, err := os.OpenFile(filepath.Join(checkpointDir, privateList), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(filepath.Join(checkpointDir, privateList), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = list.WriteString(lines)
-	return errors.Join(err, list.Close())
+	_, err = file.WriteString(lines)
+	return errors.Join(err, file.Close())
 }

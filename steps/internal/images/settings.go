@@ -11,8 +11,9 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
-	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
@@ -30,27 +31,24 @@ func SettingsOfImage(p *discover.Project, name string) (discover.ImageSettings, 
 		kind string
 	}{{all.Dockerfile, "file"}, {all.Context, "folder"}} {
 		if path.Text != "" && checkout.KindOf(path.Text) != path.kind {
+			base := filepath.Dir(p.Config.Path)
+			if strings.HasPrefix(path.Source, "--") {
+				base = p.Opts.Dir
+			}
 			return all, &runner.Failure{
 				ID: "bad-path", Summary: fmt.Sprintf("%s names %s, and there is no such %s.", path.Source, p.Shown(path.Text), path.kind),
-				Fix: "Give a path relative to " + baseOf(p, path.Value) + ".", NeedsInput: true,
+				Fix: "Give a path relative to " + base + ".", NeedsInput: true,
 			}
 		}
 	}
 	return all, nil
 }
 
-func baseOf(p *discover.Project, path sourced.Value) string {
-	if strings.HasPrefix(path.Source, "--") {
-		return p.Opts.Dir
-	}
-	return filepath.Dir(p.Config.Path)
-}
-
 // savedImageSettings lays the environment's own over those that are for all.
 func savedImageSettings(p *discover.Project, name string) discover.ImageSettings {
 	common := p.Config.Images[name]
 	inDoubt, _ := ArgumentsInDoubt(p, name)
-	common.Args = slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool { return slices.Contains(inDoubt, arg) })
+	common.Args = lists.Without(common.Args, inDoubt)
 	return SettingsIn(p, p.OwnImages()[name]).Over(SettingsIn(p, common))
 }
 
@@ -59,16 +57,14 @@ func SettingsIn(p *discover.Project, entry config.Image) discover.ImageSettings 
 		Dockerfile: p.FromConfig(entry.Dockerfile), Context: p.FromConfig(entry.Context), Target: p.FromConfig(entry.Target),
 		UnsavedArgs: entry.SecretArgs,
 	}
-	source := p.Where(diag.Place{File: p.Config.Path, Line: entry.Line})
+	source := p.ConfigLine(entry.Line)
 	for _, arg := range entry.Args {
 		saved.Args, saved.ArgsFrom = append(saved.Args, docker.Arg(arg)), source
 	}
-	for _, secret := range entry.Secrets {
-		saved.Secrets, saved.SecretsFrom = append(saved.Secrets, docker.Secret(secret)), source
+	for _, mounted := range entry.Secrets {
+		saved.Secrets, saved.SecretsFrom = append(saved.Secrets, docker.Secret(mounted)), source
 	}
-	for _, file := range entry.IncludeFiles {
-		saved.Includes = append(saved.Includes, file.Value)
-	}
+	saved.Includes = discover.ValuesOf(entry.IncludeFiles)
 	return saved
 }
 
@@ -82,9 +78,7 @@ func ImageFlags(p *discover.Project, name string) (discover.ImageSettings, error
 			path.Text = p.Resolve(path.Text)
 		}
 	}
-	for _, path := range p.Opts.IncludeFiles {
-		flags.Includes = append(flags.Includes, p.Resolve(path))
-	}
+	flags.Includes = lists.Map(p.Opts.IncludeFiles, p.Resolve)
 	badFlag := func(flag string, err error) error {
 		return &runner.Failure{ID: "bad-flag", Summary: fmt.Sprintf("%s is not valid: %v.", flag, err), Fix: "See tfhatch --help.", NeedsInput: true}
 	}
@@ -98,10 +92,10 @@ func ImageFlags(p *discover.Project, name string) (discover.ImageSettings, error
 	}
 	for _, text := range p.Opts.BuildSecrets {
 		image, rest := CutImageName(text)
-		if secret, err := ParseSecret(p, rest); err != nil {
+		if mounted, err := ParseSecret(p, rest); err != nil {
 			return flags, badFlag("--build-secret", err)
 		} else if image == "" || image == name {
-			flags = discover.ImageSettings{Secrets: []docker.Secret{secret}, SecretsFrom: "--build-secret"}.Over(flags)
+			flags = discover.ImageSettings{Secrets: []docker.Secret{mounted}, SecretsFrom: "--build-secret"}.Over(flags)
 		}
 	}
 	return flags, nil
@@ -191,7 +185,7 @@ func ArgumentsInDoubt(p *discover.Project, image string) (args []config.Arg, own
 
 // OwnerOfArgument is the only unnamed environment, or one that took a copy of the argument when it got its name.
 func OwnerOfArgument(environments []config.Environment, image string, arg config.Arg) string {
-	if unnamed := slices.DeleteFunc(slices.Clone(environments), discover.IsNamed); len(unnamed) == 1 {
+	if unnamed := lists.Filter(environments, discover.IsUnnamed); len(unnamed) == 1 {
 		return unnamed[0].Name
 	}
 	for _, e := range environments {
@@ -203,22 +197,20 @@ func OwnerOfArgument(environments []config.Environment, image string, arg config
 }
 
 func SpellSecrets(p *discover.Project, secrets []docker.Secret) string {
-	var words []string
-	for _, secret := range secrets {
-		if secret.Env != "" {
-			words = append(words, "id="+secret.ID+",env="+secret.Env)
-		} else {
-			words = append(words, "id="+secret.ID+",src="+p.Shown(secret.File))
+	return shellescape.QuoteCommand(lists.Map(secrets, func(mounted docker.Secret) string {
+		if mounted.Env != "" {
+			return "id=" + mounted.ID + ",env=" + mounted.Env
 		}
-	}
-	return shellescape.QuoteCommand(words)
+		return "id=" + mounted.ID + ",src=" + p.Shown(mounted.File)
+	}))
 }
 
-// SpellArgs is for showing, so it leaves out a secret's value.
+// SpellArgs is for showing, so it leaves out a secret's value. Masking alone would pass over a short one.
 func SpellArgs(args []docker.Arg) string {
-	var words []string
-	for _, arg := range withoutSecrets(args) {
-		words = append(words, arg.Name+"="+arg.Value)
-	}
-	return shellescape.QuoteCommand(words)
+	return shellescape.QuoteCommand(lists.Map(args, func(arg docker.Arg) string {
+		if secret.Is(arg.Name, arg.Value) {
+			return arg.Name + "=" + secret.Hidden
+		}
+		return arg.Name + "=" + arg.Value
+	}))
 }

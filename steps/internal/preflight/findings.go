@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -49,6 +50,12 @@ func checkOrder() []string {
 	}
 }
 
+// Check is one that can run beside the others.
+type Check struct {
+	Name string
+	Run  func(context.Context, Reporter)
+}
+
 // Finding is one result of a check. One that has passed has only a summary.
 type Finding struct {
 	Check  string  `json:"check" mask:"no"`
@@ -64,6 +71,17 @@ type Finding struct {
 type Findings struct {
 	mu   sync.Mutex
 	List []Finding
+}
+
+func (f *Findings) Sorted() []Finding {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	failedLogin := slices.ContainsFunc(f.List, func(x Finding) bool { return x.Check == CredentialsCheck && x.Stops })
+	sorted := slices.DeleteFunc(slices.Clone(f.List), func(x Finding) bool { return failedLogin && x.Check == CredentialsCheck && x.Status == Passed })
+	slices.SortStableFunc(sorted, func(a, b Finding) int {
+		return cmp.Or(slices.Index(checkOrder(), a.Check)-slices.Index(checkOrder(), b.Check), cmp.Compare(a.Root, b.Root))
+	})
+	return sorted
 }
 
 // Reporter reports for one check of one root.
@@ -91,7 +109,7 @@ func (r Reporter) Add(finding Finding) {
 
 // Count is how many findings this check has so far.
 func (r Reporter) Count() int {
-	return len(slices.DeleteFunc(r.Findings.Sorted(), func(f Finding) bool { return f.Check != r.Check || f.Root != r.Root }))
+	return len(lists.Filter(r.Findings.Sorted(), func(f Finding) bool { return f.Check == r.Check && f.Root == r.Root }))
 }
 
 func (r Reporter) Pass(summary string) {
@@ -101,40 +119,6 @@ func (r Reporter) Warn(f *runner.Failure) { r.Add(Finding{Status: Warning, Failu
 func (r Reporter) Stop(f *runner.Failure) { r.Add(Finding{Status: Problem, Failure: *f, Stops: true}) }
 func (r Reporter) Offer(v Verdict, f *runner.Failure) {
 	r.Add(Finding{Status: v, Failure: *f, Offered: true})
-}
-
-func (f *Findings) Sorted() []Finding {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	failedLogin := slices.ContainsFunc(f.List, func(x Finding) bool { return x.Check == CredentialsCheck && x.Stops })
-	list := slices.DeleteFunc(slices.Clone(f.List), func(x Finding) bool { return failedLogin && x.Check == CredentialsCheck && x.Status == Passed })
-	slices.SortStableFunc(list, func(a, b Finding) int {
-		return cmp.Or(slices.Index(checkOrder(), a.Check)-slices.Index(checkOrder(), b.Check), cmp.Compare(a.Root, b.Root))
-	})
-	return list
-}
-
-// Obstacle joins all that keeps a deploy from starting, or is nil. It is retried only if all of it may pass.
-func Obstacle(list []Finding) error {
-	var first *runner.Failure
-	for _, finding := range slices.Backward(list) {
-		if !finding.Stops {
-			continue
-		}
-		failure := finding.Failure
-		if failure.Also = first; first != nil {
-			failure.NeedsInput, failure.RetryFor = failure.NeedsInput || first.NeedsInput, min(failure.RetryFor, first.RetryFor)
-		}
-		first = &failure
-	}
-	if first == nil {
-		return nil
-	}
-	return first
-}
-
-func WarnOf(t *runner.Task, warning runner.Failure) {
-	t.Warn("%s", strings.TrimSpace(strings.TrimPrefix(warning.Where+": ", ": ")+warning.Summary+" "+warning.Fix))
 }
 
 // Unknown reports a check that could not be made. If the cause is the credentials, nothing else can be done either.
@@ -157,8 +141,25 @@ func (r Reporter) ForCheck(name string) Reporter {
 	return r
 }
 
-// Check is one that can run beside the others.
-type Check struct {
-	Name string
-	Run  func(context.Context, Reporter)
+// Obstacle joins all that keeps a deploy from starting, or is nil. It is retried only if all of it may pass.
+func Obstacle(findings []Finding) error {
+	var first *runner.Failure
+	for _, finding := range slices.Backward(findings) {
+		if !finding.Stops {
+			continue
+		}
+		failure := finding.Failure
+		if failure.Also = first; first != nil {
+			failure.NeedsInput, failure.RetryFor = failure.NeedsInput || first.NeedsInput, min(failure.RetryFor, first.RetryFor)
+		}
+		first = &failure
+	}
+	if first == nil {
+		return nil
+	}
+	return first
+}
+
+func WarnOf(t *runner.Task, warning runner.Failure) {
+	t.Warn("%s", strings.TrimSpace(strings.TrimPrefix(warning.Where+": ", ": ")+warning.Summary+" "+warning.Fix))
 }

@@ -11,6 +11,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
@@ -105,17 +106,14 @@ func (p Paths) Shown(path string) string {
 	return filepath.ToSlash(path)
 }
 
-// Resolve is the opposite of shown.
+// Resolve is the opposite of Shown.
 func (p Paths) Resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(p.Base, path)
+	return filepath.Clean(checkout.Resolve(p.Base, path))
 }
 
-func (p Paths) ShownAll(list []string) []string {
+func (p Paths) ShownAll(paths []string) []string {
 	shown := []string{}
-	for _, path := range list {
+	for _, path := range paths {
 		shown = append(shown, p.Shown(path))
 	}
 	return shown

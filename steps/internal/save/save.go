@@ -18,9 +18,14 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
@@ -138,12 +143,8 @@ func takeConfig(p *discover.Project, file *config.File, name string) {
 }
 
 func variablesToSave(s *tfroot.Session) []string {
-	names := slices.Collect(maps.Keys(s.TakenOver()))
-	for _, v := range s.Module.Variables {
-		if v.FromArg && !v.Secret {
-			names = append(names, v.Name)
-		}
-	}
+	given := lists.Filter(s.Module.Variables, func(v project.Variable) bool { return v.FromArg && !v.Secret })
+	names := slices.AppendSeq(discover.VariableNames(given), maps.Keys(s.TakenOver()))
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
@@ -155,11 +156,8 @@ func AnswersFile(s *tfroot.Session) string {
 	if s.SavedTo != "" {
 		return s.SavedTo
 	}
-	files, automatic := s.VarFiles(), filepath.Join(s.Dir, discover.AutomaticAnswers)
-	for _, file := range s.Lost {
-		files = append(files, file.Value)
-	}
-	files = slices.DeleteFunc(files, func(file string) bool { return file == automatic })
+	automatic := filepath.Join(s.Dir, discover.AutomaticAnswers)
+	files := lists.Without(append(s.VarFiles(), discover.ValuesOf(s.Lost)...), []string{automatic})
 	// An entry that serves for any workspace keeps its file out of this one's reach.
 	servesAny := s.Entry != nil && discover.WorkspaceOf(*s.Source, *s.Entry) == ""
 	if i := slices.IndexFunc(files, discover.IsAnswersFile); i >= 0 && !servesAny {
@@ -169,9 +167,7 @@ func AnswersFile(s *tfroot.Session) string {
 	if s.Workspace.Text != "default" || s.Module.Workspaces.Place.File != "" {
 		parts = append(parts, s.Workspace.Text)
 	} else if chosen := slices.Concat(files, discover.FilesAmong(s.BackendConfig)); len(chosen) > 0 {
-		parts = slices.DeleteFunc(checkout.Words(s.Dir, chosen[0]), func(word string) bool {
-			return slices.Contains([]string{"terraform", "tfvars", "json", "tfbackend", "hcl", "auto"}, word)
-		})
+		parts = lists.Without(checkout.Words(s.Dir, chosen[0]), []string{"terraform", "tfvars", "json", "tfbackend", "hcl", "auto"})
 		parts = append(parts[max(0, len(parts)-2):], "answers")
 	} else if slices.ContainsFunc(s.BackendConfig, func(arg project.VarArg) bool {
 		return project.IsPlaceSetting(arg.Name) || arg.Source == "--backend-config"
@@ -203,4 +199,97 @@ func WarnIfIgnored(ctx context.Context, t *runner.Task, run *tfroot.Run, paths [
 			t.Warn("git ignores %s. For your team to get it: git add -f %s", run.Shown(path), shellescape.Quote(run.Shown(path)))
 		}
 	}
+}
+
+// sayWhatIsNotSaved follows a save, and names what the next run must be given again.
+func sayWhatIsNotSaved(t *runner.Task, run *tfroot.Run) {
+	var variables []project.Variable
+	for _, s := range run.Sessions {
+		variables = append(variables, s.Module.Variables...)
+	}
+	var args []docker.Arg
+	for _, text := range run.Opts.BuildArgs {
+		_, pair := images.CutImageName(text)
+		name, value, _ := strings.Cut(pair, "=")
+		args = append(args, docker.Arg{Name: name, Value: value})
+	}
+	for answered := range maps.Values(run.Answers.Images()) {
+		args = append(args, answered.Args...)
+	}
+	if text := notSaved(variables, args); text != "" {
+		t.Warn("%s", text)
+	}
+	if names := namesOf(variables, func(v project.Variable) bool { return v.FromArg && v.Unvetted }); names != "" {
+		t.Log("Saved after init, unless a remote module turns out to mark them sensitive: " + names)
+	}
+}
+
+// notSaved names the secrets among what was given by flags and answers, or is "".
+func notSaved(variables []project.Variable, args []docker.Arg) string {
+	var sentences []string
+	if names := namesOf(variables, func(v project.Variable) bool { return v.FromArg && v.Secret }); names != "" {
+		first, _, _ := strings.Cut(names, ",")
+		sentences = append(sentences, fmt.Sprintf("Secret variables are not saved: %s. Give them to each later run, as TF_VAR_%s for example.", names, first))
+	}
+	if secretArgs := lists.Filter(args, func(arg docker.Arg) bool { return secret.Is(arg.Name, arg.Value) }); len(secretArgs) > 0 {
+		names := lists.Map(secretArgs, func(arg docker.Arg) string { return arg.Name })
+		sentences = append(sentences, fmt.Sprintf("Secret build arguments are not saved: %s. Give them to each later build with --build-arg.", prose.SortedOnce(names)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+// secretsLeftOut names the variables that would get their defaults unnoticed, since the values that were given for them are not saved.
+// Nor is the path of a file outside the checkout, whose top is given.
+func secretsLeftOut(known []string, variables []project.Variable, top string) (names []string) {
+	for _, v := range variables {
+		isGiven := (v.FromArg && v.Source != project.DefaultSource) || (v.SetAt.File != "" && !checkout.Within(top, v.SetAt.File))
+		if v.HasDefault() && ((isGiven && v.Secret) || (!isGiven && slices.Contains(known, v.Name))) {
+			names = append(names, v.Name)
+		}
+	}
+	return names
+}
+
+func namesOf(variables []project.Variable, counts func(project.Variable) bool) string {
+	return prose.SortedOnce(discover.VariableNames(lists.Filter(variables, counts)))
+}
+
+// CompleteSave follows the reading of the remote modules. It adds the variables that a save has left for then, but for those that are secret after all.
+func CompleteSave(t *runner.Task, s *tfroot.Session) error {
+	if len(s.Saved) == 0 {
+		return nil
+	}
+	wasToBeSaved := lists.Filter(s.Module.Variables, func(v project.Variable) bool { return slices.Contains(s.Saved, v.Name) })
+	if text := notSaved(wasToBeSaved, nil); text != "" {
+		t.Warn("%s", text)
+	}
+	if err := s.Run.Exclusively(func() error { return listSecretVariables(s) }); err != nil {
+		return err
+	}
+	path := AnswersFile(s)
+	data, err := s.Module.VarFileWith(path, nil)
+	if old, _ := os.ReadFile(path); err != nil || slices.Equal(old, data) {
+		return err
+	}
+	return atomicwriter.WriteFile(path, data, 0o644)
+}
+
+func listSecretVariables(s *tfroot.Session) error {
+	if s.Run.Sync(); s.Entry == nil {
+		return nil
+	}
+	names := secretsLeftOut(s.Entry.SecretVariables, s.Module.Variables, s.Top)
+	if slices.Equal(names, s.Entry.SecretVariables) {
+		return nil
+	}
+	file := new(*s.Run.Config)
+	file.Environments = slices.Clone(file.Environments)
+	own := file.Environment(s.Source.Name)
+	own.Roots = slices.Clone(own.Roots)
+	discover.EntryIn(own, s.Dir).SecretVariables = names
+	s.Run.Update(func(p *discover.Project) {
+		takeConfig(p, file, p.Env.Name.Text)
+		p.RootIn(s.Dir).Source, p.RootIn(s.Dir).Entry = own, discover.EntryIn(own, s.Dir)
+	})
+	return file.Save()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -53,7 +54,7 @@ func configToSave(run *tfroot.Run) (file *config.File, parts []string, name stri
 			}
 		}
 		if isNeeded && run.Env.Stored == nil {
-			before.Roots = nil // even an entry that says nothing settles a question
+			before.Roots = nil // even an entry that says nothing answers a question
 		}
 	}
 	for _, key := range run.Images.ImageKeys() {
@@ -96,12 +97,12 @@ func putEntry(file *config.File, entry config.Root) (env *config.Environment, is
 	return env, isChanged
 }
 
-func withImage(images map[string]config.Image, key string, image config.Image) map[string]config.Image {
-	if reflect.DeepEqual(images[key], image) {
-		return images
+func withImage(known map[string]config.Image, key string, image config.Image) map[string]config.Image {
+	if reflect.DeepEqual(known[key], image) {
+		return known
 	}
 	all := map[string]config.Image{}
-	maps.Copy(all, images)
+	maps.Copy(all, known)
 	all[key] = image
 	return all
 }
@@ -116,16 +117,16 @@ func updated(old config.Text, value string) config.Text {
 
 // listed keeps what is known, and adds the files that the team has too. One outside the checkout is one person's.
 func listed(run *tfroot.Run, known []config.Text, files []string) []config.Text {
-	list := slices.Clone(known)
+	texts := slices.Clone(known)
 	for _, file := range files {
-		if checkout.Within(run.Top, file) && !slices.ContainsFunc(list, func(text config.Text) bool { return text.Value == file }) {
-			list = append(list, config.Text{Value: file})
+		if checkout.Within(run.Top, file) && !slices.Contains(discover.ValuesOf(texts), file) {
+			texts = append(texts, config.Text{Value: file})
 		}
 	}
-	return list
+	return texts
 }
 
-// entryToSave also reports whether the entry says anything, if only that a question is settled.
+// entryToSave also reports whether the entry says anything, if only that a question is answered.
 func entryToSave(s *tfroot.Session, isUnnamed bool) (config.Root, bool) {
 	var old config.Root
 	if s.Entry != nil {
@@ -170,10 +171,10 @@ func entryToSave(s *tfroot.Session, isUnnamed bool) (config.Root, bool) {
 func varFilesToSave(s *tfroot.Session, old config.Root) ([]config.Text, map[string][]string) {
 	files, answers, saved := listed(s.Run, old.VarFiles, s.VarFiles()), AnswersFile(s), variablesToSave(s)
 	automatic := filepath.Join(s.Dir, discover.AutomaticAnswers)
-	if checkout.IsFile(automatic) && s.OwnsAutomatic && !slices.ContainsFunc(files, func(file config.Text) bool { return file.Value == automatic }) {
+	if checkout.IsFile(automatic) && s.OwnsAutomatic && !slices.Contains(discover.ValuesOf(files), automatic) {
 		files = slices.Insert(files, 0, config.Text{Value: automatic})
 	}
-	if i := slices.IndexFunc(files, func(file config.Text) bool { return file.Value == answers }); len(saved) > 0 && i >= 0 {
+	if i := slices.Index(discover.ValuesOf(files), answers); len(saved) > 0 && i >= 0 {
 		files = append(slices.Delete(slices.Clone(files), i, i+1), files[i])
 	} else if len(saved) > 0 {
 		files = append(files, config.Text{Value: answers})
@@ -221,9 +222,8 @@ func imageToSave(run *tfroot.Run, key string) (common, own config.Image) {
 	if stored != nil && stored.Unnamed && run.Opts.Env != "" {
 		// Without a copy, nothing would show any longer that these may be its own.
 		others := discover.Environments(run.BareRoot(run.RootDir()))
-		settings = settings.Over(images.SettingsIn(run.Project, config.Image{Args: slices.DeleteFunc(slices.Clone(common.Args), func(arg config.Arg) bool {
-			return images.OwnerOfArgument(others, key, arg) != stored.Name
-		})}))
+		args := lists.Filter(common.Args, func(arg config.Arg) bool { return images.OwnerOfArgument(others, key, arg) == stored.Name })
+		settings = settings.Over(images.SettingsIn(run.Project, config.Image{Args: args}))
 	} else if inDoubt, _ := images.ArgumentsInDoubt(run.Project, key); len(inDoubt) == 0 {
 		settings.Args = slices.DeleteFunc(settings.Args, func(arg docker.Arg) bool {
 			return slices.Contains(common.Args, config.Arg(arg)) && !slices.Contains(old.Args, config.Arg(arg))
@@ -234,7 +234,7 @@ func imageToSave(run *tfroot.Run, key string) (common, own config.Image) {
 		Line: old.Line, Dockerfile: updated(old.Dockerfile, settings.Dockerfile.Text),
 		Context: updated(old.Context, settings.Context.Text), Target: updated(old.Target, settings.Target.Text),
 		IncludeFiles: listed(run, old.IncludeFiles, settings.Includes),
-		SecretArgs:   slices.DeleteFunc(slices.Clone(old.SecretArgs), settings.HasArg),
+		SecretArgs:   lists.Filter(old.SecretArgs, func(name string) bool { return !settings.HasArg(name) }),
 	}
 	for _, arg := range settings.Args {
 		if !secret.Is(arg.Name, arg.Value) || slices.Contains(old.Args, config.Arg(arg)) {
@@ -244,8 +244,6 @@ func imageToSave(run *tfroot.Run, key string) (common, own config.Image) {
 		}
 	}
 	own.SecretArgs = slices.Sorted(slices.Values(own.SecretArgs))
-	for _, secret := range settings.Secrets {
-		own.Secrets = append(own.Secrets, config.Secret(secret))
-	}
+	own.Secrets = lists.Map(settings.Secrets, func(mounted docker.Secret) config.Secret { return config.Secret(mounted) })
 	return common, own
 }

@@ -6,30 +6,42 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/runner"
+)
+
+// The IDs of the steps. A build or push has its image's name after a colon, and
+// a step of a root other than the chosen one has that root's path after an @.
+const (
+	ReadID      = "read"
+	CheckID     = "check"
+	APIsID      = "apis"
+	BucketID    = "bucket"
+	InitID      = "init"
+	ImportID    = "import"
+	InfraID     = "infrastructure"
+	PlanID      = "plan"
+	ApplyID     = "apply"
+	RolloutID   = "rollout"
+	VerifyID    = "verify"
+	MoveStateID = "move-state"
 )
 
 // Root is a root, as far as the order goes.
 type Root struct {
 	InfraID, ApplyID string // of its steps
 	IsSplit          bool   // it has a step for its infrastructure, as every root but a unit has
-	// After lists the units that this one depends on, and upstream every root that comes before it.
+	// After lists the units that this one depends on, and Upstream every root that comes before it.
 	After, Upstream []*Root
 	noted           atomic.Pointer[Waits]
 }
 
-// Graph has the roots of a run.
-type Graph []*Root
-
-// Note replaces what the root waits for.
-func (s *Root) Note(now Waits) { s.noted.Store(&now) }
-
 // Waits is a root's part in the order. Each version is written whole, since the runner reads it between steps.
 type Waits struct {
-	Steps  []string // the pushes and gates that its full apply waits for
+	Steps  []string // the pushes and external steps that its full apply waits for
 	Pushes []Push   // those that it makes
-	// A unit may name by a string a service that another makes. follows has those that are known to, and
-	// seeks is set while a name has no maker, which a unit that is still unread may turn out to be.
+	// A unit may name by a string a service that another makes. Follows has those that are known to, and
+	// Seeks is set while a name has no maker, which a unit that is still unread may turn out to be.
 	Follows         []*Root
 	Seeks, IsUnread bool
 	Stores          bool // it may create a repository
@@ -45,53 +57,55 @@ type Push struct {
 // Ended reports whether a step has ended well.
 type Ended = func(id string) bool
 
-func all(ids []string, hasEnded Ended) bool {
-	return !slices.ContainsFunc(ids, func(id string) bool { return !hasEnded(id) })
-}
+// Note replaces what the root waits for.
+func (r *Root) Note(now Waits) { r.noted.Store(&now) }
 
-func (s *Root) Waits() Waits {
-	if known := s.noted.Load(); known != nil {
+func (r *Root) Waits() Waits {
+	if known := r.noted.Load(); known != nil {
 		return *known
 	}
 	return Waits{}
 }
 
+func (r *Root) ComesAfter(other *Root) bool {
+	return r == other || slices.ContainsFunc(slices.Concat(r.After, r.Waits().Follows), func(earlier *Root) bool { return earlier.ComesAfter(other) })
+}
+
 // WaitsFor reports whether the root's full apply waits for one of the chosen steps.
-func (s *Root) WaitsFor(chosen func(id string) bool) bool {
-	return slices.ContainsFunc(s.Waits().Steps, chosen) ||
-		slices.ContainsFunc(s.Waits().Follows, func(maker *Root) bool { return maker.WaitsFor(chosen) || maker.isBehind(chosen) })
+func (r *Root) WaitsFor(chosen func(id string) bool) bool {
+	return slices.ContainsFunc(r.Waits().Steps, chosen) ||
+		slices.ContainsFunc(r.Waits().Follows, func(maker *Root) bool { return maker.WaitsFor(chosen) || maker.isBehind(chosen) })
 }
 
 // isBehind reports whether a root that comes before this one waits for one of the chosen steps.
-func (s *Root) isBehind(chosen func(id string) bool) bool {
-	return slices.ContainsFunc(s.Upstream, func(earlier *Root) bool { return earlier.WaitsFor(chosen) })
+func (r *Root) isBehind(chosen func(id string) bool) bool {
+	return slices.ContainsFunc(r.Upstream, func(earlier *Root) bool { return earlier.WaitsFor(chosen) })
 }
 
 // hasGoneAsFarAs reports whether all of the root that does not wait for the chosen steps is applied.
-func (s *Root) hasGoneAsFarAs(chosen func(id string) bool, hasEnded Ended) bool {
-	if s.WaitsFor(chosen) {
-		return !s.IsSplit || hasEnded(s.InfraID)
+func (r *Root) hasGoneAsFarAs(chosen func(id string) bool, hasEnded Ended) bool {
+	if r.WaitsFor(chosen) {
+		return !r.IsSplit || hasEnded(r.InfraID)
 	}
-	return hasEnded(s.ApplyID)
+	return hasEnded(r.ApplyID)
 }
 
 func AnyStep(string) bool { return true }
 
+// Graph has the roots of a run.
+type Graph []*Root
+
 // MayApply is the condition of a full apply.
 func (g Graph) MayApply(id string, hasEnded Ended) bool {
-	s := g[slices.IndexFunc(g, func(r *Root) bool { return r.ApplyID == id })]
-	own := s.Waits()
+	r := g[slices.IndexFunc(g, func(r *Root) bool { return r.ApplyID == id })]
+	own := r.Waits()
 	mayBeMaker := func(other *Root) bool {
 		// One that cannot be read before this unit is applied is not waited for.
-		return other.Waits().IsUnread && !hasEnded(other.InfraID) && !other.ComesAfter(s) && !other.isBehind(AnyStep) &&
+		return other.Waits().IsUnread && !hasEnded(other.InfraID) && !other.ComesAfter(r) && !other.isBehind(AnyStep) &&
 			!slices.ContainsFunc(other.Upstream, func(earlier *Root) bool { return earlier.Waits().Seeks })
 	}
 	return all(own.Steps, hasEnded) && (!own.Seeks || !slices.ContainsFunc(g, mayBeMaker)) &&
 		!slices.ContainsFunc(own.Follows, func(maker *Root) bool { return !hasEnded(maker.ApplyID) })
-}
-
-func (s *Root) ComesAfter(other *Root) bool {
-	return s == other || slices.ContainsFunc(slices.Concat(s.After, s.Waits().Follows), func(earlier *Root) bool { return earlier.ComesAfter(other) })
 }
 
 // MayPush holds once the image's repository is there or, where that is not known, every one that can be.
@@ -103,23 +117,28 @@ func (g Graph) MayPush(p Push) func(Ended) bool {
 		case p.Store != nil:
 			return p.Store.hasGoneAsFarAs(AnyStep, hasEnded)
 		}
-		return !slices.ContainsFunc(g, func(s *Root) bool {
-			return s.Waits().Stores && !s.isBehind(AnyStep) && !s.hasGoneAsFarAs(AnyStep, hasEnded)
+		return !slices.ContainsFunc(g, func(r *Root) bool {
+			return r.Waits().Stores && !r.isBehind(AnyStep) && !r.hasGoneAsFarAs(AnyStep, hasEnded)
 		})
 	}
 }
 
-// MayPass holds once everything is applied and pushed that waits neither for a gate nor for a later one. It takes the IDs of these.
+// MayPass holds once everything is applied and pushed that waits neither for an external step nor for a later one.
+// It takes the IDs of these.
 func (g Graph) MayPass(later []string) func(Ended) bool {
 	isLater := func(id string) bool { return slices.Contains(later, id) }
 	return func(hasEnded Ended) bool {
 		isDue := func(p Push) bool {
 			return !hasEnded(p.ID) && (p.Store == nil || (!p.Store.isBehind(isLater) && (!p.IsHeld || !p.Store.WaitsFor(isLater))))
 		}
-		return !slices.ContainsFunc(g, func(s *Root) bool {
-			return !s.isBehind(isLater) && (!s.hasGoneAsFarAs(isLater, hasEnded) || slices.ContainsFunc(s.Waits().Pushes, isDue))
+		return !slices.ContainsFunc(g, func(r *Root) bool {
+			return !r.isBehind(isLater) && (!r.hasGoneAsFarAs(isLater, hasEnded) || slices.ContainsFunc(r.Waits().Pushes, isDue))
 		})
 	}
+}
+
+func all(ids []string, hasEnded Ended) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool { return !hasEnded(id) })
 }
 
 // InOrder puts steps into an order in which they could run once the first has ended. It fails if some never could.
@@ -139,10 +158,7 @@ func InOrder(first string, pending []runner.Step) (ordered []runner.Step, err er
 			return all(step.Needs, hasEnded) && (step.When == nil || step.When(hasEnded))
 		})
 		if i < 0 {
-			var titles []string
-			for _, step := range pending {
-				titles = append(titles, step.Title)
-			}
+			titles := lists.Map(pending, func(step runner.Step) string { return step.Title })
 			return append(ordered, pending...), &runner.Failure{
 				ID: "steps-in-a-circle", Summary: "These steps wait for each other, so none of them could start.", Detail: strings.Join(titles, "\n"), NeedsInput: true,
 				Fix: "An image's repository must wait neither for that image nor for a step that needs it. If a hook of its unit runs ecspresso,\n" +
@@ -154,20 +170,3 @@ func InOrder(first string, pending []runner.Step) (ordered []runner.Step, err er
 	}
 	return ordered, nil
 }
-
-// The IDs of the steps. A build or push has its image's name after a colon, and
-// a step of a root other than the chosen one has that root's path after an @.
-const (
-	ReadID      = "read"
-	CheckID     = "check"
-	APIsID      = "apis"
-	BucketID    = "bucket"
-	InitID      = "init"
-	ImportID    = "import"
-	InfraID     = "infrastructure"
-	PlanID      = "plan"
-	ApplyID     = "apply"
-	RolloutID   = "rollout"
-	VerifyID    = "verify"
-	MoveStateID = "move-state"
-)

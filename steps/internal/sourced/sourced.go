@@ -4,9 +4,10 @@ package sourced
 // Value is a value and where it came from. It is zero when nothing was chosen.
 type Value struct{ Text, Source string }
 
-func By(source, value string) Value {
-	if value == "" {
+// By is zero for an empty text.
+func By(source, text string) Value {
+	if text == "" {
 		return Value{}
 	}
-	return Value{value, source}
+	return Value{text, source}
 }

@@ -55,14 +55,14 @@ func (a *account) checkAccount(r preflight.Reporter) bool {
 }
 
 // check tells a name that a stranger owns from the team's bucket, which this account may not use. Both deny a look.
-func (store s3Store) check(ctx context.Context, o cloud.Observed, r preflight.Reporter, err error) {
+func (b s3Store) check(ctx context.Context, o cloud.Observed, r preflight.Reporter, err error) {
 	if cloud.ReportBucket(r, o, err) {
-		store.checkSafeguards(ctx, o, r)
+		b.checkSafeguards(ctx, o, r)
 		return
 	}
 	failure, name := r.Explain("Looking for the state bucket", err), o.Backend.BucketURL()
-	rename := "Choose another name in the backend, such as " + o.Backend.Bucket + "-" + cmp.Or(store.account.ID, "2") + "."
-	grant := "Ask an administrator to allow " + cmp.Or(store.account.ARN, "you") + " s3:ListBucket on the bucket, and s3:GetObject, s3:PutObject and s3:DeleteObject in it."
+	rename := "Choose another name in the backend, such as " + o.Backend.Bucket + "-" + cmp.Or(b.account.ID, "2") + "."
+	grant := "Ask an administrator to allow " + cmp.Or(b.account.ARN, "you") + " s3:ListBucket on the bucket, and s3:GetObject, s3:PutObject and s3:DeleteObject in it."
 	wrongRegion, elsewhere := errors.AsType[*aws.WrongRegionError](err)
 	if (!elsewhere && !aws.IsDenied(err)) || diagnose.IsAboutCredentials(failure.ID) {
 		cloud.ReportUnknownBucket(r, failure)
@@ -70,7 +70,7 @@ func (store s3Store) check(ctx context.Context, o cloud.Observed, r preflight.Re
 	}
 
 	failure = &runner.Failure{ID: "s3-name-taken", Where: o.Where(o.Backend.Place), Detail: err.Error(), NeedsInput: true}
-	switch own, listErr := store.account.OwnsBucket(ctx, o.Backend.Bucket); {
+	switch own, listErr := b.account.OwnsBucket(ctx, o.Backend.Bucket); {
 	case elsewhere:
 		failure.ID, failure.Summary = "s3-wrong-region", name+" is in "+wrongRegion.Region+", and the backend looks for it in "+backendRegion(o.Root).Text+"."
 		if failure.Fix = `Set region = "` + wrongRegion.Region + `" in the backend.`; !own {
@@ -79,7 +79,7 @@ func (store s3Store) check(ctx context.Context, o cloud.Observed, r preflight.Re
 	case own || o.ServesWithoutState(ctx):
 		failure.ID, failure.Summary, failure.Fix = "aws-access-denied", "This identity may not use the state in "+name+".", grant
 	case listErr == nil:
-		failure.Summary = "The name " + name + " is taken: the bucket is not in account " + store.account.ID + ", and someone else owns it."
+		failure.Summary = "The name " + name + " is taken: the bucket is not in account " + b.account.ID + ", and someone else owns it."
 		failure.Fix = rename + "\nIf it is your team's, in another account: " + grant
 	default:
 		failure.Summary = "This identity may not use " + name + ". It is your team's bucket, or someone else owns that name."
@@ -89,31 +89,27 @@ func (store s3Store) check(ctx context.Context, o cloud.Observed, r preflight.Re
 }
 
 // checkSafeguards looks at the lock table, and at the versioning of a bucket that tfhatch leaves as it is.
-func (store s3Store) checkSafeguards(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
-
+func (b s3Store) checkSafeguards(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
 	if o.Bucket.TableMissing {
-		r.Pass("the lock table " + store.LockTable + " will be created")
+		r.Pass("the lock table " + b.LockTable + " will be created")
 	}
 	if o.Bucket.Missing || o.IsProtecting {
 		return
 	}
-	if versioned, err := store.account.IsVersioned(ctx, store.Bucket); !versioned && err == nil {
+	if versioned, err := b.account.IsVersioned(ctx, b.Bucket); !versioned && err == nil {
 		r.Warn(&runner.Failure{
 			ID: "s3-not-versioned", Summary: o.Backend.BucketURL() + " is not versioned, so a state that is overwritten is lost.",
-			Fix: "Turn versioning on with: " + prose.Command("aws", "s3api", "put-bucket-versioning", "--bucket", store.Bucket, "--versioning-configuration", "Status=Enabled"),
+			Fix: "Turn versioning on with: " + prose.Command("aws", "s3api", "put-bucket-versioning", "--bucket", b.Bucket, "--versioning-configuration", "Status=Enabled"),
 		})
 	}
 }
 
-func (*provider) Warnings(root cloud.Root) (list []runner.Failure) {
-	if root.Backend.Type != "s3" || root.Backend.Bucket == "" || root.Backend.Prefix == "" {
+func (*provider) Warnings(root cloud.Root) []runner.Failure {
+	if b := root.Backend; b.Type != "s3" || b.Bucket == "" || b.Prefix == "" || b.LockFile || b.LockTable != "" {
 		return nil
 	}
-	if !root.Backend.LockFile && root.Backend.LockTable == "" {
-		list = append(list, runner.Failure{
-			ID: "no-state-locking", Where: root.Where(root.Backend.Place), Summary: "The s3 backend takes no lock, so two runs at once can overwrite each other's state.",
-			Fix: "Add use_lockfile = true (from Terraform or OpenTofu 1.10), or name a dynamodb_table.",
-		})
-	}
-	return list
+	return []runner.Failure{{
+		ID: "no-state-locking", Where: root.Where(root.Backend.Place), Summary: "The s3 backend takes no lock, so two runs at once can overwrite each other's state.",
+		Fix: "Add use_lockfile = true (from Terraform or OpenTofu 1.10), or name a dynamodb_table.",
+	}}
 }

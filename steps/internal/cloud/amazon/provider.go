@@ -7,11 +7,14 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/aws"
 	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
@@ -115,37 +118,35 @@ type login struct {
 	account *aws.Account
 }
 
-func (p *provider) shared(ctx context.Context, t *runner.Task, config aws.Config) (*aws.Account, error) {
-	if len(config.Login.ConfigFiles)+len(config.Login.KeyFiles) == 0 && config.Login.WebIdentity.TokenFile+config.Login.CABundle == "" {
-		config.Dir = "" // it has no paths
+func (p *provider) shared(ctx context.Context, t *runner.Task, settings aws.Config) (*aws.Account, error) {
+	if len(settings.Login.ConfigFiles)+len(settings.Login.KeyFiles) == 0 && settings.Login.WebIdentity.TokenFile+settings.Login.CABundle == "" {
+		settings.Dir = "" // it has no paths
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if i := slices.IndexFunc(p.known, func(known login) bool { return reflect.DeepEqual(known.config, config) }); i >= 0 {
+	if i := slices.IndexFunc(p.known, func(known login) bool { return reflect.DeepEqual(known.config, settings) }); i >= 0 {
 		return p.known[i].account, nil
 	}
-	hiding := config
+	hiding := settings
 	hiding.Hide = t.Hide
 	account, err := aws.SignIn(ctx, hiding)
 	if err == nil {
-		p.known = append(p.known, login{config, account})
+		p.known = append(p.known, login{settings, account})
 	} else if sso, ok := errors.AsType[*aws.SSOError](err); ok {
 		p.expired = sso.Profile
 	}
 	return account, err
 }
 
-func (p *provider) signInAs(ctx context.Context, t *runner.Task, root cloud.Root, login project.AWSLogin, region string) (*aws.Account, error) {
-	config := aws.Config{Dir: root.Dir, Login: aws.Login{
-		Region: region, Profile: login.Profile, AccessKey: login.AccessKey, SecretKey: login.SecretKey, Token: login.Token,
-		ConfigFiles: login.ConfigFiles, KeyFiles: login.KeyFiles, WebIdentity: aws.WebIdentity(login.WebIdentity), Endpoints: login.Endpoints,
-		PathStyle: login.PathStyle, SkipAccount: login.SkipAccount, NoMetadata: login.NoMetadata, CABundle: login.CABundle,
+func (p *provider) signInAs(ctx context.Context, t *runner.Task, root cloud.Root, block project.AWSLogin, region string) (*aws.Account, error) {
+	settings := aws.Config{Dir: root.Dir, Login: aws.Login{
+		Region: region, Profile: block.Profile, AccessKey: block.AccessKey, SecretKey: block.SecretKey, Token: block.Token,
+		ConfigFiles: block.ConfigFiles, KeyFiles: block.KeyFiles, WebIdentity: aws.WebIdentity(block.WebIdentity), Endpoints: block.Endpoints,
+		PathStyle: block.PathStyle, SkipAccount: block.SkipAccount, NoMetadata: block.NoMetadata, CABundle: block.CABundle,
 	}}
-	for _, role := range login.Roles {
-		config.Login.Roles = append(config.Login.Roles, aws.Role(role))
-	}
-	config.Outer = aws.Role(root.Unit().Role)
-	account, err := p.shared(ctx, t, config)
+	settings.Login.Roles = lists.Map(block.Roles, func(role project.AWSRole) aws.Role { return aws.Role(role) })
+	settings.Outer = aws.Role(root.Unit().Role)
+	account, err := p.shared(ctx, t, settings)
 	if err != nil {
 		return nil, explainLogin(err)
 	}
@@ -176,3 +177,93 @@ func explainLogin(err error) error {
 }
 
 func ssoLogin(profile string) []string { return []string{"aws", "sso", "login", "--profile", profile} }
+
+// cli is one identity, as the aws program is told of it.
+type cli struct {
+	env             []string // NAME=VALUE, ready for a shell
+	profile, region string
+	s3Endpoint      string
+	inWords         string // what no option can express
+}
+
+func (*provider) CLI(root cloud.Root, asBackend bool) cloud.CLI {
+	who := cliFor(root.Provider.AWS, root.Unit().Role.ARN, root.Provider.Region, os.Getenv)
+	if asBackend {
+		return cliFor(root.Backend.AWS, root.Unit().Role.ARN, who.region, os.Getenv)
+	}
+	return who
+}
+
+// keyVariables beat AWS_PROFILE, though not a profile that a block or --profile names.
+func keyVariables() []string {
+	return []string{"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN", "AWS_WEB_IDENTITY_TOKEN_FILE"}
+}
+
+// cliFor takes a provider block or a backend, and the role that Terragrunt assumes before either.
+func cliFor(block project.AWSLogin, outerRole, region string, getenv func(string) string) cli {
+	who := cli{profile: block.Profile, region: cmp.Or(block.Region, region), s3Endpoint: block.Endpoints["s3"]}
+	if who.profile == "" && getenv("AWS_ACCESS_KEY_ID")+getenv("AWS_WEB_IDENTITY_TOKEN_FILE") == "" {
+		who.profile = getenv("AWS_PROFILE")
+	}
+	role := block.WebIdentity.ARN
+	if len(block.Roles) > 0 {
+		role = block.Roles[len(block.Roles)-1].ARN
+	} else if block.Profile+block.AccessKey == "" {
+		role = cmp.Or(role, outerRole)
+	}
+	switch {
+	case role != "":
+		who.profile, who.inWords = "", "Assume the role "+role+" first: tfhatch acted as that role, and the command alone does not."
+	case block.AccessKey != "":
+		who.profile, who.inWords = "", "Export the access key that the Terraform files name first: tfhatch acted with that key, and the command alone does not."
+	default:
+		if n := len(block.ConfigFiles); n > 0 {
+			who.env = append(who.env, prose.Assignment("AWS_CONFIG_FILE", block.ConfigFiles[n-1]))
+		}
+		if n := len(block.KeyFiles); n > 0 {
+			who.env = append(who.env, prose.Assignment("AWS_SHARED_CREDENTIALS_FILE", block.KeyFiles[n-1]))
+		}
+	}
+	return who
+}
+
+// sdkEnv is the login for a program that has no --profile. It blanks the keys that would win over AWS_PROFILE.
+func (who cli) sdkEnv(getenv func(string) string) []string {
+	env := slices.Clone(who.env)
+	if who.profile != "" {
+		for _, name := range keyVariables() {
+			if getenv(name) != "" {
+				env = append(env, prose.Assignment(name, ""))
+			}
+		}
+		env = append(env, prose.Assignment("AWS_PROFILE", who.profile))
+	}
+	if who.region != "" && who.region != getenv("AWS_REGION") {
+		env = append(env, prose.Assignment("AWS_REGION", who.region))
+	}
+	return env
+}
+
+var (
+	// These sign the user in, or are an administrator's to run.
+	actsAsUser = regexp.MustCompile(`^aws (configure|sso|organizations|sts assume-role) `)
+	profileArg = regexp.MustCompile(` --profile (?:'[^']*'|[^\s'])+`)
+)
+
+func (cli) Pattern() string { return `aws [a-z0-9-]+ [a-z]` }
+
+func (who cli) ForSDK() cloud.Completed {
+	return cloud.Completed{Env: who.sdkEnv(os.Getenv), Note: who.inWords}
+}
+
+func (who cli) Complete(command, _ string) cloud.Completed {
+	if actsAsUser.MatchString(command + " ") {
+		return cloud.Completed{Command: command}
+	}
+	// The catalogue knows only the provider's profile.
+	command = cloud.WithOption(profileArg.ReplaceAllString(command, ""), "--region", who.region)
+	if strings.HasPrefix(command, "aws s3") {
+		command = cloud.WithOption(command, "--endpoint-url", who.s3Endpoint)
+	}
+	return cloud.Completed{Env: who.env, Command: cloud.WithOption(command, "--profile", who.profile), Note: who.inWords}
+}

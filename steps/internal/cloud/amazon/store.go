@@ -19,6 +19,16 @@ type s3Store struct {
 	aws.Store
 }
 
+func (a *account) StateStore(backend project.Backend) cloud.StateStore {
+	if backend.Type != "s3" {
+		return nil
+	}
+	return s3Store{cmp.Or(a.backend, a.provider), aws.Store{
+		Bucket: backend.Bucket, Key: backend.Prefix, WorkspacePrefix: backend.WorkspacePrefix,
+		KMSKey: backend.KMSKey, LockTable: backend.LockTable, LockFile: backend.LockFile,
+	}}
+}
+
 func (b s3Store) Exists(ctx context.Context) (bool, error) {
 	return b.account.BucketExists(ctx, b.Store)
 }
@@ -54,16 +64,6 @@ func (b s3Store) Lock(ctx context.Context, workspace string) (terraform.Lock, bo
 
 func (b s3Store) Unlock(ctx context.Context, workspace, id string) error {
 	return b.account.DeleteLock(ctx, b.Store, workspace, id)
-}
-
-func (a *account) StateStore(backend project.Backend) cloud.StateStore {
-	if backend.Type != "s3" {
-		return nil
-	}
-	return s3Store{cmp.Or(a.backend, a.provider), aws.Store{
-		Bucket: backend.Bucket, Key: backend.Prefix, WorkspacePrefix: backend.WorkspacePrefix,
-		KMSKey: backend.KMSKey, LockTable: backend.LockTable, LockFile: backend.LockFile,
-	}}
 }
 
 func (b s3Store) Objects(ctx context.Context, most int) ([]string, bool, error) {

@@ -1,45 +1,50 @@
 package google
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/sourcegraph/conc"
 
 	"github.com/tfhatch/tfhatch/internal/gcp"
 	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 )
 
-func (g *account) CheckAccess(ctx context.Context, r preflight.Reporter, look func() (cloud.Observed, error)) {
+func (a *account) CheckAccess(ctx context.Context, r preflight.Reporter, look func() (cloud.Observed, error)) {
 	var group conc.WaitGroup
 	var number string
 	var projectErr error
-	id := g.root.Provider.Project
+	id := a.root.Provider.Project
 	if id != "" {
-		group.Go(func() { number, projectErr = g.provider.ProjectNumber(ctx, id) })
+		group.Go(func() { number, projectErr = a.provider.ProjectNumber(ctx, id) })
 	}
 	o, bucketErr := look()
 	group.Wait()
-	if g.projectNumber = number; id != "" {
-		g.checkProject(o, r.ForCheck(preflight.ProjectCheck), projectErr)
+	if a.projectNumber = number; id != "" {
+		a.checkProject(o, r.ForCheck(preflight.ProjectCheck), projectErr)
 	}
-	g.checkStateBucket(ctx, o, r.ForCheck(preflight.BucketsCheck), bucketErr)
+	a.checkStateBucket(ctx, o, r.ForCheck(preflight.BucketsCheck), bucketErr)
 }
 
-func (g *account) Checks(o cloud.Observed) (checks []preflight.Check) {
+func (a *account) Checks(o cloud.Observed) (checks []preflight.Check) {
 	if o.Provider.Project == "" {
 		return nil
 	}
 	for name, check := range map[string]func(context.Context, cloud.Observed, preflight.Reporter){
-		preflight.CredentialsCheck: g.checkQuotaProject, preflight.BillingCheck: g.checkBilling, preflight.BucketsCheck: g.checkBucketNames,
-		preflight.APIsCheck: g.checkAPIs, preflight.PermissionsCheck: g.checkPermissions,
+		preflight.CredentialsCheck: a.checkQuotaProject, preflight.BillingCheck: a.checkBilling, preflight.BucketsCheck: a.checkBucketNames,
+		preflight.APIsCheck: a.checkAPIs, preflight.PermissionsCheck: a.checkPermissions,
 	} {
 		checks = append(checks, preflight.Check{Name: name, Run: func(ctx context.Context, r preflight.Reporter) { check(ctx, o, r) }})
 	}
@@ -47,28 +52,28 @@ func (g *account) Checks(o cloud.Observed) (checks []preflight.Check) {
 }
 
 // isYetToBeMade holds for a project that this run will create, of which nothing can be asked.
-func (g *account) isYetToBeMade(o cloud.Observed) bool {
-	return g.projectNumber == "" && slices.ContainsFunc(o.All, (*project.Root).CreatesProject)
+func (a *account) isYetToBeMade(o cloud.Observed) bool {
+	return a.projectNumber == "" && slices.ContainsFunc(o.All, (*project.Root).CreatesProject)
 }
 
 // checkProject stops only when the project is needed for the bucket: an account
 // may deploy without the right to read the project itself.
-func (g *account) checkProject(o cloud.Observed, r preflight.Reporter, err error) {
+func (a *account) checkProject(o cloud.Observed, r preflight.Reporter, err error) {
 	wrong := &runner.Failure{
 		ID: "gcp-project-wrong", Where: o.Where(o.Provider.Place),
 		Summary: fmt.Sprintf("The project %s does not exist, or this account may not use it.", o.Provider.Project),
 		Fix: "Check that this is the project's ID and not its name, or create it at https://console.cloud.google.com/projectcreate\n" +
-			"If it is your team's, ask an administrator to run:\n" + projectGrant(o.Provider.Project, g.member, "roles/viewer"),
+			"If it is your team's, ask an administrator to run:\n" + projectGrant(o.Provider.Project, a.member, "roles/viewer"),
 	}
 	switch {
 	case err == nil:
-		r.Pass(o.Provider.Project + ", number " + g.projectNumber)
+		r.Pass(o.Provider.Project + ", number " + a.projectNumber)
 	case !errors.Is(err, gcp.ErrNoProject):
 		r.Unknown("The project "+o.Provider.Project, err)
 	case o.Bucket.Missing && o.Bucket.Project.Text == o.Provider.Project:
 		wrong.Detail, wrong.NeedsInput = err.Error(), true
 		r.Stop(wrong)
-	case g.isYetToBeMade(o):
+	case a.isYetToBeMade(o):
 		r.Pass(o.Provider.Project + ", which Terraform will create")
 	default:
 		wrong.Detail = err.Error()
@@ -76,12 +81,12 @@ func (g *account) checkProject(o cloud.Observed, r preflight.Reporter, err error
 	}
 }
 
-func (g *account) checkBilling(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
-	if g.isYetToBeMade(o) {
+func (a *account) checkBilling(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+	if a.isYetToBeMade(o) {
 		return
 	}
 	linksItself := o.Module.CreatesProject() || slices.ContainsFunc(o.Module.Resources(), func(x project.Resource) bool { return x.Type == "google_billing_project_info" })
-	switch enabled, err := g.provider.BillingEnabled(ctx, o.Provider.Project); {
+	switch enabled, err := a.provider.BillingEnabled(ctx, o.Provider.Project); {
 	case err != nil:
 		r.Unknown("Billing", err)
 	case enabled:
@@ -96,8 +101,8 @@ func (g *account) checkBilling(ctx context.Context, o cloud.Observed, r prefligh
 }
 
 // checkStateBucket tells a name that a stranger owns from the team's bucket, to which a role is missing. Both deny a look.
-func (g *account) checkStateBucket(ctx context.Context, o cloud.Observed, r preflight.Reporter, err error) {
-	if g.backend == nil || cloud.ReportBucket(r, o, err) {
+func (a *account) checkStateBucket(ctx context.Context, o cloud.Observed, r preflight.Reporter, err error) {
+	if a.backend == nil || cloud.ReportBucket(r, o, err) {
 		return
 	}
 	name, failure := o.Backend.BucketURL(), r.Explain("Looking for the state bucket", err)
@@ -106,10 +111,10 @@ func (g *account) checkStateBucket(ctx context.Context, o cloud.Observed, r pref
 		return
 	}
 
-	grant := bucketGrant(o.Backend.Bucket, g.backendMember, "roles/storage.objectAdmin")
+	grant := bucketGrant(o.Backend.Bucket, a.backendMember, "roles/storage.objectAdmin")
 	rename := "Choose another name in the backend, such as " + o.Provider.Project + "-tfstate-2."
 	failure.Where, failure.Cause = o.Where(o.Backend.Place), ""
-	switch own, listErr := g.provider.ProjectHasBucket(ctx, o.Bucket.Project.Text, o.Backend.Bucket); {
+	switch own, listErr := a.provider.ProjectHasBucket(ctx, o.Bucket.Project.Text, o.Backend.Bucket); {
 	case own || o.ServesWithoutState(ctx):
 		failure.Summary, failure.Fix = "This account may not use the state in "+name+".", "Ask an administrator to run:\n"+grant
 	case listErr == nil:
@@ -123,7 +128,7 @@ func (g *account) checkStateBucket(ctx context.Context, o cloud.Observed, r pref
 }
 
 // checkBucketNames looks at the buckets that Terraform is to create, whose names the whole world shares.
-func (g *account) checkBucketNames(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+func (a *account) checkBucketNames(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
 	if o.StateErr != nil || o.IsLive {
 		return
 	}
@@ -134,10 +139,10 @@ func (g *account) checkBucketNames(ctx context.Context, o cloud.Observed, r pref
 			continue
 		}
 		resource := all[declared]
-		if _, err := g.provider.BucketExists(ctx, bucket.Name, ""); !gcp.IsDenied(err) || resource.OtherIdentity || resource.Project == "" {
+		if _, err := a.provider.BucketExists(ctx, bucket.Name, ""); !gcp.IsDenied(err) || resource.OtherIdentity || resource.Project == "" {
 			continue
 		}
-		if own, err := g.provider.ProjectHasBucket(ctx, resource.Project, bucket.Name); !own && err == nil {
+		if own, err := a.provider.ProjectHasBucket(ctx, resource.Project, bucket.Name); !own && err == nil {
 			r.Stop(&runner.Failure{
 				ID: "gcs-name-taken", Where: o.Where(bucket.Place), Summary: "Someone else owns the bucket name " + bucket.Name + ".",
 				Fix: "Choose another, such as " + o.Provider.Project + "-" + bucket.Name + ".",
@@ -148,23 +153,89 @@ func (g *account) checkBucketNames(ctx context.Context, o cloud.Observed, r pref
 
 // checkQuotaProject looks at the project that requests are counted against: the provider's
 // billing_project, and for the backend the one in the file of default credentials.
-func (g *account) checkQuotaProject(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+func (a *account) checkQuotaProject(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
 	const use = "serviceusage.services.use"
-	check := func(account *gcp.Account, quotaProject, otherwise string) {
+	check := func(who *gcp.Account, quotaProject, otherwise string) {
 		if quotaProject == "" {
 			return
 		}
-		missing, err := account.MissingOnProject(ctx, quotaProject, []string{use})
+		missing, err := who.MissingOnProject(ctx, quotaProject, []string{use})
 		if len(missing) == 0 && !gcp.IsQuotaProjectDenied(err) && !gcp.IsDenied(err) {
 			return
 		}
 		r.Add(preflight.Finding{Status: preflight.Problem, Stops: gcp.IsQuotaProjectDenied(err), Failure: runner.Failure{
 			ID: "gcp-quota-project", Summary: "Requests are counted against the project " + quotaProject + ", which this account may not use for that.",
-			Fix: otherwise + "\nOr ask an administrator to run:\n" + projectGrant(quotaProject, account.Member(ctx), "roles/serviceusage.serviceUsageConsumer"),
+			Fix: otherwise + "\nOr ask an administrator to run:\n" + projectGrant(quotaProject, who.Member(ctx), "roles/serviceusage.serviceUsageConsumer"),
 		}})
 	}
-	check(g.provider, o.Provider.QuotaProject, "Change the provider's billing_project.")
-	if g.backend != nil && g.backend.IsUser() {
-		check(g.backend, g.backend.FileQuotaProject(), "Choose another with: gcloud auth application-default set-quota-project "+shellescape.Quote(o.Provider.Project))
+	check(a.provider, o.Provider.QuotaProject, "Change the provider's billing_project.")
+	if a.backend != nil && a.backend.IsUser() {
+		check(a.backend, a.backend.FileQuotaProject(), "Choose another with: gcloud auth application-default set-quota-project "+shellescape.Quote(o.Provider.Project))
 	}
+}
+
+// Terraform cannot enable these two itself, since enabling takes them.
+const serviceUsageAPI, resourceManagerAPI = "serviceusage.googleapis.com", "cloudresourcemanager.googleapis.com"
+
+// apisLeftToUser returns, by project, the APIs that the root needs and that no root of the run enables.
+// A project that grew while its APIs were on by hand forgets some.
+func apisLeftToUser(o cloud.Observed) map[string][]string {
+	var enabled []project.API
+	for _, other := range o.Earlier {
+		apis, _ := other.EnabledAPIs() // enabling one twice does no harm
+		enabled = append(enabled, apis...)
+	}
+	needed := map[string][]string{}
+	add := func(id, api string) {
+		byTerraform := api != serviceUsageAPI && api != resourceManagerAPI &&
+			slices.ContainsFunc(enabled, func(e project.API) bool { return e.Name == api && cmp.Or(e.Project, id) == id })
+		if id != "" && api != "" && !byTerraform && !slices.Contains(needed[id], api) {
+			needed[id] = append(needed[id], api)
+		}
+	}
+	for _, resource := range o.Module.Resources() {
+		// What is only read in another project is that project's business.
+		if resource.Project == o.Provider.Project || !resource.Data {
+			add(resource.Project, resources.NeedsOf(resource.Type, resource.Data).API)
+		}
+	}
+	return needed
+}
+
+func (a *account) checkAPIs(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+	if a.isYetToBeMade(o) {
+		return
+	}
+	before, needed := r.Count(), apisLeftToUser(o)
+	for _, id := range slices.Sorted(maps.Keys(needed)) {
+		disabled, err := a.provider.DisabledAPIs(ctx, id, needed[id])
+		if _, api := gcp.DisabledIn(err); api == serviceUsageAPI && o.Module.DeclaresType(func(kind string) bool { return kind == "google_project_service" }) {
+			r.Stop(r.Explain("The check", err)) // Terraform would ask it too
+		} else if err != nil {
+			r.Unknown("The APIs of "+id, err)
+		} else if slices.Sort(disabled); len(disabled) > 0 {
+			a.disabled = append(a.disabled, cloud.APIs{Project: id, Names: disabled})
+			verdict := preflight.Problem
+			if slices.Equal(disabled, []string{resourceManagerAPI}) {
+				verdict = preflight.Warning // Google asks for it in the caller's project, which for a person is another
+			}
+			r.Offer(verdict, apisOff(cloud.APIs{Project: id, Names: disabled}))
+		}
+	}
+	if r.Count() == before {
+		r.Pass("each that is needed is on, or Terraform enables it")
+	}
+}
+
+func apisOff(off cloud.APIs) *runner.Failure {
+	return &runner.Failure{
+		ID: "gcp-api-not-enabled", Summary: "Needed in " + off.Project + ", and nothing enables them: " + strings.Join(off.Names, ", ") + ".",
+		Fix: "Let tfhatch enable them, or run:\n" + prose.Command(slices.Concat([]string{"gcloud", "services", "enable"}, off.Names, []string{"--project", off.Project})...),
+	}
+}
+
+func (a *account) DisabledAPIs() []cloud.APIs { return a.disabled }
+
+func (a *account) EnableAPIs(ctx context.Context, apis cloud.APIs) error {
+	return a.provider.EnableAPIs(ctx, apis.Project, apis.Names)
 }

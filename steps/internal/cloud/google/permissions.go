@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/gcp"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -40,33 +41,33 @@ func (w *wanted) add(certain bool, permissions ...string) {
 }
 
 // checkPermissions asks Google which of the permissions that this root needs the account lacks.
-func (g *account) checkPermissions(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+func (a *account) checkPermissions(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
 	before := r.Count()
-	g.checkStatePermissions(ctx, o, r)
-	byProject := g.wantedPermissions(ctx, o)
+	a.checkStatePermissions(ctx, o, r)
+	byProject := a.wantedPermissions(ctx, o)
 	for _, id := range slices.Sorted(maps.Keys(byProject)) {
-		if id == o.Provider.Project && g.isYetToBeMade(o) {
+		if id == o.Provider.Project && a.isYetToBeMade(o) {
 			continue
 		}
 		want := byProject[id]
 		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(want.now, want.perhaps, []string{grantRoles}))))
-		missing, err := g.provider.MissingOnProject(ctx, id, all)
+		missing, err := a.provider.MissingOnProject(ctx, id, all)
 		if err != nil {
 			r.Unknown("The permissions on "+id, err)
 			continue
 		}
-		grantsItself := !slices.Contains(missing, grantRoles) && o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_project_iam_") })
+		grantsItself := !slices.Contains(missing, grantRoles) && grantsOn(o, "google_project")
 		missing = slices.DeleteFunc(missing, func(p string) bool { return !slices.Contains(want.now, p) && !slices.Contains(want.perhaps, p) })
 		if i := slices.Index(missing, actAs); i >= 0 {
-			if granted, known := g.mayActAsEach(ctx, o); granted {
+			if granted, known := a.mayActAsEach(ctx, o); granted {
 				missing = slices.Delete(missing, i, i+1)
 			} else if !known {
-				want.now = slices.DeleteFunc(want.now, func(p string) bool { return p == actAs })
+				want.now = lists.Without(want.now, []string{actAs})
 			}
 		}
 		if len(missing) > 0 {
-			needed := !grantsItself && slices.ContainsFunc(missing, func(p string) bool { return slices.Contains(want.now, p) })
-			reportMissing(r, needed, "project "+id, missing, func(role string) string { return projectGrant(id, g.member, role) })
+			needed := !grantsItself && lists.ContainsAny(missing, want.now)
+			reportMissing(r, needed, "project "+id, missing, func(role string) string { return projectGrant(id, a.member, role) })
 		}
 	}
 	if r.Count() == before {
@@ -75,22 +76,21 @@ func (g *account) checkPermissions(ctx context.Context, o cloud.Observed, r pref
 }
 
 // checkStatePermissions asks for writing too: even a plan writes the lock.
-func (g *account) checkStatePermissions(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
-	if g.backend == nil || o.Bucket.Missing || gcp.IsDenied(o.StateErr) {
+func (a *account) checkStatePermissions(ctx context.Context, o cloud.Observed, r preflight.Reporter) {
+	if a.backend == nil || o.Bucket.Missing || gcp.IsDenied(o.StateErr) {
 		return
 	}
-	account := g.at(o.Backend).reader()
-	missing, err := account.MissingOnBucket(ctx, o.Backend.Bucket, []string{"storage.objects.create", "storage.objects.delete", "storage.objects.get"})
+	missing, err := a.backend.MissingOnBucket(ctx, o.Backend.Bucket, []string{"storage.objects.create", "storage.objects.delete", "storage.objects.get"})
 	if err != nil {
 		r.Unknown("The permissions on gs://"+o.Backend.Bucket, err)
 	} else if len(missing) > 0 {
 		// A condition can grant them for the state's prefix alone, which this question does not see. init soon tells.
-		failure := missingRoles("gs://"+o.Backend.Bucket, missing, []string{bucketGrant(o.Backend.Bucket, g.backendMember, "roles/storage.objectAdmin")})
+		failure := missingRoles("gs://"+o.Backend.Bucket, missing, []string{bucketGrant(o.Backend.Bucket, a.backendMember, "roles/storage.objectAdmin")})
 		r.Add(preflight.Finding{Status: preflight.Problem, Failure: *failure})
 	}
 }
 
-func (g *account) wantedPermissions(ctx context.Context, o cloud.Observed) map[string]*wanted {
+func (a *account) wantedPermissions(ctx context.Context, o cloud.Observed) map[string]*wanted {
 	byProject := map[string]*wanted{}
 	on := func(id string) *wanted {
 		byProject[id] = cmp.Or(byProject[id], &wanted{})
@@ -101,7 +101,7 @@ func (g *account) wantedPermissions(ctx context.Context, o cloud.Observed) map[s
 		recorded[terraform.ConfigAddress(resource.Address)] = true
 	}
 
-	enablesAnything := sync.OnceValue(func() bool { return g.enablesAnything(ctx, o) })
+	enablesAnything := sync.OnceValue(func() bool { return a.enablesAnything(ctx, o) })
 	declared, types := o.Module.Resources(), map[string]bool{}
 	for _, resource := range declared {
 		types[resource.Type] = types[resource.Type] || !resource.Data
@@ -128,9 +128,9 @@ func (g *account) wantedPermissions(ctx context.Context, o cloud.Observed) map[s
 	}
 	for _, push := range o.Pushes {
 		if repository := push.Repository; repository.Project != "" {
-			missing, err := g.provider.MissingOnRepository(ctx, repository.Project, repository.Location, repository.ID, []string{uploadImages})
+			missing, err := a.provider.MissingOnRepository(ctx, repository.Project, repository.Location, repository.ID, []string{uploadImages})
 			if err != nil || len(missing) > 0 {
-				grantedLater := o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_artifact_registry_repository_iam_") })
+				grantedLater := grantsOn(o, "google_artifact_registry_repository")
 				on(repository.Project).add(push.IsCertain && !grantedLater, uploadImages)
 			}
 		}
@@ -139,37 +139,35 @@ func (g *account) wantedPermissions(ctx context.Context, o cloud.Observed) map[s
 }
 
 // enablesAnything is false when the root's APIs are all on, since the provider then only records them.
-func (g *account) enablesAnything(ctx context.Context, o cloud.Observed) bool {
+func (a *account) enablesAnything(ctx context.Context, o cloud.Observed) bool {
 	apis, _ := o.Module.EnabledAPIs()
-	var names []string
-	for _, api := range apis {
-		names = append(names, api.Name)
-	}
-	disabled, _ := g.provider.DisabledAPIs(ctx, o.Provider.Project, names)
+	names := lists.Map(apis, func(api project.API) string { return api.Name })
+	disabled, _ := a.provider.DisabledAPIs(ctx, o.Provider.Project, names)
 	return len(disabled) > 0
 }
 
 // mayActAsEach is for an account that is granted its workloads' service accounts one by one.
-func (g *account) mayActAsEach(ctx context.Context, o cloud.Observed) (granted, known bool) {
+func (a *account) mayActAsEach(ctx context.Context, o cloud.Observed) (granted, known bool) {
 	accounts := o.Module.RunsAs()
-	if len(accounts) == 0 && g.projectNumber != "" && !o.Module.DeclaresType(func(kind string) bool { return kind == "google_service_account" }) {
-		accounts = []string{g.projectNumber + "-compute@developer.gserviceaccount.com"}
+	if len(accounts) == 0 && a.projectNumber != "" && !o.Module.DeclaresType(func(kind string) bool { return kind == "google_service_account" }) {
+		accounts = []string{a.projectNumber + "-compute@developer.gserviceaccount.com"}
 	}
-	grantedLater := o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, "google_service_account_iam_") })
+	grantedLater := grantsOn(o, "google_service_account")
 	for _, email := range accounts {
-		if missing, err := g.provider.MissingOnServiceAccount(ctx, email, []string{actAs}); len(missing) > 0 || err != nil {
+		if missing, err := a.provider.MissingOnServiceAccount(ctx, email, []string{actAs}); len(missing) > 0 || err != nil {
 			return false, err == nil && !grantedLater
 		}
 	}
 	return len(accounts) > 0, len(accounts) > 0
 }
 
+// grantsOn reports whether the root itself grants roles on resources of a type.
+func grantsOn(o cloud.Observed, resourceType string) bool {
+	return o.Module.DeclaresType(func(kind string) bool { return strings.HasPrefix(kind, resourceType+"_iam_") })
+}
+
 func reportMissing(r preflight.Reporter, needed bool, where string, missing []string, grant func(role string) string) {
-	var commands []string
-	for _, role := range resources.RolesFor(missing) {
-		commands = append(commands, grant(role))
-	}
-	failure := missingRoles(where, missing, commands)
+	failure := missingRoles(where, missing, lists.Map(resources.RolesFor(missing), grant))
 	if needed {
 		failure.Fix += "\nIf a narrower grant covers them, pass --skip-check permissions."
 		r.Stop(failure)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,20 +64,20 @@ func (p *provider) Relogin(root cloud.Root, failureID string) *cloud.Login {
 }
 
 func (p *provider) SignIn(ctx context.Context, t *runner.Task, root cloud.Root, backend project.Backend) (cloud.Account, error) {
-	g := &account{root: root}
-	config := gcp.Config{
+	a := &account{root: root}
+	settings := gcp.Config{
 		Login: gcp.Login(root.Provider.Login), Endpoints: gcp.Endpoints(root.Provider.Endpoints),
 		QuotaProject: root.Provider.QuotaProject, Dir: root.Dir, Hide: t.Hide,
 	}
 	if root.Provider.Project == "" && backend.Type == "gcs" {
-		config.Login = gcp.Login(backend.Login) // only its state is in Google Cloud
+		settings.Login = gcp.Login(backend.Login) // only its state is in Google Cloud
 	}
-	if config.Endpoints.Storage == "" {
-		config.Endpoints.Storage = backend.Endpoint // the bucket is made where the backend will look
+	if settings.Endpoints.Storage == "" {
+		settings.Endpoints.Storage = backend.Endpoint // the bucket is made where the backend will look
 	}
 	var err error
-	if g.provider, err = gcp.SignIn(ctx, config); err == nil && backend.Type == "gcs" {
-		g.backend, err = gcp.SignIn(ctx, gcp.Config{
+	if a.provider, err = gcp.SignIn(ctx, settings); err == nil && backend.Type == "gcs" {
+		a.backend, err = gcp.SignIn(ctx, gcp.Config{
 			Login: gcp.Login(backend.Login), Endpoints: gcp.Endpoints{Storage: backend.Endpoint}, Dir: root.Dir, Hide: t.Hide,
 		})
 	}
@@ -91,8 +90,8 @@ func (p *provider) SignIn(ctx context.Context, t *runner.Task, root cloud.Root, 
 			Fix: "Correct or remove that setting. " + howToSignIn(), NeedsInput: true,
 		}
 	}
-	p.usesDefault.Store(root.Dir, g.provider.UsesDefaultLogin() || (g.backend != nil && g.backend.UsesDefaultLogin()))
-	return g, nil
+	p.usesDefault.Store(root.Dir, a.provider.UsesDefaultLogin() || (a.backend != nil && a.backend.UsesDefaultLogin()))
+	return a, nil
 }
 
 func howToSignIn() string {
@@ -124,15 +123,10 @@ func gcloudFor(block project.Login, dir string, getenv func(string) string) (who
 		who.impersonated = strings.Join(append(slices.Clone(block.Delegates), block.Impersonate), ",")
 	}
 	key := strings.TrimSpace(cmp.Or(block.Credentials, getenv("GOOGLE_APPLICATION_CREDENTIALS")))
-	if rest, ok := strings.CutPrefix(key, "~/"); ok {
-		key = filepath.Join(getenv("HOME"), rest)
-	} else if !filepath.IsAbs(key) && key != "" {
-		key = filepath.Join(dir, key)
-	}
-	switch {
+	switch file := checkout.Locate(dir, key); {
 	case block.AccessToken != "" || key == "":
-	case checkout.IsFile(key): // anything else may be the key itself
-		who.env = []string{prose.Assignment("CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE", key)}
+	case checkout.IsFile(file): // anything else may be the key itself
+		who.env = []string{prose.Assignment("CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE", file)}
 	default:
 		who.inWords = "Sign gcloud in with the key from " + cmp.Or(block.Source, "GOOGLE_APPLICATION_CREDENTIALS") + " first: tfhatch acted with that key, and the command alone does not."
 	}

@@ -21,15 +21,15 @@ type bucket struct {
 	name, prefix string
 }
 
-func (g *account) at(backend project.Backend) bucket {
-	return bucket{g, backend.Bucket, backend.Prefix}
+func (a *account) at(backend project.Backend) bucket {
+	return bucket{a, backend.Bucket, backend.Prefix}
 }
 
-func (g *account) StateStore(backend project.Backend) cloud.StateStore {
+func (a *account) StateStore(backend project.Backend) cloud.StateStore {
 	if backend.Type != "gcs" {
 		return nil
 	}
-	return g.at(backend)
+	return a.at(backend)
 }
 
 // reader is the backend's identity, where there is one.
@@ -100,9 +100,9 @@ func (*account) NewBackend(root cloud.Root, bucket, prefix, _, _ string) (projec
 	return backend, project.BackendFile(backend.Bucket, backend.Prefix)
 }
 
-func (g *account) FindObject(ctx context.Context, resourceType string, bucket resources.Located, matches func(string) bool) (string, error) {
+func (a *account) FindObject(ctx context.Context, resourceType string, bucket resources.Located, matches func(string) bool) (string, error) {
 	if resourceType != "google_storage_bucket" {
 		return "", cloud.ErrNotSignedIn
 	}
-	return g.provider.FindObject(ctx, bucket.Name, matches)
+	return a.provider.FindObject(ctx, bucket.Name, matches)
 }
