@@ -23,7 +23,7 @@ func enableAPIs(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.
 	var enabled []string
 	for _, off := range checks.DisabledAPIs(s) {
 		t.Log("Enabling " + strings.Join(off.Names, ", ") + " in " + off.Project)
-		if err := checks.Enable(ctx, s, off); err == nil {
+		if err := checks.EnableAPIs(ctx, s, off); err == nil {
 			enabled = append(enabled, off.Names...)
 		} else if failure := s.Explain(ctx, "Enabling APIs", err); failure.RetryFor > 0 || ctx.Err() != nil {
 			return runner.Fail(failure)

@@ -67,7 +67,7 @@ func applyAll(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Ou
 	return runner.Did("started a new revision")
 }
 
-// planAndApplyAll leaves the latest state it has seen in s.state. The plan is nil if none could be made.
+// planAndApplyAll leaves the latest state it has seen in s.State. The plan is nil if none could be made.
 func planAndApplyAll(ctx context.Context, t *runner.Task, s *tfroot.Session) (*terraform.Plan, runner.Outcome, error) {
 	if err := s.PassVariables(); err != nil {
 		return nil, runner.Outcome{}, err
@@ -81,8 +81,10 @@ func planAndApplyAll(ctx context.Context, t *runner.Task, s *tfroot.Session) (*t
 	s.State = plan.Prior
 	outcome, _ := runner.FoundDone("no changes")
 	if !plan.Empty || apply.OwesHooks(s) {
-		if outcome, err = apply.ApplyPlan(ctx, t, s, schedule.ApplyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
-			s.State, err = s.StateAfterApply(ctx, t)
+		if outcome, err = apply.Plan(ctx, t, s, schedule.ApplyID, plan, runner.Proposal{Title: "Apply the full plan?"}); err == nil {
+			if s.State = s.Last.Stored.State; !s.Last.Stored.HasContent {
+				s.State, err = s.TF.State(ctx, t.Log)
+			}
 		}
 	} else {
 		err = repair.RefuseLostValues(t, s, plan) // a plain apply may have drawn the value

@@ -1,21 +1,16 @@
 package steps
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 
-	"github.com/tfhatch/tfhatch/internal/resources"
-	"github.com/tfhatch/tfhatch/internal/terraform"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
-	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
-	"github.com/tfhatch/tfhatch/steps/internal/repair"
 	"github.com/tfhatch/tfhatch/steps/internal/schedule"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 	"github.com/tfhatch/tfhatch/steps/internal/states"
@@ -64,7 +59,7 @@ func createMissingBucket(ctx context.Context, t *runner.Task, s *tfroot.Session)
 	}
 
 	// A bucket for a live project's local state is no first deploy.
-	if !s.Observed.Live || !states.HasLocalState(s) {
+	if !s.Observed.Live || !states.HasLocal(s) {
 		if err := s.Begin(ctx); err != nil {
 			return "", err
 		}
@@ -98,15 +93,25 @@ func makeBucket(ctx context.Context, t *runner.Task, store cloud.StateStore, spe
 	return err
 }
 
-// tableIsMadeEarlier holds where a root before this one declares the lock table, and keeps its own state without it.
-func tableIsMadeEarlier(s *tfroot.Session) bool {
-	return slices.ContainsFunc(s.Run.Sessions[:slices.Index(s.Run.Sessions, s)], func(other *tfroot.Session) bool {
-		return other.Module.CreatesTable(s.Backend.LockTable) && other.Backend.LockTable != s.Backend.LockTable
-	})
+// createLockTable returns what it has done, or "".
+func createLockTable(ctx context.Context, t *runner.Task, s *tfroot.Session) (string, error) {
+	table, ok := s.Store.(cloud.LockTabler)
+	if !ok || !s.Bucket.TableMissing || len(tableMakers(s)) > 0 {
+		return "", nil
+	}
+	if exists, err := table.TableExists(ctx); exists || err != nil {
+		return "", err
+	}
+	t.Log("Creating the lock table " + s.Backend.LockTable)
+	s.Run.Repaired.Store(true)
+	return "the lock table " + s.Backend.LockTable, table.CreateTable(ctx)
 }
 
-func bucketChange(s *tfroot.Session) runner.Change {
-	return runner.Change{Action: "create", Subject: "state bucket " + s.Backend.BucketURL(), Note: s.Bucket.String()}
+// tableMakers are the roots before this one that declare its lock table, and keep their own state without it.
+func tableMakers(s *tfroot.Session) []*tfroot.Session {
+	return lists.Filter(s.Earlier(), func(other *tfroot.Session) bool {
+		return other.Module.CreatesTable(s.Backend.LockTable) && other.Backend.LockTable != s.Backend.LockTable
+	})
 }
 
 func locationField(current string) runner.Field {
@@ -129,8 +134,9 @@ func askBucketLocation(ctx context.Context, t *runner.Task, s *tfroot.Session) e
 		unanswered.Summary, unanswered.Where = "The state bucket's location is not known before the plan.", s.Where(declared.Place)
 	}
 	answer, err := ask.AskOne(ctx, t, s.Run.Project, "Where should "+s.Backend.BucketURL()+" be created?", locationField(""), unanswered)
-	s.BucketLocation = sourced.Value{Text: answer, Source: discover.Answered}
-	s.Bucket.Location, s.Run.Answers.Of(s.Dir).BucketLocation = s.BucketLocation, s.BucketLocation
+	said := sourced.Value{Text: answer, Source: discover.Answered}
+	s.Bucket.Location, s.Run.Answers.Of(s.Dir).BucketLocation = said, said
+	s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).BucketLocation = said })
 	return err
 }
 
@@ -144,93 +150,8 @@ func askBucketProject(ctx context.Context, t *runner.Task, s *tfroot.Session) er
 		ID: "missing-project", Summary: "The state bucket " + s.Backend.BucketURL() + " does not exist, and nothing names a " + home + " to create it in.",
 		Where: s.Where(s.Backend.Place), Fix: "Pass --bucket-project ID.",
 	})
-	s.BucketProject = sourced.Value{Text: answer, Source: discover.Answered}
-	s.Bucket.Project, s.Run.Answers.Of(s.Dir).BucketProject = s.BucketProject, s.BucketProject
+	said := sourced.Value{Text: answer, Source: discover.Answered}
+	s.Bucket.Project, s.Run.Answers.Of(s.Dir).BucketProject = said, said
+	s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).BucketProject = said })
 	return err
-}
-
-// createLockTable returns what it has done, or "".
-func createLockTable(ctx context.Context, t *runner.Task, s *tfroot.Session) (string, error) {
-	table, ok := s.Store.(cloud.LockTabler)
-	if !ok || !s.Bucket.TableMissing || tableIsMadeEarlier(s) {
-		return "", nil
-	}
-	if exists, err := table.TableExists(ctx); exists || err != nil {
-		return "", err
-	}
-	t.Log("Creating the lock table " + s.Backend.LockTable)
-	s.Run.Repaired.Store(true)
-	return "the lock table " + s.Backend.LockTable, table.CreateTable(ctx)
-}
-
-// A root may declare the very bucket, and lock table, that hold its state.
-
-// storePart is the bucket or the lock table, with the resource that declares it.
-type storePart struct {
-	address, id, shown string
-	isRecorded         func(terraform.State) bool
-	isNew              bool // the start's approval has covered it
-}
-
-// ownStore lists the parts that no import block of the project takes care of.
-func ownStore(s *tfroot.Session) (parts []storePart) {
-	if declared := s.Module.StateBucket; declared != nil && !declared.Imported && s.HasStore() {
-		part := storePart{
-			address: declared.Address, id: s.Backend.BucketID(cmp.Or(declared.Settings.Project, s.Provider.Project)), shown: s.Backend.BucketURL(), isNew: s.Bucket.Declared != nil,
-			isRecorded: func(state terraform.State) bool { return cloud.RecordsBucket(state, s.Backend.Bucket) },
-		}
-
-		parts = append(parts, part)
-	}
-	if declared := s.Module.LockTable; declared != nil && !declared.Imported && s.HasStore() {
-		parts = append(parts, storePart{
-			address: declared.Address, id: s.Backend.LockTable, shown: "the lock table " + s.Backend.LockTable,
-			isRecorded: func(state terraform.State) bool {
-				return slices.ContainsFunc(state.Resources, func(r terraform.Resource) bool { return resources.TableName(r.Type, r.Values) == s.Backend.LockTable })
-			},
-		})
-	}
-	return parts
-}
-
-func ownsItsStore(s *tfroot.Session) bool { return len(ownStore(s)) > 0 }
-
-// importBucket hands the state bucket and the lock table to the resources that declare them.
-func importBucket(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
-	if !ownsItsStore(s) {
-		return runner.Skip("the root no longer declares its state bucket")
-	}
-	state, err := s.TF.State(ctx, t.Log)
-	if err != nil {
-		return runner.Fail(err)
-	}
-	parts := slices.DeleteFunc(ownStore(s), func(part storePart) bool { return part.isRecorded(state) })
-	if len(parts) == 0 {
-		return runner.FoundDone("Terraform manages " + ownStore(s)[0].shown)
-	}
-
-	proposal := runner.Proposal{Title: s.Titled("Let Terraform manage what holds its state?")}
-	for _, part := range parts {
-		if !part.isNew {
-			proposal.Changes = append(proposal.Changes, runner.Change{Action: "import", Subject: part.address, Note: part.shown + " is there, so creating it would fail"})
-		}
-	}
-	if len(proposal.Changes) > 0 {
-		if proposal.Live, err = live.IsLive(ctx, s, state); err == nil {
-			_, err = t.Propose(ctx, proposal)
-		}
-	}
-	if err == nil {
-		err = s.Begin(ctx)
-	}
-	var imported []string
-	for _, part := range parts {
-		if imported = append(imported, part.shown+" as "+part.address); err == nil {
-			err = repair.ImportObject(ctx, t, s, part.address, part.id)
-		}
-	}
-	if err != nil {
-		return runner.Fail(err)
-	}
-	return runner.Did(strings.Join(imported, ", and "))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/docker"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
@@ -83,6 +84,10 @@ func explainBuild(ctx context.Context, s *tfroot.Session, img *images.Image, err
 
 // addLateImages takes on the images that show only after init or in a plan.
 func addLateImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found []project.Image) error {
+	return s.Run.Adopting(func() error { return adoptLate(ctx, t, s, found) })
+}
+
+func adoptLate(ctx context.Context, t *runner.Task, s *tfroot.Session, found []project.Image) error {
 	known := len(s.Images)
 	err := ship.AdoptImages(ctx, t, s, found, ship.Vetting{Foreign: true, SharedTags: true})
 	if err == nil {
@@ -91,11 +96,11 @@ func addLateImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found
 	if err == nil && len(s.Images) > known {
 		err = ship.ChooseSources(ctx, t, s.Run)
 	}
-	if list := ship.ImageChanges(s, s.Images[known:]); err == nil && len(list) > 0 {
-		_, err = t.Propose(ctx, runner.Proposal{Title: "Build and push these too?", Changes: list})
+	if pushes := ship.Pushes(s, s.Images[known:]); err == nil && len(pushes) > 0 {
+		_, err = t.Propose(ctx, runner.Proposal{Title: "Build and push these too?", Changes: pushes})
 	}
 	if err == nil {
-		_, err = ship.OfferRebuilds(ctx, t, s, slices.DeleteFunc(slices.Clone(s.Images[known:]), func(img *images.Image) bool { return !s.Owns(img) }))
+		_, err = ship.OfferRebuilds(ctx, t, s, lists.Filter(s.Images[known:], s.Owns))
 	}
 	if err != nil {
 		// So that a retry takes them on again.
@@ -115,12 +120,12 @@ func rebuildForRetry(ctx context.Context, t *runner.Task, s *tfroot.Session) err
 	if !t.CanAsk() {
 		return nil
 	}
-	images, err := ship.OfferRebuilds(ctx, t, s, s.Images)
+	approved, err := ship.OfferRebuilds(ctx, t, s, s.Images)
 	// This is the start of an attempt, and another would only begin with the same offer.
 	if err != nil && !errors.Is(err, tfroot.ErrTryAgain) {
 		return err
 	}
-	for _, img := range images {
+	for _, img := range approved {
 		owner := s.Run.Of(img.Owner)
 		if _, err := build(ctx, t, owner, img); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/apply"
@@ -27,10 +28,7 @@ func check(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome
 	// Before a retry, the user may have followed a fix.
 	for again := t.IsRetry(); ; again = true {
 		if again {
-			if t.CanAsk() {
-				t.StartOver()
-			}
-			if err := readProject(ctx, t, run, deployNeeds); err != nil {
+			if err := readAfresh(ctx, t, run, deployNeeds); err != nil {
 				return runner.Fail(err)
 			}
 		}
@@ -72,15 +70,18 @@ func check(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome
 // lookAround makes every check, and takes the checkpoints once they have passed.
 func lookAround(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 	if run.Opts.StateBucket != "" && run.Main.CloudKind() == project.Other {
-		return noBucketForOtherCloud(run.TermsOf(project.DefaultCloud))
+		return &runner.Failure{
+			ID: "bad-flag", Summary: "--state-bucket moves the state to a bucket in the root's own cloud, and this root has nothing in " + project.KnownClouds("or") + ".",
+			Fix: "For a bucket in " + run.TermsOf(project.DefaultCloud).Name + ", pass --project ID too. For any other, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
+		}
 	}
-	list, err := runChecksWithStates(ctx, t, run, deployNeeds)
+	findings, err := runChecksWithStates(ctx, t, run, deployNeeds)
 	if err != nil {
 		return err
 	}
-	reportFindings(t, run, list)
+	reportFindings(t, run, findings)
 	live.DeliverIfLive(ctx, t, run)
-	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
+	if err := cmp.Or(ctx.Err(), preflight.Obstacle(findings)); err != nil {
 		return err
 	}
 	if err := ship.ChooseSources(ctx, t, run); err != nil {
@@ -120,8 +121,6 @@ func lookAround(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 	return nil
 }
 
-// What tfhatch itself is about to do, and the checkpoints that it takes for that.
-
 // approveStart covers what tfhatch does outside Terraform. Plans have approvals of their own.
 func approveStart(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Decision, error) {
 	proposal := runner.Proposal{Title: "Start? Each Terraform plan is shown before it is applied.", Editable: "settings"}
@@ -129,21 +128,17 @@ func approveStart(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.
 		proposal.Title = strings.Replace(proposal.Title, "?", " in account "+account+"?", 1)
 	}
 	add := func(changes ...runner.Change) {
-		for _, change := range changes {
-			if !slices.Contains(proposal.Changes, change) {
-				proposal.Changes = append(proposal.Changes, change)
-			}
-		}
+		proposal.Changes = lists.Distinct(append(proposal.Changes, changes...))
 	}
 	for _, s := range run.Sessions {
 		if s.Bucket.Missing && s.Bucket.MadeBy == "" {
 			// A live project has its state somewhere, and a new bucket is hardly the place.
-			add(bucketChange(s))
-			proposal.Live = proposal.Live || (s.Observed.Live && !states.HasLocalState(s))
+			add(runner.Change{Action: "create", Subject: "state bucket " + s.Backend.BucketURL(), Note: s.Bucket.String()})
+			proposal.Live = proposal.Live || (s.Observed.Live && !states.HasLocal(s))
 		}
-		if s.Bucket.TableMissing && !tableIsMadeEarlier(s) {
+		if s.Bucket.TableMissing && len(tableMakers(s)) == 0 {
 			add(runner.Change{Action: "create", Subject: "lock table " + s.Backend.LockTable, Note: "in " + s.Terms().Tables + ", " + s.Bucket.Location.Text + "; paid per request"})
-			proposal.Live = proposal.Live || (s.Observed.Live && !states.HasLocalState(s))
+			proposal.Live = proposal.Live || (s.Observed.Live && !states.HasLocal(s))
 		}
 		if !s.Observed.Live {
 			add(checks.APIChanges(s)...)
@@ -153,7 +148,7 @@ func approveStart(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.
 		if err := approveReplacementsAhead(ctx, t, s); err != nil {
 			return runner.Decline, err
 		}
-		add(ship.ImageChanges(s, s.Images)...)
+		add(ship.Pushes(s, s.Images)...)
 	}
 	add(run.UnshownCommands()...)
 	// A person is shown what was found, unless the project has evidently been through this before.
@@ -162,4 +157,89 @@ func approveStart(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.
 		return runner.Approve, nil
 	}
 	return t.Propose(ctx, proposal)
+}
+
+// runChecks makes every check. Where signing in would help and somebody can, it offers that and looks again.
+func runChecks(ctx context.Context, t *runner.Task, run *tfroot.Run, need needs) ([]preflight.Finding, error) {
+	for {
+		findings := checks.RunAll(ctx, t, run, need.checks)
+		signedIn, err := checks.OfferLogin(ctx, t, run, findings)
+		isOutdated := slices.ContainsFunc(run.Sessions, checks.IsReadWithoutAccount)
+		if err != nil || (!signedIn && !isOutdated) || ctx.Err() != nil {
+			return findings, err
+		}
+		if slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return s.Terms().HasAccounts }) {
+			if err := readAfresh(ctx, t, run, need); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// runChecksWithStates is runChecks, with what cannot go side by side: the question about a rename, and a look into other states.
+func runChecksWithStates(ctx context.Context, t *runner.Task, run *tfroot.Run, need needs) ([]preflight.Finding, error) {
+	findings, err := runChecks(ctx, t, run, need)
+	if err != nil {
+		return nil, err
+	}
+	all := &preflight.Findings{List: findings}
+	for _, s := range run.Sessions {
+		if s.Account == nil || s.IsLeftAsItIs {
+			continue
+		}
+		if isClear := preflight.Obstacle(findings) == nil; isClear && need.checks.Deploy {
+			if held := states.CheckWorkloadsAreFree(ctx, t, s); held != nil {
+				checks.Reporter(ctx, s, all, preflight.StateCheck).Stop(held)
+			}
+		} else if !isClear && t.CanAsk() && need.wants.Values {
+			other := states.CheckAll(ctx, s)
+			if _, isMismatch := errors.AsType[states.Mismatch](other); !isMismatch {
+				continue
+			} else if errors.Is(states.UnlessRenamed(ctx, t, s, other), runner.ErrRepaired) {
+				return runChecksWithStates(ctx, t, run, need)
+			}
+			break
+		}
+	}
+	return all.Sorted(), nil
+}
+
+func reportFindings(t *runner.Task, run *tfroot.Run, findings []preflight.Finding) {
+	var facts []runner.Fact
+	if run.Main.TF != nil {
+		tools := runner.Fact{Label: "Tools", Value: run.Main.Binary.Product() + " " + run.Main.TFVersion}
+		if run.Terragrunt.Path != "" {
+			tools.Value += strings.TrimSpace(", Terragrunt " + run.Terragrunt.Version)
+		}
+		if run.Ecspresso != nil {
+			tools.Value += ", ecspresso " + run.EcspressoVersion
+		}
+		if run.Images.Engine != nil {
+			tools.Value += ", Docker " + run.Images.Engine.About().Version
+		}
+		facts = append(facts, tools)
+	}
+	for _, s := range run.Sessions {
+		for _, fact := range append(slices.Clone(s.Identity), describe.CloudFacts(s.Root)...) {
+			if !slices.ContainsFunc(facts, func(known runner.Fact) bool { return known.Label == fact.Label && known.Value == fact.Value }) {
+				facts = append(facts, fact)
+			}
+		}
+	}
+	t.Found(facts...)
+
+	var passed []string
+	for _, finding := range findings {
+		switch {
+		case finding.Status == preflight.Passed:
+			passed = append(passed, finding.Check)
+		case finding.Offered, finding.Check == preflight.SecretsCheck && finding.Status == preflight.Problem && t.CanAsk():
+			t.Log(finding.Summary)
+		case !finding.Stops:
+			preflight.WarnOf(t, finding.Failure)
+		}
+	}
+	if len(passed) > 0 {
+		t.Log("These checks have passed: " + strings.Join(slices.Compact(passed), ", "))
+	}
 }

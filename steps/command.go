@@ -20,12 +20,6 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-const (
-	keptOutputLines = 20
-	// commandStopTimeout is how long a command may take to end after an interrupt, or its children to let go of its output.
-	commandStopTimeout = time.Minute
-)
-
 // runCommand runs a command of tfhatch.yaml, unless its own test says that it is done.
 func runCommand(ctx context.Context, t *runner.Task, run *tfroot.Run, c *config.Command) (runner.Outcome, error) {
 	env, err := commandEnv(ctx, t, run)
@@ -69,6 +63,12 @@ func runCommand(ctx context.Context, t *runner.Task, run *tfroot.Run, c *config.
 	}
 	return runner.Did("its test now passes")
 }
+
+const (
+	keptOutputLines = 20
+	// commandStopTimeout is how long a command may take to end after an interrupt, or its children to let go of its output.
+	commandStopTimeout = time.Minute
+)
 
 // runScript returns the exit code and the end of the output. It fails for a script that could not start or was killed.
 func runScript(ctx context.Context, t *runner.Task, script config.Script, dir string, env []string) (code int, output string, err error) {

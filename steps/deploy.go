@@ -17,68 +17,50 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// The steps of a service that ecspresso deploys.
-
-func renderStep(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outcome, error) {
-	if d.RunsLate != "" {
-		return runner.Skip(d.RunsLate + " runs it")
-	}
-	if exists, _ := d.Exists(ctx); exists && !d.Session.Run.Opts.Rebuild && d.Session.Run.FindEcspresso(ctx) != nil {
-		return runner.Skip("the service is there")
-	}
-	if err := d.Render(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	if err := addLateImages(ctx, t, d.Session, d.Specs); err != nil {
-		return runner.Fail(err)
-	}
-	return runner.Did(cmp.Or(d.Workload.Name, "no service") + " in the cluster " + d.Workload.Cluster)
-}
-
 // deploy has ecspresso create the service, if it is not there, and waits for its tasks.
 // ecspresso is not run on one that is: each deploy registers a new revision and rolls it out.
-func deploy(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outcome, error) {
-	s, w := d.Session, d.Workload
+func deploy(ctx context.Context, t *runner.Task, service *tfroot.Service) (runner.Outcome, error) {
+	s, w := service.Session, service.Workload
 	switch {
-	case d.RunsLate != "":
-		return runner.Skip(d.RunsLate + " runs it")
-	case !d.HasService:
+	case service.RunsLate != "":
+		return runner.Skip(service.RunsLate + " runs it")
+	case !service.HasService:
 		return runner.Skip("its config describes no service")
-	case d.IsTerraforms():
+	case service.IsTerraforms():
 		return runner.Skip("Terraform creates " + w.Name)
 	}
-	isApproved := slices.Contains(s.ApprovedServices, d.Key)
+	isApproved := slices.Contains(s.ApprovedServices, service.Key)
 	if t.IsRetry() && isApproved {
 		if err := rebuildForRetry(ctx, t, s); err != nil {
 			return runner.Fail(err)
 		}
 	}
-	exists, err := d.Exists(ctx)
+	exists, err := service.Exists(ctx)
 	if err != nil {
 		return runner.Fail(err)
 	} else if exists {
-		return keepRunning(ctx, t, d)
+		return keepRunning(ctx, t, service)
 	}
 
-	if !d.IsRendered {
+	if !service.IsRendered {
 		// Only ecspresso itself knows for certain which service it would deploy to.
-		if err := d.Render(ctx, t); err != nil {
+		if err := service.Render(ctx, t); err != nil {
 			return runner.Fail(err)
 		}
-		return deploy(ctx, t, d)
+		return deploy(ctx, t, service)
 	}
-	call, err := d.Call(ctx, t)
+	call, err := service.Call(ctx, t)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	if !isApproved {
-		change := runner.Change{Action: "create", Subject: "the " + string(w.Kind) + " " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(d.Session.Actor().Carry(commandLine(d)), "\n", "; ")}
+		change := runner.Change{Action: "create", Subject: "the " + string(w.Kind) + " " + w.Name, Note: "in the cluster " + w.Cluster + ", by: " + strings.ReplaceAll(service.Session.Actor().Carry(commandLine(service)), "\n", "; ")}
 		if _, err := t.Propose(ctx, runner.Proposal{Title: "Deploy " + w.Name + " with ecspresso?", Changes: []runner.Change{change}}); err != nil {
 			return runner.Fail(err)
 		}
-		s.ApprovedServices = append(s.ApprovedServices, d.Key)
+		s.ApprovedServices = append(s.ApprovedServices, service.Key)
 		s.Account.Forget()
-		return deploy(ctx, t, d) // a colleague may have been quicker while the question was open
+		return deploy(ctx, t, service) // a colleague may have been quicker while the question was open
 	}
 	if err := s.Begin(ctx); err != nil {
 		return runner.Fail(err)
@@ -87,17 +69,17 @@ func deploy(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outc
 		return runner.Fail(err)
 	}
 	if _, err := live.ReadyStatus(ctx, t, s, w); err != nil {
-		return runner.Fail(withWayOn(d, err))
+		return runner.Fail(withWayOn(service, err))
 	}
 	return runner.Did("created " + w.Name + " in the cluster " + w.Cluster)
 }
 
 // keepRunning starts new tasks for a service that has never served, or whose image was built again.
-func keepRunning(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner.Outcome, error) {
-	w := d.Workload
-	switch rolledOut, err := ship.RollOut(ctx, t, d.Session, []project.Workload{w}, func(string, cloud.Status) bool { return true }); {
+func keepRunning(ctx context.Context, t *runner.Task, service *tfroot.Service) (runner.Outcome, error) {
+	w := service.Workload
+	switch rolledOut, err := ship.RollOut(ctx, t, service.Session, []project.Workload{w}, func(string, cloud.Status) bool { return true }); {
 	case err != nil:
-		return runner.Fail(withWayOn(d, err))
+		return runner.Fail(withWayOn(service, err))
 	case rolledOut:
 		return runner.Did("started new tasks of " + w.Name)
 	}
@@ -105,22 +87,39 @@ func keepRunning(ctx context.Context, t *runner.Task, d *tfroot.Service) (runner
 }
 
 // withWayOn adds how to get a mended definition into a service, which tfhatch only creates.
-func withWayOn(d *tfroot.Service, err error) error {
+func withWayOn(service *tfroot.Service, err error) error {
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ID != runner.Declined && !failure.NeedsInput {
-		failure.Fix += "\nIf you change ecspresso's files for that, deploy them first with:\n" + commandLine(d)
+		failure.Fix += "\nIf you change ecspresso's files for that, deploy them first with:\n" + commandLine(service)
 	}
-	return d.Session.Addressed(err)
+	return service.Session.Addressed(err)
 }
 
 // commandLine is the deploy as a person would type it in DIR, without the values that may be secret.
-func commandLine(d *tfroot.Service) string {
+func commandLine(service *tfroot.Service) string {
 	var words []string
-	for _, name := range slices.Sorted(maps.Keys(d.Filled)) {
-		value := project.Spelled(d.Filled[name])
-		if slices.ContainsFunc(d.Session.Run.Sessions, func(s *tfroot.Session) bool { return slices.Contains(s.Module.Secrets, value) }) {
+	for _, name := range slices.Sorted(maps.Keys(service.Filled)) {
+		value := project.Spelled(service.Filled[name])
+		if slices.ContainsFunc(service.Session.Run.Sessions, func(s *tfroot.Session) bool { return slices.Contains(s.Module.Secrets, value) }) {
 			value = "VALUE"
 		}
 		words = append(words, name+"="+prose.Command(value))
 	}
-	return strings.Join(append(words, prose.Command("ecspresso", "deploy", "--config", d.Session.Shown(d.Path))), " ")
+	return strings.Join(append(words, prose.Command("ecspresso", "deploy", "--config", service.Session.Shown(service.Path))), " ")
+}
+
+// render has ecspresso say what a config means that tfhatch cannot read, and takes on its images.
+func render(ctx context.Context, t *runner.Task, service *tfroot.Service) (runner.Outcome, error) {
+	if service.RunsLate != "" {
+		return runner.Skip(service.RunsLate + " runs it")
+	}
+	if exists, _ := service.Exists(ctx); exists && !service.Session.Run.Opts.Rebuild && service.Session.Run.FindEcspresso(ctx) != nil {
+		return runner.Skip("the service is there")
+	}
+	if err := service.Render(ctx, t); err != nil {
+		return runner.Fail(err)
+	}
+	if err := addLateImages(ctx, t, service.Session, service.Specs); err != nil {
+		return runner.Fail(err)
+	}
+	return runner.Did(cmp.Or(service.Workload.Name, "no service") + " in the cluster " + service.Workload.Cluster)
 }

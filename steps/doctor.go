@@ -21,36 +21,16 @@ import (
 	"github.com/tfhatch/tfhatch/steps/options"
 )
 
-const doctorSchema = 1
-
-// Examination is what doctor found. OK is false if any check failed.
-type Examination struct {
-	Schema int                 `json:"schema"`
-	OK     bool                `json:"ok"`
-	Checks []preflight.Finding `json:"checks"`
-}
-
-// doctorNeeds goes on without the values that the checks do not need.
-var doctorNeeds = needs{checks: checks.Set{Deploy: true, Builder: true}, warnings: warningsWithoutInit}
-
-// warningsWithoutInit is for a command that has asked for no value, and after which no init follows.
-func warningsWithoutInit(s *tfroot.Session) (list []runner.Failure) {
-	if failure := ask.ValuesInDoubt(s.Root); failure != nil {
-		list = append(list, *failure)
-	}
-	return slices.Concat(list, describe.Warnings(s.Root), describe.Undone(s, false))
-}
-
 func doctorWith(env tools.Set, opts options.Options, result *Examination) runner.Step {
 	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
 	return runStep(board, schedule.CheckID, "Check tools and access", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
-		list, err := doctor(ctx, t, run)
+		findings, err := doctor(ctx, t, run)
 		if err != nil {
 			return runner.Fail(err)
 		}
 		isProblem := func(f preflight.Finding) bool { return f.Status == preflight.Problem }
-		*result = runner.Redacted(t, Examination{Schema: doctorSchema, OK: !slices.ContainsFunc(list, isProblem), Checks: list})
-		return runner.Did(prose.Count(len(list), "check"))
+		*result = runner.Redacted(t, Examination{Schema: doctorSchema, OK: !slices.ContainsFunc(findings, isProblem), Checks: findings})
+		return runner.Did(prose.Count(len(findings), "check"))
 	})
 }
 
@@ -60,17 +40,17 @@ func doctor(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.F
 	} else if err != nil {
 		return checkMachineAlone(ctx, t, run, err), ctx.Err()
 	}
-	list, err := runChecksWithStates(ctx, t, run, doctorNeeds)
+	findings, err := runChecksWithStates(ctx, t, run, doctorNeeds)
 	if err != nil {
 		return nil, err
 	}
 	if mended, err := offerRemedies(ctx, t, run); err != nil {
 		return nil, err
 	} else if mended {
-		list = checks.RunAll(ctx, t, run, doctorNeeds.checks)
+		findings = checks.RunAll(ctx, t, run, doctorNeeds.checks)
 	}
 
-	all := &preflight.Findings{List: list}
+	all := &preflight.Findings{List: findings}
 	files := checks.Reporter(ctx, run.Main, all, preflight.FilesCheck)
 	for _, s := range run.Sessions {
 		if len(s.Module.Missing) > 0 {
@@ -83,13 +63,24 @@ func doctor(ctx context.Context, t *runner.Task, run *tfroot.Run) ([]preflight.F
 			files.Warn(&warning)
 		}
 	}
-	for _, d := range run.Services() {
-		if len(d.MissingVariables()) > 0 {
-			files.Warn(new(d.MissingEnv()))
+	for _, service := range run.Services() {
+		if len(service.MissingVariables()) > 0 {
+			files.Warn(new(service.MissingEnv()))
 		}
 	}
 	checkImages(ctx, run, all)
 	return all.Sorted(), ctx.Err()
+}
+
+// doctorNeeds goes on without the values that the checks do not need.
+var doctorNeeds = needs{checks: checks.Set{Deploy: true, Builder: true}, warnings: warningsWithoutInit}
+
+// warningsWithoutInit is for a command that has asked for no value, and after which no init follows.
+func warningsWithoutInit(s *tfroot.Session) (warnings []runner.Failure) {
+	if failure := ask.ValuesInDoubt(s.Root); failure != nil {
+		warnings = append(warnings, *failure)
+	}
+	return slices.Concat(warnings, describe.Warnings(s.Root), describe.Undone(s, false))
 }
 
 // checkImages says for each image whether it is there, or how it would be built.
@@ -102,17 +93,17 @@ func checkImages(ctx context.Context, run *tfroot.Run, all *preflight.Findings) 
 	for i, recipe := range recipes {
 		a := run.Images.Artifacts[i]
 		a.Recipe = recipe
-		switch doubt := run.Images.UnclearRecipe(a); {
+		switch unclear := run.Images.UnclearRecipe(a); {
 		case !run.Images.NeedsBuild(a):
 			r.Pass(a.Destination.String() + " is in the registry")
-		case doubt == nil && run.Images.MissingBuildValues(a) != nil:
+		case unclear == nil && run.Images.MissingBuildValues(a) != nil:
 			r.Warn(run.Images.MissingBuildValues(a))
-		case doubt == nil:
+		case unclear == nil:
 			r.Pass(a.ShownRef() + " will be built from " + run.Shown(recipe.Dockerfile.Text))
-		case doubt.Detail != "" || a.Spec.Placeholder != "":
-			r.Warn(doubt)
+		case unclear.Detail != "" || a.Spec.Placeholder != "":
+			r.Warn(unclear)
 		default:
-			r.Stop(doubt)
+			r.Stop(unclear)
 		}
 	}
 }
@@ -123,9 +114,9 @@ func checkMachineAlone(ctx context.Context, t *runner.Task, run *tfroot.Run, rea
 	s.IsMain = true
 	checks.Reporter(ctx, s, all, preflight.FilesCheck).Stop(run.Main.Explain(ctx, "Reading the project", readErr))
 	s.Binary, s.BinaryErr = s.Run.Tools.FindTerraform(run.Opts.TerraformBin, false)
-	checks.CheckTerraform(ctx, s, checks.Reporter(ctx, s, all, preflight.TerraformCheck))
+	checks.Terraform(ctx, s, checks.Reporter(ctx, s, all, preflight.TerraformCheck))
 	run.Restart(run.With(func(p *discover.Project) { p.Roots, p.ExternalSteps = nil, nil }))
-	checks.CheckEngine(ctx, run, checks.Reporter(ctx, s, all, preflight.DockerCheck), run.Images.ConnectEngine(ctx), false, true)
+	checks.Engine(ctx, run, checks.Reporter(ctx, s, all, preflight.DockerCheck), run.Images.ConnectEngine(ctx), false, true)
 	checks.Reporter(ctx, s, all, preflight.CredentialsCheck).Warn(&runner.Failure{
 		ID: "not-checked", Summary: "Credentials and the cloud could not be checked, since the project has not been read.",
 	})
@@ -152,7 +143,7 @@ func offerRemedies(ctx context.Context, t *runner.Task, run *tfroot.Run) (mended
 			continue
 		}
 		for _, off := range checks.DisabledAPIs(s) {
-			if enableErr := checks.Enable(ctx, s, off); enableErr != nil {
+			if enableErr := checks.EnableAPIs(ctx, s, off); enableErr != nil {
 				t.Warn("%s could not be enabled: %v", strings.Join(off.Names, ", "), enableErr)
 			}
 		}
@@ -167,6 +158,15 @@ func fillableNow(ctx context.Context, t *runner.Task, s *tfroot.Session) []proje
 		exists, filled, err := apply.Secrets(s).Secret(ctx, read)
 		return err != nil || !exists || filled || !apply.Fillable(read) || (!t.CanAsk() && !apply.IsSupplied(s.Run, read.Name))
 	})
+}
+
+const doctorSchema = 1
+
+// Examination is what doctor found. OK is false if any check failed.
+type Examination struct {
+	Schema int                 `json:"schema"`
+	OK     bool                `json:"ok"`
+	Checks []preflight.Finding `json:"checks"`
 }
 
 // Report lays the checks out for people.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -14,10 +13,7 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
-	"github.com/tfhatch/tfhatch/steps/internal/prose"
-	"github.com/tfhatch/tfhatch/steps/internal/repair"
 	"github.com/tfhatch/tfhatch/steps/internal/schedule"
-	"github.com/tfhatch/tfhatch/steps/internal/states"
 	"github.com/tfhatch/tfhatch/steps/internal/teardown"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
@@ -27,6 +23,27 @@ import (
 // A teardown plans every root before it destroys anything, so that one approval covers it all:
 //
 //	read ── check ── plan ── review ── dependents ── the service ── destroy ── verify
+
+func downWith(env tools.Set, opts DownOptions) runner.Step {
+	in := discover.NewInput(env, opts.Options)
+	in.DroppedArgs = terraform.DroppedArgs(os.Environ(), true)
+	board, d := tfroot.NewBoard(in, teardownPolicy), &teardown.Down{MayEmpty: opts.EmptyRepositories}
+	down := func(run *tfroot.Run) *teardown.Down {
+		d.Run = run
+		return d
+	}
+	return runStep(board, schedule.ReadID, "Read the project", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
+		if err := readProject(ctx, t, run, teardownNeeds); err != nil {
+			return runner.Fail(err)
+		}
+		t.Add(
+			runStep(board, schedule.CheckID, "Check tools and access", on(down, checkTeardown), schedule.ReadID),
+			runStep(board, teardown.ReviewID, "Review what goes", on(down, review), schedule.CheckID),
+			runStep(board, schedule.VerifyID, "Verify", on(down, verifyTeardown), teardown.ReviewID),
+		)
+		return runner.Did(run.Shown(run.RootDir()))
+	})
+}
 
 // DownOptions is what the user chose for a teardown.
 type DownOptions struct {
@@ -56,34 +73,10 @@ func introduceTeardown(t *runner.Task, run *tfroot.Run) {
 	t.Introduce(describe.Subject(run, describe.HeldLabel(run)))
 }
 
-func downWith(env tools.Set, opts DownOptions) runner.Step {
-	in := discover.NewInput(env, opts.Options)
-	in.DroppedArgs = terraform.DroppedArgs(os.Environ(), true)
-	board, d := tfroot.NewBoard(in, teardownPolicy), &teardown.Down{MayEmpty: opts.EmptyRepositories}
-	down := func(run *tfroot.Run) *teardown.Down {
-		d.Run = run
-		return d
-	}
-	return runStep(board, schedule.ReadID, "Read the project", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
-		if err := readProject(ctx, t, run, teardownNeeds); err != nil {
-			return runner.Fail(err)
-		}
-		t.Add(
-			runStep(board, schedule.CheckID, "Check tools and access", on(down, checkTeardown), schedule.ReadID),
-			runStep(board, teardown.ReviewID, "Review what goes", on(down, review), schedule.CheckID),
-			runStep(board, schedule.VerifyID, "Verify", on(down, verifyTeardown), teardown.ReviewID),
-		)
-		return runner.Did(run.Shown(run.RootDir()))
-	})
-}
-
 // checkTeardown makes those checks of a deploy that are about tools, identity and the state, and decides which roots go.
 func checkTeardown(ctx context.Context, t *runner.Task, d *teardown.Down) (runner.Outcome, error) {
 	if t.IsRetry() {
-		if t.CanAsk() {
-			t.StartOver()
-		}
-		if err := readProject(ctx, t, d.Run, teardownNeeds); err != nil {
+		if err := readAfresh(ctx, t, d.Run, teardownNeeds); err != nil {
 			return runner.Fail(err)
 		}
 	}
@@ -91,13 +84,13 @@ func checkTeardown(ctx context.Context, t *runner.Task, d *teardown.Down) (runne
 	if err := d.RefuseLayout(); err != nil {
 		return runner.Fail(err)
 	}
-	list, err := runChecksWithStates(ctx, t, d.Run, teardownNeeds)
+	findings, err := runChecksWithStates(ctx, t, d.Run, teardownNeeds)
 	if err != nil {
 		return runner.Fail(err)
 	}
 	introduceTeardown(t, d.Run)
-	reportFindings(t, d.Run, list)
-	if err := cmp.Or(ctx.Err(), preflight.Obstacle(list)); err != nil {
+	reportFindings(t, d.Run, findings)
+	if err := cmp.Or(ctx.Err(), preflight.Obstacle(findings)); err != nil {
 		return runner.Fail(err)
 	}
 	d.ChooseRoots(ctx)
@@ -118,7 +111,7 @@ func checkTeardown(ctx context.Context, t *runner.Task, d *teardown.Down) (runne
 // approveProjectCommands is for Terragrunt's and ecspresso's, which a plan may run. Those of tfhatch.yaml are not run.
 func approveProjectCommands(ctx context.Context, t *runner.Task, d *teardown.Down) error {
 	planned := d.Run.With(func(p *discover.Project) {
-		p.ExternalSteps = slices.DeleteFunc(p.ExternalSteps, func(g *discover.ExternalStep) bool { return g.Command != nil })
+		p.ExternalSteps = slices.DeleteFunc(p.ExternalSteps, func(ext *discover.ExternalStep) bool { return ext.Command != nil })
 	})
 	return ask.ApproveCommands(ctx, t, planned, "Planning may run these commands of the project. Go on?", "")
 }
@@ -135,110 +128,4 @@ func planSteps(d *teardown.Down) (steps []runner.Step) {
 		steps = append(steps, before(rootStep(r.Session, schedule.PlanID, "Plan", on(always(r), planRemoval), needs...), teardown.ReviewID))
 	}
 	return steps
-}
-
-// planRemoval saves a plan that destroys all of the root but what holds state.
-func planRemoval(ctx context.Context, t *runner.Task, r *teardown.Removal) (runner.Outcome, error) {
-	r.Plan, r.Protected = nil, nil
-	// Without init, which would write a state, and which a unit cannot run once its dependencies are gone.
-	needsRepair := r.HasUnsavedState() || len(r.Journal.Contents().Creations)+len(r.Journal.Contents().Commands) > 0 || (r.Store != nil && !r.IsUnit() && states.HasLocalState(r.Session))
-	if r.Observed.StateErr == nil && !needsRepair && len(r.Divide(r.Observed.State, nil)) == 0 {
-		return runner.FoundDone("nothing to destroy")
-	}
-	if r.Bucket.Missing && !needsRepair {
-		return runner.FoundDone("there is no state")
-	} else if r.Bucket.Missing {
-		return runner.Fail(teardown.CannotTakeDown("There is local state in "+r.Shown(r.Dir)+", but not the bucket that its backend names.", r.Where(r.Backend.Place),
-			"Let tfhatch up move the state, or take the backend block out."))
-	}
-	if err := teardown.RefuseUnit(r.Session); err != nil {
-		return runner.Fail(err)
-	}
-	if err := initForRemoval(ctx, t, r.Session); err != nil {
-		return runner.Fail(err)
-	}
-	stored, err := r.CurrentSnapshot(ctx, t)
-	if err != nil {
-		return runner.Fail(err)
-	}
-	bucketKeys, err := r.BucketKeys(ctx, t, stored)
-	if err != nil {
-		return runner.Fail(err)
-	}
-	if r.State = stored.State; len(r.Divide(stored, bucketKeys)) == 0 {
-		return runner.FoundDone("nothing to destroy")
-	}
-	if err := states.UnlessRenamed(ctx, t, r.Session, r.CheckIsThisEnvironment(ctx, t)); err != nil {
-		return runner.Fail(err)
-	}
-
-	plan, err := r.TF.PlanDestroy(ctx, t.Log, r.Targets)
-	switch {
-	case err != nil && teardown.PreventsDestroy.MatchString(err.Error()):
-		r.Protected = r.PreventedBy(ctx, err)
-		return runner.Did("prevent_destroy is in the way")
-	case err != nil && strings.Contains(err.Error(), "Moved resource instances excluded"):
-		return runner.Fail(r.UnrecordedMove())
-	case err != nil:
-		return runner.Fail(err)
-	}
-	r.Plan = plan
-	if err := cmp.Or(r.CheckMoves(), r.CheckOnlyRemoves(plan), r.CheckReach()); err != nil {
-		plan.Discard()
-		return runner.Fail(err)
-	}
-	return runner.Did(prose.Count(len(teardown.Deletions(plan)), "resource") + " to destroy")
-}
-
-// initForRemoval is initialise without what only a deploy needs: the bucket's import, and images to build.
-func initForRemoval(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
-	if t.IsRetry() {
-		if err := s.ReadAgain(t, s.Inputs); err != nil {
-			return err
-		}
-	}
-	hasRemoteModules, err := initAndRead(ctx, t, s)
-	if err == nil && hasRemoteModules {
-		err = cmp.Or(findLateRunners(t, s), s.PassVariables())
-	}
-	if err != nil {
-		return err
-	}
-	return repair.RepairState(ctx, t, s)
-}
-
-// review has all that will go approved at once. Nothing is destroyed before it ends.
-func review(ctx context.Context, t *runner.Task, d *teardown.Down) (runner.Outcome, error) {
-	if err := d.CheckAllIsRecorded(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	if err := d.FindServices(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	if err := d.CheckBlockers(ctx, t); err != nil {
-		return runner.Fail(err)
-	}
-	stages, err := d.Stages()
-	if err != nil {
-		return runner.Fail(err)
-	}
-	proposal := d.Proposal(stages)
-	if len(proposal.Changes) > 0 {
-		if _, err := t.Propose(ctx, proposal); err != nil {
-			return runner.Fail(err)
-		}
-		if err := d.ApproveEmptying(ctx, t); err != nil {
-			return runner.Fail(err)
-		}
-	}
-	after := teardown.ReviewID
-	for _, stage := range stages {
-		step := stageStep(stage, after)
-		t.Add(before(step, schedule.VerifyID))
-		after = step.ID
-	}
-	if len(proposal.Changes) == 0 {
-		return runner.FoundDone("nothing to destroy")
-	}
-	return runner.Did(prose.Count(len(proposal.Changes), "resource") + " approved")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tfhatch/tfhatch/internal/diagnose"
 	"github.com/tfhatch/tfhatch/internal/docker"
 	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/secret"
 	"github.com/tfhatch/tfhatch/runner"
@@ -26,28 +27,10 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// editable is a value that the user can change before the start.
-type editable struct {
-	field  runner.Field // its Default is the present value
-	source string
-	set    func(answer string)
-}
-
-func (e editable) String() string {
-	value := cmp.Or(prose.Shortened(e.field.Default), "not set")
-	if e.field.Secret {
-		value = secret.Hidden
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s  (%s)", e.field.Label, value, e.source), "  ()")
-}
-
 // editSettings lets the user change one value. Everything is then read and checked again.
 func editSettings(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 	items := editables(run)
-	lines := []string{"Nothing: go back"}
-	for _, item := range items {
-		lines = append(lines, item.String())
-	}
+	lines := append([]string{"Nothing: go back"}, lists.Map(items, editable.String)...)
 	picked, err := t.Ask(ctx, runner.Form{Title: "Settings", Fields: []runner.Field{{Label: "What should change?", Choices: lines}}, Back: lines[:1]})
 	if err != nil || picked[0] == lines[0] {
 		return err
@@ -81,10 +64,25 @@ func offerToCorrect(ctx context.Context, t *runner.Task, run *tfroot.Run, cause 
 	return nil
 }
 
+// editable is a value that the user can change before the start.
+type editable struct {
+	field  runner.Field // its Default is the present value
+	source string
+	set    func(answer string)
+}
+
+func (e editable) String() string {
+	value := cmp.Or(prose.Shortened(e.field.Default), "not set")
+	if e.field.Secret {
+		value = secret.Hidden
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s  (%s)", e.field.Label, value, e.source), "  ()")
+}
+
 func editables(run *tfroot.Run) []editable {
 	var items []editable
 	// The steps that are there already fit only roots of one kind.
-	roots := slices.DeleteFunc(slices.Clone(run.All), func(dir string) bool { return project.IsTerragrunt(dir) != run.HasUnits() })
+	roots := lists.Filter(run.All, func(dir string) bool { return project.IsTerragrunt(dir) == run.HasUnits() })
 	// What was answered for a saved environment is not for another.
 	startOver := func(root sourced.Value, choosesAgain bool) {
 		if run.Env.Stored != nil {
@@ -174,8 +172,8 @@ func editableSettings(s *tfroot.Session) []editable {
 func editableVariables(s *tfroot.Session) (items []editable) {
 	filled := s.FilledVariables()
 	for _, v := range s.Module.Variables {
-		sharing := slices.DeleteFunc(slices.Clone(s.Run.Sessions), func(other *tfroot.Session) bool {
-			return other != s && !slices.ContainsFunc(other.Module.Variables, func(own project.Variable) bool {
+		sharing := lists.Filter(s.Run.Sessions, func(other *tfroot.Session) bool {
+			return other == s || slices.ContainsFunc(other.Module.Variables, func(own project.Variable) bool {
 				return ask.IsNamesake(v, own) && v.Source == discover.Answered && own.Source == discover.Answered
 			})
 		})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/checks"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -46,12 +47,16 @@ func laterSteps(run *tfroot.Run, offersMove bool) []runner.Step {
 				steps = append(steps, before(step, schedule.VerifyID))
 			}
 		} else if !s.IsMain {
-			after := schedule.CheckID
+			// next is the first step, of those that are there from the start, that waits for all of this root.
+			after, next := schedule.CheckID, schedule.VerifyID
 			if i > 0 {
 				after = run.Sessions[i-1].ID(schedule.ApplyID)
 			}
+			if i < slices.Index(run.Sessions, run.Main) {
+				next = schedule.BucketID
+			}
 			for _, step := range terraformSteps(s, after) {
-				steps = append(steps, before(step, nextID(s)))
+				steps = append(steps, before(step, next))
 			}
 		}
 	}
@@ -80,19 +85,10 @@ func inShownOrder(run *tfroot.Run, steps []runner.Step) []runner.Step {
 	return steps
 }
 
-// nextID is the first step, of those that are there from the start, that waits for all of this root.
-func nextID(s *tfroot.Session) string {
-	if slices.Index(s.Run.Sessions, s) < slices.Index(s.Run.Sessions, s.Run.Main) {
-		return schedule.BucketID
-	}
-	return schedule.VerifyID
-}
-
 // firstChangeIDs are the steps with which the root begins to change the cloud.
 func firstChangeIDs(s *tfroot.Session) []string {
 	if s.IsUnit() {
-		owner := checks.BucketOwner(s)
-		return []string{bucketStepID(owner), s.ID(schedule.InfraID), s.ID(schedule.ApplyID)}
+		return []string{bucketStepID(checks.BucketOwner(s)), s.ID(schedule.InfraID), s.ID(schedule.ApplyID)}
 	}
 	return []string{s.ID(schedule.BucketID)}
 }
@@ -108,19 +104,17 @@ func importSteps(s *tfroot.Session) []runner.Step {
 	return []runner.Step{before(rootStep(s, schedule.ImportID, title, importBucket, s.ID(schedule.InitID)), s.ID(schedule.InfraID))}
 }
 
-func imageSteps(s *tfroot.Session, list []*images.Image) []runner.Step {
+// imageSteps leaves out the images that a root before this one pushes.
+func imageSteps(s *tfroot.Session, found []*images.Image) []runner.Step {
 	var steps []runner.Step
-	for _, img := range list {
-		if !s.Owns(img) {
-			continue // a root before this one has pushed it
-		}
+	for _, img := range lists.Filter(found, s.Owns) {
 		buildStep := imageStep(s, img, img.BuildID(), "Build "+img.Key, build, schedule.CheckID)
 		buildStep.Pool = runner.Pool{Name: "builds", Size: cmp.Or(s.Run.Opts.BuildJobs, options.DefaultBuildJobs)}
 		buildStep.Awaits = "another build to end"
 		next := waitersFor(s, img)
 		steps = append(steps, before(buildStep, next...), before(pushStep(s, img), next...))
 	}
-	if slices.ContainsFunc(list, func(img *images.Image) bool { return img.Placeholder != "" }) {
+	if slices.ContainsFunc(found, func(img *images.Image) bool { return img.Placeholder != "" }) {
 		next := schedule.VerifyID
 		if i := slices.Index(s.Run.Sessions, s) + 1; i < len(s.Run.Sessions) && !s.IsUnit() {
 			next = s.Run.Sessions[i].ID(schedule.BucketID)
@@ -146,18 +140,18 @@ func waitersFor(s *tfroot.Session, img *images.Image) (ids []string) {
 	if !img.IsExternal {
 		ids = append(ids, s.ID(schedule.ApplyID))
 	}
-	for _, g := range s.Run.ExternalSteps {
-		if g.Command != nil && len(s.Run.Sessions) == 1 && !s.Run.PushOf(img).IsHeld {
-			ids = append(ids, g.ID)
+	for _, ext := range s.Run.ExternalSteps {
+		if ext.Command != nil && len(s.Run.Sessions) == 1 && !s.Run.PushOf(img).IsHeld {
+			ids = append(ids, ext.ID)
 		}
 	}
-	for _, d := range s.Run.Services() {
+	for _, service := range s.Run.Services() {
 		switch {
-		case !slices.ContainsFunc(d.Specs, img.SameAs):
-		case d.By == "":
-			ids = append(ids, d.ID())
+		case !slices.ContainsFunc(service.Specs, img.SameAs):
+		case service.By == "":
+			ids = append(ids, service.ID())
 		default:
-			ids = append(ids, d.ByRoot.ID(schedule.ApplyID))
+			ids = append(ids, service.ByRoot.ID(schedule.ApplyID))
 		}
 	}
 	if len(ids) == 0 {
@@ -166,55 +160,46 @@ func waitersFor(s *tfroot.Session, img *images.Image) (ids []string) {
 	return ids
 }
 
-func before(step runner.Step, next ...string) runner.Step {
-	step.Before = next
-	return step
-}
-
-// stepsOf ends with the step that has the external step's ID.
-func stepsOf(run *tfroot.Run, g *discover.ExternalStep) []runner.Step {
-	d := run.ServiceOf(g)
-	if d == nil {
-		return []runner.Step{sessionStep(run.Main, only(run.MainRoot), g.ID, g.Title(), func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
-			return runCommand(ctx, t, s.Run, g.Command)
-		})}
-	}
-	service := func(s *tfroot.Session) *tfroot.Service { return s.Run.ServiceOf(g) }
-	last := sessionStep(d.Session, only(d.Home), g.ID, g.Title(), on(service, deploy))
-	if d.IsRead() {
-		return []runner.Step{last}
-	}
-	render := sessionStep(d.Session, only(d.Home), "render:"+d.Key, "Render "+run.Shown(d.Path), on(service, renderStep))
-	last.Needs = []string{render.ID}
-	return []runner.Step{render, last}
-}
-
 func externalSteps(run *tfroot.Run) (steps []runner.Step) {
 	after := schedule.CheckID
-	for i, g := range run.ExternalSteps {
-		if !g.IsStep() {
+	for i, ext := range run.ExternalSteps {
+		if !ext.IsStep() {
 			continue
 		}
-		var later []string
-		for _, g := range run.ExternalSteps[i:] {
-			later = append(later, g.ID)
-		}
-		own := stepsOf(run, g)
+		later := lists.Map(run.ExternalSteps[i:], func(ext *discover.ExternalStep) string { return ext.ID })
+		own := stepsOf(run, ext)
 		own[0].Needs, own[0].When, own[0].Awaits = append(own[0].Needs, after), run.Graph().MayPass(later), "what it uses"
 		next := []string{schedule.VerifyID}
 		for _, s := range run.Sessions {
-			if slices.ContainsFunc(run.ExternalSteps[i:], func(g *discover.ExternalStep) bool {
-				return g.IsStep() && slices.Contains(s.Module.ExternalSteps, g.ID)
-			}) {
+			if s.AwaitsStep(func(ext *discover.ExternalStep) bool { return ext.IsStep() && slices.Contains(later, ext.ID) }) {
 				next = append(next, s.ID(schedule.ApplyID))
 			}
 		}
 		for _, step := range own {
 			steps = append(steps, before(step, next...))
 		}
-		after = g.ID
+		after = ext.ID
 	}
 	return steps
+}
+
+// stepsOf ends with the step that has the external step's ID.
+func stepsOf(run *tfroot.Run, ext *discover.ExternalStep) []runner.Step {
+	service := run.ServiceOf(ext)
+	if service == nil {
+		// A command gets the outputs of every root, for which it may have to run their Terraform.
+		return []runner.Step{runStep(run.Board, ext.ID, ext.Title(), func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
+			return runCommand(ctx, t, run, ext.Command)
+		})}
+	}
+	find := func(s *tfroot.Session) *tfroot.Service { return s.Run.ServiceOf(ext) }
+	last := sessionStep(service.Session, only(service.Home), ext.ID, ext.Title(), on(find, deploy))
+	if service.IsRead() {
+		return []runner.Step{last}
+	}
+	first := sessionStep(service.Session, only(service.Home), "render:"+service.Key, "Render "+run.Shown(service.Path), on(find, render))
+	last.Needs = []string{first.ID}
+	return []runner.Step{first, last}
 }
 
 // checkStepsCanRun finds, before anything is created, the steps that could never start.
@@ -227,4 +212,9 @@ func checkStepsCanRun(run *tfroot.Run) error {
 	}
 	_, err := schedule.InOrder(schedule.CheckID, append(steps, laterSteps(run, false)...))
 	return err
+}
+
+func before(step runner.Step, next ...string) runner.Step {
+	step.Before = next
+	return step
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -20,9 +21,6 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/ship"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
-
-// targetBytes keeps a plan within the 32,767 characters of a Windows command line, with room for the rest of it.
-const targetBytes = 24_000
 
 // applyInfrastructure applies everything that does not wait for an image.
 func applyInfrastructure(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
@@ -64,95 +62,8 @@ func applyInfrastructure(ctx context.Context, t *runner.Task, s *tfroot.Session)
 	return outcome, err
 }
 
-// waitsForExternalStep is false once each service that the root waits for is there. Only its own test can tell of a command.
-func waitsForExternalStep(ctx context.Context, s *tfroot.Session) bool {
-	return slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool {
-		if !slices.Contains(s.Order.Waits().Steps, g.ID) {
-			return false
-		} else if g.Service == nil {
-			return true
-		}
-		d := s.Run.ServiceOf(g)
-		exists, _ := d.Exists(ctx)
-		return !exists || len(d.Images()) > 0 && !d.Images()[0].FoundAtStart
-	})
-}
-
-func awaited(s *tfroot.Session) string {
-	for _, g := range s.Run.ExternalSteps {
-		if slices.Contains(s.Module.ExternalSteps, g.ID) && !s.Module.WaitsForImages() {
-			return g.Because()
-		}
-	}
-	return "the image"
-}
-
-// recordEarlyOutputs gives the gates the outputs that a targeted apply leaves out: those that depend on no resource.
-func recordEarlyOutputs(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
-	state, err := s.StoredState(ctx, t)
-	isMissing := func(name string) bool {
-		return !slices.ContainsFunc(state.Outputs, func(output terraform.Output) bool { return output.Name == name })
-	}
-	if err != nil || !slices.ContainsFunc(s.Module.EarlyOutputs, isMissing) || !s.Unfinished() {
-		return err
-	}
-	err = s.TF.RecordOutputs(ctx, t.Log)
-	// ecspresso fails on an output that is missing, but a command would take it for empty.
-	isUsed := func(name string) bool {
-		return isMissing(name) && slices.ContainsFunc(s.Run.ExternalSteps, func(g *discover.ExternalStep) bool {
-			return g.Command != nil && len(g.Command.Before) > 0 && namesOutput(g.Command.Run.String()+" "+g.Command.Done.String(), name)
-		})
-	}
-	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.Module.EarlyOutputs, isUsed) {
-		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.ShortName(), prose.FirstLine(err.Error()))
-		return nil
-	}
-	return err
-}
-
-// protectLiveImages stands before the pushes. A live project may have lost a tag,
-// to a clean-up policy for instance, and this working tree must not take its place unasked.
-func protectLiveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
-	// Nothing runs a placeholder's replacement until its own step.
-	pushes := ship.ImageChanges(s, slices.DeleteFunc(slices.Clone(s.Images), func(img *images.Image) bool { return img.IsExternal || (img.Placeholder != "" && !img.TakesOver) }))
-	if len(pushes) == 0 || s.Run.Opts.Rebuild || (s.Unfinished() && !s.Observed.Guarded && !s.Approvals.Live) {
-		return nil
-	}
-	state, err := s.TF.State(ctx, t.Log)
-	if err != nil {
-		return err
-	}
-	isLive, err := live.IsLive(ctx, s, state)
-	inUse := s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, state), func(w project.Workload) bool {
-		return slices.ContainsFunc(s.ImagesOf(w), func(img *images.Image) bool { return !img.FoundAtStart })
-	})
-	if err != nil || (!isLive && !inUse) {
-		return err
-	}
-	_, err = t.Propose(ctx, runner.Proposal{Title: "Push this working tree and roll it out?", Changes: pushes, Live: true})
-	return err
-}
-
-// protectPush is the same for a push that need not come after its root's infrastructure. It goes by what the check has seen.
-func protectPush(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) error {
-	if (!s.Run.HasUnits() && !img.IsExternal) || img.Rebuild || s.Run.Opts.Rebuild || (img.Placeholder != "" && !img.TakesOver) {
-		return nil
-	}
-
-	isAtRisk := img.IsServed
-	if !img.IsExternal {
-		isAtRisk = s.Observed.Live || (s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, s.Observed.State.State), func(w project.Workload) bool {
-			return slices.ContainsFunc(w.Images, img.IsAt)
-		}))
-	}
-	pushes := ship.ImageChanges(s, []*images.Image{img})
-
-	if !isAtRisk {
-		return nil
-	}
-	_, err := t.Propose(ctx, runner.Proposal{Title: "Push this working tree and roll it out?", Changes: pushes, Live: true})
-	return err
-}
+// targetBytes keeps a plan within the 32,767 characters of a Windows command line, with room for the rest of it.
+const targetBytes = 24_000
 
 // applyTargets takes several plans where one command line cannot name all the targets.
 func applyTargets(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
@@ -202,7 +113,7 @@ func applyPart(ctx context.Context, t *runner.Task, s *tfroot.Session, part stri
 	for _, deferred := range s.Module.Deferred {
 		proposal.HeldBack = append(proposal.HeldBack, runner.Change{Subject: deferred.Address, Note: deferred.Because})
 	}
-	return apply.ApplyPlan(ctx, t, s, schedule.InfraID+part, plan, proposal)
+	return apply.Plan(ctx, t, s, schedule.InfraID+part, plan, proposal)
 }
 
 // deferredIn lists the plan's changes to what has to wait. A target pulls in
@@ -223,6 +134,81 @@ func deferredIn(plan *terraform.Plan, root *project.Root) []string {
 	return slipped
 }
 
+// owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since an earlier deploy may have left it.
+func owesInfrastructure(s *tfroot.Session) bool {
+	isHeldBack := func(r terraform.Resource) bool { return s.Module.Defers(terraform.ConfigAddress(r.Address)) }
+	return s.Order.IsSplit && len(s.Module.Deferred) > 0 && !s.Observed.Live && !s.Observed.Guarded && !slices.ContainsFunc(s.Observed.State.Resources, isHeldBack) &&
+		!runner.Recall[tfroot.InfrastructureNote](s.Checkpoint, schedule.InfraID).Applied
+}
+
+// waitsForExternalStep is false once each service that the root waits for is there. Only its own test can tell of a command.
+func waitsForExternalStep(ctx context.Context, s *tfroot.Session) bool {
+	return slices.ContainsFunc(s.Run.ExternalSteps, func(ext *discover.ExternalStep) bool {
+		if !slices.Contains(s.Order.Waits().Steps, ext.ID) {
+			return false
+		} else if ext.Service == nil {
+			return true
+		}
+		service := s.Run.ServiceOf(ext)
+		exists, _ := service.Exists(ctx)
+		return !exists || len(service.Images()) > 0 && !service.Images()[0].FoundAtStart
+	})
+}
+
+func awaited(s *tfroot.Session) string {
+	for _, ext := range s.Run.ExternalSteps {
+		if slices.Contains(s.Module.ExternalSteps, ext.ID) && !s.Module.WaitsForImages() {
+			return ext.Because()
+		}
+	}
+	return "the image"
+}
+
+// recordEarlyOutputs gives the external steps the outputs that a targeted apply leaves out: those that depend on no resource.
+func recordEarlyOutputs(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	state, err := s.StoredState(ctx, t)
+	isMissing := func(name string) bool {
+		return !slices.ContainsFunc(state.Outputs, func(output terraform.Output) bool { return output.Name == name })
+	}
+	if err != nil || !slices.ContainsFunc(s.Module.EarlyOutputs, isMissing) || !s.Unfinished() {
+		return err
+	}
+	err = s.TF.RecordOutputs(ctx, t.Log)
+	// ecspresso fails on an output that is missing, but a command would take it for empty.
+	isUsed := func(name string) bool {
+		return isMissing(name) && slices.ContainsFunc(s.Run.ExternalSteps, func(ext *discover.ExternalStep) bool {
+			return ext.Command != nil && len(ext.Command.Before) > 0 && namesOutput(ext.Command.Run.String()+" "+ext.Command.Done.String(), name)
+		})
+	}
+	if _, locked := terraform.HeldLock(err); err != nil && !locked && ctx.Err() == nil && !slices.ContainsFunc(s.Module.EarlyOutputs, isUsed) {
+		t.Warn("Outputs of %s that depend on no resource are missing until its full apply: %s", s.ShortName(), prose.FirstLine(err.Error()))
+		return nil
+	}
+	return err
+}
+
+// protectLiveImages stands before the pushes. A live project may have lost a tag,
+// to a clean-up policy for instance, and this working tree must not take its place unasked.
+func protectLiveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	// Nothing runs a placeholder's replacement until its own step.
+	pushes := ship.Pushes(s, lists.Filter(s.Images, func(img *images.Image) bool { return !img.IsExternal && (img.Placeholder == "" || img.TakesOver) }))
+	if len(pushes) == 0 || s.Run.Opts.Rebuild || (s.Unfinished() && !s.Observed.Guarded && !s.Approvals.Live) {
+		return nil
+	}
+	state, err := s.TF.State(ctx, t.Log)
+	if err != nil {
+		return err
+	}
+	isLive, err := live.IsLive(ctx, s, state)
+	inUse := s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, state), func(w project.Workload) bool {
+		return slices.ContainsFunc(s.ImagesOf(w), func(img *images.Image) bool { return !img.FoundAtStart })
+	})
+	if err != nil || (!isLive && !inUse) {
+		return err
+	}
+	return approveLivePushes(ctx, t, pushes)
+}
+
 // resolveImages takes from a plan the images that the files alone could not tell.
 func resolveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	t.Log("Planning to learn the images of " + strings.Join(s.Module.Unresolved, ", ") + ". This plan is not applied.")
@@ -233,11 +219,11 @@ func resolveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error
 	plan.Discard()
 
 	workloads, err := s.PlannedWorkloads(plan)
-	var images []project.Image
+	var found []project.Image
 	for _, w := range workloads {
 		for i, ref := range w.Images {
-			if found, supplied := s.Module.ImageFor(w, i); supplied {
-				images = append(images, found)
+			if spec, supplied := s.Module.ImageFor(w, i); supplied {
+				found = append(found, spec)
 			} else if ref == "" && slices.Contains(s.Module.Unresolved, w.Address) {
 				t.Warn("The image of %s is known only during the apply, so tfhatch cannot build it.", w.Address)
 			}
@@ -246,12 +232,5 @@ func resolveImages(ctx context.Context, t *runner.Task, s *tfroot.Session) error
 	if err != nil {
 		return err
 	}
-	return addLateImages(ctx, t, s, images)
-}
-
-// owesInfrastructure holds unless something shows that it was applied. An image in the registry does not, since an earlier deploy may have left it.
-func owesInfrastructure(s *tfroot.Session) bool {
-	isHeldBack := func(r terraform.Resource) bool { return s.Module.Defers(terraform.ConfigAddress(r.Address)) }
-	return s.Order.IsSplit && len(s.Module.Deferred) > 0 && !s.Observed.Live && !s.Observed.Guarded && !slices.ContainsFunc(s.Observed.State.Resources, isHeldBack) &&
-		!runner.Recall[tfroot.InfrastructureNote](s.Checkpoint, schedule.InfraID).Applied
+	return addLateImages(ctx, t, s, found)
 }

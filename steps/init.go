@@ -42,7 +42,7 @@ func initialise(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.
 			state, err = s.TF.State(ctx, t.Log)
 		}
 		if err == nil {
-			err = states.UnlessRenamed(ctx, t, s, states.CheckOwnState(s, state, nil))
+			err = states.UnlessRenamed(ctx, t, s, states.CheckOwn(s, state, nil))
 		}
 		if err != nil {
 			return runner.Fail(err)
@@ -54,7 +54,7 @@ func initialise(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.
 			return runner.Fail(err)
 		}
 	}
-	if err := repair.RepairState(ctx, t, s); err != nil {
+	if err := repair.State(ctx, t, s); err != nil {
 		return runner.Fail(err)
 	}
 	if slices.ContainsFunc(s.Module.Images, func(spec project.Image) bool { return ship.WaitsForState(s, spec) }) {
@@ -113,6 +113,49 @@ func initAndRead(ctx context.Context, t *runner.Task, s *tfroot.Session) (hasRem
 	return hasRemoteModules, nil
 }
 
+// initWithLocalState is init, which takes leftover local state along into an empty bucket.
+func initWithLocalState(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	leftovers, err := states.FindLeftovers(ctx, s)
+	if err != nil {
+		return err
+	}
+	if len(leftovers) > 0 {
+		// The bucket is looked at again: the question may have been open for long.
+		if err = states.ApproveLeftovers(ctx, t, s, leftovers); err == nil {
+			leftovers, err = states.FindLeftovers(ctx, s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var moving []states.Leftover
+	for _, left := range leftovers {
+		if left.IsCopy {
+			err = states.SetAside(t, s, left.Path)
+		} else {
+			moving, err = append(moving, left), states.BackUp(t, s, left.Path)
+		}
+		if s.Run.Repaired.Store(true); err != nil {
+			return err
+		}
+	}
+
+	switch last := states.LastBackend(s).Type; {
+	case len(moving) > 0 && last != s.Backend.Type:
+		err = s.TF.MoveState(ctx, t.Log)
+	case last == "local" && s.Store != nil:
+		err = s.TF.Reconfigure(ctx, t.Log) // no local state is left to lose
+	case len(leftovers) == 0 && isInitialised(t, s):
+		s.SkippedInit = true
+	default:
+		err = s.TF.Init(ctx, t.Log)
+	}
+	if err != nil {
+		return err
+	}
+	return states.FinishMove(ctx, t, s, moving)
+}
+
 // initNote is what the checkpoint keeps of the last successful init.
 type initNote struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
@@ -155,90 +198,46 @@ func stateIsNew(ctx context.Context, s *tfroot.Session) bool {
 	return err == nil && !slices.Contains(workspaces, s.Workspace.Text)
 }
 
+// readServicesAgain is for an ecspresso that Terraform runs, whose image may be named after what a remote module creates.
+func readServicesAgain(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
+	if err := findLateRunners(t, s); err != nil {
+		return err
+	}
+	for _, service := range s.Run.EcspressoServices {
+		if service.ByRoot != s.Root || service.IsRead() {
+			continue
+		}
+		var err error
+		if service.Update(func(copied *discover.EcspressoService) { err = copied.Read() }); err != nil {
+			return err
+		}
+		if err := addLateImages(ctx, t, s, service.Specs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // findLateRunners holds back a provisioner that runs ecspresso from within a remote module, in place of the step that tfhatch has added.
 func findLateRunners(t *runner.Task, s *tfroot.Session) error {
-	for _, d := range s.Run.EcspressoServices {
-		late := discover.EcspressoService{Deployment: d.Deployment, Home: d.Home}
-		if d.By+d.RunsLate != "" {
+	for _, service := range s.Run.EcspressoServices {
+		late := discover.EcspressoService{Deployment: service.Deployment, Home: service.Home}
+		if service.By+service.RunsLate != "" {
 			continue
 		}
 		if late.FindRunner(); late.ByRoot != s.Root || late.ByHook {
 			continue
 		}
-		d.Update(func(d *discover.EcspressoService) {
-			d.RunsLate, d.ByRoot, d.Filled = late.By, d.Home.Project.RootIn(s.Dir), late.Filled
+		service.Update(func(copied *discover.EcspressoService) {
+			copied.RunsLate, copied.ByRoot, copied.Filled = late.By, copied.Home.Project.RootIn(s.Dir), late.Filled
 		})
 		inputs := s.Inputs
 		inputs.ExternalSteps = slices.Clone(inputs.ExternalSteps)
-		hold := &inputs.ExternalSteps[slices.IndexFunc(inputs.ExternalSteps, func(g project.ExternalStep) bool { return g.ID == d.ID() })]
+		hold := &inputs.ExternalSteps[slices.IndexFunc(inputs.ExternalSteps, func(ext project.ExternalStep) bool { return ext.ID == service.ID() })]
 		hold.Addresses = append(slices.Clip(hold.Addresses), late.By)
 		if err := s.ReadAgain(t, inputs); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// readServicesAgain is for an ecspresso that Terraform runs, whose image may be named after what a remote module creates.
-func readServicesAgain(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
-	if err := findLateRunners(t, s); err != nil {
-		return err
-	}
-	for _, d := range s.Run.EcspressoServices {
-		if d.ByRoot != s.Root || d.IsRead() {
-			continue
-		}
-		var err error
-		if d.Update(func(d *discover.EcspressoService) { err = d.Read() }); err != nil {
-			return err
-		}
-		if err := addLateImages(ctx, t, s, d.Specs); err != nil {
-			return err
-		}
-
-	}
-	return nil
-}
-
-// initWithLocalState is init, which takes leftover local state along into an empty bucket.
-func initWithLocalState(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
-	leftovers, err := states.FindLeftovers(ctx, s)
-	if err != nil {
-		return err
-	}
-	if len(leftovers) > 0 {
-		// The bucket is looked at again: the question may have been open for long.
-		if err = states.ApproveLeftovers(ctx, t, s, leftovers); err == nil {
-			leftovers, err = states.FindLeftovers(ctx, s)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	var moving []states.Leftover
-	for _, left := range leftovers {
-		if left.IsCopy {
-			err = states.SetAside(t, s, left.Path)
-		} else {
-			moving, err = append(moving, left), states.BackUp(t, s, left.Path)
-		}
-		if s.Run.Repaired.Store(true); err != nil {
-			return err
-		}
-	}
-
-	switch last := states.LastBackend(s).Type; {
-	case len(moving) > 0 && last != s.Backend.Type:
-		err = s.TF.MoveState(ctx, t.Log)
-	case last == "local" && s.Store != nil:
-		err = s.TF.Reconfigure(ctx, t.Log) // no local state is left to lose
-	case len(leftovers) == 0 && isInitialised(t, s):
-		s.SkippedInit = true
-	default:
-		err = s.TF.Init(ctx, t.Log)
-	}
-	if err != nil {
-		return err
-	}
-	return states.FinishMove(ctx, t, s, moving)
 }

@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/config"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/describe"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
 	"github.com/tfhatch/tfhatch/steps/internal/ship"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
@@ -27,7 +30,6 @@ func inspectWith(env tools.Set, opts options.Options) (Inspection, []runner.Sect
 		Schema: inspectionSchema, Roots: []InspectedRoot{}, Images: []InspectedImage{}, SelfPushed: []SelfPushedImage{},
 		Deferred: []DeferredResource{}, Gates: []InspectedExternalStep{}, Problems: []runner.Failure{},
 	}}
-
 	if err := i.inspect(); err != nil {
 		return Inspection{}, nil, masked(i.failure(err), i.mask)
 	}
@@ -48,11 +50,7 @@ func (i *inspector) failure(err error) *runner.Failure {
 }
 
 func (i *inspector) problem(failures ...runner.Failure) {
-	for _, failure := range failures {
-		if !slices.Contains(i.result.Problems, failure) {
-			i.result.Problems = append(i.result.Problems, failure)
-		}
-	}
+	i.result.Problems = append(i.result.Problems, lists.Without(lists.Distinct(failures), i.result.Problems)...)
 }
 
 func (i *inspector) inspect() error {
@@ -67,9 +65,7 @@ func (i *inspector) inspect() error {
 		i.problem(ask.SeveralRoots(i.run.Project))
 	}
 	i.result.Environment = i.run.NamedEnvironment()
-	for _, e := range i.run.Config.Environments {
-		i.result.Environments = append(i.result.Environments, e.Name)
-	}
+	i.result.Environments = lists.Map(i.run.Config.Environments, func(e config.Environment) string { return e.Name })
 	i.sections = append(i.sections, runner.Section{Title: "From " + config.Name, Facts: ask.EnvironmentFact(i.run.Project)})
 	var firstErr error
 	for _, dir := range i.run.Candidates {
@@ -92,10 +88,7 @@ func (i *inspector) inspect() error {
 	if err := i.run.CheckVariableNames(i.seen); err != nil {
 		return err
 	}
-	var keys []string
-	for _, image := range i.result.Images {
-		keys = append(keys, image.Name)
-	}
+	keys := lists.Map(i.result.Images, func(image InspectedImage) string { return image.Name })
 	strays, err := ship.CheckImageNames(i.run, i.seen, keys, false)
 	i.problem(strays...)
 	return err
@@ -105,7 +98,6 @@ func (i *inspector) inspectChain() error {
 	if !slices.Contains(i.run.Sessions, i.run.Main) {
 		return nil // it could not be read
 	}
-
 	defer i.mask.learn(i.run)
 	for _, s := range i.run.Sessions {
 		s.Images = nil
@@ -145,9 +137,9 @@ func (i *inspector) inspectChain() error {
 			i.inspectRoot(s)
 		}
 	}
-	for _, g := range i.run.ExternalSteps {
-		if i.result.Gates = append(i.result.Gates, inspectedExternalStep(i.run, g)); g.Service != nil && len(g.Service.MissingVariables()) > 0 {
-			i.problem(g.Service.MissingEnv())
+	for _, ext := range i.run.ExternalSteps {
+		if i.result.Gates = append(i.result.Gates, inspectedExternalStep(i.run, ext)); ext.Service != nil && len(ext.Service.MissingVariables()) > 0 {
+			i.problem(ext.Service.MissingEnv())
 		}
 	}
 	i.sections = append(i.sections, runner.Section{Title: "Outside Terraform, for " + i.run.Shown(i.run.RootDir()), Facts: describe.ExternalFacts(i.run.Project), Items: i.run.ProjectCommands()})
@@ -191,8 +183,56 @@ func (i *inspector) inspectRoot(s *tfroot.Session) {
 	i.inspectImages(s)
 	i.inspectDeferred(s)
 	i.listSteps(root)
-	i.problem(ask.OpenQuestions(s.Root)...)
-	i.warnOf(s)
+	i.listProblems(s)
+}
+
+// inspectEnvironment lists a Terragrunt environment as one root, with its units within it.
+func (i *inspector) inspectEnvironment() {
+	ordered, _ := schedule.InOrder(schedule.CheckID, laterSteps(i.run, false)) // a circle is listed among the problems
+	root := inspected(i.run.Main)
+	root.Steps = lists.Map(ordered, func(step runner.Step) PlannedStep { return PlannedStep{step.ID, step.Title} })
+	root.Steps = append(root.Steps, PlannedStep{schedule.VerifyID, "Verify"})
+	root.Path, root.Backend.Key, root.Backend.Prefix = i.run.Shown(i.run.RootDir()), nil, nil
+	root.Needs, root.Variables, root.MissingVariables, root.FilledVariables, root.UnreadModules = []string{}, []InspectedVariable{}, []string{}, []string{}, []string{}
+	i.sections = append(i.sections, runner.Section{Title: "Root " + root.Path + ", with Terragrunt", Facts: describe.CloudFacts(i.run.Main.Root)})
+
+	for _, s := range i.run.Sessions {
+		if held := slices.IndexFunc(s.Upstream, func(earlier *discover.Root) bool { return i.run.Of(earlier).Order.WaitsFor(schedule.AnyStep) }); held >= 0 {
+			i.run.Update(func(p *discover.Project) {
+				waiting := new(*s.Module)
+				waiting.WaitWhole("is in a unit that comes after " + s.Upstream[held].UnitName())
+				p.RootIn(s.Dir).Module = waiting
+			})
+		}
+		unit := inspected(s)
+		root.Units, i.seen = append(root.Units, unit), append(i.seen, s.Root)
+		root.MissingVariables, root.FilledVariables = append(root.MissingVariables, unit.MissingVariables...), append(root.FilledVariables, unit.FilledVariables...)
+		facts := []runner.Fact{describe.StateFact(s.Root)}
+		if s.Module.Unit.Undetermined {
+			facts[0].Source += "; complete only once a deploy has signed in, or had Terragrunt render it"
+		}
+		if s.Module.Unit.SourceUnread {
+			facts = append(facts, runner.Fact{Label: "Not read", Value: s.Module.Unit.Source, Source: "remote; read after init"})
+		}
+		for _, address := range unit.UnreadModules {
+			root.UnreadModules = append(root.UnreadModules, shownAddress(s, address))
+			facts = append(facts, runner.Fact{Label: "Not read", Value: address, Source: "remote; read after init"})
+		}
+		if summary := describe.VariableSummary(s.Root); summary != "" {
+			facts = append(facts, runner.Fact{Label: "Variables", Value: summary})
+		}
+		title := strings.TrimSuffix("Unit "+s.UnitName()+" ("+cmp.Or(describe.WhyInRun(s.Root), "first")+")", " (first)")
+		i.sections = append(i.sections, runner.Section{Title: title, Facts: append(facts, describe.WorkloadFacts(s.Root)...)})
+		i.inspectImages(s)
+		i.inspectDeferred(s)
+		i.listProblems(s)
+	}
+	for _, names := range []*[]string{&root.MissingVariables, &root.FilledVariables} {
+		slices.Sort(*names)
+		*names = slices.Compact(*names)
+	}
+	i.result.Roots = append(i.result.Roots, root)
+	i.listSteps(root)
 }
 
 func (i *inspector) inspectDeferred(s *tfroot.Session) {
@@ -219,10 +259,7 @@ func (i *inspector) listSteps(root InspectedRoot) {
 }
 
 func (i *inspector) inspectImages(s *tfroot.Session) {
-	for _, img := range s.Images {
-		if !s.Owns(img) {
-			continue
-		}
+	for _, img := range s.OwnImages() {
 		i.result.Images = append(i.result.Images, inspectedImage(s, img))
 		facts := []runner.Fact{{Label: "Reference", Value: cmp.Or(img.Pattern(), "none: the project creates no repository"), Source: s.Run.Images.ImageSource(img.Image)}}
 		if img.Placeholder != "" {
@@ -230,8 +267,8 @@ func (i *inspector) inspectImages(s *tfroot.Session) {
 		}
 		i.sections = append(i.sections, runner.Section{Title: "Image " + img.Key, Facts: append(facts, s.Run.Images.RecipeFacts(img.Recipe)...)})
 
-		if doubt := s.Run.Images.UnclearRecipe(img.Artifact); doubt != nil {
-			i.problem(*doubt)
+		if unclear := s.Run.Images.UnclearRecipe(img.Artifact); unclear != nil {
+			i.problem(*unclear)
 		} else {
 			i.problem(s.Run.Images.BuildWarnings(img.Artifact)...)
 		}
@@ -249,6 +286,15 @@ func (i *inspector) inspectImages(s *tfroot.Session) {
 	i.sections = append(i.sections, pushed)
 }
 
+func (i *inspector) listProblems(s *tfroot.Session) {
+	i.problem(ask.OpenQuestions(s.Root)...)
+	i.problem(describe.Warnings(s.Root)...)
+	if stop, ok := errors.AsType[*runner.Failure](i.run.RefuseDroppedArgs()); ok {
+		i.problem(*stop)
+	}
+	i.problem(describe.Undone(s, false)...)
+}
+
 // inspectMask is what inspect masks, which has no run to do it.
 type inspectMask struct{ secrets, names []string }
 
@@ -264,11 +310,3 @@ func (m *inspectMask) learn(run *tfroot.Run) {
 }
 
 func masked[T any](value T, m inspectMask) T { return runner.Masked(value, m.secrets, m.names) }
-
-func (i *inspector) warnOf(s *tfroot.Session) {
-	i.problem(describe.Warnings(s.Root)...)
-	if stop, ok := errors.AsType[*runner.Failure](i.run.RefuseDroppedArgs()); ok {
-		i.problem(*stop)
-	}
-	i.problem(describe.Undone(s, false)...)
-}

@@ -19,23 +19,6 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// offersMove is false for a root whose state file another root reads.
-func offersMove(s *tfroot.Session, canAsk bool) bool {
-	return s.Run.Opts.StateBucket != "" || (!s.IsUnit() && s.Backend.Type == "local" && canAsk && s.StateReader == "" && s.CloudKind() != project.Other)
-}
-
-// backendFile is the one new file that a move takes. Only an override file can replace a backend block.
-func backendFile(s *tfroot.Session) string {
-	names := []string{"backend.tf", "tfhatch_backend.tf"}
-	if s.Backend.Place.File != "" {
-		names = []string{"backend_override.tf", "tfhatch_backend_override.tf"}
-	}
-	if _, err := os.Lstat(filepath.Join(s.Dir, names[0])); err != nil {
-		return filepath.Join(s.Dir, names[0])
-	}
-	return filepath.Join(s.Dir, names[1])
-}
-
 // moveState offers to keep local state in a bucket. It comes last, so that a
 // project works as it is whatever the answer.
 func moveState(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
@@ -74,6 +57,23 @@ func moveState(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.O
 		t.Warn("If plain %[1]s now says that the backend has changed, run: %[1]s init -reconfigure", s.Binary.Command())
 	}
 	return runner.Did("to " + backend.Identity + "; commit " + s.Shown(file))
+}
+
+// offersMove is false for a root whose state file another root reads.
+func offersMove(s *tfroot.Session, canAsk bool) bool {
+	return s.Run.Opts.StateBucket != "" || (!s.IsUnit() && s.Backend.Type == "local" && canAsk && s.StateReader == "" && s.CloudKind() != project.Other)
+}
+
+// backendFile is the one new file that a move takes. Only an override file can replace a backend block.
+func backendFile(s *tfroot.Session) string {
+	names := []string{"backend.tf", "tfhatch_backend.tf"}
+	if s.Backend.Place.File != "" {
+		names = []string{"backend_override.tf", "tfhatch_backend_override.tf"}
+	}
+	if _, err := os.Lstat(filepath.Join(s.Dir, names[0])); err != nil {
+		return filepath.Join(s.Dir, names[0])
+	}
+	return filepath.Join(s.Dir, names[1])
 }
 
 // newBackend is a backend in a bucket of the root's cloud, and the file that declares it.
@@ -120,11 +120,11 @@ func askNewBucket(ctx context.Context, t *runner.Task, s *tfroot.Session, backen
 }
 
 func moveTo(ctx context.Context, t *runner.Task, s *tfroot.Session, backend project.Backend, spec cloud.BucketSpec, path string) error {
-	g, err := s.SignIn(ctx, t, backend)
+	account, err := s.SignIn(ctx, t, backend)
 	if err != nil {
 		return err
 	}
-	store := g.StateStore(backend)
+	store := account.StateStore(backend)
 	exists, err := store.Exists(ctx)
 	if err == nil && !exists {
 		err = makeBucket(ctx, t, store, spec, false)
@@ -161,12 +161,5 @@ func moveTo(ctx context.Context, t *runner.Task, s *tfroot.Session, backend proj
 	return &runner.Failure{
 		ID: "state-move-stopped", Summary: "The move stopped half-way. The deploy is done, and the local state or its backup is whole.", Detail: err.Error(),
 		Fix: s.Shown(path) + " was kept. Finish in " + s.Shown(s.Dir) + " with: " + s.TerraformCommand() + " init -migrate-state", NeedsInput: true,
-	}
-}
-
-func noBucketForOtherCloud(usual cloud.Terms) *runner.Failure {
-	return &runner.Failure{
-		ID: "bad-flag", Summary: "--state-bucket moves the state to a bucket in the root's own cloud, and this root has nothing in " + project.KnownClouds("or") + ".",
-		Fix: "For a bucket in " + usual.Name + ", pass --project ID too. For any other, add a backend block and run: terraform init -migrate-state", NeedsInput: true,
 	}
 }

@@ -3,10 +3,13 @@ package steps
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/diagnose"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
+	"github.com/tfhatch/tfhatch/steps/internal/live"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/ship"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
@@ -58,4 +61,26 @@ func pushImage(ctx context.Context, t *runner.Task, s *tfroot.Session, img *imag
 		img.Digests = []string{digest}
 	}
 	return runner.Did(digest)
+}
+
+// protectPush is protectLiveImages for a push that need not come after its root's infrastructure. It goes by what the check has seen.
+func protectPush(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) error {
+	if (!s.Run.HasUnits() && !img.IsExternal) || img.Rebuild || s.Run.Opts.Rebuild || (img.Placeholder != "" && !img.TakesOver) {
+		return nil
+	}
+	isAtRisk := img.IsServed
+	if !img.IsExternal {
+		isAtRisk = s.Observed.Live || (s.Observed.Guarded && slices.ContainsFunc(live.ServingIn(ctx, s, s.Observed.State.State), func(w project.Workload) bool {
+			return slices.ContainsFunc(w.Images, img.IsAt)
+		}))
+	}
+	if !isAtRisk {
+		return nil
+	}
+	return approveLivePushes(ctx, t, ship.Pushes(s, []*images.Image{img}))
+}
+
+func approveLivePushes(ctx context.Context, t *runner.Task, pushes []runner.Change) error {
+	_, err := t.Propose(ctx, runner.Proposal{Title: "Push this working tree and roll it out?", Changes: pushes, Live: true})
+	return err
 }

@@ -8,6 +8,8 @@
 // bucket to apply are there once for each, one root after the other. Terragrunt's
 // units are roots too, and independent ones go side by side. ecspresso and the
 // commands of tfhatch.yaml are external steps, between the push and what waits for them.
+//
+// graph.go joins the steps, and step.go says what each may touch. down.go has the order of a teardown.
 package steps
 
 import (
@@ -34,11 +36,29 @@ func read(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome,
 	return runner.Did(describe.ReadSummary(run.Project))
 }
 
+func upWith(env tools.Set, opts options.Options) runner.Step {
+	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
+	return runStep(board, schedule.ReadID, "Read the project", readOrStart(starterSpec(opts, Starter{})))
+}
+
 // needs is what a command asks of the reading and the checks, which all commands share.
 type needs struct {
 	wants    ask.Wants
 	checks   checks.Set
 	warnings func(*tfroot.Session) []runner.Failure
+}
+
+// deployNeeds is what a deploy asks of the reading and the checks.
+var deployNeeds = needs{
+	wants:  ask.Wants{Values: true, Deploy: true},
+	checks: checks.Set{Deploy: true, SignedIn: introduce},
+	warnings: func(s *tfroot.Session) []runner.Failure {
+		return append(describe.Warnings(s.Root), describe.Undone(s, true)...)
+	},
+}
+
+func introduce(t *runner.Task, run *tfroot.Run) {
+	t.Introduce(describe.Subject(run, describe.EnvironmentLabel(run)))
 }
 
 // readProject reads the project, asks for what is open, and tells what it has found.
@@ -56,20 +76,10 @@ func readProject(ctx context.Context, t *runner.Task, run *tfroot.Run, need need
 	return nil
 }
 
-// deployNeeds is what a deploy asks of the reading and the checks.
-var deployNeeds = needs{
-	wants:  ask.Wants{Values: true, Deploy: true},
-	checks: checks.Set{Deploy: true, SignedIn: introduce},
-	warnings: func(s *tfroot.Session) []runner.Failure {
-		return append(describe.Warnings(s.Root), describe.Undone(s, true)...)
-	},
-}
-
-func upWith(env tools.Set, opts options.Options) runner.Step {
-	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
-	return runStep(board, schedule.ReadID, "Read the project", readOrStart(starterSpec(opts, Starter{})))
-}
-
-func introduce(t *runner.Task, run *tfroot.Run) {
-	t.Introduce(describe.Subject(run, describe.EnvironmentLabel(run)))
+// readAfresh is readProject after something has changed, which clears what a person was shown of the last reading.
+func readAfresh(ctx context.Context, t *runner.Task, run *tfroot.Run, need needs) error {
+	if t.CanAsk() {
+		t.StartOver()
+	}
+	return readProject(ctx, t, run, need)
 }

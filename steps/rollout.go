@@ -16,15 +16,6 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// replacement is one container that is to get the real image.
-type replacement struct {
-	img      *images.Image
-	workload project.Workload
-	slot     project.ContainerRef
-}
-
-func (r replacement) running() string { return r.workload.Images[r.slot.Container] }
-
 // replacePlaceholders offers to put the pushed images in place of the
 // placeholders, in a way that the next plain apply will not undo: through the
 // variable that holds the image, or past Terraform where it ignores the image.
@@ -58,7 +49,11 @@ func replacePlaceholders(ctx context.Context, t *runner.Task, s *tfroot.Session)
 			continue
 		}
 		t.Log("Deploying " + r.img.Destination.String() + " to " + r.workload.Name)
-		if err := setImage(ctx, s, r); err != nil {
+		setter, ok := s.Account.(cloud.ImageSetter)
+		if !ok {
+			return runner.Fail(fmt.Errorf("tfhatch cannot set the image of the %s %s past Terraform", r.workload.Kind, r.workload.Name))
+		}
+		if err := setter.SetImage(ctx, r.workload, r.slot.Container, r.img.Destination.String()); err != nil {
 			return runner.Fail(err)
 		}
 		if _, err := live.ReadyStatus(ctx, t, s, r.workload); err != nil {
@@ -74,6 +69,15 @@ func replacePlaceholders(ctx context.Context, t *runner.Task, s *tfroot.Session)
 	}
 	return runner.Did(prose.Count(len(replacements), "container") + " on the real image")
 }
+
+// replacement is one container that is to get the real image.
+type replacement struct {
+	img      *images.Image
+	workload project.Workload
+	slot     project.ContainerRef
+}
+
+func (r replacement) running() string { return r.workload.Images[r.slot.Container] }
 
 // approveReplacements lets --yes alone replace only a placeholder that this checkout has deployed.
 func approveReplacements(ctx context.Context, t *runner.Task, s *tfroot.Session, replacements []replacement) (runner.Decision, error) {
@@ -116,7 +120,7 @@ func approveReplacementsAhead(ctx context.Context, t *runner.Task, s *tfroot.Ses
 }
 
 // findReplacements also reports whether a placeholder is stuck: written out in a file that Terraform would go back to.
-func findReplacements(s *tfroot.Session, workloads []project.Workload) (list []replacement, stuck bool) {
+func findReplacements(s *tfroot.Session, workloads []project.Workload) (found []replacement, stuck bool) {
 	for _, img := range s.Images {
 		for _, slot := range img.Containers {
 			i := slices.IndexFunc(workloads, func(w project.Workload) bool { return w.Address == slot.Workload.Address })
@@ -126,13 +130,13 @@ func findReplacements(s *tfroot.Session, workloads []project.Workload) (list []r
 			switch r := (replacement{img, workloads[i], slot}); {
 			case img.IsAt(r.running()) || (!img.IsPlaceholder(r.running()) && !s.Run.Opts.Rebuild):
 			case slot.Ignored || len(img.Variables) > 0:
-				list = append(list, r)
+				found = append(found, r)
 			default:
 				stuck = true
 			}
 		}
 	}
-	return list, stuck
+	return found, stuck
 }
 
 // placeholderAdvice says how to get the real image into a container that runs a placeholder, or is "" if it runs none.
@@ -163,12 +167,4 @@ func placeholderAdvice(s *tfroot.Session, w project.Workload, container int) str
 		return "Deploy the project's own image to it."
 	}
 	return ""
-}
-
-func setImage(ctx context.Context, s *tfroot.Session, r replacement) error {
-	setter, ok := s.Account.(cloud.ImageSetter)
-	if !ok {
-		return fmt.Errorf("tfhatch cannot set the image of the %s %s past Terraform", r.workload.Kind, r.workload.Name)
-	}
-	return setter.SetImage(ctx, r.workload, r.slot.Container, r.img.Destination.String())
 }

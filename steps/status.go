@@ -15,6 +15,40 @@ import (
 	"github.com/tfhatch/tfhatch/steps/options"
 )
 
+func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
+	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
+	need := needs{wants: ask.Wants{IfUnapproved: "Run this in a terminal, to be asked."}, warnings: warningsWithoutInit}
+	return runStep(board, "status", "Read the status", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
+		if err := readProject(ctx, t, run, need); err != nil {
+			return runner.Fail(err)
+		}
+		all := &preflight.Findings{}
+		checks.SideBySide(run.Sessions, func(s *tfroot.Session) {
+			checks.Credentials(ctx, t, s, checks.Reporter(ctx, s, all, preflight.CredentialsCheck))
+		})
+		if err := preflight.Obstacle(all.Sorted()); err != nil {
+			return runner.Fail(err)
+		}
+		look := statusReader{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
+		stateErrs := make([]error, len(run.Sessions))
+		checks.SideBySide(run.Sessions, func(s *tfroot.Session) {
+			stateErrs[slices.Index(run.Sessions, s)] = checks.LookAtStateAndWorkloads(ctx, s)
+		})
+		for i, s := range run.Sessions {
+			if err := look.atRoot(ctx, t, s, stateErrs[i]); err != nil {
+				return runner.Fail(err)
+			}
+		}
+		look.atExternalSteps(ctx, t, run)
+		look.atWorkloads(ctx, t, run)
+		for _, s := range run.Sessions {
+			look.Undone = append(look.Undone, describe.Undone(s, false)...)
+		}
+		*result = runner.Redacted(t, look.Progress)
+		return runner.Outcome{Status: runner.Done}, ctx.Err()
+	})
+}
+
 const statusSchema = 1
 
 // Unknown is the status of a step that could not be looked at.
@@ -39,41 +73,6 @@ type StepState struct {
 	Title  string        `json:"title"`
 	Status runner.Status `json:"status"`
 	Detail string        `json:"detail"`
-}
-
-func statusWith(env tools.Set, opts options.Options, result *Progress) runner.Step {
-	board := tfroot.NewBoard(discover.NewInput(env, opts), tfroot.Policy{})
-	need := needs{wants: ask.Wants{IfUnapproved: "Run this in a terminal, to be asked."}, warnings: warningsWithoutInit}
-	return runStep(board, "status", "Read the status", func(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcome, error) {
-		if err := readProject(ctx, t, run, need); err != nil {
-			return runner.Fail(err)
-		}
-		all := &preflight.Findings{}
-		checks.EachSession(run, func(s *tfroot.Session) {
-			checks.CheckCredentials(ctx, t, s, checks.Reporter(ctx, s, all, preflight.CredentialsCheck))
-		})
-		if err := preflight.Obstacle(all.Sorted()); err != nil {
-			return runner.Fail(err)
-		}
-		look := statusReader{Progress: Progress{Schema: statusSchema, Workloads: []runner.Workload{}, Problems: []runner.Failure{}, Undone: []runner.Failure{}}}
-
-		stateErrs := make([]error, len(run.Sessions))
-		checks.EachSession(run, func(s *tfroot.Session) {
-			stateErrs[slices.Index(run.Sessions, s)] = checks.LookAtStateAndWorkloads(ctx, s)
-		})
-		for i, s := range run.Sessions {
-			if err := look.atRoot(ctx, t, s, stateErrs[i]); err != nil {
-				return runner.Fail(err)
-			}
-		}
-		look.atExternalSteps(ctx, t, run)
-		look.atWorkloads(ctx, t, run)
-		for _, s := range run.Sessions {
-			look.Undone = append(look.Undone, describe.Undone(s, false)...)
-		}
-		*result = runner.Redacted(t, look.Progress)
-		return runner.Outcome{Status: runner.Done}, ctx.Err()
-	})
 }
 
 // Report lays the steps and the problems out for people.

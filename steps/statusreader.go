@@ -28,83 +28,84 @@ import (
 type statusReader struct{ Progress }
 
 // note leaves out what is no step of a unit's.
-func (o *statusReader) note(s *tfroot.Session, id, title string, status runner.Status, detail string) {
+func (r *statusReader) note(s *tfroot.Session, id, title string, status runner.Status, detail string) {
 	switch {
 	case !s.IsUnit() || (id == schedule.InfraID && isSplit(s)):
 	case id == schedule.ApplyID:
 		title = "Apply"
 	case id == schedule.BucketID && s.HasStore() && checks.BucketOwner(s) == s:
-		o.Steps = append(o.Steps, StepState{bucketStepID(s), title, status, detail})
+		r.Steps = append(r.Steps, StepState{bucketStepID(s), title, status, detail})
 		return
 	default:
 		return
 	}
-	o.Steps = append(o.Steps, StepState{s.ID(id), s.Titled(title), status, detail})
+	r.Steps = append(r.Steps, StepState{s.ID(id), s.Titled(title), status, detail})
 }
 
 // why words a look that failed, and lists its fix once.
-func (o *statusReader) why(ctx context.Context, s *tfroot.Session, err error) string {
+func (r *statusReader) why(ctx context.Context, s *tfroot.Session, err error) string {
 	failure := s.Explain(ctx, "A look", err)
 	if failure.ID == "" {
 		return prose.FirstLine(err.Error())
 	}
-	if failure.Cause = ""; !slices.ContainsFunc(o.Problems, func(f runner.Failure) bool { return f.Fix == failure.Fix }) {
-		o.Problems = append(o.Problems, *failure)
+	if failure.Cause = ""; !slices.ContainsFunc(r.Problems, func(f runner.Failure) bool { return f.Fix == failure.Fix }) {
+		r.Problems = append(r.Problems, *failure)
 	}
 	return failure.Summary
 }
 
 // atRoot follows the look at the state, and takes its error.
-func (o *statusReader) atRoot(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) error {
+func (r *statusReader) atRoot(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) error {
 	name := s.Backend.BucketURL()
 	switch {
 	case err != nil && diagnose.IsAboutCredentials(s.Explain(ctx, "", err).ID):
 		return err
 	case s.Store == nil:
-		o.note(s, schedule.BucketID, "State bucket", runner.Skipped, "the "+s.Backend.Type+" backend is used as it is")
+		r.note(s, schedule.BucketID, "State bucket", runner.Skipped, "the "+s.Backend.Type+" backend is used as it is")
 	case err != nil:
-		o.note(s, schedule.BucketID, "State bucket", Unknown, o.why(ctx, s, err))
+		r.note(s, schedule.BucketID, "State bucket", Unknown, r.why(ctx, s, err))
 	case s.Bucket.Missing:
-		o.note(s, schedule.BucketID, "State bucket", runner.Pending, name+" does not exist")
+		r.note(s, schedule.BucketID, "State bucket", runner.Pending, name+" does not exist")
 	case s.Bucket.TableMissing:
-		o.note(s, schedule.BucketID, "State bucket", runner.Pending, name+" exists, but not the lock table "+s.Backend.LockTable)
+		r.note(s, schedule.BucketID, "State bucket", runner.Pending, name+" exists, but not the lock table "+s.Backend.LockTable)
 	default:
-		o.note(s, schedule.BucketID, "State bucket", runner.Done, name+" exists")
+		r.note(s, schedule.BucketID, "State bucket", runner.Done, name+" exists")
 	}
 	switch {
 	case s.Observed.StateErr != nil:
-		o.note(s, schedule.InitID, "Initialise", Unknown, "the state cannot be read: "+o.why(ctx, s, s.Observed.StateErr))
+		r.note(s, schedule.InitID, "Initialise", Unknown, "the state cannot be read: "+r.why(ctx, s, s.Observed.StateErr))
 	case s.Observed.State.Lineage == "":
-		o.note(s, schedule.InitID, "Initialise", runner.Pending, "workspace "+s.Workspace.Text+" has no state")
+		r.note(s, schedule.InitID, "Initialise", runner.Pending, "workspace "+s.Workspace.Text+" has no state")
 	default:
-		o.note(s, schedule.InitID, "Initialise", runner.Done, "workspace "+s.Workspace.Text+" has state")
+		r.note(s, schedule.InitID, "Initialise", runner.Done, "workspace "+s.Workspace.Text+" has state")
 	}
 
 	all := &preflight.Findings{}
 	s.State, s.KnowsState = s.Observed.State.State, true
 	var group conc.WaitGroup
-	group.Go(func() { checks.CheckState(ctx, s, checks.Reporter(ctx, s, all, preflight.StateCheck)) })
-	gone := lookForGone(ctx, s, &group)
+	group.Go(func() { checks.State(ctx, s, checks.Reporter(ctx, s, all, preflight.StateCheck)) })
+	gone := make([]bool, len(s.State.Resources))
+	for i, resource := range s.State.Resources {
+		group.Go(func() { gone[i] = isGone(ctx, s, resource) })
+	}
 	imagesErr := ship.AdoptImages(ctx, t, s, s.WantedImages(), ship.Vetting{Foreign: true})
 	group.Wait()
 	for _, finding := range all.Sorted() {
 		if finding.Status != preflight.Passed {
-			o.Problems = append(o.Problems, finding.Failure)
+			r.Problems = append(r.Problems, finding.Failure)
 		}
 	}
 
 	status, detail := recordedShare(s, gone, func(address string) bool { return !s.Module.Defers(address) })
-	o.note(s, schedule.InfraID, "Infrastructure", status, detail)
+	r.note(s, schedule.InfraID, "Infrastructure", status, detail)
 	if imagesErr != nil {
-		o.Steps = append(o.Steps, StepState{"push", s.Titled("Images"), Unknown, o.why(ctx, s, imagesErr)})
+		r.Steps = append(r.Steps, StepState{"push", s.Titled("Images"), Unknown, r.why(ctx, s, imagesErr)})
 	}
-	for _, img := range s.Images {
-		if s.Owns(img) {
-			o.atImage(ctx, s, img)
-		}
+	for _, img := range s.OwnImages() {
+		r.atImage(ctx, s, img)
 	}
 	status, detail = recordedShare(s, gone, func(string) bool { return true })
-	o.note(s, schedule.ApplyID, "Full apply", status, detail)
+	r.note(s, schedule.ApplyID, "Full apply", status, detail)
 	return nil
 }
 
@@ -146,20 +147,11 @@ func recordedShare(s *tfroot.Session, isGone []bool, chosen func(address string)
 	return runner.Done, prose.Count(instances, "resource") + " recorded"
 }
 
-// lookForGone answers for each resource of the state, once the group has ended.
-func lookForGone(ctx context.Context, s *tfroot.Session, group *conc.WaitGroup) []bool {
-	gone := make([]bool, len(s.Observed.State.Resources))
-	for i, resource := range s.Observed.State.Resources {
-		group.Go(func() { gone[i] = isGone(ctx, s, resource) })
-	}
-	return gone
-}
-
 // isGone looks for the kinds of resource that tfhatch can ask for without Terraform.
 func isGone(ctx context.Context, s *tfroot.Session, resource terraform.Resource) bool {
 	if w, _ := project.WorkloadFrom(resource.Type, resource.Address, resource.Values); w.Kind != "" && w.Kind.Cloud() == s.CloudKind() {
-		images, err := s.Account.Images(ctx, w)
-		return err == nil && len(images) == 0
+		running, err := s.Account.Images(ctx, w)
+		return err == nil && len(running) == 0
 	}
 	if repository, ok := project.RecordedRepository(resource.Type, resource.Values); ok && project.CloudOf(resource.Type) == s.CloudKind() {
 		absent, _ := s.Account.LacksRepository(ctx, repository)
@@ -168,44 +160,44 @@ func isGone(ctx context.Context, s *tfroot.Session, resource terraform.Resource)
 	return false
 }
 
-func (o *statusReader) atImage(ctx context.Context, s *tfroot.Session, img *images.Image) {
+func (r *statusReader) atImage(ctx context.Context, s *tfroot.Session, img *images.Image) {
 	status, detail := runner.Pending, img.ShownRef()+" is not in the registry"
 	if img.Digests != nil {
 		status, detail = runner.Done, img.Destination.String()+" is in the registry as "+prose.ShortDigest(img.Digests[0])
 	} else if absent, _ := s.Account.LacksRepository(ctx, img.Repository); !absent {
 		if err := ship.LookInRegistry(ctx, s, img.Artifact); err != nil {
-			status, detail = Unknown, o.why(ctx, s, err)
+			status, detail = Unknown, r.why(ctx, s, err)
 		}
 	}
 	built := map[runner.Status]string{runner.Done: "it has been pushed", runner.Pending: "no build has been pushed", Unknown: "the registry does not say"}
-	o.Steps = append(o.Steps, StepState{img.BuildID(), "Build " + img.Key, status, built[status]}, StepState{img.PushID(), "Push " + img.Key, status, detail})
+	r.Steps = append(r.Steps, StepState{img.BuildID(), "Build " + img.Key, status, built[status]}, StepState{img.PushID(), "Push " + img.Key, status, detail})
 }
 
 // atExternalSteps runs none of the project's commands, not even a test.
-func (o *statusReader) atExternalSteps(ctx context.Context, t *runner.Task, run *tfroot.Run) {
-	for _, g := range run.ExternalSteps {
-		step := StepState{ID: g.ID, Title: g.Title(), Status: Unknown, Detail: "only its own test can tell, which status does not run"}
-		if d := run.ServiceOf(g); d != nil {
-			d.NameByRendering(ctx, t)
-			switch exists, err := d.Exists(ctx); {
+func (r *statusReader) atExternalSteps(ctx context.Context, t *runner.Task, run *tfroot.Run) {
+	for _, ext := range run.ExternalSteps {
+		step := StepState{ID: ext.ID, Title: ext.Title(), Status: Unknown, Detail: "only its own test can tell, which status does not run"}
+		if service := run.ServiceOf(ext); service != nil {
+			service.NameByRendering(ctx, t)
+			switch exists, err := service.Exists(ctx); {
 			case err != nil:
-				step.Detail = o.why(ctx, d.Session, err)
+				step.Detail = r.why(ctx, service.Session, err)
 			case exists:
-				step.Status, step.Detail = runner.Done, d.Workload.Name+" exists in the cluster "+d.Workload.Cluster
+				step.Status, step.Detail = runner.Done, service.Workload.Name+" exists in the cluster "+service.Workload.Cluster
 			default:
-				step.Status, step.Detail = runner.Pending, d.Workload.Name+" does not exist"
+				step.Status, step.Detail = runner.Pending, service.Workload.Name+" does not exist"
 			}
 		}
-		if g.IsStep() {
-			o.Steps = append(o.Steps, step)
+		if ext.IsStep() {
+			r.Steps = append(r.Steps, step)
 		}
 	}
 }
 
-func (o *statusReader) atWorkloads(ctx context.Context, t *runner.Task, run *tfroot.Run) {
+func (r *statusReader) atWorkloads(ctx context.Context, t *runner.Task, run *tfroot.Run) {
 	var states []StepState
-	for _, d := range run.Services() {
-		if !d.IsNamed() {
+	for _, service := range run.Services() {
+		if !service.IsNamed() {
 			states = append(states, StepState{Status: Unknown, Detail: "the name of ecspresso's service is not known"})
 		}
 	}
@@ -224,7 +216,7 @@ func (o *statusReader) atWorkloads(ctx context.Context, t *runner.Task, run *tfr
 			}
 		}
 		for _, w := range workloads {
-			status, detail := o.atWorkload(ctx, t, s, w)
+			status, detail := r.atWorkload(ctx, t, s, w)
 			states = append(states, StepState{Status: status, Detail: w.Name + " " + detail})
 		}
 	}
@@ -237,29 +229,29 @@ func (o *statusReader) atWorkloads(ctx context.Context, t *runner.Task, run *tfr
 		}
 	}
 	verify.Detail = cmp.Or(strings.Join(details, "; "), "there is no "+workloadWord(run.Main))
-	o.Steps, o.Deployed = append(o.Steps, verify), verify.Status == runner.Done
+	r.Steps, r.Deployed = append(r.Steps, verify), verify.Status == runner.Done
 }
 
-func (o *statusReader) atWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload) (runner.Status, string) {
-	images, err := s.Account.Images(ctx, w)
-	if err == nil && len(images) == 0 {
+func (r *statusReader) atWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload) (runner.Status, string) {
+	running, err := s.Account.Images(ctx, w)
+	if err == nil && len(running) == 0 {
 		return runner.Pending, "does not exist"
 	}
 	status, statusErr := s.Account.Status(ctx, w)
 	switch err = cmp.Or(err, statusErr); {
 	case err != nil:
-		return Unknown, "cannot be read: " + o.why(ctx, s, err)
+		return Unknown, "cannot be read: " + r.why(ctx, s, err)
 	case !status.Settled:
 		return runner.Running, "is being deployed"
 	case !status.Ready && status.Served:
-		o.servesEarlier = true
+		r.servesEarlier = true
 		return runner.Failed, strings.TrimSuffix("serves an earlier revision at "+status.URL, " at ") + ", since its latest failed: " + prose.FirstLine(status.Problem)
 	case !status.Ready:
-		return runner.Failed, "is not Ready: " + o.why(ctx, s, errors.New(status.Problem))
+		return runner.Failed, "is not Ready: " + r.why(ctx, s, errors.New(status.Problem))
 	}
-	ready := live.DescribeWorkload(ctx, t, s, w, status)
-	ready.Images, ready.Placeholder = images, slices.ContainsFunc(images, project.IsPlaceholder)
-	if o.Workloads = append(o.Workloads, ready); ready.Placeholder {
+	ready := live.Describe(ctx, t, s, w, status)
+	ready.Images, ready.Placeholder = running, slices.ContainsFunc(running, project.IsPlaceholder)
+	if r.Workloads = append(r.Workloads, ready); ready.Placeholder {
 		return runner.Pending, "runs a placeholder"
 	}
 	return runner.Done, "is Ready"

@@ -17,14 +17,14 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// A step says which sessions it owns. It gets those, and snapshots of the others.
+// How a function becomes a step. A step says which sessions it owns. It gets those, and snapshots of the others.
 
 type (
 	runFunc     = func(context.Context, *runner.Task, *tfroot.Run) (runner.Outcome, error)
 	sessionFunc = func(context.Context, *runner.Task, *tfroot.Session) (runner.Outcome, error)
 )
 
-// runStep makes a step of the whole run, beside which only builds and pushes go on.
+// runStep makes a step of the whole run, beside which only those go on that own no session.
 func runStep(board *tfroot.Board, id, title string, do runFunc, needs ...string) runner.Step {
 	return newStep(board, tfroot.All, func(run *tfroot.Run) *tfroot.Session { return run.Main }, id, title, needs,
 		func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
@@ -34,7 +34,10 @@ func runStep(board *tfroot.Board, id, title string, do runFunc, needs ...string)
 
 // rootStep makes a step that owns one root's session, and has the repairs that any Terraform command can need.
 func rootStep(s *tfroot.Session, id, title string, do sessionFunc, needs ...string) runner.Step {
-	step := sessionStep(s, only(s.Root), s.ID(id), s.Titled(title), mending(do), needs...)
+	// A root without a state is live if the chosen one is, and notes that there. Only units go side by side.
+	isIt, isUnit := only(s.Root), s.IsUnit()
+	owns := func(root *discover.Root) bool { return isIt(root) || (root.IsMain && !isUnit) }
+	step := sessionStep(s, owns, s.ID(id), s.Titled(title), mending(do), needs...)
 	if board, stepID := s.Run.Board, step.ID; id == schedule.ApplyID {
 		step.Awaits, step.When = "what it uses", func(hasEnded schedule.Ended) bool { return board.Graph().MayApply(stepID, hasEnded) }
 	}
@@ -44,6 +47,16 @@ func rootStep(s *tfroot.Session, id, title string, do sessionFunc, needs ...stri
 // cloudStep makes a step of a root that changes only the cloud, and so needs no more than a snapshot.
 func cloudStep(s *tfroot.Session, id, title string, do sessionFunc, needs ...string) runner.Step {
 	return sessionStep(s, tfroot.None, s.ID(id), s.Titled(title), mending(do), needs...)
+}
+
+type imageFunc = func(context.Context, *runner.Task, *tfroot.Session, *images.Image) (runner.Outcome, error)
+
+// imageStep makes a step that works on one image, with a snapshot of the root that builds it.
+func imageStep(s *tfroot.Session, img *images.Image, id, title string, do imageFunc, needs ...string) runner.Step {
+	key := img.Key
+	return sessionStep(s, tfroot.None, id, title, func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+		return do(ctx, t, s, s.Images[slices.IndexFunc(s.Images, func(own *images.Image) bool { return own.Key == key })])
+	}, needs...)
 }
 
 // only chooses one root. The chosen root's steps are there before the user has had a chance to choose again, so they take whichever it is by then.
@@ -62,7 +75,7 @@ func sessionStep(s *tfroot.Session, owns tfroot.Owner, id, title string, do sess
 func newStep(board *tfroot.Board, owns tfroot.Owner, pick func(*tfroot.Run) *tfroot.Session, id, title string, needs []string, do sessionFunc) runner.Step {
 	return runner.Step{ID: id, Title: title, Needs: needs, Run: func(ctx context.Context, t *runner.Task) (runner.Outcome, error) {
 		run := board.Open(owns)
-		defer run.Sync()
+		defer run.Close()
 		outcome, err := do(ctx, t, pick(run))
 		if err != nil && ctx.Err() == nil && !errors.Is(err, runner.ErrRepaired) {
 			err = pick(run).Explain(ctx, title, err)
@@ -80,26 +93,31 @@ func on[Given, Subject any](
 	}
 }
 
+// always is for what holds the very session that its step owns.
+func always[T any](subject T) func(*tfroot.Session) T {
+	return func(*tfroot.Session) T { return subject }
+}
+
 // rereading makes a step read the files again when it is retried.
-func rereading(run sessionFunc) sessionFunc {
+func rereading(do sessionFunc) sessionFunc {
 	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 		if t.IsRetry() {
 			if err := s.ReadAgain(t, s.Inputs); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		return run(ctx, t, s)
+		return do(ctx, t, s)
 	}
 }
 
-type imageFunc = func(context.Context, *runner.Task, *tfroot.Session, *images.Image) (runner.Outcome, error)
-
-// imageStep makes a step that works on one image, with a snapshot of the root that builds it.
-func imageStep(s *tfroot.Session, img *images.Image, id, title string, do imageFunc, needs ...string) runner.Step {
-	key := img.Key
-	return sessionStep(s, tfroot.None, id, title, func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
-		return do(ctx, t, s, s.Images[slices.IndexFunc(s.Images, func(own *images.Image) bool { return own.Key == key })])
-	}, needs...)
+// mending gives each attempt of a step the repairs.
+func mending(do sessionFunc) sessionFunc {
+	var repairs int
+	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
+		s.Run.Repairs = repairs // each attempt has a view of its own
+		defer func() { repairs = s.Run.Repairs }()
+		return attempt(ctx, t, s, do)
+	}
 }
 
 // mostRepairs ends a step whose repairs do not hold.
@@ -107,12 +125,12 @@ const mostRepairs = 20
 
 // attempt runs a step of this root once. It mends first what the step's last attempt
 // has left, and afterwards deals with what any Terraform command can meet.
-func attempt(ctx context.Context, t *runner.Task, s *tfroot.Session, run sessionFunc) (outcome runner.Outcome, err error) {
+func attempt(ctx context.Context, t *runner.Task, s *tfroot.Session, do sessionFunc) (outcome runner.Outcome, err error) {
 	if t.IsRetry() && s.Initialised {
-		err = repair.RepairState(ctx, t, s)
+		err = repair.State(ctx, t, s)
 	}
 	if err == nil {
-		outcome, err = run(ctx, t, s)
+		outcome, err = do(ctx, t, s)
 	}
 	live.NotePulledState(ctx, t, s)
 	if s.SkippedInit && s.Last.Command != terraform.Applying && terraform.NeedsInit(err) && ctx.Err() == nil {
@@ -123,12 +141,12 @@ func attempt(ctx context.Context, t *runner.Task, s *tfroot.Session, run session
 	}
 	s.LockWait = time.Time{}
 	if err != nil && ctx.Err() == nil && canMend(ctx, t, s, err) {
-		if s.Repairs++; s.Repairs <= mostRepairs {
+		if s.Run.Repairs++; s.Run.Repairs <= mostRepairs {
 			return runner.Fail(runner.ErrRepaired)
 		}
 		err = &runner.Failure{Summary: "The repairs do not hold, so tfhatch has stopped repeating them.", Fix: "The step's log shows what was tried."}
 	}
-	s.Repairs = 0
+	s.Run.Repairs = 0
 	if err == nil {
 		s.PushedUnsaved = false
 	}
@@ -151,14 +169,4 @@ func canMend(ctx context.Context, t *runner.Task, s *tfroot.Session, err error) 
 		return s.Explain(ctx, "The apply", err).ID == "tf-errored-state"
 	}
 	return false
-}
-
-// mending gives each attempt of a step the repairs.
-func mending(do sessionFunc) sessionFunc {
-	var repairs int
-	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
-		s.Repairs = repairs // a snapshot would forget them
-		defer func() { repairs = s.Repairs }()
-		return attempt(ctx, t, s, do)
-	}
 }

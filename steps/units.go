@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/apply"
@@ -15,12 +16,6 @@ import (
 
 // A unit is planned and applied by itself, once those that it depends on are
 // applied: terragrunt run --all would plan with their mock outputs, and apply that.
-
-// isSplit holds for a unit of which a part waits and a part does not, or may turn out to.
-func isSplit(s *tfroot.Session) bool {
-	waits := len(s.Module.Deferred)+len(s.Module.ExternalSteps)+len(s.Module.Images) > 0
-	return s.Module.HasUnreadParts() || (waits && len(s.Module.Targets)+len(s.Module.Unresolved)+len(s.Module.EarlyOutputs) > 0)
-}
 
 func unitSteps(s *tfroot.Session) (steps []runner.Step) {
 	s.Order.IsSplit = isSplit(s)
@@ -40,6 +35,12 @@ func unitSteps(s *tfroot.Session) (steps []runner.Step) {
 		needs, last = []string{s.ID(schedule.InfraID)}, unlessLeftAsItIs(applyAll)
 	}
 	return append(steps, rootStep(s, schedule.ApplyID, "Apply", last, needs...))
+}
+
+// isSplit holds for a unit of which a part waits and a part does not, or may turn out to.
+func isSplit(s *tfroot.Session) bool {
+	waits := len(s.Module.Deferred)+len(s.Module.ExternalSteps)+len(s.Module.Images) > 0
+	return s.Module.HasUnreadParts() || (waits && len(s.Module.Targets)+len(s.Module.Unresolved)+len(s.Module.EarlyOutputs) > 0)
 }
 
 // bucketStepID is plain for the first bucket, which is mostly the only one.
@@ -62,24 +63,22 @@ func unitBucketStep(s *tfroot.Session) runner.Step {
 			step.Needs = []string{maker.ID(schedule.ApplyID)}
 		}
 	}
-	for _, other := range s.Run.Sessions[:slices.Index(s.Run.Sessions, s)] {
-		if s.Bucket.TableMissing && other.Module.CreatesTable(s.Backend.LockTable) && other.Backend.LockTable != s.Backend.LockTable {
-			step.Needs = append(step.Needs, other.ID(schedule.ApplyID))
-		}
+	if s.Bucket.TableMissing {
+		step.Needs = append(step.Needs, lists.Map(tableMakers(s), func(maker *tfroot.Session) string { return maker.ID(schedule.ApplyID) })...)
 	}
 	return step
 }
 
 // afterInit makes a unit's first step, which begins with what a root has steps of its own for.
-func afterInit(run sessionFunc) sessionFunc {
+func afterInit(do sessionFunc) sessionFunc {
 	return rereading(func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 		// Before a retry, a person may have changed what init installs.
-		if !s.IsPrepared || (t.IsRetry() && t.CanAsk() && s.Repairs == 0) {
+		if !s.IsPrepared || (t.IsRetry() && t.CanAsk() && s.Run.Repairs == 0) {
 			if err := prepareUnit(ctx, t, s); err != nil {
 				return runner.Fail(err)
 			}
 		}
-		return unlessLeftAsItIs(run)(ctx, t, s)
+		return unlessLeftAsItIs(do)(ctx, t, s)
 	})
 }
 
@@ -110,7 +109,7 @@ func prepareUnit(ctx context.Context, t *runner.Task, s *tfroot.Session) error {
 	return nil
 }
 
-func unlessLeftAsItIs(run sessionFunc) sessionFunc {
+func unlessLeftAsItIs(do sessionFunc) sessionFunc {
 	return func(ctx context.Context, t *runner.Task, s *tfroot.Session) (runner.Outcome, error) {
 		if s.IsLeftAsItIs {
 			return runner.Skip("it lies outside " + s.Shown(s.Run.EnvironmentDir) + " and has state, so it is left as it is")
@@ -118,7 +117,7 @@ func unlessLeftAsItIs(run sessionFunc) sessionFunc {
 		if err := apply.RefuseMocks(s); err != nil {
 			return runner.Fail(err)
 		}
-		return run(ctx, t, s)
+		return do(ctx, t, s)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/describe"
@@ -52,8 +53,8 @@ func verify(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcom
 			}
 			result.Workloads = append(result.Workloads, verified)
 		}
-		for _, img := range s.Images {
-			if s.Owns(img) && !s.Run.Images.NeedsBuild(img.Artifact) && !img.IsFromThisSource && !img.AwaitsRollout() && s.Unfinished() && !s.Observed.Live && !s.Observed.Guarded {
+		for _, img := range s.OwnImages() {
+			if !s.Run.Images.NeedsBuild(img.Artifact) && !img.IsFromThisSource && !img.AwaitsRollout() && s.Unfinished() && !s.Observed.Live && !s.Observed.Guarded {
 				leave(runner.Failure{ID: "not-built", Summary: img.Destination.String() + " was already in the registry, so it was not built from this checkout.", Fix: "--rebuild builds it."})
 			}
 		}
@@ -92,39 +93,6 @@ func verify(ctx context.Context, t *runner.Task, run *tfroot.Run) (runner.Outcom
 	return runner.Did(detail)
 }
 
-// outputs are named after their unit, where there are units.
-func outputs(s *tfroot.Session) (list []runner.Output) {
-	for _, output := range s.State.Outputs {
-		if s.IsUnit() {
-			output.Name = s.UnitName() + "." + output.Name
-		}
-		list = append(list, runner.Output{Name: output.Name, Value: output.Value, Sensitive: output.Sensitive})
-	}
-	return list
-}
-
-func workloadWord(s *tfroot.Session) string {
-	if s.IsAppliedAsItIs() {
-		return "workload that tfhatch can check"
-	}
-	return s.Terms().AnyWorkload
-}
-
-// finish notes in the checkpoint that all has been seen running.
-func finish(s *tfroot.Session) error {
-	s.Run.Changed = s.Run.Changed || s.Checkpoint.Unfinished()
-	for _, img := range s.Images {
-		if img.AwaitsRollout() {
-			note := img.Pushed()
-			note.Verified, s.Run.Changed = true, true
-			if err := runner.Remember(img.Checkpoint, img.PushID(), note); err != nil {
-				return err
-			}
-		}
-	}
-	return s.End()
-}
-
 func verifyWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload, leave func(runner.Failure)) (runner.Workload, error) {
 	status, err := live.ReadyStatus(ctx, t, s, w)
 	if err == nil {
@@ -136,7 +104,7 @@ func verifyWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w pr
 	if status.Idle {
 		leave(runner.Failure{ID: "not-verified", Summary: w.Name + " is set to run no task, so nothing shows that its image starts."})
 	}
-	verified := live.DescribeWorkload(ctx, t, s, w, status)
+	verified := live.Describe(ctx, t, s, w, status)
 	if err := ctx.Err(); err != nil {
 		return runner.Workload{}, err
 	}
@@ -173,6 +141,39 @@ func verifyWorkload(ctx context.Context, t *runner.Task, s *tfroot.Session, w pr
 	return verified, nil
 }
 
+// outputs are named after their unit, where there are units.
+func outputs(s *tfroot.Session) (named []runner.Output) {
+	for _, output := range s.State.Outputs {
+		if s.IsUnit() {
+			output.Name = s.UnitName() + "." + output.Name
+		}
+		named = append(named, runner.Output{Name: output.Name, Value: output.Value, Sensitive: output.Sensitive})
+	}
+	return named
+}
+
+func workloadWord(s *tfroot.Session) string {
+	if s.IsAppliedAsItIs() {
+		return "workload that tfhatch can check"
+	}
+	return s.Terms().AnyWorkload
+}
+
+// finish notes in the checkpoint that all has been seen running.
+func finish(s *tfroot.Session) error {
+	s.Run.Changed = s.Run.Changed || s.Checkpoint.Unfinished()
+	for _, img := range s.Images {
+		if img.AwaitsRollout() {
+			note := img.Pushed()
+			note.Verified, s.Run.Changed = true, true
+			if err := runner.Remember(img.Checkpoint, img.PushID(), note); err != nil {
+				return err
+			}
+		}
+	}
+	return s.End()
+}
+
 // plainTerraformNotes says what Terraform needs, from now on, to see the project as this run did.
 func plainTerraformNotes(s *tfroot.Session) []string {
 	var notes []string
@@ -199,8 +200,5 @@ func plainTerraformNotes(s *tfroot.Session) []string {
 	if s.DataDir != "" {
 		notes = append(notes, fmt.Sprintf("This environment has an init of its own. For plain %s: export TF_DATA_DIR=%s", program, shellescape.Quote(s.DataDir)))
 	}
-	for i, note := range notes {
-		notes[i] = s.Titled(note)
-	}
-	return notes
+	return lists.Map(notes, s.Titled)
 }

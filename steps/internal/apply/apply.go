@@ -2,13 +2,18 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -20,8 +25,8 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// ApplyPlan has a saved plan approved and applies that very plan.
-func ApplyPlan(ctx context.Context, t *runner.Task, s *tfroot.Session, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
+// Plan has a saved plan approved and applies that very plan.
+func Plan(ctx context.Context, t *runner.Task, s *tfroot.Session, step string, plan *terraform.Plan, proposal runner.Proposal) (runner.Outcome, error) {
 	if err := ProtectStateBucket(s, plan); err != nil {
 		return runner.Fail(err)
 	}
@@ -65,7 +70,7 @@ func ApplyPlan(ctx context.Context, t *runner.Task, s *tfroot.Session, step stri
 	if err := NoteHooksOwed(s, true); err != nil {
 		return runner.Fail(err)
 	}
-	if err := ApplyJournalled(t, s, plan); err != nil {
+	if err := Journalled(t, s, plan); err != nil {
 		disclaimUnmade(ctx, t, s, plan)
 		return runner.Fail(repair.OfferImportsAfter(ctx, t, s, plan, err))
 	}
@@ -79,12 +84,11 @@ func ApplyPlan(ctx context.Context, t *runner.Task, s *tfroot.Session, step stri
 	return runner.Did(tally(s.Approved[step]))
 }
 
+// ProtectStateBucket stops a plan that destroys what holds any root's state. No approval gets past it.
 func ProtectStateBucket(s *tfroot.Session, plan *terraform.Plan) error {
 	for _, change := range plan.Changes {
-		bucket, table := resources.BucketName(change.Type, change.Before), resources.TableName(change.Type, change.Before)
-		if change.Destroys() && slices.ContainsFunc(s.Run.Sessions, func(other *tfroot.Session) bool {
-			return (bucket != "" && other.Backend.Bucket == bucket) || (table != "" && other.Backend.LockTable == table)
-		}) {
+		holdsState := func(other *tfroot.Session) bool { return states.IsStoreOf(other.Backend, change.Type, change.Before) }
+		if change.Destroys() && slices.ContainsFunc(s.Run.Sessions, holdsState) {
 			return &runner.Failure{
 				ID: "state-bucket-destroyed", Detail: fmt.Sprintf("%s %s", change.Action, change.Address),
 				Summary: "The plan would destroy the bucket that holds the state, or its lock table, so it was not applied.",
@@ -93,6 +97,106 @@ func ProtectStateBucket(s *tfroot.Session, plan *terraform.Plan) error {
 		}
 	}
 	return nil
+}
+
+// Journalled applies a plan, and writes down each creation as it happens:
+// Terraform saves a remote state only every 20 seconds.
+func Journalled(t *runner.Task, s *tfroot.Session, plan *terraform.Plan) error {
+	if err := s.Journal.Reserve(); err != nil {
+		return err
+	}
+
+	s.Applying = plan
+	// Made ahead, so that nothing stands between a creation's start and its line.
+	planned := map[string]terraform.Change{}
+	creations := map[string]journal.Creation{}
+	for _, change := range plan.Changes {
+		if change.Action == terraform.Create || change.Action == terraform.Replace {
+			planned[change.Address], creations[change.Address] = change, repair.CreationFor(t, s, change)
+		}
+	}
+
+	statuses := map[terraform.Phase]runner.Status{
+		terraform.Started: runner.Running, terraform.Completed: runner.Done, terraform.Errored: runner.Failed,
+	}
+	// A failed build is no reason to cut an apply short: the resource in flight could be lost.
+	ctx := t.UntilInterrupt()
+	var changed []string
+	follow := func(event terraform.Progress) {
+		if creation, ok := creations[event.Address]; ok && event.Creating {
+			switch event.Phase {
+			case terraform.Started:
+				creation.Since = s.Account.Now().UTC()
+			case terraform.Ongoing:
+				creation.Accepted = true
+			case terraform.Errored:
+				creation.Failed = ctx.Err() == nil
+			case terraform.Completed:
+				id, _ := resources.ImportIDAfterCreate(creation.Type, event.ID, planned[event.Address].After)
+				creation.Complete, creation.ImportID = true, cmp.Or(creation.ImportID, repair.UnlessSecret(t, id))
+			}
+			creations[event.Address] = creation
+			s.Journal.Note(creation)
+		}
+		if event.Phase != terraform.Ongoing {
+			t.Progress(runner.Progress{Item: event.Address, Status: statuses[event.Phase]})
+		}
+		// Half of a replacement is a deletion, which is complete too.
+		if _, creates := planned[event.Address]; event.Phase == terraform.Completed && event.Creating == creates {
+			changed = append(changed, event.Address)
+		}
+	}
+	err := s.TF.Apply(ctx, t.Log, plan, follow)
+
+	if err == nil {
+		for _, creation := range s.Journal.Contents().Creations {
+			if _, applied := planned[creation.Address]; applied {
+				s.Journal.Clear(creation.Address)
+			}
+		}
+	} else {
+		closeRecordedAfter(ctx, t, s, err)
+	}
+	repair.CloseHeirs(s, plan, changed, err != nil)
+	// Where the state has everything, the next run needs no journal.
+	if journalErr := s.Journal.Err(); journalErr != nil {
+		for _, creation := range s.Journal.Contents().Creations {
+			t.Warn("The journal could not be written (%v), so the next run may not know that this one was creating %s.\n%s",
+				journalErr, creation.Address, repair.HowToFind(s, creation))
+		}
+	}
+	return err
+}
+
+// answerLost matches the errors after which a create may have gone through all the same.
+var answerLost = regexp.MustCompile(`(?i)plugin did not respond|plugin error|request cancel|request send failed|context (canceled|deadline)|timeout (while waiting|awaiting|exceeded)|connection reset|\bEOF\b|waiting.*Error 401`)
+
+// closeRecordedAfter leaves open only what a failed apply may have made without recording it.
+func closeRecordedAfter(ctx context.Context, t *runner.Task, s *tfroot.Session, applyErr error) {
+	fault, _ := errors.AsType[*terraform.Error](applyErr)
+	reported := map[string]string{}
+	if fault != nil {
+		for _, diagnostic := range fault.Diagnostics {
+			reported[diagnostic.Address] += diagnostic.Text
+		}
+		repair.KeepUnsaved(t, s, fault.Unsaved)
+	}
+	for _, creation := range s.Journal.Contents().Creations {
+		if text := reported[creation.Address]; text != "" && !answerLost.MatchString(text) && !creation.Complete {
+			s.Journal.Clear(creation.Address)
+		} else if creation.Failed && text != "" {
+			creation.Failed = false
+			s.Journal.Note(creation)
+		}
+	}
+	if len(s.Journal.Contents().Creations) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tfroot.LookBackTimeout)
+	defer cancel()
+	if stored, err := s.TF.Pull(ctx, t.Log); err == nil {
+		repair.CloseRecorded(t, s, stored.State)
+	}
 }
 
 func tally(plan *terraform.Plan) string {
@@ -143,9 +247,8 @@ func RefuseMocks(s *tfroot.Session) error {
 		mocked := dependency.Mocked
 		fix := "Give the unit those outputs, or take them out of mock_outputs."
 		if i := slices.IndexFunc(s.Upstream, func(other *discover.Root) bool { return other.Dir == dependency.Dir }); i >= 0 && !dependency.AlwaysMocked {
-			mocked = slices.DeleteFunc(slices.Clone(mocked), func(name string) bool {
-				return slices.ContainsFunc(s.Run.Of(s.Upstream[i]).State.Outputs, func(output terraform.Output) bool { return output.Name == name })
-			})
+			outputs := lists.Map(s.Run.Of(s.Upstream[i]).State.Outputs, func(output terraform.Output) string { return output.Name })
+			mocked = lists.Without(mocked, outputs)
 		} else {
 			fix = "Let the dependency be applied and its outputs be read. If the values are meant, write them into inputs."
 		}

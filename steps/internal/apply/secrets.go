@@ -9,9 +9,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/secret"
@@ -30,19 +32,19 @@ import (
 const largestSecret = 64 << 10
 
 // Unfilled narrows reads to the secrets, each once, that Terraform does not fill.
-func Unfilled(s *tfroot.Session, reads []project.SecretRead) (list []project.SecretRead) {
+func Unfilled(s *tfroot.Session, reads []project.SecretRead) (unfilled []project.SecretRead) {
 	if Secrets(s) == nil {
 		return nil
 	}
 	for _, read := range reads {
 		read.Project = cmp.Or(read.Project, s.Provider.Project)
-		if read.Name != "" && !read.Filled && !slices.ContainsFunc(list, func(other project.SecretRead) bool {
+		if read.Name != "" && !read.Filled && !slices.ContainsFunc(unfilled, func(other project.SecretRead) bool {
 			return other.Name == read.Name && other.Project == read.Project && other.Version == read.Version
 		}) {
-			list = append(list, read)
+			unfilled = append(unfilled, read)
 		}
 	}
-	return list
+	return unfilled
 }
 
 // secretReadsOf lists what the workloads that an approved plan deploys will read.
@@ -57,13 +59,8 @@ func secretReadsOf(s *tfroot.Session, plan *terraform.Plan) (reads []project.Sec
 			inFiles = s.Module.SecretReads()
 		}
 		// The files know what declares and fills a secret, and the plan knows the names that they do not.
-		planned := project.SecretReadsIn(change.Type, change.Address, change.After)
-		for _, read := range inFiles {
-			if read.Workload == terraform.ConfigAddress(change.Address) {
-				reads = append(reads, read)
-			}
-		}
-		for _, read := range planned {
+		reads = append(reads, lists.Filter(inFiles, func(read project.SecretRead) bool { return read.Workload == terraform.ConfigAddress(change.Address) })...)
+		for _, read := range project.SecretReadsIn(change.Type, change.Address, change.After) {
 			if !makesVersions && !slices.ContainsFunc(inFiles, func(known project.SecretRead) bool { return known.Name == read.Name }) {
 				reads = append(reads, read)
 			}
@@ -104,7 +101,7 @@ func fillSecretsOf(ctx context.Context, t *runner.Task, s *tfroot.Session, step 
 			Fix: "Apply the move or remove the dependency first, or give the secret a " + resources.SecretVersion + ".", NeedsInput: true,
 		}
 	}
-	_, err = ApplyPlan(ctx, t, s, step, part, runner.Proposal{Title: "Create the secrets?"})
+	_, err = Plan(ctx, t, s, step, part, runner.Proposal{Title: "Create the secrets?"})
 	return cmp.Or(err, runner.ErrRepaired)
 }
 
@@ -143,16 +140,20 @@ func FillSecrets(ctx context.Context, t *runner.Task, s *tfroot.Session, reads [
 		}
 	}
 	for _, read := range empty {
-		// A colleague may have been quicker, and a new version would take the place of theirs.
-		if _, filled, err := Secrets(s).Secret(ctx, read); err != nil {
+		// A colleague or another unit may have been quicker, and a new version would take the place of theirs.
+		err := s.Run.Exclusively(func() error {
+			_, filled, err := Secrets(s).Secret(ctx, read)
+			if err != nil || filled {
+				return err
+			}
+			if err = Secrets(s).FillSecret(ctx, read, values[read.Name]); err == nil {
+				t.Log("Added a version to the secret " + read.Name)
+			}
 			return err
-		} else if filled {
-			continue
-		}
-		if err := Secrets(s).FillSecret(ctx, read, values[read.Name]); err != nil {
+		})
+		if err != nil {
 			return err
 		}
-		t.Log("Added a version to the secret " + read.Name)
 	}
 	return ctx.Err()
 }
@@ -185,11 +186,16 @@ func IsSupplied(run *tfroot.Run, secret string) bool {
 
 // SuppliedSecret returns the value that a flag gives a secret, byte for byte, or nil.
 func SuppliedSecret(t *runner.Task, run *tfroot.Run, name string) ([]byte, error) {
-	if value, read := run.SecretValues.Load(name); read {
-		return value.([]byte), nil // a pipe can be read only once
+	// A pipe can be read only once.
+	once, _ := run.SecretValues.LoadOrStore(name, sync.OnceValues(func() ([]byte, error) { return readSecret(t, run, name) }))
+	value, err := once.(func() ([]byte, error))()
+	if err != nil {
+		run.SecretValues.Delete(name) // for a retry
 	}
-	var value []byte
-	var err error
+	return value, err
+}
+
+func readSecret(t *runner.Task, run *tfroot.Run, name string) (value []byte, err error) {
 	if path, given := options.ValueFor(name, run.Opts.SecretFiles); given {
 		var file *os.File
 		if file, err = os.Open(path); err == nil {
@@ -208,10 +214,10 @@ func SuppliedSecret(t *runner.Task, run *tfroot.Run, name string) ([]byte, error
 			Fix: "Give --secret-file the path of a file, or --secret-env the name of a variable that is set.",
 		}
 	}
-	run.SecretValues.Store(name, value)
 	return value, nil
 }
 
+// EmptySecrets is the failure for secrets that nothing fills.
 func EmptySecrets(s *tfroot.Session, reads []project.SecretRead, exist bool) *runner.Failure {
 	var names []string
 	flags, commands := "", ""

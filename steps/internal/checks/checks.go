@@ -44,20 +44,26 @@ func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set) []pre
 	main, probes := new(*run.Main), lists.Map(run.Sessions, func(s *tfroot.Session) *tfroot.Session { return new(*s) })
 	for i, probe := range probes {
 		run.Sessions[i].Images = nil
-		terraforms.Go(func() { CheckTerraform(ctx, probe, Reporter(ctx, probe, all, preflight.TerraformCheck)) })
+		terraforms.Go(func() { Terraform(ctx, probe, Reporter(ctx, probe, all, preflight.TerraformCheck)) })
 	}
 	if run.HasUnits() {
 		terraforms.Go(func() { checkTerragrunt(ctx, run, Reporter(ctx, main, all, preflight.TerragruntCheck)) })
 	}
-	EachSession(run, func(s *tfroot.Session) {
-		CheckCredentials(ctx, t, s, Reporter(ctx, s, all, preflight.CredentialsCheck))
+	SideBySide(run.Sessions, func(s *tfroot.Session) {
+		Credentials(ctx, t, s, Reporter(ctx, s, all, preflight.CredentialsCheck))
 	})
 	if set.SignedIn != nil {
 		set.SignedIn(t, run)
 	}
 	reached := !slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool { return s.Account == nil || IsReadWithoutAccount(s) })
 	if reached {
-		EachSession(run, func(s *tfroot.Session) { lookAtCloud(ctx, s, all) })
+		// This learns what the other checks go by: the project, the bucket and the state.
+		SideBySide(run.Sessions, func(s *tfroot.Session) {
+			s.Account.CheckAccess(ctx, Reporter(ctx, s, all, preflight.BucketsCheck), func() (cloud.Observed, error) {
+				err := LookAtStateAndWorkloads(ctx, s)
+				return observedByCloud(s), err
+			})
+		})
 		reached = !slices.ContainsFunc(all.Sorted(), func(f preflight.Finding) bool {
 			return f.Stops && slices.Contains([]string{preflight.CredentialsCheck, preflight.ProjectCheck, preflight.AccountCheck}, f.Check)
 		})
@@ -67,16 +73,16 @@ func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set) []pre
 		s.TF, s.TFVersion = probes[i].TF, probes[i].TFVersion
 	}
 	if reached {
-		for _, d := range run.EcspressoServices {
+		for _, service := range run.EcspressoServices {
 			tools.Wait() // rendering replaces the project
-			d.NameByRendering(ctx, t)
+			service.NameByRendering(ctx, t)
 		}
 		checkRoots(ctx, t, run, set, all)
 	}
 	if set.Deploy {
 		checkEcspresso(ctx, run, Reporter(ctx, run.Main, all, preflight.EcspressoCheck))
 		tools.Wait()
-		CheckEngine(ctx, run, Reporter(ctx, run.Main, all, preflight.DockerCheck), engineErr, reached, set.Builder)
+		Engine(ctx, run, Reporter(ctx, run.Main, all, preflight.DockerCheck), engineErr, reached, set.Builder)
 	}
 	return all.Sorted()
 }
@@ -88,32 +94,18 @@ func checkRoots(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set, a
 			Reporter(ctx, s, all, preflight.ImagesCheck).Stop(s.Explain(ctx, "The check", err))
 		}
 	}
-	EachSession(run, func(s *tfroot.Session) { live.LookForResume(ctx, s) })
+	SideBySide(run.Sessions, func(s *tfroot.Session) { live.LookForResume(ctx, s) })
 	for _, s := range run.Sessions {
-		s.Observed.Live = looksLive(ctx, s)
+		// This is as far as can be told before init. One that cannot be seen into is taken for live if it has workloads on record.
+		isLive, err := live.IsLive(ctx, s, s.Observed.State.State)
+		s.Observed.Live = isLive || err != nil
 	}
-	EachSession(run, func(s *tfroot.Session) {
+	SideBySide(run.Sessions, func(s *tfroot.Session) {
 		if !s.IsLeftAsItIs && set.Deploy {
 			checkCloud(ctx, s, all)
 		} else if !s.IsLeftAsItIs {
-			CheckState(ctx, s, Reporter(ctx, s, all, preflight.StateCheck))
+			State(ctx, s, Reporter(ctx, s, all, preflight.StateCheck))
 		}
-	})
-}
-
-func EachSession(run *tfroot.Run, do func(*tfroot.Session)) {
-	var group conc.WaitGroup
-	for _, s := range run.Sessions {
-		group.Go(func() { do(s) })
-	}
-	group.Wait()
-}
-
-// lookAtCloud learns what the other checks go by: the project, the bucket and the state.
-func lookAtCloud(ctx context.Context, s *tfroot.Session, all *preflight.Findings) {
-	s.Account.CheckAccess(ctx, Reporter(ctx, s, all, preflight.BucketsCheck), func() (cloud.Observed, error) {
-		err := LookAtStateAndWorkloads(ctx, s)
-		return observedByCloud(s), err
 	})
 }
 
@@ -121,15 +113,25 @@ func observedByCloud(s *tfroot.Session) cloud.Observed {
 	o := cloud.Observed{
 		Root: s.ForCloud(), All: s.Run.Modules(), Earlier: s.Run.Modules()[:slices.Index(s.Run.Sessions, s)+1],
 		Bucket: s.Bucket, State: s.Observed.State.State, StateErr: s.Observed.StateErr, MayDeploy: s.MayDeploy(), IsLive: s.Observed.Live,
-		IsFirst:      s.Observed.StateErr == nil && !s.Observed.Live && !s.HasUnsavedState() && (s.Store == nil || !states.HasLocalState(s)),
+		IsFirst:      s.Observed.StateErr == nil && !s.Observed.Live && !s.HasUnsavedState() && (s.Store == nil || !states.HasLocal(s)),
 		IsProtecting: BucketIsUnprotected(s), ServesWithoutState: func(ctx context.Context) bool { return live.ServesWithoutState(ctx, s) },
 	}
-	for _, img := range s.Images {
-		if s.Owns(img) {
-			o.Pushes = append(o.Pushes, cloud.Push{Repository: img.Repository, IsCertain: s.Run.Images.NeedsBuild(img.Artifact) && img.Placeholder == ""})
-		}
+	for _, img := range s.OwnImages() {
+		o.Pushes = append(o.Pushes, cloud.Push{Repository: img.Repository, IsCertain: s.Run.Images.NeedsBuild(img.Artifact) && img.Placeholder == ""})
 	}
 	return o
+}
+
+// LookAtStateAndWorkloads is lookAtState, with a look ahead at the workloads that the files or the state name.
+func LookAtStateAndWorkloads(ctx context.Context, s *tfroot.Session) error {
+	named := s.NamedWorkloads()
+	var group conc.WaitGroup
+	defer group.Wait()
+	group.Go(func() { Prefetch(ctx, s, named) })
+	err := lookAtState(ctx, s)
+	recorded, _ := s.WorkloadsIn(s.Observed.State.State) // whoever asks next reports that
+	Prefetch(ctx, s, recorded)
+	return err
 }
 
 // lookAtState fails when it is not known whether the bucket exists.
@@ -162,60 +164,25 @@ func lookAtState(ctx context.Context, s *tfroot.Session) error {
 	return err
 }
 
-// looksLive is isLive as far as it can be told before init. A project that cannot be seen into is taken for live if it has workloads on record.
-func looksLive(ctx context.Context, s *tfroot.Session) bool {
-	live, err := live.IsLive(ctx, s, s.Observed.State.State)
-	return live || err != nil
-}
-
 func checkCloud(ctx context.Context, s *tfroot.Session, all *preflight.Findings) {
-
 	checks := s.Account.Checks(observedByCloud(s))
 	for name, check := range map[string]func(context.Context, *tfroot.Session, preflight.Reporter){
-		preflight.StateCheck: CheckState, preflight.FilesCheck: checkNamedServices, preflight.SecretsCheck: checkSecrets, preflight.ImagesCheck: checkImageRepositories,
+		preflight.StateCheck: State, preflight.FilesCheck: checkNamedServices, preflight.SecretsCheck: checkSecrets, preflight.ImagesCheck: checkImageRepositories,
 	} {
 		checks = append(checks, preflight.Check{Name: name, Run: func(ctx context.Context, r preflight.Reporter) { check(ctx, s, r) }})
 	}
-	var running conc.WaitGroup
-	for _, check := range checks {
+	SideBySide(checks, func(check preflight.Check) {
 		if !slices.Contains(s.Run.Opts.SkipChecks, check.Name) {
-			running.Go(func() { check.Run(ctx, Reporter(ctx, s, all, check.Name)) })
+			check.Run(ctx, Reporter(ctx, s, all, check.Name))
 		}
-	}
-	running.Wait()
-}
-
-func Reporter(ctx context.Context, s *tfroot.Session, all *preflight.Findings, check string) preflight.Reporter {
-	r := preflight.Reporter{Findings: all, Check: check, Explain: func(step string, err error) *runner.Failure { return s.Explain(ctx, step, err) }}
-	// What units share is reported once.
-	if !s.IsMain && s.Dir != "" && (!s.IsUnit() || check == preflight.StateCheck) {
-		r.Root = s.Shown(s.Dir)
-	}
-	return r
+	})
 }
 
 // Prefetch asks side by side what will be asked about the workloads one by one.
 func Prefetch(ctx context.Context, s *tfroot.Session, workloads []project.Workload) {
-	if !s.Account.IsCaching() {
-		return
+	if s.Account.IsCaching() {
+		SideBySide(workloads, func(w project.Workload) { s.Account.Prefetch(ctx, w) })
 	}
-	var group conc.WaitGroup
-	for _, w := range workloads {
-		group.Go(func() { s.Account.Prefetch(ctx, w) })
-	}
-	group.Wait()
-}
-
-// LookAtStateAndWorkloads is lookAtState, with a look ahead at the workloads that the files or the state name.
-func LookAtStateAndWorkloads(ctx context.Context, s *tfroot.Session) error {
-	named := s.NamedWorkloads()
-	var group conc.WaitGroup
-	defer group.Wait()
-	group.Go(func() { Prefetch(ctx, s, named) })
-	err := lookAtState(ctx, s)
-	recorded, _ := s.WorkloadsIn(s.Observed.State.State) // whoever asks next reports that
-	Prefetch(ctx, s, recorded)
-	return err
 }
 
 // IsReadWithoutAccount holds when signing in has succeeded only since the files were read.
@@ -227,4 +194,23 @@ func checkImageRepositories(ctx context.Context, s *tfroot.Session, r preflight.
 	if err := ship.CheckRepositories(ctx, s); err != nil {
 		r.Stop(s.Explain(ctx, "The check", err))
 	}
+}
+
+// SideBySide works on all the items at once.
+func SideBySide[T any](items []T, do func(T)) {
+	var group conc.WaitGroup
+	for _, item := range items {
+		group.Go(func() { do(item) })
+	}
+	group.Wait()
+}
+
+// Reporter takes the findings of one check of a root.
+func Reporter(ctx context.Context, s *tfroot.Session, all *preflight.Findings, check string) preflight.Reporter {
+	r := preflight.Reporter{Findings: all, Check: check, Explain: func(step string, err error) *runner.Failure { return s.Explain(ctx, step, err) }}
+	// What units share is reported once.
+	if !s.IsMain && s.Dir != "" && (!s.IsUnit() || check == preflight.StateCheck) {
+		r.Root = s.Shown(s.Dir)
+	}
+	return r
 }

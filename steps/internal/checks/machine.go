@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
-	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -22,7 +22,8 @@ import (
 
 // The checks of the tools on this machine.
 
-func CheckTerraform(ctx context.Context, s *tfroot.Session, r preflight.Reporter) {
+// Terraform gives the session its program, if that can be run.
+func Terraform(ctx context.Context, s *tfroot.Session, r preflight.Reporter) {
 	const install = "Install Terraform (https://developer.hashicorp.com/terraform/install) or OpenTofu " +
 		"(https://opentofu.org/docs/intro/install/), or name the program with --tf-bin."
 	err := s.BinaryErr
@@ -41,9 +42,13 @@ func CheckTerraform(ctx context.Context, s *tfroot.Session, r preflight.Reporter
 	found := s.Binary.Product() + " " + s.TFVersion
 	if s.Module != nil {
 		if constraint, place, unmet := s.Module.UnmetVersion(s.TFVersion); unmet {
+			releases := "https://releases.hashicorp.com/terraform/"
+			if s.Binary.IsTofu() {
+				releases = "https://github.com/opentofu/opentofu/releases"
+			}
 			r.Stop(&runner.Failure{
 				ID: "tf-version", Where: s.Where(place), Summary: fmt.Sprintf("The project requires version %s, and this is %s.", constraint, found),
-				Fix: "Install a version that fits, then put it on PATH or name it with --tf-bin: " + releasesOf(s.Binary), NeedsInput: true,
+				Fix: "Install a version that fits, then put it on PATH or name it with --tf-bin: " + releases, NeedsInput: true,
 			})
 			return
 		}
@@ -54,16 +59,9 @@ func CheckTerraform(ctx context.Context, s *tfroot.Session, r preflight.Reporter
 	}
 }
 
-func releasesOf(binary terraform.Binary) string {
-	if binary.IsTofu() {
-		return "https://github.com/opentofu/opentofu/releases"
-	}
-	return "https://releases.hashicorp.com/terraform/"
-}
-
-// CheckEngine asks for an engine only where something has to be built. If the registry
+// Engine asks for an engine only where something has to be built. If the registry
 // could not be asked, an image must be taken to need building, though a placeholder's may not.
-func CheckEngine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, connectErr error, askedRegistry, wantsBuilder bool) {
+func Engine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, connectErr error, askedRegistry, wantsBuilder bool) {
 	var toBuild []project.Image
 	for _, a := range run.Images.Artifacts {
 		if run.Images.NeedsBuild(a) && a.Spec.Placeholder == "" {
@@ -101,10 +99,7 @@ func CheckEngine(ctx context.Context, run *tfroot.Run, r preflight.Reporter, con
 
 // checkCrossBuilding is for an engine of another architecture than the workloads'.
 func checkCrossBuilding(ctx context.Context, run *tfroot.Run, r preflight.Reporter) {
-	var platforms []string
-	for _, a := range run.Images.Artifacts {
-		platforms = append(platforms, a.Spec.Platform)
-	}
+	platforms := lists.Map(run.Images.Artifacts, func(a *images.Artifact) string { return a.Spec.Platform })
 	if len(platforms) == 0 && run.Main.Terms().OnePlatform && (run.Main.Module == nil || !run.Main.IsAppliedAsItIs()) {
 		platforms = []string{""}
 	}
@@ -155,7 +150,10 @@ func checkEcspresso(ctx context.Context, run *tfroot.Run, r preflight.Reporter) 
 	switch {
 	case !isMissing:
 		r.Pass("ecspresso " + run.EcspressoVersion)
-	case slices.ContainsFunc(run.EcspressoServices, func(d *tfroot.Service) bool { exists, _ := d.Exists(ctx); return !exists && d.By == "" }):
+	case slices.ContainsFunc(run.EcspressoServices, func(service *tfroot.Service) bool {
+		exists, _ := service.Exists(ctx)
+		return !exists && service.By == ""
+	}):
 		r.Stop(failure)
 	default:
 		failure.NeedsInput = false

@@ -1,19 +1,21 @@
 // Package live reads from the cloud what serves, and decides whether a run carries on an earlier one.
+// The state and the files only say where to look.
 package live
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
-	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
-	"github.com/tfhatch/tfhatch/steps/internal/schedule"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
@@ -36,9 +38,7 @@ func hasAllServed(ctx context.Context, s *tfroot.Session, state terraform.State)
 	switch {
 	case s.IsUnit() && !slices.ContainsFunc(s.Run.Sessions, func(other *tfroot.Session) bool { return other.Observed.StateErr != nil }):
 		return unitsAreLive(ctx, s.Run)
-	case len(state.Resources) == 0 && s.IsUnit():
-		return ServesWithoutState(ctx, s), nil
-	case len(state.Resources) == 0 && slices.Index(s.Run.Sessions, s) > slices.Index(s.Run.Sessions, s.Run.Main):
+	case len(state.Resources) == 0 && !s.IsUnit() && slices.Index(s.Run.Sessions, s) > slices.Index(s.Run.Sessions, s.Run.Main):
 		// Its state may only be on somebody else's machine.
 		err := noteIfLive(ctx, s.Run.Main, s.Run.Main.State)
 		return s.Run.Main.Approvals.Live, err
@@ -94,13 +94,13 @@ func IsGuardedNow(ctx context.Context, t *runner.Task, s *tfroot.Session) (bool,
 	if s.Observed.StateErr == nil || slices.ContainsFunc(s.Run.Sessions, (*tfroot.Session).Unfinished) {
 		return s.Approvals.Live || s.Observed.Guarded || (s.Observed.Live && s.Observed.StateErr == nil), nil
 	}
-	state, err := s.StoredState(ctx, t)
+	stored, err := s.StoredState(ctx, t)
 	if err != nil {
 		return false, err
 	}
-	NoteWhatServes(ctx, s, state)
-	live, err := IsLive(ctx, s, state)
-	return live || s.Observed.Guarded, err
+	NoteWhatServes(ctx, s, stored.State)
+	isLive, err := IsLive(ctx, s, stored.State)
+	return isLive || s.Observed.Guarded, err
 }
 
 // ServesWithoutState holds for a project that was deployed from another state than this run sees.
@@ -114,7 +114,7 @@ func ServesWithoutState(ctx context.Context, s *tfroot.Session) bool {
 
 // DeliverIfLive gives a newcomer the URL even if the run ends early, for want of a role or at a colleague's changes.
 func DeliverIfLive(ctx context.Context, t *runner.Task, run *tfroot.Run) {
-	var result runner.Result
+	result := runner.Result{Notes: slices.Clone(run.SummaryNotes)}
 	for _, s := range run.Sessions {
 		if (!s.Observed.Live && !s.Observed.Guarded) || s.IsLeftAsItIs {
 			continue
@@ -124,7 +124,7 @@ func DeliverIfLive(ctx context.Context, t *runner.Task, run *tfroot.Run) {
 				continue // the state is of another project or environment
 			}
 			if status, _ := s.Account.Status(ctx, w); status.Ready && status.Served {
-				serving := DescribeWorkload(ctx, t, s, w, status)
+				serving := Describe(ctx, t, s, w, status)
 				serving.Images, _ = s.Account.Images(ctx, w)
 				serving.Placeholder = slices.ContainsFunc(serving.Images, project.IsPlaceholder)
 				result.Workloads = append(result.Workloads, serving)
@@ -132,7 +132,6 @@ func DeliverIfLive(ctx context.Context, t *runner.Task, run *tfroot.Run) {
 			}
 		}
 	}
-	result.Notes = append(result.Notes, run.SummaryNotes...)
 	t.Deliver(result)
 }
 
@@ -140,8 +139,6 @@ func DeliverIfLive(ctx context.Context, t *runner.Task, run *tfroot.Run) {
 func IsProtected(s *tfroot.Session, w project.Workload) bool {
 	return !s.Unfinished() || (s.Observed.Guarded && !slices.Contains(s.Approvals.Created, w.Address))
 }
-
-// What serves is read from the cloud. The state and the files only say where to look.
 
 // ServingIn lists the workloads of a state or of the files that have served.
 // A unit's changes can harm those of the other units, so these are listed too.
@@ -168,8 +165,8 @@ func OwnServingIn(ctx context.Context, s *tfroot.Session, state terraform.State)
 		if !status.Served && (err == nil || !isRecorded) {
 			continue
 		}
-		if images, _ := s.Account.Images(ctx, w); len(images) > 0 {
-			w.Images = images
+		if running, _ := s.Account.Images(ctx, w); len(running) > 0 {
+			w.Images = running
 		} else if !isRecorded {
 			continue
 		}
@@ -183,64 +180,104 @@ func NoteWhatServes(ctx context.Context, s *tfroot.Session, state terraform.Stat
 	serving := ServingIn(ctx, s, state)
 	// Where nothing serves, a unit that has been applied is the live thing, also beside a new one.
 	s.Observed.Guarded = len(serving) > 0 || (s.IsUnit() && len(s.Observed.State.Resources) > 0 && !MayHaveWorkloads(s.Run))
-	s.Approvals.Created = slices.DeleteFunc(slices.Clone(s.Approvals.Created), func(address string) bool {
-		return slices.ContainsFunc(serving, func(w project.Workload) bool {
+	s.Approvals.Created = lists.Filter(s.Approvals.Created, func(address string) bool {
+		return !slices.ContainsFunc(serving, func(w project.Workload) bool {
 			return w.Address == address && !slices.ContainsFunc(w.Images, project.IsPlaceholder)
 		})
 	})
 }
 
-// servesUnclaimed reports whether a workload serves that an unfinished deploy has neither found nor made.
-// Where only Terraform can read the state, nothing else shows that somebody has finished the job.
-func servesUnclaimed(ctx context.Context, s *tfroot.Session) bool {
-	note, approvals := runner.Peek[tfroot.RunNote](s.Scope(), schedule.CheckID), runner.Peek[tfroot.ApprovalsNote](s.Scope(), tfroot.ApprovalsID)
-	return slices.ContainsFunc(OwnServingIn(ctx, s, s.Observed.State.State), func(w project.Workload) bool {
-		status, _ := s.Account.Status(ctx, w)
-		runsOwnPush := s.Observed.StateErr == nil && slices.ContainsFunc(s.ImagesOf(w), func(img *images.Image) bool {
-			pushed := runner.Peek[images.PushNote](img.Owner.Scope(), img.PushID())
-			return !pushed.Verified && slices.Contains(img.Digests, pushed.Digest) && !RunsOther(status, img)
-		})
-		return status.Served && !discover.IsExternalWorkload(w) && isUnclaimed(w.Address, note, approvals, runsOwnPush)
+// MayHaveWorkloads goes by the files and by the states that the check has read.
+func MayHaveWorkloads(run *tfroot.Run) bool {
+	return slices.ContainsFunc(run.Services(), (*discover.EcspressoService).IsNamed) || slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool {
+		recorded, _ := s.WorkloadsIn(s.Observed.State.State)
+		return len(s.Module.Workloads)+len(recorded) > 0
 	})
-}
-
-// isUnclaimed takes a workload that serves. The first release did not note what it made, and cleared
-// Guarded at any approval, so in its checkpoint only a push that was never verified tells a first deploy.
-func isUnclaimed(address string, run tfroot.RunNote, approvals tfroot.ApprovalsNote, runsOwnPush bool) bool {
-	isFirstDeploy := !run.At.IsZero() && !run.Finished && !run.Guarded && !approvals.Live
-	return isFirstDeploy && !runsOwnPush && !slices.Contains(approvals.Created, address)
-}
-
-// runsOthersImage reports whether somebody has deployed an image past Terraform, as a pipeline does, which leaves the state as it was.
-func runsOthersImage(ctx context.Context, s *tfroot.Session) bool {
-	recorded, _ := s.WorkloadsIn(s.Observed.State.State)
-	for _, w := range OwnServingIn(ctx, s, s.Observed.State.State) {
-		var expected []string
-		for _, known := range slices.Concat(recorded, s.Module.Workloads, s.ExternalWorkloads()) {
-			if known.Address == w.Address {
-				expected = append(expected, known.Images...)
-			}
-		}
-		isKnown := len(expected) > 0 && (!slices.Contains(expected, "") || slices.ContainsFunc(recorded, func(r project.Workload) bool { return r.Address == w.Address }))
-		for _, ref := range w.Images {
-			img := s.ImageOf(ref)
-			if img == nil || (imageref.Split(ref).Digest != "" && len(img.Variables) == 0) {
-				if isKnown && ref != "" && !slices.Contains(expected, ref) && !project.IsPlaceholder(ref) {
-					return true
-				}
-				continue
-			}
-			// The same tag may have been pushed again.
-			pushed := runner.Peek[images.PushNote](img.Owner.Scope(), img.PushID())
-			if status, _ := s.Account.Status(ctx, w); pushed.Digest != "" && !pushed.Verified && img.Digests != nil && pushed.Digest != img.Digests[0] && !RunsOther(status, img) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // RunsOther reports whether a service is known to run something else than the registry's image.
 func RunsOther(status cloud.Status, img *images.Image) bool {
-	return len(status.Digests) > 0 && !slices.ContainsFunc(status.Digests, func(digest string) bool { return slices.Contains(img.Digests, digest) })
+	return len(status.Digests) > 0 && !lists.ContainsAny(status.Digests, img.Digests)
+}
+
+const settleTimeout = 10 * time.Minute
+
+// Describe says where a Ready workload is, and who may call it.
+func Describe(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload, status cloud.Status) runner.Workload {
+	described := runner.Workload{Name: w.Name}
+	if status.URL != "" {
+		t.Show(status.URL)
+		described.URL = &status.URL
+	}
+	described.Public, described.Usage = s.Account.Access(ctx, w, status)
+	described.Usage = s.Actor().Carry(described.Usage)
+	return described
+}
+
+// SettledStatus waits while the cloud is still working on a workload.
+func SettledStatus(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload) (cloud.Status, error) {
+	var events []string
+	for start, announced := time.Now(), false; ; announced = true {
+		status, err := s.Account.Status(ctx, w)
+		if err != nil || status.Settled {
+			return status, err
+		}
+		if time.Since(start) > settleTimeout {
+			return status, &runner.Failure{
+				ID: "run-not-settled", Summary: fmt.Sprintf("%s has not become Ready in %.0f minutes.", w.Name, settleTimeout.Minutes()),
+				Detail: status.Problem, Fix: "Run again to keep waiting.",
+			}
+		}
+		if !announced {
+			t.Log("Waiting for " + w.Kind.Host() + " to finish with " + w.Name)
+		}
+		for _, event := range lists.Without(lists.Distinct(status.Events), events) {
+			events = append(events, event)
+			t.Log(event)
+		}
+		if err := cloud.Sleep(ctx, cloud.PollInterval); err != nil {
+			return status, err
+		}
+	}
+}
+
+// ReadyStatus is SettledStatus, and fails for a workload that is not Ready by then.
+func ReadyStatus(ctx context.Context, t *runner.Task, s *tfroot.Session, w project.Workload) (cloud.Status, error) {
+	status, err := SettledStatus(ctx, t, s, w)
+	if err != nil {
+		return status, err
+	}
+	if !status.Ready {
+		failure := s.Diagnose(ctx, status.Problem, false)
+		failure.Detail = s.ContainerLog(ctx, failure, w) + failure.Detail
+		if failure.ID == "" {
+			failure.ID, failure.Summary = "run-not-ready", w.Name+" is not Ready."
+			failure.Fix = "Read its log at " + w.Console() + ", mend the cause, then run again."
+		}
+		if status.Served && !s.Unfinished() && !RunsNewImage(s, w) {
+			t.Show(status.URL)
+			failure.Summary = fmt.Sprintf("%s is already deployed, and an earlier revision serves at %s. Its latest revision, which this run did not make, has failed.", w.Name, status.URL)
+			if s.Terms().StartsAfterApply {
+				failure.Summary = w.Name + " is already deployed, and has served. Its latest deployment, which this run did not make, is failing."
+			}
+			failure.Cause, failure.Fix = "", "Tell whoever deployed it. Nothing here is unfinished, and nothing was changed."
+		}
+		return status, failure
+	}
+	t.Log(w.Name + " is Ready.")
+	return status, nil
+}
+
+// WithRunningImages asks the cloud about a service that may run another task definition than the state has.
+func WithRunningImages(ctx context.Context, s *tfroot.Session, w project.Workload) (project.Workload, error) {
+	var err error
+	if w.Kind.RunsTasks() {
+		w.Images, err = s.Account.Images(ctx, w)
+	}
+	return w, err
+}
+
+// RunsNewImage holds for a workload that names an image which this checkout has pushed, and not yet seen running.
+func RunsNewImage(s *tfroot.Session, w project.Workload) bool {
+	return slices.ContainsFunc(s.ImagesOf(w), (*images.Image).AwaitsRollout)
 }

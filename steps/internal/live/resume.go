@@ -7,10 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfhatch/tfhatch/internal/imageref"
 	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/schedule"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
@@ -20,11 +23,11 @@ import (
 
 // LookForResume decides whether this run carries on an earlier one, and whether anything was serving before that.
 func LookForResume(ctx context.Context, s *tfroot.Session) {
-	note := runner.Peek[tfroot.RunNote](s.Scope(), schedule.CheckID)
+	note := s.LastRun()
 	outdated := !note.At.IsZero() && time.Since(note.At) > tfroot.ResumableFor
-	diedAtWork := diedAtWork(ctx, s)
-	s.Observed.Resumes = diedAtWork || (s.Scope().Unfinished() && !note.Finished)
-	overtaken := s.Observed.Resumes && !diedAtWork && slices.ContainsFunc(s.Run.Sessions, isOvertaken)
+	hasDied := diedAtWork(ctx, s)
+	s.Observed.Resumes = hasDied || (s.Scope().Unfinished() && !note.Finished)
+	overtaken := s.Observed.Resumes && !hasDied && slices.ContainsFunc(s.Run.Sessions, isOvertaken)
 	if s.Observed.Resumes && (outdated || overtaken) {
 		s.Observed.Resumes = awaitsFirstService(ctx, s.Run)
 	}
@@ -37,17 +40,60 @@ func LookForResume(ctx context.Context, s *tfroot.Session) {
 	}
 }
 
-func MayHaveWorkloads(run *tfroot.Run) bool {
-	return slices.ContainsFunc(run.Services(), (*discover.EcspressoService).IsNamed) || slices.ContainsFunc(run.Sessions, func(s *tfroot.Session) bool {
-		recorded, _ := s.WorkloadsIn(s.Observed.State.State)
-		return len(s.Module.Workloads)+len(recorded) > 0
+// isOvertaken reports whether something else has written the bucket's state since an unfinished run here did.
+func isOvertaken(s *tfroot.Session) bool {
+	note, now := s.LastRun(), s.Observed.State
+	return s.Store != nil && !note.At.IsZero() && !note.Finished && len(now.Resources) > 0 && (note.Lineage != now.Lineage || note.Serial != now.Serial)
+}
+
+// servesUnclaimed reports whether a workload serves that an unfinished deploy has neither found nor made.
+// Where only Terraform can read the state, nothing else shows that somebody has finished the job.
+func servesUnclaimed(ctx context.Context, s *tfroot.Session) bool {
+	note, approvals := s.LastRun(), runner.Peek[tfroot.ApprovalsNote](s.Scope(), tfroot.ApprovalsID)
+	return slices.ContainsFunc(OwnServingIn(ctx, s, s.Observed.State.State), func(w project.Workload) bool {
+		status, _ := s.Account.Status(ctx, w)
+		runsOwnPush := s.Observed.StateErr == nil && slices.ContainsFunc(s.ImagesOf(w), func(img *images.Image) bool {
+			pushed := runner.Peek[images.PushNote](img.Owner.Scope(), img.PushID())
+			return !pushed.Verified && slices.Contains(img.Digests, pushed.Digest) && !RunsOther(status, img)
+		})
+		return status.Served && !discover.IsExternalWorkload(w) && isUnclaimed(w.Address, note, approvals, runsOwnPush)
 	})
 }
 
-// isOvertaken reports whether something else has written the bucket's state since an unfinished run here did.
-func isOvertaken(s *tfroot.Session) bool {
-	note, now := runner.Peek[tfroot.RunNote](s.Scope(), schedule.CheckID), s.Observed.State
-	return s.Store != nil && !note.At.IsZero() && !note.Finished && len(now.Resources) > 0 && (note.Lineage != now.Lineage || note.Serial != now.Serial)
+// isUnclaimed takes a workload that serves. The first release did not note what it made, and cleared
+// Guarded at any approval, so in its checkpoint only a push that was never verified tells a first deploy.
+func isUnclaimed(address string, run tfroot.RunNote, approvals tfroot.ApprovalsNote, runsOwnPush bool) bool {
+	isFirstDeploy := !run.At.IsZero() && !run.Finished && !run.Guarded && !approvals.Live
+	return isFirstDeploy && !runsOwnPush && !slices.Contains(approvals.Created, address)
+}
+
+// runsOthersImage reports whether somebody has deployed an image past Terraform, as a pipeline does, which leaves the state as it was.
+func runsOthersImage(ctx context.Context, s *tfroot.Session) bool {
+	recorded, _ := s.WorkloadsIn(s.Observed.State.State)
+	for _, w := range OwnServingIn(ctx, s, s.Observed.State.State) {
+		var expected []string
+		for _, known := range slices.Concat(recorded, s.Module.Workloads, s.ExternalWorkloads()) {
+			if known.Address == w.Address {
+				expected = append(expected, known.Images...)
+			}
+		}
+		isKnown := len(expected) > 0 && (!slices.Contains(expected, "") || slices.ContainsFunc(recorded, func(r project.Workload) bool { return r.Address == w.Address }))
+		for _, ref := range w.Images {
+			img := s.ImageOf(ref)
+			if img == nil || (imageref.Split(ref).Digest != "" && len(img.Variables) == 0) {
+				if isKnown && ref != "" && !slices.Contains(expected, ref) && !project.IsPlaceholder(ref) {
+					return true
+				}
+				continue
+			}
+			// The same tag may have been pushed again.
+			pushed := runner.Peek[images.PushNote](img.Owner.Scope(), img.PushID())
+			if status, _ := s.Account.Status(ctx, w); pushed.Digest != "" && !pushed.Verified && img.Digests != nil && pushed.Digest != img.Digests[0] && !RunsOther(status, img) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // awaitsFirstService holds while the project has workloads and none serves, so that nobody can have finished the job.
@@ -68,7 +114,7 @@ func diedAtWork(ctx context.Context, s *tfroot.Session) bool {
 	}
 	lock, held, _ := s.Store.Lock(ctx, s.Workspace.Text)
 	// A plan that died has changed nothing, and must not turn a newcomer's look into a first deploy.
-	return held && IsDeadRuns(ctx, s, lock, left) && (lock.TakenBy(terraform.Applying) || s.Scope().Unfinished()) && lock.Operation != "init"
+	return held && IsLeftByDeadRun(ctx, s, lock, left) && (lock.TakenBy(terraform.Applying) || s.Scope().Unfinished()) && lock.Operation != "init"
 }
 
 // NotePulledState follows each step of a root whose state only Terraform can read.
@@ -100,9 +146,9 @@ func RefuseIfOvertaken(ctx context.Context, t *runner.Task, s *tfroot.Session) e
 	}))
 }
 
-// IsDeadRuns holds only on proof: a command of this very checkout, which was never
+// IsLeftByDeadRun holds only on proof: a command of this very checkout, which was never
 // seen to unlock, wrote such a lock at that moment, and no Terraform is at work here now.
-func IsDeadRuns(ctx context.Context, s *tfroot.Session, lock terraform.Lock, left journal.Contents) bool {
+func IsLeftByDeadRun(ctx context.Context, s *tfroot.Session, lock terraform.Lock, left journal.Contents) bool {
 	if !slices.ContainsFunc(left.Commands, func(c journal.Command) bool {
 		return c.Who == lock.Who && c.Dir == s.Dir && lock.TakenBy(c.Sort) && c.Spans(lock.Created)
 	}) {

@@ -77,7 +77,7 @@ func isOfItsTime(creation journal.Creation, created time.Time) bool {
 }
 
 // importOrphans returns those that it has left out of the state for their values.
-func importOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session, orphans []orphan, state terraform.State) (doubtful []UnconfirmedCreate, _ error) {
+func importOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session, orphans []orphan, state terraform.State) (unconfirmed []unconfirmedCreate, _ error) {
 	if len(orphans) == 0 {
 		return nil, nil
 	}
@@ -110,7 +110,7 @@ func importOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session, orpha
 			t.Log(o.ImportID + " is left out of the state, since it differs from the plan in " + prose.Some(verdict.differs) + ".")
 			o.Importing = false
 			s.Journal.Note(o.Creation)
-			doubtful = append(doubtful, UnconfirmedCreate{Creation: o.Creation, differs: verdict.differs})
+			unconfirmed = append(unconfirmed, unconfirmedCreate{Creation: o.Creation, differs: verdict.differs})
 			continue
 		case verdict.foreign:
 			t.Log("Nothing shows that the interrupted run created " + o.ImportID + ", so it is left out of the state.")
@@ -119,7 +119,7 @@ func importOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session, orpha
 		}
 		s.Journal.Clear(o.Address)
 	}
-	return doubtful, nil
+	return unconfirmed, nil
 }
 
 // importOrphan leaves in the state only what is the orphan's. If it is cut short, the journal has the next run judge that.
@@ -127,7 +127,7 @@ func importOrphan(ctx context.Context, t *runner.Task, s *tfroot.Session, o orph
 	ownParents := parentIDsIn(s, state)
 	if _, imported := state.At(o.Address); !imported {
 		if !o.Complete {
-			if _, isHeld := states.HolderOf(o.Type, []string{o.ImportID}, states.Defaults(s), states.OtherStates(ctx, t, s)); isHeld {
+			if _, isHeld := states.HolderOf(o.Type, []string{o.ImportID}, states.Defaults(s), states.Others(ctx, t, s)); isHeld {
 				return ownership{foreign: true}, nil
 			}
 		}
@@ -197,13 +197,13 @@ func afterFailedImport(ctx context.Context, t *runner.Task, s *tfroot.Session, c
 	case named && creation.Failed:
 		return nil
 	}
-	failure := LookFor(s, []UnconfirmedCreate{{Creation: creation, detail: err.Error()}})
+	failure := askToLook(s, []unconfirmedCreate{{Creation: creation, detail: err.Error()}})
 	failure.Summary = "An interrupted run was creating " + creation.Address + ", and importing " + creation.ImportID + " fails."
 	return failure
 }
 
+// ImportObject imports one object, and notes that this run has.
 func ImportObject(ctx context.Context, t *runner.Task, s *tfroot.Session, address, id string) error {
-
 	s.Imported = append(s.Imported, address)
 	return s.TF.Import(ctx, t.Log, address, id)
 }

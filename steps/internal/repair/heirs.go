@@ -40,12 +40,13 @@ func noteHeirs(s *tfroot.Session, state terraform.State) {
 		if i := slices.IndexFunc(left.Heirs, func(h journal.Heir) bool { return h.Address == heir.Address }); i >= 0 {
 			lost, left.Heirs = append(lost, left.Heirs[i].Lost...), slices.Delete(left.Heirs, i, i+1)
 		}
-		slices.Sort(lost)
-		heir.Lost = slices.Compact(lost)
+		heir.Lost = sortedOnce(lost)
 		left.Heirs = append(left.Heirs, heir)
 	}
 	s.Journal.KeepHeirs(left.Heirs)
 }
+
+func sortedOnce(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 func isHeir(s *tfroot.Session, address string) bool {
 	return slices.ContainsFunc(s.Journal.Contents().Heirs, func(heir journal.Heir) bool { return heir.Address == address })
@@ -213,22 +214,21 @@ func lostValues(s *tfroot.Session, stale []inheritance) *runner.Failure {
 			}
 		}
 	}
-	once := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 	fix := "To replace what has the old value, run this in " + s.Shown(s.Dir) + ":\n" + strings.Join(taints, "\n") + "\nThen run again with: --allow-destroy"
 	if len(edits) > 0 {
-		fix += "\nOr, to have Terraform write the new value, " + strings.Join(once(edits), ", and ") + "."
+		fix += "\nOr, to have Terraform write the new value, " + strings.Join(sortedOnce(edits), ", and ") + "."
 	}
 	if len(flags) > 0 {
-		fix += "\nOnly if the old value does no harm there, run again with: " + strings.Join(once(flags), " ")
+		fix += "\nOnly if the old value does no harm there, run again with: " + strings.Join(sortedOnce(flags), " ")
 	}
 	return &runner.Failure{
 		ID: "random-value-lost", NeedsInput: true, Detail: strings.Join(details, "\n"), Fix: fix,
-		Summary: "An unfinished apply made " + prose.Some(addresses) + " from a value of " + prose.Some(once(sources)) +
+		Summary: "An unfinished apply made " + prose.Some(addresses) + " from a value of " + prose.Some(sortedOnce(sources)) +
 			" that no state has. The plan would leave the old value there and use a new one elsewhere, so it was not applied.",
 	}
 }
 
-// CloseHeirs takes the addresses at which an apply has finished a change. Its plan has passed refuseLostValues.
+// CloseHeirs takes the addresses at which an apply has finished a change. Its plan has passed RefuseLostValues.
 // An ephemeral value is lost with an apply that fails, too.
 func CloseHeirs(s *tfroot.Session, plan *terraform.Plan, changed []string, hasFailed bool) {
 	heirs := slices.DeleteFunc(s.Journal.Contents().Heirs, func(heir journal.Heir) bool {

@@ -37,7 +37,7 @@ func adoptOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session) error 
 
 	left := s.Journal.Contents().Creations
 	var known []orphan
-	var doubtful []UnconfirmedCreate
+	var unconfirmed []unconfirmedCreate
 	var repeatable []string
 	for _, creation := range left {
 		object, occupied := stored.At(creation.Address)
@@ -60,9 +60,9 @@ func adoptOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session) error 
 		case resources.NamedByUser(creation.Type) && !occupied && !lostRandomValue(left):
 			// The next plan has its name, once what that is made of has been imported.
 		case occupied && creation.Replaces == "":
-			doubtful = append(doubtful, UnconfirmedCreate{Creation: creation, successor: terraform.ID(object.Values)})
+			unconfirmed = append(unconfirmed, unconfirmedCreate{Creation: creation, successor: terraform.ID(object.Values)})
 		default:
-			doubtful = append(doubtful, UnconfirmedCreate{Creation: creation})
+			unconfirmed = append(unconfirmed, unconfirmedCreate{Creation: creation})
 		}
 	}
 	differing, err := importOrphans(ctx, t, s, known, stored.State)
@@ -70,9 +70,9 @@ func adoptOrphans(ctx context.Context, t *runner.Task, s *tfroot.Session) error 
 		return err
 	}
 	if !s.Run.Policy.LeavesDiffering {
-		doubtful = append(differing, doubtful...)
+		unconfirmed = append(differing, unconfirmed...)
 	}
-	if err := askAbout(ctx, t, s, doubtful); err != nil {
+	if err := askAbout(ctx, t, s, unconfirmed); err != nil {
 		return err
 	}
 	s.Journal.Clear(repeatable...) // only now: a lost random value is a reason for doubt
@@ -117,34 +117,33 @@ func awaitsValues(s *tfroot.Session, o orphan) bool {
 // adoptPlanned deals with the creations that have waited for a plan. It returns runner.ErrRepaired if that is now out of date.
 func adoptPlanned(ctx context.Context, t *runner.Task, s *tfroot.Session, plan *terraform.Plan) error {
 	var orphans []orphan
-	var doubtful, unjournalled []UnconfirmedCreate
+	var unconfirmed, unjournalled []unconfirmedCreate
 	var sought []unnamed
 	left := s.Journal.Contents()
 	for _, change := range plan.Changes {
 		if _, given := options.ValueFor(change.Address, s.Run.Opts.Imports); given || change.Action != terraform.Create {
 			continue
 		}
-		id, _ := resources.ImportID(change.Type, change.After, states.Defaults(s))
 		i := slices.IndexFunc(left.Creations, func(c journal.Creation) bool { return c.Address == change.Address })
 		if i < 0 {
 			// The cloud refuses a second object of one name.
 			if left.Damaged && !resources.NamedByUser(change.Type) && !resources.Repeatable(change.Type) && !slices.Contains(s.Run.Opts.NotCreated, change.Address) {
-				unjournalled = append(unjournalled, UnconfirmedCreate{Creation: CreationFor(t, s, change)})
+				unjournalled = append(unjournalled, unconfirmedCreate{Creation: CreationFor(t, s, change)})
 			}
 			continue
 		}
 		o := orphanOf(left.Creations[i]).plannedAgain(change)
-		switch o.ImportID = cmp.Or(o.ImportID, UnlessSecret(t, id)); {
+		switch o.ImportID = cmp.Or(o.ImportID, plannedID(t, s, change)); {
 		case canLookFor(s, o.Creation):
 			sought = append(sought, unnamed{Creation: left.Creations[i], change: change})
 		case o.ImportID != "":
 			orphans = append(orphans, o)
 		default:
-			doubtful = append(doubtful, UnconfirmedCreate{Creation: o.Creation}) // the provider or a function makes its name up
+			unconfirmed = append(unconfirmed, unconfirmedCreate{Creation: o.Creation}) // the provider or a function makes its name up
 		}
 	}
 	certain, uncertain := findUnnamed(ctx, t, s, sought, plan.Prior)
-	orphans, doubtful = append(orphans, certain...), append(doubtful, uncertain...)
+	orphans, unconfirmed = append(orphans, certain...), append(unconfirmed, uncertain...)
 	switch imported := len(s.Imported); {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -154,8 +153,8 @@ func adoptPlanned(ctx context.Context, t *runner.Task, s *tfroot.Session, plan *
 			return err
 		}
 		return cmp.Or(askAbout(ctx, t, s, differing), runner.ErrRepaired)
-	case len(doubtful) > 0:
-		return cmp.Or(askAbout(ctx, t, s, doubtful), runner.ErrRepaired)
+	case len(unconfirmed) > 0:
+		return cmp.Or(askAbout(ctx, t, s, unconfirmed), runner.ErrRepaired)
 	default:
 		if err := askAbout(ctx, t, s, unjournalled); err != nil || len(s.Imported) == imported {
 			return err
@@ -186,10 +185,10 @@ func DropUnclaimed(t *runner.Task, s *tfroot.Session) {
 	s.Journal.ForgetDamage()
 }
 
+// CreationFor is what the journal keeps of a planned creation.
 func CreationFor(t *runner.Task, s *tfroot.Session, change terraform.Change) journal.Creation {
-	id, _ := resources.ImportID(change.Type, change.After, states.Defaults(s))
 	creation := journal.Creation{
-		Address: change.Address, Type: change.Type, Provisioned: change.Provisioned, ImportID: UnlessSecret(t, id),
+		Address: change.Address, Type: change.Type, Provisioned: change.Provisioned, ImportID: plannedID(t, s, change),
 		LookFor: runner.Redacted(t, resources.Describe(change.After)), Replaces: runner.Redacted(t, terraform.ID(change.Before)),
 	}
 	if !resources.Repeatable(change.Type) {
@@ -207,18 +206,24 @@ func UnlessSecret(t *runner.Task, id string) string {
 	return id
 }
 
+// plannedID is the ID by which what a change creates could be imported, or "".
+func plannedID(t *runner.Task, s *tfroot.Session, change terraform.Change) string {
+	id, _ := resources.ImportID(change.Type, change.After, states.Defaults(s))
+	return UnlessSecret(t, id)
+}
+
 // CloseRecorded drops the creations that a state has.
 func CloseRecorded(t *runner.Task, s *tfroot.Session, state terraform.State) {
-	var settled []string
+	var closed []string
 	for _, creation := range s.Journal.Contents().Creations {
 		resource, recorded := state.At(creation.Address)
 		// What replaces an object of the same name has its ID too.
 		isOld := creation.Replaces != "" && runner.Redacted(t, terraform.ID(resource.Values)) == creation.Replaces && !resources.NamedByUser(creation.Type)
 		if recorded && !creation.Importing && (!isOld || resources.Repeatable(creation.Type)) && !isDuplicated(creation, terraform.ID(resource.Values)) {
-			settled = append(settled, creation.Address)
+			closed = append(closed, creation.Address)
 		}
 	}
-	s.Journal.Clear(settled...)
+	s.Journal.Clear(closed...)
 }
 
 // isDuplicated holds if something, such as a plain apply, has made a second object where a creation had made one.

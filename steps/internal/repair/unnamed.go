@@ -43,12 +43,11 @@ func hasDefaultIdentity(s *tfroot.Session, address string) bool {
 	})
 }
 
-// findUnnamed settles the creations that have made nothing, and sorts the rest.
-func findUnnamed(ctx context.Context, t *runner.Task, s *tfroot.Session, sought []unnamed, prior terraform.State) (orphans []orphan, doubtful []UnconfirmedCreate) {
+// findUnnamed closes the creations that have made nothing, and sorts the rest.
+func findUnnamed(ctx context.Context, t *runner.Task, s *tfroot.Session, sought []unnamed, prior terraform.State) (orphans []orphan, unconfirmed []unconfirmedCreate) {
 	if len(sought) == 0 {
 		return nil, nil
 	}
-
 	for i := range sought {
 		sought[i].candidates, sought[i].unknown = candidatesFor(ctx, t, s, sought[i])
 	}
@@ -60,7 +59,7 @@ func findUnnamed(ctx context.Context, t *runner.Task, s *tfroot.Session, sought 
 	for _, u := range sought {
 		switch {
 		case u.unknown != nil:
-			doubtful = append(doubtful, UnconfirmedCreate{Creation: u.Creation, detail: "Looking for " + u.Address + " failed: " + u.unknown.Error()})
+			unconfirmed = append(unconfirmed, unconfirmedCreate{Creation: u.Creation, detail: "Looking for " + u.Address + " failed: " + u.unknown.Error()})
 		case len(u.candidates) == 0:
 			t.Log(s.Terms().Name + " has nothing that the interrupted creation of " + u.Address + " could have made, so it will be created.")
 			s.Journal.Clear(u.Address)
@@ -68,10 +67,10 @@ func findUnnamed(ctx context.Context, t *runner.Task, s *tfroot.Session, sought 
 			u.ImportID = u.importID(u.candidates[0])
 			orphans = append(orphans, orphanOf(u.Creation).plannedAgain(u.change))
 		default:
-			doubtful = append(doubtful, u.inDoubt())
+			unconfirmed = append(unconfirmed, u.unconfirmed())
 		}
 	}
-	return orphans, doubtful
+	return orphans, unconfirmed
 }
 
 func candidatesFor(ctx context.Context, t *runner.Task, s *tfroot.Session, u unnamed) ([]cloud.Candidate, error) {
@@ -95,8 +94,8 @@ func (u unnamed) importID(candidate cloud.Candidate) string {
 	return id
 }
 
-func (u unnamed) inDoubt() UnconfirmedCreate {
-	d := UnconfirmedCreate{Creation: u.Creation}
+func (u unnamed) unconfirmed() unconfirmedCreate {
+	d := unconfirmedCreate{Creation: u.Creation}
 	for _, candidate := range u.candidates {
 		d.candidates = append(d.candidates, importCandidate{candidate.ID, u.importID(candidate), candidate.Caveat})
 	}
@@ -198,11 +197,7 @@ func noteParentsOf(s *tfroot.Session, plan *terraform.Plan) error {
 	return KeepParents(s, parents)
 }
 
-// disownParent is for an object that only a person has vouched for, and that may hold what others made.
-func disownParent(s *tfroot.Session, address string) error {
-	return KeepParents(s, slices.DeleteFunc(newParents(s), func(parent string) bool { return parent == address }))
-}
-
+// KeepParents replaces the parentsNote.
 func KeepParents(s *tfroot.Session, addresses []string) error {
 	if s.Checkpoint == nil || slices.Equal(addresses, runner.Recall[parentsNote](s.Checkpoint, s.ID(schedule.ApplyID)).Addresses) {
 		return nil

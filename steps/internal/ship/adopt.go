@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,11 +41,8 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 			}
 			continue
 		}
-		if WaitsForState(s, spec) {
-			continue
-		}
-		if spec.Ref == "" || (spec.Placeholder != "" && !s.Run.CanBuild()) {
-			continue // a plan will tell, or verify will say that the placeholder stays
+		if WaitsForState(s, spec) || spec.Ref == "" || (spec.Placeholder != "" && !s.Run.CanBuild()) {
+			continue // the state or a plan will tell, or verify will say that the placeholder stays
 		}
 		img, err := newImage(ctx, t, s, spec, added, vet)
 		if err != nil {
@@ -63,7 +61,10 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 
 	for _, img := range added {
 		if img.Artifact = s.Run.Images.Add(img.Artifact); img.Spec.Platform != img.Platform {
-			return twoPlatforms(s, img)
+			return &runner.Failure{
+				ID: "two-platforms", Where: s.Where(img.Place), Summary: img.Destination.String() + " is to run on another platform here than at " + s.Where(img.Spec.Place) + ".",
+				Fix: "Give both the same architecture, or each a tag of its own.", NeedsInput: true,
+			}
 		}
 	}
 	for _, spec := range s.Module.SelfPushed {
@@ -73,26 +74,18 @@ func AdoptImages(ctx context.Context, t *runner.Task, s *tfroot.Session, found [
 	return ctx.Err()
 }
 
-func twoPlatforms(s *tfroot.Session, img *images.Image) error {
-	return &runner.Failure{
-		ID: "two-platforms", Where: s.Where(img.Place), Summary: img.Destination.String() + " is to run on another platform here than at " + s.Where(img.Spec.Place) + ".",
-		Fix: "Give both the same architecture, or each a tag of its own.", NeedsInput: true,
-	}
-}
-
-// newImage is nil for an image that is not this project's after all, or that is among the others.
-func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec project.Image, others []*images.Image, vet Vetting) (*images.Image, error) {
+// newImage is nil for an image that is not this project's after all, or that is among those added.
+func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec project.Image, added []*images.Image, vet Vetting) (*images.Image, error) {
 	ref, err := imageref.Parse(spec.Ref)
 	if err != nil || (!spec.Repository.NamesImage() && imageref.Split(spec.Ref).Path == spec.Repository.URI()) {
-
 		return nil, &runner.Failure{
 			ID: "bad-image-name", Summary: fmt.Sprintf("%q is not a valid image name.", spec.Ref), Where: s.Where(spec.Place),
 			Fix: "Write it as " + s.Terms().Reference + ", with the path in lower case.", NeedsInput: true,
 		}
 	}
-	if i := slices.IndexFunc(others, func(img *images.Image) bool { return img.SameAs(spec) }); i >= 0 {
-		if others[i].IsExternal {
-			others[i].Containers = slices.Concat(others[i].Containers, spec.Containers)
+	if i := slices.IndexFunc(added, func(img *images.Image) bool { return img.SameAs(spec) }); i >= 0 {
+		if added[i].IsExternal {
+			added[i].Containers = slices.Concat(added[i].Containers, spec.Containers)
 		}
 		return nil, nil
 	}
@@ -117,7 +110,7 @@ func newImage(ctx context.Context, t *runner.Task, s *tfroot.Session, spec proje
 	return nil, NoRepository(s, spec, "which lies in another "+s.Terms().Home+" and shows no such image")
 }
 
-// LookInRegistry sets ref and digests. An error means that the answer is unknown.
+// LookInRegistry sets the destination and the digests. An error means that the answer is unknown.
 func LookInRegistry(ctx context.Context, s *tfroot.Session, a *images.Artifact) error {
 	a.Digests = nil
 	if a.Spec.FromRegistryURI {
@@ -138,9 +131,9 @@ func LookInRegistry(ctx context.Context, s *tfroot.Session, a *images.Artifact) 
 	return err
 }
 
-func ImageChanges(s *tfroot.Session, images []*images.Image) []runner.Change {
-	var list []runner.Change
-	for _, img := range images {
+// Pushes lists, for a proposal, those of the images that the root will push without a question of their own.
+func Pushes(s *tfroot.Session, candidates []*images.Image) (pushes []runner.Change) {
+	for _, img := range candidates {
 		if s.Owns(img) && s.Run.Images.NeedsBuild(img.Artifact) && !img.Rebuild {
 			change := runner.Change{
 				Action: "push", Subject: img.ShownRef(),
@@ -149,10 +142,10 @@ func ImageChanges(s *tfroot.Session, images []*images.Image) []runner.Change {
 			if img.FoundAtStart {
 				change.Note += "; overwrites the image that is there"
 			}
-			list = append(list, change)
+			pushes = append(pushes, change)
 		}
 	}
-	return list
+	return pushes
 }
 
 // CheckRepositories catches an image whose repository neither exists nor will.
@@ -168,6 +161,7 @@ func CheckRepositories(ctx context.Context, s *tfroot.Session) error {
 	return nil
 }
 
+// NoRepository is the failure for an image that has nowhere to go.
 func NoRepository(s *tfroot.Session, spec project.Image, which string) *runner.Failure {
 	failure := new(s.Terms().NoRepository)
 	if spec.Repository != (project.Repository{}) || failure.ID == "" {
@@ -179,4 +173,125 @@ func NoRepository(s *tfroot.Session, spec project.Image, which string) *runner.F
 		failure.Detail = "This project creates: " + strings.Join(declared, ", ")
 	}
 	return failure
+}
+
+// WaitsForState holds for an open image with a workload whose name only the state can tell.
+func WaitsForState(s *tfroot.Session, spec project.Image) bool {
+	return !s.KnowsState && (len(spec.Variables) > 0 || spec.Placeholder != "") &&
+		slices.ContainsFunc(spec.Containers, func(slot project.ContainerRef) bool { return !s.IsNamed(slot) })
+}
+
+// runningIn returns the image in a slot and whether its workload has served, or "" if that is not there.
+func runningIn(ctx context.Context, s *tfroot.Session, slot project.ContainerRef) (ref string, served bool, err error) {
+	w := s.Located(slot.Workload)
+	if !s.IsNamed(slot) {
+		deployed, err := s.WorkloadsIn(s.State)
+		i := slices.IndexFunc(deployed, func(known project.Workload) bool { return known.Address == w.Address })
+		if i < 0 {
+			return "", false, err
+		}
+		w = deployed[i]
+	}
+	running, err := s.Account.Images(ctx, w)
+	if err != nil || slot.Container >= len(running) {
+		return "", false, err
+	}
+	status, err := s.Account.Status(ctx, w)
+	return running[slot.Container], status.Served, err
+}
+
+// runsAlready reports whether a workload has served on the very image that the project names.
+func runsAlready(ctx context.Context, s *tfroot.Session, spec project.Image) bool {
+	return slices.ContainsFunc(spec.Containers, func(slot project.ContainerRef) bool {
+		running, served, _ := runningIn(ctx, s, slot)
+		return running == spec.Ref && served
+	})
+}
+
+// withoutRunning leaves out the open images whose workloads run something of their own. Where the project leaves an image
+// open, by a variable or a placeholder, somebody's pipeline may have deployed one since. That stays, and nothing is built in its place.
+func withoutRunning(ctx context.Context, t *runner.Task, s *tfroot.Session, found []*images.Image) (needed []*images.Image, err error) {
+	for _, img := range found {
+		isNeeded := true
+		if img.IsExternal {
+			if isNeeded, err = isNeededExternally(ctx, t, s, img); err != nil {
+				return nil, err
+			}
+		} else if len(img.Variables) > 0 || img.Placeholder != "" {
+			other, err := otherImageIn(ctx, t, s, img)
+			if err != nil {
+				return nil, err
+			}
+			isNeeded = other == "" || !keep(t, s, img, other)
+		}
+		if isNeeded && (img.Placeholder == "" || img.TakesOver || !s.Run.Opts.KeepPlaceholders) {
+			needed = append(needed, img)
+		}
+	}
+
+	// One variable may be the tag of several images.
+	for _, img := range needed {
+		for _, v := range img.Variables {
+			if tag := s.Kept[v.Name]; tag != "" && v.Role == project.Tag {
+				img.Image = img.Tagged(tag)
+				img.Spec = img.Image
+				img.Destination, _ = imageref.Parse(img.Ref)
+				_ = LookInRegistry(ctx, s, img.Artifact) // the push looks again
+				img.FoundAtStart = img.Digests != nil
+			}
+		}
+	}
+	return needed, nil
+}
+
+// isNeededExternally is false for an image whose services ecspresso has deployed, and have all served. Their pipeline is in charge by now.
+func isNeededExternally(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (isNeeded bool, err error) {
+	for _, slot := range img.Containers {
+		switch running, served, err := runningIn(ctx, s, slot); {
+		case err != nil:
+			return false, err
+		case !served || (img.IsAt(running) && (img.FoundAtStart || s.Run.Opts.Rebuild)):
+			isNeeded = true
+		default:
+			img.IsServed = img.IsServed || img.IsAt(running)
+			t.Found(runner.Fact{Label: "Image", Value: running, Source: "running, and left as it is; ecspresso deploy replaces it"})
+		}
+	}
+	return isNeeded, nil
+}
+
+// otherImageIn returns the real image, other than tfhatch's, on which an image's workloads have served, or "".
+func otherImageIn(ctx context.Context, t *runner.Task, s *tfroot.Session, img *images.Image) (string, error) {
+	for _, slot := range img.Containers {
+		switch running, served, err := runningIn(ctx, s, slot); {
+		case err != nil && len(img.Variables) > 0:
+			return "", err // the variable's value would be a guess
+		case err != nil:
+			t.Log(slot.Workload.Kind.Host() + " cannot say yet what " + slot.Workload.Name + " runs: " + prose.FirstLine(err.Error()))
+		case running == "" || img.IsPlaceholder(running):
+		case img.IsAt(running):
+			img.TakesOver = true
+		case s.Run.Opts.Rebuild:
+			// The placeholder must not come back while its replacement is built.
+			if img.Placeholder != "" && len(img.Variables) > 0 && img.Variables[0].ValueIn(img.Image, running) != "" {
+				s.Kept[img.Variables[0].Name] = img.Variables[0].ValueIn(img.Image, running)
+			}
+		case served:
+			return running, nil
+		}
+	}
+	return "", nil
+}
+
+// keep gives an image's variables the values that leave running in place, if there are such values.
+func keep(t *runner.Task, s *tfroot.Session, img *images.Image, running string) bool {
+	values := map[string]string{}
+	for _, v := range img.Variables {
+		if values[v.Name] = v.ValueIn(img.Image, running); values[v.Name] == "" {
+			return false
+		}
+	}
+	maps.Copy(s.Kept, values)
+	t.Found(runner.Fact{Label: "Image", Value: running, Source: "running, and left as it is; --rebuild replaces it"})
+	return true
 }

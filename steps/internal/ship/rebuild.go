@@ -16,46 +16,9 @@ import (
 
 // An image in the registry is left as it is, except one that an unfinished deploy has pushed from other source, or on which a service has failed.
 
-// imageUse is what the cloud says of the workloads that name an image.
-type imageUse struct {
-	// serves is set if it runs in a protected workload, or if that is not known.
-	serves bool
-	// wouldReplace is set if a protected workload names it, and serves another.
-	wouldReplace bool
-	hasServed    bool            // a workload that names it has been ready at some time
-	failure      *runner.Failure // how a service has failed on it, or nil
-}
-
-// imageOrigin is what is known of an image in the registry. Only one that was pushed for this very state has a known source.
-type imageOrigin int
-
-const (
-	pushedElsewhere imageOrigin = iota
-	pushedFromOtherSource
-	pushedFromThisSource
-)
-
-// whyRebuild is "" for an image that is to stay.
-func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
-	switch {
-	case use.serves || origin == pushedFromThisSource:
-		return ""
-	case origin == pushedFromOtherSource && use.wouldReplace && use.failure == nil && !canAsk:
-		return "" // what was approved for a live service is the image that was pushed then
-	case origin == pushedFromOtherSource:
-		return "its source has changed since it was pushed"
-	case use.hasServed || use.failure == nil || !diagnose.DidNotStart(use.failure.ID):
-		return ""
-	case canAsk: // another environment may run it, which only a person can know
-		return "it does not start. tfhatch did not push it for this environment, so make sure that nothing else runs it"
-	}
-	return ""
-}
-
 // OfferRebuilds returns the images whose rebuild it has had approved.
-func OfferRebuilds(ctx context.Context, t *runner.Task, s *tfroot.Session, list []*images.Image) ([]*images.Image, error) {
-	var approved []*images.Image
-	for _, img := range list {
+func OfferRebuilds(ctx context.Context, t *runner.Task, s *tfroot.Session, candidates []*images.Image) (approved []*images.Image, _ error) {
+	for _, img := range candidates {
 		if img.Digests == nil || (s.Run.Images.NeedsBuild(img.Artifact) && img.LocalID == "") {
 			continue
 		}
@@ -102,8 +65,43 @@ func offerRebuild(ctx context.Context, t *runner.Task, s *tfroot.Session, img *i
 		}
 		return false, err
 	}
-	var recipes []images.Recipe
-	return chooseSource(ctx, t, s.Run, img.Artifact, &recipes)
+	return chooseSource(ctx, t, s.Run, img.Artifact, new([]images.Recipe))
+}
+
+// imageUse is what the cloud says of the workloads that name an image.
+type imageUse struct {
+	// serves is set if it runs in a protected workload, or if that is not known.
+	serves bool
+	// wouldReplace is set if a protected workload names it, and serves another.
+	wouldReplace bool
+	hasServed    bool            // a workload that names it has been ready at some time
+	failure      *runner.Failure // how a service has failed on it, or nil
+}
+
+// imageOrigin is what is known of an image in the registry. Only one that was pushed for this very state has a known source.
+type imageOrigin int
+
+const (
+	pushedElsewhere imageOrigin = iota
+	pushedFromOtherSource
+	pushedFromThisSource
+)
+
+// whyRebuild is "" for an image that is to stay.
+func whyRebuild(origin imageOrigin, use imageUse, canAsk bool) string {
+	switch {
+	case use.serves || origin == pushedFromThisSource:
+		return ""
+	case origin == pushedFromOtherSource && use.wouldReplace && use.failure == nil && !canAsk:
+		return "" // what was approved for a live service is the image that was pushed then
+	case origin == pushedFromOtherSource:
+		return "its source has changed since it was pushed"
+	case use.hasServed || use.failure == nil || !diagnose.DidNotStart(use.failure.ID):
+		return ""
+	case canAsk: // another environment may run it, which only a person can know
+		return "it does not start. tfhatch did not push it for this environment, so make sure that nothing else runs it"
+	}
+	return ""
 }
 
 // originOf also returns the fingerprint of the source as it is now. The checkpoint spares reading every file.
@@ -150,17 +148,17 @@ func useOf(ctx context.Context, s *tfroot.Session, img *images.Image) (use image
 			if !inSlot && !slices.ContainsFunc(w.Images, img.IsAt) {
 				continue
 			}
-			images, err := other.Account.Images(ctx, w)
-			if err == nil && len(images) == 0 {
+			running, err := other.Account.Images(ctx, w)
+			if err == nil && len(running) == 0 {
 				continue // it is not there
 			}
 			status, statusErr := other.Account.Status(ctx, w)
-			isNamed, isProtected := slices.ContainsFunc(images, img.IsAt), status.Served && live.IsProtected(other, w)
+			isNamed, isProtected := slices.ContainsFunc(running, img.IsAt), status.Served && live.IsProtected(other, w)
 			if err != nil || statusErr != nil || (isProtected && isNamed && !live.RunsOther(status, img)) {
 				return imageUse{serves: true} // nothing is overwritten on unknown
 			}
 			use.hasServed = use.hasServed || status.Served
-			use.wouldReplace = use.wouldReplace || (isProtected && (img.Placeholder == "" || !slices.ContainsFunc(images, img.IsPlaceholder)))
+			use.wouldReplace = use.wouldReplace || (isProtected && (img.Placeholder == "" || !slices.ContainsFunc(running, img.IsPlaceholder)))
 			if isNamed && status.Settled && !status.Ready {
 				use.failure = other.Diagnose(ctx, status.Problem, false)
 			}

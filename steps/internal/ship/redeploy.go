@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/apply"
@@ -48,13 +49,12 @@ func RollOut(ctx context.Context, t *runner.Task, s *tfroot.Session, workloads [
 		return false, nil
 	}
 
-	if slices.ContainsFunc(stale, func(w project.Workload) bool { return !slices.Contains(s.MayRedeploy, w.Address) }) {
+	addresses := lists.Map(stale, func(w project.Workload) string { return w.Address })
+	if len(lists.Without(addresses, s.MayRedeploy)) > 0 {
 		if decision, err := s.OfferRepair(ctx, t, failure, proposal); err != nil {
 			return decision == runner.TryAgain, err
 		}
-		for _, w := range stale {
-			s.MayRedeploy = append(s.MayRedeploy, w.Address)
-		}
+		s.MayRedeploy = append(s.MayRedeploy, addresses...)
 	}
 	if err := s.Begin(ctx); err != nil {
 		return false, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
@@ -20,14 +21,14 @@ import (
 // The project's own files may give two environments the very same tag. Then neither may ship the other's build unasked.
 
 // checkSharedTags stops a push over a tag that another environment runs, and a workload from starting on the build that another has left under a moving tag.
-func checkSharedTags(ctx context.Context, t *runner.Task, s *tfroot.Session, list []*images.Image) error {
+func checkSharedTags(ctx context.Context, t *runner.Task, s *tfroot.Session, candidates []*images.Image) error {
 	if slices.Contains(s.Run.Opts.SkipChecks, preflight.SharedTagsCheck) {
 		return nil
 	}
-	others := sync.OnceValue(func() []states.OtherState {
-		return slices.DeleteFunc(states.OtherStates(ctx, t, s), func(o states.OtherState) bool { return !isOtherEnvironments(s, o) })
+	others := sync.OnceValue(func() []states.Other {
+		return lists.Filter(states.Others(ctx, t, s), func(o states.Other) bool { return isOtherEnvironments(s, o) })
 	})
-	for _, img := range list {
+	for _, img := range candidates {
 		overwrites := s.Run.Images.NeedsBuild(img.Artifact)
 		if img.Digests == nil || img.Repository == (project.Repository{}) || (!overwrites && (!hasMovingTag(img, s.Module) || hasStartedOn(ctx, s, img))) {
 			continue
@@ -69,12 +70,11 @@ func hasStartedOn(ctx context.Context, s *tfroot.Session, img *images.Image) boo
 
 func hasMovingTag(img *images.Image, root *project.Root) bool {
 	ref, _ := imageref.Parse(img.Ref)
-	tag := ref.Tag
 	isGiven := slices.ContainsFunc(root.Variables, func(v project.Variable) bool {
 		value, _ := root.PlainValue(v.Name)
-		return v.Source == "--var" && (value == tag || value == img.Ref)
+		return v.Source == "--var" && (value == ref.Tag || value == img.Ref)
 	})
-	return isMovingTag(tag, img.Chosen || len(img.Variables) > 0, isGiven)
+	return isMovingTag(ref.Tag, img.Chosen || len(img.Variables) > 0, isGiven)
 }
 
 // isMovingTag is false for a version, which is meant to be promoted from one environment to the next as it is: a tag
@@ -84,7 +84,7 @@ func isMovingTag(tag string, isChosenByTfhatch, isGiven bool) bool {
 }
 
 // isOtherEnvironments is false for a state of this run, and for another part of this environment, such as a job beside its service.
-func isOtherEnvironments(s *tfroot.Session, o states.OtherState) bool {
+func isOtherEnvironments(s *tfroot.Session, o states.Other) bool {
 	switch {
 	case slices.ContainsFunc(s.Run.Sessions, o.IsOf):
 		return false

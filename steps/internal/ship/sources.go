@@ -10,19 +10,21 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/config"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/ask"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/images"
 	"github.com/tfhatch/tfhatch/steps/internal/preflight"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/sourced"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
-// ChooseSources settles how each image that needs building is built, and asks where that is unsure.
+// ChooseSources decides how each image that needs building is built, and asks where that is unsure.
 func ChooseSources(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
-	strays, err := CheckImageNames(run, run.Project.Roots, run.Images.ImageKeys(), true)
+	strays, err := CheckImageNames(run, run.Roots, run.Images.ImageKeys(), true)
 	if err != nil {
 		return err
 	}
@@ -30,7 +32,7 @@ func ChooseSources(ctx context.Context, t *runner.Task, run *tfroot.Run) error {
 		preflight.WarnOf(t, stray)
 	}
 	var builds bool
-	var recipes []images.Recipe // of u.artifacts, until an answer or a dropped image outdates them
+	var recipes []images.Recipe // of the artifacts, until an answer or a dropped image outdates them
 	for _, a := range slices.Clone(run.Images.Artifacts) {
 		owner := run.Of(a.Owner)
 		if a.Recipe.IsDecided || !run.Owns(owner) {
@@ -74,15 +76,15 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 			}
 		}
 		a.Recipe = (*recipes)[slices.Index(run.Images.Artifacts, a)]
-		doubt := run.Images.UnclearRecipe(a)
+		unclear := run.Images.UnclearRecipe(a)
 		switch {
-		case doubt == nil && run.Images.MissingBuildValues(a) != nil:
+		case unclear == nil && run.Images.MissingBuildValues(a) != nil:
 			if err := run.Images.AskBuildValues(ctx, t, a, *run.Images.MissingBuildValues(a)); err != nil {
 				return false, err
 			}
 			*recipes = nil
 			continue
-		case doubt == nil:
+		case unclear == nil:
 			if err := run.Images.ConnectEngine(ctx); err != nil {
 				return false, err
 			}
@@ -92,11 +94,11 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 			return true, run.Images.CheckSource(ctx, t, a)
 		case a.Spec.Placeholder != "" && (run.Answers.Images()[a.Key].KeepsPlaceholder || run.Images.IsSpare(a)):
 			return false, nil
-		case doubt.Detail == "":
-			return false, doubt
+		case unclear.Detail == "":
+			return false, unclear
 		}
 
-		field := runner.Field{Label: a.ShownRef(), Choices: strings.Split(doubt.Detail, "\n")}
+		field := runner.Field{Label: a.ShownRef(), Choices: strings.Split(unclear.Detail, "\n")}
 		said, none := run.Answers.Images()[a.Key], ""
 		title, into := "Which folder is the build context of "+a.Key+"?", &said.Context
 		if a.Recipe.Dockerfile.Text == "" {
@@ -110,20 +112,20 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 				none = "(none: stop here)"
 			}
 			// Enter alone must not take a Dockerfile that the project speaks against.
-			if doubt.ID != "several-dockerfiles" {
-				field.Help, field.Choices = doubt.Summary, slices.Insert(field.Choices, 0, none)
+			if unclear.ID != "several-dockerfiles" {
+				field.Help, field.Choices = unclear.Summary, slices.Insert(field.Choices, 0, none)
 			} else if none != "" {
 				field.Choices = append(field.Choices, none)
 			}
 		}
-		switch answer, err := ask.AskOne(ctx, t, run.Project, title, field, *doubt); {
+		switch answer, err := ask.AskOne(ctx, t, run.Project, title, field, *unclear); {
 		case err != nil:
 			return false, err
 		case answer == none && a.Spec.Placeholder != "":
 			said.KeepsPlaceholder = true
 			run.Answers.SetImage(a.Key, said)
 		case answer == none:
-			return false, doubt // the check then offers to change a setting
+			return false, unclear // the check then offers to change a setting
 		default:
 			*into = sourced.Value{Text: run.Resolve(answer), Source: discover.Answered}
 			run.Answers.SetImage(a.Key, said)
@@ -134,11 +136,11 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 
 // CheckImageNames catches a mistyped name, whose settings would otherwise be
 // passed over in favour of a guess. In tfhatch.yaml it may be another root's image.
-func CheckImageNames(run *tfroot.Run, stacks []*discover.Root, keys []string, willBuild bool) (strays []runner.Failure, err error) {
-	if slices.ContainsFunc(run.Services(), func(d *discover.EcspressoService) bool { return !d.IsRead() }) {
+func CheckImageNames(run *tfroot.Run, roots []*discover.Root, keys []string, willBuild bool) (strays []runner.Failure, err error) {
+	if slices.ContainsFunc(run.Services(), func(service *discover.EcspressoService) bool { return !service.IsRead() }) {
 		return nil, nil
 	}
-	for _, r := range stacks {
+	for _, r := range roots {
 		if r.Module.HasUnreadParts() || slices.ContainsFunc(r.WantedImages(), func(img project.Image) bool { return img.Name == "" && willBuild }) {
 			return nil, nil // more images may yet show
 		}
@@ -146,38 +148,31 @@ func CheckImageNames(run *tfroot.Run, stacks []*discover.Root, keys []string, wi
 			keys = append(keys, img.Name)
 		}
 	}
-	fix := "Use one of its images' names: " + cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ", "), "it has none") + "."
-	for _, text := range run.Opts.ImageRefs {
-		if !strings.Contains(text, "=") {
-			return nil, &runner.Failure{ID: "bad-flag", Summary: "--image must be IMAGE=REFERENCE.", Fix: fix, NeedsInput: true}
-		}
+	fix := "Use one of its images' names: " + cmp.Or(prose.SortedOnce(keys), "it has none") + "."
+	if slices.ContainsFunc(run.Opts.ImageRefs, func(text string) bool { return !strings.Contains(text, "=") }) {
+		return nil, &runner.Failure{ID: "bad-flag", Summary: "--image must be IMAGE=REFERENCE.", Fix: fix, NeedsInput: true}
 	}
-	for _, name := range images.NamesInFlags(run.Project) {
-		if !slices.Contains(keys, name) {
-			return nil, &runner.Failure{
-				ID: "unknown-image", Summary: fmt.Sprintf("A flag names the image %s, which this project does not supply.", name), Fix: fix, NeedsInput: true,
-			}
+	if unknown := lists.Without(images.NamesInFlags(run.Project), keys); len(unknown) > 0 {
+		return nil, &runner.Failure{
+			ID: "unknown-image", Summary: fmt.Sprintf("A flag names the image %s, which this project does not supply.", unknown[0]), Fix: fix, NeedsInput: true,
 		}
 	}
 	// Settings may be for a root or an environment that this run leaves out.
-	list, hasAllRoots := map[string]config.Image{}, len(stacks) == len(run.All)
+	configured, hasAllRoots := map[string]config.Image{}, len(roots) == len(run.All)
 	if hasAllRoots && len(run.Main.Entries()) <= 1 {
-		maps.Copy(list, run.Config.Images)
+		maps.Copy(configured, run.Config.Images)
 	}
 	if hasAllRoots || (len(run.LeftAlone) == 0 && !run.RootWasNamed()) {
-		maps.Copy(list, run.OwnImages())
+		maps.Copy(configured, run.OwnImages())
 	}
 	// With a workload that is switched off, the settings may be for its image.
-	isCertain := !slices.ContainsFunc(stacks, func(r *discover.Root) bool { return len(r.Module.SwitchedOff) > 0 })
+	isCertain := !slices.ContainsFunc(roots, func(r *discover.Root) bool { return len(r.Module.SwitchedOff) > 0 })
 	guessed := slices.IndexFunc(run.Images.Artifacts, func(a *images.Artifact) bool {
 		return isCertain && run.Images.NeedsBuild(a) && !images.HasSettings(run.Project, a.Key)
 	})
-	for _, name := range slices.Sorted(maps.Keys(list)) {
-		if slices.Contains(keys, name) {
-			continue
-		}
+	for _, name := range lists.Without(slices.Sorted(maps.Keys(configured)), keys) {
 		stray := runner.Failure{
-			ID: "unknown-image", Where: run.Where(diag.Place{File: run.Config.Path, Line: list[name].Line}),
+			ID: "unknown-image", Where: run.Where(diag.Place{File: run.Config.Path, Line: configured[name].Line}),
 			Summary: fmt.Sprintf("There is no image %s here, so its settings are not used.", name), Fix: fix,
 		}
 		if guessed >= 0 {

@@ -85,7 +85,7 @@ func FindLeftovers(ctx context.Context, s *tfroot.Session) ([]Leftover, error) {
 		case !left.IsCopy && stored.Lineage == left.local.Lineage && stored.Serial > left.local.Serial:
 			return nil, stateConflict(s, left, "is older than the state in "+s.Backend.Identity+", in which everything has since been destroyed", "")
 		case !left.IsCopy && left.workspace == s.Workspace.Text:
-			if err := CheckStateFile(s, "state-in-two-places", left.Path, left.local.State); err != nil {
+			if err := CheckFile(s, "state-in-two-places", left.Path, left.local.State); err != nil {
 				return nil, err
 			}
 		}
@@ -113,7 +113,8 @@ func unvouchedFor(leftovers []Leftover, workspace string) (other Leftover, isThe
 	return other, isThere
 }
 
-func HasLocalState(s *tfroot.Session) bool {
+// HasLocal reports whether the root has a local state that records something.
+func HasLocal(s *tfroot.Session) bool {
 	return slices.ContainsFunc(terraform.LocalStates(s.Dir, LastBackend(s)), func(file terraform.LocalState) bool {
 		local, _ := terraform.ReadSnapshot(file.Path)
 		return len(local.Resources) > 0

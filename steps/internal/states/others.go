@@ -8,16 +8,20 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/cloud"
 	"github.com/tfhatch/tfhatch/steps/internal/discover"
+	"github.com/tfhatch/tfhatch/steps/internal/prose"
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
+	"github.com/tfhatch/tfhatch/steps/options"
 )
 
-// The deployed states that a run can reach, other than a root's own.
+// The deployed states that a run can reach, other than a root's own. An object belongs to one state:
+// with two, each apply undoes the other's, and either teardown takes it from both.
 
 // These bound the work on a bucket that a whole company shares. The states of the checkout's roots are read whatever their number.
 const (
@@ -26,10 +30,10 @@ const (
 	statesAtOnce      = 16
 )
 
-var ErrStateElsewhere = errors.New("tfhatch cannot find its state from here")
+var ErrElsewhere = errors.New("tfhatch cannot find its state from here")
 
-// OtherState is a state that records something, or of which that is unknown.
-type OtherState struct {
+// Other is a state that records something, or of which that is unknown.
+type Other struct {
 	discover.StatePlace
 	Name      string // for a sentence, such as "infra (workspace prod)" or the object's URL
 	Workspace string // "" where not even the workspaces are known
@@ -39,9 +43,9 @@ type OtherState struct {
 	Store cloud.StateStore // nil for a local one
 }
 
-func (o OtherState) address() string { return o.Backend.StateAddress(o.Workspace) }
+func (o Other) address() string { return o.Backend.StateAddress(o.Workspace) }
 
-func (o OtherState) IsOf(s *tfroot.Session) bool {
+func (o Other) IsOf(s *tfroot.Session) bool {
 	return o.address() == s.Backend.StateAddress(s.Workspace.Text) || (o.Workspace == "" && o.Root == s.Root && isAsWritten(o.StatePlace))
 }
 
@@ -50,36 +54,34 @@ func isAsWritten(p discover.StatePlace) bool {
 	return p.Root != nil && p.Backend.Identity == p.Root.Backend.Identity
 }
 
-func NamesOfStates(states []OtherState) (names []string) {
-	for _, o := range states {
-		names = append(names, o.Name)
-	}
-	return names
+// Names lists states in a sentence.
+func Names(states []Other) string {
+	return prose.Some(lists.Map(states, func(o Other) string { return o.Name }))
 }
 
-// OtherStates reads every workspace of every backend that the checkout names, and the other states in those buckets.
+// Others reads every workspace of every backend that the checkout names, and the other states in those buckets.
 // It needs the root to have signed in, and asks the cloud anew each time.
-func OtherStates(ctx context.Context, t *runner.Task, s *tfroot.Session) []OtherState {
-	var named, found []OtherState
-	clouds := map[string]cloud.Account{} // by bucket
+func Others(ctx context.Context, t *runner.Task, s *tfroot.Session) []Other {
+	var named, found []Other
+	accounts := map[string]cloud.Account{} // by bucket
 	for _, place := range discover.StatePlaces(s.Root, discover.UnitsLeftOut(s.Run.Project)...) {
-		state := OtherState{StatePlace: place}
+		state := Other{StatePlace: place}
 		if bucket := place.Backend.BucketURL(); place.Backend.IsComplete() && place.Backend.Type != "local" {
-			if _, isListed := clouds[bucket]; !isListed {
-				var inBucket []OtherState
-				clouds[bucket], inBucket = listBucket(ctx, t, s, place)
+			if _, isListed := accounts[bucket]; !isListed {
+				var inBucket []Other
+				accounts[bucket], inBucket = listBucket(ctx, t, s, place)
 				found = append(found, inBucket...)
 			}
-			if clouds[bucket] != nil {
-				state.Store = clouds[bucket].StateStore(place.Backend)
+			if accounts[bucket] != nil {
+				state.Store = accounts[bucket].StateStore(place.Backend)
 			}
 		}
 		named = append(named, state)
 	}
-	byWorkspace := iter.Mapper[OtherState, []OtherState]{MaxGoroutines: statesAtOnce}.Map(named, func(o *OtherState) []OtherState { return o.Workspaces(ctx) })
+	byWorkspace := iter.Mapper[Other, []Other]{MaxGoroutines: statesAtOnce}.Map(named, func(o *Other) []Other { return o.Workspaces(ctx) })
 
 	seen := map[string]bool{s.Backend.StateAddress(s.Workspace.Text): true}
-	states := slices.DeleteFunc(append(slices.Concat(byWorkspace...), found...), func(o OtherState) bool {
+	states := slices.DeleteFunc(append(slices.Concat(byWorkspace...), found...), func(o Other) bool {
 		if o.Err != nil {
 			return o.Root == s.Root && !o.Backend.IsComplete()
 		}
@@ -87,14 +89,14 @@ func OtherStates(ctx context.Context, t *runner.Task, s *tfroot.Session) []Other
 		seen[o.address()] = true
 		return isSeen
 	})
-	iter.Iterator[OtherState]{MaxGoroutines: statesAtOnce}.ForEach(states, func(o *OtherState) {
-		o.Name = nameOfState(s, *o)
+	iter.Iterator[Other]{MaxGoroutines: statesAtOnce}.ForEach(states, func(o *Other) {
+		o.Name = o.describe()
 		o.Read(ctx)
 	})
-	return slices.DeleteFunc(states, func(o OtherState) bool { return o.Err == nil && len(o.Resources) == 0 })
+	return slices.DeleteFunc(states, func(o Other) bool { return o.Err == nil && len(o.Resources) == 0 })
 }
 
-func (o *OtherState) Read(ctx context.Context) {
+func (o *Other) Read(ctx context.Context) {
 	if o.Err == nil && o.Store != nil {
 		o.Snapshot, o.Err = o.Store.State(ctx, o.Workspace)
 	} else if o.Err == nil {
@@ -103,7 +105,7 @@ func (o *OtherState) Read(ctx context.Context) {
 }
 
 // Workspaces has one state for each, not yet read.
-func (o OtherState) Workspaces(ctx context.Context) (states []OtherState) {
+func (o Other) Workspaces(ctx context.Context) (states []Other) {
 	var names []string
 	switch {
 	case o.Store != nil:
@@ -112,10 +114,10 @@ func (o OtherState) Workspaces(ctx context.Context) (states []OtherState) {
 		names = o.Backend.LocalWorkspaces()
 	}
 	if o.Store == nil && len(names) == 0 {
-		o.Err = ErrStateElsewhere // a local one may lie on somebody else's machine
+		o.Err = ErrElsewhere // a local one may lie on somebody else's machine
 	}
 	if o.Err != nil {
-		return []OtherState{o}
+		return []Other{o}
 	}
 	for _, o.Workspace = range names {
 		states = append(states, o)
@@ -123,9 +125,9 @@ func (o OtherState) Workspaces(ctx context.Context) (states []OtherState) {
 	return states
 }
 
-// listBucket returns the cloud through which a bucket is read, or nil, and the states in it. It acts as this run does and,
+// listBucket returns the account through which a bucket is read, or nil, and the states in it. It acts as this run does and,
 // where that fails, as the backend in question would: that may name another region, profile or role.
-func listBucket(ctx context.Context, t *runner.Task, s *tfroot.Session, place discover.StatePlace) (reader cloud.Account, states []OtherState) {
+func listBucket(ctx context.Context, t *runner.Task, s *tfroot.Session, place discover.StatePlace) (reader cloud.Account, states []Other) {
 	backend, objects, isCutShort, err := place.Backend, []string(nil), false, cloud.ErrNotSignedIn
 	try := func(c cloud.Account) {
 		if store := c.StateStore(backend); store != nil {
@@ -146,18 +148,18 @@ func listBucket(ctx context.Context, t *runner.Task, s *tfroot.Session, place di
 		err = fmt.Errorf("tfhatch reads at most %d states among the first %d objects of a bucket", mostStatesRead, mostObjectsListed)
 	}
 	for _, object := range objects[:min(len(objects), mostStatesRead)] {
-		var state OtherState
+		var state Other
 		state.Backend, state.Workspace = backend.OfObject(object)
 		state.Store = reader.StateStore(state.Backend)
 		states = append(states, state)
 	}
 	if err != nil {
-		states = append(states, OtherState{StatePlace: discover.StatePlace{Backend: backend}, Err: err})
+		states = append(states, Other{StatePlace: discover.StatePlace{Backend: backend}, Err: err})
 	}
 	return reader, states
 }
 
-func nameOfState(s *tfroot.Session, o OtherState) string {
+func (o Other) describe() string {
 	switch {
 	case o.Root == nil && o.Workspace == "":
 		return "the rest of " + o.Backend.BucketURL()
@@ -177,7 +179,7 @@ func nameOfState(s *tfroot.Session, o OtherState) string {
 }
 
 // MayBeDeployed is for a state that cannot be read. The cloud may know all the same whether its workloads exist.
-func MayBeDeployed(ctx context.Context, s *tfroot.Session, o OtherState) bool {
+func MayBeDeployed(ctx context.Context, s *tfroot.Session, o Other) bool {
 	if workloads := o.Root.NamedWorkloads(); len(workloads) > 0 && isAsWritten(o.StatePlace) && o.Root.CloudKind() == s.CloudKind() {
 		return slices.ContainsFunc(workloads, func(w project.Workload) bool {
 			images, err := s.Account.Images(ctx, w)
@@ -185,7 +187,7 @@ func MayBeDeployed(ctx context.Context, s *tfroot.Session, o OtherState) bool {
 		})
 	}
 	// Nothing shows that a root without a state file was ever applied. One without a bucket would be in the one that has been searched.
-	return !errors.Is(o.Err, ErrStateElsewhere) || !slices.Contains([]string{"local", s.Backend.Type}, o.Backend.Type)
+	return !errors.Is(o.Err, ErrElsewhere) || !slices.Contains([]string{"local", s.Backend.Type}, o.Backend.Type)
 }
 
 // ImageMention is an image, and what names it.
@@ -205,4 +207,112 @@ func ImageMentions(others, own []terraform.Resource, repository project.Reposito
 		}
 	}
 	return uses
+}
+
+// Existing is an object of the cloud's, and the address at which it would be imported.
+type Existing struct{ Address, ID string }
+
+// Holding says which other state records an object, and under which address.
+type Holding struct{ Object, State, address string }
+
+// HolderOf finds the state that records an object of this type under one of these import IDs.
+func HolderOf(resourceType string, ids []string, here resources.Defaults, others []Other) (Holding, bool) {
+	for _, state := range others {
+		for _, r := range state.Resources {
+			if r.Type != resourceType {
+				continue
+			}
+			// Some IDs are bare names, which another account or region may have too.
+			account, region := resources.Locate(r.Values).Place()
+			if (account != "" && here.Project != "" && account != here.Project) || (region != "" && region != here.Region && resources.Locate(r.Values).Region == "") {
+				continue
+			}
+			byName, _ := resources.ImportID(r.Type, r.Values, here)
+			for _, id := range ids {
+				if id != "" && (id == byName || (id == terraform.ID(r.Values) && (region == "" || region == here.Region))) {
+					return Holding{id, state.Name, r.Address}, true
+				}
+			}
+		}
+	}
+	return Holding{}, false
+}
+
+// RefuseHeld stops an import of what another state holds.
+func RefuseHeld(ctx context.Context, t *runner.Task, s *tfroot.Session, objects []Existing) error {
+	others := Others(ctx, t, s)
+	var held []Holding
+	for _, object := range objects {
+		given, _ := options.ValueFor(object.Address, s.Run.Opts.Imports)
+		if found, isHeld := HolderOf(terraform.TypeOf(object.Address), []string{given, object.ID}, Defaults(s), others); isHeld {
+			held = append(held, found)
+		}
+	}
+	if len(held) == 0 {
+		return nil
+	}
+	return heldElsewhere(s, held)
+}
+
+func heldElsewhere(s *tfroot.Session, held []Holding) *runner.Failure {
+	var objects, addresses []string
+	for _, h := range held {
+		if h.State == held[0].State {
+			objects, addresses = append(objects, h.Object), append(addresses, h.address)
+		}
+	}
+	return &runner.Failure{
+		ID: s.Terms().AlreadyExists, NeedsInput: true,
+		Summary: "This run names " + prose.Some(objects) + ", which the state of " + held[0].State + " holds. It will not be taken into " + Shown(s) + " too.",
+		Fix: "If you mean that environment, its state is elsewhere than this run looks: use its workspace and backend.\n" +
+			"If you mean another, give values that name other resources.\n" +
+			"If this state is to take over, first run this against that one: " + s.Binary.Command() + " " + prose.Command(append([]string{"state", "rm"}, addresses...)...),
+	}
+}
+
+// UnrecordedWorkloads are those that the files name and the cloud has, but the state lacks.
+func UnrecordedWorkloads(ctx context.Context, s *tfroot.Session, named []project.Workload, state terraform.State) []project.Workload {
+	recorded, _ := s.WorkloadsIn(state)
+	return slices.DeleteFunc(named, func(w project.Workload) bool {
+		if slices.ContainsFunc(recorded, func(other project.Workload) bool {
+			return other.Address == w.Address || s.Located(other).Is(w)
+		}) {
+			return true
+		}
+		images, _ := s.Account.Images(ctx, w)
+		return len(images) == 0
+	})
+}
+
+// HoldersOf finds the other states that record these workloads.
+func HoldersOf(ctx context.Context, t *runner.Task, s *tfroot.Session, workloads []project.Workload) (held []Holding) {
+	if len(workloads) == 0 {
+		return nil
+	}
+	for _, state := range Others(ctx, t, s) {
+		recorded, _ := s.WorkloadsIn(state.State)
+		for _, other := range recorded {
+			if slices.ContainsFunc(workloads, other.Is) {
+				held = append(held, Holding{other.Name, state.Name, other.Address})
+			}
+		}
+	}
+	return held
+}
+
+// CheckWorkloadsAreFree stops a deploy before it makes anything around a workload that another state holds.
+func CheckWorkloadsAreFree(ctx context.Context, t *runner.Task, s *tfroot.Session) *runner.Failure {
+	if s.Observed.StateErr != nil {
+		return nil //nolint:nilerr // a state that only Terraform reads is looked at before its import
+	}
+	own := slices.DeleteFunc(s.NamedWorkloads(), discover.IsExternalWorkload)
+	if held := HoldersOf(ctx, t, s, UnrecordedWorkloads(ctx, s, own, s.Observed.State.State)); len(held) > 0 {
+		return heldElsewhere(s, held)
+	}
+	return nil
+}
+
+// Defaults are what a resource of the root may leave to the provider.
+func Defaults(s *tfroot.Session) resources.Defaults {
+	return resources.Defaults{Project: s.Provider.Project, Region: s.Provider.Region}
 }

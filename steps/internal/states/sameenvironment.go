@@ -4,11 +4,13 @@ package states
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -28,38 +30,45 @@ type Mismatch struct {
 
 func (m Mismatch) Unwrap() error { return m.Failure }
 
-// recordedIn leaves out what says nothing of the environment: what a failed apply has left to be replaced,
-// what holds the state itself, and what lies in a module that has not been read.
-func recordedIn(s *tfroot.Session, state terraform.State) (recorded []project.Recorded) {
-	for _, r := range state.Resources {
-		isStore := (s.Backend.Bucket != "" && resources.BucketName(r.Type, r.Values) == s.Backend.Bucket) || (s.Backend.LockTable != "" && resources.TableName(r.Type, r.Values) == s.Backend.LockTable)
-		isUnread := slices.ContainsFunc(s.Module.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
-		atStart, _ := s.Observed.State.At(r.Address) // a repair may have untainted it since
-		if !r.Tainted && !atStart.Tainted && !isStore && !isUnread {
-			recorded = append(recorded, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
+// CheckAll compares the values with each state that the run would go on from, as far as that can be read before init.
+func CheckAll(ctx context.Context, s *tfroot.Session) error {
+	if shared := checkNoOtherRootsState(s); shared != nil {
+		return shared
+	}
+	if err := CheckOwn(s, s.Observed.State.State, nil); err != nil {
+		return err
+	}
+	if _, err := FindLeftovers(ctx, s); err != nil {
+		return err
+	}
+	unsaved, _ := terraform.ReadSnapshot(s.UnsavedState()) // its push says why it cannot be read
+	return CheckFile(s, "tf-errored-state", s.UnsavedState(), unsaved.State)
+}
+
+// checkNoOtherRootsState stops a root whose state's place another root of the checkout names too, and has filled.
+func checkNoOtherRootsState(s *tfroot.Session) *runner.Failure {
+	recorded := recordedIn(s, s.Observed.State.State)
+	if s.Store == nil || len(recorded) == 0 {
+		return nil
+	}
+	for _, other := range s.Run.OtherRoots() {
+		if other.Backend.StateAddress(s.Workspace.Text) != s.Backend.StateAddress(s.Workspace.Text) || s.Module.HasUnreadParts() {
+			continue
+		}
+		if theirs := project.OnlyOthers(s.Module.Objects(), other.Module.Objects(), recorded); len(theirs) > 0 {
+			return &runner.Failure{
+				ID: "shared-state", Where: s.Where(s.Backend.Place), NeedsInput: true,
+				Summary: s.Shown(other.Dir) + " keeps its state where " + s.Shown(s.Dir) + " does, in " + Shown(s) + ", and this run would destroy its " + prose.Some(theirs) + ".",
+				Fix: "Give " + s.Shown(s.Dir) + " a " + s.Backend.PlaceSetting() + " of its own. If " + s.Shown(other.Dir) +
+					" is only an earlier copy of it, delete that folder or change its backend.",
+			}
 		}
 	}
-	return recorded
+	return nil
 }
 
-func CompareWith(s *tfroot.Session, state terraform.State, planned []project.Recorded) project.Comparison {
-	recorded := recordedIn(s, state)
-	if len(recorded) == 0 {
-		return project.Comparison{}
-	}
-	return project.Compare(project.AsPlanned(s.Module.Objects(), planned), recorded, renamesIn(s.Run.Renames()))
-}
-
-func renamesIn(pairs []string) (renames []project.Rename) {
-	for _, pair := range pairs {
-		old, now, _ := strings.Cut(pair, "=")
-		renames = append(renames, project.Rename{Old: old, New: now})
-	}
-	return renames
-}
-
-// CheckOwnState is nil unless the backend's state is another environment's.
-func CheckOwnState(s *tfroot.Session, state terraform.State, planned []project.Recorded) error {
+// CheckOwn is nil unless the backend's state is another environment's.
+func CheckOwn(s *tfroot.Session, state terraform.State, planned []project.Recorded) error {
 	differences := CompareWith(s, state, planned).Differences
 	if len(differences) == 0 {
 		return nil
@@ -73,11 +82,11 @@ func CheckOwnState(s *tfroot.Session, state terraform.State, planned []project.R
 	case first == project.Location && s.Run.Policy.OtherRegion.ID != "":
 		id, fix = s.Run.Policy.OtherRegion.ID, s.Run.Policy.OtherRegion.Fix
 	}
-	return mismatchOf(s, id, "The state in "+ShownState(s), fix, differences)
+	return mismatchOf(s, id, "The state in "+Shown(s), fix, differences)
 }
 
-// CheckStateFile is nil unless a file that is to become the backend's state is another environment's.
-func CheckStateFile(s *tfroot.Session, id, path string, state terraform.State) error {
+// CheckFile is nil unless a file that is to become the backend's state is another environment's.
+func CheckFile(s *tfroot.Session, id, path string, state terraform.State) error {
 	differences := CompareWith(s, state, nil).Differences
 	// Such a file moves before init has downloaded the modules, and then only the provider tells where the run acts.
 	if homes := HomesOf(state); len(differences) == 0 && s.Module.HasUnreadParts() && len(homes) > 0 && s.Provider.Project != "" && !slices.Contains(homes, s.Provider.Project) {
@@ -91,35 +100,13 @@ func CheckStateFile(s *tfroot.Session, id, path string, state terraform.State) e
 	return mismatchOf(s, id, s.Shown(path), "Run tfhatch first with the values and the backend of the environment in that file, which takes the file there. Then run this again.", differences)
 }
 
-func HomesOf(state terraform.State) []string {
-	return project.Homes(discover.AsRecorded(state.Resources))
-}
-
 // CheckPlan compares the names that only a plan can tell.
 func CheckPlan(s *tfroot.Session, plan *terraform.Plan) error {
-	var planned []project.Recorded
-	for _, r := range plan.Prior.Resources {
+	planned := lists.Filter(tfroot.After(plan), func(r terraform.Resource) bool {
 		isHeldBack := s.Module.Defers(terraform.ConfigAddress(r.Address)) && !plan.HasRefreshed(r.Address)
-		if !tfroot.Changes(plan, r.Address) && !isHeldBack {
-			planned = append(planned, project.Recorded{Address: r.Address, Type: r.Type, Values: r.Values})
-		}
-	}
-	for _, change := range plan.Changes {
-		if change.Action != terraform.Destroy && change.Action != terraform.Forget && change.Action != terraform.Read {
-			planned = append(planned, project.Recorded{Address: change.Address, Type: change.Type, Values: change.After})
-		}
-	}
-	return CheckOwnState(s, plan.Prior, planned)
-}
-
-func ShownState(s *tfroot.Session) string {
-	switch {
-	case s.Backend.Type == "local":
-		return s.Shown(s.LocalState())
-	case s.Backend.Bucket == "":
-		return "the " + s.Backend.Type + " backend (workspace " + s.Workspace.Text + ")"
-	}
-	return s.Backend.StateAddress(s.Workspace.Text)
+		return !isHeldBack || tfroot.Changes(plan, r.Address)
+	})
+	return CheckOwn(s, plan.Prior, discover.AsRecorded(planned))
 }
 
 func howToSetApart(s *tfroot.Session) string {
@@ -134,10 +121,7 @@ func howToSetApart(s *tfroot.Session) string {
 
 func mismatchOf(s *tfroot.Session, id, state, fix string, differences []project.Difference) Mismatch {
 	held, named := bothSides(differences, s.Terms().Home)
-	var flags []string
-	for _, r := range renamesFor(differences) {
-		flags = append(flags, prose.Command("--rename", r.Old+"="+r.New))
-	}
+	flags := lists.Map(renamesFor(differences), func(r project.Rename) string { return prose.Command("--rename", r.Old+"="+r.New) })
 	return Mismatch{&runner.Failure{
 		ID: id, NeedsInput: true,
 		Summary: fmt.Sprintf("%s is another environment's: it holds %s, and this run names %s.", state, held, named),
@@ -176,11 +160,9 @@ func renamesFor(differences []project.Difference) (renames []project.Rename) {
 		if d.Aspect == project.Name && len(differences) > fewNames {
 			d.Rename = d.Part()
 		}
-		if !slices.Contains(renames, d.Rename) {
-			renames = append(renames, d.Rename)
-		}
+		renames = append(renames, d.Rename)
 	}
-	return renames
+	return lists.Distinct(renames)
 }
 
 // UnlessRenamed asks about a mismatch, and returns runner.ErrRepaired once a person has said that it is a rename.
@@ -204,17 +186,50 @@ func UnlessRenamed(ctx context.Context, t *runner.Task, s *tfroot.Session, err e
 	return runner.ErrRepaired
 }
 
-// CheckStates compares the values with each state that the run would go on from, as far as that can be read before init.
-func CheckStates(ctx context.Context, s *tfroot.Session) error {
-	if shared := checkNoOtherRootsState(s); shared != nil {
-		return shared
+// recordedIn leaves out what says nothing of the environment: what a failed apply has left to be replaced,
+// what holds the state itself, and what lies in a module that has not been read.
+func recordedIn(s *tfroot.Session, state terraform.State) []project.Recorded {
+	return discover.AsRecorded(lists.Filter(state.Resources, func(r terraform.Resource) bool {
+		isUnread := slices.ContainsFunc(s.Module.UnreadModules, func(module string) bool { return strings.HasPrefix(terraform.ConfigAddress(r.Address), module+".") })
+		atStart, _ := s.Observed.State.At(r.Address) // a repair may have untainted it since
+		return !r.Tainted && !atStart.Tainted && !isUnread && !IsStoreOf(s.Backend, r.Type, r.Values)
+	}))
+}
+
+// IsStoreOf holds for a backend's bucket, and for its lock table.
+func IsStoreOf(backend project.Backend, resourceType string, values json.RawMessage) bool {
+	bucket, table := resources.BucketName(resourceType, values), resources.TableName(resourceType, values)
+	return (bucket != "" && bucket == backend.Bucket) || (table != "" && table == backend.LockTable)
+}
+
+// CompareWith holds what the files name, and a plan if there is one, against a state.
+func CompareWith(s *tfroot.Session, state terraform.State, planned []project.Recorded) project.Comparison {
+	recorded := recordedIn(s, state)
+	if len(recorded) == 0 {
+		return project.Comparison{}
 	}
-	if err := CheckOwnState(s, s.Observed.State.State, nil); err != nil {
-		return err
+	return project.Compare(project.AsPlanned(s.Module.Objects(), planned), recorded, renamesIn(s.Run.Renames()))
+}
+
+func renamesIn(pairs []string) (renames []project.Rename) {
+	for _, pair := range pairs {
+		old, now, _ := strings.Cut(pair, "=")
+		renames = append(renames, project.Rename{Old: old, New: now})
 	}
-	if _, err := FindLeftovers(ctx, s); err != nil {
-		return err
+	return renames
+}
+
+func HomesOf(state terraform.State) []string {
+	return project.Homes(discover.AsRecorded(state.Resources))
+}
+
+// Shown names where the root's state is, for a sentence.
+func Shown(s *tfroot.Session) string {
+	switch {
+	case s.Backend.Type == "local":
+		return s.Shown(s.LocalState())
+	case s.Backend.Bucket == "":
+		return "the " + s.Backend.Type + " backend (workspace " + s.Workspace.Text + ")"
 	}
-	unsaved, _ := terraform.ReadSnapshot(s.UnsavedState()) // its push says why it cannot be read
-	return CheckStateFile(s, "tf-errored-state", s.UnsavedState(), unsaved.State)
+	return s.Backend.StateAddress(s.Workspace.Text)
 }

@@ -23,22 +23,26 @@ import (
 
 // CheckBlockers reports them all at once, and notes the repositories that have to be emptied.
 func (d *Down) CheckBlockers(ctx context.Context, t *runner.Task) error {
-	var list []preflight.Finding
+	var findings []preflight.Finding
 	block := func(failure *runner.Failure) {
 		if failure != nil {
 			failure.NeedsInput = true
-			list = append(list, preflight.Finding{Failure: *failure, Stops: true})
+			findings = append(findings, preflight.Finding{Failure: *failure, Stops: true})
 		}
 	}
-	states := sync.OnceValue(func() []states.OtherState { return d.statesThatStay(ctx, t) })
+	staying := sync.OnceValue(func() []states.Other {
+		return slices.DeleteFunc(states.Others(ctx, t, d.Run.Main), func(o states.Other) bool {
+			return slices.ContainsFunc(d.Removals, func(r *Removal) bool { return o.IsOf(r.Session) })
+		})
+	})
 	for _, r := range d.Removals {
 		block(r.Protected)
-		block(d.lookForReaders(ctx, r, states))
+		block(d.lookForReaders(ctx, r, staying))
 		r.contents = nil
 		for _, change := range Deletions(r.Plan) {
 			block(r.protection(change))
 			block(r.release(change))
-			block(r.lookForPullers(ctx, t, change, states))
+			block(r.lookForPullers(ctx, t, change, staying))
 			switch {
 			case change.Type == resources.FullRepository:
 				block(r.lookIntoRepository(ctx, change))
@@ -49,10 +53,10 @@ func (d *Down) CheckBlockers(ctx context.Context, t *runner.Task) error {
 			}
 		}
 	}
-	if len(list) > 0 {
-		list[0].Summary += " Nothing was destroyed."
+	if len(findings) > 0 {
+		findings[0].Summary += " Nothing was destroyed."
 	}
-	return cmp.Or(ctx.Err(), preflight.Obstacle(list))
+	return cmp.Or(ctx.Err(), preflight.Obstacle(findings))
 }
 
 // liftByApplying is needed since a provider deletes by the state's values, and not by the files'.
@@ -64,7 +68,7 @@ func (r *Removal) protection(change terraform.Change) *runner.Failure {
 		return nil
 	}
 	return &runner.Failure{
-		ID: "down-protected", Summary: change.Address + " is protected from deletion.", Where: declaredAt(r.Session, change),
+		ID: "down-protected", Summary: change.Address + " is protected from deletion.", Where: r.declaredAt(change),
 		Fix: "If it is really to go, set " + setting + liftByApplying,
 	}
 }
@@ -77,17 +81,17 @@ func (r *Removal) release(change terraform.Change) *runner.Failure {
 	}
 	return &runner.Failure{
 		ID: "down-protected", Summary: "A removed block lets go of " + change.Address + ", but Terraform would destroy it all the same.", Where: r.Where(place),
-		Fix: "To keep it, run this in " + r.Shown(r.Dir) + ": " + r.TerraformCommand() + " " + prose.Command("state", "rm", change.Address) + "\nTo destroy it, take the block out.",
+		Fix: "To keep it, run this in " + r.Shown(r.Dir) + ": " + r.terraformCommand("state", "rm", change.Address) + "\nTo destroy it, take the block out.",
 	}
 }
 
-func declaredAt(s *tfroot.Session, change terraform.Change) string {
-	for _, resource := range s.Module.Resources() {
+func (r *Removal) declaredAt(change terraform.Change) string {
+	for _, resource := range r.Module.Resources() {
 		if resource.Address == terraform.ConfigAddress(change.Address) {
-			return s.Where(resource.Place)
+			return r.Where(resource.Place)
 		}
 	}
-	return s.Shown(s.Dir)
+	return r.Shown(r.Dir)
 }
 
 func deletionOf(change terraform.Change) resources.Deletion {
@@ -113,7 +117,7 @@ func (d *Down) CheckAllIsRecorded(ctx context.Context, t *runner.Task) error {
 		}
 		failure := &runner.Failure{
 			ID: "down-not-recorded", NeedsInput: true,
-			Summary: "The " + string(left[0].Kind) + " " + left[0].Name + " exists, and the state in " + states.ShownState(r.Session) + " does not record it. Nothing was destroyed.",
+			Summary: "The " + string(left[0].Kind) + " " + left[0].Name + " exists, and the state in " + states.Shown(r.Session) + " does not record it. Nothing was destroyed.",
 			Fix:     "Name the workspace and the backend with which it was deployed.\nIf no state records it, delete it yourself, or run tfhatch, which offers to import it. Then run this again.",
 		}
 		if i := slices.IndexFunc(held, func(h states.Holding) bool { return h.Object == left[0].Name }); i >= 0 {
@@ -123,8 +127,6 @@ func (d *Down) CheckAllIsRecorded(ctx context.Context, t *runner.Task) error {
 	}
 	return nil
 }
-
-// Looking into the repositories, buckets and clusters that are to go.
 
 // repositoryContents are the images that keep a repository from being deleted.
 type repositoryContents struct {
@@ -146,7 +148,7 @@ func (r *Removal) lookIntoRepository(ctx context.Context, change terraform.Chang
 	}
 	if err != nil {
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: "It is not known whether the repository " + contents.ID + " holds images.", Where: declaredAt(r.Session, change), Detail: err.Error(),
+			ID: "down-not-empty", Summary: "It is not known whether the repository " + contents.ID + " holds images.", Where: r.declaredAt(change), Detail: err.Error(),
 			Fix: "Allow " + r.Run.TermsOf(contents.Cloud()).MayEmptyRepository + " on it. Or set force_delete = true" + liftByApplying,
 		}
 	}
@@ -164,21 +166,21 @@ func (d *Down) lookIntoBucket(ctx context.Context, t *runner.Task, r *Removal, c
 	isInTheWay := func(key string) bool { return !own[key] && (!isForced || project.IsStateFile(key)) }
 	key, err := r.Account.FindObject(ctx, change.Type, resources.Locate(change.Before), isInTheWay)
 
-	keep := "To keep the bucket, run this in " + r.Shown(r.Dir) + ", and take its settings out likewise: " + r.TerraformCommand() + " " + prose.Command("state", "rm", change.Address)
+	keep := "To keep the bucket, run this in " + r.Shown(r.Dir) + ", and take its settings out likewise: " + r.terraformCommand("state", "rm", change.Address)
 	switch {
 	case err != nil && isForced:
 		return &runner.Failure{
 			ID: "down-unknown", Summary: "The bucket " + name + " would go with all that it holds, and it is not known whether that includes Terraform state.",
-			Where: declaredAt(r.Session, change), Detail: err.Error(),
+			Where: r.declaredAt(change), Detail: err.Error(),
 			Fix: "Allow listing its objects and their versions. Or empty it yourself, set force_destroy = false" + liftByApplying + "\n" + keep,
 		}
 	case err != nil:
 		t.Warn("It is not known what the bucket %s holds, so it may stop the teardown half-way: %s", name, prose.FirstLine(err.Error()))
 	case project.IsStateFile(key):
-		return &runner.Failure{ID: "state-bucket-destroyed", Summary: "The bucket " + name + " holds Terraform state, such as " + key + ".", Where: declaredAt(r.Session, change), Fix: keep}
+		return &runner.Failure{ID: "state-bucket-destroyed", Summary: "The bucket " + name + " holds Terraform state, such as " + key + ".", Where: r.declaredAt(change), Fix: keep}
 	case key != "":
 		return &runner.Failure{
-			ID: "down-not-empty", Summary: "The bucket " + name + " would not be empty: it holds " + key + ", for one.", Where: declaredAt(r.Session, change),
+			ID: "down-not-empty", Summary: "The bucket " + name + " would not be empty: it holds " + key + ", for one.", Where: r.declaredAt(change),
 			Fix: "Empty it, old versions included. Or set force_destroy = true" + liftByApplying,
 		}
 	}
@@ -211,7 +213,7 @@ func (d *Down) lookIntoCluster(ctx context.Context, r *Removal, change terraform
 	if err != nil {
 		// The cloud would keep the cluster, but not what a service in it depends on.
 		return &runner.Failure{
-			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: declaredAt(r.Session, change), Detail: err.Error(),
+			ID: "down-unknown", Summary: "It is not known whether the cluster " + cluster.Name + " runs a service that is to stay.", Where: r.declaredAt(change), Detail: err.Error(),
 			Fix: "Allow " + r.Run.TermsOf(project.CloudOf(change.Type)).MayListServices + " in its account. Or, once you have seen that it runs none, destroy it yourself. " + r.ByHand([]string{"destroy", "-target=" + change.Address}),
 		}
 	}
@@ -222,7 +224,7 @@ func (d *Down) lookIntoCluster(ctx context.Context, r *Removal, change terraform
 		return nil
 	}
 	return &runner.Failure{
-		ID: "down-not-empty", Summary: "The cluster " + cluster.Name + " runs " + prose.Some(names) + ", which this project does not deploy.", Where: declaredAt(r.Session, change),
+		ID: "down-not-empty", Summary: "The cluster " + cluster.Name + " runs " + prose.Some(names) + ", which this project does not deploy.", Where: r.declaredAt(change),
 		Fix: "If ecspresso deploys it, pass --ecspresso PATH. Otherwise delete it first:\n" +
 			prose.Command(project.ServiceName{Cluster: cluster.Name, Name: names[0]}.Workload(region).DeleteCommand()...),
 	}

@@ -5,17 +5,93 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
+	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/apply"
+	"github.com/tfhatch/tfhatch/steps/internal/cloud"
+	"github.com/tfhatch/tfhatch/steps/internal/discover"
 	"github.com/tfhatch/tfhatch/steps/internal/prose"
+	"github.com/tfhatch/tfhatch/steps/internal/schedule"
 	"github.com/tfhatch/tfhatch/steps/internal/states"
+	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
+
+// A root's destroy plan: what it leaves out, what is checked of it, and what comes before its apply.
+
+// Divide notes what of a state is retained, so that every state of the checkout can still be read and written.
+// It returns the addresses of the rest.
+func (r *Removal) Divide(stored terraform.Snapshot, bucketKeys []project.Backend) []string {
+	var elsewhere []terraform.Resource
+	for _, s := range r.Run.Sessions {
+		if s != r.Session {
+			elsewhere = append(elsewhere, s.Observed.State.Resources...)
+		}
+	}
+	r.recorded, r.Targets = stored, nil
+	r.Retained = discover.StateRestsOn(stored, append(discover.EveryBackend(r.Run.Project), bucketKeys...), elsewhere)
+	going := lists.Without(lists.Map(stored.Resources, func(resource terraform.Resource) string { return resource.Address }), r.Retained)
+	if len(r.Retained) > 0 {
+		r.Targets = going
+	}
+	return going
+}
+
+// BucketKeys returns the backends whose buckets encrypt by default, each with that key.
+// Only the cloud can tell: the bucket may be in no state that this run reads.
+func (r *Removal) BucketKeys(ctx context.Context, t *runner.Task, stored terraform.Snapshot) (keyed []project.Backend, _ error) {
+	if !slices.ContainsFunc(stored.Resources, func(r terraform.Resource) bool { return resources.IsAboutKey(r.Type) }) {
+		return nil, nil
+	}
+	asked := map[string]bool{"": true}
+	for _, place := range discover.StatePlaces(r.Root) {
+		// Only the run's own roots have signed in.
+		root, backend := place.Root, place.Backend
+		var store cloud.StateStore
+		if own := r.Run.Of(root); own != nil {
+			store = own.Store
+		}
+		isOwn := store != nil && backend.Bucket == root.Backend.Bucket
+		if !isOwn {
+			store = r.Account.StateStore(backend)
+		}
+		if store == nil || asked[backend.Bucket] {
+			continue
+		}
+		asked[backend.Bucket] = true
+		switch key, err := store.DefaultKey(ctx); {
+		case err != nil && isOwn:
+			return nil, &runner.Failure{
+				ID: "down-unknown", Summary: r.ShortName() + " has KMS keys, and it is not known whether " + backend.BucketURL() + " encrypts the state with one. Nothing was destroyed.",
+				Detail: err.Error(), Fix: "Allow " + root.Terms().MayReadBucketKey + " on that bucket.", NeedsInput: true,
+			}
+		case err != nil:
+			t.Warn("The KMS keys of %s stay, since one may encrypt %s, which holds the state of %s: %s", r.ShortName(), backend.BucketURL(), r.Shown(root.Dir), prose.FirstLine(err.Error()))
+			keyed = append(keyed, withEachKey(backend, stored)...)
+		case key != "":
+			backend.KMSKey = key
+			keyed = append(keyed, backend)
+		}
+	}
+	return keyed, nil
+}
+
+// withEachKey has the backend once for each key that a state records, as if that encrypted it.
+func withEachKey(backend project.Backend, stored terraform.Snapshot) (keyed []project.Backend) {
+	for _, r := range stored.Resources {
+		if resources.IsKey(r.Type) {
+			backend.KMSKey = terraform.ID(r.Values)
+			keyed = append(keyed, backend)
+		}
+	}
+	return keyed
+}
 
 // CheckIsThisEnvironment also takes from a plan the names that the files leave unknown, since a destroy plan has none.
 func (r *Removal) CheckIsThisEnvironment(ctx context.Context, t *runner.Task) error {
-	if err := states.CheckOwnState(r.Session, r.State, nil); err != nil || !states.CompareWith(r.Session, r.State, nil).Undecided {
+	if err := states.CheckOwn(r.Session, r.State, nil); err != nil || !states.CompareWith(r.Session, r.State, nil).Undecided {
 		return err
 	}
 	t.Log("Planning to learn what the files name. This plan is not applied.")
@@ -41,7 +117,7 @@ func (r *Removal) CheckMoves() error {
 
 // UnrecordedMove is refused, since what stays and what goes first are told by the state's addresses.
 func (r *Removal) UnrecordedMove() error {
-	return CannotTakeDown("The files of "+r.ShortName()+" move a resource to another address, and its state does not record that yet.", "",
+	return Unsupported("The files of "+r.ShortName()+" move a resource to another address, and its state does not record that yet.", "",
 		"Record it, which changes nothing in the cloud. Run this in "+r.Shown(r.Dir)+", with that root's variables: "+r.TerraformCommand()+" apply -refresh-only")
 }
 
@@ -52,7 +128,7 @@ func (r *Removal) CheckOnlyRemoves(plan *terraform.Plan) error {
 			return &runner.Failure{
 				ID: "state-bucket-destroyed", Summary: "The plan would destroy " + change.Address + ", on which state rests, so it was not applied.", NeedsInput: true,
 				Cause: "The files have changed since the last apply, and it now depends on something that goes.",
-				Fix:   "Apply the files first, or let go of it with: " + r.TerraformCommand() + " " + prose.Command("state", "rm", change.Address),
+				Fix:   "Apply the files first, or let go of it with: " + r.terraformCommand("state", "rm", change.Address),
 			}
 		}
 	}
@@ -86,12 +162,12 @@ func (r *Removal) CheckReach() error {
 		case r.Plan.Unrefreshed:
 			summary = resource.Address + " lies elsewhere than this run looks, and the refresh that would have found it has failed."
 			fix += " If another provider block reaches it, run this in " + r.Shown(r.Dir) + ", with that root's variables: " +
-				r.TerraformCommand() + " " + prose.Command("destroy", "-refresh=false", "-target="+resource.Address)
+				r.terraformCommand("destroy", "-refresh=false", "-target="+resource.Address)
 		case i >= 0 && !resources.Locate(r.Plan.Changes[i].Before).LiesWith(object):
 			summary = "In place of " + resource.Address + ", this run has found another of the same name."
 		case i < 0 && !r.hasFoundNeighbourOf(object):
 			summary = resource.Address + " was not found, but it lies elsewhere than this run looks, so it may still be there."
-			fix += " If it is really gone, run this in " + r.Shown(r.Dir) + ": " + r.TerraformCommand() + " " + prose.Command("state", "rm", resource.Address)
+			fix += " If it is really gone, run this in " + r.Shown(r.Dir) + ": " + r.terraformCommand("state", "rm", resource.Address)
 		default:
 			continue
 		}
@@ -114,4 +190,81 @@ func (r *Removal) hasFoundNeighbourOf(object resources.Located) bool {
 	return slices.ContainsFunc(r.Plan.Prior.Resources, func(found terraform.Resource) bool {
 		return !slices.Contains(r.Retained, found.Address) && resources.Locate(found.Values).LiesWith(object)
 	})
+}
+
+// Losses are what a plan takes out of the state.
+func Losses(plan *terraform.Plan) []terraform.Change {
+	if plan == nil {
+		return nil
+	}
+	return lists.Filter(plan.Changes, terraform.Change.Destroys)
+}
+
+// Deletions are those losses that leave the cloud too.
+func Deletions(plan *terraform.Plan) []terraform.Change {
+	return slices.DeleteFunc(Losses(plan), StaysInCloud)
+}
+
+// StaysInCloud holds for a loss that only leaves the state.
+func StaysInCloud(change terraform.Change) bool {
+	deletion := deletionOf(change)
+	return deletion.Leaves || deletion.DisablesAPI // see LeaveAPIsOn
+}
+
+func (d *Down) allDeletions() (changes []terraform.Change) {
+	for _, r := range d.Removals {
+		changes = append(changes, Deletions(r.Plan)...)
+	}
+	return changes
+}
+
+// vanished lists what the state records, and the plan's refresh has not found.
+func (r *Removal) vanished() []terraform.Resource {
+	if r.Plan == nil {
+		return nil
+	}
+	planned := AddressesOf(r.Plan.Changes)
+	return slices.DeleteFunc(slices.Clone(r.recorded.Resources), func(resource terraform.Resource) bool {
+		return slices.Contains(r.Retained, resource.Address) || slices.Contains(planned, resource.Address)
+	})
+}
+
+func AddressesOf(changes []terraform.Change) []string {
+	return lists.Map(changes, func(change terraform.Change) string { return change.Address })
+}
+
+// LeaveAPIsOn takes those out of the state that the plan would disable. An API is the whole project's:
+// other environments would stop with it, and the cloud refuses while another API needs it.
+func (r *Removal) LeaveAPIsOn(ctx context.Context, t *runner.Task, plan *terraform.Plan) (forgotAny bool, _ error) {
+	for _, change := range Losses(plan) {
+		if deletionOf(change).DisablesAPI {
+			t.Log("Taking " + change.Address + " out of the state, so that the API stays enabled")
+			if err := r.TF.Forget(ctx, t.Log, change.Address); err != nil {
+				return false, err
+			}
+			forgotAny = true
+		}
+	}
+	return forgotAny, nil
+}
+
+// Begin comes before each loss, so that a deploy after an interrupted teardown skips nothing either.
+func Begin(ctx context.Context, s *tfroot.Session) error {
+	if err := runner.Remember(s.Checkpoint, schedule.InfraID, tfroot.InfrastructureNote{}); err != nil {
+		return err
+	}
+	return s.Begin(ctx)
+}
+
+// EmptyRepositories deletes only the images that the review has counted.
+func (r *Removal) EmptyRepositories(ctx context.Context, t *runner.Task, plan *terraform.Plan) error {
+	for _, contents := range r.contents {
+		if slices.Contains(AddressesOf(Losses(plan)), contents.address) {
+			t.Log("Deleting " + prose.Count(len(contents.digests), "image") + " in " + contents.URI())
+			if err := contents.emptier.DeleteImages(ctx, contents.Repository, contents.digests); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

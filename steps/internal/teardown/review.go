@@ -29,7 +29,7 @@ func (d *Down) FindServices(ctx context.Context, t *runner.Task) error {
 	for _, service := range d.Run.EcspressoServices {
 		if !service.IsNamed() {
 			if err := service.Render(ctx, t); err != nil {
-				failure := CannotTakeDown("Only ecspresso can tell which service this config describes, and it has not.", d.Run.Shown(service.Path), leaveOut)
+				failure := Unsupported("Only ecspresso can tell which service this config describes, and it has not.", d.Run.Shown(service.Path), leaveOut)
 				explained := service.Session.Explain(ctx, "ecspresso", err)
 				failure.Detail = cmp.Or(explained.Detail, explained.Summary)
 				return failure
@@ -43,7 +43,7 @@ func (d *Down) FindServices(ctx context.Context, t *runner.Task) error {
 			return err
 		case len(ids) == 0:
 		case !takesAnyOf(deleted, ids):
-			return CannotTakeDown("The service "+service.Workload.Name+" in the cluster "+service.Workload.Cluster+" uses nothing that is to go, so it may be another environment's.",
+			return Unsupported("The service "+service.Workload.Name+" in the cluster "+service.Workload.Cluster+" uses nothing that is to go, so it may be another environment's.",
 				d.Run.Shown(service.Path), "If it is this one's, delete it first: "+deleteCommand(service)+"\n"+leaveOut)
 		default:
 			d.deleted = append(d.deleted, service)
@@ -59,8 +59,8 @@ func takesAnyOf(deleted []terraform.Change, ids []string) bool {
 	})
 }
 
-func deleteCommand(d *tfroot.Service) string {
-	return prose.Command("ecspresso", "delete", "--terminate", "--config", d.Session.Shown(d.Path))
+func deleteCommand(service *tfroot.Service) string {
+	return prose.Command("ecspresso", "delete", "--terminate", "--config", service.Session.Shown(service.Path))
 }
 
 // homeName is what the user types: the project, or the account, in which the resources lie.
@@ -71,26 +71,16 @@ func (d *Down) homeName() string {
 	return cmp.Or(d.Run.Main.Provider.Project, filepath.Base(d.Run.RootDir()))
 }
 
-func (d *Down) inHome() string {
-	if d.Run.Main.Provider.Project == "" && len(states.HomesOf(d.Run.Main.State)) == 0 {
-		return ""
-	}
-	return " in " + d.Run.Main.Terms().Home + " " + d.homeName()
-}
-
-// holdings names the environment by the first few things in it.
-func holdings(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return ", with " + strings.Join(names[:min(len(names), 2)], " and ")
-}
-
+// Proposal shows all that goes, in the order in which it will.
 func (d *Down) Proposal(stages []Stage) runner.Proposal {
-	proposal := runner.Proposal{
-		Title:       "Destroy " + describe.HeldLabel(d.Run) + d.inHome() + holdings(describe.HeldNames(d.Run)) + "? What these hold is lost.",
-		Destructive: true, Word: d.homeName(),
+	what := describe.HeldLabel(d.Run)
+	if main := d.Run.Main; main.Provider.Project != "" || len(states.HomesOf(main.State)) > 0 {
+		what += " in " + main.Terms().Home + " " + d.homeName()
 	}
+	if names := describe.HeldNames(d.Run); len(names) > 0 {
+		what += ", with " + strings.Join(names[:min(len(names), 2)], " and ")
+	}
+	proposal := runner.Proposal{Title: "Destroy " + what + "? What these hold is lost.", Destructive: true, Word: d.homeName()}
 	for _, stage := range stages {
 		if service := stage.Service; service != nil {
 			proposal.Changes = append(proposal.Changes, runner.Change{
@@ -133,6 +123,7 @@ func (d *Down) inRoot(r *Removal, line runner.Change) runner.Change {
 	return line
 }
 
+// ApproveEmptying asks once more, for the images that keep a repository from going.
 func (d *Down) ApproveEmptying(ctx context.Context, t *runner.Task) error {
 	proposal := runner.Proposal{Title: "Delete these images too? A repository cannot go while it holds any.", Destructive: true}
 	var names []string

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
+	"github.com/tfhatch/tfhatch/internal/project"
+	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
 	"github.com/tfhatch/tfhatch/steps/internal/apply"
@@ -15,6 +18,7 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tfroot"
 )
 
+// The IDs of the steps that only a teardown has.
 const (
 	ReviewID     = "review"
 	DependentsID = "dependents"
@@ -38,27 +42,32 @@ type Removal struct {
 	*tfroot.Session
 	recorded  terraform.Snapshot // plan
 	Retained  []string           // plan: the addresses that state rests on
-	Targets   []string           // plan: all the others, or nil if nothing is spared
+	Targets   []string           // plan: all the others, or nil if nothing is retained
 	Plan      *terraform.Plan    // plan: what the review shows; nil if nothing is to go
 	Protected *runner.Failure    // plan: prevent_destroy, for which there is no plan
 	IsSpent   bool               // the saved plan has been used, or written over
 	contents  []repositoryContents
 }
 
-// Which roots a teardown takes in, and the layouts that it refuses.
+// terraformCommand is one of Terraform's, as the user would type it in the root.
+func (r *Removal) terraformCommand(words ...string) string {
+	return r.TerraformCommand() + " " + prose.Command(words...)
+}
 
-func CannotTakeDown(summary, where, fix string) *runner.Failure {
+// Unsupported is the failure for what tfhatch cannot take down safely.
+func Unsupported(summary, where, fix string) *runner.Failure {
 	return &runner.Failure{ID: "down-unsupported", Summary: summary + " Nothing was destroyed.", Where: where, Fix: fix, NeedsInput: true}
 }
 
+// RefuseLayout stops at a part of an environment, and at a backend that is no bucket.
 func (d *Down) RefuseLayout() error {
 	if environment, isPart := d.Run.IsPartOfEnvironment(); isPart {
-		return CannotTakeDown("tfhatch takes down whole environments, and "+d.Run.Shown(d.Run.RootDir())+" is a part of one.", "",
+		return Unsupported("tfhatch takes down whole environments, and "+d.Run.Shown(d.Run.RootDir())+" is a part of one.", "",
 			"For all of it, pass "+prose.Command("--root", d.Run.Shown(environment))+". For one unit, run this in its folder: terragrunt destroy")
 	}
 	for _, s := range d.Run.Sessions {
 		if s.Backend.Type != "local" && !s.Backend.InBucket() && !s.IsOutside {
-			return CannotTakeDown("tfhatch cannot tell which resources the "+s.Backend.Type+" backend rests on, and so cannot keep them.", s.Where(s.Backend.Place),
+			return Unsupported("tfhatch cannot tell which resources the "+s.Backend.Type+" backend rests on, and so cannot keep them.", s.Where(s.Backend.Place),
 				s.ByHand([]string{"destroy"}))
 		}
 	}
@@ -116,8 +125,8 @@ func mayServeTwins(ctx context.Context, s *tfroot.Session) bool {
 		return mayHaveTwins(ctx, s.Run.Main)
 	}
 	// A workspace of the same name may be read by the others all the same.
-	twins := states.OtherState{StatePlace: discover.StatePlace{Root: s.Run.Main.Root, Backend: s.Run.Main.Backend}, Store: s.Run.Main.Store}.Workspaces(ctx)
-	return slices.ContainsFunc(twins, func(o states.OtherState) bool {
+	twins := states.Other{StatePlace: discover.StatePlace{Root: s.Run.Main.Root, Backend: s.Run.Main.Backend}, Store: s.Run.Main.Store}.Workspaces(ctx)
+	return slices.ContainsFunc(twins, func(o states.Other) bool {
 		if o.Read(ctx); o.Workspace == s.Run.Main.Workspace.Text || (o.Err == nil && !discover.RecordsWhatWouldGo(s.Run.Project, o.Snapshot)) {
 			return false
 		}
@@ -144,10 +153,99 @@ func RefuseUnit(s *tfroot.Session) error {
 	case unit == nil:
 		return nil
 	case unit.DestroyExclusion.File != "":
-		return CannotTakeDown(s.UnitName()+" is excluded from destroy, and the other units may be needed by it.", s.Where(unit.DestroyExclusion), "Lift the exclusion, "+byHand)
+		return Unsupported(s.UnitName()+" is excluded from destroy, and the other units may be needed by it.", s.Where(unit.DestroyExclusion), "Lift the exclusion, "+byHand)
 	case unit.ApplyOrDestroyHook.File != "":
-		return CannotTakeDown("For a saved destroy plan, Terragrunt would run the apply hooks of "+s.UnitName()+", and not its destroy hooks.", s.Where(unit.ApplyOrDestroyHook),
+		return Unsupported("For a saved destroy plan, Terragrunt would run the apply hooks of "+s.UnitName()+", and not its destroy hooks.", s.Where(unit.ApplyOrDestroyHook),
 			"Switch the hook off for this run with if = false, "+byHand)
 	}
 	return apply.RefuseMocks(s)
+}
+
+// Stage is one step of a teardown: a service of ecspresso's, or a part of a root.
+type Stage struct {
+	Service *tfroot.Service
+	Root    *Removal
+	Part    string // the step's ID. DestroyID takes all that is left
+	Changes []terraform.Change
+}
+
+// Stages has each root destroyed in the parts in which it came up. Terraform alone would know nothing of
+// ecspresso's service, nor of the repository, the secret or the grant that a service names only by a string.
+func (d *Down) Stages() ([]Stage, error) {
+	var early, services, late []Stage
+	for _, r := range d.lastFirst() {
+		switch parts := r.parts(len(d.deleted) > 0); {
+		case len(d.deleted) == 0:
+			late = append(late, parts...)
+		case isBehindService(r.Session), r.AwaitsService() && len(slices.DeleteFunc(Losses(r.Plan), r.cameUpLast)) == 0:
+			early = append(early, parts...)
+		case parts[0].Part == DependentsID:
+			early, late = append(early, parts[0]), append(late, parts[1:]...)
+		default:
+			late = append(late, parts...)
+		}
+	}
+	for _, service := range slices.Backward(d.deleted) {
+		if err := refuseOrder(service, early); err != nil {
+			return nil, err
+		}
+		services = append(services, Stage{Service: service})
+	}
+	return slices.Concat(early, services, late), nil
+}
+
+// parts has what came up last, and then the rest. Within the first, Terraform destroys a service's dependents before it.
+func (r *Removal) parts(hasOutsideService bool) []Stage {
+	first, rest := Stage{Root: r, Part: ServiceID}, Stage{Root: r, Part: DestroyID}
+	if hasOutsideService && r.AwaitsService() {
+		first.Part = DependentsID
+	}
+	first.Changes = lists.Filter(Losses(r.Plan), r.cameUpLast)
+	rest.Changes = slices.DeleteFunc(Losses(r.Plan), r.cameUpLast)
+	if len(first.Changes) == 0 || len(rest.Changes) == 0 {
+		return []Stage{{Root: r, Part: DestroyID, Changes: Losses(r.Plan)}}
+	}
+	return []Stage{first, rest}
+}
+
+// cameUpLast goes by the state too, since the files may no longer have a service, or not hold back a placeholder.
+func (r *Removal) cameUpLast(change terraform.Change) bool {
+	return r.Module.Defers(terraform.ConfigAddress(change.Address)) || slices.ContainsFunc(r.recorded.Resources, func(w terraform.Resource) bool {
+		return project.IsWorkload(w.Type) && (w.Address == change.Address || slices.Contains(r.recorded.Dependencies[change.Address], terraform.ConfigAddress(w.Address)))
+	})
+}
+
+// lastFirst is the order of a deploy, reversed.
+func (d *Down) lastFirst() (ordered []*Removal) {
+	left := slices.Clone(d.Removals)
+	slices.Reverse(left)
+	for len(left) > 0 {
+		i := slices.IndexFunc(left, func(r *Removal) bool {
+			return !slices.ContainsFunc(left, func(other *Removal) bool { return other != r && other.Order.ComesAfter(r.Order) })
+		})
+		i = max(i, 0) // Terragrunt's reading has refused a circle
+		ordered = append(ordered, left[i])
+		left = slices.Delete(left, i, i+1)
+	}
+	return ordered
+}
+
+func isBehindService(s *tfroot.Session) bool {
+	return slices.ContainsFunc(s.Run.Sessions, func(earlier *tfroot.Session) bool {
+		return earlier != s && earlier.AwaitsService() && (slices.Contains(s.Upstream, earlier.Root) || s.Order.ComesAfter(earlier.Order))
+	})
+}
+
+// refuseOrder is for a layout in which what would go before the service may be something that it needs.
+func refuseOrder(service *tfroot.Service, early []Stage) error {
+	for _, stage := range early {
+		holdsCluster := slices.ContainsFunc(stage.Changes, func(change terraform.Change) bool {
+			return change.Type == resources.Cluster && resources.Locate(change.Before).Name == service.Workload.Cluster
+		})
+		if holdsCluster || (stage.Root.AwaitsService() && stage.Root.AwaitsStep(func(ext *discover.ExternalStep) bool { return ext.Command != nil })) {
+			return Unsupported("In "+stage.Root.ShortName()+", tfhatch cannot tell what needs the service "+service.Workload.Name+" from what the service needs.", "",
+				"Delete the service first, then run again:\n"+deleteCommand(service))
+		}
+	}
+	return nil
 }

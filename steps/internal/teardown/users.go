@@ -20,25 +20,18 @@ import (
 
 // The roots that stay, and that use one that goes.
 
-// statesThatStay leaves out those that the teardown empties.
-func (d *Down) statesThatStay(ctx context.Context, t *runner.Task) []states.OtherState {
-	return slices.DeleteFunc(states.OtherStates(ctx, t, d.Run.Main), func(o states.OtherState) bool {
-		return slices.ContainsFunc(d.Removals, func(r *Removal) bool { return o.IsOf(r.Session) })
-	})
-}
-
 // lookForReaders stops at a deployed state that takes this root's outputs. It would break, and could not be destroyed either.
-func (d *Down) lookForReaders(ctx context.Context, r *Removal, others func() []states.OtherState) *runner.Failure {
+func (d *Down) lookForReaders(ctx context.Context, r *Removal, others func() []states.Other) *runner.Failure {
 	mayRead := func(other *discover.Root) bool {
-		return len(discover.StateLinks(other, r.Session.Root)) > 0 || other.DependsOn(r.Session.Root)
+		return len(discover.StateLinks(other, r.Root)) > 0 || other.DependsOn(r.Root)
 	}
 	if len(Deletions(r.Plan)) == 0 || (!r.IsUnit() && !slices.ContainsFunc(slices.Concat(d.Run.LeftAlone, d.Run.EveryRoot()), mayRead)) {
 		return nil
 	}
-	var readers, unknown []states.OtherState
+	var readers, unknown []states.Other
 	isOnlyOne := !mayHaveTwins(ctx, r.Session)
 	// The states of a root whose backend is completed by flags are known only as objects in the bucket.
-	isAnyUnplaced := slices.ContainsFunc(others(), func(o states.OtherState) bool { return o.Root != nil && mayRead(o.Root) && o.Root.Backend.Partial })
+	isAnyUnplaced := slices.ContainsFunc(others(), func(o states.Other) bool { return o.Root != nil && mayRead(o.Root) && o.Root.Backend.Partial })
 	for _, o := range others() {
 		switch {
 		case o.Root == nil:
@@ -52,7 +45,7 @@ func (d *Down) lookForReaders(ctx context.Context, r *Removal, others func() []s
 			}
 		case discover.RecordsWhatWouldGo(d.Run.Project, o.Snapshot):
 			// Of a state that does not tell what it has read, the workspace's name has to, unless this root has only one.
-			reads, isTold := readsState(o.Snapshot, discover.StateLinks(o.Root, r.Session.Root), r.Backend, r.Workspace.Text)
+			reads, isTold := readsState(o.Snapshot, discover.StateLinks(o.Root, r.Root), r.Backend, r.Workspace.Text)
 			if reads || (!isTold && o.Root.Dir != r.Dir && (isOnlyOne || o.Workspace == r.Workspace.Text)) {
 				readers = append(readers, o)
 			}
@@ -61,7 +54,7 @@ func (d *Down) lookForReaders(ctx context.Context, r *Removal, others func() []s
 	switch {
 	case len(readers) > 0:
 		return &runner.Failure{
-			ID: "down-in-use", Summary: r.ShownName() + " is used by " + prose.Some(states.NamesOfStates(readers)) + ", which is deployed and would stay.", Fix: takeDownFirst(d.Run, readers[0]),
+			ID: "down-in-use", Summary: r.ShownName() + " is used by " + states.Names(readers) + ", which is deployed and would stay.", Fix: takeDownFirst(d.Run, readers[0]),
 		}
 	case len(unknown) > 0:
 		return &runner.Failure{
@@ -88,15 +81,15 @@ func readsState(stored terraform.Snapshot, links []project.Link, backend project
 	return reads, isTold
 }
 
-func howToRead(o states.OtherState) string {
-	if errors.Is(o.Err, states.ErrStateElsewhere) {
+func howToRead(o states.Other) string {
+	if errors.Is(o.Err, states.ErrElsewhere) {
 		return "If it is deployed, destroy it first, with Terraform."
 	}
 	return "If access is what is missing, run again as somebody who may read " + o.Backend.Identity + "."
 }
 
 // takeDownFirst gives the command for another state.
-func takeDownFirst(run *tfroot.Run, o states.OtherState) string {
+func takeDownFirst(run *tfroot.Run, o states.Other) string {
 	if o.Root == nil {
 		return "Take that down first, with the root and the backend settings that it was deployed with."
 	}
@@ -116,15 +109,14 @@ func takeDownFirst(run *tfroot.Run, o states.OtherState) string {
 	return "Take that down first, with its own variables: " + prose.Command(words...)
 }
 
-// A repository does not go while a state that stays runs an image from it.
-
-// lookForPullers is nil for a change that deletes no repository.
-func (r *Removal) lookForPullers(ctx context.Context, t *runner.Task, change terraform.Change, others func() []states.OtherState) *runner.Failure {
+// lookForPullers keeps a repository from going while a state that stays runs an image from it.
+// It is nil for a change that deletes no repository.
+func (r *Removal) lookForPullers(ctx context.Context, t *runner.Task, change terraform.Change, others func() []states.Other) *runner.Failure {
 	repository, isRepository := project.RecordedRepository(change.Type, change.Before)
 	if !isRepository {
 		return nil
 	}
-	var pullers, holders, unknown []states.OtherState
+	var pullers, holders, unknown []states.Other
 	var uses []string
 	for _, o := range others() {
 		if o.Err != nil {
@@ -151,13 +143,13 @@ func (r *Removal) lookForPullers(ctx context.Context, t *runner.Task, change ter
 		}
 	}
 
-	failure := &runner.Failure{ID: "down-in-use", Where: declaredAt(r.Session, change), Detail: strings.Join(uses, "\n")}
+	failure := &runner.Failure{ID: "down-in-use", Where: r.declaredAt(change), Detail: strings.Join(uses, "\n")}
 	switch name := "The repository " + repository.ID; {
 	case len(holders) > 0:
 		// Taking the other down first would meet this one.
-		failure.Summary = name + " is also recorded by " + prose.Some(states.NamesOfStates(holders)) + ", which is deployed and would stay."
+		failure.Summary = name + " is also recorded by " + states.Names(holders) + ", which is deployed and would stay."
 	case len(pullers) > 0:
-		failure.Summary, failure.Fix = name+" is used by "+prose.Some(states.NamesOfStates(pullers))+", which is deployed and would stay.", takeDownFirst(r.Run, pullers[0])+"\n"
+		failure.Summary, failure.Fix = name+" is used by "+states.Names(pullers)+", which is deployed and would stay.", takeDownFirst(r.Run, pullers[0])+"\n"
 	case len(unknown) > 0:
 		failure.ID, failure.Detail, failure.Fix = "down-unknown", unknown[0].Err.Error(), howToRead(unknown[0])+"\n"
 		failure.Summary = name + " may be used by " + unknown[0].Name + ", whose state cannot be read."
@@ -165,23 +157,23 @@ func (r *Removal) lookForPullers(ctx context.Context, t *runner.Task, change ter
 		return nil
 	}
 	failure.Fix += "To keep the repository and take down the rest, run this in " + r.Shown(r.Dir) + ", and then tfhatch down again:\n" +
-		r.TerraformCommand() + " " + prose.Command(append([]string{"state", "rm"}, withItsSettings(change, Deletions(r.Plan))...)...)
+		r.terraformCommand(append([]string{"state", "rm"}, withItsSettings(change, Deletions(r.Plan))...)...)
 	return failure
 }
 
 // mayPull goes by the files of a state that cannot be read. Of a stranger's, nothing says that it does.
-func (r *Removal) mayPull(ctx context.Context, o states.OtherState, repository terraform.Change) bool {
+func (r *Removal) mayPull(ctx context.Context, o states.Other, repository terraform.Change) bool {
 	switch {
 	case o.Root == nil:
 		return false
 	case o.Root.Dir == r.Dir:
 		return mayBeSwitchedOff(repository.Address, o.Backend.Bucket == r.Backend.Bucket)
 	}
-	return len(discover.UsersAmong(r.Session.Root, []*discover.Root{o.Root})) > 0 && len(o.Root.Module.Images)+len(o.Root.Module.SelfPushed)+len(o.Root.Module.Others) > 0 && states.MayBeDeployed(ctx, r.Session, o)
+	return len(discover.UsersAmong(r.Root, []*discover.Root{o.Root})) > 0 && len(o.Root.Module.Images)+len(o.Root.Module.SelfPushed)+len(o.Root.Module.Others) > 0 && states.MayBeDeployed(ctx, r.Session, o)
 }
 
 // mayBeSwitchedOff is false where each environment of a root creates a repository of its own. A count is the usual switch.
-// A for_each usually lists services, and is suspect only among environments so close that they share the state bucket.
+// A for_each usually lists services, and is taken for a switch only among environments so close that they share the state bucket.
 func mayBeSwitchedOff(address string, sharesBucket bool) bool {
 	return strings.Contains(address, "[0]") || (sharesBucket && strings.Contains(address, "["))
 }

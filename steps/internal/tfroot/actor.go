@@ -1,12 +1,16 @@
 package tfroot
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -49,14 +53,13 @@ func (a Actor) Carry(text string) string {
 		before, assigned, rest := line[:at[2]], line[at[2]:at[3]], line[at[4]:]
 		end := commandEnd(rest)
 		done := a.complete(rest[:end], rest[end:])
-		env, words, note := done.Env, done.Command, done.Note
-		for _, entry := range env {
+		for _, entry := range done.Env {
 			if name, _, _ := strings.Cut(entry, "="); !strings.Contains(" "+assigned, " "+name+"=") {
 				assigned += entry + " "
 			}
 		}
-		lines[i] = before + assigned + words + rest[end:]
-		if note != "" && !slices.Contains(notes, note) && !strings.Contains(text, note) {
+		lines[i] = before + assigned + done.Command + rest[end:]
+		if note := done.Note; note != "" && !slices.Contains(notes, note) && !strings.Contains(text, note) {
 			notes = append(notes, note)
 		}
 	}
@@ -133,6 +136,7 @@ func (a Actor) namesState(word string) bool {
 	return slices.Contains(a.stateNames, name)
 }
 
+// Actor is zero for a root that could not be read.
 func (s *Session) Actor() (a Actor) {
 	if s.Module == nil {
 		return a
@@ -141,7 +145,7 @@ func (s *Session) Actor() (a Actor) {
 	if store := s.Run.Tools.Clouds.OfBackend(s.Backend.Type); store != nil {
 		a.backend = store.CLI(s.ForCloud(), true)
 	}
-	a.stateNames = slices.DeleteFunc([]string{s.Backend.Bucket, s.Backend.LockTable}, func(name string) bool { return name == "" })
+	a.stateNames = lists.Without([]string{s.Backend.Bucket, s.Backend.LockTable}, []string{""})
 
 	a.terraformEnv = s.suppliedEnv()
 	for _, arg := range s.Vars {
@@ -172,4 +176,28 @@ func (s *Session) suppliedEnv() (env []string) {
 		env = append(env, prose.Assignment("TF_WORKSPACE", s.Workspace.Text))
 	}
 	return env
+}
+
+// TerraformCommand is how the user reaches this run's state from the root. Without
+// the data folder, a repair would act on another environment.
+func (s *Session) TerraformCommand() string {
+	if s.IsUnit() {
+		return "terragrunt run --"
+	}
+	if s.DataDir == "" {
+		return s.Binary.Command()
+	}
+	return "TF_DATA_DIR=" + shellescape.Quote(s.DataDir) + " " + s.Binary.Command()
+}
+
+// ByHand leads up to commands of Terraform's, which act on the root's folder.
+func (s *Session) ByHand(commands ...[]string) string {
+	text := "To do it by hand, run this in " + s.Shown(s.Dir) + ":"
+	for i, words := range commands {
+		if i == prose.ListedNames && len(commands) > prose.ListedNames+1 {
+			return text + fmt.Sprintf("\nand the same for %d more.", len(commands)-i)
+		}
+		text += "\n" + s.TerraformCommand() + " " + prose.Command(words...)
+	}
+	return text
 }

@@ -44,7 +44,6 @@ func (s *Session) classify(ctx context.Context, step string, err error) *runner.
 	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		return s.Run.BadProject(fault)
 	}
-
 	if newer, ok := errors.AsType[*journal.NewerError](err); ok {
 		return &runner.Failure{
 			ID: "journal-newer", Summary: newer.Error(), Where: s.Shown(newer.Path), Fix: "Upgrade tfhatch. The file was left as it is.", NeedsInput: true,
@@ -178,20 +177,8 @@ func (s *Session) OfferRepair(ctx context.Context, t *runner.Task, failure *runn
 	proposal.Mends = failure
 	decision, err := t.Propose(ctx, proposal)
 	if decision == runner.TryAgain {
-		s.Repairs = 0 // mostRepairs is for a loop that nobody watches
+		s.Run.Repairs = 0 // mostRepairs is for a loop that nobody watches
 		return decision, ErrTryAgain
 	}
 	return decision, err
-}
-
-// ByHand leads up to commands of Terraform's, which act on the root's folder.
-func (s *Session) ByHand(commands ...[]string) string {
-	text := "To do it by hand, run this in " + s.Shown(s.Dir) + ":"
-	for i, words := range commands {
-		if i == prose.ListedNames && len(commands) > prose.ListedNames+1 {
-			return text + fmt.Sprintf("\nand the same for %d more.", len(commands)-i)
-		}
-		text += "\n" + s.TerraformCommand() + " " + prose.Command(words...)
-	}
-	return text
 }

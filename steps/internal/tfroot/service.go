@@ -26,62 +26,98 @@ type Service struct {
 }
 
 // Images are those of its images that this run pushes.
-func (d *Service) Images() (list []*images.Image) {
-	for _, s := range d.Session.Run.Sessions {
+func (service *Service) Images() (pushed []*images.Image) {
+	for _, s := range service.Session.Run.Sessions {
 		for _, img := range s.Images {
-			if (s == d.Session || (s.Root == d.ByRoot && img.IsExternal)) && slices.ContainsFunc(d.Specs, img.SameAs) {
-				list = append(list, img)
+			if (s == service.Session || (s.Root == service.ByRoot && img.IsExternal)) && slices.ContainsFunc(service.Specs, img.SameAs) {
+				pushed = append(pushed, img)
 			}
 		}
 	}
-	return list
+	return pushed
 }
 
 // Update replaces the project by one in which the service is as change has left it.
-func (d *Service) Update(change func(*discover.EcspressoService)) {
-	i := slices.Index(d.Session.Run.EcspressoServices, d)
-	d.Session.Run.Update(func(p *discover.Project) { change(p.Services()[i]) })
+func (service *Service) Update(change func(*discover.EcspressoService)) {
+	i := slices.Index(service.Session.Run.EcspressoServices, service)
+	service.Session.Run.Update(func(p *discover.Project) { change(p.Services()[i]) })
 }
 
-func (d *Service) Exists(ctx context.Context) (bool, error) {
-	if !d.IsNamed() || d.Session.Account == nil {
+// Exists fails for a service whose name is not known.
+func (service *Service) Exists(ctx context.Context) (bool, error) {
+	if !service.IsNamed() || service.Session.Account == nil {
 		return false, errors.New("only ecspresso can tell the service's name")
 	}
-	images, err := d.Session.Account.Images(ctx, d.Workload)
-	return len(images) > 0, err
+	running, err := service.Session.Account.Images(ctx, service.Workload)
+	return len(running) > 0, err
 }
 
 // Render has ecspresso itself say what its files mean.
-func (d *Service) Render(ctx context.Context, t *runner.Task) error {
-	call, err := d.Call(ctx, t)
+func (service *Service) Render(ctx context.Context, t *runner.Task) error {
+	call, err := service.Call(ctx, t)
 	if err != nil {
 		return err
 	}
-	read, err := d.Session.Run.Ecspresso.Render(ctx, call)
+	read, err := service.Session.Run.Ecspresso.Render(ctx, call)
 	if err != nil {
 		return err
 	}
-	read.Path, read.States, read.Commands, read.PluginsUnknown = d.Path, d.States, d.Commands, d.PluginsUnknown
-	d.Update(func(d *discover.EcspressoService) {
-		d.Take(read)
-		d.IsRendered = true
+	read.Path, read.States, read.Commands, read.PluginsUnknown = service.Path, service.States, service.Commands, service.PluginsUnknown
+	service.Update(func(copied *discover.EcspressoService) {
+		copied.Take(read)
+		copied.IsRendered = true
 	})
 	return nil
 }
 
 // NameByRendering is for a project that may be live. Where there is no state yet, it fails, and no harm is done.
-func (d *Service) NameByRendering(ctx context.Context, t *runner.Task) {
-	hasState := slices.ContainsFunc(d.Session.Run.Sessions, func(s *Session) bool { return s.Observed.State.HasContent })
-	if d.IsNamed() || d.By != "" || !hasState || len(d.MissingVariables()) > 0 || ((len(d.Commands) > 0 || d.PluginsUnknown) && len(d.Session.Run.UnshownCommands()) > 0) {
+func (service *Service) NameByRendering(ctx context.Context, t *runner.Task) {
+	hasState := slices.ContainsFunc(service.Session.Run.Sessions, func(s *Session) bool { return s.Observed.State.HasContent })
+	if service.IsNamed() || service.By != "" || !hasState || len(service.MissingVariables()) > 0 || ((len(service.Commands) > 0 || service.PluginsUnknown) && len(service.Session.Run.UnshownCommands()) > 0) {
 		return
 	}
-	if err := d.Render(ctx, t); err != nil {
-		t.Log("ecspresso cannot say yet which service " + d.Session.Shown(d.Path) + " describes: " + prose.FirstLine(err.Error()))
+	if err := service.Render(ctx, t); err != nil {
+		t.Log("ecspresso cannot say yet which service " + service.Session.Shown(service.Path) + " describes: " + prose.FirstLine(err.Error()))
 	}
 }
 
 // Clusters is there wherever ecspresso's files are looked for.
-func (d *Service) Clusters() cloud.ServiceDeleter { return d.Session.Account.(cloud.ServiceDeleter) }
+func (service *Service) Clusters() cloud.ServiceDeleter {
+	return service.Session.Account.(cloud.ServiceDeleter)
+}
+
+// Call is how ecspresso is run for the service.
+func (service *Service) Call(ctx context.Context, t *runner.Task) (ecspresso.Call, error) {
+	if err := cmp.Or(service.Session.Run.FindEcspresso(ctx), service.checkPointers()); err != nil {
+		return ecspresso.Call{}, err
+	}
+	env, err := service.Session.ToolEnv(ctx)
+	env = append(subprocess.WithEnv(env, service.Session.TerraformEnv()), "TF_WORKSPACE="+service.Session.Workspace.Text)
+	for _, values := range []map[string]string{service.Session.Run.Answers.EcspressoEnv, service.Filled} {
+		for name, value := range values {
+			if value == project.Known(value) {
+				env = append(env, name+"="+value)
+			}
+		}
+	}
+	return ecspresso.Call{Config: service.Path, Dir: filepath.Dir(service.Path), Env: env, Log: t.Log}, err
+}
+
+// checkPointers keeps ecspresso from the state of whichever environment a plain init was last run for.
+func (service *Service) checkPointers() error {
+	for _, s := range service.Session.Run.Sessions {
+		last := terraform.LastBackend(filepath.Dir(discover.PointerOf(s.Root))).Identity()
+		if s.IsUnit() || !service.ReadsThrough(s.Root) || s.OwnDataDir() == "" || last == s.Backend.Identity {
+			continue
+		}
+		return &runner.Failure{
+			ID: "ecspresso-no-state", Where: s.Shown(service.Path), NeedsInput: true,
+			Summary: "ecspresso finds the state through " + s.Shown(discover.PointerOf(s.Root)) + ", which leads to " + cmp.Or(last, "none") + " and not to " + s.Backend.Identity + ".",
+			Fix:     "Run this in " + s.Shown(s.Dir) + ", with the same backend settings, then run again: " + s.Binary.Command() + " init -reconfigure",
+		}
+	}
+	return nil
+}
 
 // ClustersIn is nil unless the root acts in that account, and that has clusters.
 func (s *Session) ClustersIn(account string) cloud.ServiceDeleter {
@@ -91,6 +127,7 @@ func (s *Session) ClustersIn(account string) cloud.ServiceDeleter {
 	return nil
 }
 
+// FindEcspresso looks for the program until it has been found.
 func (run *Run) FindEcspresso(ctx context.Context) error {
 	var err error
 	if run.Ecspresso == nil {
@@ -108,38 +145,6 @@ func (run *Run) FindEcspresso(ctx context.Context) error {
 		failure.Summary, failure.Detail = "This ecspresso cannot be used.", err.Error()
 	}
 	return failure
-}
-
-func (d *Service) Call(ctx context.Context, t *runner.Task) (ecspresso.Call, error) {
-	if err := cmp.Or(d.Session.Run.FindEcspresso(ctx), d.checkPointers()); err != nil {
-		return ecspresso.Call{}, err
-	}
-	env, err := d.Session.ToolEnv(ctx)
-	env = append(subprocess.WithEnv(env, d.Session.TerraformEnv()), "TF_WORKSPACE="+d.Session.Workspace.Text)
-	for _, values := range []map[string]string{d.Session.Run.Answers.EcspressoEnv, d.Filled} {
-		for name, value := range values {
-			if value == project.Known(value) {
-				env = append(env, name+"="+value)
-			}
-		}
-	}
-	return ecspresso.Call{Config: d.Path, Dir: filepath.Dir(d.Path), Env: env, Log: t.Log}, err
-}
-
-// checkPointers keeps ecspresso from the state of whichever environment a plain init was last run for.
-func (d *Service) checkPointers() error {
-	for _, s := range d.Session.Run.Sessions {
-		last := terraform.LastBackend(filepath.Dir(discover.PointerOf(s.Root))).Identity()
-		if s.IsUnit() || !d.ReadsThrough(s.Root) || s.OwnDataDir() == "" || last == s.Backend.Identity {
-			continue
-		}
-		return &runner.Failure{
-			ID: "ecspresso-no-state", Where: s.Shown(d.Path), NeedsInput: true,
-			Summary: "ecspresso finds the state through " + s.Shown(discover.PointerOf(s.Root)) + ", which leads to " + cmp.Or(last, "none") + " and not to " + s.Backend.Identity + ".",
-			Fix:     "Run this in " + s.Shown(s.Dir) + ", with the same backend settings, then run again: " + s.Binary.Command() + " init -reconfigure",
-		}
-	}
-	return nil
 }
 
 // ToolEnv is the environment in which another program acts as the provider does.

@@ -2,13 +2,17 @@ package tfroot
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 	"github.com/tfhatch/tfhatch/runner"
@@ -20,8 +24,7 @@ import (
 	"github.com/tfhatch/tfhatch/steps/internal/tools"
 )
 
-// Session is one root on its way through a run. A field is written by the
-// step named beside it and read only by steps that wait for that one.
+// Session is one root on its way through a run. A field is written by the step named beside it.
 type Session struct {
 	*discover.Root
 	Run   *Run
@@ -50,66 +53,12 @@ type Session struct {
 	Applying         *terraform.Plan            // the last that was applied
 	Approved         map[string]*terraform.Plan // by step
 	Approvals        ApprovalsNote              // check; each approval of a plan or a command
-	State            terraform.State            // init if knowsState; apply, rollout
+	State            terraform.State            // init if KnowsState; apply, rollout
 	KnowsState       bool
 	PlannedAll       bool     // apply: it has made its first plan
 	MayRedeploy      []string // apply: the services whose new revision is approved
 	MayReplace       bool     // rollout: it is approved
 	ApprovedServices []string // the keys of those that ecspresso may create
-}
-
-// ReadAgain is for a retry, before which the user may have followed a fix, and
-// for after init. What the checks and the checkpoint rest on must not have changed.
-func (s *Session) ReadAgain(t *runner.Task, inputs project.Inputs) error {
-	root, err := project.Read(s.Dir, inputs)
-	if err != nil {
-		return err
-	}
-	images.HideSecrets(t, root)
-	if failure := s.shownLate(root); failure != nil {
-		return failure
-	}
-	if len(root.Faults) > 0 {
-		return root.Faults[0]
-	}
-	filled := s.FilledVariables()
-	missing := slices.DeleteFunc(slices.Clone(root.Missing), func(v project.Variable) bool { return filled[v.Name] != "" })
-	if len(missing) > 0 && s.IsUnit() && s.Module.Unit.SourceUnread {
-		failure := ask.MissingVariables(s.Run.Project, missing, nil)
-		failure.Fix, failure.NeedsInput = "Set "+missing[0].Name+" in the unit's inputs, or pass --var "+missing[0].Name+"=VALUE.", true
-		return &failure
-	}
-	if len(missing) > 0 || root.Backend.Identity != s.Backend.Identity || !s.SignsInAs(root) {
-		return &runner.Failure{
-			ID: "project-changed", Summary: "The variables, the backend or the provider have changed since this run began.",
-			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,
-		}
-	}
-	s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).Module, p.RootIn(s.Dir).Inputs = root, inputs })
-	s.Run.NoteWaits()
-	return nil
-}
-
-// TerraformCommand is how the user reaches this run's state from the root. Without
-// the data folder, a repair would act on another environment.
-func (s *Session) TerraformCommand() string {
-	if s.IsUnit() {
-		return "terragrunt run --"
-	}
-	if s.DataDir == "" {
-		return s.Binary.Command()
-	}
-	return "TF_DATA_DIR=" + shellescape.Quote(s.DataDir) + " " + s.Binary.Command()
-}
-
-// shownLate stops a root whose modules, once downloaded, run something in a cloud to which this run has not signed in.
-func (s *Session) shownLate(module *project.Root) *runner.Failure {
-	if s.CloudKind() != project.Other || len(module.Workloads)+len(module.Images) == 0 {
-		return nil
-	}
-	failure := cmp.Or(s.Run.TermsOf(module.Cloud).ShownLate, s.Run.TermsOf(project.DefaultCloud).ShownLate)
-	failure.Summary, failure.NeedsInput = failure.Summary+" Nothing of it was applied.", true
-	return &failure
 }
 
 // Observation is what the checks have learnt of a root's cloud.
@@ -128,7 +77,48 @@ type repairProgress struct {
 	PushedUnsaved bool
 	Imported      []string // an import is followed by an update, of labels for instance
 	Adopted       []string // those of them that a run of this checkout created
-	Repairs       int
+}
+
+// ReadAgain is for a retry, before which the user may have followed a fix, and
+// for after init. What the checks and the checkpoint rest on must not have changed.
+func (s *Session) ReadAgain(t *runner.Task, inputs project.Inputs) error {
+	root, err := project.Read(s.Dir, inputs)
+	if err != nil {
+		return err
+	}
+	images.HideSecrets(t, root)
+	if failure := s.shownLate(root); failure != nil {
+		return failure
+	}
+	if len(root.Faults) > 0 {
+		return root.Faults[0]
+	}
+	filled := s.FilledVariables()
+	missing := lists.Filter(root.Missing, func(v project.Variable) bool { return filled[v.Name] == "" })
+	if len(missing) > 0 && s.IsUnit() && s.Module.Unit.SourceUnread {
+		failure := ask.MissingVariables(s.Run.Project, missing, nil)
+		failure.Fix, failure.NeedsInput = "Set "+missing[0].Name+" in the unit's inputs, or pass --var "+missing[0].Name+"=VALUE.", true
+		return &failure
+	}
+	if len(missing) > 0 || root.Backend.Identity != s.Backend.Identity || !s.SignsInAs(root) {
+		return &runner.Failure{
+			ID: "project-changed", Summary: "The variables, the backend or the provider have changed since this run began.",
+			Fix: "Run the same command again to carry on with the new ones.", NeedsInput: true,
+		}
+	}
+	s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).Module, p.RootIn(s.Dir).Inputs = root, inputs })
+	s.Run.NoteWaits()
+	return nil
+}
+
+// shownLate stops a root whose modules, once downloaded, run something in a cloud to which this run has not signed in.
+func (s *Session) shownLate(module *project.Root) *runner.Failure {
+	if s.CloudKind() != project.Other || len(module.Workloads)+len(module.Images) == 0 {
+		return nil
+	}
+	failure := cmp.Or(s.Run.TermsOf(module.Cloud).ShownLate, s.Run.TermsOf(project.DefaultCloud).ShownLate)
+	failure.Summary, failure.NeedsInput = failure.Summary+" Nothing of it was applied.", true
+	return &failure
 }
 
 // FilledVariables gives the values that tfhatch supplies, as far as they are known by now.
@@ -174,27 +164,86 @@ func (s *Session) TakenOver() map[string]string {
 
 // ImageOf returns the image of this root that a workload's reference names, or nil.
 func (s *Session) ImageOf(ref string) *images.Image {
-	list := slices.Clone(s.Images)
-	for _, d := range s.Run.EcspressoServices {
-		if d.Session == s {
-			list = append(list, d.Images()...) // the root that runs ecspresso may have found them
+	known := slices.Clone(s.Images)
+	for _, service := range s.Run.EcspressoServices {
+		if service.Session == s {
+			known = append(known, service.Images()...) // the root that runs ecspresso may have found them
 		}
 	}
-	if i := slices.IndexFunc(list, func(img *images.Image) bool { return img.IsAt(ref) }); i >= 0 {
-		return list[i]
+	if i := slices.IndexFunc(known, func(img *images.Image) bool { return img.IsAt(ref) }); i >= 0 {
+		return known[i]
 	}
 	return nil
 }
 
+// ImagesOf lists the images of this root that a workload names.
 func (s *Session) ImagesOf(w project.Workload) []*images.Image {
-	var images []*images.Image
-	for _, ref := range w.Images {
-		if img := s.ImageOf(ref); img != nil {
-			images = append(images, img)
-		}
-	}
-	return images
+	return lists.Without(lists.Map(w.Images, s.ImageOf), []*images.Image{nil})
 }
 
 // Owns holds for an image that this root builds and pushes.
 func (s *Session) Owns(img *images.Image) bool { return img.Owner.Dir == s.Dir }
+
+// OwnImages are those that it Owns.
+func (s *Session) OwnImages() []*images.Image { return lists.Filter(s.Images, s.Owns) }
+
+// Earlier lists the sessions that come before this one in the run.
+func (s *Session) Earlier() []*Session { return s.Run.Sessions[:slices.Index(s.Run.Sessions, s)] }
+
+// ErrOtherBackend is why a state is not known before init.
+var ErrOtherBackend = errors.New("only Terraform can read this backend")
+
+// StoredState is what the backend holds now. It is empty for a root that has yet to be initialised, and that only Terraform can read.
+func (s *Session) StoredState(ctx context.Context, t *runner.Task) (terraform.Snapshot, error) {
+	if s.Store != nil {
+		if stored, err := s.Store.State(ctx, s.Workspace.Text); err == nil {
+			return stored, nil
+		}
+	}
+	if !s.Initialised {
+		return terraform.Snapshot{State: s.State}, nil
+	}
+	return s.TF.Pull(ctx, t.Log)
+}
+
+// LookBackTimeout bounds the look at the state after an apply, which an interrupt does not stop.
+const LookBackTimeout = 20 * time.Second
+
+// UnsavedState is where Terraform puts the state that it could not write to the backend.
+func (s *Session) UnsavedState() string {
+	if s.IsUnit() && s.TF != nil && s.TF.WorkDir() != "" {
+		return filepath.Join(s.TF.WorkDir(), "errored.tfstate")
+	}
+	return filepath.Join(s.Dir, "errored.tfstate")
+}
+
+func (s *Session) HasUnsavedState() bool {
+	info, err := os.Stat(s.UnsavedState())
+	return err == nil && info.Size() > 0
+}
+
+// PlannedWorkloads returns the workloads as they will be after the plan.
+func (s *Session) PlannedWorkloads(plan *terraform.Plan) ([]project.Workload, error) {
+	return s.WorkloadsIn(terraform.State{Resources: After(plan)})
+}
+
+// After lists the resources as they will be after a plan.
+func After(plan *terraform.Plan) []terraform.Resource {
+	after := lists.Filter(plan.Prior.Resources, func(r terraform.Resource) bool { return !Changes(plan, r.Address) })
+	for _, change := range plan.Changes {
+		if change.Action != terraform.Destroy && change.Action != terraform.Forget && change.Action != terraform.Read {
+			after = append(after, terraform.Resource{Address: change.Address, Type: change.Type, Values: change.After})
+		}
+	}
+	return after
+}
+
+// Changes reports whether a plan does anything at an address.
+func Changes(plan *terraform.Plan, address string) bool {
+	return slices.ContainsFunc(plan.Changes, func(change terraform.Change) bool { return change.Address == address })
+}
+
+func RunsPlaceholder(resourceType string, values json.RawMessage) bool {
+	w, _ := project.WorkloadFrom(resourceType, "", values) // values that cannot be read name no image
+	return slices.ContainsFunc(w.Images, project.IsPlaceholder)
+}
