@@ -133,7 +133,7 @@ func askBucketLocation(ctx context.Context, t *runner.Task, s *tfroot.Session) e
 	if declared := s.Bucket.Declared; declared != nil {
 		unanswered.Summary, unanswered.Where = "The state bucket's location is not known before the plan.", s.Where(declared.Place)
 	}
-	answer, err := ask.AskOne(ctx, t, s.Run.Project, "Where should "+s.Backend.BucketURL()+" be created?", locationField(""), unanswered)
+	answer, err := ask.One(ctx, t, s.Run.Project, "Where should "+s.Backend.BucketURL()+" be created?", locationField(""), unanswered)
 	said := sourced.Value{Text: answer, Source: discover.Answered}
 	s.Bucket.Location, s.Run.Answers.Of(s.Dir).BucketLocation = said, said
 	s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).BucketLocation = said })
@@ -146,7 +146,7 @@ func askBucketProject(ctx context.Context, t *runner.Task, s *tfroot.Session) er
 		return nil
 	}
 	home := s.Terms().ProviderName + " " + s.Terms().Home
-	answer, err := ask.AskOne(ctx, t, s.Run.Project, "In which "+home+" should "+s.Backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: prose.OneWord}, runner.Failure{
+	answer, err := ask.One(ctx, t, s.Run.Project, "In which "+home+" should "+s.Backend.BucketURL()+" be created?", runner.Field{Label: "Project ID", Check: prose.OneWord}, runner.Failure{
 		ID: "missing-project", Summary: "The state bucket " + s.Backend.BucketURL() + " does not exist, and nothing names a " + home + " to create it in.",
 		Where: s.Where(s.Backend.Place), Fix: "Pass --bucket-project ID.",
 	})

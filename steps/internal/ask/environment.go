@@ -77,7 +77,7 @@ func askWhichEnvironment(ctx context.Context, t *runner.Task, p *discover.Projec
 	if err != nil || p.Answers.Environment != "" {
 		return err
 	}
-	p.Answers.Environment, err = AskOne(ctx, t, p, "A new environment", runner.Field{
+	p.Answers.Environment, err = One(ctx, t, p, "A new environment", runner.Field{
 		Label: "Name", Help: "It starts without the values of any other.",
 		Check: func(answer string) error {
 			if answer = strings.TrimSpace(answer); !config.IsName(answer) {
@@ -152,7 +152,7 @@ func mixedEnvironments(r *discover.Root) (failure *runner.Failure, hasItsState b
 func askIfRenamed(ctx context.Context, t *runner.Task, p *discover.Project) error {
 	name, old := p.Env.Name.Text, p.Env.Stored.Name
 	choices := []string{"A new environment, with a state of its own", "The one that is saved as " + old + ", with its state and values"}
-	answer, err := AskOne(ctx, t, p, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
+	answer, err := One(ctx, t, p, "Which environment?", runner.Field{Label: "What is " + name + "?", Choices: choices}, runner.Failure{})
 	p.Answers.IsRenamed = new(answer == choices[1])
 	return err
 }
@@ -184,7 +184,7 @@ func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root, wants
 		if len(r.Module.Missing) == 0 {
 			field.Default = NoFile
 		}
-		answer, err := AskOne(ctx, t, r.Project, r.Titled("Terraform does not load these by itself"), field, runner.Failure{})
+		answer, err := One(ctx, t, r.Project, r.Titled("Terraform does not load these by itself"), field, runner.Failure{})
 		said.VarFile = AnsweredFile(r.Project, answer)
 		return true, err
 	}
@@ -201,7 +201,7 @@ func askEnvironment(ctx context.Context, t *runner.Task, r *discover.Root, wants
 }
 
 func askWorkspace(ctx context.Context, t *runner.Task, r *discover.Root, title string, field runner.Field, unanswered runner.Failure) error {
-	answer, err := AskOne(ctx, t, r.Project, title, field, unanswered)
+	answer, err := One(ctx, t, r.Project, title, field, unanswered)
 	r.Project.Answers.Of(r.Dir).Workspace = sourced.Value{Text: answer, Source: discover.Answered}
 	return err
 }
@@ -248,7 +248,7 @@ func askWhereStateIs(ctx context.Context, t *runner.Task, r *discover.Root) erro
 		return askWorkspace(ctx, t, r, title, runner.Field{Label: "Workspace", Choices: []string{main.Workspace.Text, r.Workspace.Text}}, failure)
 	}
 	field := runner.Field{Label: prose.Capitalised(setting), Help: r.Shown(main.Dir) + " has " + main.Backend.Prefix + ". Each root needs its own."}
-	answer, err := AskOne(ctx, t, r.Project, title, field, failure)
+	answer, err := One(ctx, t, r.Project, title, field, failure)
 	r.Project.Answers.Of(r.Dir).SetBackend(setting, answer)
 	return err
 }

@@ -21,8 +21,8 @@ import (
 // NoFile is the choice of none.
 const NoFile = "(none)"
 
-// AskOne asks for one value, which is worth saving.
-func AskOne(ctx context.Context, t *runner.Task, p *discover.Project, title string, field runner.Field, unanswered runner.Failure) (string, error) {
+// One asks for one value, which is worth saving.
+func One(ctx context.Context, t *runner.Task, p *discover.Project, title string, field runner.Field, unanswered runner.Failure) (string, error) {
 	answers, err := t.Ask(ctx, runner.Form{Title: title, Fields: []runner.Field{field}, Unanswered: unanswered})
 	if err != nil {
 		return "", err
@@ -46,7 +46,7 @@ func askWhatToDeploy(ctx context.Context, t *runner.Task, p *discover.Project, w
 	if len(p.Env.Open) > 0 {
 		return askWhichEnvironment(ctx, t, p, wants)
 	}
-	answer, err := AskOne(ctx, t, p, "There are several Terraform roots",
+	answer, err := One(ctx, t, p, "There are several Terraform roots",
 		runner.Field{Label: "Which one should be deployed?", Choices: p.ShownAll(p.Candidates)}, SeveralRoots(p))
 	p.Answers.Root = sourced.Value{Text: p.Resolve(answer), Source: discover.Answered}
 	return err
@@ -78,14 +78,14 @@ func askBucket(ctx context.Context, t *runner.Task, r *discover.Root) error {
 		for _, hint := range discover.WordsOfValues(r) {
 			likely = checkout.Preferring(likely, func(file string) bool { return slices.Contains(checkout.Words(r.Dir, file), hint) })
 		}
-		answer, err := AskOne(ctx, t, r.Project, title, runner.Field{
+		answer, err := One(ctx, t, r.Project, title, runner.Field{
 			Label: "Which file completes it?", Choices: append(r.ShownAll(files), NoFile), Default: r.Shown(likely[0]),
 		}, missingBucket(r))
 		said.BackendFile = AnsweredFile(r.Project, answer)
 		return err
 	}
 	field := runner.Field{Label: "State bucket", Help: "It is created if it does not exist.", Check: prose.OneWord, Default: r.Project.MainRoot.Backend.Bucket}
-	answer, err := AskOne(ctx, t, r.Project, title, field, missingBucket(r))
+	answer, err := One(ctx, t, r.Project, title, field, missingBucket(r))
 	said.SetBackend("bucket", answer)
 	return err
 }
@@ -99,7 +99,7 @@ func missingKey(r *discover.Root) runner.Failure {
 
 func askKey(ctx context.Context, t *runner.Task, r *discover.Root) error {
 	field := runner.Field{Label: "State key", Help: "Its path in " + r.Backend.BucketURL() + ". Each environment needs its own.", Check: prose.OneWord}
-	answer, err := AskOne(ctx, t, r.Project, r.Titled("The "+r.Backend.Type+" backend names no key"), field, missingKey(r))
+	answer, err := One(ctx, t, r.Project, r.Titled("The "+r.Backend.Type+" backend names no key"), field, missingKey(r))
 	r.Project.Answers.Of(r.Dir).SetBackend("key", answer)
 	return err
 }
@@ -123,7 +123,7 @@ func missingProject(r *discover.Root) (failure runner.Failure, likely string) {
 
 func askProject(ctx context.Context, t *runner.Task, r *discover.Root) error {
 	failure, likely := missingProject(r)
-	answer, err := AskOne(ctx, t, r.Project, r.Titled(strings.TrimSuffix(failure.Summary, ".")), runner.Field{
+	answer, err := One(ctx, t, r.Project, r.Titled(strings.TrimSuffix(failure.Summary, ".")), runner.Field{
 		Label: "Project ID", Help: r.Terms().SettingHelp, Default: likely, Check: prose.OneWord,
 	}, failure)
 	for _, other := range r.Project.Roots {
@@ -136,7 +136,7 @@ func askProject(ctx context.Context, t *runner.Task, r *discover.Root) error {
 
 func askRegion(ctx context.Context, t *runner.Task, r *discover.Root) error {
 	lack := "The " + r.Terms().ProviderName + " provider names no region"
-	answer, err := AskOne(ctx, t, r.Project, r.Titled(lack),
+	answer, err := One(ctx, t, r.Project, r.Titled(lack),
 		runner.Field{Label: "Region", Help: r.Terms().SettingHelp, Default: r.Backend.Region(), Check: prose.OneWord},
 		runner.Failure{
 			ID: "missing-region", Summary: lack + ", and neither does the environment or the profile.", Where: r.Where(r.Provider.Place),

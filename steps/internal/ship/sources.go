@@ -118,7 +118,7 @@ func chooseSource(ctx context.Context, t *runner.Task, run *tfroot.Run, a *image
 				field.Choices = append(field.Choices, none)
 			}
 		}
-		switch answer, err := ask.AskOne(ctx, t, run.Project, title, field, *unclear); {
+		switch answer, err := ask.One(ctx, t, run.Project, title, field, *unclear); {
 		case err != nil:
 			return false, err
 		case answer == none && a.Spec.Placeholder != "":
