@@ -161,7 +161,7 @@ linters:
             - { pkg: github.com/hashicorp/terraform-, desc: use internal/terraform }
             - { pkg: github.com/shirou/gopsutil, desc: use internal/terraform }
         hcl:
-          files: ["!**/internal/project/*.go"]
+          files: ["!**/internal/project/*.go", "!**/steps/fake_*_test.go"]
           deny:
             - { pkg: github.com/hashicorp/hcl, desc: use internal/project }
             - { pkg: github.com/zclconf, desc: use internal/project }

@@ -82,7 +82,6 @@ func TestABucketThatCannotBeUsedStopsTheRun(t *testing.T) {
 }
 
 func TestLocalStateMovesToS3(t *testing.T) {
-	variation(t)
 	p := newStateOnlyProject(t)
 	p.remove("infra/backend.tf")
 	p.write("infra/provider.tf", `provider "aws" {}`)

@@ -5,12 +5,10 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -37,7 +35,6 @@ func (p *awsProject) wantMade(action string, want int) {
 }
 
 func TestKillAfterTheVPCMakesNoSecondOne(t *testing.T) {
-	variation(t)
 	p := newNetworkProject(t)
 	p.write("infra/more.tf", `
 resource "aws_subnet" "made" {
@@ -71,34 +68,6 @@ resource "aws_route_table" "made" {
 }
 
 var offeredImport = regexp.MustCompile(`--import '?([^'\s]+)`)
-
-func TestInterruptWithTheVPCInFlightNamesIt(t *testing.T) {
-	variation(t)
-	p := newNetworkProject(t)
-	p.write("infra/network.tf", `resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }`)
-	hit, release := p.account.HoldAfter("CreateVpc")
-	run := p.start("--yes", "--json")
-	run.awaitHit(hit)
-	run.signal(syscall.SIGINT)
-	run.wantExit(130)
-	release()
-
-	t.Log("A look that is denied proves nothing.")
-	allow := p.account.Fail("DescribeVpcs", http.StatusForbidden, "UnauthorizedOperation", "You are not authorized to perform this operation.", 0)
-	denied := p.up(2).wantFailure("created-in-doubt")
-	wantContains(t, denied.Detail+denied.Fix, "UnauthorizedOperation", "--import aws_vpc.main=ID")
-	allow()
-
-	t.Log("A VPC with that range may be another environment's.")
-	failure := p.up(2).wantFailure("created-in-doubt")
-	wantContains(t, failure.Summary, "aws_vpc.main", "vpc-")
-	offers := offeredImport.FindAllStringSubmatch(failure.Fix, -1)
-	if len(offers) != 1 {
-		t.Fatalf("the fix is %q, want one import", failure.Fix)
-	}
-	p.up(0, "--import", offers[0][1])
-	p.wantMade("CreateVpc", 1)
-}
 
 // moreNetwork has one of each kind that is looked for, and that moto makes in seconds.
 const moreNetwork = `
@@ -200,7 +169,6 @@ func awsCrashRound(t *testing.T, fixture string, random *rand.Rand, note func(st
 }
 
 func TestKillOnAWSAdoptsOnlyWhatIsAsPlanned(t *testing.T) {
-	variation(t)
 	p := newNetworkProject(t)
 	const group = `
 resource "aws_cloudwatch_log_group" "%s" {

@@ -104,16 +104,3 @@ func TestLambdaProjectComesUp(t *testing.T) {
 		t.Errorf("the function is described as %+v", function)
 	}
 }
-
-func TestTasksThatStopAreExplained(t *testing.T) {
-	variation(t)
-	p := newAWSProject(t, "ecs")
-	p.remove("infra/scaling.tf", "greeting.txt")
-	failure := p.up(1).wantSteps(runner.Done, "apply").wantFailure("ecs-task-exited")
-	wantContains(t, failure.Detail, "Essential container in task exited", "stat /src/greeting.txt: no such file")
-	p.wantStatus("bucket=done init=done infrastructure=done build:app=done push:app=done apply=done verify=failed")
-
-	p.write("greeting.txt", "hello from ACCOUNT_ID")
-	wantContains(t, p.up(0).allProposed(), "push "+p.image("v1"))
-	p.wantServing()
-}

@@ -68,51 +68,8 @@ func TestASecretThatTheBuildWantsIsAStop(t *testing.T) {
 	})
 }
 
-func TestASecretThatTheBuildWantsIsAskedAbout(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.write(".npmrc", "//registry.example/:_authToken=made-up")
-	p.write("web/.env", "VITE_API=https://api.example\nSTRIPE_KEY=made-up")
-	p.replace("Dockerfile", "COPY . /src", "COPY .npmrc /\nCOPY . /src")
-	term := p.inTerminal()
-
-	term.see("may hold secrets", "Dockerfile:3 copies it", "> Stop here")
-	term.press("\x1b[B\r")
-	term.see("┃ web/.env", "> Build without it").press("\r")
-	term.see("Left out of the build", "change the settings")
-	term.press("y")
-	term.see("Save your answers").press("y")
-	term.see("Apply the infrastructure?").press("y")
-	term.see("Apply the full plan?").press("y")
-	term.wantExit(0)
-
-	for file, want := range map[string]int{".npmrc": 200, "web/.env": 404} {
-		if got, _ := p.served(file); got != want {
-			t.Errorf("%s in the image: status %d, want %d", file, got, want)
-		}
-	}
-	wantContains(t, p.read("tfhatch.yaml"), ".npmrc")
-}
-
-func TestStateAndAnEarlierRunsSecretStayOutOfARebuild(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.remove("infra/backend.tf")
-	p.write("infra/db-password", "made-up")
-	p.up(0, "--secret-file", "db=infra/db-password")
-	run := p.up(0, "--rebuild")
-
-	wantContains(t, run.warnings(), "infra/terraform.tfstate, infra/terraform.tfstate.backup")
-	for file, want := range map[string]int{"main.tf": 200, "terraform.tfstate": 404, "terraform.tfstate.backup": 404, "db-password": 404} {
-		if got, _ := p.served("infra/" + file); got != want {
-			t.Errorf("%s in the image: status %d, want %d", file, got, want)
-		}
-	}
-}
-
 // Each of these takes its minute.
 func TestARegistryThatHangsIsTriedAgain(t *testing.T) {
-	variation(t)
 	parallel(t)
 	for step, fault := range map[string]sandbox.Fault{
 		"check": {Method: http.MethodGet, Path: "/manifests/", Hold: true, Times: 1},

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfhatch/tfhatch/internal/sandbox"
 	"github.com/tfhatch/tfhatch/runner"
 )
 
@@ -160,27 +159,6 @@ func TestPlainViewOfAPrivateService(t *testing.T) {
 	}
 }
 
-// Terraform has no edge from this IAM member to the service, so even the full apply races them.
-func TestIAMThatNamesTheServiceByAString(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.write("infra/iam.tf", `
-resource "google_cloud_run_service_iam_member" "public" {
-  service  = "sample-app"
-  location = var.region
-  role     = "roles/run.invoker"
-  member   = "allUsers"
-}`)
-	creating := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Hold: true})
-	run := p.start("--yes", "--json")
-	run.awaitOutput(`"item":"google_cloud_run_service_iam_member.public","status":"failed"`)
-	creating.Release()
-
-	run.wantExit(0)
-	wantList(t, run.proposed("infrastructure"), "create google_artifact_registry_repository.api")
-	wantResult(t, p, run)
-}
-
 func TestEmptyInfrastructureIsSkipped(t *testing.T) {
 	p := newQuickProject(t)
 	p.remove("infra/registry.tf")
@@ -226,42 +204,4 @@ func TestEnvironmentsShareNothing(t *testing.T) {
 	p.write("infra/errored.tfstate", "{}")
 	scope := filepath.Base(filepath.Dir(filepath.Dir(second.summary().LogDir)))
 	wantContains(t, p.up(1, flags...).wantFailure("tf-errored-state").Fix, "TF_DATA_DIR=", scope+"/terraform' GOOGLE_PROJECT="+p.cloud.ID+" terraform state push")
-}
-
-// The service is in a module that only init brings, and the job's image is known only from a plan.
-func TestImagesThatShowLate(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.setenv("PATH", p.home+"/bin:/usr/bin:/bin") // git's own scripts need the usual tools
-	library := checkOut(t, p.cloud)
-	library.remove("infra")
-	library.write("main.tf", "variable \"project\" {}\nvariable \"region\" {}\n"+p.read("infra/service.tf"))
-	library.commit()
-	must(t, os.Rename(library.dir, filepath.Join(library.home, "library")))
-	p.write("infra/service.tf", `
-module "web" {
-  source  = "git::file://`+library.home+`/library"
-  project = var.project
-  region  = var.region
-}
-
-resource "terraform_data" "tag" { input = "v1" }
-
-resource "google_cloud_run_v2_job" "worker" {
-  name     = "worker"
-  location = var.region
-  template {
-    template {
-      containers { image = "${var.region}-docker.pkg.dev/${var.project}/api/worker:${terraform_data.tag.output}" }
-    }
-  }
-}
-`)
-
-	run := p.up(0, "--dockerfile", "worker=Dockerfile").wantSteps(runner.Done, push, "push:worker")
-
-	p.wantLive()
-	p.wantEmptyPlan("terraform")
-	wantList(t, run.proposed("apply"), "create google_cloud_run_v2_job.worker", "create module.web.google_cloud_run_v2_service.app")
-	wantContains(t, run.summary().Workloads[0].Usage, "gcloud run jobs execute worker")
 }

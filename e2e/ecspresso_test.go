@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/tfhatch/tfhatch/runner"
@@ -20,7 +18,6 @@ func newEcspressoProject(t *testing.T) *awsProject {
 }
 
 func TestJsonnetIsReadThroughEcspresso(t *testing.T) {
-	variation(t)
 	p := newEcspressoProject(t)
 	// A targeted apply leaves out an output that depends on no resource.
 	p.write("infra/outputs.tf", `output "service" { value = "app" }`)
@@ -54,33 +51,4 @@ func TestJsonnetIsReadThroughEcspresso(t *testing.T) {
 	p.remove("infra/.tfhatch")
 	p.replace("infra/scaling.tf", "max_capacity       = 2", "max_capacity       = 3")
 	p.unchanged(func() { p.up(2, key).wantFailure("approval-needed") })
-}
-
-func TestAProvisionerThatRunsEcspressoGetsNoSecondStep(t *testing.T) {
-	variation(t)
-	p := newEcspressoProject(t)
-	p.remove("infra/scaling.tf")
-	definition, err := os.ReadFile("testdata/terragrunt/deploy/ecs-task-def.json")
-	must(t, err)
-	p.write("deploy/task.json", strings.NewReplacer(
-		"platform_tfstate `output.repository_url`", "must_env `REPOSITORY`", "{{ platform_tfstate `output.execution_role_arn` }}", "arn:aws:iam::ACCOUNT_ID:role/app-execution",
-		"{{ platform_tfstate `aws_cloudwatch_log_group.app.name` }}", "/ecs/app").Replace(string(definition)))
-	p.write("deploy/service.json", `{"launchType": "FARGATE", "desiredCount": 1, "networkConfiguration": {"awsvpcConfiguration": {"subnets": ["{{ must_env `+"`SUBNET`"+` }}"]}}}`)
-	p.write("deploy/ecspresso.yml", "region: eu-west-1\ncluster: main\nservice: app\nservice_definition: service.json\ntask_definition: task.json\n")
-	p.write("infra/deploy.tf", `
-resource "terraform_data" "service" {
-  depends_on = [aws_ecs_cluster.main]
-  provisioner "local-exec" {
-    command     = "ecspresso deploy --no-wait"
-    working_dir = "../deploy"
-    environment = { REPOSITORY = aws_ecr_repository.app.repository_url, SUBNET = aws_subnet.app.id }
-  }
-}`)
-
-	run := p.up(0).wantSteps(runner.Done, "push:app", "apply", "verify")
-	p.wantServing()
-	p.wantOrder("PutImage", "CreateService")
-	if run.position(runner.StepAdded, deploy) >= 0 || p.callsOf("RegisterTaskDefinition") != 1 {
-		t.Errorf("ecspresso was run %d times", p.callsOf("RegisterTaskDefinition"))
-	}
 }

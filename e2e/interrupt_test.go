@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -24,26 +22,20 @@ func TestInterruptInEachStepResumes(t *testing.T) {
 		method, path string // the request during which the signal comes
 		notRepeated  []string
 	}{
-		{"check", "check", syscall.SIGINT, "GET", `^/v1/projects/[^/]+\?`, nil},
-		{"bucket", "bucket", syscall.SIGINT, "POST", `^/storage/v1/b\?`, []string{"bucket"}},
 		{"init", "init", syscall.SIGINT, "POST", `default\.tfstate`, []string{"bucket"}},
 		{"infrastructure", "infrastructure", syscall.SIGINT, "POST", `/repositories\?`, []string{"bucket"}},
 		{"push", push, syscall.SIGINT, "POST", `/blobs/uploads`, []string{"bucket", "infrastructure", build}},
 		{"apply", "apply", syscall.SIGINT, "POST", `/services\?`, []string{"bucket", "infrastructure", build, push}},
 		{"apply by SIGTERM", "apply", syscall.SIGTERM, "POST", `/services\?`, []string{push}},
 		{"plan by SIGHUP", "apply", syscall.SIGHUP, "", "", []string{push}},
-		{"verify", "verify", syscall.SIGINT, "GET", `:getIamPolicy`, []string{"bucket", "infrastructure", build, push, "apply"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if !slices.Contains([]string{"infrastructure", "push", "apply"}, c.name) {
-				variation(t)
-			}
 			p := newQuickProject(t)
 			var held *sandbox.Injected
 			if c.path != "" {
 				held = p.cloud.Inject(sandbox.Fault{Method: c.method, Path: c.path, Hold: true})
 			} else {
-				// With a token the plan is not made ahead, and with a whole resource in an output it refreshes.
+				// With a whole resource in an output, the plan refreshes.
 				p.write("infra/late.tf", `data "google_client_config" "own" {}
 output "repository" { value = { whole = google_artifact_registry_repository.api } }`)
 			}
@@ -76,31 +68,7 @@ output "repository" { value = { whole = google_artifact_registry_repository.api 
 		})
 	}
 
-	// The provider gives up at once on its own checks after a create, and Terraform taints the resource.
-	t.Run("while an enabled API is read back", func(t *testing.T) {
-		variation(t)
-		p := newProject(t, 0)
-		run := p.start("--yes", "--json")
-		// The first list after enabling is a part of the create. The next, seconds later, is the read.
-		run.await("the APIs to be enabled", func() bool {
-			requests := p.cloud.Requests()
-			enabled := slices.IndexFunc(requests, func(r sandbox.Request) bool { return strings.HasSuffix(r.Path, "nable") })
-			return enabled >= 0 && slices.ContainsFunc(requests[enabled:], func(r sandbox.Request) bool { return strings.HasSuffix(r.Path, "/services") })
-		})
-		reading := p.cloud.Inject(sandbox.Fault{Method: "GET", Path: `^/v1/projects/[^/]+/services\?`, Hold: true})
-		run.awaitHit(reading.Hit())
-
-		run.signal(syscall.SIGINT)
-		time.Sleep(2 * time.Second)
-		reading.Release()
-
-		run.wantExit(130)
-		wantContains(t, strings.Join(p.up(0).proposed("infrastructure"), "\n"), "untaint google_project_service.api")
-		wantResumed(t, p)
-	})
-
 	t.Run("build", func(t *testing.T) {
-		variation(t)
 		p := newQuickProject(t)
 		p.replace("Dockerfile", "ENTRYPOINT", "RUN [\"/app\", \"sleep\", \"9m\"]\nENTRYPOINT")
 		run := p.start("--yes", "--json")

@@ -19,10 +19,10 @@ import (
 	"github.com/tfhatch/tfhatch/runner"
 )
 
-// crashAt kills a run during a request, which the cloud then finishes.
-func (p *project) crashAt(method, path string, after ...string) {
+// crashAt kills a run during a POST, which the cloud then finishes.
+func (p *project) crashAt(path string, after ...string) {
 	p.t.Helper()
-	held := p.cloud.Inject(sandbox.Fault{Method: method, Path: path, Hold: true})
+	held := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: path, Hold: true})
 	run := p.start("--yes", "--json")
 	run.awaitHit(held.Hit())
 	for _, text := range after {
@@ -45,7 +45,7 @@ func (r *process) allProposed() (text string) {
 func TestKilledApplyLeavesNoLockAndNoDuplicate(t *testing.T) {
 	p := newQuickProject(t)
 	p.write("infra/channel.tf", channelConfig)
-	p.crashAt("POST", `/repositories\?`, channel+": Creation complete", "repository.api: Creating")
+	p.crashAt(`/repositories\?`, channel+": Creation complete", "repository.api: Creating")
 	wantContains(t, p.start("status").wantExit(0).stdout.String(), "has died and left the state locked", "began to create")
 	p.doctor(0).want("state", checkWarned, "has died")
 	p.start().wantExit(2) // a repair is approved like any change
@@ -65,59 +65,8 @@ func TestKilledApplyLeavesNoLockAndNoDuplicate(t *testing.T) {
 	}
 }
 
-func TestKilledWhileCreatingWhatHasNoName(t *testing.T) {
-	variation(t)
-	parallel(t)
-	t.Run("it is there", func(t *testing.T) {
-		p := newQuickProject(t)
-		p.write("infra/channel.tf", channelConfig)
-		p.crashAt("POST", `/notificationChannels`, channel+": Creating")
-
-		fix := p.up(2, "--allow-destroy", "--apply-changes").wantFailure("created-in-doubt").Fix
-		wantContains(t, fix, `display_name "On call"`, "--import "+channel+"=ID", "--not-created "+channel)
-		p.up(1, "--import", channel+p.own("=projects/PROJECT_ID/notificationChannels/0")) // a mistyped ID settles nothing
-		p.up(2).wantFailure("created-in-doubt")
-		p.up(0, "--import", channel+"="+p.cloud.NotificationChannels()[0])
-
-		wantResumed(t, p)
-		p.wantOneChannel()
-	})
-	t.Run("its name is made up", func(t *testing.T) {
-		p := newQuickProject(t)
-		p.write("infra/uploads.tf", `resource "google_storage_bucket" "uploads" {
-  name     = "uploads-${uuid()}"
-  location = "EU"
-}`)
-		p.createBucket()
-		p.crashAt("POST", `^/storage/v1/b\?`, "uploads: Creating", "repository.api: Creation complete")
-
-		wantContains(t, p.up(2).wantFailure("created-in-doubt").Summary, "google_storage_bucket.uploads")
-	})
-	t.Run("it is not, in a terminal", func(t *testing.T) {
-		p := newQuickProject(t)
-		p.write("infra/channel.tf", channelConfig)
-		held := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/notificationChannels`, Hold: true, Status: 400})
-		run := p.start("--yes", "--json")
-		run.awaitHit(held.Hit())
-		run.awaitOutput("repository.api: Creation complete")
-		run.crash()
-		held.Release()
-
-		term := p.inTerminal()
-		term.see("Start?").press("y")
-		term.see("Release the lock").press("y")
-		term.see("Record what an interrupted run created?").press("y")
-		term.see("may have created this", "display_name").press("\x1b[B\r")
-		term.see("Apply the infrastructure?").press("y")
-		term.see("Apply the full plan?").press("y")
-		term.wantExit(0)
-		p.wantOneChannel()
-	})
-}
-
 // force-unlock cannot release this one: it first wants to create the state, which takes the lock.
 func TestKilledWhileInitCreatesTheState(t *testing.T) {
-	variation(t)
 	p := newQuickProject(t)
 	held := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `default\.tfstate`, Hold: true, Status: 400})
 	run := p.start("--yes", "--json", "--workspace", "staging") // init takes the default workspace's lock all the same
@@ -135,7 +84,6 @@ func TestKilledWhileInitCreatesTheState(t *testing.T) {
 }
 
 func TestTerraformAloneIsKilled(t *testing.T) {
-	variation(t)
 	p := newQuickProject(t)
 	held := p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/services\?`, Hold: true})
 	run := p.start("--yes", "--json")
@@ -160,7 +108,7 @@ func TestWhatThisCheckoutDidNotCreateIsOnlyOffered(t *testing.T) {
 	id := p.own("projects/PROJECT_ID/locations/us-central1/repositories/api")
 
 	// The kill comes before the 409, so the journal has it as being created.
-	p.crashAt("POST", `/repositories\?`, repository+": Creating")
+	p.crashAt(`/repositories\?`, repository+": Creating")
 	for range 2 {
 		failure := p.up(2).wantFailure("gcp-already-exists")
 		wantContains(t, failure.Fix+failure.Detail, "--import "+repository+"="+id, "Error 409")
@@ -178,24 +126,9 @@ func TestWhatThisCheckoutDidNotCreateIsOnlyOffered(t *testing.T) {
 	wantResumed(t, p)
 }
 
-// A service account has no date by which to tell, so the refusal itself has to be remembered.
-func TestWhatWasRefusedBeforeTheKillIsNotImported(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.post("https://iam.googleapis.com/v1/projects/PROJECT_ID/serviceAccounts", `{"accountId":"theirs"}`)
-	p.write("infra/account.tf", `resource "google_service_account" "app" { account_id = "theirs" }`)
-	p.crashAt("POST", `/repositories\?`, "google_service_account.app: Creation errored", "repository.api: Creating")
-
-	id := p.own("google_service_account.app=projects/PROJECT_ID/serviceAccounts/theirs@PROJECT_ID.iam.gserviceaccount.com")
-	wantContains(t, p.up(2).wantFailure("gcp-already-exists").Fix, "--import "+id)
-
-	p.up(0, "--import", id)
-	wantResumed(t, p)
-}
-
 func TestSomeoneElsesLock(t *testing.T) {
 	p := newQuickProject(t)
-	p.crashAt("POST", `/repositories\?`)
+	p.crashAt(`/repositories\?`)
 	// The same user on the same machine, in another checkout, breaks that lock and starts a plan.
 	other := p.teammate()
 	p.request(http.MethodDelete, "https://storage.googleapis.com/storage/v1/b/"+p.bucket()+"/o/app%2Fdefault.tflock", p.cloud.Token, "")
@@ -252,14 +185,13 @@ func (b *lockingBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestKilledWithAnotherBackend(t *testing.T) {
-	variation(t)
 	p := newQuickProject(t)
 	server := httptest.NewServer(&lockingBackend{})
 	defer server.Close()
 	p.write("infra/backend.tf", fmt.Sprintf("terraform {\n backend \"http\" {\n address = %[1]q\n lock_address = %[1]q\n unlock_address = %[1]q\n }\n}\n", server.URL))
 	p.uninstall("bin/terraform")
 	p.install("bin/tofu")
-	p.crashAt("POST", `/repositories\?`, "repository.api: Creating")
+	p.crashAt(`/repositories\?`, "repository.api: Creating")
 
 	wantContains(t, p.up(0).allProposed(), "unlock ", "import google_artifact_registry_repository.api")
 	p.wantLive()

@@ -22,9 +22,6 @@ import (
 // workVariable names the work folder, and tells the inner process from the outer.
 const workVariable = "TFHATCH_TEST_WORK"
 
-// allVariable asks for the variations too.
-const allVariable = "TFHATCH_TEST_ALL"
-
 // These choose the rounds of TestCrashes. The first also counts those of the benchmarks.
 const roundsVariable, seedVariable = "TFHATCH_TEST_ROUNDS", "TFHATCH_TEST_FIRST_SEED"
 
@@ -142,7 +139,7 @@ func runInNamespaces(tools map[string]string) (int, error) {
 
 	args := append([]string{
 		"env", "-i", workVariable + "=" + work, "PATH=/usr/sbin:/usr/bin:/sbin:/bin:" + os.Getenv("PATH"),
-		roundsVariable + "=" + os.Getenv(roundsVariable), seedVariable + "=" + os.Getenv(seedVariable), allVariable + "=" + os.Getenv(allVariable),
+		roundsVariable + "=" + os.Getenv(roundsVariable), seedVariable + "=" + os.Getenv(seedVariable),
 		tools["unshare"], "--net", "--mount", "--pid", "--mount-proc", "--kill-child",
 	}, os.Args...)
 	if os.Geteuid() != 0 {

@@ -146,38 +146,3 @@ func TestNewcomer(t *testing.T) {
 	mistyped.unchanged(func() { mistyped.up(2).wantFailure("approval-needed") })
 	p.wantLive()
 }
-
-// A run that stopped here is no licence to change what a colleague has deployed since.
-func TestRunThatAColleagueHasOvertaken(t *testing.T) {
-	variation(t)
-	const uploads = "resource \"google_storage_bucket\" \"uploads\" {\n name = \"PROJECT_ID-uploads\"\n location = \"EU\"\n labels = { by = \"me\" }\n}\n"
-	p := newQuickProject(t)
-	p.write("infra/uploads.tf", uploads)
-	p.write("greeting.txt", "weeks old")
-	p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/repositories\?`, Status: 400, Times: 1})
-	p.up(1)
-	colleague := p.teammate()
-	colleague.write("infra/uploads.tf", strings.Replace(uploads, `"me"`, `"them"`, 1))
-	colleague.replace("infra/service.tf", ":latest", ":v8")
-	checkpoint := colleague.up(0).summary().LogDir + "/../../checkpoint.json"
-
-	p.unchanged(func() { wantContains(t, p.up(2).wantFailure("approval-needed").Summary, "colleague") })
-
-	colleague.write("infra/uploads.tf", uploads)
-	colleague.replace(checkpoint, `"unfinished": false`, `"unfinished": true`)
-	colleague.unchanged(func() { colleague.up(2).wantFailure("approval-needed") })
-
-	// Nor is a workload that a branch adds.
-	colleague.write("infra/job.tf", `
-resource "google_cloud_run_v2_job" "nightly" {
-  name     = "nightly"
-  location = var.region
-  template {
-    template {
-      containers { image = "us-central1-docker.pkg.dev/PROJECT_ID/api/sample_app:v8" }
-    }
-  }
-}`)
-	colleague.unchanged(func() { colleague.up(2).wantFailure("approval-needed") })
-	p.wantLive()
-}

@@ -46,49 +46,6 @@ func TestPlaceholderIsReplaced(t *testing.T) {
 	p.unchanged(func() { p.up(0, "--image", p.own("sample-app=us-central1-docker.pkg.dev/PROJECT_ID/api/other")) })
 }
 
-func TestPlaceholderInAVariable(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.replace("infra/service.tf", sampleImage, "var.image")
-	p.write("infra/job.tf", job("var.image")+`variable "image" { default = `+hello+` }`)
-
-	run := p.up(0).wantSteps(runner.Done, "rollout")
-
-	wantList(t, run.proposed("infrastructure"), "create google_artifact_registry_repository.api",
-		"create google_cloud_run_v2_job.migrate", "create google_cloud_run_v2_service.app")
-	wantContains(t, strings.Join(run.summary().Notes, "\n"), "needs this to keep the image: -var image=")
-	p.wantLive()
-	p.unchanged(func() { p.up(0, "--save") })
-	p.wantEmptyPlan("terraform")
-}
-
-func TestPlaceholderBehindASwitch(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.replace("infra/service.tf", sampleImage, "var.use_placeholder ? "+hello+" : "+sampleImage)
-	p.write("infra/switch.tf", "variable \"use_placeholder\" {\n  type = bool\n  default = true\n}")
-
-	run := p.up(0).wantSteps(runner.Done, push, "rollout")
-
-	wantContains(t, strings.Join(run.summary().Notes, "\n"), "-var use_placeholder=false")
-	p.wantLive()
-	p.unchanged(func() { p.up(0, "--save") })
-	p.wantEmptyPlan("terraform")
-}
-
-func TestPlaceholderThatTerraformWouldPutBack(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.replace("infra/service.tf", sampleImage, hello)
-
-	run := p.up(0).wantSteps(runner.Skipped, "rollout")
-
-	wantContains(t, run.warnings(), "still runs the placeholder", "set the image at infra/service.tf:1 to "+p.own(chosenImage))
-	p.replace("infra/service.tf", hello, `"`+chosenImage+`"`)
-	p.up(0, "--apply-changes").wantSteps(runner.AlreadyDone, "push:sample-app")
-	p.wantLive()
-}
-
 func TestVariableForTheTag(t *testing.T) {
 	p := newQuickProject(t)
 	p.replace("infra/service.tf", ":latest", ":${var.image_tag}")
@@ -107,52 +64,6 @@ func TestVariableForTheTag(t *testing.T) {
 	p.up(0, "--rebuild", "--apply-changes")
 	p.wantGreeting("newer")
 	p.mustRun("terraform", "-chdir=infra", "plan", "-input=false", "-detailed-exitcode", "-var", "image_tag=latest")
-}
-
-func TestVariablesForTheReferenceAndTheDigest(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.replace("infra/service.tf", sampleImage, "var.image")
-	p.write("migrate/Dockerfile", "FROM scratch\nCOPY app /migrate\n")
-	p.write("infra/job.tf", job(`"${google_artifact_registry_repository.api.registry_uri}/migrate@${var.digest}"`)+`
-variable "image" {}
-variable "digest" {}
-resource "terraform_data" "deployed" { input = var.digest }`)
-
-	run := p.up(0, "--dockerfile", "sample-app=Dockerfile")
-
-	wantList(t, run.proposed("infrastructure"), "create google_artifact_registry_repository.api")
-	p.wantLive()
-	digest, _ := p.cloud.ImageDigest("api", "migrate", "latest")
-	p.mustRun("terraform", "-chdir=infra", "plan", "-input=false", "-detailed-exitcode", "-var", "image="+p.own(chosenImage), "-var", "digest="+digest)
-	p.unchanged(func() { p.start("--json").wantExit(0) })
-}
-
-func TestProjectThatPushesItsOwnImage(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.write("infra/push.tf", `
-resource "terraform_data" "push" {
-  provisioner "local-exec" {
-    working_dir = ".."
-    environment = { IMAGE = "${google_artifact_registry_repository.api.registry_uri}/sample_app:latest" }
-    command     = <<-EOT
-      echo "$GOOGLE_OAUTH_ACCESS_TOKEN" | docker login -u oauth2accesstoken --password-stdin us-central1-docker.pkg.dev &&
-      docker build -t "$IMAGE" . && docker push "$IMAGE"
-    EOT
-  }
-}`)
-	p.write(".dockerignore", "infra")
-
-	run := p.up(0)
-
-	for _, step := range run.summary().Steps {
-		if strings.Contains(step.ID, ":") {
-			t.Errorf("tfhatch had a step %s", step.ID)
-		}
-	}
-	wantList(t, run.proposed("apply"), "create google_cloud_run_v2_service.app")
-	p.wantLive()
 }
 
 func TestImageInAMistypedProject(t *testing.T) {

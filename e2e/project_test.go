@@ -46,14 +46,6 @@ func parallel(t *testing.T) {
 	t.Parallel()
 }
 
-// variation marks a test that varies a scenario of another. On slow cores, all of them together would take CI past its time.
-func variation(t *testing.T) {
-	t.Helper()
-	if os.Getenv(allVariable) == "" {
-		t.Skip("make test-all runs this")
-	}
-}
-
 // newProject is the sample project, whole, in an empty cloud project.
 func newProject(t *testing.T, activationDelay time.Duration) *project {
 	t.Helper()

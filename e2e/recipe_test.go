@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/tfhatch/tfhatch/runner"
@@ -32,17 +31,6 @@ func TestArgumentsOfTheProjectsOwnBuild(t *testing.T) {
 	p.up(0, "--build-arg", "SUFFIX=")
 
 	p.wantGreeting("from the Makefile")
-}
-
-func TestWizardAsksForBuildArguments(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.withOwnBuild()
-
-	screen := p.inTerminal()
-	screen.see("The build of sample_app needs these values", "Makefile:3 passes it as $(SUFFIX).").press("$TF_OUTPUT_url\r")
-	screen.see("cannot take a Terraform output").press(strings.Repeat("\x7f", len("$TF_OUTPUT_url")) + "\r")
-	screen.see("FOLDER=greetings", "(Makefile:3, your answer)")
 }
 
 func (p *project) withStockImage() {
@@ -75,27 +63,4 @@ func TestStockImageStays(t *testing.T) {
 		run := clone.start("--yes", "--plain").wantExit(0)
 		wantContains(t, run.stdout.String()+run.stderr.String(), "already deployed. Nothing was changed")
 	})
-}
-
-func TestWizardAsksAboutAStockImage(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.withStockImage()
-
-	screen := p.inTerminal()
-	screen.see("Which Dockerfile builds edge?", "> (none: keep nginx:1.27)").press("\r")
-	if review := screen.see("Start?", "built from sample_app/Dockerfile").text(); strings.Contains(review, "tools/seed") {
-		t.Errorf("the leftover Dockerfile is to be built:\n%s", review)
-	}
-}
-
-func TestImageThatPackBuilds(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.write("cloudbuild.yaml", "steps:\n  - name: gcr.io/k8s-skaffold/pack\n    args: [build, $_REGISTRY/sample_app, --path=server, --publish]\n")
-
-	p.unchanged(func() {
-		wantContains(t, p.up(2).wantFailure("built-without-dockerfile").Summary, "cloudbuild.yaml:2 builds sample_app with pack")
-	})
-	p.inTerminal().see("Which Dockerfile builds sample_app?", "> (none: stop here)")
 }

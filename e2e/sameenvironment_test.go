@@ -5,8 +5,6 @@ package e2e
 import (
 	"strings"
 	"testing"
-
-	"github.com/tfhatch/tfhatch/internal/sandbox"
 )
 
 const otherEnvironment = "state-of-other-environment"
@@ -75,50 +73,4 @@ func TestValuesOfAnotherEnvironmentNeverMeetAState(t *testing.T) {
 	term = p.inTerminal("down", green, "--workspace=default")
 	term.see("Is this the same environment?").press("\x1b[B\r")
 	term.see("Destroy infra in project", "api-blue", "google_cloud_run_v2_service.app")
-}
-
-func TestARenameGoesThroughAndCanBeResumed(t *testing.T) {
-	variation(t)
-	p := newTwoEnvironments(t)
-	p.up(0, "--var", "env=blue")
-	rename := []string{"--var", "env=green", "--rename", "blue=green", "--apply-changes"}
-	wantContains(t, p.up(2, rename...).wantFailure("approval-needed").Fix, "--allow-destroy")
-
-	rename = append(rename, "--allow-destroy")
-	refused := p.cloud.Inject(sandbox.Fault{Method: "DELETE", Path: `/services/api-blue`, Status: 400, Message: "Refused"})
-	p.up(1, rename...)
-	refused.Release()
-	wantContains(t, p.up(2, "--var", "env=green").wantFailure(otherEnvironment).Fix, "--rename api-blue=api-green")
-	p.up(0, rename...)
-	if _, serves := p.cloud.Service(region, "api-green"); !serves {
-		t.Error("there is no service of the new name")
-	}
-
-	t.Log("No import takes a repository from the state that holds it.")
-	p.replace("infra/service.tf", `"api-${var.env}"`, `"api-${terraform.workspace}"`)
-	id := p.own("projects/PROJECT_ID/locations/us-central1/repositories/apps-green")
-	held := p.up(2, "--var", "env=green", "--workspace", "second", "--skip-check", "shared-tags", "--import", "google_artifact_registry_repository.api="+id).wantFailure("gcp-already-exists")
-	wantContains(t, held.Summary, id, "(workspace default)")
-}
-
-func TestNamesThatOnlyAPlanTellsAreComparedToo(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.remove("infra/service.tf")
-	p.write("infra/env.tf", `
-variable "env" {}
-resource "terraform_data" "seed" { input = "apps" }`)
-	p.replace("infra/registry.tf", `= "api"`, `= join("-", compact([terraform_data.seed.output, var.env]))`)
-	p.up(0, "--var", "env=blue")
-
-	wantContains(t, p.up(2, "--var", "env=green", "--apply-changes", "--allow-destroy").wantFailure(otherEnvironment).Summary, "apps-blue", "apps-green")
-	wantContains(t, p.down(2, "--var", "env=green").wantFailure(otherEnvironment).Summary, "apps-blue", "apps-green")
-
-	t.Log("A second root with the same backend would destroy the first one's.")
-	p.write("other/main.tf", p.read("infra/backend.tf")+p.read("infra/main.tf")+`resource "terraform_data" "other" {}`)
-	p.unchanged(func() {
-		shared := p.up(2, "--root", "other", "--apply-changes", "--allow-destroy").wantFailure("shared-state")
-		wantContains(t, shared.Summary, "infra keeps its state where other does", "google_artifact_registry_repository.api")
-	})
-	p.down(0, "--root", "infra", "--var", "env=blue")
 }

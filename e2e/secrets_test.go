@@ -139,7 +139,6 @@ ENTRYPOINT ["/app"]
 }
 
 func TestAnImageThatHoldsASecretArgumentIsNotPushed(t *testing.T) {
-	variation(t)
 	p := newQuickProject(t)
 	p.uninstall(".docker/cli-plugins/docker-buildx") // the older builder has a history of its own kind
 	p.replace("Dockerfile", "COPY . /src", "ARG WIDGET_KEY\nARG NPM_TOKEN\nARG MAPS_KEY\nENV WIDGET=$WIDGET_KEY MAPS=$MAPS_KEY\nCOPY . /src\nRUN [\"/app\", \"sleep\", \"0s\"]")
@@ -155,23 +154,4 @@ func TestAnImageThatHoldsASecretArgumentIsNotPushed(t *testing.T) {
 	config, _ := p.pushedImage()
 	wantNoSecret(t, "the image's config", config)
 	wantContains(t, config, "WIDGET=meant-to-be-seen", "MAPS=made-for-browsers")
-}
-
-func TestAVariableThatARemoteModuleMarksIsNotSaved(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.write("../signer/main.tf", "variable \"value\" { sensitive = true }\nvariable \"size\" {}")
-	// Terraform fetches a module with an absolute path as it does any remote one.
-	p.write("infra/signer.tf", `
-variable "signing" {}
-variable "size" {}
-module "signer" {
-  source = "`+p.home+`/signer"
-  value  = var.signing
-  size   = var.size
-}`)
-	up := p.up(0, "--save", "--var", "signing=pl4nted-module", "--var", "size=large")
-	wantContains(t, up.warnings(), "not saved: signing.")
-	wantContains(t, p.read("infra/tfhatch.auto.tfvars"), "large")
-	wantNoSecret(t, "the saved file", p.read("infra/tfhatch.auto.tfvars"))
 }

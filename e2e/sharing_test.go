@@ -66,46 +66,6 @@ func TestWorkspacesThatShareARepositoryDoNotHarmEachOther(t *testing.T) {
 	}
 }
 
-func TestFoldersThatShareARepositoryGetTagsOfTheirOwn(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	common, registry := p.read("infra/backend.tf")+p.read("infra/main.tf"), p.read("infra/registry.tf")
-	p.remove("infra")
-	root := func(name, text string) {
-		p.write("roots/"+name+"/main.tf", strings.Replace(common, `"app"`, `"`+name+`"`, 1)+text)
-	}
-	environment := func(name string) { root(name, serviceOn("app-"+name, "${var.image_tag}")+`variable "image_tag" {}`) }
-	root("shared", registry)
-	environment("kensho")
-	p.write("greeting.txt", "untested")
-	p.up(0, "--root", "roots/kensho")
-	p.wantServing("app-kensho", "latest", "untested")
-
-	environment("honban")
-	environment("never-deployed")
-	p.write("greeting.txt", "released")
-	p.up(0, "--root", "roots/honban")
-	p.wantServing("app-honban", "honban", "released")
-
-	t.Log("What serves under an earlier tag stays on it until a rebuild, which leaves the other alone.")
-	p.write("greeting.txt", "next")
-	p.unchanged(func() { p.up(0, "--root", "roots/kensho") })
-	p.up(0, "--root", "roots/kensho", "--rebuild", "--apply-changes")
-	p.wantServing("app-kensho", "kensho", "next")
-	p.wantServing("app-honban", "honban", "released")
-
-	t.Log("A state tells of a user whose folder is gone. A root that was never deployed, and a stranger's state, are not in the way.")
-	p.down(0, "--root", "roots/kensho")
-	honban := p.read("roots/honban/main.tf")
-	p.remove("roots/honban")
-	wantContains(t, p.down(2, "--root", "roots/shared").wantFailure("down-in-use").Summary, "-tfstate/honban/default.tfstate")
-	p.write("roots/honban/main.tf", honban)
-	p.down(0, "--root", "roots/honban")
-	p.post("https://storage.googleapis.com/upload/storage/v1/b/PROJECT_ID-tfstate/o?uploadType=media&name=stranger/default.tfstate", "{}")
-	p.cloud.Inject(sandbox.Fault{Path: `stranger.*tfstate`, Status: http.StatusForbidden, Message: "denied"})
-	wantList(t, p.down(0, "--root", "roots/shared").proposed("review"), "destroy google_artifact_registry_repository.api")
-}
-
 func TestATagIsSharedWhateverTheCommandsAndAlsoWithAnUnreadableState(t *testing.T) {
 	p := newQuickProject(t)
 	common := p.read("infra/backend.tf") + p.read("infra/main.tf")
@@ -122,21 +82,4 @@ func TestATagIsSharedWhateverTheCommandsAndAlsoWithAnUnreadableState(t *testing.
 	p.unchanged(func() {
 		wantContains(t, p.up(2, "--root", "test/honban", "--rebuild").wantFailure("shared-tag").Detail, "cannot be read")
 	})
-}
-
-func TestWhatAnExcludedUnitUsesOnAWSStays(t *testing.T) {
-	variation(t)
-	p := newUnitsWithoutProvider(t)
-	p.write("modules/platform/ecr.tf", `
-provider "aws" { region = "us-east-1" }
-resource "aws_ecr_repository" "app" { name = "app" }`)
-	p.replace("modules/scaling/main.tf", "input = var.cluster_name", `input = "ACCOUNT_ID.dkr.ecr.us-east-1.amazonaws.com/app:v1"`)
-	p.up(0)
-	const unit = "live/prod/scaling/terragrunt.hcl"
-	p.write(unit, p.read(unit)+"exclude {\n if = true\n actions = [\"all\"]\n}\n")
-	blocked := p.down(2).wantFailure("down-in-use")
-	wantContains(t, blocked.Summary+blocked.Fix, "is used by live/prod/scaling", "lift its exclusion")
-	if blocked.Also == nil || !strings.Contains(blocked.Also.Detail, "terraform_data.user names") || p.callsOf("DeleteRepository") > 0 {
-		t.Errorf("the repository's blocker is %+v", blocked.Also)
-	}
 }

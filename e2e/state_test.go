@@ -90,80 +90,6 @@ func (p *project) unchangedBut(suffix string, action func()) {
 	}
 }
 
-func TestLeftoverLocalState(t *testing.T) {
-	variation(t)
-	parallel(t)
-	// startLocally applies a part with another backend block, and then puts the bucket's back.
-	startLocally := func(t *testing.T, backend string) (*project, string) {
-		p := newQuickProject(t)
-		p.write("infra/channel.tf", channelConfig)
-		bucket := p.read("infra/backend.tf")
-		p.write("infra/backend.tf", backend)
-		p.mustRun("terraform", "-chdir=infra", "init")
-		_, err := p.applyByHand()
-		must(t, err)
-		p.write("infra/backend.tf", bucket)
-		return p, p.read("infra/terraform.tfstate")
-	}
-	wantMoved := func(p *project, local string, besides ...string) {
-		p.t.Helper()
-		wantList(p.t, p.up(0).proposed("init"), append([]string{"move infra/terraform.tfstate"}, besides...)...)
-		wantResumed(p.t, p)
-		p.wantOneChannel()
-		backups, _ := filepath.Glob(filepath.Join(p.dir, "infra/terraform.tfstate.2*.backup"))
-		if len(backups) != 1 || p.read("infra/"+filepath.Base(backups[0])) != local {
-			p.t.Errorf("the backups are %v", backups)
-		}
-	}
-
-	t.Run("from no backend, and then in both places", func(t *testing.T) {
-		p, local := startLocally(t, "")
-		wantMoved(p, local)
-
-		p.write("infra/terraform.tfstate", strings.ReplaceAll(local, "notificationChannels/", "notificationChannels/9"))
-		p.unchanged(func() {
-			wantContains(t, p.up(2).wantFailure("state-in-two-places").Detail, "here:  2 resources", "there: 3 resources", "lineage")
-		})
-
-		p.write("infra/terraform.tfstate", local)
-		p.unchanged(func() { wantList(t, p.up(0).proposed("init"), "set aside infra/terraform.tfstate") })
-
-		p.replace("infra/backend.tf", p.bucket(), "PROJECT_ID-elsewhere")
-		p.unchanged(func() {
-			failure := p.up(2).wantFailure("tf-backend-changed")
-			wantContains(t, failure.Summary+failure.Fix, "gs://"+p.bucket()+"/app", "-elsewhere/app", "init -migrate-state")
-		})
-	})
-	t.Run("from a local backend", func(t *testing.T) {
-		p, local := startLocally(t, "terraform {\n  backend \"local\" {}\n}\n")
-		// What a failed first apply leaves must not be copied over another workspace's state.
-		p.write("infra/terraform.tfstate.d/prod/terraform.tfstate", `{"version":4,"serial":1,"lineage":"x","outputs":{"a":{"value":1,"type":"number"}}}`)
-		wantMoved(p, local, "set aside infra/terraform.tfstate.d/prod/terraform.tfstate")
-		wantList(t, p.cloud.Objects(p.bucket()), "app/default.tfstate")
-	})
-	t.Run("of a live project, which stays protected", func(t *testing.T) {
-		p := newQuickProject(t)
-		bucket := p.read("infra/backend.tf")
-		p.remove("infra/backend.tf")
-		p.up(0)
-		p.write("infra/backend.tf", bucket)
-		p.replace("infra/service.tf", "containers {", "containers {\n      args = [\"mine\"]")
-
-		run := p.up(2)
-
-		wantList(t, run.proposed("init"), "move infra/terraform.tfstate")
-		wantContains(t, run.wantFailure("approval-needed").Fix, "--apply-changes")
-	})
-	t.Run("that an init has passed over", func(t *testing.T) {
-		p, local := startLocally(t, "")
-		p.createBucket()
-		p.remove("infra/terraform.tfstate")
-		p.mustRun("terraform", "-chdir=infra", "init")
-		p.write("infra/terraform.tfstate", local)
-		wantMoved(p, local)
-	})
-}
-
 // onSmallDisk moves the checkout to a disk of its own, and returns how to fill that and to free it.
 func (p *project) onSmallDisk() (fill, free func()) {
 	disk := filepath.Join(p.home, "disk")
@@ -180,7 +106,6 @@ func (p *project) onSmallDisk() (fill, free func()) {
 }
 
 func TestFullDiskLosesNothing(t *testing.T) {
-	variation(t)
 	parallel(t)
 	for _, backend := range []string{"gcs", "local"} {
 		t.Run(backend, func(t *testing.T) {

@@ -20,7 +20,6 @@ import (
 )
 
 func TestStateInPostgreSQL(t *testing.T) {
-	variation(t)
 	const password = "planted-pg-password"
 	p := newQuickProject(t)
 	const port = "5432" // the only test with a PostgreSQL server
@@ -63,7 +62,6 @@ func TestStateInPostgreSQL(t *testing.T) {
 }
 
 func TestStateInConsul(t *testing.T) {
-	variation(t)
 	p := newQuickProject(t)
 	port := freePort(t)
 	agent := "http://127.0.0.1:" + port

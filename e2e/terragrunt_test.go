@@ -4,12 +4,9 @@ package e2e
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/tfhatch/tfhatch/runner"
 )
@@ -83,47 +80,6 @@ func TestTerragruntAndEcspressoComeUpInOneRun(t *testing.T) {
 	p.wantToComeDownInOrder()
 }
 
-// One project is interrupted in each phase in turn, since every run costs a plan of each unit.
-func TestTerragruntResumesAfterAnInterruptInEachPhase(t *testing.T) {
-	variation(t)
-	p := newAWSProject(t, "terragrunt")
-	for _, phase := range []struct {
-		step, action string
-		notRepeated  []string
-	}{
-		{"bucket", "PutPublicAccessBlock", nil},
-		{platform, "CreateCluster", nil},
-		{"push:app", "InitiateLayerUpload", []string{"bucket"}},
-		{deploy, "CreateService", []string{"bucket", "build:app"}},
-		{scaling, "RegisterScalableTarget", []string{"bucket", network, platform, "push:app", deploy}},
-	} {
-		t.Log("Interrupting", phase.step)
-		// The network's unit goes through, so that its VPC is not the one in flight.
-		hit, release := p.account.HoldAfter(phase.action)
-		releasePush := func() {}
-		if phase.step == platform { // the push starts once the repository is there, and must be left for its own phase
-			_, releasePush = p.account.HoldAfter("InitiateLayerUpload")
-		}
-		run := p.start("--yes", "--json")
-		run.awaitHit(hit)
-		if phase.step == platform {
-			run.await("the network", func() bool { return run.position(runner.StepEnded, network) >= 0 })
-		}
-		run.signal(syscall.SIGINT)
-		run.awaitOutput("Stopping.")
-		time.Sleep(2 * time.Second) // the answer comes only after the tool has been told to stop
-		release()
-		run.wantExit(130).wantSteps(runner.Interrupted, phase.step).wantSteps(runner.AlreadyDone, phase.notRepeated...)
-		releasePush()
-		p.wantUnlocked()
-	}
-	p.up(0).wantSteps(runner.AlreadyDone, "bucket", network, platform, "push:app", deploy)
-	p.wantScaledService()
-	if got := p.bucketSettings(p.bucket()); !got.Versioning || got.Encryption == "" || !got.PublicAccessBlocked {
-		t.Errorf("the bucket of an interrupted run has %+v", got)
-	}
-}
-
 // newUnitsWithoutProvider has the units platform and scaling, which need no provider, whose every start takes seconds.
 func newUnitsWithoutProvider(t *testing.T) *awsProject {
 	t.Helper()
@@ -136,36 +92,8 @@ func newUnitsWithoutProvider(t *testing.T) *awsProject {
 	return p
 }
 
-func TestHooksAreShownAndRunUntilTheyPass(t *testing.T) {
-	variation(t)
-	p := newUnitsWithoutProvider(t)
-	p.replace("live/prod/scaling/terragrunt.hcl", "terraform {", `terraform {
-  after_hook "migrate" {
-    commands = ["apply"]
-    execute  = ["sh", "-c", "test -e \"$HOME/may-pass\" && echo > \"$HOME/migrated\""]
-  }`)
-	failing := p.up(1)
-	failing.wantFailure("tg-hook-failed")
-	wantContains(t, failing.allProposed(), "run sh -c", "may-pass")
-
-	p.writeHome("may-pass", "")
-	p.up(0).wantSteps(runner.Done, scaling)
-	if _, err := os.Stat(filepath.Join(p.home, "migrated")); err != nil {
-		t.Errorf("the hook was not run again: %v", err)
-	}
-	p.unchanged(func() { p.up(0).wantSteps(runner.AlreadyDone, platform, scaling) })
-
-	t.Log("A new unit is created, and lifts no protection from the others.")
-	p.write("live/prod/new/terragrunt.hcl", p.read("live/prod/platform/terragrunt.hcl"))
-	p.replace("modules/scaling/main.tf", "input = var.cluster_name", `input = "changed"`)
-	p.up(2).wantFailure("approval-needed")
-	wantContains(t, p.mustRun("terragrunt", "run", "--working-dir", "live/prod/scaling", "--", "state", "pull"), `"value": "real"`)
-	p.up(0, "--apply-changes").wantSteps(runner.Done, scaling)
-}
-
 // Nothing but the units' inputs can be read before init: neither the service, nor its image, nor what scales it.
 func TestRemoteSourcesAreOrderedOnceTheyAreRead(t *testing.T) {
-	variation(t)
 	p := newAWSProject(t, "terragrunt")
 	p.remove("deploy", "live/prod/network", "greeting.txt")
 	p.write("modules/service/main.tf", p.read("modules/network/main.tf")+`
@@ -220,7 +148,6 @@ func TestMockOutputsNeverReachAnApply(t *testing.T) {
 }
 
 func TestTerragruntOnGoogleCloud(t *testing.T) {
-	variation(t)
 	p := newQuickProject(t)
 	p.install("bin/terragrunt")
 	p.write("live/root.hcl", `

@@ -51,34 +51,7 @@ func TestARootOfNoKnownCloudNeedsNoLogin(t *testing.T) {
 	}
 }
 
-func TestARootWithOnlyItsStateInGoogleNeedsAProjectOnlyForANewBucket(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.remove("infra")
-	p.write("infra/main.tf", "terraform {\n backend \"gcs\" { bucket = \"PROJECT_ID-tfstate\" }\n}\nresource \"terraform_data\" \"note\" {}")
-	p.unchanged(func() { wantContains(t, p.up(2).wantFailure("missing-project").Fix, "--bucket-project") })
-	p.up(0, "--bucket-project", p.cloud.ID, "--bucket-location", "EU").wantSteps(runner.Done, "bucket", "apply")
-	wantList(t, p.up(0).undone(), "other-cloud")
-	p.start("doctor").wantExit(0)
-	p.down(0)
-
-	p.remove("infra")
-	p.write("infra/main.tf", `resource "terraform_data" "note" {}`)
-	p.up(0, "--state-bucket", p.bucket()+"-2", "--project", p.cloud.ID, "--bucket-location", "EU").wantSteps(runner.Done, "move-state")
-}
-
-func TestARepositoryAloneIsNoDeploy(t *testing.T) {
-	variation(t)
-	p := newQuickProject(t)
-	p.remove("infra/service.tf")
-	p.setenv("TF_CLI_ARGS_plan", "-var-file=real.tfvars")
-	p.unchanged(func() { p.up(2).wantFailure("tf-cli-args") })
-	p.setenv("TF_CLI_ARGS_plan", "-no-color")
-	wantList(t, p.up(0).undone(), "nothing-to-build")
-}
-
 func TestAPastedCommandActsAsTheProfile(t *testing.T) {
-	variation(t)
 	p, other := newEcspressoProject(t), newAccount(t)
 	p.remove("infra/scaling.tf")
 	p.writeHome(".aws/credentials", "[prod]\naws_access_key_id = "+p.account.AccessKey+"\naws_secret_access_key = "+p.account.SecretKey+"\n")

@@ -1,8 +1,6 @@
 package steps
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestWhichOutputsACommandNames(t *testing.T) {
 	for text, want := range map[string]bool{

@@ -44,7 +44,11 @@ func newFakeCloud() *fakeCloud {
 
 func (c *fakeCloud) next() int64 { return c.counter.Add(1) }
 
-var errKilled = errors.New("signal: killed")
+var (
+	errKilled = errors.New("signal: killed")
+	// After errAnswerLost, unlike after other errors, a provider does not know that its object was made.
+	errAnswerLost = errors.New("request canceled, context canceled")
+)
 
 type fakeHook struct {
 	pattern *regexp.Regexp

@@ -336,7 +336,7 @@ func (a *tfApply) write(instance tfInstance, action terraform.Action) attrs {
 	if record.Attributes = made; err != nil && event.Creating {
 		record.Status = "tainted"
 	}
-	if made != nil {
+	if made != nil && !errors.Is(err, errAnswerLost) {
 		a.state.records[address] = record
 	}
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tfhatch/tfhatch/runner"
 )
 
 // Whose an object is that the cloud has and the state lacks, and what was made from a lost random value.
@@ -167,7 +169,7 @@ resource "terraform_data" "late" {
 	})
 }
 
-// withNetworkAlone has two subnets, and a resource that is made last.
+// withNetworkAlone leaves a VPC with two subnets.
 func (p *desk) withNetworkAlone() {
 	p.remove("infra/platform.tf", "infra/service.tf", "infra/scaling.tf")
 	p.write("infra/more.tf", "resource \"aws_subnet\" \"made\" {\n  vpc_id = aws_vpc.main.id\n  cidr_block = \"10.0.2.0/24\"\n}")
@@ -191,7 +193,8 @@ func TestASubnetInFlightIsLookedForInItsVPC(t *testing.T) {
 func TestAVPCInFlightIsNamedAndNotTaken(t *testing.T) {
 	scenario(t, onECS, func(p *desk) {
 		p.withNetworkAlone()
-		p.killedAt("after create aws_vpc.main")
+		p.cloud.on("after create aws_vpc.main", 1, func() error { p.interrupt(); return errAnswerLost })
+		p.up().is(runner.Interrupted)
 
 		p.cloud.refuse("search aws_vpc", 1, "api error UnauthorizedOperation: You are not authorized to perform this operation.")
 		p.up().stops("created-in-doubt", "UnauthorizedOperation", "--import aws_vpc.main=ID")

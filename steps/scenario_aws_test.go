@@ -132,3 +132,12 @@ resource "terraform_data" "service" {
 		p.wantTimes("ecspresso deploy", 1)
 	})
 }
+
+func TestEcspressosConfigForAnotherStateIsLeftOut(t *testing.T) {
+	scenario(t, onECS, func(p *desk) {
+		p.remove("infra/service.tf", "infra/scaling.tf")
+		p.add(ecspressoFiles("elsewhere", "elsewhere"))
+		wantText(p.t, strings.Join(idsOf(p.up().succeeds().Undone), " "), "ecspresso-left-out")
+		p.wantTimes("push |ecspresso deploy", 0)
+	})
+}

@@ -181,9 +181,9 @@ func (e examined) finds(check string, verdict preflight.Verdict, texts ...string
 }
 
 // wantStatus takes each step as "id=status".
-func (p *desk) wantStatus(want string, args ...string) steps.Progress {
+func (p *desk) wantStatus(want string) steps.Progress {
 	p.t.Helper()
-	progress := p.status(args...)
+	progress := p.status()
 	var got []string
 	for _, step := range progress.Steps {
 		got = append(got, strings.TrimSuffix(step.ID, ":sample_app")+"="+string(step.Status))

@@ -211,3 +211,23 @@ func TestEachSavedEnvironmentKeepsItsOwnAnswers(t *testing.T) {
 		p.unchanged(func() { p.teammate().up("--env", "ash").succeeds() })
 	})
 }
+
+func TestDefaultsNeverStandInForALostFileOfValues(t *testing.T) {
+	scenario(t, onGoogle, func(p *desk) {
+		p.write("infra/size.tf", "variable \"size\" { default = 1 }\noutput \"size\" { value = var.size }")
+		p.write("tfhatch.yaml", "version: 1\nroots:\n  - path: infra\n    var_files: [infra/prod.tfvars]\n")
+		p.unchanged(func() { p.up().stops("missing-var-file", "infra/prod.tfvars is not here", "size") })
+		end := p.upBy(who(fills("infra/prod.tfvars is not here", "Go through them"), fills("size", "", "", "5"))).succeeds()
+		wantText(p.t, string(end.Outputs[0].Value), "5")
+	})
+}
+
+func TestANewEnvironmentDoesNotInheritBuildArguments(t *testing.T) {
+	scenario(t, onGoogle, func(p *desk) {
+		p.replace("Dockerfile", "COPY", "ARG API\nCOPY")
+		p.write("tfhatch.yaml", "version: 1\nroots:\n  - path: infra\n    workspace: prod\nimages:\n  sample_app:\n    args:\n      API: https://prod.example\n")
+		p.unchanged(func() { p.up("--workspace", "dev").stops("unclear-build-args", "--build-arg sample_app:API=VALUE") })
+		p.upBy(who(fills("for this environment", "https://dev.example")), "--workspace", "dev").succeeds()
+		p.wantBuiltWith("sample-app", "Dockerfile", "", "[{API https://dev.example}]")
+	})
+}

@@ -64,14 +64,6 @@ func newFixture(t *testing.T, archive string) *fixture {
 	return f
 }
 
-// variation marks a slow test that CI has no time for.
-func variation(t *testing.T) {
-	t.Helper()
-	if os.Getenv("TFHATCH_TEST_ALL") == "" {
-		t.Skip("make test-all runs this")
-	}
-}
-
 func lacks(t *testing.T, what string) {
 	t.Helper()
 	if os.Getenv("TFHATCH_TEST_STRICT") != "" || os.Getenv("CI") != "" {

@@ -49,7 +49,6 @@ func (f *fixture) adopt(client *terraform.Client, address string) {
 }
 
 func TestACreatedBucketIsImportedAndNeverReplaced(t *testing.T) {
-	variation(t)
 	f := newFixture(t, gcsBackend+`-- main.tf --
 variable "location" {}
 resource "google_storage_bucket" "state" {
@@ -101,7 +100,6 @@ resource "google_storage_bucket" "folders" {
 }
 
 func TestImportIntoARootThatCannotBeEvaluatedYet(t *testing.T) {
-	variation(t)
 	const address = `module.buckets["a.b"].google_storage_bucket.this[0]`
 	const root = unevaluable + `-- main.tf --
 provider "google" { alias = "admin" }
@@ -148,7 +146,6 @@ resource "google_storage_bucket" "this" {
 }
 
 func TestImportAsStandsInForTheProviderBlock(t *testing.T) {
-	variation(t)
 	f := newFixture(t, unevaluable+`-- main.tf --
 variable "token" {}
 provider "google" { access_token = var.token }

@@ -114,7 +114,6 @@ resource "google_cloud_run_v2_worker_pool" "app" {
 }
 
 func TestTheImageDataSourceNeedsThePush(t *testing.T) {
-	variation(t)
 	f := newFixture(t, repository+`-- main.tf --
 data "google_artifact_registry_docker_image" "tagged" {
   location      = "us-central1"
