@@ -25,17 +25,6 @@ func (r *process) awaitEnd(step string) {
 	r.await("the end of "+step, func() bool { return r.position(runner.StepEnded, step) >= 0 })
 }
 
-// slowResource adds one to the infrastructure, and holds its creation.
-func (p *project) slowResource() *sandbox.Injected {
-	p.write("infra/slow.tf", `
-resource "google_artifact_registry_repository" "slow" {
-  repository_id = "slow"
-  location      = var.region
-  format        = "DOCKER"
-}`)
-	return p.cloud.Inject(sandbox.Fault{Method: "POST", Path: `/repositories\?.*=slow`, Hold: true})
-}
-
 func TestExpiredTokenAndBrokenPushCostNoBuild(t *testing.T) {
 	p := newQuickProject(t)
 	p.signIn(p.cloud.UserCredentials())
