@@ -13,6 +13,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // The contents of the files that tfhatch writes for Terraform.
@@ -66,9 +67,8 @@ func (r *Root) VarFileWith(path string, extra map[string]string) ([]byte, error)
 // IsOverridden reports whether a file that Terraform loads after the automatic one of that name sets one of the variables.
 func (r *Root) IsOverridden(automaticFile string, variables []string) bool {
 	return slices.ContainsFunc(automaticVarFiles(r.Dir), func(file string) bool {
-		values, _ := readValues(file)
-		return filepath.Base(file) > automaticFile && strings.Contains(filepath.Base(file), ".auto.") &&
-			slices.ContainsFunc(variables, func(name string) bool { _, sets := values[name]; return sets })
+		name := filepath.Base(file)
+		return name > automaticFile && strings.Contains(name, ".auto.") && lists.ContainsAny(VariablesIn(file), variables)
 	})
 }
 

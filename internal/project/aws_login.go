@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // awsProviderBlock is the unaliased aws block, or an empty one.
@@ -152,12 +153,7 @@ func (l AWSLogin) withPathsFrom(dir string) AWSLogin {
 		}
 		return checkout.Resolve(dir, filepath.FromSlash(expanded))
 	}
-	l.ConfigFiles, l.KeyFiles = slices.Clone(l.ConfigFiles), slices.Clone(l.KeyFiles)
-	for _, paths := range [][]string{l.ConfigFiles, l.KeyFiles} {
-		for i, path := range paths {
-			paths[i] = locate(path)
-		}
-	}
+	l.ConfigFiles, l.KeyFiles = lists.Map(l.ConfigFiles, locate), lists.Map(l.KeyFiles, locate)
 	l.CABundle, l.WebIdentity.TokenFile = locate(l.CABundle), locate(l.WebIdentity.TokenFile)
 	return l
 }

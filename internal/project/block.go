@@ -168,6 +168,5 @@ func (b *block) literal(attr string) string {
 		return ""
 	}
 	value, _ := expr.Value(nil)
-	text, _ := asString(value)
-	return text
+	return partialOf(value).text()
 }

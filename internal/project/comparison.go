@@ -48,10 +48,7 @@ type pair struct {
 // Compare decides whether the named objects and the recorded ones are two environments, once the confirmed renames are made.
 func Compare(named []Object, recorded []Recorded, confirmed []Rename) Comparison {
 	var result Comparison
-	var held []Object
-	for _, resource := range recorded {
-		held = append(held, objectOf(resource, named))
-	}
+	held := objectsOf(recorded, named)
 	slices.SortStableFunc(held, func(a, b Object) int { return roleOf(b.Type) - roleOf(a.Type) })
 	for _, o := range held {
 		if o.name != "" {
@@ -73,6 +70,10 @@ func Compare(named []Object, recorded []Recorded, confirmed []Rename) Comparison
 	}
 	result.Held, result.Undecided = lists.Distinct(result.Held), votes.unknown > 0 && votes.all.same == 0
 	return result
+}
+
+func objectsOf(recorded []Recorded, named []Object) []Object {
+	return lists.Map(recorded, func(resource Recorded) Object { return objectOf(resource, named) })
 }
 
 // The roles of a type, by how much its name says about the environment.
@@ -162,7 +163,7 @@ func (p *pair) confirm(renames []Rename) {
 				p.held.name = name
 			}
 		}
-		if (Rename{old, now}) == p.named.partRenamedFrom(p.held) {
+		if (Rename{old, now}) == (Rename{string(p.held.name), p.named.name.String()}).Part() {
 			p.held.name = p.named.name
 		}
 		if p.held.location == old && p.named.location == now {
@@ -172,10 +173,6 @@ func (p *pair) confirm(renames []Rename) {
 			p.held.home = now
 		}
 	}
-}
-
-func (o Object) partRenamedFrom(held Object) Rename {
-	return Rename{string(held.name), o.name.String()}.Part()
 }
 
 var nameParts = regexp.MustCompile(`[[:alnum:]]+|.`)
@@ -311,15 +308,11 @@ func OnlyOthers(own, others []Object, recorded []Recorded) []string {
 
 // strangeTo lists the recorded resources for which the named objects have no place, or another identity.
 func strangeTo(named []Object, recorded []Recorded) (addresses []string) {
-	var held []Object
 	blocks := map[string]bool{}
-	for _, resource := range recorded {
-		held = append(held, objectOf(resource, named))
-	}
 	for _, o := range named {
 		blocks[o.block] = true
 	}
-	for _, p := range pairUp(named, held) {
+	for _, p := range pairUp(named, objectsOf(recorded, named)) {
 		if len(p.differences()) > 0 || p.isGuess || (p.named.Address == "" && !blocks[p.held.block]) {
 			addresses = append(addresses, p.held.Address)
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,42 +48,32 @@ func (r *Root) belongs(file string) bool {
 
 // VarFiles picks the files that set variables of the root and that Terraform does not load by itself.
 func (r *Root) VarFiles(files []string) []string {
-	automatic := automaticVarFiles(r.Dir)
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		if !isVarFileName(file) || slices.Contains(automatic, file) || !r.belongs(file) {
-			return true
-		}
-		values, _ := readValues(file) // a broken file that Terraform does not load is no error
-		return !slices.ContainsFunc(r.Variables, func(v Variable) bool { _, sets := values[v.Name]; return sets })
+	automatic, declared := automaticVarFiles(r.Dir), lists.Map(r.Variables, func(v Variable) string { return v.Name })
+	return lists.Filter(files, func(file string) bool {
+		// A broken file that Terraform does not load is no error.
+		return isVarFileName(file) && !slices.Contains(automatic, file) && r.belongs(file) && lists.ContainsAny(VariablesIn(file), declared)
 	})
 }
 
 // AreAlternatives reports whether two files set some of the same variables, as those of two environments do.
 func AreAlternatives(a, b string) bool {
-	first, _ := readValues(a)
-	second, _ := readValues(b)
-	return a != b && slices.ContainsFunc(slices.Collect(maps.Keys(first)), func(name string) bool { _, both := second[name]; return both })
+	return a != b && lists.ContainsAny(VariablesIn(a), VariablesIn(b))
 }
+
+var gcsSetting = regexp.MustCompile(
+	`^(bucket|prefix|credentials|access_token|(kms_)?encryption_key|impersonate_service_account(_delegates)?|storage_custom_endpoint)$`)
 
 // BackendFiles picks the files that complete the root's gcs or s3 backend.
 func (r *Root) BackendFiles(files []string) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		if (r.Backend.Type != "gcs" && r.Backend.Type != "s3") || !r.belongs(file) {
-			return true
+	setting := map[string]*regexp.Regexp{"gcs": gcsSetting, "s3": s3Setting}[r.Backend.Type]
+	return lists.Filter(files, func(file string) bool {
+		if setting == nil || !r.belongs(file) {
+			return false
 		}
-		values, _ := readValues(file)
-		if r.Backend.Type == "s3" {
-			return !completesS3(values)
-		}
-		_, hasBucket := values["bucket"]
-		_, hasPrefix := values["prefix"]
-		for name := range values {
-			if !slices.Contains([]string{"bucket", "prefix", "credentials", "access_token", "encryption_key", "kms_encryption_key",
-				"impersonate_service_account", "impersonate_service_account_delegates", "storage_custom_endpoint"}, name) {
-				return true
-			}
-		}
-		return !hasBucket && !hasPrefix
+		// It has to set where the state lies, and nothing that such a backend lacks.
+		names := VariablesIn(file)
+		return lists.ContainsAny(names, []string{"bucket", r.Backend.PlaceSetting()}) &&
+			!slices.ContainsFunc(names, func(name string) bool { return !setting.MatchString(name) })
 	})
 }
 
@@ -141,10 +132,8 @@ func (r *Root) readWorkspaces(root *scope) {
 	known := map[string]bool{}
 	addKeys := func(collection, key hclsyntax.Expression) {
 		if used := key.Variables(); len(used) == 1 && isWorkspace(used[0]) && used[0].SourceRange() == key.Range() {
-			if value := root.eval(collection, nil); value.IsKnown() && !value.IsNull() && (value.Type().IsMapType() || value.Type().IsObjectType()) {
-				for name := range value.AsValueMap() {
-					known[name] = true
-				}
+			for name := range entriesOf(root.eval(collection, nil)) {
+				known[name] = true
 			}
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/gocty"
-
-	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // instance is one of the copies that count or for_each makes of a block.
@@ -118,10 +116,6 @@ func (e *evaluator) affords(count, weight int) bool {
 	}
 	e.instanceCount += count
 	return true
-}
-
-func mapExpansion[T any](from expansion[instance], build func(instance) T) expansion[T] {
-	return expansion[T]{repetition: from.repetition, instances: from.instances, items: lists.Map(from.instances, build)}
 }
 
 // value is what a reference to the block gives: one object, a list or a map.

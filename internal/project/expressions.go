@@ -153,26 +153,19 @@ func native(expr hcl.Expression) hclsyntax.Expression {
 
 // alternatives lists what a conditional, try or coalesce chooses from. Any other expression is its own only one.
 func alternatives(expr hclsyntax.Expression) []hclsyntax.Expression {
-	var choices, found []hclsyntax.Expression
 	switch expr := expr.(type) {
 	case adapted:
-		choices = append(choices, expr.Expression)
+		return alternatives(expr.Expression)
 	case *hclsyntax.ParenthesesExpr:
-		choices = append(choices, expr.Expression)
+		return alternatives(expr.Expression)
 	case *hclsyntax.TemplateWrapExpr:
-		choices = append(choices, expr.Wrapped)
+		return alternatives(expr.Wrapped)
 	case *hclsyntax.ConditionalExpr:
-		choices = append(choices, expr.TrueResult, expr.FalseResult)
+		return append(alternatives(expr.TrueResult), alternatives(expr.FalseResult)...)
 	case *hclsyntax.FunctionCallExpr:
-		if expr.Name == "try" || expr.Name == "coalesce" {
-			choices = expr.Args
+		if (expr.Name == "try" || expr.Name == "coalesce") && len(expr.Args) > 0 {
+			return slices.Concat(lists.Map(expr.Args, alternatives)...)
 		}
 	}
-	if len(choices) == 0 {
-		return []hclsyntax.Expression{expr}
-	}
-	for _, choice := range choices {
-		found = append(found, alternatives(choice)...)
-	}
-	return found
+	return []hclsyntax.Expression{expr}
 }

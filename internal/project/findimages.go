@@ -2,11 +2,13 @@ package project
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
 	"github.com/tfhatch/tfhatch/internal/imageref"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // configuredWorkloads lists those of the root's cloud.
@@ -107,4 +109,121 @@ func (r *Root) addImage(image Image) {
 	}
 	r.Images[i].Containers = append(r.Images[i].Containers, image.Containers...)
 	r.Images[i].Place = cmp.Or(r.Images[i].Place, image.Place)
+}
+
+// dropUntold leaves out the images whose reference only a plan could complete, where there is no workload to read it from.
+func (r *Root) dropUntold() {
+	if r.Cloud != AWS || r.mayCreateUnseen() {
+		return
+	}
+	r.Images = slices.DeleteFunc(r.Images, func(i Image) bool {
+		return !i.isRead && i.reference.Text().isComputed() && !slices.ContainsFunc(i.Containers, func(s ContainerRef) bool { return !s.isIdle })
+	})
+}
+
+// settleAWSImages gives each image its platform, and takes the task definitions that no service runs off its Containers.
+func (r *Root) settleAWSImages() {
+	for i := range r.Images {
+		r.choosePlatform(&r.Images[i])
+	}
+	for _, images := range [][]Image{r.Images, r.SelfPushed} {
+		for i := range images {
+			image := &images[i]
+			image.Seed, image.FromRegistryURI = "", false
+			image.idleSlots = lists.Filter(image.Containers, func(s ContainerRef) bool { return s.isIdle })
+			image.Containers = lists.Filter(image.Containers, func(s ContainerRef) bool { return !s.isIdle })
+		}
+	}
+}
+
+func (r *Root) choosePlatform(image *Image) {
+	slots := slices.DeleteFunc(slices.Clone(image.Containers), func(s ContainerRef) bool { return s.platformUnknown })
+	if len(slots) == 0 {
+		return
+	}
+	first := slots[0].Workload
+	image.Platform = first.Platform
+	if i := slices.IndexFunc(slots, func(s ContainerRef) bool { return s.Workload.Platform != first.Platform }); i >= 0 && !image.reference.Path.isComputed() {
+		other := slots[i].Workload
+		r.Faults = append(r.Faults, &diag.Error{
+			Place: other.Place, Summary: fmt.Sprintf("The image %s is to run on two platforms.", image.Pattern()),
+			Detail: fmt.Sprintf("%s runs on %s, and %s on %s.",
+				first.Address, cmp.Or(first.Platform, intelPlatform), other.Address, cmp.Or(other.Platform, intelPlatform)),
+			Fix: "Give both the same architecture, or give each a tag of its own.",
+		})
+	}
+}
+
+// OutsideImage is the image for a reference that a service outside Terraform runs, and whether this
+// project has to supply it. The text may have holes.
+func (r *Root) OutsideImage(text, platform string, w Workload) (Image, bool) {
+	onAWS := *r
+	onAWS.Cloud = AWS
+	image, supplied := onAWS.imageAt(imageref.Split(partialString(text)))
+	if image.Place = w.Place; platform != intelPlatform {
+		image.Platform = platform
+	}
+	container := max(0, slices.IndexFunc(w.Images, func(own string) bool { return own == text || own == Known(text) }))
+	image.Containers = []ContainerRef{{Workload: w, Container: container, name: partialString(w.Name)}}
+
+	isPushed := slices.ContainsFunc(r.SelfPushed, func(pushed Image) bool { return pushed.reference.Path == image.reference.Path }) ||
+		r.pushes(image)
+	return image, supplied && (!isPushed || slices.Contains(r.inputs.Claimed, image.Name))
+}
+
+const imageDataSource = "google_artifact_registry_docker_image"
+
+// imageRead is a data source that fails, or finds nothing, until an image is pushed.
+type imageRead struct {
+	configAddress string
+	place         diag.Place
+	image         partialString
+	isOneImage    bool // false for one that lists a repository or a package
+}
+
+func readsImages(dataType string) bool {
+	return slices.Contains([]string{
+		ecrImageType, imageDataSource, "docker_registry_image", "google_artifact_registry_docker_images", "google_artifact_registry_package",
+		"google_artifact_registry_tag", "google_artifact_registry_tags", "google_artifact_registry_version", "google_artifact_registry_versions",
+	}, dataType)
+}
+
+func (s *scope) imageReads() []imageRead {
+	var reads []imageRead
+	for _, source := range s.instancesOfKind("data", readsImages) {
+		read := imageRead{configAddress: source.configAddress(), place: source.block.place, image: source.attr("name"), isOneImage: true}
+		if kind := source.block.labels[0]; kind == ecrImageType {
+			read.image = source.ecrImageRead()
+		} else if kind != "docker_registry_image" {
+			read.image, read.isOneImage = source.imageRead(), kind == imageDataSource
+		}
+		reads = append(reads, read)
+	}
+	return reads
+}
+
+func (r resourceInstance) imageRead() partialString {
+	name := cmp.Or(r.attr("image_name"), unknownText)
+	return r.repository().uriAt(r.scope.registryHost) + "/" + name
+}
+
+// containerRegistryValue is for a data source that only spells a gcr.io reference, and looks nothing up.
+func (r resourceInstance) containerRegistryValue() bindings {
+	host := partialString("gcr.io/")
+	if region := r.attr("region"); region != "" {
+		host = region + "." + host
+	}
+	project := partialString(strings.Replace(string(r.orProvider("project", "project", r.scope.project)), ":", "/", 1))
+	ref := reference{Path: host + project + "/" + r.attr("name"), Tag: r.attr("tag")}
+	if ref.Tag == "" {
+		ref.Digest = r.attr("digest")
+	}
+	return unknownBesides(bindings{"image_url": ref.Text().value()}, "digest", "id", "name", "project", "region", "tag")
+}
+
+// imageReadValue gives self_link by tag, as the image must be pushed. Terraform will find it by digest.
+func (r resourceInstance) imageReadValue() bindings {
+	return unknownBesides(bindings{"self_link": r.imageRead().value()},
+		"build_time", "id", "image_name", "image_size_bytes", "location", "media_type", "name", "project", "repository_id", "tags",
+		"update_time", "upload_time")
 }

@@ -49,7 +49,9 @@ func (g *graph) addModule(t *tree) {
 	}
 	for key, resource := range t.resources {
 		member(key, resource.references())
-		g.linkProvider(t, providerKey(resource), t.prefix+key)
+		if owner, provider := t.findProvider(providerKey(resource)); owner != nil {
+			g.link(owner.prefix+"provider."+provider, t.prefix+key)
+		}
 	}
 	for name, expr := range t.locals {
 		member("local."+name, expr.Variables())
@@ -91,7 +93,8 @@ func (g *graph) addModule(t *tree) {
 
 func (g *graph) linkReferences(t *tree, references []hcl.Traversal, dependent string) {
 	for _, reference := range references {
-		if place := placeOf(reference.SourceRange()); isWorkspace(reference) && (g.workspaceUse.File == "" || place.Before(g.workspaceUse)) {
+		place := placeOf(reference.SourceRange())
+		if isWorkspace(reference) && (g.workspaceUse.File == "" || place.Before(g.workspaceUse)) {
 			g.workspaceUse = place
 		}
 		path := names(reference)
@@ -99,7 +102,6 @@ func (g *graph) linkReferences(t *tree, references []hcl.Traversal, dependent st
 			g.link(node, dependent)
 		}
 		// In JSON, text that is no template can look like one.
-		place := placeOf(reference.SourceRange())
 		if len(path) > 1 && isAttr(reference[1]) && !strings.HasSuffix(place.File, ".json") &&
 			((path[0] == "var" && t.variables[path[1]] == nil) || (path[0] == "local" && t.locals[path[1]] == nil)) &&
 			(g.undeclared == nil || place.Before(g.undeclared[0].Place)) {
@@ -130,12 +132,6 @@ func nodeFor(t *tree, path []string) string {
 		return ""
 	}
 	return t.prefix + strings.Join(path[:length], ".")
-}
-
-func (g *graph) linkProvider(t *tree, key, dependent string) {
-	if owner, key := t.findProvider(key); owner != nil {
-		g.link(owner.prefix+"provider."+key, dependent)
-	}
 }
 
 // findProvider follows a provider's name up through the module calls to the

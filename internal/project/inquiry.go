@@ -30,18 +30,25 @@ func (r *Root) inquire() (root *scope, done func()) {
 
 // namesOf gives what is known of the resources of a type, or nil. An inquiry knows more.
 func (e *evaluator) namesOf(resourceType string) func(resourceInstance) bindings {
+	switch resourceType {
+	case repositoryType, "data." + repositoryType:
+		return resourceInstance.repositoryValue
+	case "data." + imageDataSource:
+		return resourceInstance.imageReadValue
+	case "data.google_container_registry_image":
+		return resourceInstance.containerRegistryValue
+	case "data." + remoteStateType:
+		return resourceInstance.remoteStateValue
+	}
 	if attributes := awsAttributes(resourceType); attributes != nil || !e.isInquiry {
 		return attributes
 	}
-	switch resourceType {
-	case secretType, "data." + secretType:
-		return resourceInstance.secretValue
-	case secretVersionType:
-		return resourceInstance.secretVersionValue
-	case serviceAccountType:
-		return resourceInstance.serviceAccountValue
-	}
-	return nil
+	return map[string]func(resourceInstance) bindings{
+		secretType:           resourceInstance.secretValue,
+		"data." + secretType: resourceInstance.secretValue,
+		secretVersionType:    resourceInstance.secretVersionValue,
+		serviceAccountType:   resourceInstance.serviceAccountValue,
+	}[resourceType]
 }
 
 func ofType(wanted string) func(string) bool {

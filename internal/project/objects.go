@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -99,13 +98,8 @@ func (r resourceInstance) name() (argument string, name partialString) {
 
 // ignores holds where the state may differ from the files for good.
 func (r resourceInstance) ignores(argument string) bool {
-	for _, lifecycle := range r.block.inner("lifecycle") {
-		if expr, ok := lifecycle.attrs["ignore_changes"]; ok {
-			listed, diags := hcl.ExprList(expr)
-			return diags.HasErrors() || slices.ContainsFunc(listed, func(item hcl.Expression) bool { return slices.Equal(addressIn(item), []string{argument}) })
-		}
-	}
-	return false
+	paths, all := ignoredPaths(r.block)
+	return all || slices.Contains(paths, argument)
 }
 
 func (r resourceInstance) whereabouts() (home, locationIn, location string) {

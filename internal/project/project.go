@@ -102,8 +102,7 @@ type Root struct {
 	remoteStates   []remoteState
 	buckets        []partialString
 	nameOwners     map[partialString]string // what each chosen name is for
-	claimed        []string
-	blank          []ContainerRef // whose image, tag or digest is empty
+	blank          []ContainerRef           // whose image, tag or digest is empty
 	pushing        []pusher
 	waitsForImages bool
 
@@ -127,8 +126,12 @@ func Read(dir string, in Inputs) (*Root, error) {
 		return nil, err
 	}
 
-	declared := Root{Dir: dir, inputs: in, UnreadModules: loader.unread, graph: newGraph(modules), claimed: in.Claimed}
-	variables, err := declared.readVariables(modules.module, in)
+	declared := Root{Dir: dir, inputs: in, UnreadModules: loader.unread, graph: newGraph(modules)}
+	given, err := gatherSettings(modules.module, in)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := declared.takeVariables(modules.module, given)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +170,7 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 	}
 	r.Provider.Undetermined = providerErr != nil
 
-	for _, source := range r.scope.instancesOfKind("data", func(kind string) bool { return kind == remoteStateType }) {
+	for _, source := range r.scope.instancesOfKind("data", ofType(remoteStateType)) {
 		r.remoteStates = append(r.remoteStates, source.remoteState())
 	}
 	r.readWorkspaces(r.scope)
@@ -190,7 +193,7 @@ func (r Root) evaluate(modules *tree, variables map[string]cty.Value, in Inputs)
 func rootScope(modules *tree, variables map[string]cty.Value, in Inputs) *scope {
 	e := &evaluator{
 		variables: variables, workspace: cmp.Or(in.Workspace, "default"), functions: terraformFunctions(modules.dir),
-		region: in.defaultRegion(), earlier: in.Earlier, awsAccount: in.Account, awsRegion: cmp.Or(in.awsRegion(), in.HomeRegion),
+		region: in.env(regionVariables...), earlier: in.Earlier, awsAccount: in.Account, awsRegion: cmp.Or(in.awsRegion(), in.HomeRegion),
 	}
 	e.project, _ = in.defaultProject()
 	e.root = newScope(e, modules)

@@ -75,23 +75,14 @@ func (in Inputs) defaultProject() (project, source string) {
 	return in.firstEnv("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT")
 }
 
-func (in Inputs) defaultRegion() string {
-	return in.env(regionVariables...)
-}
-
 var regionVariables = []string{"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"}
 
 // providerDefault is the value that a resource takes from its provider.
 func (s *scope) providerDefault(key, attr, fromEnv string) cty.Value {
-	owner, key := s.tree.findProvider(key)
-	for ; owner != nil && s != nil; s = s.caller {
-		if s.tree != owner {
-			continue
-		}
-		if expr, ok := owner.providers[key].attrs[attr]; ok {
-			if value := s.eval(expr, nil); !value.IsNull() && !value.RawEquals(cty.StringVal("")) {
-				return value
-			}
+	owner, provider, _ := s.provider(key)
+	if expr, ok := provider.attrs[attr]; ok {
+		if value := owner.eval(expr, nil); !value.IsNull() && !value.RawEquals(cty.StringVal("")) {
+			return value
 		}
 	}
 	return stringOrUnknown(fromEnv)

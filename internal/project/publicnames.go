@@ -1,6 +1,7 @@
 package project
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -18,9 +19,7 @@ func (r *Root) PublicNames() []string {
 	defer evaluating()()
 	project, _ := r.inputs.defaultProject()
 	list := publicNames{r.Dir, project, r.inputs.Workspace, r.Backend.Bucket, r.Backend.Prefix}
-	for _, ref := range r.inputs.ImageRefs {
-		list = append(list, ref)
-	}
+	list = slices.AppendSeq(list, maps.Values(r.inputs.ImageRefs))
 	for _, v := range r.Variables {
 		for _, text := range stringsWithin(v.value) {
 			// A flag or TF_VAR_ that has the very value of a secret may be a slip.

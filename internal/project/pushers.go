@@ -79,10 +79,7 @@ func (r *Root) pushers(s *scope) []pusher {
 		return b.kind == "resource" && (isPushType(b.labels[0]) || (b.has("provisioner") && !runsOnlyAtDestroy(b)))
 	}) {
 		value := resource.value()
-		var commands []string
-		for _, provisioner := range dig(value, "provisioner") {
-			commands = append(commands, stringsWithin(provisioner)...)
-		}
+		commands := slices.Concat(lists.Map(dig(value, "provisioner"), stringsWithin)...)
 		commands = append(commands, resource.scriptsIn(commands)...)
 		for _, file := range files {
 			if r.graph.dependsOn(resource.configAddress(), file.configAddress()) && scriptName.MatchString(string(file.attr("filename"))) {
@@ -162,7 +159,7 @@ func (r *Root) setAsideSelfPushed(root *scope) {
 			waitsForIt := slices.ContainsFunc(image.Containers, func(s ContainerRef) bool { return r.graph.feeds(p.configAddress, s) })
 			comesTooLate := image.Placeholder == "" &&
 				slices.ContainsFunc(image.Containers, func(s ContainerRef) bool { return r.graph.dependsOn(p.configAddress, s.configAddress) })
-			if comesTooLate || slices.Contains(r.claimed, image.Name) || (!p.names(image) && (namesOne || namesOther || (!waitsForIt && len(all) > 1))) {
+			if comesTooLate || slices.Contains(r.inputs.Claimed, image.Name) || (!p.names(image) && (namesOne || namesOther || (!waitsForIt && len(all) > 1))) {
 				return false
 			}
 			image.PushedBy, image.Seed = p.configAddress, p.seed

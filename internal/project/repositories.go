@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const repositoryType = "google_artifact_registry_repository"
@@ -68,7 +69,7 @@ type declaredRepository struct {
 }
 
 func (r *Root) readRepositories(root *scope, in Inputs) {
-	for _, resource := range root.resources(func(kind string) bool { return kind == repositoryType }) {
+	for _, resource := range root.resources(ofType(repositoryType)) {
 		mode, format := resource.attr("mode").text(), strings.ToUpper(resource.attr("format").text())
 		r.repositories = append(r.repositories, declaredRepository{
 			partialRepository: resource.repository(), configAddress: resource.configAddress(), place: resource.block.place,
@@ -94,13 +95,13 @@ func (r *Root) ownRepositories() []declaredRepository {
 }
 
 // HasRepositories reports whether the root declares a repository that takes images, or may in what is not read yet.
-func (r *Root) HasRepositories() bool { return len(r.ownRepositories()) > 0 || r.hasUnread() }
-
-func (r *Root) hasUnread() bool { return len(r.UnreadModules) > 0 || r.hasUnreadSource() }
+func (r *Root) HasRepositories() bool { return len(r.ownRepositories()) > 0 || r.HasUnreadParts() }
 
 // mayCreateUnseen reports whether a repository may be declared in what is not read yet.
 func (r *Root) mayCreateUnseen() bool {
-	return r.hasUnread() || slices.ContainsFunc(r.inputs.Earlier, func(other *Root) bool { return other.hasUnread() && (r.Cloud == AWS || other.Unit != nil) })
+	return r.HasUnreadParts() || slices.ContainsFunc(r.inputs.Earlier, func(other *Root) bool {
+		return other.HasUnreadParts() && (r.Cloud == AWS || other.Unit != nil)
+	})
 }
 
 // repositoryOf is the repository of the root's cloud that a reference lies in, if it does.
@@ -113,11 +114,7 @@ func (r *Root) repositoryOf(ref reference) (partialRepository, bool) {
 
 // RepositoryURIs lists the repositories that the root, or one applied before it, creates.
 func (r *Root) RepositoryURIs() []string {
-	var uris []string
-	for _, declared := range r.repositories {
-		uris = append(uris, declared.uriAt(artifactRegistryHost).String())
-	}
-	return uris
+	return lists.Map(r.repositories, func(d declaredRepository) string { return d.uriAt(artifactRegistryHost).String() })
 }
 
 // RepositoryFor returns the address of the root's own resource that is an image's repository, or "".

@@ -122,16 +122,6 @@ func (b bindings) setObject(name string, entries bindings) {
 	}
 }
 
-// completesS3 reports whether a file sets where an s3 backend keeps its state, and nothing that such a backend lacks.
-func completesS3(values map[string]placedValue) bool {
-	for name := range values {
-		if !s3Setting.MatchString(name) {
-			return false
-		}
-	}
-	return lists.ContainsAny(slices.Collect(maps.Keys(values)), []string{"bucket", "key"})
-}
-
 var s3Setting = regexp.MustCompile(`^(bucket|key|region|acl|encrypt|kms_key_id|sse_customer_key|dynamodb_table|workspace_key_prefix|` +
 	`profile|access_key|secret_key|token|role_arn|session_name|external_id|assume_role\w*|shared_(config|credentials)_files?|sts_region|` +
 	`(allowed|forbidden)_account_ids|\w*endpoint(s|_mode)?|(skip|use)_\w+|force_path_style|max_retries|retry_mode|custom_ca_bundle|\w+_proxy|insecure)$`)

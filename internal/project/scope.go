@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // evaluator works out values without Terraform. Whatever it cannot be sure of
@@ -137,8 +140,6 @@ func (s *scope) lookUp(root string, members selection) cty.Value {
 			key := "module." + name + "." + strings.Join(members[name].names(), ",")
 			return s.once(key, func() cty.Value { return s.moduleOutputs(name, members[name]) })
 		}
-	case repositoryType:
-		member = func(name string) cty.Value { return s.resourceValue(root+"."+name, resourceInstance.repositoryValue) }
 	case "data":
 		member = func(dataType string) cty.Value { return s.dataSources(dataType, members[dataType]) }
 	case "resource": // the long spelling of a resource's address
@@ -169,20 +170,9 @@ func (s *scope) lookUp(root string, members selection) cty.Value {
 
 // dataSources gives what the files alone tell of the data sources of one type.
 func (s *scope) dataSources(dataType string, wanted selection) cty.Value {
-	var attributes func(resourceInstance) bindings
-	switch dataType {
-	case repositoryType:
-		attributes = resourceInstance.repositoryValue
-	case imageDataSource:
-		attributes = resourceInstance.imageReadValue
-	case "google_container_registry_image":
-		attributes = resourceInstance.containerRegistryValue
-	case remoteStateType:
-		attributes = resourceInstance.remoteStateValue
-	default:
-		if attributes = s.namesOf("data." + dataType); attributes == nil {
-			return cty.DynamicVal
-		}
+	attributes := s.namesOf("data." + dataType)
+	if attributes == nil {
+		return cty.DynamicVal
 	}
 	values := bindings{}
 	for _, name := range wanted.names() {
@@ -240,10 +230,7 @@ func (s *scope) moduleOutputs(name string, wanted selection) cty.Value {
 	return s.children(name).value(func(child *scope) cty.Value {
 		outputs := bindings{}
 		// A name that is no output is an instance key, as in module.a.blue.url.
-		all := false
-		for output := range wanted {
-			all = all || child.tree.outputs[output] == nil
-		}
+		all := slices.ContainsFunc(wanted.names(), func(output string) bool { return child.tree.outputs[output] == nil })
 		for _, output := range slices.Sorted(maps.Keys(child.tree.outputs)) {
 			if all || wanted[output] != nil {
 				outputs[output] = child.output(output)
@@ -268,11 +255,12 @@ func (s *scope) children(name string) expansion[*scope] {
 	}
 	s.called[name] = expansion[*scope]{} // unknown to a circular use
 	if t, ok := s.tree.children[name]; ok {
-		s.called[name] = mapExpansion(s.expand(t.call), func(i instance) *scope {
+		calls := s.expand(t.call)
+		s.called[name] = expansion[*scope]{calls.repetition, calls.instances, lists.Map(calls.instances, func(i instance) *scope {
 			child := newScope(s.evaluator, t)
 			child.address, child.caller, child.instance = s.address+"module."+name+i.suffix+".", s, i
 			return child
-		})
+		})}
 	}
 	return s.called[name]
 }
@@ -308,10 +296,7 @@ func (s *scope) dynamicBlocks(b *block, outer bindings) []cty.Value {
 	if !s.isCountable(collection, content.size) {
 		return []cty.Value{cty.DynamicVal}
 	}
-	iterator := b.name()
-	if chosen := b.staticNames("iterator"); len(chosen) > 0 {
-		iterator = strings.Join(chosen, "")
-	}
+	iterator := cmp.Or(strings.Join(b.staticNames("iterator"), ""), b.name())
 	var blocks []cty.Value
 	for key, value := range collection.Elements() {
 		bound := bindings{}

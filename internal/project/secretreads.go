@@ -105,11 +105,8 @@ func SecretReadsIn(resourceType, address string, values json.RawMessage) []Secre
 	if !isCloudRun(resourceType) || json.Unmarshal(values, &decoded) != nil {
 		return nil
 	}
-	var reads []SecretRead
-	for _, name := range secretsReadBy(resourceType, decoded.Value, partialString(digString(decoded.Value, "project"))) {
-		reads = append(reads, name.readBy(withoutKeys(address)))
-	}
-	return lists.Distinct(reads)
+	secrets := secretsReadBy(resourceType, decoded.Value, partialString(digString(decoded.Value, "project")))
+	return lists.Distinct(lists.Map(secrets, func(name secretName) SecretRead { return name.readBy(withoutKeys(address)) }))
 }
 
 func (n secretName) readBy(workload string) SecretRead {

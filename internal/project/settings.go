@@ -100,16 +100,7 @@ func automaticVarFiles(dir string) []string {
 	return append(plain, auto...)
 }
 
-// readVariables fills in Variables, Missing and Secrets, and returns each variable's value.
-func (r *Root) readVariables(m *module, in Inputs) (map[string]cty.Value, error) {
-	given, err := gatherSettings(m, in)
-	if err != nil {
-		return nil, err
-	}
-	return r.takeVariables(m, given)
-}
-
-// takeVariables gives each variable the value that is set for it, or else its default.
+// takeVariables gives each variable the value that is set for it, or else its default, and fills in Variables, Missing and Secrets.
 func (r *Root) takeVariables(m *module, given settings) (map[string]cty.Value, error) {
 	values := map[string]cty.Value{}
 	for _, name := range slices.Sorted(maps.Keys(m.variables)) {

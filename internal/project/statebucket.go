@@ -28,7 +28,7 @@ type BucketSettings struct {
 
 // readBuckets notes the names of the buckets that the root creates, and finds its own among them.
 func (r *Root) readBuckets(root *scope) {
-	for _, bucket := range root.resources(func(kind string) bool { return kind == "google_storage_bucket" }) {
+	for _, bucket := range root.resources(ofType("google_storage_bucket")) {
 		name := bucket.attr("name")
 		r.buckets = append(r.buckets, name)
 		if r.Backend.Type != "gcs" || r.Backend.Bucket == "" || name.text() != r.Backend.Bucket {
@@ -59,7 +59,7 @@ func (r *Root) creates(declared []partialString, name partialString) bool {
 func (r resourceInstance) bucketSettings() BucketSettings {
 	value := r.value()
 	isOn := func(path ...string) bool { return digString(value, path...) == "true" }
-	settings := BucketSettings{
+	return BucketSettings{
 		Name: digString(value, "name"), Project: r.orProvider("project", "project", r.scope.project).text(), Location: digString(value, "location"),
 		StorageClass: digString(value, "storage_class"), PublicAccessPrevention: digString(value, "public_access_prevention"),
 		KMSKey:     digString(value, "encryption", "default_kms_key_name"),
@@ -67,7 +67,6 @@ func (r resourceInstance) bucketSettings() BucketSettings {
 		HierarchicalNamespace: isOn("hierarchical_namespace", "enabled"), ObjectRetention: isOn("enable_object_retention"),
 		Autoclass:     isOn("autoclass", "enabled"),
 		DataLocations: stringsWithin(unknownIfPartial(digOr(cty.EmptyTupleVal, value, "custom_placement_config", "data_locations"))),
+		Labels:        knownEntries(digOr(cty.DynamicVal, value, "labels")),
 	}
-	settings.Labels = knownEntries(digOr(cty.DynamicVal, value, "labels"))
-	return settings
 }

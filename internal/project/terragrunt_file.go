@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // unitValue is a value of a Terragrunt file.
@@ -25,23 +27,12 @@ type unitValue struct {
 
 func isDetermined(value cty.Value) bool { return unknownIfPartial(value).IsWhollyKnown() }
 
-func (v unitValue) text() string {
-	text, _ := asString(v.Value)
-	return text
-}
+func (v unitValue) text() string { return partialOf(v.Value).text() }
 
 // is compares with a boolean, which may be spelled as a string. What is unknown is neither.
-func (v unitValue) is(wanted bool) bool {
-	return v.text() == map[bool]string{true: "true", false: "false"}[wanted]
-}
+func (v unitValue) is(wanted bool) bool { return v.text() == strconv.FormatBool(wanted) }
 
-// members is nil unless the value is a map or an object, with known names.
-func (v unitValue) members() bindings {
-	if !v.IsKnown() || v.IsNull() || !isMapping(v.Type()) {
-		return nil
-	}
-	return v.AsValueMap()
-}
+func (v unitValue) members() bindings { return entriesOf(v.Value) }
 
 // member is null where there is none.
 func (v unitValue) member(name string) unitValue {
@@ -63,11 +54,7 @@ func (v unitValue) items() []partialString {
 	case !v.IsKnown() || !v.CanIterateElements():
 		return []partialString{partialOf(v.Value)}
 	}
-	var items []partialString
-	for _, item := range v.Elements() {
-		items = append(items, partialOf(item))
-	}
-	return items
+	return lists.Map(v.AsValueSlice(), partialOf)
 }
 
 // mayList reports whether a list has one of the words, or an unknown item.

@@ -64,10 +64,6 @@ func (f *unitFile) functions() map[string]function.Function {
 	return functions
 }
 
-func constant(value cty.Value) function.Function {
-	return variadic(0, func([]cty.Value) (cty.Value, error) { return value, nil })
-}
-
 func wordList(words ...string) function.Function {
 	return constant(cty.ListVal(lists.Map(words, cty.StringVal)))
 }

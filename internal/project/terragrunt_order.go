@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const maxUnits = 2_000 // in one run
@@ -156,10 +157,7 @@ func (o *ordering) placeDependency(d Dependency) error {
 		return nil
 	}
 	if i := slices.IndexFunc(o.path, func(u *foundUnit) bool { return checkout.Physical(u.dir) == key }); i >= 0 {
-		var circle []string
-		for _, u := range slices.Concat(o.path[i:], o.path[i:i+1]) {
-			circle = append(circle, shownFrom(filepath.Dir(from), u.dir))
-		}
+		circle := lists.Map(slices.Concat(o.path[i:], o.path[i:i+1]), func(u *foundUnit) string { return shownFrom(filepath.Dir(from), u.dir) })
 		return &diag.Error{Place: d.Place, Summary: "These units depend on each other in a circle: " + strings.Join(circle, " → ") + ".", Fix: "Remove one of those dependencies."}
 	}
 	if u := o.inside[key]; u != nil {

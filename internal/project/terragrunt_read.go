@@ -40,7 +40,7 @@ func readUnit(dir string, in Inputs) (*Root, error) {
 		return nil, err
 	}
 	in.LookupEnv = extra.lookupEnv(in.LookupEnv)
-	declared := Root{Dir: dir, Unit: w.describe(state), inputs: in, claimed: in.Claimed}
+	declared := Root{Dir: dir, Unit: w.describe(state), inputs: in}
 	variables, err := declared.readUnitVariables(m, given, inputs)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func isTerragruntName(name string) bool {
@@ -37,9 +38,7 @@ type foundUnit struct {
 func findUnit(path string, in Inputs) *foundUnit {
 	u := &foundUnit{dir: filepath.Dir(path)}
 	c, err := loadUnit(path, in)
-	for _, parent := range c.includes {
-		u.includes = append(u.includes, parent.place.File)
-	}
+	u.includes = lists.Map(c.includes, func(parent *unitFile) string { return parent.place.File })
 	if u.err = err; err != nil {
 		return u
 	}

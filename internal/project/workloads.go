@@ -97,15 +97,9 @@ func newWorkload(resourceType, address string, value cty.Value) configuredWorklo
 		Address: address, Kind: kind,
 		Name: digString(value, "name"), Project: digString(value, "project"), Location: digString(value, "location"),
 	}}
-	for _, containers := range dig(value, containerPath...) {
-		list := []cty.Value{containers}
-		if t := containers.Type(); containers.IsKnown() && (t.IsTupleType() || t.IsListType()) {
-			list = containers.AsValueSlice()
-		}
-		for _, container := range list {
-			w.addContainer(digOr(cty.DynamicVal, container, "image"))
-			w.command = slices.Concat(w.command, digStrings(container, "command"), digStrings(container, "args"))
-		}
+	for _, container := range digItems(value, containerPath...) {
+		w.addContainer(digOr(cty.DynamicVal, container, "image"))
+		w.command = slices.Concat(w.command, digStrings(container, "command"), digStrings(container, "args"))
 	}
 	// A dynamic block in a JSON file is not expanded, so its images are unknown.
 	for i, name := range containerPath {
