@@ -17,10 +17,7 @@ const (
 
 func factLines(facts []runner.Fact, s styles) []string {
 	var lines []string
-	width := factLabelWidth
-	for _, fact := range facts {
-		width = max(width, min(widestFactLabel, displayWidth(fact.Label)+1))
-	}
+	width := max(factLabelWidth, min(widestFactLabel, 1+widest(facts, func(fact runner.Fact) string { return fact.Label })))
 	for _, fact := range facts {
 		line := pad("", width) + printable(fact.Value)
 		if fact.Label != "" {

@@ -82,13 +82,6 @@ func countActions(changes []runner.Change, s styles) string {
 	return strings.Join(order, ", ")
 }
 
-func actionColumn(changes []runner.Change) (width int) {
-	for _, change := range changes {
-		width = max(width, displayWidth(printable(change.Action)))
-	}
-	return width
-}
-
 func changeLines(change runner.Change, column int, s styles) []string {
 	sign, style := s.look(change.Action)
 	subject, note := printable(change.Subject), s.faint

@@ -28,10 +28,7 @@ type Plain struct {
 func NewPlain(out, errOut io.Writer) *Plain { return &Plain{out: out, errOut: errOut} }
 
 // WithBell has it ring on errOut, which must be a terminal, when a long run asks or ends.
-func (p *Plain) WithBell() *Plain {
-	p.lastSeen = time.Now()
-	return p
-}
+func (p *Plain) WithBell() { p.lastSeen = time.Now() }
 
 func (p *Plain) ringIfUnwatched() {
 	if !p.lastSeen.IsZero() && time.Since(p.lastSeen) >= ringAfter {
@@ -116,3 +113,9 @@ func (p *Plain) pause() (resume func()) {
 		}
 	}
 }
+
+// The bell is for a user who has looked away: one who has pressed no key for this long.
+const (
+	bell      = "\a"
+	ringAfter = 10 * time.Second
+)

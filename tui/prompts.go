@@ -2,6 +2,7 @@ package tui
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -91,9 +92,7 @@ func (p *prompts) fillField(ctx context.Context, field runner.Field) (string, er
 		if err != nil {
 			return "", err
 		}
-		if answer == "" {
-			answer = field.Default
-		}
+		answer = cmp.Or(answer, field.Default)
 		if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(field.Choices) {
 			answer = field.Choices[n-1]
 		}

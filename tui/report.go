@@ -40,10 +40,7 @@ func WriteReport(out io.Writer, sections []runner.Section) {
 // the workloads. Summaries are wrapped to a width other than 0. Fixes are not, so that commands can be copied.
 func WriteChecklist(out io.Writer, width int, items []runner.Line, verdict string, workloads []runner.Workload) {
 	marks := map[runner.Mark]string{runner.Open: "·", runner.Good: "✓", runner.Doubtful: "!", runner.Bad: "✗"}
-	column := 0
-	for _, item := range items {
-		column = max(column, displayWidth(printable(item.Title))+len("x   "))
-	}
+	column := widest(items, func(item runner.Line) string { return printable(item.Title) }) + len("x   ")
 	var lines []string
 	for _, item := range items {
 		summary := headline(item.Failure)

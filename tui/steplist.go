@@ -20,10 +20,8 @@ const (
 
 // stepList is a rule and the steps, in at most height lines.
 func (m *model) stepList(width, height int) []string {
-	steps, focus, titleWidth := m.board.steps, m.focus(), 0
-	for _, step := range steps {
-		titleWidth = max(titleWidth, displayWidth(step.Title))
-	}
+	steps, focus := m.board.steps, m.focus()
+	titleWidth := min(width/2, widest(steps, func(step *stepState) string { return step.Title }))
 	first, end, room := 0, len(steps), max(1, height-1)
 	if len(steps) > room {
 		// The first step at work stays near the top for as long as the one in view is in sight too.
@@ -42,7 +40,7 @@ func (m *model) stepList(width, height int) []string {
 		case i == end-1 && end < len(steps) && steps[i] != focus:
 			lines = append(lines, m.hiddenSteps("↓", steps[i:]))
 		default:
-			pointer, title := " ", pad(cutStart(steps[i].Title, min(titleWidth, width/2)), min(titleWidth, width/2))
+			pointer, title := " ", pad(cutStart(steps[i].Title, titleWidth), titleWidth)
 			if steps[i] == focus {
 				pointer, title = m.styles.accent.Render("▸"), m.styles.strong.Render(title)
 			}

@@ -41,10 +41,7 @@ func reportDetail(report runner.StepReport) string {
 }
 
 func stepTable(summary runner.Summary, width int, s styles) []string {
-	titleWidth := 0
-	for _, step := range summary.Steps {
-		titleWidth = max(titleWidth, displayWidth(printable(step.Title)))
-	}
+	titleWidth := widest(summary.Steps, func(step runner.StepReport) string { return printable(step.Title) })
 	var lines []string
 	for _, step := range summary.Steps {
 		elapsed := ""
@@ -84,14 +81,11 @@ func resultLines(summary runner.Summary, warnings []string, width int, s styles)
 	paragraphOf(outputLines(summary.Outputs, s))
 	if summary.Status == runner.Done {
 		paragraphOf(verdictLines(summary, width, s))
-		if len(summary.Undone) > 0 && len(summary.Workloads) > 0 {
-			lines = append(lines, "")
-		}
-	} else if len(summary.Workloads) > 0 {
+	}
+	if len(summary.Workloads) > 0 && (summary.Status != runner.Done || len(summary.Undone) > 0) {
 		lines = append(lines, "")
 	}
-	lines = append(lines, workloadLines(summary.Workloads, s)...)
-	return lines
+	return append(lines, workloadLines(summary.Workloads, s)...)
 }
 
 // verdictLines never say a bare "Done" of a run that has left something undone.

@@ -106,6 +106,14 @@ func fill(lines []string, height int) []string {
 
 func displayWidth(text string) int { return ansi.StringWidth(text) }
 
+// widest is the width of a column that has a cell for each item.
+func widest[T any](items []T, cell func(T) string) (width int) {
+	for _, item := range items {
+		width = max(width, displayWidth(cell(item)))
+	}
+	return width
+}
+
 func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-displayWidth(text)))
 }

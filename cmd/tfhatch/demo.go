@@ -50,10 +50,7 @@ the demo ends.`,
 		Example: `  tfhatch demo
   tfhatch demo --yes --keep  # no questions; the app stays up until Ctrl-C`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := applyEnvironment(command.Flags()); err != nil {
-				return err
-			}
+		RunE: func(*cobra.Command, []string) error {
 			interrupts := watchSignals(io)
 			defer interrupts.release()
 			err := d.start(interrupts)
@@ -67,7 +64,6 @@ the demo ends.`,
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	d.addViewFlags(flags)
 	flags.StringVar(&d.terraformBin, "tf-bin", "", terraformBinUsage)
 	flags.BoolVar(&d.keep, "keep", false, "with --yes or without a terminal, keep the app up until Ctrl-C")

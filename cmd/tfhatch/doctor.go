@@ -20,7 +20,7 @@ and to fill secrets, and changes nothing else. It exits with 1 if a check fails.
   tfhatch doctor --root infra/prod --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if opts.Dir, err = prepare(command, args); err != nil {
+			if opts.Dir, err = existingDir(command, args); err != nil {
 				return err
 			}
 			var found steps.Examination
@@ -39,7 +39,6 @@ and to fill secrets, and changes nothing else. It exits with 1 if a check fails.
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.BoolVarP(&frontend.consent.Changes, "yes", "y", false, "ask nothing, enable the APIs and fill the secrets that are given")
 	flags.BoolVar(&frontend.consent.LiveChanges, "apply-changes", false, "with --yes, also in a project that is already live")
 	addReportFlags(flags, &frontend.json)

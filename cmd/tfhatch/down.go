@@ -24,7 +24,7 @@ Give it the root, workspace and variables that you gave tfhatch up.`,
   tfhatch down --yes --allow-destroy --json  # from CI`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if opts.Dir, err = prepare(command, args); err != nil {
+			if opts.Dir, err = existingDir(command, args); err != nil {
 				return err
 			}
 			return frontend.runToEnd(args, steps.Down(opts))
@@ -32,7 +32,6 @@ Give it the root, workspace and variables that you gave tfhatch up.`,
 	}
 
 	flags := command.Flags()
-	flags.SortFlags = false
 	frontend.addViewFlags(flags)
 	flags.Lookup("yes").Usage = "ask nothing, and approve repairs"
 	flags.BoolVar(&frontend.consent.Destruction, "allow-destroy", false, "with --yes, approve destroying")

@@ -32,10 +32,7 @@ exits with 0 whether it knows the error or not.`, diagnose.MaxPaste>>20),
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := applyEnvironment(command.Flags()); err != nil {
-				return err
-			}
+		RunE: func(*cobra.Command, []string) error {
 			text, failure := readPaste(io)
 			if failure != nil {
 				tui.WriteFailure(io.err, *failure)
@@ -54,7 +51,6 @@ exits with 0 whether it knows the error or not.`, diagnose.MaxPaste>>20),
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	addReportFlags(flags, &asJSON)
 	flags.StringVar(&situation.Project, "project", "", "the Google Cloud project `ID` to put in the fix, where the error names none")
 	return command

@@ -95,14 +95,6 @@ func (f checksFlag) Set(text string) error {
 	return nil
 }
 
-// prepare completes the flags from the environment, and returns the project's folder.
-func prepare(command *cobra.Command, args []string) (string, error) {
-	if err := applyEnvironment(command.Flags()); err != nil {
-		return "", err
-	}
-	return existingDir(command, args)
-}
-
 // settingKind says whether a flag takes NAME=VALUE, a file, or either.
 type settingKind string
 
@@ -137,9 +129,9 @@ func (f settingsFlag) Set(text string) error {
 
 // applyEnvironment gives each flag that was not passed the value of its
 // TFHATCH_ variable: TFHATCH_TF_BIN for --tf-bin.
-func applyEnvironment(flags *pflag.FlagSet) error {
+func applyEnvironment(command *cobra.Command, _ []string) error {
 	var err error
-	flags.VisitAll(func(flag *pflag.Flag) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		name := "TFHATCH_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		value := os.Getenv(name)
 		if flag.Changed || value == "" || flag.Name == "help" || flag.Name == "version" {

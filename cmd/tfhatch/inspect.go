@@ -23,7 +23,7 @@ Docker, runs no command and writes nothing.`,
   tfhatch inspect ../shop --var-file prod.tfvars --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if opts.Dir, err = prepare(command, args); err != nil {
+			if opts.Dir, err = existingDir(command, args); err != nil {
 				return err
 			}
 			inspection, report, err := steps.Inspect(opts)
@@ -39,7 +39,6 @@ Docker, runs no command and writes nothing.`,
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	addReportFlags(flags, &asJSON)
 	addProjectFlags(flags, &opts)
 	return command

@@ -27,9 +27,6 @@ hello app and its Dockerfile. No file is ever overwritten.
 Without --project and --region, a short form asks.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if err := applyEnvironment(command.Flags()); err != nil {
-				return err
-			}
 			if opts.Dir, err = futureDir(command, args); err != nil {
 				return err
 			}
@@ -38,7 +35,6 @@ Without --project and --region, a short form asks.`,
 	}
 
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&opts.Project, "project", "", "the `ID` of a Google Cloud project that exists")
 	flags.StringVar(&opts.Region, "region", "", "the `REGION` to run in, such as us-central1")
 	flags.StringVar(&starter.Service, "service", "", "the service's `NAME` (default: the folder's)")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,10 @@ Exit codes: 0 done, 1 failed or declined, 2 bad usage or input needed,
 		return err
 	})
 	root.AddCommand(newUpCommand(io), newInspectCommand(io), newExplainCommand(io), newDoctorCommand(io), newStatusCommand(io), newNewCommand(io), newDownCommand(io), newDemoCommand(io))
+	for _, command := range slices.Concat([]*cobra.Command{root}, root.Commands()) {
+		command.Flags().SortFlags = false
+		command.PreRunE = applyEnvironment
+	}
 	root.SetOut(io.out)
 	root.SetErr(io.err)
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", fmt.Sprintf(".FlagUsagesWrapped %d ", io.width())))

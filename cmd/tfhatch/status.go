@@ -21,7 +21,7 @@ nothing.`,
   tfhatch status --workspace staging --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if opts.Dir, err = prepare(command, args); err != nil {
+			if opts.Dir, err = existingDir(command, args); err != nil {
 				return err
 			}
 			var progress steps.Progress
@@ -36,7 +36,6 @@ nothing.`,
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	addReportFlags(flags, &frontend.json)
 	addProjectFlags(flags, &opts)
 	return command

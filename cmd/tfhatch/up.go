@@ -33,7 +33,7 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
   tfhatch up --rebuild --yes --apply-changes  # new code under the same tag`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if opts.Dir, err = prepare(command, args); err != nil {
+			if opts.Dir, err = existingDir(command, args); err != nil {
 				return err
 			}
 			return frontend.runToEnd(args, steps.Up(opts))
@@ -41,7 +41,6 @@ Each flag can also be set in the environment: TFHATCH_TF_BIN for --tf-bin.`,
 	}
 
 	flags := command.Flags()
-	flags.SortFlags = false
 	frontend.addViewFlags(flags)
 	addUpFlags(flags, &opts, &frontend)
 	return command

@@ -82,11 +82,7 @@ func namesFromPath(repository string, folders, qualifier []string) []name {
 func (c *candidate) isReal() bool { return !c.isForDevelopment }
 
 func pathsOf(candidates []*candidate) []string {
-	var paths []string
-	for _, c := range candidates {
-		paths = append(paths, c.path)
-	}
-	return paths
+	return lists.Map(candidates, func(c *candidate) string { return c.path })
 }
 
 // A program is a Dockerfile with its variants for other environments.

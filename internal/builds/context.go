@@ -1,6 +1,7 @@
 package builds
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -126,13 +127,10 @@ func (s contextSearch) elsewhere() []string {
 	if !s.holdsProgram(within) && checkout.Within(s.top, within) {
 		within = s.top
 	}
-	var folders []string
-	for _, file := range checkout.Search(within, func(name string) bool {
+	files := checkout.Search(within, func(name string) bool {
 		return slices.ContainsFunc(anchors, func(anchor string) bool { matches, _ := path.Match(anchor, name); return matches })
-	}) {
-		folders = append(folders, filepath.Dir(file))
-	}
-	folders = lists.Filter(lists.Distinct(folders), func(dir string) bool {
+	})
+	folders := lists.Filter(lists.Distinct(lists.Map(files, filepath.Dir)), func(dir string) bool {
 		return len(absentFrom(dir, required)) == 0 && !lists.ContainsAny(foldersBetween(within, dir), developmentFolders)
 	})
 	own := namesFromPath("", foldersBetween(s.top, filepath.Dir(s.dockerfile)), lists.Without(wordsOf(filepath.Base(s.dockerfile)), dockerfileWords))
@@ -140,4 +138,27 @@ func (s contextSearch) elsewhere() []string {
 		folders = checkout.Preferring(folders, func(dir string) bool { return n.equals(properName(filepath.Base(dir))) })
 	}
 	return folders
+}
+
+func isPattern(source string) bool { return strings.ContainsAny(source, "*?[") }
+
+// holds reports whether a source of COPY, which may be a pattern, finds anything in dir.
+func holds(dir, source string) bool {
+	if _, err := os.Lstat(filepath.Join(dir, filepath.FromSlash(source))); err == nil {
+		return true
+	}
+	// With ** a pattern is as good as its start, and a search of all that it covers could take long.
+	source, _, _ = strings.Cut(source, "/**")
+	matches, _ := fs.Glob(os.DirFS(dir), source)
+	return len(matches) > 0
+}
+
+// absentFrom lists the sources that a build would miss. A pattern such as yarn.lock* is
+// how a file is made optional, but one such as target/*.jar stands for a build's output.
+func absentFrom(dir string, sources []string) []string {
+	return lists.Filter(sources, func(source string) bool {
+		isOptional := isPattern(source) && (!strings.Contains(source, "/") || strings.HasSuffix(source, "]") ||
+			(strings.HasSuffix(source, "*") && !strings.HasSuffix(source, "/*")))
+		return !isOptional && !holds(dir, source)
+	})
 }

@@ -57,24 +57,23 @@ func readDockerfile(file string) (*dockerfile, error) {
 		return nil, fault
 	}
 
-	d, preamble, defaults := &dockerfile{}, &stage{}, shell.Variables{}
-	current := preamble
+	d := &dockerfile{defaults: shell.Variables{}}
+	current := &d.preamble
 	for _, line := range parsed.AST.Children {
 		var words []string
 		for word := line.Next; word != nil; word = word.Next {
 			words = append(words, word.Value)
 		}
 		if strings.EqualFold(line.Value, "FROM") && len(words) > 0 {
-			current = &stage{base: strings.ToLower(expand(words[0], defaults))}
+			current = &stage{base: strings.ToLower(expand(words[0], d.defaults))}
 			if len(words) == 3 {
 				current.name = strings.ToLower(words[2])
 			}
 			d.stages = append(d.stages, current)
 		} else if len(words) > 0 {
-			current.read(line, words, defaults)
+			current.read(line, words, d.defaults)
 		}
 	}
-	d.preamble, d.defaults = *preamble, defaults
 	return d, nil
 }
 
@@ -153,13 +152,7 @@ func (s *stage) readMount(mount string) {
 }
 
 func (d *dockerfile) stageNames() []string {
-	var names []string
-	for _, s := range d.stages {
-		if s.name != "" {
-			names = append(names, s.name)
-		}
-	}
-	return names
+	return lists.Without(lists.Map(d.stages, func(s *stage) string { return s.name }), []string{""})
 }
 
 // needs merges the stages that are built for a target, which is "" for the last.

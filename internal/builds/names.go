@@ -1,6 +1,7 @@
 package builds
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -68,13 +69,7 @@ func (n name) overlap(other name) []string {
 
 // withRoles spells each synonym the same way.
 func (n name) withRoles() name {
-	words := slices.Clone(n.words)
-	for i, word := range words {
-		if role, ok := roles[word]; ok {
-			words[i] = role
-		}
-	}
-	return nameFrom(words)
+	return nameFrom(lists.Map(n.words, func(word string) string { return cmp.Or(roles[word], word) }))
 }
 
 func rolesOf(names ...name) []string {

@@ -51,8 +51,7 @@ var shippingProgram = regexp.MustCompile(`build|deploy|publish|push|release|ship
 
 // formatOf tells by a file's lower-case name how to read it. It is nil for most.
 func formatOf(name string) format {
-	extension := filepath.Ext(name)
-	isYAML := extension == ".yml" || extension == ".yaml"
+	extension, isYAML := filepath.Ext(name), isYAMLName(name)
 	switch {
 	case isYAML && strings.Contains(name, "compose"):
 		return (*reader).readCompose

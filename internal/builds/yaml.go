@@ -2,6 +2,7 @@ package builds
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -44,12 +45,7 @@ func isSmall(n *yaml.Node, left *int) bool {
 	if *left -= 1 + len(n.Value)/bytesPerNode; *left < 0 || (n.Alias != nil && !isSmall(n.Alias, left)) {
 		return false
 	}
-	for _, child := range n.Content {
-		if !isSmall(child, left) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !isSmall(child, left) })
 }
 
 func nodeOf(n *yaml.Node) node {

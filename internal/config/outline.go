@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // outline is what a file says, free of how it is spelled. Save compares the
@@ -66,13 +68,11 @@ func (dir folder) identity(root Root) string {
 }
 
 func (dir folder) outlineRoot(name, pathKey string, root Root, more ...outline) outline {
-	var refs, backend, variables []outline
+	var refs, variables []outline
 	for _, name := range slices.Sorted(maps.Keys(root.ImageRefs)) {
 		refs = append(refs, scalar(name, root.ImageRefs[name].Value))
 	}
-	for _, setting := range root.BackendSettings() {
-		backend = append(backend, scalar(setting.Name, setting.Value))
-	}
+	backend := lists.Map(root.BackendSettings(), func(s Setting) outline { return scalar(s.Name, s.Value) })
 	slices.SortFunc(backend, byName)
 	for _, file := range slices.Sorted(maps.Keys(root.VariablesIn)) {
 		variables = append(variables, outlineNames(dir.relative(file), root.VariablesIn[file]))
@@ -102,11 +102,8 @@ func (dir folder) outlineImages(images map[string]Image) outline {
 }
 
 func outlineNames(key string, names []string) outline {
-	list := outline{name: key, kind: yaml.SequenceNode, oneLine: true}
-	for _, name := range names {
-		list.children = append(list.children, scalar(name, name))
-	}
-	return list
+	items := lists.Map(names, func(name string) outline { return scalar(name, name) })
+	return outline{name: key, kind: yaml.SequenceNode, oneLine: true, children: items}
 }
 
 func (dir folder) outlinePaths(name string, paths []Text) outline {
@@ -121,9 +118,7 @@ func (dir folder) outlinePaths(name string, paths []Text) outline {
 
 func (dir folder) outlineImage(name string, image Image) outline {
 	args := outline{name: "args", kind: yaml.MappingNode, ordered: true}
-	for _, arg := range image.Args {
-		args.children = append(args.children, scalar(arg.Name, arg.Value))
-	}
+	args.children = lists.Map(image.Args, func(arg Arg) outline { return scalar(arg.Name, arg.Value) })
 	secrets := outline{name: "secrets", kind: yaml.MappingNode, ordered: true}
 	for _, secret := range image.Secrets {
 		secrets.children = append(secrets.children,

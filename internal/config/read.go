@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func (r *reader) file(path string, top *yaml.Node) *File {
 	fields := r.fields(top, "the file", topSection)
-	if version := fields["version"]; version != nil {
-		r.fault = cmp.Or(checkVersion(version), r.fault) // it may have come through a merge key
-	}
+	r.fault = cmp.Or(checkVersion(fields["version"]), r.fault) // it may have come through a merge key
 	file := &File{
 		Path: path, Root: r.path(fields["root"], "root"), Images: r.images(fields["images"]),
 		Commands: r.commands(fields["commands"]), Builder: r.text(fields["builder"], "builder"),
@@ -91,11 +91,8 @@ func (r *reader) root(fields map[string]*yaml.Node, path Text) Root {
 	return root
 }
 
-func (r *reader) names(n *yaml.Node, key, example string) (names []string) {
-	for _, name := range r.texts(n, key, example) {
-		names = append(names, name.Value)
-	}
-	return names
+func (r *reader) names(n *yaml.Node, key, example string) []string {
+	return lists.Map(r.texts(n, key, example), func(name Text) string { return name.Value })
 }
 
 func (r *reader) variablesIn(n *yaml.Node) map[string][]string {

@@ -53,20 +53,20 @@ func syntaxError(text string) *diag.Error {
 	case strings.Contains(problem, "max depth"):
 		return tooDeep(line)
 	case strings.Contains(indent, "\t"):
-		return &diag.Error{Place: diag.Place{Line: line}, Summary: "This line is indented with a tab, which YAML does not allow.", Fix: "Indent with spaces."}
+		return faultAt(line, "This line is indented with a tab, which YAML does not allow.", "Indent with spaces.")
 	case strings.HasPrefix(lines[index], "<<<<<<<"):
-		return &diag.Error{Place: diag.Place{Line: line}, Summary: "A merge conflict is not resolved.", Fix: "Keep one side and remove the conflict markers."}
+		return faultAt(line, "A merge conflict is not resolved.", "Keep one side and remove the conflict markers.")
 	case strings.HasPrefix(lines[index], "```"):
-		return &diag.Error{Place: diag.Place{Line: line}, Summary: "This line is a Markdown code fence.", Fix: "Remove the lines that start with ```."}
+		return faultAt(line, "This line is a Markdown code fence.", "Remove the lines that start with ```.")
 	case wideSpace.MatchString(lines[index]):
-		return &diag.Error{Place: diag.Place{Line: line}, Summary: "This line holds a no-break or full-width space.", Fix: "Replace it with an ordinary space."}
+		return faultAt(line, "This line holds a no-break or full-width space.", "Replace it with an ordinary space.")
 	}
 	for _, hint := range syntaxHints {
 		if hint.complaint.MatchString(problem) {
-			return &diag.Error{Place: diag.Place{Line: line}, Summary: hint.summary, Fix: hint.fix}
+			return faultAt(line, hint.summary, hint.fix)
 		}
 	}
-	return &diag.Error{Place: diag.Place{Line: line}, Summary: "This is not valid YAML: " + problem + ".", Fix: alignKeys}
+	return faultAt(line, "This is not valid YAML: "+problem+".", alignKeys)
 }
 
 func complaint(lines []string) string {

@@ -72,12 +72,6 @@ func (f *finding) value(name string) string {
 	switch name {
 	case "project":
 		return cmp.Or(stated, s.Project, f.fromText("likely_project"))
-	case "number":
-		return cmp.Or(stated, s.ProjectNumber)
-	case "region":
-		return cmp.Or(stated, s.Region)
-	case "bucket":
-		return cmp.Or(stated, s.Bucket)
 	case "your_project": // where the text names the quota project
 		return s.Project
 	case "api":
@@ -96,22 +90,20 @@ func (f *finding) value(name string) string {
 			return cmp.Or(s.Terraform, "tofu")
 		}
 		return cmp.Or(s.Terraform, "terraform")
-	case "aws_account":
-		return cmp.Or(stated, s.Account)
-	case "table":
-		return cmp.Or(stated, s.Table)
 	case "principal":
 		return principal(f.fromText("identity"))
 	case "profile_flag":
 		return option("--profile", s.Profile)
 	case "aws_flags":
 		return option("--region", f.awsRegion()) + option("--profile", s.Profile)
-	case "hcp_host":
-		return cmp.Or(stated, "app.terraform.io")
 	case "age":
 		return age(f.fromText("created"))
 	}
-	return stated
+	fallbacks := map[string]string{
+		"number": s.ProjectNumber, "region": s.Region, "bucket": s.Bucket,
+		"aws_account": s.Account, "table": s.Table, "hcp_host": "app.terraform.io",
+	}
+	return cmp.Or(stated, fallbacks[name])
 }
 
 // awsRegion leaves out the region of a run on another cloud, whose state alone is in S3.

@@ -92,11 +92,8 @@ func (e *Engine) inspect(ctx context.Context, name string) (image.InspectRespons
 // ImageID returns the ID of a local image, or "" if there is none of that name.
 func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
 	image, err := e.inspect(ctx, name)
-	switch {
-	case cerrdefs.IsNotFound(err):
+	if cerrdefs.IsNotFound(err) {
 		return "", nil
-	case err != nil:
-		return "", err
 	}
-	return image.ID, nil
+	return image.ID, err
 }

@@ -107,19 +107,13 @@ func readText(path string, limit int64) (string, error) {
 		if fault, ok := errors.AsType[*fs.PathError](err); ok {
 			err = fault.Err
 		}
-		return "", &diag.Error{
-			Place:   diag.Place{File: path},
-			Summary: fmt.Sprintf("The file cannot be read: %v.", err),
-			Fix:     "Check the path and the permissions. ecspresso looks for definitions from the folder of its config.",
-		}
+		return "", faultAt(path, 0, fmt.Sprintf("The file cannot be read: %v.", err),
+			"Check the path and the permissions. ecspresso looks for definitions from the folder of its config.")
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"), nil
 }
 
 func tooLarge(path string) *diag.Error {
-	return &diag.Error{
-		Place:   diag.Place{File: path},
-		Summary: fmt.Sprintf("The file comes to more than %d MiB.", maxSize>>20),
-		Fix:     "Check that this is the file meant for ecspresso. ECS takes task definitions of up to 64 KiB.",
-	}
+	return faultAt(path, 0, fmt.Sprintf("The file comes to more than %d MiB.", maxSize>>20),
+		"Check that this is the file meant for ecspresso. ECS takes task definitions of up to 64 KiB.")
 }

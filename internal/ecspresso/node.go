@@ -138,10 +138,12 @@ func locate(pattern *regexp.Regexp, message string) (int, string) {
 	return line, match[2]
 }
 
+// faultAt takes 0 for the line where the whole file is at fault.
+func faultAt(path string, line int, summary, fix string) *diag.Error {
+	return &diag.Error{Place: diag.Place{File: path, Line: line}, Summary: summary, Fix: fix}
+}
+
 func syntaxError(path, language string, line int, reason string) *diag.Error {
-	return &diag.Error{
-		Place:   diag.Place{File: path, Line: line},
-		Summary: fmt.Sprintf("This is not valid %s: %s.", language, reason),
-		Fix:     "Correct the file. `ecspresso render config task-definition service-definition` checks it.",
-	}
+	return faultAt(path, line, fmt.Sprintf("This is not valid %s: %s.", language, reason),
+		"Correct the file. `ecspresso render config task-definition service-definition` checks it.")
 }

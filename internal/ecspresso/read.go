@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-
-	"github.com/tfhatch/tfhatch/internal/diag"
 )
 
 // reader reads one config and its definitions.
@@ -55,11 +53,8 @@ func Read(path string, v Values) (Deployment, error) {
 
 	tasks, _ := tasksFile(config)
 	if tasks.isAbsent() {
-		return Deployment{}, &diag.Error{
-			Place:   diag.Place{File: r.result.Path},
-			Summary: "The config names no task definition.",
-			Fix:     "Set task_definition to its file, such as ecs-task-def.json.",
-		}
+		return Deployment{}, faultAt(r.result.Path, 0, "The config names no task definition.",
+			"Set task_definition to its file, such as ecs-task-def.json.")
 	}
 	definition, at, err := r.readDefinition(tasks)
 	if err != nil {
@@ -89,11 +84,8 @@ func Read(path string, v Values) (Deployment, error) {
 func (r *reader) readConfig() (node, error) {
 	path := r.result.Path
 	if !isConfigExtension(path) {
-		return node{}, &diag.Error{
-			Place:   diag.Place{File: path},
-			Summary: "ecspresso cannot tell the format of this config.",
-			Fix:     "End its name in .yml, .yaml, .json or .jsonnet.",
-		}
+		return node{}, faultAt(path, 0, "ecspresso cannot tell the format of this config.",
+			"End its name in .yml, .yaml, .json or .jsonnet.")
 	}
 	r.pluginsUnknown = true
 	config, err := r.readFile(path, true)

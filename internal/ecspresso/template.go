@@ -57,11 +57,8 @@ func (r *reader) expand(path, text string) (string, error) {
 
 func templateError(path string, err error) *diag.Error {
 	line, reason := locate(templateFault, err.Error())
-	fault := &diag.Error{
-		Place:   diag.Place{File: path, Line: line},
-		Summary: fmt.Sprintf("The template cannot be evaluated: %s.", reason),
-		Fix:     "Correct what stands between {{ and }}. Inside a JSON string, put arguments in backquotes.",
-	}
+	fault := faultAt(path, line, fmt.Sprintf("The template cannot be evaluated: %s.", reason),
+		"Correct what stands between {{ and }}. Inside a JSON string, put arguments in backquotes.")
 	if undeclaredFunction.MatchString(reason) {
 		fault.Fix = "Check the spelling, and that ecspresso's config lists the function's plugin, with this func_prefix."
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Object is a resource with its values, from a plan or a state.
@@ -99,27 +101,21 @@ func kinship(created Object, text string, objects []Object) (most int) {
 	return most
 }
 
-func namesOf(object Object) (names []string) {
+func namesOf(object Object) []string {
 	a, naming := attributesOf(object.Values), []string{"id", "arn"}
 	if !isPart(object.Type) { // a part's name is mostly that of its whole
 		naming = append(naming, "name", "email", "self_link", "account_id", "secret_id", "repository_id", "dataset_id", "bucket", "function_name")
 	}
-	for _, name := range naming {
-		if text := a.text(name); text != "" {
-			names = append(names, text)
-		}
-	}
-	return names
+	return lists.Without(lists.Map(naming, a.text), []string{""})
 }
 
 // textsIn lists the strings within a value, without its keys and what lies under those that name no target.
 func textsIn(value json.RawMessage) (texts []string) {
 	var text string
-	var items []json.RawMessage
 	if bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &text) == nil && text != "" {
 		return []string{text}
 	}
-	_ = json.Unmarshal(value, &items) // only a list has any
+	items := itemsOf(value)
 	for name, item := range attributesOf(value) {
 		if !noTarget.MatchString(name) {
 			items = append(items, item)

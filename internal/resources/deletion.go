@@ -52,8 +52,7 @@ type innerProtection struct {
 
 // DeletionOf goes by an object's recorded values, as its provider does.
 func DeletionOf(resourceType string, values json.RawMessage) Deletion {
-	var v deletionSettings
-	_ = json.Unmarshal(values, &v) // an attribute of another type is none of these
+	v := decoded[deletionSettings](values)
 	isAPI := resourceType == "google_project_service"
 	switch {
 	case v.Policy == "PREVENT":

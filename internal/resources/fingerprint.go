@@ -169,11 +169,6 @@ func leavesOf(planned Planned) (leaves []leaf) {
 	return leaves
 }
 
-func itemsOf(list json.RawMessage) (items []json.RawMessage) {
-	_ = json.Unmarshal(list, &items) // what is no list has none
-	return items
-}
-
 func (l leaf) isZero() bool { return l.key == "" && (l.text == "false" || l.text == "0") }
 
 // digest is short: it has only to tell two values apart.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Needs is what a resource cannot do without. What is not known to be needed is left out.
@@ -55,14 +57,6 @@ func (r role) holds(permission string) bool {
 	return slices.Contains(r.For, permission) || slices.Contains(r.Also, permission)
 }
 
-// isFor ignores case, since Google's errors do: Cloud Run's say iam.serviceaccounts.actAs.
-func (r role) isFor(permission string) (spelling string, ok bool) {
-	if i := slices.IndexFunc(r.For, func(own string) bool { return strings.EqualFold(own, permission) }); i >= 0 {
-		return r.For[i], true
-	}
-	return "", false
-}
-
 // RoleFor names a narrow predefined role that holds a permission, or is "".
 func RoleFor(permission string) string {
 	return strings.Join(RolesFor([]string{permission}), "")
@@ -73,15 +67,13 @@ func RoleFor(permission string) string {
 func RolesFor(permissions []string) []string {
 	var chosen []role
 	var wanted []string
+	// Case is ignored, since Google's errors do so: Cloud Run's say iam.serviceaccounts.actAs.
+	isAskedFor := func(own string) bool {
+		return slices.ContainsFunc(permissions, func(permission string) bool { return strings.EqualFold(own, permission) })
+	}
 	for _, candidate := range known().Roles {
-		before := len(wanted)
-		for _, permission := range permissions {
-			if spelling, ok := candidate.isFor(permission); ok {
-				wanted = append(wanted, spelling)
-			}
-		}
-		if len(wanted) > before {
-			chosen = append(chosen, candidate)
+		if own := lists.Filter(candidate.For, isAskedFor); len(own) > 0 {
+			chosen, wanted = append(chosen, candidate), append(wanted, own...)
 		}
 	}
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Exposure is what a change opens to everyone.
@@ -57,17 +59,15 @@ func openings(resourceType string, values json.RawMessage) []opening {
 	return nil
 }
 
-// decoded leaves empty each field that has another shape in this type of resource.
-func decoded[T any](values []byte) (fields T) {
-	_ = json.Unmarshal(values, &fields)
-	return fields
-}
-
 const (
 	grantsEveryone = "grants access to everyone"
 	admitsEveryone = "is open to the whole internet"
 	everyPort      = "every port"
 )
+
+func openingsOf[T interface{ openings() []opening }](parts []T) []opening {
+	return slices.Concat(lists.Map(parts, T.openings)...)
+}
 
 func openIf(isOpen bool, what string) []opening {
 	if !isOpen {

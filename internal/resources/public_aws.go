@@ -10,10 +10,7 @@ import (
 func awsOpenings(resourceType string, values []byte) (found []opening) {
 	switch resourceType {
 	case "aws_security_group", "aws_default_security_group":
-		for _, rule := range decoded[struct{ Ingress []groupRule }](values).Ingress {
-			found = append(found, rule.openings()...)
-		}
-		return found
+		return openingsOf(decoded[struct{ Ingress []groupRule }](values).Ingress)
 	case "aws_security_group_rule", "aws_vpc_security_group_ingress_rule":
 		return decoded[groupRule](values).openings()
 	case "aws_lambda_function_url":
@@ -177,9 +174,8 @@ type anyAWSResource struct {
 func (r anyAWSResource) openings() []opening {
 	found := openIf(r.IsPublic, "gets an address on the internet")
 	for _, document := range []string{r.Policy, r.PolicyDocument, r.AccessPolicy, r.AccessPolicies, r.ResourcePolicy, r.TrustPolicy} {
-		for _, s := range decoded[struct{ Statement oneOrMany[statement] }]([]byte(document)).Statement {
-			found = append(found, s.openings()...)
-		}
+		policy := decoded[struct{ Statement oneOrMany[statement] }]([]byte(document))
+		found = append(found, openingsOf(policy.Statement)...)
 	}
 	return found
 }

@@ -3,6 +3,8 @@ package resources
 import (
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func googleOpenings(resourceType string, values []byte) []opening {
@@ -21,7 +23,7 @@ func googleOpenings(resourceType string, values []byte) []opening {
 		"google_bigquery_dataset_access":
 		return decoded[binding](values).openings()
 	case "google_bigquery_dataset":
-		return bindingsOpenings(decoded[struct{ Access []binding }](values).Access)
+		return openingsOf(decoded[struct{ Access []binding }](values).Access)
 	}
 	switch {
 	case hasSuffix(resourceType, "_iam_member", "_iam_binding"):
@@ -30,7 +32,7 @@ func googleOpenings(resourceType string, values []byte) []opening {
 		policy := decoded[struct {
 			Data string `json:"policy_data"`
 		}](values)
-		return bindingsOpenings(decoded[struct{ Bindings []binding }]([]byte(policy.Data)).Bindings)
+		return openingsOf(decoded[struct{ Bindings []binding }]([]byte(policy.Data)).Bindings)
 	}
 	return nil
 }
@@ -49,13 +51,6 @@ func (b binding) openings() (found []opening) {
 		if member == "allUsers" || member == "allAuthenticatedUsers" {
 			found = append(found, opening{what: grantsEveryone, right: b.Role + " " + member})
 		}
-	}
-	return found
-}
-
-func bindingsOpenings(bindings []binding) (found []opening) {
-	for _, b := range bindings {
-		found = append(found, b.openings()...)
 	}
 	return found
 }
@@ -136,17 +131,14 @@ func (r firewallPolicyRule) openings() (found []opening) {
 	return found
 }
 
-func googlePorts(protocol string, ports []string) (names []string) {
-	for _, port := range ports {
-		names = append(names, protocol+"/"+port)
-	}
+func googlePorts(protocol string, ports []string) []string {
 	switch {
 	case protocol == "all":
 		return []string{everyPort}
-	case len(names) == 0:
+	case len(ports) == 0:
 		return []string{protocol}
 	}
-	return names
+	return lists.Map(ports, func(port string) string { return protocol + "/" + port })
 }
 
 type sqlInstance struct {

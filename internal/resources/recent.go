@@ -29,8 +29,7 @@ func (r *Recent) Note(resourceType string, values json.RawMessage, defaults Defa
 		id, _ := ImportID(resourceType, values, defaults)
 		r.created.accounts = append(r.created.accounts, path.Base(id))
 	case resourceType == API:
-		var api struct{ Service string }
-		_ = json.Unmarshal(values, &api) // an unknown name matches no error
+		api := decoded[struct{ Service string }](values) // an unknown name matches no error
 		r.created.apis = append(r.created.apis, api.Service)
 	case strings.Contains(resourceType, "_iam_"):
 		r.created.grants = true

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 const (
@@ -47,17 +49,13 @@ type Place struct {
 
 // In moves to a folder that is absolute or relative to the present one.
 func (p Place) In(dir string) Place {
-	from := p.Dirs
 	switch dir = filepath.FromSlash(Plain(dir)); {
 	case filepath.IsAbs(dir):
 		p.Dirs = []string{filepath.Clean(dir)}
 	case strings.HasPrefix(dir, Unknown):
 		p.Dirs = nil
 	default:
-		p.Dirs = make([]string, len(from))
-		for i := range from {
-			p.Dirs[i] = filepath.Join(from[i], dir)
-		}
+		p.Dirs = lists.Map(p.Dirs, func(from string) string { return filepath.Join(from, dir) })
 	}
 	return p
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"encoding/hex"
 	"regexp"
 	"strings"
@@ -54,12 +55,7 @@ func Plain(text string) string { return Fill(text, func(string) string { return 
 
 // Spell is a text with each hole as it was written.
 func Spell(text string) string {
-	return Fill(text, func(source string) string {
-		if source == "" {
-			return "…"
-		}
-		return source
-	})
+	return Fill(text, func(source string) string { return cmp.Or(source, "…") })
 }
 
 // IsKnown reports whether a text has no hole.
