@@ -2,6 +2,7 @@ package awsfront
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -82,61 +83,48 @@ func (a *Account) Calls() (calls []Call) {
 	return calls
 }
 
-// pattern picks the calls of an action whose path and body contain all of parts.
-type pattern struct {
-	action string
-	parts  []string
-}
-
-func (p pattern) matches(call *Call) bool {
-	return p.action == call.Action && !slices.ContainsFunc(p.parts, func(part string) bool { return !strings.Contains(call.Path+" "+call.Body, part) })
-}
-
+// hold stops the calls of an action whose path and body contain all of parts.
 type hold struct {
-	pattern
+	action   string
+	parts    []string
 	after    bool
 	hit      func()
 	released chan struct{}
 }
 
+func (h *hold) matches(call *Call) bool {
+	return h.action == call.Action && !slices.ContainsFunc(h.parts, func(part string) bool { return !strings.Contains(call.Path+" "+call.Body, part) })
+}
+
 // Hold makes every call of an action wait until release, before it is carried out. If its
 // client goes away meanwhile, it never is. containing narrows it by the path and body.
 func (a *Account) Hold(action string, containing ...string) (hit <-chan struct{}, release func()) {
-	return a.addHold(pattern{action, containing}, false)
+	return a.addHold(action, containing, false)
 }
 
 // HoldAfter is like Hold, but the call is carried out and only its answer waits.
 func (a *Account) HoldAfter(action string, containing ...string) (hit <-chan struct{}, release func()) {
-	return a.addHold(pattern{action, containing}, true)
+	return a.addHold(action, containing, true)
 }
 
-func (a *Account) addHold(p pattern, after bool) (<-chan struct{}, func()) {
+func (a *Account) addHold(action string, parts []string, after bool) (<-chan struct{}, func()) {
 	defer a.lock()()
 	hit, released := make(chan struct{}), make(chan struct{})
-	a.holds = append(a.holds, &hold{p, after, sync.OnceFunc(func() { close(hit) }), released})
+	a.holds = append(a.holds, &hold{action, parts, after, sync.OnceFunc(func() { close(hit) }), released})
 	return hit, sync.OnceFunc(func() { close(released) })
 }
 
 type fault struct {
-	pattern
+	action        string
 	status        int
 	code, message string
 	left          int
 }
 
-// Fail refuses the next calls of an action, in the protocol of its service: as many as
-// times, or all if that is 0, until stop. containing narrows it by the path and body.
-func (a *Account) Fail(action string, status int, code, message string, times int, containing ...string) (stop func()) {
+// Fail refuses the next calls of an action, in the protocol of its service: as many as times, or all if that is 0.
+func (a *Account) Fail(action string, status int, code, message string, times int) {
 	defer a.lock()()
-	f := &fault{pattern{action, containing}, status, code, message, times}
-	if times == 0 {
-		f.left = -1
-	}
-	a.faults = append(a.faults, f)
-	return func() {
-		defer a.lock()()
-		f.left = 0
-	}
+	a.faults = append(a.faults, &fault{action, status, code, message, cmp.Or(times, -1)})
 }
 
 // carryOut records a call, and lets the holds and faults act on it.
@@ -193,7 +181,7 @@ func (a *Account) wait(r *request, call *Call, after bool) bool {
 func (a *Account) takeFault(call *Call) *fault {
 	defer a.lock()()
 	for _, f := range a.faults {
-		if f.left != 0 && f.matches(call) {
+		if f.left != 0 && f.action == call.Action {
 			f.left--
 			return f
 		}

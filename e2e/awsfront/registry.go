@@ -2,8 +2,15 @@ package awsfront
 
 import (
 	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
@@ -127,4 +134,25 @@ func (repo *repository) putImage(r *request, reference string, immutable bool) a
 		return broken(err)
 	}
 	return stored
+}
+
+// registryCertificate returns one certificate for all registries, which is its own authority.
+func registryCertificate() (certificate tls.Certificate, asPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return certificate, nil, err
+	}
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: "tfhatch test registry"},
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().AddDate(0, 0, 30),
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
+	for _, region := range registryRegions {
+		template.DNSNames = append(template.DNSNames, registryHost("*", region))
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), err
 }

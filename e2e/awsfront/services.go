@@ -20,7 +20,6 @@ type service struct {
 	created       time.Time
 	settings      document // as they were sent
 	desired       int
-	breaker       bool
 	deployments   []*deployment // newest first
 	history       []*deployment // with those that have been replaced
 	tasks         []*task       // oldest first
@@ -30,9 +29,8 @@ type service struct {
 type serviceInput struct {
 	Cluster, Service, ServiceName, TaskDefinition, ClientToken string
 
-	DesiredCount            *int
-	ForceNewDeployment      bool
-	DeploymentConfiguration *struct{ DeploymentCircuitBreaker struct{ Enable bool } }
+	DesiredCount       *int
+	ForceNewDeployment bool
 }
 
 // serviceKey takes names or ARNs.
@@ -131,9 +129,6 @@ func (s *service) configure(input serviceInput, settings document) {
 	maps.Copy(s.settings, settings)
 	if input.DesiredCount != nil {
 		s.desired = *input.DesiredCount
-	}
-	if input.DeploymentConfiguration != nil {
-		s.breaker = input.DeploymentConfiguration.DeploymentCircuitBreaker.Enable
 	}
 }
 

@@ -33,9 +33,6 @@ func (p *project) deploy(ctx context.Context, o *options) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("failed to describe service: %w", err)
-	case o.dryRun:
-		d.say("DRY RUN OK")
-		return nil
 	case len(described.Services) == 0 || aws.ToString(described.Services[0].Status) == "INACTIVE":
 		err = d.create(ctx)
 	default:

@@ -23,10 +23,8 @@ import (
 const version = "v2.4.6"
 
 type options struct {
-	config          string
-	extStr, extCode map[string]string
-	color           bool
-	dryRun, noWait  bool
+	config        string
+	color, noWait bool
 }
 
 func main() {
@@ -71,19 +69,13 @@ func run(ctx context.Context, o *options, args []string) error {
 func (o *options) parse(args []string) ([]string, error) {
 	flags := pflag.NewFlagSet("ecspresso", pflag.ContinueOnError)
 	flags.StringVar(&o.config, "config", cmp.Or(os.Getenv("ECSPRESSO_CONFIG"), defaultConfig()), "config file")
-	flags.StringToStringVar(&o.extStr, "ext-str", pairs("ECSPRESSO_EXT_STR"), "external strings for Jsonnet")
-	flags.StringToStringVar(&o.extCode, "ext-code", pairs("ECSPRESSO_EXT_CODE"), "external code for Jsonnet")
 	flags.BoolVar(&o.color, "color", os.Getenv("ECSPRESSO_COLOR") != "false", "colored output")
-	noColor := flags.Bool("no-color", false, "plain output")
 	if slices.Contains(args, "deploy") {
-		flags.BoolVar(&o.dryRun, "dry-run", false, "change nothing")
 		flags.BoolVar(&o.noWait, "no-wait", false, "do not wait for the service to be stable")
-		flags.Bool("wait", true, "wait for the service to be stable")
 	}
 	if err := flags.Parse(args); err != nil {
 		return nil, errors.New(strings.Replace(err.Error(), "flag:", "flag", 1))
 	}
-	o.color = o.color && !*noColor
 
 	switch words := flags.Args(); {
 	case len(words) == 0:
@@ -104,17 +96,6 @@ func defaultConfig() string {
 		}
 	}
 	return "ecspresso.yml"
-}
-
-// pairs reads a variable such as a=1;b=2.
-func pairs(variable string) map[string]string {
-	found := map[string]string{}
-	for pair := range strings.SplitSeq(os.Getenv(variable), ";") {
-		if name, value, ok := strings.Cut(pair, "="); ok {
-			found[name] = value
-		}
-	}
-	return found
 }
 
 func (p *project) render(targets []string) error {

@@ -45,7 +45,7 @@ type project struct {
 }
 
 func load(ctx context.Context, o *options) (*project, error) {
-	p := newProject(o)
+	p := &project{vm: jsonnet.MakeVM(), funcs: template.FuncMap{"must_env": mustEnv}}
 	text, err := p.expand(o.config, strings.HasPrefix(filepath.Ext(o.config), ".json"))
 	if err != nil {
 		return nil, err
@@ -71,53 +71,11 @@ func load(ctx context.Context, o *options) (*project, error) {
 	return p, nil
 }
 
-func newProject(o *options) *project {
-	p := &project{vm: jsonnet.MakeVM(), funcs: template.FuncMap{
-		"env": func(first string, others ...string) string {
-			for _, next := range others {
-				if os.Getenv(first) != "" {
-					break
-				}
-				first = next
-			}
-			return cmp.Or(os.Getenv(first), first)
-		},
-		"must_env": func(name string) (string, error) {
-			if value, ok := os.LookupEnv(name); ok {
-				return value, nil
-			}
-			return "", fmt.Errorf("environment variable %s is not defined", name)
-		},
-		"json_escape": func(text string) string {
-			quoted, _ := json.Marshal(text) // a string always can be
-			return string(quoted[1 : len(quoted)-1])
-		},
-	}}
-	for name, value := range o.extStr {
-		p.vm.ExtVar(name, value)
+func mustEnv(name string) (string, error) {
+	if value, ok := os.LookupEnv(name); ok {
+		return value, nil
 	}
-	for name, code := range o.extCode {
-		p.vm.ExtCode(name, code)
-	}
-	p.vm.NativeFunction(&jsonnet.NativeFunction{Name: "env", Params: ast.Identifiers{"name", "default"}, Func: func(args []any) (any, error) {
-		if value := os.Getenv(fmt.Sprint(args[0])); value != "" {
-			return value, nil
-		}
-		return args[1], nil
-	}})
-	p.addNative("must_env", func(name string) (any, error) {
-		if value, ok := os.LookupEnv(name); ok {
-			return value, nil
-		}
-		return nil, fmt.Errorf("must_env: %s is not set", name)
-	})
-	return p
-}
-
-func (p *project) addNative(name string, call func(string) (any, error)) {
-	p.vm.NativeFunction(&jsonnet.NativeFunction{Name: name, Params: ast.Identifiers{"name"}, Func: func(args []any) (any, error) {
-		return call(fmt.Sprint(args[0]))
-	}})
+	return "", fmt.Errorf("environment variable %s is not defined", name)
 }
 
 func (p *project) addPlugin(ctx context.Context, from plugin, location string) error {
@@ -134,9 +92,10 @@ func (p *project) addPlugin(ctx context.Context, from plugin, location string) e
 	if err != nil {
 		return err
 	}
-	p.addNative(name, s.lookUp)
+	p.vm.NativeFunction(&jsonnet.NativeFunction{Name: name, Params: ast.Identifiers{"name"}, Func: func(args []any) (any, error) {
+		return s.lookUp(fmt.Sprint(args[0]))
+	}})
 	p.funcs[name] = s.text
-	p.funcs[name+"f"] = func(format string, args ...any) (string, error) { return s.text(fmt.Sprintf(format, args...)) }
 	return nil
 }
 
@@ -179,11 +138,6 @@ func (p *project) serviceDefinition(into any) error {
 func (p *project) definition(kind, path string, into any) error {
 	text, err := p.expand(path, filepath.Ext(path) == ".jsonnet")
 	if err == nil {
-		// What `aws ecs describe-task-definition` prints is taken too.
-		var described struct{ TaskDefinition json.RawMessage }
-		if kind == "task" && json.Unmarshal(text, &described) == nil && described.TaskDefinition != nil {
-			text = described.TaskDefinition
-		}
 		err = json.Unmarshal(text, into)
 	}
 	if err != nil {

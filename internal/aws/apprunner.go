@@ -32,10 +32,8 @@ func (a *Account) appRunnerStatus(ctx context.Context, name Name) (Status, error
 		return Status{}, err
 	}
 	answer, err := client.DescribeService(ctx, &apprunner.DescribeServiceInput{ServiceArn: arn})
-	if hasCode(err, "ResourceNotFoundException") {
-		return Status{}, nil
-	} else if err != nil {
-		return Status{}, err
+	if err != nil {
+		return Status{}, unless(err, "ResourceNotFoundException")
 	}
 	// A service whose deployment was rolled back is RUNNING too: only its operations tell.
 	operations, err := client.ListOperations(ctx, &apprunner.ListOperationsInput{ServiceArn: arn, MaxResults: aws.Int32(1)})

@@ -10,11 +10,8 @@ import (
 )
 
 func (a *Account) findBalancers(ctx context.Context, p planned) (found []Candidate, err error) {
-	for pages := elb.NewDescribeLoadBalancersPaginator(a.elb(p.Region), &elb.DescribeLoadBalancersInput{}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
+	pages, err := allPages(ctx, elb.NewDescribeLoadBalancersPaginator(a.elb(p.Region), &elb.DescribeLoadBalancersInput{}))
+	for _, page := range pages {
 		for _, balancer := range page.LoadBalancers {
 			candidate := Candidate{ID: aws.ToString(balancer.LoadBalancerArn), Parent: aws.ToString(balancer.VpcId), Created: aws.ToTime(balancer.CreatedTime)}
 			if p.named(&candidate, aws.ToString(balancer.LoadBalancerName), "tf-lb-") {
@@ -22,15 +19,12 @@ func (a *Account) findBalancers(ctx context.Context, p planned) (found []Candida
 			}
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 func (a *Account) findTargetGroups(ctx context.Context, p planned) (found []Candidate, err error) {
-	for pages := elb.NewDescribeTargetGroupsPaginator(a.elb(p.Region), &elb.DescribeTargetGroupsInput{}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
+	pages, err := allPages(ctx, elb.NewDescribeTargetGroupsPaginator(a.elb(p.Region), &elb.DescribeTargetGroupsInput{}))
+	for _, page := range pages {
 		for _, group := range page.TargetGroups {
 			candidate := Candidate{ID: aws.ToString(group.TargetGroupArn), Parent: aws.ToString(group.VpcId)}
 			if (p.VPC == "" || candidate.Parent == p.VPC) && p.named(&candidate, aws.ToString(group.TargetGroupName), "tf-") {
@@ -41,25 +35,22 @@ func (a *Account) findTargetGroups(ctx context.Context, p planned) (found []Cand
 			}
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 func (a *Account) findListeners(ctx context.Context, p planned) (found []Candidate, err error) {
 	if p.Balancer == "" || p.Port == 0 {
 		return nil, errNotPlanned
 	}
-	for pages := elb.NewDescribeListenersPaginator(a.elb(p.Region), &elb.DescribeListenersInput{LoadBalancerArn: &p.Balancer}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
+	pages, err := allPages(ctx, elb.NewDescribeListenersPaginator(a.elb(p.Region), &elb.DescribeListenersInput{LoadBalancerArn: &p.Balancer}))
+	for _, page := range pages {
 		for _, listener := range page.Listeners {
 			if aws.ToInt32(listener.Port) == p.Port {
 				found = append(found, Candidate{ID: aws.ToString(listener.ListenerArn), Exclusive: true})
 			}
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 // findListenerRules lists all but the default rule where the provider chooses the priority.
@@ -67,18 +58,15 @@ func (a *Account) findListenerRules(ctx context.Context, p planned) (found []Can
 	if p.Listener == "" {
 		return nil, errNotPlanned
 	}
-	for pages := elb.NewDescribeRulesPaginator(a.elb(p.Region), &elb.DescribeRulesInput{ListenerArn: &p.Listener}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
+	pages, err := allPages(ctx, elb.NewDescribeRulesPaginator(a.elb(p.Region), &elb.DescribeRulesInput{ListenerArn: &p.Listener}))
+	for _, page := range pages {
 		for _, rule := range page.Rules {
 			if !aws.ToBool(rule.IsDefault) && (p.Priority == 0 || aws.ToString(rule.Priority) == strconv.Itoa(int(p.Priority))) {
 				found = append(found, Candidate{ID: aws.ToString(rule.RuleArn), Parent: p.Listener, Exclusive: p.Priority != 0})
 			}
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 func (a *Account) findAppRunners(ctx context.Context, p planned) ([]Candidate, error) {

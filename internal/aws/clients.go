@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"os"
@@ -135,6 +136,24 @@ func (a *Account) appRunner(region string) *apprunner.Client {
 
 func (a *Account) logs(region string) *cloudwatchlogs.Client {
 	return cloudwatchlogs.NewFromConfig(a.in(region), func(o *cloudwatchlogs.Options) { a.redirect(cloudwatchlogs.ServiceID, &o.BaseEndpoint) })
+}
+
+// paginator is any of the SDK's.
+type paginator[Page, Options any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*Options)) (*Page, error)
+}
+
+// allPages returns every page, or none if one fails.
+func allPages[Page, Options any](ctx context.Context, pages paginator[Page, Options]) (all []*Page, err error) {
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, page)
+	}
+	return all, nil
 }
 
 // optional leaves "" out of a request.

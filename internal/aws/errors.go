@@ -61,6 +61,14 @@ func hasCode(err error, codes ...string) bool {
 	return ok && slices.Contains(codes, answer.ErrorCode())
 }
 
+// unless drops an error that has one of the codes, such as that for something absent.
+func unless(err error, codes ...string) error {
+	if hasCode(err, codes...) {
+		return nil
+	}
+	return err
+}
+
 func hasStatus(err error, statuses ...int) bool {
 	response := responseOf(err)
 	return response != nil && slices.Contains(statuses, response.StatusCode)

@@ -15,10 +15,8 @@ import (
 func (a *Account) functionStatus(ctx context.Context, name Name) (Status, error) {
 	client := a.lambda(name.Region)
 	answer, err := client.GetFunction(ctx, &lambda.GetFunctionInput{FunctionName: &name.Name})
-	if hasCode(err, "ResourceNotFoundException") {
-		return Status{}, nil
-	} else if err != nil {
-		return Status{}, err
+	if err != nil {
+		return Status{}, unless(err, "ResourceNotFoundException")
 	}
 	status := judgeFunction(orZero(answer.Configuration))
 	code := orZero(answer.Code)

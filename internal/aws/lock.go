@@ -37,10 +37,8 @@ func (a *Account) readLockItem(ctx context.Context, store Store, workspace strin
 	answer, err := a.dynamoDB().GetItem(ctx, &dynamodb.GetItemInput{
 		TableName: &store.LockTable, Key: store.lockItem(workspace), ConsistentRead: aws.Bool(true),
 	})
-	if hasCode(err, "ResourceNotFoundException") {
-		return nil, false, nil
-	} else if err != nil {
-		return nil, false, err
+	if err != nil {
+		return nil, false, unless(err, "ResourceNotFoundException")
 	}
 	if text, ok := answer.Item["Info"].(*types.AttributeValueMemberS); ok {
 		info = []byte(text.Value)
@@ -80,10 +78,7 @@ func (a *Account) deleteLockItem(ctx context.Context, store Store, workspace, id
 		ConditionExpression:       aws.String("Info = :info"),
 		ExpressionAttributeValues: map[string]types.AttributeValue{":info": &types.AttributeValueMemberS{Value: string(info)}},
 	})
-	if hasCode(err, "ConditionalCheckFailedException") {
-		return nil
-	}
-	return err
+	return unless(err, "ConditionalCheckFailedException")
 }
 
 func (a *Account) deleteLockFile(ctx context.Context, store Store, workspace, id string) error {
@@ -100,4 +95,45 @@ func (a *Account) deleteLockFile(ctx context.Context, store Store, workspace, id
 		return nil
 	}
 	return err
+}
+
+// lockKey is the attribute by which the s3 backend finds a lock.
+const lockKey = "LockID"
+
+func itemKey(id string) map[string]types.AttributeValue {
+	return map[string]types.AttributeValue{lockKey: &types.AttributeValueMemberS{Value: id}}
+}
+
+// TableExists reports whether a lock table is there and can be used. It needs no more rights than reading an item.
+func (a *Account) TableExists(ctx context.Context, name string) (bool, error) {
+	answer, err := a.dynamoDB().DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &name})
+	if IsDenied(err) {
+		if _, err = a.dynamoDB().GetItem(ctx, &dynamodb.GetItemInput{TableName: &name, Key: itemKey("tfhatch")}); err == nil {
+			return true, nil
+		}
+	}
+	if err != nil {
+		return false, unless(err, "ResourceNotFoundException")
+	}
+	switch status := orZero(answer.Table).TableStatus; status {
+	case types.TableStatusActive, types.TableStatusUpdating:
+		return true, nil
+	case types.TableStatusCreating:
+		return false, nil
+	default:
+		return false, fmt.Errorf("the DynamoDB table %s cannot be used: its status is %s", name, status)
+	}
+}
+
+// CreateTable creates a lock table and waits until it can be used. One that is already there is no error.
+func (a *Account) CreateTable(ctx context.Context, name string) error {
+	_, err := a.dynamoDB().CreateTable(ctx, &dynamodb.CreateTableInput{
+		TableName: &name, BillingMode: types.BillingModePayPerRequest,
+		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: aws.String(lockKey), AttributeType: types.ScalarAttributeTypeS}},
+		KeySchema:            []types.KeySchemaElement{{AttributeName: aws.String(lockKey), KeyType: types.KeyTypeHash}},
+	})
+	if err != nil && !hasCode(err, "ResourceInUseException") {
+		return err
+	}
+	return await(ctx, "the DynamoDB table "+name, func() (bool, error) { return a.TableExists(ctx, name) })
 }

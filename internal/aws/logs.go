@@ -83,10 +83,8 @@ func tail(ctx context.Context, client *cloudwatchlogs.Client, group, stream stri
 	var lines []string
 	for range mostLogPages {
 		page, err := client.GetLogEvents(ctx, request)
-		if hasCode(err, "ResourceNotFoundException") {
-			return nil, nil // the container never started
-		} else if err != nil {
-			return nil, err
+		if err != nil {
+			return nil, unless(err, "ResourceNotFoundException") // there is no stream if the container never started
 		}
 		var earlier []string
 		for _, event := range page.Events {

@@ -22,10 +22,7 @@ type registryLogin struct {
 // RepositoryExists looks for an ECR repository. An account or region of "" is the identity's own.
 func (a *Account) RepositoryExists(ctx context.Context, account, region, name string) (bool, error) {
 	_, err := a.ecr(region).DescribeRepositories(ctx, &ecr.DescribeRepositoriesInput{RegistryId: optional(account), RepositoryNames: []string{name}})
-	if hasCode(err, "RepositoryNotFoundException") {
-		return false, nil
-	}
-	return err == nil, err
+	return err == nil, unless(err, "RepositoryNotFoundException")
 }
 
 // RegistryLogin returns a login for every ECR registry in a region that is open to the identity.

@@ -14,10 +14,8 @@ import (
 // describeService returns nil for a service that is missing or deleted, or whose cluster is.
 func (a *Account) describeService(ctx context.Context, name Name) (*types.Service, error) {
 	answer, err := a.ecs(name.Region).DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: optional(name.Cluster), Services: []string{name.Name}})
-	if hasCode(err, "ClusterNotFoundException") {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, unless(err, "ClusterNotFoundException")
 	}
 	for _, failure := range answer.Failures {
 		if reason := aws.ToString(failure.Reason); reason != "MISSING" {

@@ -50,10 +50,8 @@ func (s Store) stateKey(workspace string) string {
 // Workspaces returns, sorted, the workspaces that have a state object. An absent bucket has none.
 func (a *Account) Workspaces(ctx context.Context, store Store) ([]string, error) {
 	var workspaces []string
-	if exists, err := a.objectExists(ctx, store.Bucket, store.Key); hasCode(err, "NoSuchBucket") {
-		return nil, nil
-	} else if err != nil {
-		return nil, a.explainRegion(ctx, store.Bucket, err)
+	if exists, err := a.objectExists(ctx, store.Bucket, store.Key); err != nil {
+		return nil, a.explainRegion(ctx, store.Bucket, unless(err, "NoSuchBucket"))
 	} else if exists {
 		workspaces = append(workspaces, defaultWorkspace)
 	}
@@ -90,10 +88,8 @@ func (a *Account) download(ctx context.Context, bucket, key string, limit int64)
 			return nil, "", nil
 		}
 	}
-	if hasCode(err, "NoSuchKey", "NoSuchBucket") {
-		return nil, "", nil
-	} else if err != nil {
-		return nil, "", a.explainRegion(ctx, bucket, err)
+	if err != nil {
+		return nil, "", a.explainRegion(ctx, bucket, unless(err, "NoSuchKey", "NoSuchBucket"))
 	}
 	defer object.Body.Close()
 	if contents, err = io.ReadAll(io.LimitReader(object.Body, limit+1)); err != nil {

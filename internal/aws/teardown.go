@@ -11,6 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // imagesAtOnce is the most that BatchDeleteImage takes.
@@ -51,36 +53,24 @@ func (a *Account) DeleteService(ctx context.Context, name Name) error {
 
 // Services names those of a cluster.
 func (a *Account) Services(ctx context.Context, region, cluster string) (names []string, err error) {
-	for pages := ecs.NewListServicesPaginator(a.ecs(region), &ecs.ListServicesInput{Cluster: &cluster}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if hasCode(err, "ClusterNotFoundException") {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for _, arn := range page.ServiceArns {
-			names = append(names, path.Base(arn))
-		}
+	pages, err := allPages(ctx, ecs.NewListServicesPaginator(a.ecs(region), &ecs.ListServicesInput{Cluster: &cluster}))
+	for _, page := range pages {
+		names = append(names, lists.Map(page.ServiceArns, path.Base)...)
 	}
-	return names, nil
+	return names, unless(err, "ClusterNotFoundException")
 }
 
 // ImageDigests lists the images of a repository, each once. An absent one has none.
 func (a *Account) ImageDigests(ctx context.Context, account, region, repository string) (digests []string, err error) {
 	input := &ecr.ListImagesInput{RegistryId: optional(account), RepositoryName: &repository}
-	for pages := ecr.NewListImagesPaginator(a.ecr(region), input); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if hasCode(err, "RepositoryNotFoundException") {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
+	pages, err := allPages(ctx, ecr.NewListImagesPaginator(a.ecr(region), input))
+	for _, page := range pages {
 		for _, id := range page.ImageIds {
 			digests = append(digests, aws.ToString(id.ImageDigest))
 		}
 	}
 	slices.Sort(digests)
-	return slices.Compact(digests), nil
+	return slices.Compact(digests), unless(err, "RepositoryNotFoundException")
 }
 
 // DeleteImages deletes these images of a repository with all their tags, and no others.
@@ -93,10 +83,8 @@ func (a *Account) DeleteImages(ctx context.Context, account, region, repository 
 				input.ImageIds = append(input.ImageIds, types.ImageIdentifier{ImageDigest: &digest})
 			}
 			answer, err := a.ecr(region).BatchDeleteImage(ctx, input)
-			if hasCode(err, "RepositoryNotFoundException") {
-				return nil
-			} else if err != nil {
-				return err
+			if err != nil {
+				return unless(err, "RepositoryNotFoundException")
 			}
 			for _, failure := range answer.Failures {
 				switch digest := aws.ToString(orZero(failure.ImageId).ImageDigest); failure.FailureCode {
@@ -120,10 +108,8 @@ func (a *Account) DeleteImages(ctx context.Context, account, region, repository 
 func (a *Account) FindObject(ctx context.Context, region, bucket string, wanted func(key string) bool) (string, error) {
 	for pages := s3.NewListObjectVersionsPaginator(a.s3In(a.in(region)), &s3.ListObjectVersionsInput{Bucket: &bucket}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
-		if hasCode(err, "NoSuchBucket") {
-			return "", nil
-		} else if err != nil {
-			return "", err
+		if err != nil {
+			return "", unless(err, "NoSuchBucket")
 		}
 		var keys []string
 		for _, version := range page.Versions {
@@ -142,7 +128,7 @@ func (a *Account) FindObject(ctx context.Context, region, bucket string, wanted 
 // BucketKey names the KMS key, or its alias, with which a bucket encrypts by default, or returns "".
 func (a *Account) BucketKey(ctx context.Context, bucket string) (string, error) {
 	answer, err := a.s3().GetBucketEncryption(ctx, &s3.GetBucketEncryptionInput{Bucket: &bucket})
-	if hasCode(err, "NoSuchBucket") || hasCode(err, "ServerSideEncryptionConfigurationNotFoundError") || isNotImplemented(err) {
+	if hasCode(err, "NoSuchBucket", "ServerSideEncryptionConfigurationNotFoundError") || isNotImplemented(err) {
 		return "", nil
 	} else if err != nil {
 		return "", err

@@ -34,10 +34,7 @@ func (a *Account) APIEnabled(ctx context.Context, project, name string) (bool, e
 func (a *Account) DisabledAPIs(ctx context.Context, project string, names []string) ([]string, error) {
 	var enabled []string
 	for batch := range slices.Chunk(lists.Distinct(names), mostToGet) {
-		var paths []string
-		for _, name := range batch {
-			paths = append(paths, "projects/"+project+"/services/"+name)
-		}
+		paths := lists.Map(batch, func(name string) string { return "projects/" + project + "/services/" + name })
 		answer, err := a.usage.Services.BatchGet("projects/" + project).Names(paths...).Context(ctx).Do()
 		if err != nil {
 			return nil, err
@@ -108,10 +105,8 @@ func repositoryName(project, location, id string) string {
 // RegistryURI returns a repository's registry_uri, and whether the repository exists.
 func (a *Account) RegistryURI(ctx context.Context, project, location, id string) (string, bool, error) {
 	repository, err := a.registries.Projects.Locations.Repositories.Get(repositoryName(project, location, id)).Context(ctx).Do()
-	if IsNotFound(err) {
-		return "", false, nil
-	} else if err != nil {
-		return "", false, err
+	if err != nil {
+		return "", false, unlessNotFound(err)
 	}
 	return repository.RegistryUri, true, nil
 }

@@ -30,10 +30,7 @@ func statesUnder(api *storage.Service, bucket, prefix string) *storage.ObjectsLi
 // BucketExists lists objects as the backend does, so it needs no more rights than Terraform.
 func (a *Account) BucketExists(ctx context.Context, name, prefix string) (bool, error) {
 	_, err := statesUnder(a.storage, name, prefix).MaxResults(1).Context(ctx).Do()
-	if IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
+	return err == nil, unlessNotFound(err)
 }
 
 // Workspaces returns, sorted, the workspaces that have a state object under a gcs
@@ -48,10 +45,8 @@ func (a *Account) Workspaces(ctx context.Context, bucket, prefix string) ([]stri
 		}
 		return nil
 	})
-	if IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, unlessNotFound(err)
 	}
 	slices.Sort(workspaces)
 	return workspaces, nil
@@ -71,10 +66,8 @@ func (a *Account) ProjectHasBucket(ctx context.Context, project, name string) (b
 // BucketProject returns the number of the project that owns a bucket.
 func (a *Account) BucketProject(ctx context.Context, name string) (number string, found bool, err error) {
 	bucket, err := a.storage.Buckets.Get(name).Context(ctx).Do()
-	if IsNotFound(err) {
-		return "", false, nil
-	} else if err != nil {
-		return "", false, err
+	if err != nil {
+		return "", false, unlessNotFound(err)
 	}
 	return strconv.FormatUint(bucket.ProjectNumber, 10), true, nil
 }
@@ -144,10 +137,8 @@ func (a *Account) CreateStateBucket(ctx context.Context, name, project, location
 func (a *Account) FindObject(ctx context.Context, bucket string, wanted func(name string) bool) (string, error) {
 	for call := a.storage.Objects.List(bucket).Versions(true).Fields("nextPageToken", "items(name)").Context(ctx); ; {
 		page, err := call.Do()
-		if IsNotFound(err) {
-			return "", nil
-		} else if err != nil {
-			return "", err
+		if err != nil {
+			return "", unlessNotFound(err)
 		}
 		for _, object := range page.Items {
 			if wanted(object.Name) {
@@ -164,10 +155,8 @@ func (a *Account) FindObject(ctx context.Context, bucket string, wanted func(nam
 // BucketKey names the KMS key with which a bucket encrypts by default, or returns "".
 func (a *Account) BucketKey(ctx context.Context, name string) (string, error) {
 	bucket, err := a.storage.Buckets.Get(name).Context(ctx).Do()
-	if IsNotFound(err) || (err == nil && bucket.Encryption == nil) {
-		return "", nil
-	} else if err != nil {
-		return "", err
+	if err != nil || bucket.Encryption == nil {
+		return "", unlessNotFound(err)
 	}
 	return bucket.Encryption.DefaultKmsKeyName, nil
 }
@@ -176,10 +165,8 @@ func (a *Account) BucketKey(ctx context.Context, name string) (string, error) {
 func (a *Account) ObjectNames(ctx context.Context, bucket string, limit int) (names []string, isCutShort bool, err error) {
 	for call := a.storage.Objects.List(bucket).Fields("nextPageToken", "items(name)").Context(ctx); len(names) < limit; {
 		page, err := call.Do()
-		if IsNotFound(err) {
-			return nil, false, nil
-		} else if err != nil {
-			return nil, false, err
+		if err != nil {
+			return nil, false, unlessNotFound(err)
 		}
 		for _, object := range page.Items {
 			names = append(names, object.Name)

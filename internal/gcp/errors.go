@@ -27,6 +27,14 @@ func mentions(err error, marks ...string) bool {
 // IsNotFound reports whether err says that there is no such thing.
 func IsNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
 
+// unlessNotFound is for a look to which an absent thing is an answer.
+func unlessNotFound(err error) error {
+	if IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
 // IsAPIDisabled reports whether err says that the API is switched off.
 func IsAPIDisabled(err error) bool {
 	return hasStatus(err, http.StatusForbidden) && mentions(err, "SERVICE_DISABLED", "or it is disabled")

@@ -26,10 +26,8 @@ const containerLogs = `("run.googleapis.com%2Fstdout" OR "run.googleapis.com%2Fs
 // logged, oldest first. Lines take some seconds to arrive, so there may be none yet.
 func (a *Account) RevisionLog(ctx context.Context, name RunName, lines int) ([]string, error) {
 	service, err := a.run.Projects.Locations.Services.Get(name.in("services")).Context(ctx).Do()
-	if IsNotFound(err) {
-		return nil, nil
-	} else if err != nil || service.LatestCreatedRevision == "" || lines <= 0 {
-		return nil, err
+	if err != nil || service.LatestCreatedRevision == "" || lines <= 0 {
+		return nil, unlessNotFound(err)
 	}
 	return a.lastLogLines(ctx, name.Project, revisionFilter(name, path.Base(service.LatestCreatedRevision), service.CreateTime), lines)
 }

@@ -58,10 +58,8 @@ func (a *Account) DeleteLock(ctx context.Context, bucket, prefix, workspace stri
 // download returns nil for an absent object, and an empty slice for an empty one.
 func (a *Account) download(ctx context.Context, bucket, object string, limit int64) ([]byte, http.Header, error) {
 	response, err := a.storage.Objects.Get(bucket, object).Context(ctx).Download()
-	if IsNotFound(err) {
-		return nil, nil, nil
-	} else if err != nil {
-		return nil, nil, err
+	if err != nil {
+		return nil, nil, unlessNotFound(err)
 	}
 	defer response.Body.Close()
 	contents, err := io.ReadAll(io.LimitReader(response.Body, limit+1))

@@ -33,7 +33,7 @@ func iamRoutes() []route {
 }
 
 func iamCredentialsRoutes() []route {
-	return []route{on("POST /v1/projects/{project}/serviceAccounts/{account}:generateAccessToken", impersonate)}
+	return []route{on("POST /v1/projects/{project}/serviceAccounts/{account}:generateAccessToken", withBody(impersonate))}
 }
 
 func findAccount(c *call) (*serviceAccount, error) {
@@ -134,12 +134,8 @@ func deleteAccount(c *call, account *serviceAccount) (any, error) {
 	return iam.Empty{}, nil
 }
 
-func impersonate(c *call) (any, error) {
+func impersonate(c *call, request *iamcredentials.GenerateAccessTokenRequest) (any, error) {
 	c.changesNothing()
-	request := iamcredentials.GenerateAccessTokenRequest{}
-	if err := c.decode(&request); err != nil {
-		return nil, err
-	}
 	if c.PathValue("project") != "-" || strings.Join(request.Scope, "") == "" {
 		return nil, invalid("Request contains an invalid argument.")
 	}

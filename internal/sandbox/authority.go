@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"time"
 )
@@ -46,10 +45,6 @@ func newAuthority() (*authority, error) {
 		return nil, err
 	}
 	return &authority{root: root, rootKey: rootKey, leafKey: leafKey}, nil
-}
-
-func (a *authority) pem() []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.root.Raw})
 }
 
 // certificate signs for the name that the client asks for. One ECDSA signature

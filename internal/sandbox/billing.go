@@ -1,10 +1,11 @@
 package sandbox
 
 import (
-	"slices"
 	"strings"
 
 	cloudbilling "google.golang.org/api/cloudbilling/v1"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func billingRoutes() []route {
@@ -33,8 +34,8 @@ func getBillingInfo(c *call) (any, error) {
 
 // checkBillingFor refuses to enable the APIs that need a billing account.
 func (p *Project) checkBillingFor(apis []string) error {
-	paid := slices.DeleteFunc(slices.Clone(apis), func(name string) bool {
-		return !matches(`(run|artifactregistry|secretmanager|compute|cloudbuild)\.googleapis\.com`, name)
+	paid := lists.Filter(apis, func(name string) bool {
+		return matches(`(run|artifactregistry|secretmanager|compute|cloudbuild)\.googleapis\.com`, name)
 	})
 	if p.billed || len(paid) == 0 {
 		return nil

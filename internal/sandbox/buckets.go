@@ -31,8 +31,8 @@ func storageRoutes() []route {
 		on("PATCH "+bucket, inBucket("buckets.update", patchBucket)),
 		on("DELETE "+bucket, inBucket("buckets.delete", deleteBucket)),
 		on("GET "+bucket+"/iam", inBucket("buckets.getIamPolicy", getBucketPolicy)),
-		on("PUT "+bucket+"/iam", inBucket("buckets.setIamPolicy", setBucketPolicy)),
-		on("GET "+bucket+"/iam/testPermissions", testBucketPermissions),
+		on("PUT "+bucket+"/iam", inBucket("buckets.setIamPolicy", andBody(setBucketPolicy))),
+		on("GET "+bucket+"/iam/testPermissions", with(findBucket, testBucketPermissions)),
 		on("GET "+bucket+"/o", inBucket("objects.list", listObjects)),
 		on("POST /upload"+bucket+"/o", inBucket("objects.create", uploadObject)),
 		on("GET (?:/download)?"+bucket+"/o/{object}", inBucket("objects.get", getObject)),
@@ -203,12 +203,8 @@ func getBucketPolicy(_ *call, b *bucket) (any, error) {
 	return b.view(), nil
 }
 
-func setBucketPolicy(c *call, b *bucket) (any, error) {
-	next := crm.Policy{}
-	if err := c.decode(&next); err != nil {
-		return nil, err
-	}
-	return b.replace(c, next)
+func setBucketPolicy(c *call, b *bucket, next *crm.Policy) (any, error) {
+	return b.replace(c, *next)
 }
 
 // checkPrecondition compares an if…Match parameter, when given, with the truth.

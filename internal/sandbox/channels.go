@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	monitoring "google.golang.org/api/monitoring/v3"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 type channel = monitoring.NotificationChannel
@@ -27,11 +29,7 @@ func channelRoutes() []route {
 func (p *Project) NotificationChannels() []string {
 	p.cloud.mu.Lock()
 	defer p.cloud.mu.Unlock()
-	var names []string
-	for _, ch := range p.channels {
-		names = append(names, ch.Name)
-	}
-	return names
+	return lists.Map(p.channels, func(ch *channel) string { return ch.Name })
 }
 
 func (p *Project) channelName(id string) string {

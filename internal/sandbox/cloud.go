@@ -8,6 +8,7 @@ package sandbox
 import (
 	"context"
 	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -107,7 +108,7 @@ func (c *Cloud) ServeTLS(l net.Listener) {
 
 // CACert returns the PEM certificate that TLS clients must trust.
 func (c *Cloud) CACert() []byte {
-	return c.authority.pem()
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.authority.root.Raw})
 }
 
 // Close stops the listeners and every container.

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // encode marshals the package's own values, which cannot fail.
@@ -116,11 +118,7 @@ func matches(expr, s string) bool {
 
 // sorted returns a map's values in the order of its keys.
 func sorted[T any](byName map[string]T) []T {
-	values := make([]T, 0, len(byName))
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		values = append(values, byName[name])
-	}
-	return values
+	return lists.Map(slices.Sorted(maps.Keys(byName)), func(name string) T { return byName[name] })
 }
 
 // inLocation lists the resources in the location that a call names; "-" is all.

@@ -8,7 +8,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	run "google.golang.org/api/run/v2"
 )
 
 // resolvedImage is what an image reference meant at the moment of a deploy.
@@ -34,18 +33,7 @@ func isSample(ref name.Reference) bool {
 		ref.Context().Name())
 }
 
-// resolveImages looks up every container's image. It takes the lock itself.
-func (p *Project) resolveImages(containers []*run.GoogleCloudRunV2Container) ([]resolvedImage, *deployFailure) {
-	images := make([]resolvedImage, len(containers))
-	for i, container := range containers {
-		var failed *deployFailure
-		if images[i], failed = p.resolveImage(container.Image); failed != nil {
-			return nil, failed
-		}
-	}
-	return images, nil
-}
-
+// resolveImage takes the lock itself.
 func (p *Project) resolveImage(image string) (resolvedImage, *deployFailure) {
 	ref, _ := p.cloud.parseImage(image) // checkWorkload has accepted it
 	if isSample(ref) {
@@ -70,7 +58,7 @@ func (p *Project) resolveImage(image string) (resolvedImage, *deployFailure) {
 	if repo == nil {
 		return resolvedImage{}, missing
 	}
-	descriptor, err := repo.images.get(p.cloud.ctx, ref)
+	descriptor, err := remote.Get(ref, remote.WithContext(p.cloud.ctx), remote.WithTransport(repo.images))
 	if err != nil {
 		return resolvedImage{}, missing
 	}

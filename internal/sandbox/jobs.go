@@ -32,11 +32,7 @@ func jobRoutes() []route {
 }
 
 func findJob(c *call) (*job, error) {
-	j := c.project.jobs[c.resourceName("jobs", c.PathValue("job"))]
-	if j == nil {
-		return nil, workloadNotFound(c, "JOB", c.PathValue("job"))
-	}
-	return j, nil
+	return findWorkload(c, c.project.jobs, "jobs", "JOB", c.PathValue("job"))
 }
 
 func listJobs(c *call) (any, error) {
@@ -53,12 +49,9 @@ func getJob(_ *call, j *job) (any, error) {
 
 func createJob(c *call) (any, error) {
 	id := c.query.Get("jobId")
-	if err := checkWorkloadID("CreateJobRequest.job_id", id, maxJobID); err != nil {
-		return nil, err
-	}
 	name := c.resourceName("jobs", id)
-	if c.project.jobs[name] != nil {
-		return nil, conflict("Resource '%s' already exists.", id)
+	if err := checkWorkloadID("CreateJobRequest.job_id", id, maxJobID, c.project.jobs[name] != nil); err != nil {
+		return nil, err
 	}
 	spec, err := readJob(c)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -179,8 +178,7 @@ func readMultipart(contentType string, body []byte) (*storage.Object, []byte, er
 func setChecksums(resource *storage.Object, data []byte) error {
 	md5Sum := md5.Sum(data)
 	md5Hash := base64.StdEncoding.EncodeToString(md5Sum[:])
-	crcSum := crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))
-	crc := base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, crcSum))
+	crc := base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, uint32(crc32c(data))))
 	if cmp.Or(resource.Md5Hash, md5Hash) != md5Hash || cmp.Or(resource.Crc32c, crc) != crc {
 		return invalid("The provided checksum doesn't match the calculated checksum.").withReason("invalid")
 	}

@@ -96,21 +96,13 @@ func (c *call) refusal(permission string) error {
 	return e.withInfoFrom(c.host, "IAM_PERMISSION_DENIED", map[string]string{"permission": permission})
 }
 
-func testPermissions(c *call, resource policyHolder) (any, error) {
+func testPermissions[T policyHolder](c *call, resource T, request *crm.TestIamPermissionsRequest) (any, error) {
 	c.changesNothing()
-	request := crm.TestIamPermissionsRequest{}
-	if err := c.decode(&request); err != nil {
-		return nil, err
-	}
 	return crm.TestIamPermissionsResponse{Permissions: c.held(request.Permissions, resource)}, nil
 }
 
 // testBucketPermissions needs no permission, so it answers for anyone's bucket.
-func testBucketPermissions(c *call) (any, error) {
-	b, err := findBucket(c)
-	if err != nil {
-		return nil, err
-	}
+func testBucketPermissions(c *call, b *bucket) (any, error) {
 	if !c.query.Has("permissions") {
 		return nil, invalid("Required parameter: permissions").withReason("required")
 	}

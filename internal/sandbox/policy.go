@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	crm "google.golang.org/api/cloudresourcemanager/v1"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // emptyPolicyEtag is the etag of a policy that was never set.
@@ -38,9 +40,7 @@ func policyRoutes[T policyHolder](kind, readMethod, path string, find func(*call
 			}
 			return holder.iamPolicy().replace(c, *request.Policy)
 		}))).needs(kind + ".setIamPolicy"),
-		on("POST "+path+":testIamPermissions", with(find, func(c *call, holder T) (any, error) {
-			return testPermissions(c, holder)
-		})),
+		on("POST "+path+":testIamPermissions", with(find, andBody(testPermissions[T]))),
 	}
 }
 
@@ -66,7 +66,7 @@ func (p *policy) rolesOf(email string) []string {
 	names := []string{policyMember(email), "domain:" + domain, "allUsers", "allAuthenticatedUsers"}
 	var roles []string
 	for _, b := range p.stored.Bindings {
-		if b.Condition == nil && slices.ContainsFunc(b.Members, func(m string) bool { return slices.Contains(names, m) }) {
+		if b.Condition == nil && lists.ContainsAny(b.Members, names) {
 			roles = append(roles, b.Role)
 		}
 	}

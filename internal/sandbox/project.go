@@ -34,13 +34,11 @@ type Project struct {
 	Email  string // the owner
 	Token  string // the owner's access token
 
-	cloud           *Cloud
-	number          int64
-	created         string
-	activationDelay time.Duration
-	tokenLifetime   time.Duration
-	latency         time.Duration
-	logs            logStore
+	cloud   *Cloud
+	number  int64
+	created string
+	options ProjectOptions
+	logs    logStore
 
 	// Guarded by cloud.mu.
 	billed        bool
@@ -74,17 +72,15 @@ func (c *Cloud) AddProject(options ProjectOptions) *Project {
 	}
 	number := int64(481_516_234_201 + len(c.projects))
 	p := &Project{
-		ID:              options.ID,
-		Number:          fmt.Sprint(number),
-		Email:           "owner-" + options.ID + "@example.com",
-		cloud:           c,
-		number:          number,
-		created:         timestamp(),
-		activationDelay: options.ActivationDelay,
-		tokenLifetime:   options.TokenLifetime,
-		latency:         options.Latency,
-		billed:          !options.NoBilling,
-		refreshTokens:   map[string]string{},
+		ID:            options.ID,
+		Number:        fmt.Sprint(number),
+		Email:         "owner-" + options.ID + "@example.com",
+		cloud:         c,
+		number:        number,
+		created:       timestamp(),
+		options:       options,
+		billed:        !options.NoBilling,
+		refreshTokens: map[string]string{},
 		activeFrom: map[string]time.Time{
 			storageHost: {}, serviceUsageHost: {}, resourceManagerHost: {}, iamCredentialsHost: {}, loggingHost: {}, monitoringHost: {},
 		},

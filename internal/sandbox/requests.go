@@ -89,7 +89,7 @@ func (r *recorder) Write(data []byte) (int, error) {
 func (r *recorder) finish() {
 	if r.delayed {
 		select {
-		case <-time.After(r.project.latency):
+		case <-time.After(r.project.options.Latency):
 		case <-r.project.cloud.ctx.Done():
 		}
 	}
@@ -114,6 +114,6 @@ func (r *recorder) record(status int) {
 	p.timings = append(p.timings, Timing{r.received, time.Now()})
 	if !r.unchanged && status < http.StatusMultipleChoices {
 		p.changes = append(p.changes, r.request)
-		r.delayed = p.latency > 0
+		r.delayed = p.options.Latency > 0
 	}
 }

@@ -16,14 +16,17 @@ type resolved struct {
 
 // resolve looks up a workload's images and secrets. It takes the lock itself.
 func (p *Project) resolve(containers []*run.GoogleCloudRunV2Container, volumes []*run.GoogleCloudRunV2Volume) (resolved, *deployFailure) {
-	images, failed := p.resolveImages(containers)
-	if failed != nil {
-		return resolved{}, failed
+	var found resolved
+	for _, container := range containers {
+		image, failed := p.resolveImage(container.Image)
+		if failed != nil {
+			return resolved{}, failed
+		}
+		found.images = append(found.images, image)
 	}
 	p.cloud.mu.Lock()
 	defer p.cloud.mu.Unlock()
 	reader := secretReader{project: p}
-	found := resolved{images: images}
 	for i, container := range containers {
 		found.env = append(found.env, reader.environment(i, container))
 	}

@@ -47,11 +47,7 @@ func serviceRoutes() []route {
 }
 
 func findService(c *call) (*service, error) {
-	s := c.project.services[c.resourceName("services", c.PathValue("service"))]
-	if s == nil {
-		return nil, workloadNotFound(c, "SERVICE", c.PathValue("service"))
-	}
-	return s, nil
+	return findWorkload(c, c.project.services, "services", "SERVICE", c.PathValue("service"))
 }
 
 func listServices(c *call) (any, error) {
@@ -82,12 +78,9 @@ func getRevision(c *call, s *service) (any, error) {
 
 func createService(c *call, spec *run.GoogleCloudRunV2Service) (any, error) {
 	id := c.query.Get("serviceId")
-	if err := checkWorkloadID("CreateServiceRequest.service_id", id, maxServiceID); err != nil {
-		return nil, err
-	}
 	name := c.resourceName("services", id)
-	if c.project.services[name] != nil {
-		return nil, conflict("Resource '%s' already exists.", id)
+	if err := checkWorkloadID("CreateServiceRequest.service_id", id, maxServiceID, c.project.services[name] != nil); err != nil {
+		return nil, err
 	}
 	if err := completeService(c, spec); err != nil {
 		return nil, err

@@ -175,7 +175,7 @@ func enable(c *call, names []string) error {
 	before := len(p.activeFrom)
 	for _, name := range names {
 		if _, enabled := p.activeFrom[name]; !enabled {
-			p.activeFrom[name] = time.Now().Add(p.activationDelay)
+			p.activeFrom[name] = time.Now().Add(p.options.ActivationDelay)
 		}
 	}
 	if len(p.activeFrom) == before {

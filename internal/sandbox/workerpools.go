@@ -30,11 +30,7 @@ func workerPoolRoutes() []route {
 }
 
 func findWorkerPool(c *call) (*workerPool, error) {
-	p := c.project.workerPools[c.resourceName("workerPools", c.PathValue("pool"))]
-	if p == nil {
-		return nil, workloadNotFound(c, "WORKER_POOL", c.PathValue("pool"))
-	}
-	return p, nil
+	return findWorkload(c, c.project.workerPools, "workerPools", "WORKER_POOL", c.PathValue("pool"))
 }
 
 func getWorkerPool(_ *call, p *workerPool) (any, error) {
@@ -43,12 +39,9 @@ func getWorkerPool(_ *call, p *workerPool) (any, error) {
 
 func createWorkerPool(c *call, spec *run.GoogleCloudRunV2WorkerPool) (any, error) {
 	id := c.query.Get("workerPoolId")
-	if err := checkWorkloadID("CreateWorkerPoolRequest.worker_pool_id", id, maxServiceID); err != nil {
-		return nil, err
-	}
 	name := c.resourceName("workerPools", id)
-	if c.project.workerPools[name] != nil {
-		return nil, conflict("Resource '%s' already exists.", id)
+	if err := checkWorkloadID("CreateWorkerPoolRequest.worker_pool_id", id, maxServiceID, c.project.workerPools[name] != nil); err != nil {
+		return nil, err
 	}
 	if err := completeWorkerPool(c, spec); err != nil {
 		return nil, err

@@ -50,6 +50,13 @@ func reconciling() *run.GoogleCloudRunV2Condition {
 	return &run.GoogleCloudRunV2Condition{Type: "Ready", State: conditionReconciling, LastTransitionTime: timestamp()}
 }
 
+func findWorkload[T any](c *call, byName map[string]*T, collection, kind, id string) (*T, error) {
+	if found := byName[c.resourceName(collection, id)]; found != nil {
+		return found, nil
+	}
+	return nil, workloadNotFound(c, kind, id)
+}
+
 func workloadNotFound(c *call, kind, id string) error {
 	return notFound("Resource '%s' of kind '%s' in region '%s' in project '%s' does not exist.", id, kind, c.PathValue("location"), c.project.ID)
 }
@@ -67,10 +74,13 @@ func revisionID(given, workload string, n int) string {
 	return cmp.Or(given, fmt.Sprintf("%s-%05d-%s", workload, n, randomHex(2)[:3]))
 }
 
-func checkWorkloadID(field, id string, maxLength int) error {
+func checkWorkloadID(field, id string, maxLength int, isTaken bool) error {
 	if len(id) > maxLength || !matches(`[a-z]([-a-z0-9]*[a-z0-9])?`, id) {
 		return invalid("Violation in %s: only lowercase, digits, and hyphens; must begin with letter, and cannot end with hyphen; "+
 			"must be less than %d characters.", field, maxLength+1)
+	}
+	if isTaken {
+		return conflict("Resource '%s' already exists.", id)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // inheritedEnv is the user's environment without what terraform-exec manages,
@@ -46,9 +48,5 @@ func overlay(env, changes map[string]string) {
 func (c *Client) Environment() []string { return environ(c.env) }
 
 func environ(env map[string]string) []string {
-	var entries []string
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		entries = append(entries, name+"="+env[name])
-	}
-	return entries
+	return lists.Map(slices.Sorted(maps.Keys(env)), func(name string) string { return name + "=" + env[name] })
 }

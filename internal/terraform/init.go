@@ -79,9 +79,14 @@ func (c *Client) readPlan(ctx context.Context, log Log, plan *Plan) error {
 			return err
 		}
 		plan.Changes, plan.Prior, plan.variables = changesOf(saved), stateOf(saved.PriorState), saved.Variables
-		plan.outputsObjects, plan.ReadsFleetingData = outputsObjects(saved), saved.Config == nil || readsFleetingData(saved.Config.RootModule)
+		plan.ReadsFleetingData = saved.Config == nil || readsFleetingData(saved.Config.RootModule)
+		changesOutputs := false
+		for _, output := range saved.OutputChanges {
+			changesOutputs = changesOutputs || !output.Actions.NoOp()
+			plan.outputsObjects = plan.outputsObjects || holdsObject(output.After)
+		}
 		if c.config.Wrapper != nil {
-			plan.Empty = len(plan.Changes) == 0 && !changesOutputs(saved)
+			plan.Empty = len(plan.Changes) == 0 && !changesOutputs
 		}
 		return nil
 	})

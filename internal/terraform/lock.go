@@ -174,9 +174,8 @@ func (b Binary) RunningIn(ctx context.Context, dir string) (int32, error) {
 // isWorkDirOf asks the disk as well, since on macOS and Windows one folder has many spellings.
 func isWorkDirOf(root, cwd string) bool {
 	owner, _, _ := strings.Cut(cwd, string(filepath.Separator)+".terragrunt-cache"+string(filepath.Separator))
-	return isSameFolder(root, cwd) || isSameFolder(root, owner)
-}
-
-func isSameFolder(a, b string) bool {
-	return filepath.Clean(a) == filepath.Clean(b) || checkout.SameFile(a, b)
+	isRoot := func(dir string) bool {
+		return filepath.Clean(root) == filepath.Clean(dir) || checkout.SameFile(root, dir)
+	}
+	return isRoot(cwd) || isRoot(owner)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/sourcegraph/conc/panics"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Log receives what a command prints, a line at a time.
@@ -61,11 +63,7 @@ type Diagnostic struct {
 }
 
 func (e *Error) Error() string {
-	var texts []string
-	for _, diagnostic := range e.Diagnostics {
-		texts = append(texts, "Error: "+diagnostic.Text)
-	}
-	return strings.Join(texts, "\n\n")
+	return strings.Join(lists.Map(e.Diagnostics, func(d Diagnostic) string { return "Error: " + d.Text }), "\n\n")
 }
 
 var (

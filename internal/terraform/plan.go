@@ -127,15 +127,6 @@ func (c *Client) plan(ctx context.Context, log Log, options planOptions) (_ *Pla
 	return plan, nil
 }
 
-func changesOutputs(plan *tfjson.Plan) bool {
-	for _, change := range plan.OutputChanges {
-		if !change.Actions.NoOp() {
-			return true
-		}
-	}
-	return false
-}
-
 func changesOf(plan *tfjson.Plan) []Change {
 	var changes []Change
 	configured := map[string]tfjson.ConfigResource{}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // refreshLasts is how long what a plan has read from the cloud serves the next plan too.
@@ -69,15 +67,6 @@ func (p *Plan) notingRefreshes(next Log) Log {
 		}
 		next(line)
 	}
-}
-
-func outputsObjects(plan *tfjson.Plan) bool {
-	for _, change := range plan.OutputChanges {
-		if holdsObject(change.After) {
-			return true
-		}
-	}
-	return false
 }
 
 // holdsObject looks into decoded JSON.

@@ -190,10 +190,7 @@ func SelectedWorkspace(dir string) string { return selectedIn(DefaultDataDir(dir
 
 func selectedIn(dataDir string) string {
 	data, _ := os.ReadFile(filepath.Join(dataDir, selectionFile))
-	if name := strings.TrimSpace(string(data)); name != "" {
-		return name
-	}
-	return "default"
+	return cmp.Or(strings.TrimSpace(string(data)), "default")
 }
 
 // Untaint keeps a resource that Terraform would otherwise replace.
