@@ -151,7 +151,9 @@ func (c *fakeCloud) lock(place string, lock terraform.Lock) (_ terraform.Lock, i
 		return held, false
 	}
 	lock.ID, lock.Path = fmt.Sprint(c.next()), strings.TrimSuffix(place, ".tfstate")+".tflock"
-	c.locks[place] = lock
+	if !c.isCut.Load() {
+		c.locks[place] = lock
+	}
 	return lock, true
 }
 

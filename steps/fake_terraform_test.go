@@ -105,7 +105,7 @@ func (f *fakeTerraform) locking(ctx context.Context, sort string, command func(p
 		if err := witness.Starting(sort); err != nil {
 			return err
 		}
-		defer func() { witness.Ended(err != nil && ctx.Err() != nil) }()
+		defer func() { witness.Ended(f.cloud.isCut.Load() || (err != nil && ctx.Err() != nil)) }()
 	}
 	defer reportFaults(&err)
 	if _, err := os.Stat(f.dataDir()); err != nil {

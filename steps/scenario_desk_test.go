@@ -226,7 +226,7 @@ func (p *desk) wantTidy() {
 		p.t.Errorf("locks are left: %v", p.cloud.locks)
 	}
 	for name := range p.ownFiles() {
-		if strings.Contains(name, "/tmp/") || strings.Contains(name, "journal") {
+		if strings.Contains(name, "/tmp/") || filepath.Base(name) == "journal.jsonl" {
 			p.t.Errorf("%s is left", name)
 		}
 	}
