@@ -193,7 +193,7 @@ func (m *tfModule) expand(block *hclBlock, from *trail) map[any]attrs {
 		}
 	default:
 		if !from.isCut {
-			panic(badFiles{errors.New("Invalid count argument: it is not known before the apply")}) //nolint:staticcheck // Terraform's words
+			panic(badFiles{errors.New("Invalid count argument: it is not known before the apply")})
 		}
 	}
 	return instances

@@ -96,7 +96,7 @@ func (c *fakeCloud) deploy(w *fakeWorkload) error {
 	if w.status.Ready || isECS {
 		return nil
 	}
-	return failedRevision{fmt.Errorf("Error waiting to create Service: Error code 9, message: %s", problem)} //nolint:staticcheck // the provider's words
+	return failedRevision{fmt.Errorf("Error waiting to create Service: Error code 9, message: %s", problem)}
 }
 
 // setImage deploys past Terraform, as a pipeline does.

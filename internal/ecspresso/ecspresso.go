@@ -65,7 +65,10 @@ type Values struct {
 }
 
 // AccountVariable is the usual one for the account in a config, and BucketScheme starts the URL of a state in a bucket.
-const AccountVariable, BucketScheme = "AWS_ACCOUNT_ID", "s3://"
+const (
+	AccountVariable = "AWS_ACCOUNT_ID"
+	BucketScheme    = "s3://"
+)
 
 // IsRegionVariable holds for those that a config takes its region from.
 func IsRegionVariable(name string) bool { return name == "AWS_REGION" || name == "AWS_DEFAULT_REGION" }

@@ -99,7 +99,10 @@ func CloudFor(own, run Cloud, follows bool) Cloud {
 }
 
 // The variables through which --project and --region reach a provider.
-const ProjectVariable, RegionVariable = "GOOGLE_PROJECT", "AWS_REGION"
+const (
+	ProjectVariable = "GOOGLE_PROJECT"
+	RegionVariable  = "AWS_REGION"
+)
 
 // KnownClouds names those that tfhatch deploys to, joined by "and", "or" or "nor".
 func KnownClouds(conjunction string) string { return "Google Cloud " + conjunction + " AWS" }

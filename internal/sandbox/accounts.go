@@ -103,7 +103,7 @@ func getAccount(_ *call, account *serviceAccount) (any, error) {
 	return account.resource, nil
 }
 
-func patchAccount(c *call, account *serviceAccount, request *iam.PatchServiceAccountRequest) (any, error) {
+func patchAccount(_ *call, account *serviceAccount, request *iam.PatchServiceAccountRequest) (any, error) {
 	if request.ServiceAccount == nil || request.UpdateMask == "" {
 		return nil, invalid("A service account and an update mask are required.")
 	}

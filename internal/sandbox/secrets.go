@@ -166,7 +166,7 @@ func decodeBytes(text string) ([]byte, error) {
 	return base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(text))
 }
 
-func addVersion(c *call, s *secret, request *secretmanager.AddSecretVersionRequest) (any, error) {
+func addVersion(_ *call, s *secret, request *secretmanager.AddSecretVersionRequest) (any, error) {
 	if request.Payload == nil || request.Payload.Data == "" {
 		return nil, invalid("Field [payload] is required.")
 	}
