@@ -7,8 +7,11 @@ import (
 	"time"
 )
 
-// A task that stopped is replaced after a pause that grows by retryStep each time.
-const retryStep = time.Second
+const (
+	breakerThreshold = 3 // ECS's least
+	// A task that stopped is replaced after a pause that grows by retryStep each time.
+	retryStep = time.Second
+)
 
 // deployment keeps the tasks of one task definition running. They share one container.
 // Its methods need the lock, except for keepRunning and attempt.
@@ -123,7 +126,11 @@ func (d *deployment) fail(end ending, tasks int) {
 	if end.code == failedToStart {
 		s.event("was unable to place a task. Reason: %s.", end.reason)
 	}
-	if d != s.deployments[0] {
+	if s.breaker && d.state == "IN_PROGRESS" && d.failed >= breakerThreshold {
+		d.enter("FAILED", "ECS deployment circuit breaker: tasks failed to start.")
+		s.event("(deployment %s) deployment failed: tasks failed to start.", d.id)
+	}
+	if d.state == "FAILED" || d != s.deployments[0] {
 		d.cancel()
 	}
 }

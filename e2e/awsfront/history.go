@@ -17,7 +17,7 @@ func (d *deployment) status() string {
 	switch {
 	case d.state == "COMPLETED":
 		return "SUCCESSFUL"
-	case d != d.service.deployments[0]:
+	case d.state == "FAILED" || d != d.service.deployments[0]:
 		return "STOPPED"
 	}
 	return "IN_PROGRESS"

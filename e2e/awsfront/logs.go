@@ -23,6 +23,9 @@ func (r *region) openLog(container containerDefinition, tasks []*task) (io.Write
 	if name := options["awslogs-region"]; name != "" {
 		log.region = r.account.in(name)
 	}
+	if options["awslogs-create-group"] == "true" {
+		log.region.ask("logs", "CreateLogGroup", document{"logGroupName": log.group})
+	}
 	for _, t := range tasks {
 		stream := options["awslogs-stream-prefix"] + "/" + container.Name + "/" + t.id
 		if !log.region.ask("logs", "CreateLogStream", document{"logGroupName": log.group, "logStreamName": stream}).ok() {

@@ -20,6 +20,7 @@ type service struct {
 	created       time.Time
 	settings      document // as they were sent
 	desired       int
+	breaker       bool
 	deployments   []*deployment // newest first
 	history       []*deployment // with those that have been replaced
 	tasks         []*task       // oldest first
@@ -29,8 +30,9 @@ type service struct {
 type serviceInput struct {
 	Cluster, Service, ServiceName, TaskDefinition, ClientToken string
 
-	DesiredCount       *int
-	ForceNewDeployment bool
+	DesiredCount            *int
+	ForceNewDeployment      bool
+	DeploymentConfiguration *struct{ DeploymentCircuitBreaker struct{ Enable bool } }
 }
 
 // serviceKey takes names or ARNs.
@@ -129,6 +131,9 @@ func (s *service) configure(input serviceInput, settings document) {
 	maps.Copy(s.settings, settings)
 	if input.DesiredCount != nil {
 		s.desired = *input.DesiredCount
+	}
+	if input.DeploymentConfiguration != nil {
+		s.breaker = input.DeploymentConfiguration.DeploymentCircuitBreaker.Enable
 	}
 }
 
