@@ -26,7 +26,7 @@ func (w *walk) spareTracked() {
 			continue
 		}
 		added := linesBeyond(plainText(w.head(name)), plainText(shared[:min(len(shared), headBytes)]))
-		if delete(w.secret, name); holdsSecret(added) || (found == isPrivateKey && added != "") {
+		if delete(w.secret, name); holdsSecret(added) || ((found == isPrivateKey || found == isLogin) && added != "") {
 			w.secret[name] = isEdited
 		}
 	}
@@ -49,6 +49,10 @@ func holdsSecret(text string) bool {
 	})
 }
 
+// withdrawnNames are of the kinds that may be shared on purpose. One that was taken out of git again was not.
+var withdrawnNames = strings.Fields(`.env .env.local .env.*.local .env.prod .env.production .env.staging .envrc
+	*.key *.p12 *.pfx id_rsa id_ecdsa id_ed25519 .netrc _netrc .pgpass .vault-token .git-credentials`)
+
 // judgeHistories leaves out each repository's store of objects from which a file that is left out, a state or a plan could be restored.
 func (w *walk) judgeHistories() {
 	var globs []string
@@ -58,15 +62,21 @@ func (w *walk) judgeHistories() {
 		}
 	}
 	for _, store := range w.gitStores {
-		top, _, _ := strings.Cut("/"+store, "/.git/")
+		top := strings.TrimSuffix("/"+checkout.WorkTreeFrom(w.path("."), path.Dir(store)), "/.")
 		var paths []string
 		for name, found := range w.secret {
 			within, isWithin := strings.CutPrefix("/"+name, top+"/")
-			if isWithin && found != isEdited && found != isHistory && (found != isVarFile || holdsSecret(plainText(w.head(name)))) {
+			if isWithin && found != isEdited && found != isHistory && found != isUnreadHistory && (found != isVarFile || holdsSecret(plainText(w.head(name)))) {
 				paths = append(paths, within)
 			}
 		}
-		if checkout.WasCommitted(w.path(top), paths, globs) {
+		holds, err := checkout.WasCommitted(w.path(path.Dir(store)), paths, globs)
+		if err == nil && !holds {
+			holds, err = checkout.WasDeleted(w.path(path.Dir(store)), withdrawnNames)
+		}
+		if err != nil {
+			w.secret[path.Dir(store)] = isUnreadHistory
+		} else if holds {
 			w.secret[path.Dir(store)] = isHistory
 		}
 	}

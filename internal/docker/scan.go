@@ -150,7 +150,7 @@ func (w *walk) visit(name string, entry fs.DirEntry, err error) error {
 	case entry.IsDir() && (slices.Contains(w.source.WorkFolders, entry.Name()) || (ignored && !w.matcher.Exclusions())):
 		return fs.SkipDir
 	case entry.IsDir() && w.isGitStore(name):
-		if !ignored && strings.HasSuffix("/"+name, "/.git/objects") {
+		if !ignored && path.Base(name) == "objects" {
 			w.gitStores = append(w.gitStores, name)
 		}
 		return fs.SkipDir
