@@ -99,6 +99,7 @@ func initAndRead(ctx context.Context, t *runner.Task, s *tfroot.Session) (hasRem
 			return false, err
 		}
 		inputs.WorkDir = s.TF.WorkDir()
+		s.Run.Update(func(p *discover.Project) { p.RootIn(s.Dir).Inputs.WorkDir = inputs.WorkDir })
 	}
 	hasRemoteModules = s.Module.HasUnreadParts() || s.Inputs.DataDir != ""
 	if hasRemoteModules {

@@ -56,7 +56,9 @@ func pushImage(ctx context.Context, t *runner.Task, s *tfroot.Session, img *imag
 	}
 
 	// What runs is the linux/amd64 child if the engine pushed an index.
-	img.Digests, err = s.Account.Digests(ctx, img.Destination.WithDigest(digest), login)
+	if login, err = s.Account.Login(ctx, img.Repository); err == nil { // the first may have expired during the upload
+		img.Digests, err = s.Account.Digests(ctx, img.Destination.WithDigest(digest), login)
+	}
 	if err != nil || img.Digests == nil {
 		img.Digests = []string{digest}
 	}

@@ -74,8 +74,10 @@ func RunAll(ctx context.Context, t *runner.Task, run *tfroot.Run, set Set) []pre
 	}
 	if reached {
 		for _, service := range run.EcspressoServices {
-			tools.Wait() // rendering replaces the project
-			service.NameByRendering(ctx, t)
+			if !service.IsNamed() {
+				tools.Wait() // rendering replaces the project
+				service.NameByRendering(ctx, t)
+			}
 		}
 		checkRoots(ctx, t, run, set, all)
 	}
