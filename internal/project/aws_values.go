@@ -11,23 +11,33 @@ import (
 
 // awsAttributes gives what the files alone tell of the resources of a type, or nil. A data source's type starts with "data.".
 func awsAttributes(kind string) func(resourceInstance) bindings {
-	return map[string]func(resourceInstance) bindings{
-		"data.aws_caller_identity":   resourceInstance.callerValue,
-		"data.aws_region":            resourceInstance.regionValue,
-		"data.aws_partition":         resourceInstance.partitionValue,
-		ecrRepositoryType:            resourceInstance.ecrRepositoryValue,
-		"data." + ecrRepositoryType:  resourceInstance.ecrRepositoryValue,
-		"data." + ecrImageType:       resourceInstance.ecrImageValue,
-		ecrCacheType:                 resourceInstance.ecrCacheValue,
-		"aws_ecs_cluster":            resourceInstance.clusterValue,
-		"data.aws_ecs_cluster":       resourceInstance.clusterValue,
-		ecsServiceType:               resourceInstance.ecsServiceValue,
-		taskDefinitionType:           resourceInstance.taskDefinitionValue,
-		"data." + taskDefinitionType: resourceInstance.taskDefinitionValue,
-		functionType:                 resourceInstance.functionValue,
-		"aws_appautoscaling_target":  resourceInstance.scalingTargetValue,
-		"data.template_file":         resourceInstance.templateFileValue,
-	}[kind]
+	switch kind {
+	case "data.aws_caller_identity":
+		return resourceInstance.callerValue
+	case "data.aws_region":
+		return resourceInstance.regionValue
+	case "data.aws_partition":
+		return resourceInstance.partitionValue
+	case ecrRepositoryType, "data." + ecrRepositoryType:
+		return resourceInstance.ecrRepositoryValue
+	case "data." + ecrImageType:
+		return resourceInstance.ecrImageValue
+	case ecrCacheType:
+		return resourceInstance.ecrCacheValue
+	case "aws_ecs_cluster", "data.aws_ecs_cluster":
+		return resourceInstance.clusterValue
+	case ecsServiceType:
+		return resourceInstance.ecsServiceValue
+	case taskDefinitionType, "data." + taskDefinitionType:
+		return resourceInstance.taskDefinitionValue
+	case functionType:
+		return resourceInstance.functionValue
+	case "aws_appautoscaling_target":
+		return resourceInstance.scalingTargetValue
+	case "data.template_file":
+		return resourceInstance.templateFileValue
+	}
+	return nil
 }
 
 // awsValue is unknownBesides for the long lists of this provider. The other names are set apart by spaces.

@@ -43,12 +43,15 @@ func (e *evaluator) namesOf(resourceType string) func(resourceInstance) bindings
 	if attributes := awsAttributes(resourceType); attributes != nil || !e.isInquiry {
 		return attributes
 	}
-	return map[string]func(resourceInstance) bindings{
-		secretType:           resourceInstance.secretValue,
-		"data." + secretType: resourceInstance.secretValue,
-		secretVersionType:    resourceInstance.secretVersionValue,
-		serviceAccountType:   resourceInstance.serviceAccountValue,
-	}[resourceType]
+	switch resourceType {
+	case secretType, "data." + secretType:
+		return resourceInstance.secretValue
+	case secretVersionType:
+		return resourceInstance.secretVersionValue
+	case serviceAccountType:
+		return resourceInstance.serviceAccountValue
+	}
+	return nil
 }
 
 func ofType(wanted string) func(string) bool {

@@ -85,6 +85,7 @@ func (s *Store) FindRecipes(artifacts []*Artifact) ([]Recipe, error) {
 			return nil, err
 		}
 	}
+	private := privateFiles(s.Project)
 	for i, a := range artifacts {
 		if a.Spec.Placeholder == "" {
 			if found[i].Dockerfile == "" {
@@ -94,7 +95,7 @@ func (s *Store) FindRecipes(artifacts []*Artifact) ([]Recipe, error) {
 		}
 		r := &recipes[i]
 		found[i] = withUnsavedArgs(found[i], r.UnsavedArgs, builds.Origin{File: s.Config.Path})
-		r.Found, r.Platform, r.builder, r.Rules = found[i], a.Spec.Platform, s.builderFlag(), contextRules{Private: privateFiles(s.Project)}
+		r.Found, r.Platform, r.builder, r.Rules = found[i], a.Spec.Platform, s.builderFlag(), contextRules{Private: private}
 		r.ImageSettings = s.overFound(r.ImageSettings, r.Found)
 		if err := refuseOutputs(a.Key, r.Args); err != nil {
 			return nil, err

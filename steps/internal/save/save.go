@@ -35,20 +35,16 @@ func OfferToSave(ctx context.Context, t *runner.Task, run *tfroot.Run, anythingN
 	if !run.Opts.Save && (!anythingNew || !t.CanAsk()) {
 		return nil
 	}
-	pending, err := draftOf(run)
-	if err != nil {
-		return err
-	}
-	if len(pending.changes) > 0 && !run.Opts.Save {
-		proposal := runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true, Changes: pending.changes}
-		if decision, err := t.Propose(ctx, proposal); err != nil || decision != runner.Approve {
+	if !run.Opts.Save {
+		if agreed, err := agreeToSave(ctx, t, run); err != nil || !agreed {
 			return err
 		}
 	}
 	var written []string
-	err = run.Exclusively(func() error {
+	err := run.Exclusively(func() error {
 		run.Sync() // another unit may have saved meanwhile
-		if pending, err = draftOf(run); err == nil {
+		pending, err := draftOf(run)
+		if err == nil {
 			written, err = pending.write(run)
 		}
 		return err
@@ -63,6 +59,16 @@ func OfferToSave(ctx context.Context, t *runner.Task, run *tfroot.Run, anythingN
 	WarnIfIgnored(ctx, t, run, written)
 	run.Answers.Unsaved.Store(false)
 	return nil
+}
+
+// agreeToSave asks only if a save would change something.
+func agreeToSave(ctx context.Context, t *runner.Task, run *tfroot.Run) (bool, error) {
+	pending, err := draftOf(run)
+	if err != nil || len(pending.changes) == 0 {
+		return err == nil, err
+	}
+	decision, err := t.Propose(ctx, runner.Proposal{Title: "Save your answers, except secrets, so that nobody is asked again?", Optional: true, Changes: pending.changes})
+	return decision == runner.Approve, err
 }
 
 // draft is what a save would write.
