@@ -20,7 +20,7 @@ type Step struct {
 	Needs  []string // steps that must end well before this one starts
 	Before []string // steps, not yet started, that must now wait for this one
 	// When, if set, holds the step back while it is false, for an order that shows only as the run
-	// goes. It is asked once Needs are met, and again whenever a step has ended . It must not block.
+	// goes. It is asked once Needs are met, and again whenever a step has ended. It must not block.
 	When func(endedWell func(id string) bool) bool
 	// Pool, if it has a name, holds the step back while the pool is full.
 	Pool Pool

@@ -66,7 +66,7 @@ var teardownPolicy = tfroot.Policy{
 	OtherStateFix: "To destroy the environment in this state, give the values with which it was deployed. " +
 		"To destroy the other, name the workspace or backend that holds it.",
 	OtherStateHelp: "Going on would destroy what the state holds. You are shown all of that first.",
-	OtherRegion:    runner.Failure{ID: "down-out-of-reach", Fix: "Use the region and the profile with which it was deployed."},
+	OtherRegion:    teardown.OutOfReach,
 }
 
 func introduceTeardown(t *runner.Task, run *tfroot.Run) {

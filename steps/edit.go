@@ -159,7 +159,7 @@ func editableSettings(s *tfroot.Session) []editable {
 		if i := slices.IndexFunc(args, func(arg project.VarArg) bool { return arg.File != "" }); i >= 0 {
 			item.field.Default, item.source, offered = s.Shown(args[i].File), args[i].Source, append(offered, args[i].File)
 		}
-		if item.field.Choices = append(s.ShownAll(slices.Compact(slices.Sorted(slices.Values(offered)))), ask.NoFile); len(offered) > 0 && isFree {
+		if item.field.Choices = append(s.ShownAll(lists.SortedDistinct(offered)), ask.NoFile); len(offered) > 0 && isFree {
 			items = append(items, item)
 		}
 	}

@@ -55,8 +55,6 @@ func (f *fakeTerraform) PlanRest(ctx context.Context, log terraform.Log, _ *terr
 	return f.PlanAll(ctx, log)
 }
 
-func (*fakeTerraform) IsCurrent(*terraform.Plan) bool { return false }
-
 func (f *fakeTerraform) walk(saved *tfPlan, visit func(tfInstance) attrs) map[string]tfOutput {
 	walk := &tfWalk{files: saved.files, workspace: f.workspace(), targets: saved.targets, uuid: saved.uuid, visit: func(instance tfInstance) attrs {
 		if instance.mode != "managed" {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/terraform"
 )
 
@@ -249,7 +250,7 @@ func (m *tfModule) resource(name string) tfValue {
 		for _, provisioner := range blocksIn(block, "provisioner") {
 			instance.provisions = append(instance.provisions, textAt(m.arguments(provisioner, expanded[key], &from), "command"))
 		}
-		if instance.Dependencies = slices.Compact(slices.Sorted(slices.Values(from.resources))); from.isCut {
+		if instance.Dependencies = lists.SortedDistinct(from.resources); from.isCut {
 			break
 		}
 		result := m.visit(instance)

@@ -47,7 +47,7 @@ func properName(text string) name {
 
 func nameFrom(words []string) name {
 	joined := strings.Join(words, "")
-	return name{words: slices.Compact(slices.Sorted(slices.Values(words))), joined: joined, spelled: joined}
+	return name{words: lists.SortedDistinct(words), joined: joined, spelled: joined}
 }
 
 func (n name) isEmpty() bool { return len(n.words) == 0 }

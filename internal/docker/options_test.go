@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func TestBuildxFlagsKeepValuesAsText(t *testing.T) {
@@ -59,7 +61,7 @@ func TestFingerprintFollowsOptions(t *testing.T) {
 		fingerprint("", nil), fingerprint("a", nil), fingerprint("", []Arg{{"a", ""}}), fingerprint("", []Arg{{"a", "1"}}),
 		fingerprint("", nil, Secret{ID: "a", Env: "A"}),
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) {
+	if len(lists.SortedDistinct(all)) != len(all) {
 		t.Errorf("different options share one: %q", all)
 	}
 	if fingerprint("", []Arg{{"a", "1"}, {"b", "2"}}) != fingerprint("", []Arg{{"b", "2"}, {"a", "1"}}) {

@@ -2,7 +2,10 @@
 // argument, and each gives nil for an empty result.
 package lists
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Map converts each item.
 func Map[T, U any](items []T, convert func(T) U) []U {
@@ -37,6 +40,11 @@ func Distinct[T comparable](items []T) []T {
 		seen[item] = true
 		return isNew
 	})
+}
+
+// SortedDistinct drops repeats and sorts the rest.
+func SortedDistinct[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
 // ContainsAny reports whether one of the items is wanted.

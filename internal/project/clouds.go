@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Cloud is where a root's resources are.
@@ -213,7 +215,7 @@ func (r *Root) readProviders(root *tree) (p Providers) {
 	if p.Untold { // only a module can be what they are required for
 		p.Names = append(p.Names, required...)
 	}
-	p.Names = slices.Compact(slices.Sorted(slices.Values(p.Names)))
+	p.Names = lists.SortedDistinct(p.Names)
 	return p
 }
 

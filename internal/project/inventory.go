@@ -131,7 +131,7 @@ func (r *Root) RunsAs() []string {
 }
 
 func knownEmails(texts []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "@") }))))
+	return lists.SortedDistinct(slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "@") }))
 }
 
 // revisionOf gives the part of a workload that holds its containers, volumes and account.

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/secret"
 )
 
@@ -50,7 +51,7 @@ func (r *Root) PublicNames() []string {
 			}
 		}
 	})
-	return slices.Compact(slices.Sorted(slices.Values(list)))
+	return lists.SortedDistinct(list)
 }
 
 type publicNames []string

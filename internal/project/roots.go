@@ -35,7 +35,7 @@ func FindRoots(dir string, cache Cache) (near, all []string) {
 	if len(near) == 0 {
 		return all, all
 	}
-	return near, slices.Compact(slices.Sorted(slices.Values(slices.Concat(all, near))))
+	return near, lists.SortedDistinct(slices.Concat(all, near))
 }
 
 // rootsUnder also returns the folders that are called as modules.
@@ -71,7 +71,7 @@ func rootsUnder(top string, cache Cache) ([]string, map[string]bool) {
 	for _, dir := range (environments{top: checkout.Top(top)}).roots(top, units) {
 		dirs, called[dir], configured[dir] = append(dirs, dir), false, true
 	}
-	dirs = slices.Compact(slices.Sorted(slices.Values(dirs)))
+	dirs = lists.SortedDistinct(dirs)
 
 	dirs = checkout.Preferring(dirs, func(dir string) bool { return !called[dir] })
 	dirs = checkout.Preferring(dirs, func(dir string) bool {

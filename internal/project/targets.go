@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // targets lists the addresses that cover everything that is not held.
@@ -16,7 +18,7 @@ func targets(root *scope, held map[string]string) []string {
 	if len(current) == 0 {
 		return nil
 	}
-	return slices.Compact(slices.Sorted(slices.Values(append(current, former...))))
+	return lists.SortedDistinct(append(current, former...))
 }
 
 // TargetBatches splits Targets into lists of at most limit bytes on a command

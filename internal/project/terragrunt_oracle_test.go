@@ -5,11 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func needTerragrunt(t *testing.T) {
@@ -102,7 +102,7 @@ func TestUnitsAgainstTerragrunt(t *testing.T) {
 
 	for i, u := range units {
 		expect(t, "unit", relative(root, u.Dir), found[i].Path)
-		expect(t, "needs", each(u.Needs, filepath.Base), slices.Compact(slices.Sorted(slices.Values(found[i].Dependencies))))
+		expect(t, "needs", each(u.Needs, filepath.Base), lists.SortedDistinct(found[i].Dependencies))
 
 		offline, settled := mustRead(t, u.Dir, in), in
 		settled.Rendered = askTerragrunt(t, u.Dir, "render", "--json")

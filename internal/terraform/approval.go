@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 // Approval is what a person has agreed to. It holds digests in place of values, so that it can be stored.
@@ -86,7 +88,7 @@ func (c Change) digest(skips func(path string, isUnknown bool) bool) string {
 			return
 		}
 		keys := slices.Concat(slices.Collect(maps.Keys(olds)), slices.Collect(maps.Keys(news)), slices.Collect(maps.Keys(unknowns)))
-		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		for _, key := range lists.SortedDistinct(keys) {
 			walk(fmt.Sprintf("%s%q", path, key), olds[key], news[key], unknowns[key])
 		}
 	}

@@ -103,7 +103,7 @@ func checkCrossBuilding(ctx context.Context, run *tfroot.Run, r preflight.Report
 	if len(platforms) == 0 && run.Main.Terms().OnePlatform && (run.Main.Module == nil || !run.Main.IsAppliedAsItIs()) {
 		platforms = []string{""}
 	}
-	for _, platform := range slices.Compact(slices.Sorted(slices.Values(platforms))) {
+	for _, platform := range lists.SortedDistinct(platforms) {
 		checkPlatform(ctx, run, r, platform)
 	}
 }

@@ -114,7 +114,7 @@ func (s *EcspressoService) fillImageVariables(read ecspresso.Deployment) (filled
 	for _, r := range s.Home.Project.Roots {
 		repositories = append(repositories, r.Module.RepositoryURIs()...)
 	}
-	repositories = slices.Compact(slices.Sorted(slices.Values(repositories)))
+	repositories = lists.SortedDistinct(repositories)
 	for _, v := range read.Unset {
 		switch {
 		case v.Role == ecspresso.Tag:

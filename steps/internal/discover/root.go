@@ -30,7 +30,8 @@ type Root struct {
 	RootSettings
 	Inputs    project.Inputs
 	Module    *project.Root
-	readErr   error // Module is nil then
+	readErr   error         // Module is nil then
+	bare      *project.Root // see backendWith
 	Provider  project.Provider
 	Backend   project.Backend
 	Binary    terraform.Binary

@@ -51,7 +51,6 @@ type RootSettings struct {
 	OwnsAutomatic bool                // tfhatch.auto.tfvars is not another environment's
 	Saved         []string            // the variables that this run has saved
 	SavedTo       string              // the file to which this run has saved its answers
-	bare          *project.Root       // see backendWith
 }
 
 func (s RootSettings) over(lower RootSettings) RootSettings {
@@ -96,7 +95,7 @@ func (r *Root) gatherSettings(suggested RootSettings) (RootSettings, error) {
 	saved.Workspace = cmp.Or(suggested.Workspace, saved.Workspace)
 	all := given.over(saved.over(suggested))
 	all.Workspace = cmp.Or(all.Workspace, sourced.Value{Text: terraform.SelectedWorkspace(r.Dir), Source: SelectedSource})
-	all.Source, all.Entry, all.Undecided, all.Lost, all.bare = from.Stored, entry, from.Open, saved.Lost, r.bare
+	all.Source, all.Entry, all.Undecided, all.Lost = from.Stored, entry, from.Open, saved.Lost
 	automatic := filepath.Join(r.Dir, AutomaticAnswers)
 	if all.OwnsAutomatic = r.hasAutomaticAnswers(from.Stored, all); !all.OwnsAutomatic && checkout.IsFile(automatic) {
 		all.Vars = append(all.Vars, project.VarArg{Withheld: &project.Withheld{Automatic: automatic}})
@@ -237,7 +236,7 @@ func (s ImageSettings) Over(lower ImageSettings) ImageSettings {
 		Dockerfile: cmp.Or(s.Dockerfile, lower.Dockerfile),
 		Context:    cmp.Or(s.Context, lower.Context), Target: cmp.Or(s.Target, lower.Target),
 		Args: append(lower.Args, s.Args...), Secrets: append(lower.Secrets, s.Secrets...),
-		Includes:    slices.Compact(slices.Sorted(slices.Values(slices.Concat(lower.Includes, s.Includes)))),
+		Includes:    lists.SortedDistinct(slices.Concat(lower.Includes, s.Includes)),
 		UnsavedArgs: slices.Concat(lower.UnsavedArgs, s.UnsavedArgs),
 		ArgsFrom:    cmp.Or(s.ArgsFrom, lower.ArgsFrom), SecretsFrom: cmp.Or(s.SecretsFrom, lower.SecretsFrom),
 	}

@@ -53,7 +53,7 @@ func argFlag(key, name string) string {
 func withUnsavedArgs(found builds.Recipe, names []string, saved builds.Origin) builds.Recipe {
 	found.Passed = lists.Filter(found.Passed, func(arg builds.Argument) bool { return !slices.Contains(names, arg.Name) })
 	found.UnknownArgs = lists.Filter(found.UnknownArgs, func(arg builds.Unknown) bool { return !slices.Contains(names, arg.Name) })
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range lists.SortedDistinct(names) {
 		found.UnknownArgs = append(found.UnknownArgs, builds.Unknown{Name: name, Why: "as a secret, whose value is never saved", From: saved})
 	}
 	return found

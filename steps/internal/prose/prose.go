@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tfhatch/tfhatch/internal/checkout"
 	"github.com/tfhatch/tfhatch/internal/diag"
+	"github.com/tfhatch/tfhatch/internal/lists"
 )
 
 func Count(n int, noun string) string {
@@ -82,7 +82,7 @@ func Some(names []string) string {
 func Command(words ...string) string { return shellescape.QuoteCommand(words) }
 
 func SortedOnce(names []string) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+	return strings.Join(lists.SortedDistinct(names), ", ")
 }
 
 func Assignment(name, value string) string {

@@ -9,6 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tfhatch/tfhatch/internal/journal"
+	"github.com/tfhatch/tfhatch/internal/lists"
 	"github.com/tfhatch/tfhatch/internal/project"
 	"github.com/tfhatch/tfhatch/internal/resources"
 	"github.com/tfhatch/tfhatch/internal/terraform"
@@ -40,13 +41,11 @@ func noteHeirs(s *tfroot.Session, state terraform.State) {
 		if i := slices.IndexFunc(left.Heirs, func(h journal.Heir) bool { return h.Address == heir.Address }); i >= 0 {
 			lost, left.Heirs = append(lost, left.Heirs[i].Lost...), slices.Delete(left.Heirs, i, i+1)
 		}
-		heir.Lost = sortedOnce(lost)
+		heir.Lost = lists.SortedDistinct(lost)
 		left.Heirs = append(left.Heirs, heir)
 	}
 	s.Journal.KeepHeirs(left.Heirs)
 }
-
-func sortedOnce(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 func isHeir(s *tfroot.Session, address string) bool {
 	return slices.ContainsFunc(s.Journal.Contents().Heirs, func(heir journal.Heir) bool { return heir.Address == address })
@@ -216,14 +215,14 @@ func lostValues(s *tfroot.Session, stale []inheritance) *runner.Failure {
 	}
 	fix := "To replace what has the old value, run this in " + s.Shown(s.Dir) + ":\n" + strings.Join(taints, "\n") + "\nThen run again with: --allow-destroy"
 	if len(edits) > 0 {
-		fix += "\nOr, to have Terraform write the new value, " + strings.Join(sortedOnce(edits), ", and ") + "."
+		fix += "\nOr, to have Terraform write the new value, " + strings.Join(lists.SortedDistinct(edits), ", and ") + "."
 	}
 	if len(flags) > 0 {
-		fix += "\nOnly if the old value does no harm there, run again with: " + strings.Join(sortedOnce(flags), " ")
+		fix += "\nOnly if the old value does no harm there, run again with: " + strings.Join(lists.SortedDistinct(flags), " ")
 	}
 	return &runner.Failure{
 		ID: "random-value-lost", NeedsInput: true, Detail: strings.Join(details, "\n"), Fix: fix,
-		Summary: "An unfinished apply made " + prose.Some(addresses) + " from a value of " + prose.Some(sortedOnce(sources)) +
+		Summary: "An unfinished apply made " + prose.Some(addresses) + " from a value of " + prose.Some(lists.SortedDistinct(sources)) +
 			" that no state has. The plan would leave the old value there and use a new one elsewhere, so it was not applied.",
 	}
 }

@@ -151,7 +151,7 @@ func takeConfig(p *discover.Project, file *config.File, name string) {
 func variablesToSave(s *tfroot.Session) []string {
 	given := lists.Filter(s.Module.Variables, func(v project.Variable) bool { return v.FromArg && !v.Secret })
 	names := slices.AppendSeq(discover.VariableNames(given), maps.Keys(s.TakenOver()))
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return lists.SortedDistinct(names)
 }
 
 var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)

@@ -146,6 +146,9 @@ func (r *Removal) PreventedBy(ctx context.Context, err error) *runner.Failure {
 	}
 }
 
+// OutOfReach is the stop for what was deployed elsewhere than this run looks.
+var OutOfReach = runner.Failure{ID: "down-out-of-reach", Fix: "Use the region and the profile with which it was deployed."}
+
 // CheckReach keeps a run that looks in the wrong place from forgetting what is still there, or from destroying its namesake.
 // Some providers take what they cannot see for deleted.
 func (r *Removal) CheckReach() error {
@@ -157,7 +160,7 @@ func (r *Removal) CheckReach() error {
 		if slices.Contains(r.Retained, resource.Address) || r.isInReach(object) {
 			continue
 		}
-		summary, fix := "", "Use the region and the profile with which it was deployed."
+		summary, fix := "", OutOfReach.Fix
 		switch i := slices.IndexFunc(r.Plan.Changes, func(change terraform.Change) bool { return change.Address == resource.Address }); {
 		case r.Plan.Unrefreshed:
 			summary = resource.Address + " lies elsewhere than this run looks, and the refresh that would have found it has failed."
@@ -172,7 +175,7 @@ func (r *Removal) CheckReach() error {
 			continue
 		}
 		return &runner.Failure{
-			ID: "down-out-of-reach", Summary: summary + " Nothing was destroyed.", Fix: fix, NeedsInput: true,
+			ID: OutOfReach.ID, Summary: summary + " Nothing was destroyed.", Fix: fix, NeedsInput: true,
 			Detail: "It is " + object.ARN + ".\nThis run acts in account " + r.Provider.Project + " and " + r.Account.Home().Region + ".",
 		}
 	}

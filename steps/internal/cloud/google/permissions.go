@@ -50,7 +50,7 @@ func (a *account) checkPermissions(ctx context.Context, o cloud.Observed, r pref
 			continue
 		}
 		want := byProject[id]
-		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(want.now, want.perhaps, []string{grantRoles}))))
+		all := lists.SortedDistinct(slices.Concat(want.now, want.perhaps, []string{grantRoles}))
 		missing, err := a.provider.MissingOnProject(ctx, id, all)
 		if err != nil {
 			r.Unknown("The permissions on "+id, err)
